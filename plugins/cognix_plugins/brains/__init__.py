@@ -1,0 +1,1 @@
+"""Agent CLIs, and the protocols that they speak."""

@@ -1,0 +1,1 @@
+"""The apps that Cognix can live beside."""

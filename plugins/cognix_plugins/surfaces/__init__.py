@@ -1,0 +1,1 @@
+"""The places where the owner meets the thread."""

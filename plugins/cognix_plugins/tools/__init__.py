@@ -1,0 +1,1 @@
+"""Tool families that every host has."""
