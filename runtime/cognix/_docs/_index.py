@@ -1,0 +1,103 @@
+"""Keep the index in step with the files, and answer from it."""
+
+import math
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TypeVar
+
+import attrs
+
+from cognix.plugin import Passage
+
+from ._pages import read_page
+from ._rank import rank
+from ._roots import Root, scan
+from ._store import Store, with_store
+from ._terms import concepts
+from ._text import Unusable
+
+T = TypeVar("T")
+
+_MIN_SCAN_PAUSE = 1.0
+_PAUSE_PER_SCAN_SECOND = 20
+
+
+@attrs.frozen
+class Report:
+    pages: int
+    passages: int
+    skipped: tuple[str, ...]
+    """One line for each file or root left out, such as `img.md: binary`."""
+
+
+class DocsIndex:
+    """A searchable index of the docs under `roots`, cached in the disposable SQLite `file`.
+
+    Calls block. Any number of threads and processes may share one file; they take turns.
+    Nothing is open or running between calls.
+    """
+
+    def __init__(
+        self, file: Path, roots: Sequence[Root], *, clock: Callable[[], float] = time.monotonic
+    ) -> None:
+        self._file = file
+        self._roots = tuple(roots)
+        self._clock = clock
+        self._stamps: dict[str, str] = {}
+        self._next_scan = -math.inf
+        self._closed = False
+
+    def search(self, query: str, limit: int = 5) -> list[Passage]:
+        """Return the passages that best answer `query`, best first."""
+        wanted = concepts(query)
+        return self._ask(
+            lambda store: [store.passage(found) for found in rank(store, wanted)[: max(limit, 0)]]
+        )
+
+    def read(self, path: str) -> list[Passage]:
+        """Return a page's passages in order, or none if no such page is in the index."""
+        return self._ask(lambda store: store.page(path) if path.isprintable() else [])
+
+    def refresh(self) -> Report:
+        """Index what has changed, now."""
+        return self._use(self._refresh)
+
+    def close(self) -> None:
+        """Refuse further calls. One that is under way finishes."""
+        self._closed = True
+
+    def _use(self, job: Callable[[Store], T]) -> T:
+        if self._closed:
+            raise ValueError("The docs index is closed.")
+        return with_store(self._file, job)
+
+    def _ask(self, question: Callable[[Store], T]) -> T:
+        def job(store: Store) -> T:
+            # The stamps differ if the file was rebuilt, or written by another process.
+            if self._clock() >= self._next_scan or store.stamps() != self._stamps:
+                self._refresh(store)
+            return question(store)
+
+        return self._use(job)
+
+    def _refresh(self, store: Store) -> Report:
+        started = self._clock()
+        found = scan(self._roots)
+        pause = max(_MIN_SCAN_PAUSE, (self._clock() - started) * _PAUSE_PER_SCAN_SECOND)
+
+        old = store.stamps()
+        new = {path: source.stamp for path, source in found.sources.items()}
+        for path, _ in old.items() - new.items():
+            store.remove(path)
+        for path, _ in sorted(new.items() - old.items()):
+            source = found.sources[path]
+            try:
+                store.add(path, source, read_page(source.file))
+            except Unusable as problem:
+                store.add_problem(path, source, str(problem))
+
+        self._stamps, self._next_scan = new, started + pause
+        totals = store.totals()
+        skipped = sorted({*found.skipped, *store.problems()})
+        return Report(totals.pages, totals.passages, tuple(skipped))

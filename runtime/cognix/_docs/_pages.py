@@ -1,0 +1,94 @@
+"""Cut a doc file into passages of bounded size, at its headings."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+import attrs
+
+from . import _rest
+from ._outline import Outline
+from ._text import Unusable, read_text
+
+MAX_PASSAGE = 1500
+MAX_HEADING = 200
+
+_MARKDOWN_SIGN = re.compile(r"^(?:#{1,6} +\S|```)", re.M)
+_FENCE = re.compile(r"^[ \t]*(`{3,20}|~{3,20})([^`\n]{0,40})$", re.M)
+
+
+@attrs.frozen
+class Piece:
+    heading: str
+    parents: tuple[str, ...]
+    """The headings above its own, outermost first."""
+    text: str
+
+
+@attrs.frozen
+class Page:
+    title: str
+    summary: str
+    pieces: list[Piece]
+
+
+def read_page(file: Path) -> Page:
+    outline = _outline(file.suffix.lower(), read_text(file))
+    first = next((section.heading for section in outline.sections if section.heading), "")
+    name = file.stem.encode(errors="replace").decode()
+    title = (outline.title or first or name)[:MAX_HEADING]
+    pieces = list(_pieces(outline, title))
+    if not pieces and (outline.title or outline.summary):
+        pieces = [Piece(title, (), outline.summary[:MAX_PASSAGE] or title)]
+    if not pieces:
+        raise Unusable("empty")
+    return Page(title, outline.summary, pieces)
+
+
+def _outline(suffix: str, text: str) -> Outline:
+    if suffix in (".rst", ".rest") or (suffix == ".txt" and not _MARKDOWN_SIGN.search(text)):
+        return _rest.outline(text)
+    from . import _markdown
+
+    return _markdown.outline(text)
+
+
+def _pieces(outline: Outline, title: str) -> Iterator[Piece]:
+    above: dict[int, str] = {}
+    next_levels = [section.level for section in outline.sections[1:]] + [0]
+    for section, next_level in zip(outline.sections, next_levels, strict=True):
+        heading = section.heading[:MAX_HEADING]
+        above = {level: name for level, name in above.items() if level < section.level}
+        text = re.sub(r"\n\s*\n", "\n\n", section.text).strip("\n").rstrip()
+        if not text and next_level <= section.level:
+            text = heading  # No subsection will carry this heading, so it stands alone.
+        for part in _close_fences(_split(text)):
+            yield Piece(heading or title, tuple(above.values()), part)
+        if heading:
+            above[section.level] = heading
+
+
+def _split(text: str) -> Iterator[str]:
+    """Cut at the last paragraph, line or word that fits, leaving room to mend a code fence."""
+    size, start = MAX_PASSAGE - 100, 0
+    while start < len(text):
+        end = start + size
+        if end < len(text):
+            cuts = (text.rfind(gap, start + size // 3, end) for gap in ("\n\n", "\n", " "))
+            end = next((cut for cut in cuts if cut > 0), end)
+        if part := text[start:end].strip("\n").rstrip():
+            yield part
+        start = end
+
+
+def _close_fences(parts: Iterator[str]) -> Iterator[str]:
+    """Close a code block where a cut falls inside it, and open it again in the next part."""
+    fence = language = ""
+    for part in parts:
+        opening = f"{fence}{language}\n" if fence else ""
+        for marker, info in _FENCE.findall(part):
+            if not fence:
+                fence, language = marker, info
+            elif marker.startswith(fence) and not info.strip():
+                fence = ""
+        yield opening + part + (f"\n{fence}" if fence else "")

@@ -1,0 +1,168 @@
+"""The index file: pages, their passages, and an FTS5 table of the passages' terms."""
+
+import fcntl
+import sqlite3
+from collections.abc import Callable, Collection
+from contextlib import closing
+from pathlib import Path, PurePosixPath
+from typing import TypeVar
+
+import attrs
+from sqlite_utils import Database
+
+from cognix.plugin import Passage
+
+from ._pages import Page
+from ._roots import Source
+from ._terms import index_terms, language_of
+
+T = TypeVar("T")
+
+FORMAT = 1
+"""Raise this whenever the schema, the parsers or the terms change."""
+
+_SCHEMA = f"""
+BEGIN;
+CREATE TABLE pages (
+    path TEXT PRIMARY KEY, stamp TEXT NOT NULL, weight REAL NOT NULL, length INTEGER NOT NULL,
+    problem TEXT
+);
+CREATE TABLE passages (
+    id INTEGER PRIMARY KEY, path TEXT NOT NULL, length INTEGER NOT NULL,
+    heading TEXT NOT NULL, text TEXT NOT NULL
+);
+CREATE INDEX passages_by_page ON passages (path, length);
+CREATE VIRTUAL TABLE terms USING fts5 (
+    title, summary, parents, heading, body, tokenize = "ascii tokenchars '_'"
+);
+CREATE VIRTUAL TABLE occurrences USING fts5vocab (terms, instance);
+PRAGMA user_version = {FORMAT};
+COMMIT;
+"""
+_DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+
+
+class _OtherFormat(sqlite3.DatabaseError):
+    pass
+
+
+@attrs.frozen
+class Totals:
+    pages: int
+    passages: int
+    length: int
+
+
+@attrs.frozen
+class Hit:
+    """How often some terms occur in one field of one passage."""
+
+    passage: int
+    field: str
+    count: int
+    passage_length: int
+    path: str
+    page_length: int
+    weight: float
+
+
+def with_store(file: Path, job: Callable[["Store"], T]) -> T:
+    """Run `job` with the index to itself, starting over if the file is damaged or not ours.
+
+    The lock is a file of its own, since it must also cover replacing the index.
+    """
+    file.parent.mkdir(parents=True, exist_ok=True)
+    with Path(f"{file}.lock").open("a") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        try:
+            return _run(file, job)
+        except sqlite3.DatabaseError as error:
+            code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+            if code not in _DAMAGED and not isinstance(error, _OtherFormat):
+                raise
+        for suffix in ("", "-journal", "-wal", "-shm"):
+            Path(f"{file}{suffix}").unlink(missing_ok=True)
+        return _run(file, job)
+
+
+def _run(file: Path, job: Callable[["Store"], T]) -> T:
+    with closing(sqlite3.connect(file)) as connection:
+        db = Database(connection, execute_plugins=False)
+        if not db.table_names():
+            db.executescript(_SCHEMA)
+        if db.execute("PRAGMA user_version").fetchone() != (FORMAT,):
+            raise _OtherFormat(file)
+        with db.atomic():
+            return job(Store(db))
+
+
+@attrs.frozen
+class Store:
+    _db: Database
+
+    def stamps(self) -> dict[str, str]:
+        return dict(self._db.execute("SELECT path, stamp FROM pages"))
+
+    def problems(self) -> list[str]:
+        rows = self._db.execute("SELECT path, problem FROM pages WHERE problem IS NOT NULL")
+        return [f"{path}: {problem}" for path, problem in rows]
+
+    def totals(self) -> Totals:
+        sql = "SELECT count(DISTINCT path), count(*), coalesce(sum(length), 0) FROM passages"
+        return Totals(*self._db.execute(sql).fetchone())
+
+    def hits(self, terms: Collection[str]) -> list[Hit]:
+        """Terms are bound as values, so no text is ever read as FTS5 query syntax."""
+        sql = f"""
+            SELECT doc, col, times, passages.length, path, pages.length, weight
+            FROM (
+                SELECT doc, col, count(*) AS times FROM occurrences
+                WHERE term IN ({", ".join("?" * len(terms))}) GROUP BY doc, col
+            )
+            JOIN passages ON id = doc JOIN pages USING (path)
+        """
+        return [Hit(*row) for row in self._db.execute(sql, list(terms))]
+
+    def passage(self, passage: int) -> Passage:
+        sql = "SELECT path, heading, text FROM passages WHERE id = ?"
+        return Passage(*self._db.execute(sql, [passage]).fetchone())
+
+    def page(self, path: str) -> list[Passage]:
+        sql = "SELECT path, heading, text FROM passages WHERE path = ? ORDER BY id"
+        return [Passage(*row) for row in self._db.execute(sql, [path])]
+
+    def add(self, path: str, source: Source, page: Page) -> None:
+        language = language_of(" ".join([page.title, *(piece.text for piece in page.pieces)]))
+        title = f"{page.title} {PurePosixPath(path).stem}"
+        summary, length = page.summary, 0
+        for piece in page.pieces:
+            texts = (title, summary, " ".join(piece.parents), piece.heading, piece.text)
+            fields = [index_terms(text, language) for text in texts]
+            row = self._db.execute(
+                "INSERT INTO passages VALUES (NULL, ?, ?, ?, ?)",
+                [path, len(fields[-1]), piece.heading, piece.text],
+            )
+            self._db.execute(
+                "INSERT INTO terms (rowid, title, summary, parents, heading, body)"
+                " VALUES (?, ?, ?, ?, ?, ?)",
+                [row.lastrowid, *map(" ".join, fields)],
+            )
+            summary, length = "", length + len(fields[-1])
+        self._add_page(path, source, length, None)
+
+    def add_problem(self, path: str, source: Source, problem: str) -> None:
+        """Remember a file that cannot be indexed, so it is not read again until it changes."""
+        self._add_page(path, source, 0, problem)
+
+    def remove(self, path: str) -> None:
+        self._db.execute(
+            "DELETE FROM terms WHERE rowid IN (SELECT id FROM passages WHERE path = ?)", [path]
+        )
+        self._db.execute("DELETE FROM passages WHERE path = ?", [path])
+        self._db.execute("DELETE FROM pages WHERE path = ?", [path])
+
+    def _add_page(self, path: str, source: Source, length: int, problem: str | None) -> None:
+        self._db.execute(
+            "INSERT INTO pages VALUES (?, ?, ?, ?, ?)",
+            [path, source.stamp, source.weight, length, problem],
+        )
