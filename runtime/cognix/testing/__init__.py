@@ -1,0 +1,18 @@
+"""The test kit: drive a real agent CLI against a model that follows a script."""
+
+from cognix.testing._model import ScriptedModel
+from cognix.testing._parts import CallTool, Disconnect, Refuse, Reply, Say, Stall, Think, UsageLimit
+from cognix.testing._request import ModelRequest
+
+__all__ = [
+    "CallTool",
+    "Disconnect",
+    "ModelRequest",
+    "Refuse",
+    "Reply",
+    "Say",
+    "ScriptedModel",
+    "Stall",
+    "Think",
+    "UsageLimit",
+]

@@ -1,0 +1,132 @@
+"""OpenAI's Responses API."""
+
+import itertools
+import time
+from collections.abc import Iterator, Sequence
+
+from cognix.testing import _chat
+from cognix.testing._dialect import arguments, event, new_id, output_tokens, tokens
+from cognix.testing._parts import Break, CallTool, Content, Say, Think
+from cognix.testing._request import Conversation, Json, ModelRequest, last_prompt, text_of, texts_by
+
+NAME = "responses"
+
+refuse = _chat.refuse
+usage_limit = _chat.usage_limit
+
+
+def read(body: Json) -> Conversation:
+    items = body["input"]
+    if isinstance(items, str):
+        items = [{"role": "user", "content": items}]
+    system = [body.get("instructions"), *texts_by(items, "system", "developer")]
+    return Conversation(
+        tools=list(_tools(body)),
+        system="\n".join(filter(None, system)),
+        prompt=last_prompt(items),
+        results=[
+            text_of(item["output"])
+            for item in items
+            if item.get("type", "").endswith("_call_output")
+        ],
+    )
+
+
+def stream(request: ModelRequest, parts: Sequence[Content | Break]) -> Iterator[str | Break]:
+    numbers = itertools.count()
+
+    def numbered(kind: str, **fields: object) -> str:
+        return event(f"response.{kind}", sequence_number=next(numbers), **fields)
+
+    response = whole(request, [part for part in parts if isinstance(part, Content)])
+    items = enumerate(response["output"])
+    yield numbered(
+        "created", response=response | {"status": "in_progress", "output": [], "usage": None}
+    )
+    for part in parts:
+        if isinstance(part, Break):
+            yield part
+            continue
+        index, item = next(items)
+        empty, steps = _steps(part, item)
+        yield numbered("output_item.added", output_index=index, item=item | empty)
+        for kind, fields in steps:
+            yield numbered(kind, output_index=index, item_id=item["id"], **fields)
+        yield numbered("output_item.done", output_index=index, item=item)
+    yield numbered("completed", response=response)
+
+
+def whole(request: ModelRequest, parts: Sequence[Content]) -> Json:
+    taken, given = tokens(request.size), output_tokens(parts)
+    return {
+        "id": new_id("resp"),
+        "object": "response",
+        "created_at": int(time.time()),
+        "model": request.body.get("model"),
+        "status": "completed",
+        "output": [_item(request, part) for part in parts],
+        "usage": {"input_tokens": taken, "output_tokens": given, "total_tokens": taken + given},
+    }
+
+
+def _tools(body: Json) -> dict[str, Json]:
+    """Map the full name of each tool on offer to the fields that name it in a call."""
+    tools: dict[str, Json] = {}
+    for tool in body.get("tools") or []:
+        name = tool.get("name") or tool["type"]
+        if tool["type"] == "namespace":
+            for member in tool["tools"]:
+                full_name = f"{name.removesuffix('__')}__{member['name']}"
+                tools[full_name] = {"namespace": name, "name": member["name"]}
+        else:
+            tools[name] = {"name": name}
+    return tools
+
+
+def _item(request: ModelRequest, part: Content) -> Json:
+    match part:
+        case Say():
+            return {
+                "id": new_id("msg"),
+                "type": "message",
+                "role": "assistant",
+                "content": [{"type": "output_text", "text": part.text, "annotations": []}],
+            }
+        case Think():
+            summary = [{"type": "summary_text", "text": part.text}]
+            return {"id": new_id("rs"), "type": "reasoning", "summary": summary}
+        case CallTool():
+            return {
+                "id": new_id("fc"),
+                "type": "function_call",
+                "status": "completed",
+                "call_id": new_id("call"),
+                "arguments": arguments(part),
+                **_tools(request.body).get(part.name, {"name": part.name}),
+            }
+
+
+def _steps(part: Content, item: Json) -> tuple[Json, list[tuple[str, Json]]]:
+    """Return the fields of an item that start empty, and the events that fill them."""
+    match part:
+        case Say():
+            at, [piece] = {"content_index": 0}, item["content"]
+            return {"content": []}, [
+                ("content_part.added", {**at, "part": piece | {"text": ""}}),
+                *(("output_text.delta", {**at, "delta": text}) for text in part.chunks),
+                ("output_text.done", {**at, "text": part.text}),
+                ("content_part.done", {**at, "part": piece}),
+            ]
+        case Think():
+            at, [piece] = {"summary_index": 0}, item["summary"]
+            return {"summary": []}, [
+                ("reasoning_summary_part.added", {**at, "part": piece | {"text": ""}}),
+                *(("reasoning_summary_text.delta", {**at, "delta": text}) for text in part.chunks),
+                ("reasoning_summary_text.done", {**at, "text": part.text}),
+                ("reasoning_summary_part.done", {**at, "part": piece}),
+            ]
+        case CallTool():
+            return {"arguments": "", "status": "in_progress"}, [
+                ("function_call_arguments.delta", {"delta": item["arguments"]}),
+                ("function_call_arguments.done", {"arguments": item["arguments"]}),
+            ]
