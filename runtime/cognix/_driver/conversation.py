@@ -1,0 +1,226 @@
+"""Joins a wire to its process: frames go through the wire, signals come out."""
+
+import contextlib
+import json
+import logging
+import math
+import re
+from collections import deque
+from collections.abc import AsyncIterator, Callable, Iterable
+from pathlib import Path
+from typing import TypeAlias
+
+import trio
+from attrs import frozen
+
+from cognix.plugin import (
+    BrainError,
+    Ended,
+    Handshake,
+    Identity,
+    Launch,
+    Paragraph,
+    Ready,
+    Retrying,
+    Send,
+    Signal,
+    Spent,
+    Text,
+    Thinking,
+    Wire,
+    redact,
+)
+
+from .process import Lines, open_process
+
+log = logging.getLogger(__name__)
+
+HANDSHAKE_SECONDS = 60.0
+SILENCE_SECONDS = 180.0
+STOP_GRACE = 2.0
+_LAST_WORDS_SECONDS = 0.3
+_ESCAPES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+
+Report: TypeAlias = Ready | Identity | Thinking | Text | Paragraph | Retrying | Spent | Ended
+
+
+@frozen
+class _Deadline:
+    at: float = math.inf
+    complaint: str = ""
+
+
+class Conversation:
+    """A running CLI. `receive` raises `BrainError` once it has died, hung or broken its wire."""
+
+    def __init__(self, wire: Wire, process: trio.Process, silence: float) -> None:
+        self._wire = wire
+        self._process = process
+        self._silence = silence
+        self._outbox, self._to_write = trio.open_memory_channel[bytes](64)
+        self._reports: deque[Report] = deque()
+        self._changed = trio.Event()
+        self._drained = trio.Event()
+        self._failure: BrainError | None = None
+        self._deadline = _Deadline()
+        self._running = self._stopping = False
+        self._last_words: deque[str] = deque(maxlen=5)
+
+    def prompt(self, text: str) -> None:
+        self._running = True
+        self._last_words.clear()
+        self._expect_life()
+        self._translate(lambda: self._wire.prompt(text))
+
+    def interrupt(self) -> None:
+        if self._running and not self._stopping:
+            self._stopping = True
+            self._expect(STOP_GRACE, "It did not answer the request to stop.")
+            self._translate(self._wire.interrupt)
+
+    async def receive(self) -> Report:
+        """The next thing that the CLI has to say."""
+        await trio.lowlevel.checkpoint()
+        while not self._reports:
+            self._drained.set()
+            if self._failure:
+                raise self._failure
+            self._changed = trio.Event()
+            with trio.move_on_at(self._deadline.at):
+                await self._changed.wait()
+            if not self._reports and trio.current_time() >= self._deadline.at:
+                self._fail(self._deadline.complaint)
+        return self._reports.popleft()
+
+    def _start(self, nursery: trio.Nursery) -> None:
+        self._expect_step("start")
+        self._translate(self._wire.open)
+        for task in (self._write, self._read_frames, self._read_log, self._wait_for_exit):
+            nursery.start_soon(task)
+
+    def _translate(self, call: Callable[[], Iterable[Signal]]) -> None:
+        if self._failure:
+            return
+        try:
+            for signal in call():
+                self._accept(signal)
+        except BrainError as error:
+            self._fail(str(error))
+        except Exception as error:
+            log.exception("A wire failed")
+            self._fail(f"It broke its protocol ({type(error).__name__}: {error}).")
+        self._changed.set()
+
+    def _accept(self, signal: Signal) -> None:
+        match signal:
+            case Send(frame):
+                try:
+                    self._outbox.send_nowait(json.dumps(frame).encode() + b"\n")
+                except trio.WouldBlock:
+                    raise BrainError("It stopped reading its input.") from None
+            case Handshake(step):
+                self._expect_step(step)
+            case Ready() | Ended():
+                self._running = self._stopping = False
+                self._deadline = _Deadline()
+                self._reports.append(signal)
+            case _:
+                self._reports.append(signal)
+
+    def _expect(self, seconds: float, complaint: str) -> None:
+        self._deadline = _Deadline(trio.current_time() + seconds, complaint)
+
+    def _expect_step(self, step: str) -> None:
+        seconds = min(HANDSHAKE_SECONDS, self._silence)
+        self._expect(seconds, f"It did not answer `{step}` within {seconds:g} seconds.")
+
+    def _expect_life(self) -> None:
+        if self._running and not self._stopping:
+            self._expect(self._silence, f"It said nothing for {self._silence:g} seconds.")
+
+    def _fail(self, reason: str) -> None:
+        self._failure = self._failure or BrainError(reason)
+        self._changed.set()
+
+    async def _write(self) -> None:
+        assert self._process.stdin
+        # A closed pipe means an exit or a deadline is coming, and either says more.
+        with contextlib.suppress(trio.BrokenResourceError):
+            async for data in self._to_write:
+                await self._process.stdin.send_all(data)
+
+    async def _read_frames(self) -> None:
+        assert self._process.stdout
+        lines = Lines()
+        try:
+            async for data in self._process.stdout:
+                for line in lines.feed(bytes(data)):
+                    self._on_line(line)
+                if self._reports:  # read no faster than the listener listens
+                    self._drained = trio.Event()
+                    await self._drained.wait()
+        except BrainError as error:
+            self._fail(str(error))
+        await trio.sleep(2 * _LAST_WORDS_SECONDS)
+        self._fail("It closed its output.")
+
+    def _on_line(self, line: str) -> None:
+        try:
+            frame = json.loads(line)
+        except (ValueError, RecursionError):
+            frame = None
+        if isinstance(frame, dict):
+            self._expect_life()
+            self._translate(lambda: self._wire.receive(frame))
+        else:
+            log.warning("Skipped a line that is not a JSON object: %s", _excerpt(line))
+            self._last_words.append(_excerpt(line))
+
+    async def _read_log(self) -> None:
+        assert self._process.stderr
+        lines = Lines()
+        async for data in self._process.stderr:
+            try:
+                for line in lines.feed(bytes(data)):
+                    self._on_log(line)
+            except BrainError:
+                lines = Lines()  # an endless line in a log harms nobody: drop it
+
+    def _on_log(self, line: str) -> None:
+        self._last_words.append(_excerpt(line))
+        heard = len(self._reports)
+        self._translate(lambda: self._wire.overhear(line))
+        if len(self._reports) > heard:
+            self._expect_life()
+
+    async def _wait_for_exit(self) -> None:
+        status = await self._process.wait()
+        await trio.sleep(_LAST_WORDS_SECONDS)  # its children may hold the pipes open for ever
+        how = f"was killed by signal {-status}" if status < 0 else f"exited with status {status}"
+        words = " ".join(self._last_words)
+        self._fail(f"It {how}: {words}" if words else f"It {how}.")
+
+
+def _excerpt(line: str) -> str:
+    return str(redact(_ESCAPES.sub("", line[:2000]))[:300])
+
+
+@contextlib.asynccontextmanager
+async def open_conversation(
+    launch: Launch, cwd: Path, *, silence: float = SILENCE_SECONDS
+) -> AsyncIterator[Conversation]:
+    """Start a CLI and begin its opening. Wait for `Ready` before the first prompt."""
+    failure = None
+    async with (
+        open_process(launch.argv, env=launch.env, cwd=cwd) as process,
+        trio.open_nursery() as nursery,
+    ):
+        conversation = Conversation(launch.wire, process, silence)
+        conversation._start(nursery)
+        try:
+            yield conversation
+        except Exception as error:
+            failure = error  # raised below, so that callers get it bare and not in a group
+        nursery.cancel_scope.cancel()
+    if failure:
+        raise failure

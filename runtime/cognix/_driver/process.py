@@ -1,0 +1,96 @@
+"""A CLI process that cannot outlive the service, and the lines that it writes."""
+
+import contextlib
+import os
+import signal
+import subprocess
+from collections.abc import AsyncIterator, Mapping, Sequence
+from pathlib import Path
+
+import trio
+
+from cognix.plugin import BrainError
+
+MAX_FRAME_BYTES = 32 * 2**20
+TERM_GRACE = 1.0
+
+# Leads the CLI's process group and waits on a pipe that only the service holds. However the
+# service ends, SIGKILL included, the pipe closes and the whole group goes. Since the leader is
+# our own unreaped child, the group's id cannot pass to a stranger while we may signal it.
+_LIFELINE = ("/bin/sh", "-c", "trap '' TERM INT HUP; read _; kill -KILL 0")
+
+
+@contextlib.asynccontextmanager
+async def open_process(
+    argv: Sequence[str], *, env: Mapping[str, str], cwd: Path
+) -> AsyncIterator[trio.Process]:
+    """Start a process in a group of its own; on the way out, end the group and reap it."""
+    lifeline = await trio.lowlevel.open_process(
+        _LIFELINE,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        env={},
+        process_group=0,
+    )
+    try:
+        try:
+            process = await trio.lowlevel.open_process(
+                argv,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                env=env,
+                cwd=cwd,
+                process_group=lifeline.pid,
+            )
+        except OSError as error:
+            raise BrainError(f"{argv[0]} could not be started: {error.strerror}.") from error
+        try:
+            yield process
+        finally:
+            await _end(process, lifeline.pid, TERM_GRACE)
+    finally:
+        await _end(lifeline, lifeline.pid, 0)
+
+
+async def _end(process: trio.Process, group: int, grace: float) -> None:
+    with trio.CancelScope(shield=True):
+        _signal(group, signal.SIGTERM)
+        for pipe in (process.stdin, process.stdout, process.stderr):
+            if pipe:
+                await pipe.aclose()
+        with trio.move_on_after(grace):
+            await process.wait()
+        _signal(group, signal.SIGKILL)
+        process.kill()  # in case it left the group
+        await process.wait()
+
+
+def _signal(group: int, number: int) -> None:
+    # macOS answers "not permitted" for a group that has only zombies left.
+    with contextlib.suppress(ProcessLookupError, PermissionError):
+        os.killpg(group, number)
+
+
+class Lines:
+    """Splits bytes into lines, on `\\n` alone, in time that grows with the input and no faster."""
+
+    def __init__(self, limit: int = MAX_FRAME_BYTES) -> None:
+        self._limit = limit
+        self._partial = bytearray()
+
+    def feed(self, data: bytes) -> list[str]:
+        *ends, rest = data.split(b"\n")
+        lines = []
+        for end in ends:
+            self._extend(end)
+            lines.append(self._partial.decode("utf-8-sig", errors="replace").strip())
+            self._partial.clear()
+        self._extend(rest)
+        return [line for line in lines if line]
+
+    def _extend(self, data: bytes) -> None:
+        self._partial += data
+        if len(self._partial) > self._limit:
+            raise BrainError(f"It sent a frame over the limit of {self._limit // 2**20} MiB.")

@@ -1,0 +1,84 @@
+"""What the running service lends to its tool families."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+from attrs import frozen
+
+from ._json import JsonObject
+from ._tools import Screen
+
+
+@frozen
+class Passage:
+    """A piece of one page of the docs, under one heading."""
+
+    path: str
+    heading: str
+    text: str
+
+
+class Docs(Protocol):
+    """The installed docs: the host's, and Cognix's own manual."""
+
+    async def search(self, query: str, limit: int = 5) -> Sequence[Passage]:
+        """The passages that best answer a question, best first."""
+
+    async def read(self, path: str) -> Sequence[Passage]:
+        """All of one page, in order; nothing if there is no such page."""
+
+
+class Settings(Protocol):
+    """The owner's settings."""
+
+    def read(self) -> JsonObject:
+        """Every setting."""
+
+    def check(self, changes: JsonObject) -> JsonObject:
+        """The settings as they would be after `changes`. Raises `ToolError` if one is wrong."""
+
+    def change(self, changes: JsonObject) -> None:
+        """Check and save `changes`."""
+
+
+class Shelf(Protocol):
+    """Stored texts, each a dict with `id`, `name`, `text` and `created_at`."""
+
+    def all(self) -> Sequence[JsonObject]:
+        """Every item, oldest first."""
+
+    def get(self, item_id: str) -> JsonObject | None:
+        """One item, if it is there."""
+
+    def put(self, text: str, *, name: str = "", item_id: str | None = None) -> JsonObject:
+        """Add an item, or replace the one with `item_id`. Raises `ToolError` past a limit."""
+
+    def delete(self, item_id: str) -> bool:
+        """Remove an item; false if it was not there."""
+
+
+class App(Protocol):
+    """The service, as a tool family sees it."""
+
+    @property
+    def docs(self) -> Docs: ...
+
+    @property
+    def settings(self) -> Settings: ...
+
+    @property
+    def memory(self) -> Shelf:
+        """Facts that the owner approved. Every brain is told all of them."""
+
+    @property
+    def artifacts(self) -> Shelf:
+        """Published files. Each item also has its `url`."""
+
+    @property
+    def screens(self) -> Sequence[Screen]: ...
+
+    def status(self) -> JsonObject:
+        """Live state: version, host, brain, health and today's spend."""
+
+    def search_thread(self, query: str, limit: int = 10) -> Sequence[JsonObject]:
+        """Earlier messages that match, best first, each `{id, role, created_at, text}`."""

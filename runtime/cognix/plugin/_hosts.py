@@ -1,0 +1,56 @@
+"""What a host plugin declares."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from attrs import field, frozen
+
+from ._tools import Screen, ToolFamily
+
+if TYPE_CHECKING:
+    import click
+
+
+@frozen(kw_only=True)
+class HostConfig:
+    """The `[host]` table of `config.toml`. Paths are already absolute."""
+
+    kind: str = "local"
+    url: str | None = None
+    spec: str | None = None
+    """A file or a URL."""
+    classes: Path | None = None
+    token_file: Path | None = None
+    auth: str | None = None
+    docs: tuple[Path, ...] = ()
+    screens: dict[str, str] = field(factory=dict)
+
+
+class ConfigError(Exception):
+    """A file that the owner wrote is wrong. The message names the file, the key and the fix."""
+
+
+@frozen(kw_only=True)
+class Host:
+    """The app that Cognix lives beside."""
+
+    title: str
+    families: Sequence[ToolFamily] = ()
+    docs: Sequence[Path] = ()
+    screens: Sequence[Screen] = ()
+    problems: Callable[[], Sequence[str]] = lambda: ()
+    """What is wrong with the host, a line each, for `cognix doctor`. Runs in a worker thread."""
+
+
+@frozen(kw_only=True)
+class HostKind:
+    """A value for `[host] kind`."""
+
+    name: str
+    open: Callable[[HostConfig], Host]
+    """Must be quick and work while the app is down. It may raise `ConfigError`."""
+    commands: Sequence[click.Command] = ()
+    """Added to the `cognix` command."""

@@ -1,0 +1,24 @@
+"""What a surface plugin declares."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from attrs import frozen
+
+from ._tools import Risk
+
+if TYPE_CHECKING:
+    import click
+
+
+@frozen(kw_only=True)
+class Surface:
+    """A place where the owner meets the thread. It talks to the service with `cognix.client`."""
+
+    name: str
+    confirms: Risk
+    """The highest class of card that the owner may confirm from here."""
+    commands: Sequence[click.Command] = ()
+    """Added to the `cognix` command. The one named `chat` runs when no command is given."""

@@ -1,0 +1,138 @@
+"""What a tool family declares, and what its tools give back."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from enum import IntEnum
+from pathlib import Path
+
+from attrs import frozen
+
+from ._json import Json, JsonObject
+
+
+class Risk(IntEnum):
+    """What the gate does with a call."""
+
+    READ = 0
+    """Runs, as a quiet step."""
+    REVERSIBLE = 1
+    """Runs, and leaves a receipt with Undo."""
+    CONSEQUENTIAL = 2
+    """Runs only when the owner confirms its card."""
+    NEVER = 3
+    """Is refused."""
+
+
+@frozen
+class Source:
+    """A section of the docs that a tool returned."""
+
+    path: str
+    heading: str
+
+
+@frozen
+class Screen:
+    """A place that "Show me" can lead to."""
+
+    name: str
+    title: str
+    url: str
+
+
+@frozen
+class Call:
+    """One call of a tool, with arguments that already fit its schema."""
+
+    arguments: JsonObject
+    before: Json = None
+    """For a change: `Preview.before`, read again just now."""
+
+
+@frozen(kw_only=True)
+class Preview:
+    """What a change would do, read from its target and never from the model's words."""
+
+    title: str
+    before: Json = None
+    """The part of the target that the call changes. A card goes stale if this moves."""
+    after: Json = None
+    reversible: bool = True
+    """False if this call has no way back. A class 1 call then gets a card."""
+
+
+@frozen
+class Result:
+    """What a tool found or did. The gate bounds and redacts `content` for the brain."""
+
+    content: Json
+    summary: str = ""
+    """A few words for the step's line, such as "3 results"."""
+    sources: Sequence[Source] = ()
+    link: Screen | None = None
+    gap: str | None = None
+    """A question that the docs could not answer."""
+    undo: Json = None
+    """For a change: what `Tool.undo` needs to take it back. It is stored, so no secrets."""
+
+
+class ToolError(Exception):
+    """The call did not happen. The message goes to the brain: say what to do instead."""
+
+
+class Refused(ToolError):
+    """The call is class 3. `screen` is where the owner can do it by hand."""
+
+    def __init__(self, reason: str, screen: Screen | None = None) -> None:
+        super().__init__(reason)
+        self.screen = screen
+
+
+class Conflict(ToolError):
+    """The target changed since the action, so Undo would overwrite someone's work."""
+
+
+class CredentialNeeded(ToolError):
+    """The host wants a sign-in. The message says where; a change to a file means it is done."""
+
+    def __init__(self, where: str, files: Sequence[Path] = ()) -> None:
+        super().__init__(where)
+        self.files = files
+
+
+@frozen(kw_only=True)
+class Tool:
+    """Something that a brain can ask the gate to do.
+
+    When a change fails with anything but `ToolError`, nobody knows whether it happened: its
+    action reads "outcome unknown" and is never retried.
+    """
+
+    name: str
+    description: str
+    parameters: JsonObject
+    """A JSON Schema for the arguments."""
+    risk: Risk | Callable[[JsonObject], Risk]
+    """The class, or a function from the arguments to it, which may raise `ToolError`."""
+    run: Callable[[Call], Awaitable[Result]]
+    preview: Callable[[JsonObject], Awaitable[Preview]] | None = None
+    """Needed unless the class is fixed at 0 or 3. It must change nothing."""
+    undo: Callable[[Json], Awaitable[None]] | None = None
+    """Needed if the class can be 1. It takes `Result.undo`, and may raise `Conflict`."""
+
+
+@frozen
+class ToolFamily:
+    """Tools that the owner switches on and off together."""
+
+    name: str
+    tools: Sequence[Tool]
+
+
+def parameters(*, optional: Sequence[str] = (), **properties: JsonObject) -> JsonObject:
+    """The JSON Schema of an object with exactly these properties, required unless `optional`."""
+    return {
+        "type": "object",
+        "properties": properties,
+        "required": [name for name in properties if name not in optional],
+        "additionalProperties": False,
+    }

@@ -1,0 +1,123 @@
+"""A brain's protocol with no I/O: frames in, signals out.
+
+The runtime owns the process, the JSON-lines framing, every deadline and the clean-up. A wire
+only translates, so it can be tested with plain values.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Literal, TypeAlias
+
+from attrs import frozen
+
+from ._json import JsonObject
+
+
+@frozen
+class Send:
+    """Write one frame to the CLI."""
+
+    frame: JsonObject
+
+
+@frozen
+class Handshake:
+    """A step of the opening has begun. Each gets its own deadline, and an error names it."""
+
+    step: str
+
+
+@frozen
+class Ready:
+    """The opening is over: the CLI can take a prompt."""
+
+
+@frozen
+class Identity:
+    """What the CLI says about this session. Fields left out keep their last value."""
+
+    session: str | None = None
+    """The CLI's own id for the conversation, handed back later as `Session.resume`."""
+    model: str | None = None
+    models: tuple[str, ...] | None = None
+
+
+@frozen
+class Thinking:
+    """A piece of the model's reasoning."""
+
+    text: str
+
+
+@frozen
+class Text:
+    """A piece of the answer."""
+
+    text: str
+
+
+@frozen
+class Paragraph:
+    """What comes next is a new block, not the rest of the last sentence."""
+
+
+@frozen
+class Retrying:
+    """The CLI could not reach its provider and is trying again."""
+
+    reason: str
+    attempt: int | None = None
+    attempts: int | None = None
+
+
+@frozen
+class Spent:
+    """US dollars spent since the last `Spent`, by the CLI's own account."""
+
+    usd: float
+
+
+@frozen
+class Ended:
+    """The CLI is done with the prompt."""
+
+    outcome: Literal["completed", "interrupted", "limit", "logged_out", "failed"]
+    reason: str = ""
+    resets_at: datetime | None = None
+
+
+Signal: TypeAlias = (
+    Send | Handshake | Ready | Identity | Thinking | Text | Paragraph | Retrying | Spent | Ended
+)
+
+
+class BrainError(Exception):
+    """The CLI cannot go on: it broke its protocol or its lock, or it cannot be launched.
+
+    The runtime ends the process and shows the message to the owner.
+    """
+
+
+class Wire(ABC):
+    """One conversation with one CLI process. No method may block."""
+
+    @abstractmethod
+    def open(self) -> Iterable[Signal]:
+        """Begin. `Ready` must follow, now or later; `Ended` instead says why it never will."""
+
+    @abstractmethod
+    def prompt(self, text: str) -> Iterable[Signal]:
+        """Start a run. Exactly one `Ended` must follow before the next prompt."""
+
+    @abstractmethod
+    def interrupt(self) -> Iterable[Signal]:
+        """Ask the CLI to end the run. If `Ended` does not follow soon, the process is ended."""
+
+    @abstractmethod
+    def receive(self, frame: JsonObject) -> Iterable[Signal]:
+        """Translate one frame from the CLI's standard output."""
+
+    def overhear(self, line: str) -> Iterable[Signal]:
+        """Translate one line of standard error, for a CLI that says some things only there."""
+        return ()
