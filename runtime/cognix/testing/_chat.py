@@ -86,15 +86,12 @@ def refuse(refusal: Refuse) -> Response:
 
 
 def usage_limit(limit: UsageLimit) -> Response:
-    """A subscription's limit is told by `type` and an API key's by `code`, so send both."""
-    error: Json = {
-        "type": "usage_limit_reached",
-        "code": "insufficient_quota",
-        "message": LIMIT_MESSAGE,
-    }
+    """OpenCode retries any 429, and any body with digits like one: so 402, and no epoch time."""
+    message = LIMIT_MESSAGE
     if limit.resets_at:
-        error["resets_at"] = int(limit.resets_at.timestamp())
-    return Response(429, {"error": error}, {"x-should-retry": "false"})
+        message += f". It resets at {limit.resets_at.isoformat(timespec='seconds')}"
+    error = {"type": "usage_limit_reached", "code": "insufficient_quota", "message": message}
+    return Response(402, {"error": error})
 
 
 def _head(request: ModelRequest, kind: str) -> Json:

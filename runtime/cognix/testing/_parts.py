@@ -73,7 +73,11 @@ class Refuse:
 
 @attrs.frozen
 class UsageLimit:
-    """Answer as a provider does once the owner's plan is used up."""
+    """Answer as a provider does once the owner's plan is used up, so that the CLI does not retry.
+
+    Claude Code passes on `resets_at` only under a subscription: give it a dummy
+    `CLAUDE_CODE_OAUTH_TOKEN` in place of an API key.
+    """
 
     resets_at: datetime | None = None
 

@@ -5,14 +5,21 @@ import time
 from collections.abc import Iterator, Sequence
 
 from cognix.testing import _chat
-from cognix.testing._dialect import arguments, event, new_id, output_tokens, tokens
-from cognix.testing._parts import Break, CallTool, Content, Say, Think
+from cognix.testing._dialect import (
+    LIMIT_MESSAGE,
+    Response,
+    arguments,
+    event,
+    new_id,
+    output_tokens,
+    tokens,
+)
+from cognix.testing._parts import Break, CallTool, Content, Say, Think, UsageLimit
 from cognix.testing._request import Conversation, Json, ModelRequest, last_prompt, text_of, texts_by
 
 NAME = "responses"
 
 refuse = _chat.refuse
-usage_limit = _chat.usage_limit
 
 
 def read(body: Json) -> Conversation:
@@ -67,6 +74,13 @@ def whole(request: ModelRequest, parts: Sequence[Content]) -> Json:
         "output": [_item(request, part) for part in parts],
         "usage": {"input_tokens": taken, "output_tokens": given, "total_tokens": taken + given},
     }
+
+
+def usage_limit(limit: UsageLimit) -> Response:
+    error: Json = {"type": "usage_limit_reached", "message": LIMIT_MESSAGE}
+    if limit.resets_at:
+        error["resets_at"] = int(limit.resets_at.timestamp())
+    return Response(429, {"error": error})
 
 
 def _tools(body: Json) -> dict[str, Json]:

@@ -180,9 +180,10 @@ def test_refuse_is_an_http_error(model, client, path):
 
 
 def test_a_usage_limit_says_when_it_resets(model, client):
-    model.script(*[UsageLimit(datetime.fromtimestamp(2_000_000_000, UTC))] * 2)
+    model.script(*[UsageLimit(datetime.fromtimestamp(2_000_000_000, UTC))] * 3)
     assert ask(client).headers["anthropic-ratelimit-unified-reset"] == "2000000000"
     assert ask(client, RESPONSES).json()["error"]["resets_at"] == 2_000_000_000
+    assert "2033-05-18T03:33:20" in ask(client, CHAT).json()["error"]["message"]
 
 
 @every_dialect
