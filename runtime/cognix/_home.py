@@ -1,0 +1,74 @@
+"""Where Cognix keeps its files."""
+
+import os
+import tempfile
+from pathlib import Path
+from typing import Self
+
+import platformdirs
+from attrs import frozen
+
+
+@frozen
+class Home:
+    """One owner's folders: `COGNIX_HOME` for both, or the platform's own."""
+
+    config_dir: Path
+    data_dir: Path
+
+    @classmethod
+    def at(cls, folder: str | os.PathLike[str]) -> Self:
+        path = Path(folder).expanduser().absolute()
+        return cls(path, path)
+
+    @classmethod
+    def locate(cls) -> Self:
+        if folder := os.environ.get("COGNIX_HOME"):
+            return cls.at(folder)
+        return cls(platformdirs.user_config_path("cognix"), platformdirs.user_data_path("cognix"))
+
+    def create(self) -> None:
+        self.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+
+    @property
+    def config(self) -> Path:
+        return self.config_dir / "config.toml"
+
+    @property
+    def service_file(self) -> Path:
+        return self.data_dir / "service.json"
+
+    @property
+    def lock_file(self) -> Path:
+        return self.data_dir / "service.lock"
+
+    @property
+    def token_file(self) -> Path:
+        return self.data_dir / "owner-token"
+
+    @property
+    def log_file(self) -> Path:
+        return self.data_dir / "service.log"
+
+    @property
+    def database(self) -> Path:
+        return self.data_dir / "cognix.db"
+
+    @property
+    def docs_index(self) -> Path:
+        return self.data_dir / "docs-index.db"
+
+    @property
+    def brains_dir(self) -> Path:
+        return self.data_dir / "brains"
+
+
+def write_private(path: Path, text: str) -> None:
+    """Replace a file in one step, readable by its owner alone from the first byte."""
+    descriptor, temporary = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
+    try:
+        with os.fdopen(descriptor, "w", encoding="utf-8") as file:
+            file.write(text)
+        Path(temporary).replace(path)
+    finally:
+        Path(temporary).unlink(missing_ok=True)
