@@ -1,0 +1,58 @@
+"""How a run ended. ACP has no code for a usage limit, so the words of an error decide."""
+
+import contextlib
+import re
+from datetime import UTC, datetime
+
+from cognix.plugin import Ended, Json
+
+from .fields import dig, text
+
+_AUTH_REQUIRED = -32000
+_LIMIT = re.compile(
+    r"usage.?limit|quota|hit your limit|(daily|weekly|monthly|spend(ing)?) limit"
+    r"|insufficient.(balance|credits?|funds)|credit balance|out of credits|payment required",
+    re.IGNORECASE,
+)
+_LOGGED_OUT = re.compile(
+    r"authentication|unauthori[sz]ed|unauthenticated|not (logged|signed) in|(log|sign) ?in again"
+    r"|(invalid|incorrect|missing|no).(x-)?api.?key|api.?key (is )?(missing|invalid|not valid)"
+    r"|token (has |is )?expired",
+    re.IGNORECASE,
+)
+_RESET_TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:?\d\d)")
+_RESET_EPOCH = re.compile(r"resets?_?at\W+(\d{10})\b", re.IGNORECASE)
+_CUT_SHORT = {
+    "max_tokens": "The answer reached the model's length limit.",
+    "max_turn_requests": "It reached its limit of steps for one answer.",
+    "refusal": "The model refused to go on.",
+}
+
+
+def from_stop_reason(reason: str) -> Ended:
+    if reason in _CUT_SHORT:
+        return Ended("failed", _CUT_SHORT[reason])
+    return Ended("interrupted" if reason == "cancelled" else "completed")
+
+
+def from_error(error: Json) -> Ended:
+    """Read a JSON-RPC error, whose real cause agents often keep in `data`."""
+    data = dig(error, "data")
+    message = (text(error) or text(error, "message")).removeprefix("Internal error").lstrip(": ")
+    detail = text(data) or text(data, "message") or text(data, "details") or text(data, "error")
+    reason = message if detail in message else f"{message}: {detail}".lstrip(": ")
+    reason = reason or "It reported an error and gave no reason."
+    if _LIMIT.search(evidence := f"{reason} {data}"):
+        return Ended("limit", reason, _reset_time(evidence))
+    # Agents also use the code for "authentication required" as JSON-RPC's plain "server error".
+    asks_to_log_in = dig(error, "code") == _AUTH_REQUIRED and re.search(r"(?i)auth|log.?in", reason)
+    return Ended("logged_out" if asks_to_log_in or _LOGGED_OUT.search(reason) else "failed", reason)
+
+
+def _reset_time(evidence: str) -> datetime | None:
+    if match := _RESET_EPOCH.search(evidence):
+        return datetime.fromtimestamp(int(match[1]), UTC)
+    if match := _RESET_TIME.search(evidence):
+        with contextlib.suppress(ValueError):
+            return datetime.fromisoformat(match[0])
+    return None

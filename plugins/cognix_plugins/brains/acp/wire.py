@@ -1,0 +1,221 @@
+"""The client's side of the Agent Client Protocol, version 1."""
+
+import itertools
+import math
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import TypeAlias
+
+from cognix.plugin import (
+    BrainError,
+    Ended,
+    Handshake,
+    Identity,
+    Json,
+    JsonObject,
+    Paragraph,
+    Ready,
+    Send,
+    Session,
+    Signal,
+    Spent,
+    Text,
+    Thinking,
+    Wire,
+)
+
+from . import endings
+from .calls import Calls
+from .fields import dig, objects, text
+
+VERSION = 1
+_METHOD_NOT_FOUND = -32601
+_BRIDGE = Path(__file__).with_name("bridge.py")
+
+_Then: TypeAlias = Callable[[Json], Iterable[Signal]]
+
+
+class AcpWire(Wire):
+    """One ACP session, in which the agent gets our MCP server and nothing else.
+
+    ACP has no system prompt, so the instructions lead the first prompt. Pass `instructed=True`
+    if the agent was given them some other way.
+    """
+
+    def __init__(self, session: Session, *, instructed: bool = False) -> None:
+        self._session = session
+        self._instructed = instructed
+        self._ids = itertools.count(1)
+        self._awaited: tuple[int, _Then] | None = None
+        self._session_id = session.resume or ""
+        self._running = self._stopping = False
+        self._calls = Calls(session.tools)
+        self._cost: float | None = None if session.resume else 0.0
+
+    def open(self) -> Iterator[Signal]:
+        offer = {"fs": {"readTextFile": False, "writeTextFile": False}, "terminal": False}
+        params = {"protocolVersion": VERSION, "clientCapabilities": offer}
+        yield from self._step("initialize", params, self._open_session)
+
+    def prompt(self, text: str) -> Iterator[Signal]:
+        if not self._instructed:
+            self._instructed = True
+            text = f"<instructions>\n{self._session.instructions}\n</instructions>\n\n{text}"
+        self._running, self._stopping = True, False
+        self._calls = Calls(self._session.tools)
+        params = {"sessionId": self._session_id, "prompt": [{"type": "text", "text": text}]}
+        yield self._request("session/prompt", params, self._finish)
+
+    def interrupt(self) -> Iterator[Signal]:
+        if self._running:
+            self._stopping = True
+            yield _send(method="session/cancel", params={"sessionId": self._session_id})
+
+    def receive(self, frame: JsonObject) -> Iterator[Signal]:
+        if "method" not in frame:
+            yield from self._on_response(frame)
+        elif frame["method"] == "session/update":
+            yield from self._on_update(dig(frame, "params", "update"))
+        elif frame.get("id") is None:
+            return
+        elif frame["method"] == "session/request_permission":
+            yield _send(id=frame["id"], result={"outcome": self._decide(frame.get("params"))})
+        else:
+            error = {"code": _METHOD_NOT_FOUND, "message": "Method not found"}
+            yield _send(id=frame["id"], error=error)
+
+    def _request(self, method: str, params: JsonObject, then: _Then) -> Send:
+        self._awaited = (next(self._ids), then)
+        return _send(id=self._awaited[0], method=method, params=params)
+
+    def _step(self, method: str, params: JsonObject, then: _Then) -> Iterator[Signal]:
+        yield Handshake(method)
+        yield self._request(method, params, then)
+
+    def _on_response(self, frame: JsonObject) -> Iterator[Signal]:
+        if self._awaited is None or frame.get("id") != self._awaited[0]:
+            return
+        (_, then), self._awaited = self._awaited, None
+        if frame.get("error") is None:
+            yield from then(frame.get("result"))
+        else:
+            yield self._end(endings.from_error(frame["error"]))
+
+    def _open_session(self, greeting: Json) -> Iterator[Signal]:
+        if (version := dig(greeting, "protocolVersion")) not in (VERSION, None):
+            raise BrainError(f"It speaks version {version} of ACP, and Cognix speaks {VERSION}.")
+        can = dig(greeting, "agentCapabilities")
+        server = _over_http if dig(can, "mcpCapabilities", "http") else _over_stdio
+        params = {"cwd": str(self._session.cwd), "mcpServers": [server(self._session)]}
+        earlier = {"sessionId": self._session_id, **params}
+        if not self._session.resume:
+            yield from self._step("session/new", params, self._choose_model)
+        elif dig(can, "sessionCapabilities", "resume") not in (None, False):
+            yield from self._step("session/resume", earlier, self._choose_model)
+        elif dig(can, "loadSession"):
+            yield from self._step("session/load", earlier, self._choose_model)
+        else:
+            yield Ended("failed", "It cannot resume a session.")
+
+    def _choose_model(self, opened: Json) -> Iterator[Signal]:
+        self._session_id = text(opened, "sessionId") or self._session_id
+        if not self._session_id:
+            raise BrainError("Its answer to `session/new` has no `sessionId`.")
+        option, wanted = _model_option(opened), self._session.model
+        yield from _identify(option)
+        if not wanted or wanted == option.get("currentValue"):
+            yield from self._ready()
+        elif option:
+            params = {"sessionId": self._session_id, "configId": option["id"], "value": wanted}
+            yield from self._step(
+                "session/set_config_option", params, lambda _: self._ready(model=wanted)
+            )
+        else:
+            yield Ended("failed", f"It offers no choice of model, so it cannot use {wanted}.")
+
+    def _ready(self, model: str | None = None) -> Iterator[Signal]:
+        yield Identity(session=self._session_id, model=model)
+        yield Ready()
+
+    def _finish(self, result: Json) -> Iterator[Signal]:
+        yield self._end(endings.from_stop_reason(text(result, "stopReason")))
+
+    def _end(self, ended: Ended) -> Ended:
+        echoes_a_stop = self._stopping and ended.outcome in ("completed", "failed")
+        self._running = self._stopping = False
+        return Ended("interrupted") if echoes_a_stop else ended
+
+    def _on_update(self, update: Json) -> Iterator[Signal]:
+        words = text(update, "content", "text")
+        match text(update, "sessionUpdate"):
+            case "usage_update":
+                yield from self._on_cost(dig(update, "cost"))
+            case "config_option_update":
+                yield from _identify(_model_option(update))
+            case _ if not self._running:
+                pass  # history that `session/load` replays, or the tail of a stopped run
+            case "agent_message_chunk" if words:
+                yield Text(words)
+            case "agent_thought_chunk" if words:
+                yield Thinking(words)
+            case "tool_call":
+                self._calls.watch(update)
+                yield Paragraph()
+            case "tool_call_update":
+                self._calls.watch(update)
+
+    def _on_cost(self, cost: Json) -> Iterator[Signal]:
+        """The cost is the session's total, so in a resumed one the first is only a baseline."""
+        total = dig(cost, "amount")
+        if (
+            isinstance(total, int | float)
+            and 0 <= total < math.inf
+            and cost.get("currency") == "USD"
+        ):
+            before, self._cost = self._cost, total
+            if before is not None and total > before:
+                yield Spent(total - before)
+
+    def _decide(self, request: Json) -> JsonObject:
+        call = dig(request, "toolCall")
+        if self._running and not self._stopping and isinstance(call, dict):
+            kind = "allow_once" if self._calls.permit(call) else "reject_once"
+            for option in objects(request, "options"):
+                if option.get("kind") == kind and text(option, "optionId"):
+                    return {"outcome": "selected", "optionId": option["optionId"]}
+        return {"outcome": "cancelled"}  # never an "always", which would outlive this session
+
+
+def _send(**fields: Json) -> Send:
+    return Send({"jsonrpc": "2.0", **fields})
+
+
+def _over_http(session: Session) -> JsonObject:
+    headers = [{"name": "Authorization", "value": f"Bearer {session.mcp_token}"}]
+    return {"type": "http", "name": "cognix", "url": session.mcp_url, "headers": headers}
+
+
+def _over_stdio(session: Session) -> JsonObject:
+    return {
+        "name": "cognix",
+        "command": sys.executable,
+        "args": ["-I", "-S", str(_BRIDGE), session.mcp_url],
+        "env": [{"name": "COGNIX_MCP_TOKEN", "value": session.mcp_token}],
+    }
+
+
+def _model_option(holder: Json) -> JsonObject:
+    for option in objects(holder, "configOptions"):
+        if text(option, "id") and "model" in (option.get("category"), option["id"]):
+            return option
+    return {}
+
+
+def _identify(option: JsonObject) -> Iterator[Identity]:
+    if option:
+        groups = (objects(entry, "options") or [entry] for entry in objects(option, "options"))
+        values = (text(choice, "value") for group in groups for choice in group)
+        yield Identity(
+            model=text(option, "currentValue") or None, models=tuple(filter(None, values))
+        )
