@@ -1,0 +1,172 @@
+"""Requests and events over HTTP."""
+
+import json
+import os
+from collections.abc import AsyncGenerator, AsyncIterator, Mapping
+from contextlib import aclosing, asynccontextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import anyio
+import anyio.to_thread
+import httpx2
+from attrs import frozen
+
+from .._home import Home
+from ._discovery import NO_TLS, Address, find_service, read_address, start_service
+from ._errors import ApiError, NotRunningError
+
+_RECONNECT_SECONDS = 0.25
+
+
+@frozen
+class Event:
+    """One event from the service, or `connection.lost` or `connection.restored` from the client."""
+
+    name: str
+    data: dict[str, Any]
+
+
+class Client:
+    """One surface's line to a home's service, whichever port and token that has at the moment.
+
+    Make one with `connect`.
+    """
+
+    def __init__(self, http: httpx2.AsyncClient, home: Home, *, start: bool) -> None:
+        self._http = http
+        self._home = home
+        self._start = start
+
+    @property
+    def data_dir(self) -> Path:
+        """The home's data folder, where a surface may keep files of its own."""
+        return self._home.data_dir
+
+    async def request(
+        self,
+        method: str,
+        path: str,
+        *,
+        params: Mapping[str, str | int] | None = None,
+        json: object = None,
+    ) -> Any:
+        """Call a route such as `/thread`, and return its JSON, or its text if it is not JSON.
+
+        Raises `ApiError` or `NotRunningError`. A request that may have arrived is never sent
+        again, and there is no time limit: a confirmed action takes as long as it takes.
+        """
+        try:
+            try:
+                response = await self._send(read_address(self._home), method, path, params, json)
+            except (NotRunningError, httpx2.ConnectError):
+                response = await self._send(await self._locate(), method, path, params, json)
+        except httpx2.TransportError as error:
+            raise NotRunningError("The service went away before it answered.") from error
+        if not response.is_success:
+            raise _refusal(response)
+        is_json = response.headers.get("content-type", "").startswith("application/json")
+        return response.json() if is_json else response.text
+
+    async def events(self, after: int) -> AsyncGenerator[Event, None]:
+        """Every event after a cursor from `GET /thread`, for as long as you iterate.
+
+        If the service goes away this yields `connection.lost`, waits for it without starting it,
+        yields `connection.restored` and goes on with no gap. On `reset`, read the thread again.
+        To leave early, wrap the iterator in `contextlib.aclosing`.
+        """
+        connected = True
+        while True:
+            with suppress(NotRunningError, httpx2.TransportError):
+                async with self._open_events(after) as stream:
+                    if not connected:
+                        connected = True
+                        yield Event("connection.restored", {})
+                    last_id = ""
+                    async for sent in stream:
+                        if not sent.data:
+                            continue
+                        event = Event(sent.event, json.loads(sent.data))
+                        if event.name == "reset":
+                            after = event.data["cursor"]
+                        elif sent.id != last_id:  # an event with no id repeats the one before
+                            after = int(sent.id)
+                        last_id = sent.id
+                        yield event
+            if connected:
+                connected = False
+                yield Event("connection.lost", {})
+            await anyio.sleep(_RECONNECT_SECONDS)
+
+    @asynccontextmanager
+    async def _open_events(self, after: int) -> AsyncIterator[AsyncIterator[Any]]:
+        if (address := read_address(self._home)) is None:
+            raise _not_running()
+        async with self._http.stream(
+            "GET", address.route("/events"), params={"after": after}, headers=address.headers
+        ) as response:
+            if response.status_code == 401 or response.is_server_error:
+                raise _not_running()
+            if not response.is_success:
+                await response.aread()
+                raise _refusal(response)
+            stream: Any = aiter(httpx2.EventSource(response, max_event_size=None))
+            async with aclosing(stream):
+                yield stream
+
+    async def _send(
+        self,
+        address: Address | None,
+        method: str,
+        path: str,
+        params: Mapping[str, str | int] | None,
+        body: object,
+    ) -> httpx2.Response:
+        if address is None:
+            raise _not_running()
+        return await self._http.request(
+            method, address.route(path), params=params, json=body, headers=address.headers
+        )
+
+    async def _locate(self) -> Address:
+        locate = start_service if self._start else find_service
+        address = await anyio.to_thread.run_sync(locate, self._home, abandon_on_cancel=True)
+        if address is None:
+            raise _not_running()
+        return address
+
+
+@asynccontextmanager
+async def connect(
+    *, surface: str = "api", start: bool = False, home: str | os.PathLike[str] | None = None
+) -> AsyncIterator[Client]:
+    """A client for the owner's service, or for the one in the folder `home`.
+
+    `surface` is the name that the activity log shows, and decides which cards may be confirmed.
+    With `start`, connecting and each request start the service if none runs, and it outlives
+    the client. Without, they raise `NotRunningError`.
+    """
+    async with httpx2.AsyncClient(
+        headers={"X-Cognix-Surface": surface},
+        timeout=httpx2.Timeout(None, connect=5),
+        # On a fresh connection a failure to connect proves that nothing was sent.
+        limits=httpx2.Limits(max_keepalive_connections=0),
+        verify=NO_TLS,
+        trust_env=False,
+    ) as http:
+        client = Client(http, Home.locate() if home is None else Home.at(home), start=start)
+        await client._locate()
+        yield client
+
+
+def _not_running() -> NotRunningError:
+    return NotRunningError("The service is not running. Start it with `cognix` or `cognix serve`.")
+
+
+def _refusal(response: httpx2.Response) -> ApiError:
+    status = response.status_code
+    try:
+        error = response.json()["error"]
+        return ApiError(status, error["code"], error["message"])
+    except (ValueError, LookupError, TypeError):
+        return ApiError(status, "http_error", f"The service answered with status {status}.")
