@@ -1,0 +1,27 @@
+"""Claude Code as a brain, over its stream-json protocol."""
+
+from collections.abc import Iterable
+
+from cognix.plugin import Brain, hookimpl
+
+from .launch import PATIENCE_SECONDS, launch
+from .owner import login_files
+
+CLAUDE = Brain(
+    name="claude",
+    title="Claude Code",
+    command=("claude",),
+    lock="no-native-tools",
+    launch=launch,
+    can=frozenset({"resume", "usage"}),
+    install="npm install -g @anthropic-ai/claude-code",
+    login="claude auth login",
+    login_files=login_files,
+    patience=PATIENCE_SECONDS,
+    proved_on=("2.1.358",),
+)
+
+
+@hookimpl
+def cognix_brains() -> Iterable[Brain]:
+    return [CLAUDE]

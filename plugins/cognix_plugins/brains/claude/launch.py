@@ -1,0 +1,92 @@
+"""Starts Claude Code with our tools, our instructions, the owner's provider and nothing else."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from cognix.plugin import Launch, Session
+
+from .owner import read_provider
+from .wire import SERVER, ClaudeWire
+
+PATIENCE_SECONDS = 60
+
+_STREAM_FLAGS = (
+    "--print",
+    "--verbose",
+    "--input-format=stream-json",
+    "--output-format=stream-json",
+    "--include-partial-messages",
+    "--thinking-display=summarized",
+    "--system-prompt-snapshot=off",  # or a resumed session would keep its old persona
+)
+_LOCK_FLAGS = (
+    *("--tools", ""),
+    *("--setting-sources", ""),
+    "--strict-mcp-config",
+    "--disable-slash-commands",
+    "--no-chrome",
+    "--permission-mode=dontAsk",
+    f"--allowedTools=mcp__{SERVER}",
+)
+_LOCK_SETTINGS = {"disableAllHooks": True, "disableClaudeAiConnectors": True}
+_LOCK_ENV = {
+    "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1",  # `@file` in a prompt
+    "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",
+    "CLAUDE_CODE_DISABLE_CLAUDE_MDS": "1",
+    "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+    "CLAUDE_CODE_PLUGIN_DIRS": "",
+    "CLAUDE_CODE_SAFE_MODE": "0",  # it would drop our MCP server too
+    "DISABLE_AUTOUPDATER": "1",
+    "ENABLE_CLAUDEAI_MCP_SERVERS": "false",
+    "ENABLE_TOOL_SEARCH": "false",
+    "MCP_TOOL_TIMEOUT": str(PATIENCE_SECONDS * 1000),
+}
+
+
+def launch(session: Session) -> Launch:
+    provider, variables = read_provider(session.env)
+    env = {**session.env, **variables}
+    pinned = _LOCK_ENV | _no_proxy(env, session.mcp_url)
+    server = {
+        "type": "http",
+        "url": session.mcp_url,
+        "headers": {"Authorization": f"Bearer {session.mcp_token}"},
+    }
+    files = {
+        "mcp-config": json.dumps({"mcpServers": {SERVER: server}}),
+        # `env` in ~/.claude.json outranks the environment, and only a settings file outranks that.
+        "settings": json.dumps(provider | _LOCK_SETTINGS | {"env": pinned}),
+        "system-prompt-file": session.instructions,
+    }
+    options = {
+        **{flag: _write_private(session.scratch / flag, text) for flag, text in files.items()},
+        "model": session.model,
+        "resume": session.resume,
+        "max-budget-usd": session.budget_usd,
+    }
+    return Launch(
+        argv=[
+            *session.command,
+            *_STREAM_FLAGS,
+            *_LOCK_FLAGS,
+            *(f"--{flag}={value}" for flag, value in options.items() if value is not None),
+        ],
+        env=env | pinned,
+        wire=ClaudeWire(session.tools),
+    )
+
+
+def _no_proxy(env: Mapping[str, str], url: str) -> dict[str, str]:
+    """Keep our tool calls, and their token, away from the owner's HTTP proxy."""
+    hosts = env.get("no_proxy") or env.get("NO_PROXY")
+    if hosts != "*":
+        hosts = ",".join(filter(None, [hosts, urlsplit(url).hostname]))
+    return dict.fromkeys(["no_proxy", "NO_PROXY"], hosts)
+
+
+def _write_private(path: Path, text: str) -> Path:
+    path.touch(mode=0o600)
+    path.write_text(text, encoding="utf-8")
+    return path

@@ -1,0 +1,64 @@
+"""The little that we take from the owner's own Claude Code set-up: how to reach their model."""
+
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from cognix.plugin import BrainError, JsonObject, decode_text
+
+# Chosen by name, so that a setting from a later version stays out until it has been looked at.
+_PROVIDER_KEYS = (
+    "apiKeyHelper",
+    "awsAuthRefresh",
+    "awsCredentialExport",
+    "cleanupPeriodDays",  # without it, the CLI would delete transcripts that the owner keeps
+    "effortLevel",
+    "forceLoginMethod",
+    "forceLoginOrgUUID",
+    "gcpAuthRefresh",
+    "model",
+    "modelOverrides",
+    "proxyAuthHelper",
+)
+# In a settings file these are meant for the CLI's own children. They must not move the CLI.
+_PLACES = ("CLAUDE_CONFIG_DIR", "HOME", "PATH")
+
+
+def login_files(env: Mapping[str, str]) -> Sequence[Path]:
+    folder = _folder(env)
+    account = (folder if env.get("CLAUDE_CONFIG_DIR") else folder.parent) / ".claude.json"
+    return [folder / ".credentials.json", folder / "settings.json", account]
+
+
+def read_provider(env: Mapping[str, str]) -> tuple[JsonObject, dict[str, str]]:
+    """Return the provider's settings and the variables from the owner's `settings.json`."""
+    path = _folder(env) / "settings.json"
+    settings = _read(path)
+    variables = settings.get("env") or {}
+    if not isinstance(variables, dict):
+        raise BrainError(f"`env` in {path} must be an object of names and values.")
+    return (
+        {key: settings[key] for key in _PROVIDER_KEYS if key in settings},
+        {
+            name: value if isinstance(value, str) else json.dumps(value)
+            for name, value in variables.items()
+            if name not in _PLACES and value is not None
+        },
+    )
+
+
+def _folder(env: Mapping[str, str]) -> Path:
+    return Path(env.get("CLAUDE_CONFIG_DIR") or Path(env.get("HOME") or Path.home(), ".claude"))
+
+
+def _read(path: Path) -> JsonObject:
+    # To go on without a broken file could send the conversation to the wrong provider.
+    try:
+        settings = json.loads(decode_text(path.read_bytes()).strip() or "{}")
+    except FileNotFoundError:
+        return {}
+    except (OSError, ValueError, RecursionError) as error:
+        raise BrainError(f"Cannot read {path}: {error}") from error
+    if not isinstance(settings, dict):
+        raise BrainError(f"{path} must hold a JSON object.")
+    return settings

@@ -1,0 +1,13 @@
+"""Points the real Claude Code at a scripted model."""
+
+from pathlib import Path
+
+from tests.support.tools import scrubbed_env
+
+
+def setup(home: Path, model_url: str) -> dict[str, str]:
+    """Return the `env` for `[brains.claude]`: a dummy subscription, with `home` as its home."""
+    return scrubbed_env(home) | {
+        "ANTHROPIC_BASE_URL": model_url,
+        "CLAUDE_CODE_OAUTH_TOKEN": "dummy",
+    }
