@@ -11,10 +11,10 @@ import attrs
 from cognix.plugin import Passage
 
 from ._pages import read_page
+from ._query import concepts
 from ._rank import rank
 from ._roots import Root, scan
 from ._store import Store, with_store
-from ._terms import concepts
 from ._text import Unusable
 
 T = TypeVar("T")

@@ -1,6 +1,7 @@
 """The index file: pages, their passages, and an FTS5 table of the passages' terms."""
 
 import fcntl
+import logging
 import sqlite3
 from collections.abc import Callable, Collection
 from contextlib import closing
@@ -18,7 +19,9 @@ from ._terms import index_terms, language_of
 
 T = TypeVar("T")
 
-FORMAT = 1
+logger = logging.getLogger(__name__)
+
+FORMAT = 3
 """Raise this whenever the schema, the parsers or the terms change."""
 
 _SCHEMA = f"""
@@ -39,11 +42,6 @@ CREATE VIRTUAL TABLE occurrences USING fts5vocab (terms, instance);
 PRAGMA user_version = {FORMAT};
 COMMIT;
 """
-_DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
-
-
-class _OtherFormat(sqlite3.DatabaseError):
-    pass
 
 
 @attrs.frozen
@@ -67,8 +65,9 @@ class Hit:
 
 
 def with_store(file: Path, job: Callable[["Store"], T]) -> T:
-    """Run `job` with the index to itself, starting over if the file is damaged or not ours.
+    """Run `job` with the index to itself, starting over once with a new file if it fails.
 
+    Damage shows as almost any database error; one with another cause recurs, and is raised.
     The lock is a file of its own, since it must also cover replacing the index.
     """
     file.parent.mkdir(parents=True, exist_ok=True)
@@ -76,10 +75,8 @@ def with_store(file: Path, job: Callable[["Store"], T]) -> T:
         fcntl.flock(lock, fcntl.LOCK_EX)
         try:
             return _run(file, job)
-        except sqlite3.DatabaseError as error:
-            code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-            if code not in _DAMAGED and not isinstance(error, _OtherFormat):
-                raise
+        except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
+            logger.info("Rebuilding the docs index %s: %s", file, error)
         for suffix in ("", "-journal", "-wal", "-shm"):
             Path(f"{file}{suffix}").unlink(missing_ok=True)
         return _run(file, job)
@@ -91,7 +88,7 @@ def _run(file: Path, job: Callable[["Store"], T]) -> T:
         if not db.table_names():
             db.executescript(_SCHEMA)
         if db.execute("PRAGMA user_version").fetchone() != (FORMAT,):
-            raise _OtherFormat(file)
+            raise sqlite3.DatabaseError("it is in another format")
         with db.atomic():
             return job(Store(db))
 
@@ -133,7 +130,7 @@ class Store:
 
     def add(self, path: str, source: Source, page: Page) -> None:
         language = language_of(" ".join([page.title, *(piece.text for piece in page.pieces)]))
-        title = f"{page.title} {PurePosixPath(path).stem}"
+        title = f"{page.title} {PurePosixPath(path).with_suffix('')}"
         summary, length = page.summary, 0
         for piece in page.pieces:
             texts = (title, summary, " ".join(piece.parents), piece.heading, piece.text)

@@ -1,4 +1,4 @@
-"""Turn text into index terms, and a question into the terms to look for."""
+"""Turn text into terms: without case, accents or inflection, and with identifiers opened up."""
 
 import re
 import unicodedata
@@ -6,21 +6,19 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Literal
 
-import attrs
-
 from ._words import ENGLISH_STOP_WORDS, PORTUGUESE_STOP_WORDS
 
 Language = Literal["english", "portuguese"]
 
-MAX_QUERY_CHARS = 2000
-MAX_QUERY_WORDS = 32
 _MAX_WORD = 64
 
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _LETTER = rf"(?:[^\W_{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])"
 _TOKEN = re.compile(rf"([{_UNSPACED}]+)|({_LETTER}+(?:[-_.]{_LETTER}+)*)")
+_UNSPACED_RUN = re.compile(f"[{_UNSPACED}]")
 _JOINT = re.compile(r"[-_.]|(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _ACCENT = re.compile("[\u0300-\u036f]")
+_NEGATION = re.compile(r"n['’]t\b", re.I)
 _LINK_TARGET = re.compile(r"\]\([^()\s]{1,500}\)")
 
 # Accents are dropped so that it does not matter whether they were typed, but the stemmer needs
@@ -32,14 +30,6 @@ _PORTUGUESE_ENDINGS = {
 }  # fmt: skip
 
 
-@attrs.frozen
-class Concept:
-    """One thing that a question mentions, and the terms that may stand for it."""
-
-    terms: frozenset[str]
-    weight: float = 1.0
-
-
 def language_of(text: str) -> Language:
     sample = text[:20_000].lower()
     words = re.findall(r"\w+", _fold(sample))
@@ -48,53 +38,45 @@ def language_of(text: str) -> Language:
 
 
 def index_terms(text: str, language: Language) -> list[str]:
-    """An identifier gives its parts and also their join: `max_size` and `maxSize` are alike."""
+    """Scripts that are written without spaces give each character and each adjacent pair."""
     terms = []
     for unspaced, word in _TOKEN.findall(_fold(_LINK_TARGET.sub("]", text))):
         if unspaced:
             terms += [*unspaced, *_pairs(unspaced)]
-            continue
-        parts = _parts(word)
-        if len(parts) > 1:
-            parts.append("".join(parts))
-        terms += (_stem(part, language) for part in parts if len(part) <= _MAX_WORD)
+        else:
+            terms += (_stem(part, language) for part in _parts(word))
     return terms
 
 
-def concepts(query: str) -> list[Concept]:
-    found = {concept.terms: concept for concept in _concepts(query.strip()[:MAX_QUERY_CHARS])}
-    return list(found.values())[:MAX_QUERY_WORDS]
+def query_words(text: str) -> Iterator[str]:
+    """The words of a question, cut as `index_terms` cuts them, but not yet stemmed."""
+    for unspaced, word in _TOKEN.findall(_fold(text)):
+        yield from (_pairs(unspaced) or [unspaced]) if unspaced else _parts(word)
 
 
-def _concepts(query: str) -> Iterator[Concept]:
-    stop_words = ENGLISH_STOP_WORDS
-    if language_of(query) == "portuguese":
-        stop_words |= PORTUGUESE_STOP_WORDS
-    for unspaced, word in _TOKEN.findall(_fold(query)):
-        if unspaced:
-            yield from (Concept(frozenset([pair])) for pair in _pairs(unspaced) or [unspaced])
-            continue
-        parts = _parts(word)
-        yield from (Concept(_stems(part)) for part in parts if part not in stop_words)
-        if len(parts) > 1:
-            yield Concept(_stems("".join(parts)))
+def stems(word: str) -> frozenset[str]:
+    """A question is too short to tell its language for sure, so a word has a stem in each."""
+    if _UNSPACED_RUN.match(word):
+        return frozenset([word])
+    return frozenset([_stem(word, "english"), _stem(word, "portuguese")])
 
 
 def _fold(text: str) -> str:
-    return unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", text)))
+    """Drop accents, and the apostrophe in the likes of "won't"."""
+    bare = _ACCENT.sub("", unicodedata.normalize("NFKD", text))
+    return _NEGATION.sub("nt", unicodedata.normalize("NFC", bare))
 
 
 def _parts(word: str) -> list[str]:
-    return [part.casefold() for part in _JOINT.split(word)]
+    """An identifier gives its parts and then their join, so `max_size` finds `maxSize`."""
+    parts = [part.casefold() for part in _JOINT.split(word)]
+    if len(parts) > 1:
+        parts.append("".join(parts))
+    return [part[:_MAX_WORD] for part in parts]
 
 
 def _pairs(text: str) -> list[str]:
     return [text[at : at + 2] for at in range(len(text) - 1)]
-
-
-def _stems(word: str) -> frozenset[str]:
-    word = word[:_MAX_WORD]
-    return frozenset([_stem(word, "english"), _stem(word, "portuguese")])
 
 
 @lru_cache(maxsize=8192)
