@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 MAX_FILE_BYTES = 10 * 2**20
+MAX_FILE_LINES = 250_000
 
 # UTF-32 comes first because its little-endian mark starts with UTF-16's.
 _MARKS = {
@@ -37,6 +38,8 @@ def read_text(file: Path) -> str:
     text, controls = _CONTROL.subn("", re.sub(r"\r\n?", "\n", _decode(data)))
     if controls > max(2, len(text) // 20):
         raise Unusable("binary")
+    if text.count("\n") > MAX_FILE_LINES:
+        raise Unusable(f"longer than {MAX_FILE_LINES:,} lines")
     return text
 
 

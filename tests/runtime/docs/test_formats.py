@@ -4,7 +4,7 @@ import random
 import pytest
 
 from cognix._docs._pages import MAX_HEADING, MAX_PASSAGE
-from cognix._docs._text import MAX_FILE_BYTES
+from cognix._docs._text import MAX_FILE_BYTES, MAX_FILE_LINES
 
 
 @pytest.fixture
@@ -141,6 +141,7 @@ def test_unusable_files_are_named_and_the_rest_is_indexed(indexed):
             "empty.rst": "",
             "huge.txt": b"a" * (MAX_FILE_BYTES + 1),
             "img.md": b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR",
+            "long.md": "# a\n" * (MAX_FILE_LINES + 1),
             "noise.md": random.Random(0).randbytes(5000),
             "zeros.md": bytes(100),
         }
@@ -153,6 +154,7 @@ def test_unusable_files_are_named_and_the_rest_is_indexed(indexed):
         "empty.rst: empty",
         "huge.txt: larger than 10 MiB",
         "img.md: binary",
+        "long.md: longer than 250,000 lines",
         "noise.md: binary",
         "zeros.md: binary",
     )
