@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from cognix.plugin import Launch, Session
+from cognix.plugin import BrainError, Launch, Session
 
 from .owner import read_provider
 from .wire import SERVER, ClaudeWire
@@ -30,16 +30,25 @@ _LOCK_FLAGS = (
     "--permission-mode=dontAsk",
     f"--allowedTools=mcp__{SERVER}",
 )
-_LOCK_SETTINGS = {"disableAllHooks": True, "disableClaudeAiConnectors": True}
+_LOCK_SETTINGS = {
+    "crossSessionInbound": "refuse",  # or any of the owner's other sessions could prompt this one
+    "disableAllHooks": True,
+    "disableClaudeAiConnectors": True,
+}
 _LOCK_ENV = {
     "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1",  # `@file` in a prompt
     "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",
     "CLAUDE_CODE_DISABLE_CLAUDE_MDS": "1",
     "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
     "CLAUDE_CODE_PLUGIN_DIRS": "",
-    "CLAUDE_CODE_SAFE_MODE": "0",  # it would drop our MCP server too
+    "CLAUDE_CODE_RESTRICTED": "1",
     "DISABLE_AUTOUPDATER": "1",
     "ENABLE_CLAUDEAI_MCP_SERVERS": "false",
+    # Each of these would take away our tools or the owner's login, or start a run unasked.
+    "CLAUDE_CODE_COORDINATOR_MODE": "0",
+    "CLAUDE_CODE_RESUME_INTERRUPTED_TURN": "0",
+    "CLAUDE_CODE_SAFE_MODE": "0",
+    "CLAUDE_CODE_SIMPLE": "0",
     "ENABLE_TOOL_SEARCH": "false",
     "MCP_TOOL_TIMEOUT": str(PATIENCE_SECONDS * 1000),
 }
@@ -48,7 +57,7 @@ _LOCK_ENV = {
 def launch(session: Session) -> Launch:
     provider, variables = read_provider(session.env)
     env = {**session.env, **variables}
-    pinned = _LOCK_ENV | _no_proxy(env, session.mcp_url)
+    pinned = _LOCK_ENV | _no_proxy(env, session.mcp_url) | _extra_body(env)
     server = {
         "type": "http",
         "url": session.mcp_url,
@@ -84,6 +93,16 @@ def _no_proxy(env: Mapping[str, str], url: str) -> dict[str, str]:
     if hosts != "*":
         hosts = ",".join(filter(None, [hosts, urlsplit(url).hostname]))
     return dict.fromkeys(["no_proxy", "NO_PROXY"], hosts)
+
+
+def _extra_body(env: Mapping[str, str]) -> dict[str, str]:
+    """Keep the fields that a gateway needs in each request, but none that adds a tool."""
+    name = "CLAUDE_CODE_EXTRA_BODY"
+    try:
+        fields = json.loads(env.get(name) or "{}").items()
+    except (ValueError, AttributeError):
+        raise BrainError(f"{name} must be a JSON object.") from None
+    return {name: json.dumps({k: v for k, v in fields if k not in ("mcp_servers", "tools")})}
 
 
 def _write_private(path: Path, text: str) -> Path:

@@ -26,6 +26,7 @@ class Run:
         self.limited = False
         self.refused = False
         """The provider turned down the login."""
+        self._last_status: Json = None
         self._prose = {"text": Prose(Text), "thinking": Prose(Thinking)}
 
     def stream(self, frame: JsonObject) -> Iterator[Signal]:
@@ -59,6 +60,14 @@ class Run:
             case {"type": "thinking", "thinking": str(whole)}:
                 yield from self._prose["thinking"].finish(whole)
 
+    def retry(self, frame: JsonObject) -> Iterator[Signal]:
+        status = frame.get("error_status")
+        # One retry lets the CLI renew its token. The other nine would take minutes.
+        self.refused |= status == self._last_status == 401
+        self._last_status = status
+        if not self.refused:
+            yield _retrying(frame)
+
     def end(self, result: JsonObject, resets_at: datetime | None) -> Ended:
         if result.get("subtype") == "success" and not result.get("is_error"):
             return Ended("completed")
@@ -88,7 +97,7 @@ def complaint(result: JsonObject) -> str:
     return "It gave no reason."
 
 
-def retrying(frame: JsonObject) -> Retrying:
+def _retrying(frame: JsonObject) -> Retrying:
     """Put an `api_retry` frame into plain words."""
     reason = "The provider cannot be reached"
     if status := frame.get("error_status"):

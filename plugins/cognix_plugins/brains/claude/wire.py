@@ -20,9 +20,10 @@ from cognix.plugin import (
     Wire,
 )
 
-from .run import Run, complaint, retrying
+from .run import Run, complaint
 
 SERVER = "cognix"
+_PREFIX = f"mcp__{SERVER}__"
 
 
 class ClaudeWire(Wire):
@@ -82,9 +83,7 @@ class ClaudeWire(Wire):
         elif self._step == "mcp_reconnect":
             yield from self._begin("mcp_status")
         else:
-            offered = _names(_our_server(body, "mcpServers"), "tools", "name")
-            if missing := [tool for tool in self._tools if tool not in offered]:
-                raise BrainError(f"It did not load Cognix's tools: {', '.join(missing)}.")
+            self._require_our_tools(_names(_our_server(body, "mcpServers"), "tools", "name"))
             self._step = None
             yield Ready()
 
@@ -93,14 +92,19 @@ class ClaudeWire(Wire):
         tools = frame.get("tools")
         if not isinstance(tools, list):
             raise BrainError("It did not say which tools it has, so its lock cannot be checked.")
-        if extra := [name for name in map(str, tools) if not name.startswith(f"mcp__{SERVER}__")]:
+        if extra := [name for name in map(str, tools) if not name.startswith(_PREFIX)]:
             raise BrainError(f"It has tools that Cognix did not give it: {', '.join(extra)}.")
         _our_server(frame, "mcp_servers")
+        self._require_our_tools([name.removeprefix(_PREFIX) for name in tools])
         match frame:
             case {"session_id": str(session), "model": str(model)}:
                 yield Identity(session=session, model=model)
         if self._run and self._run.stopping:
             yield from self.interrupt()  # one that came while the prompt was queued did nothing
+
+    def _require_our_tools(self, offered: Sequence[str]) -> None:
+        if missing := [tool for tool in self._tools if tool not in offered]:
+            raise BrainError(f"It did not load Cognix's tools: {', '.join(missing)}.")
 
     def _on_rate_limit(self, info: JsonObject) -> None:
         # A passing 429 is "rejected" too, but names neither a limit nor a time.
@@ -119,12 +123,10 @@ class ClaudeWire(Wire):
                 yield from run.stream(frame)
             case {"type": "assistant"}:
                 yield from run.message(frame)
-            case {"subtype": "api_retry", "error_status": 401, "attempt": int(n)} if n > 1:
-                # One retry lets the CLI renew its token. The other nine would take minutes.
-                run.refused = True
-                yield from self.interrupt()
-            case {"subtype": "api_retry"}:
-                yield retrying(frame)
+            case {"type": "system", "subtype": "api_retry"}:
+                yield from run.retry(frame)
+                if run.refused:
+                    yield from self.interrupt()
             case {"type": "result"}:
                 self._run = None
                 if (usd := self._cost(frame)) > 0:
