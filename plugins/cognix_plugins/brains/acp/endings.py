@@ -14,10 +14,11 @@ _LIMIT = re.compile(
     r"|insufficient.(balance|credits?|funds)|credit balance|out of credits|payment required",
     re.IGNORECASE,
 )
+_RATE_LIMIT = re.compile(r"rate.?limit|too many requests", re.IGNORECASE)
 _LOGGED_OUT = re.compile(
     r"authentication|unauthori[sz]ed|unauthenticated|not (logged|signed) in|(log|sign) ?in again"
     r"|(invalid|incorrect|missing|no).(x-)?api.?key|api.?key (is )?(missing|invalid|not valid)"
-    r"|token (has |is )?expired",
+    r"|token (has |is )?expired|token refresh failed|no auth credentials",
     re.IGNORECASE,
 )
 _RESET_TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:?\d\d)")
@@ -42,11 +43,17 @@ def from_error(error: Json) -> Ended:
     detail = text(data) or text(data, "message") or text(data, "details") or text(data, "error")
     reason = message if detail in message else f"{message}: {detail}".lstrip(": ")
     reason = reason or "It reported an error and gave no reason."
-    if _LIMIT.search(evidence := f"{reason} {data}"):
+    evidence = f"{reason} {data}"
+    if _LIMIT.search(evidence) or _RATE_LIMIT.search(evidence):
         return Ended("limit", reason, _reset_time(evidence))
     # Agents also use the code for "authentication required" as JSON-RPC's plain "server error".
     asks_to_log_in = dig(error, "code") == _AUTH_REQUIRED and re.search(r"(?i)auth|log.?in", reason)
     return Ended("logged_out" if asks_to_log_in or _LOGGED_OUT.search(reason) else "failed", reason)
+
+
+def usage_limit(reason: str) -> Ended | None:
+    """The ending for a provider's error that no retry will cure, unlike a rate limit."""
+    return Ended("limit", reason, _reset_time(reason)) if _LIMIT.search(reason) else None
 
 
 def _reset_time(evidence: str) -> datetime | None:

@@ -1,7 +1,6 @@
 """The client's side of the Agent Client Protocol, version 1."""
 
 import itertools
-import math
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
@@ -27,6 +26,7 @@ from cognix.plugin import (
 
 from . import endings
 from .calls import Calls
+from .cost import Meter
 from .fields import dig, objects, text
 
 VERSION = 1
@@ -44,14 +44,13 @@ class AcpWire(Wire):
     """
 
     def __init__(self, session: Session, *, instructed: bool = False) -> None:
-        self._session = session
+        self.session = session
         self._instructed = instructed
         self._ids = itertools.count(1)
         self._awaited: tuple[int, _Then] | None = None
-        self._session_id = session.resume or ""
-        self._running = self._stopping = False
+        self._meter = Meter(session.resume or "")
+        self.running = self._stopping = False
         self._calls = Calls(session.tools)
-        self._cost: float | None = None if session.resume else 0.0
 
     def open(self) -> Iterator[Signal]:
         offer = {"fs": {"readTextFile": False, "writeTextFile": False}, "terminal": False}
@@ -61,16 +60,16 @@ class AcpWire(Wire):
     def prompt(self, text: str) -> Iterator[Signal]:
         if not self._instructed:
             self._instructed = True
-            text = f"<instructions>\n{self._session.instructions}\n</instructions>\n\n{text}"
-        self._running, self._stopping = True, False
-        self._calls = Calls(self._session.tools)
-        params = {"sessionId": self._session_id, "prompt": [{"type": "text", "text": text}]}
+            text = f"<instructions>\n{self.session.instructions}\n</instructions>\n\n{text}"
+        self.running, self._stopping = True, False
+        self._calls = Calls(self.session.tools)
+        params = {"sessionId": self._meter.session_id, "prompt": [{"type": "text", "text": text}]}
         yield self._request("session/prompt", params, self._finish)
 
     def interrupt(self) -> Iterator[Signal]:
-        if self._running:
+        if self.running and not self._stopping:
             self._stopping = True
-            yield _send(method="session/cancel", params={"sessionId": self._session_id})
+            yield _send(method="session/cancel", params={"sessionId": self._meter.session_id})
 
     def receive(self, frame: JsonObject) -> Iterator[Signal]:
         if "method" not in frame:
@@ -107,9 +106,9 @@ class AcpWire(Wire):
             raise BrainError(f"It speaks version {version} of ACP, and Cognix speaks {VERSION}.")
         can = dig(greeting, "agentCapabilities")
         server = _over_http if dig(can, "mcpCapabilities", "http") else _over_stdio
-        params = {"cwd": str(self._session.cwd), "mcpServers": [server(self._session)]}
-        earlier = {"sessionId": self._session_id, **params}
-        if not self._session.resume:
+        params = {"cwd": str(self.session.cwd), "mcpServers": [server(self.session)]}
+        earlier = {"sessionId": self._meter.session_id, **params}
+        if not self.session.resume:
             yield from self._step("session/new", params, self._choose_model)
         elif dig(can, "sessionCapabilities", "resume") not in (None, False):
             yield from self._step("session/resume", earlier, self._choose_model)
@@ -119,15 +118,19 @@ class AcpWire(Wire):
             yield Ended("failed", "It cannot resume a session.")
 
     def _choose_model(self, opened: Json) -> Iterator[Signal]:
-        self._session_id = text(opened, "sessionId") or self._session_id
-        if not self._session_id:
+        self._meter.session_id = text(opened, "sessionId") or self._meter.session_id
+        if not self._meter.session_id:
             raise BrainError("Its answer to `session/new` has no `sessionId`.")
-        option, wanted = _model_option(opened), self._session.model
+        option, wanted = _model_option(opened), self.session.model
         yield from _identify(option)
         if not wanted or wanted == option.get("currentValue"):
             yield from self._ready()
         elif option:
-            params = {"sessionId": self._session_id, "configId": option["id"], "value": wanted}
+            params = {
+                "sessionId": self._meter.session_id,
+                "configId": option["id"],
+                "value": wanted,
+            }
             yield from self._step(
                 "session/set_config_option", params, lambda _: self._ready(model=wanted)
             )
@@ -135,7 +138,7 @@ class AcpWire(Wire):
             yield Ended("failed", f"It offers no choice of model, so it cannot use {wanted}.")
 
     def _ready(self, model: str | None = None) -> Iterator[Signal]:
-        yield Identity(session=self._session_id, model=model)
+        yield Identity(session=self._meter.handle, model=model)
         yield Ready()
 
     def _finish(self, result: Json) -> Iterator[Signal]:
@@ -143,17 +146,19 @@ class AcpWire(Wire):
 
     def _end(self, ended: Ended) -> Ended:
         echoes_a_stop = self._stopping and ended.outcome in ("completed", "failed")
-        self._running = self._stopping = False
+        self.running = self._stopping = False
         return Ended("interrupted") if echoes_a_stop else ended
 
     def _on_update(self, update: Json) -> Iterator[Signal]:
         words = text(update, "content", "text")
         match text(update, "sessionUpdate"):
             case "usage_update":
-                yield from self._on_cost(dig(update, "cost"))
+                if spent := self._meter.read(dig(update, "cost")):
+                    yield Identity(session=self._meter.handle)
+                    yield Spent(spent)
             case "config_option_update":
                 yield from _identify(_model_option(update))
-            case _ if not self._running:
+            case _ if not self.running:
                 pass  # history that `session/load` replays, or the tail of a stopped run
             case "agent_message_chunk" if words:
                 yield Text(words)
@@ -164,22 +169,12 @@ class AcpWire(Wire):
                 yield Paragraph()
             case "tool_call_update":
                 self._calls.watch(update)
-
-    def _on_cost(self, cost: Json) -> Iterator[Signal]:
-        """The cost is the session's total, so in a resumed one the first is only a baseline."""
-        total = dig(cost, "amount")
-        if (
-            isinstance(total, int | float)
-            and 0 <= total < math.inf
-            and cost.get("currency") == "USD"
-        ):
-            before, self._cost = self._cost, total
-            if before is not None and total > before:
-                yield Spent(total - before)
+            case _:
+                pass
 
     def _decide(self, request: Json) -> JsonObject:
         call = dig(request, "toolCall")
-        if self._running and not self._stopping and isinstance(call, dict):
+        if self.running and not self._stopping and isinstance(call, dict):
             kind = "allow_once" if self._calls.permit(call) else "reject_once"
             for option in objects(request, "options"):
                 if option.get("kind") == kind and text(option, "optionId"):

@@ -1,0 +1,90 @@
+"""Starts OpenCode with our tools, the owner's providers, and nothing else of theirs.
+
+Laying settings over the owner's is not enough: their `instructions` are added to ours, their
+MCP servers start, their custom tools are imported, and OpenCode writes to their files. So it
+gets a configuration folder of its own, and never sees theirs.
+"""
+
+import json
+import os
+import secrets
+from pathlib import Path
+
+from attrs import evolve
+
+from cognix.plugin import JsonObject, Launch, Session
+
+from .owner import chosen_model, provider_settings
+from .wire import OpenCodeWire
+
+_INHERITED = frozenset(
+    {
+        "OPENCODE_API_KEY",
+        "OPENCODE_AUTH_CONTENT",
+        "OPENCODE_CONSOLE_TOKEN",
+        "OPENCODE_DB",
+        "OPENCODE_DISABLE_CHANNEL_DB",
+        "OPENCODE_DISABLE_MODELS_FETCH",
+        "OPENCODE_ENABLE_EXPERIMENTAL_MODELS",
+        "OPENCODE_GITLAB_AUTH_CLIENT_ID",
+        "OPENCODE_MODELS_PATH",
+        "OPENCODE_MODELS_URL",
+    }
+)
+"""OpenCode's variables for logins and models. Its others, known or not, are dropped."""
+_SWITCHES = {
+    "OPENCODE_PURE": "1",  # no outside plugins; the built-in ones that sign in stay
+    "OPENCODE_DISABLE_PROJECT_CONFIG": "1",  # nothing from the folders above ours
+    "OPENCODE_DISABLE_CLAUDE_CODE": "1",
+    "OPENCODE_DISABLE_EXTERNAL_SKILLS": "1",
+    "OPENCODE_DISABLE_AUTOUPDATE": "1",
+    "OPENCODE_EXPERIMENTAL_DISABLE_FILEWATCHER": "1",
+    "OPENCODE_PRINT_LOGS": "1",  # the only place where it tells of retries
+    "OPENCODE_LOG_LEVEL": "INFO",
+}
+
+
+def launch(session: Session) -> Launch:
+    home = session.scratch
+    settings = provider_settings(session.env)
+    _write_config(home / "opencode", settings | _lock(session), session.instructions)
+    env = {
+        name: value
+        for name, value in session.env.items()
+        if name in _INHERITED or not name.startswith(("OPENCODE_", "OTEL_"))
+    }
+    env |= _SWITCHES | {
+        "XDG_CONFIG_HOME": str(home),
+        "OPENCODE_TEST_HOME": str(home),  # hides ~/.opencode, yet cloud logins under HOME work
+        "OPENCODE_SERVER_PASSWORD": secrets.token_urlsafe(),  # `acp` also listens on a port
+        "GIT_DIR": os.devnull,  # or it writes to a repository that our folder happens to be in
+        "TMPDIR": str(home),  # it leaves unpacked libraries behind
+    }
+    # Naming the model makes sure of it: a resumed session would keep the one that it last had.
+    wire = OpenCodeWire(evolve(session, model=session.model or chosen_model(settings)))
+    return Launch(argv=session.command, env=env, wire=wire)
+
+
+def _write_config(folder: Path, config: JsonObject, instructions: str) -> None:
+    # Without this, each start downloads the kit for writing plugins into the folder.
+    installed = {"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}}
+    (folder / "node_modules").mkdir(parents=True)
+    (folder / "package-lock.json").write_text(json.dumps(installed))
+    # OpenCode finds `{file:...}` in the raw text, where an escaped path would not be found.
+    (folder / "opencode.json").write_text(json.dumps(config, ensure_ascii=False), "utf-8")
+    # It does not look for `{file:...}` or `{env:...}` in a file that it has pulled in.
+    (folder / "prompt.txt").write_text(instructions, "utf-8", errors="replace")
+
+
+def _lock(session: Session) -> JsonObject:
+    permission = {"*": "deny"} | {f"cognix_{tool}": "allow" for tool in session.tools}
+    ours = {"mode": "primary", "prompt": "{file:prompt.txt}", "permission": permission}
+    # `title` costs a request; a resumed session would go back to the agent that it last had.
+    others = {name: {"disable": True} for name in ("title", "build", "plan", "general", "explore")}
+    return {
+        "default_agent": "cognix",
+        "agent": {"cognix": ours, **others},
+        "permission": {"*": "deny"},
+        "share": "disabled",
+        "snapshot": False,
+    }

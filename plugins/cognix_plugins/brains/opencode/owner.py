@@ -1,0 +1,108 @@
+"""Reads, from the owner's OpenCode configuration, only what it takes to reach their model."""
+
+import json
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+from cognix.plugin import BrainError, Json, JsonObject, decode_text
+
+from ..acp.fields import objects, text
+
+_KEPT = ("provider", "model", "small_model", "enabled_providers", "disabled_providers")
+_XDG_DEFAULTS = {
+    "XDG_CONFIG_HOME": ".config",
+    "XDG_DATA_HOME": ".local/share",
+    "XDG_STATE_HOME": ".local/state",
+}
+_NAMES = ("opencode.json", "opencode.jsonc")
+_STRING = r'("(?:[^"\\\n]|\\.)*")'
+_COMMENT = re.compile(_STRING + r"|//[^\n]*|/\*.*?\*/", re.DOTALL)
+_TRAILING_COMMA = re.compile(_STRING + r"|,(?=\s*[}\]])")
+_ENV = re.compile(r"\{env:([^}]+)\}")
+_RELATIVE_FILE = re.compile(r"\{file:(?!/|~/)")
+
+
+def folder(env: Mapping[str, str], variable: str) -> Path:
+    """One of OpenCode's own folders, which follow XDG on every platform."""
+    return Path(env.get(variable) or _home(env) / _XDG_DEFAULTS[variable]) / "opencode"
+
+
+def config_files(env: Mapping[str, str]) -> list[Path]:
+    """The files that OpenCode reads outside a project. A later one overrides an earlier one."""
+    files = [folder(env, "XDG_CONFIG_HOME") / name for name in ("config.json", *_NAMES)]
+    if custom := env.get("OPENCODE_CONFIG"):
+        files.append(Path(custom))
+    files += [_home(env) / ".opencode" / name for name in _NAMES]
+    if custom := env.get("OPENCODE_CONFIG_DIR"):
+        files += [Path(custom) / name for name in _NAMES]
+    return files
+
+
+def provider_settings(env: Mapping[str, str]) -> JsonObject:
+    """The owner's providers and choice of model, merged as OpenCode would merge them."""
+    settings = _last_used_model(env)
+    for path in config_files(env):
+        kept = _parse(_read(path), str(path), env)
+        settings = _merge(settings, _anchor_files(kept, path.parent))
+    inline = _parse(env.get("OPENCODE_CONFIG_CONTENT", ""), "OPENCODE_CONFIG_CONTENT", env)
+    return dict(_merge(settings, inline))
+
+
+def chosen_model(settings: JsonObject) -> str | None:
+    """The `provider/model` that the settings name, if they name it plainly."""
+    model = text(settings, "model").partition("#")[0]
+    return model if model and "{" not in model else None
+
+
+def _home(env: Mapping[str, str]) -> Path:
+    return Path(env.get("HOME") or Path.home())
+
+
+def _last_used_model(env: Mapping[str, str]) -> JsonObject:
+    """Over ACP, OpenCode forgets the model picked in its own interface, and takes a hosted one."""
+    try:
+        state = json.loads((folder(env, "XDG_STATE_HOME") / "model.json").read_bytes())
+    except (OSError, ValueError):
+        return {}
+    for model in objects(state, "recent"):
+        return {"model": f"{text(model, 'providerID')}/{text(model, 'modelID')}"}
+    return {}
+
+
+def _read(path: Path) -> str:
+    try:
+        return decode_text(path.read_bytes())
+    except (FileNotFoundError, NotADirectoryError):
+        return ""
+    except (OSError, ValueError) as error:
+        raise BrainError(f"OpenCode's configuration in {path} cannot be read: {error}") from None
+
+
+def _parse(source: str, origin: str, env: Mapping[str, str]) -> JsonObject:
+    """Parse JSON with comments. `{env:NAME}` goes first, as it may stand for any piece of text."""
+    source = _ENV.sub(lambda match: env.get(match[1], ""), source)
+    for extra in (_COMMENT, _TRAILING_COMMA):
+        source = extra.sub(lambda match: match[1] or "\n" * match[0].count("\n"), source)
+    try:
+        config = json.loads(source) if source.strip() else {}
+    except (ValueError, RecursionError) as error:
+        raise BrainError(f"OpenCode's configuration in {origin} is not valid: {error}") from None
+    if not isinstance(config, dict):
+        raise BrainError(f"OpenCode's configuration in {origin} is not a JSON object.")
+    return {key: config[key] for key in _KEPT if key in config}
+
+
+def _anchor_files(value: Json, base: Path) -> Json:
+    """Make each `{file:path}` absolute, so that it still works from another folder."""
+    if isinstance(value, dict):
+        return {key: _anchor_files(item, base) for key, item in value.items()}
+    if isinstance(value, str):
+        return _RELATIVE_FILE.sub(lambda match: f"{match[0]}{base}/", value)
+    return value
+
+
+def _merge(old: Json, new: Json) -> Json:
+    if isinstance(old, dict) and isinstance(new, dict):
+        return old | {key: _merge(old.get(key), value) for key, value in new.items()}
+    return new
