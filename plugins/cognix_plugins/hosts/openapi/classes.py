@@ -1,0 +1,165 @@
+"""The class of each operation: from the owner's classes file, else the spec's `x-copilot`."""
+
+import re
+import tomllib
+import unicodedata
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+from attrs import frozen
+
+from cognix.plugin import ConfigError, Json, JsonObject, Risk, decode_text
+
+from .spec import PLACEHOLDER, Operation, Spec
+
+_KEY = re.compile(r"\s*(GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS|TRACE)\s+(/.*?)\s*", re.IGNORECASE)
+
+
+@frozen
+class FieldRule:
+    """A call that sets this field has at least this class, unless the value is a listed one."""
+
+    name: str
+    risk: Risk
+    unless: Sequence[Json] = ()
+
+    def covers(self, name: str, value: Json) -> bool:
+        spellings = {fold(part) for part in (name, *re.split(r"[\[\]./]", name))}
+        harmless = any(type(value) is type(it) and value == it for it in self.unless)
+        return fold(self.name) in spellings and not harmless
+
+
+@frozen
+class Rule:
+    risk: Risk
+    fields: Sequence[FieldRule] = ()
+    screen: str | None = None
+    """The path of the app's page where the owner can do this by hand."""
+
+    def weigh(self, query: JsonObject, body: Json) -> tuple[Risk, str | None]:
+        """The class of one call, and the field that raised it, if one did."""
+        given = list(_named_values([query, body]))
+        opaque = isinstance(body, str)  # any field could be in there
+        raised = [
+            rule
+            for rule in self.fields
+            if rule.risk > self.risk and (opaque or any(rule.covers(*it) for it in given))
+        ]
+        worst = max(raised, key=lambda rule: rule.risk, default=None)
+        return (worst.risk, worst.name) if worst else (self.risk, None)
+
+
+@frozen
+class Classes:
+    rules: Mapping[Operation, Rule]
+    warnings: Sequence[str]
+
+
+def fold(name: str) -> str:
+    """A field's name as a forgiving app would read it: `isAdmin` is `IS_ADMIN`."""
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", name).upper().casefold()))
+
+
+def _named_values(value: Json) -> Iterator[tuple[str, Json]]:
+    if isinstance(value, dict):
+        if isinstance(pointer := value.get("path"), str) and "op" in value:  # a JSON Patch
+            yield pointer, None
+        yield from value.items()
+        value = list(value.values())
+    if isinstance(value, list):
+        for item in value:
+            yield from _named_values(item)
+
+
+def read_file(path: Path | None) -> bytes:
+    try:
+        return path.read_bytes() if path else b""
+    except OSError as error:
+        raise ConfigError(
+            f"{path} cannot be read: {error.strerror}. Correct the path, or draft the file "
+            "with `cognix connect URL`."
+        ) from None
+
+
+def classify(spec: Spec, data: bytes, path: Path | None) -> Classes:
+    """Give operations their rules, given the bytes of the classes file at `path`."""
+    entries = _entries(data, path)
+    rules, warnings = {}, list(spec.skipped)
+    for operation in spec.operations:
+        if entry := entries.get(_identity(operation.method, operation.path)):
+            rules[operation] = entry[1]
+        elif operation.mark is not None:
+            try:
+                rules[operation] = _rule(operation.mark)
+            except ValueError as error:
+                warnings.append(f"The x-copilot of {operation} is ignored: {error}.")
+    known = {_identity(operation.method, operation.path) for operation in spec.operations}
+    warnings += [
+        f'{path}: "{key}" is not an operation that Cognix can call. Correct it or remove it.'
+        for identity, (key, _) in entries.items()
+        if identity not in known
+    ]
+    return Classes(rules, warnings)
+
+
+def _identity(method: str, path: str) -> str:
+    return f"{method.upper()} {PLACEHOLDER.sub('{}', path)}"
+
+
+def _entries(data: bytes, path: Path | None) -> dict[str, tuple[str, Rule]]:
+    try:
+        document = tomllib.loads(decode_text(data))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise ConfigError(
+            f'{path} is not valid TOML: {error}. Each line is like "GET /notes" = 0.'
+        ) from None
+    table = document.pop("classes", {})
+    if document or not isinstance(table, dict):
+        stray = next(iter(document), "classes")
+        raise ConfigError(f'{path}: "{stray}" is out of place. Put every line under [classes].')
+    entries: dict[str, tuple[str, Rule]] = {}
+    for key, value in table.items():
+        try:
+            if not (match := _KEY.fullmatch(key)):
+                raise ValueError('write a method and a path, like "GET /notes/{id}"')
+            identity, rule = _identity(match[1], match[2]), _rule(value)
+            if entries.setdefault(identity, (key, rule))[1] != rule:
+                raise ValueError(f'"{entries[identity][0]}" is the same operation; keep one')
+        except ValueError as error:
+            raise ConfigError(f'{path}: "{key}": {error}.') from None
+    return entries
+
+
+def _rule(value: Json) -> Rule:
+    table = _table(value, "fields", "screen")
+    risk, fields, screen = _risk(table), table.get("fields", {}), table.get("screen")
+    if not isinstance(fields, dict):
+        raise ValueError("`fields` must be a table, like { public = 2 }")
+    if not (screen is None or (isinstance(screen, str) and screen.startswith("/"))):
+        raise ValueError('`screen` must be the path of a page, like "/settings"')
+    return Rule(risk, [_field_rule(str(name), it, risk) for name, it in fields.items()], screen)
+
+
+def _field_rule(name: str, value: Json, floor: Risk) -> FieldRule:
+    if re.search(r"[\[\]./]", name) or not fold(name):
+        raise ValueError(f"name the field `{name}` by itself; it is found at any depth")
+    table = _table(value, "unless")
+    if not isinstance(unless := table.get("unless", []), list):
+        raise ValueError(f"`unless` of `{name}` must be a list of values, like [false]")
+    if (risk := _risk(table)) < floor:
+        raise ValueError(f"a field can only raise the class, so `{name}` must be {floor} or more")
+    return FieldRule(name, risk, unless)
+
+
+def _table(value: Json, *keys: str) -> JsonObject:
+    table = value if isinstance(value, dict) else {"class": value}
+    for key in table:
+        if key not in ("class", *keys):
+            raise ValueError(f"`{key}` is unknown; the keys are class, {', '.join(keys)}")
+    return table
+
+
+def _risk(table: JsonObject) -> Risk:
+    if type(value := table.get("class")) is not int or not 0 <= value <= 3:
+        raise ValueError("the class must be 0, 1, 2 or 3, without quotes")
+    return Risk(value)

@@ -1,0 +1,59 @@
+"""Sends requests to the app, and tells a change that failed from one that may have happened."""
+
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from attrs import frozen
+
+from cognix.plugin import ConfigError, CredentialNeeded, ToolError
+
+from .auth import credential
+from .replies import excerpt
+from .request import Request
+from .transport import OutcomeUnknown, Reply, exchange
+
+_MAY_FOLLOW_SUCCESS = (302, 303)
+
+
+@frozen
+class Client:
+    url: str
+    token_file: Path | None
+    scheme: str
+
+    async def send(self, request: Request, *, missing_ok: bool = False) -> Reply:
+        """A reply that says yes, or with `missing_ok` one that says there is no such thing."""
+        try:
+            return await self._send(request, missing_ok)
+        except OutcomeUnknown as error:
+            if request.method == "GET" and not request.risk:
+                raise ToolError(str(error)) from None
+            raise
+
+    async def _send(self, request: Request, missing_ok: bool) -> Reply:
+        try:
+            headers = credential(self.token_file, self.scheme)
+        except ConfigError as error:
+            raise CredentialNeeded(str(error), self._files) from None
+        reply = await exchange(request.method, self.url + request.target, headers, request.payload)
+        if reply.ok or (missing_ok and reply.status in (404, 410)):
+            return reply
+        if reply.status == 401 or (reply.status == 403 and self.token_file and not headers):
+            raise CredentialNeeded(self._how_to_sign_in(), self._files)
+        if reply.status < 400:
+            place = urlsplit(reply.headers.get("location", "")).path[:200]
+            detail = f"It points to {place!r}, and redirects are never followed."
+        else:
+            detail = excerpt(reply)
+        unsure = reply.status >= 500 or reply.status in _MAY_FOLLOW_SUCCESS
+        failure = OutcomeUnknown if unsure else ToolError
+        raise failure(f"The app answered {request} with {reply.status}. {detail}".strip())
+
+    @property
+    def _files(self) -> list[Path]:
+        return [self.token_file] if self.token_file else []
+
+    def _how_to_sign_in(self) -> str:
+        what = "user:password" if self.scheme.lower() == "basic" else "token"
+        where = self.token_file or "a file, and name it as token_file under [host] in config.toml"
+        return f"{self.url} wants a sign-in. Save a valid {what} in {where}."

@@ -1,0 +1,88 @@
+"""An OpenAPI file as data: JSON or YAML, with references that stay inside it."""
+
+import json
+import re
+from typing import Any
+from urllib.parse import unquote
+
+import yaml
+
+from cognix.plugin import ConfigError, Json, JsonObject, decode_text
+
+MAX_BYTES = 32 * 2**20
+MAX_DEPTH = 200
+
+_Base: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+
+
+class _Loader(_Base):  # type: ignore[misc]
+    """OpenAPI asks for YAML 1.2, in which `no`, `12:30` and `2024-01-01` are text."""
+
+    yaml_implicit_resolvers: Any = {}  # noqa: RUF012
+
+
+for _tag, _pattern in {
+    "null": r"~|null|Null|NULL|",
+    "bool": r"true|True|TRUE|false|False|FALSE",
+    "int": r"[-+]?(?:0|[1-9][0-9]*)",
+    "float": r"[-+]?[0-9]+(?:\.[0-9]*(?:[eE][-+]?[0-9]+)?|[eE][-+]?[0-9]+)",
+    "merge": r"<<",
+}.items():
+    _Loader.add_implicit_resolver(f"tag:yaml.org,2002:{_tag}", re.compile(f"(?:{_pattern})$"), None)
+
+
+def parse(data: bytes, source: str) -> JsonObject:
+    """The contents of an OpenAPI file. `source` names it in errors."""
+    if len(data) > MAX_BYTES:
+        raise ConfigError(f"{source} is over {MAX_BYTES >> 20} MiB, the limit for a spec.")
+    text = decode_text(data)
+    try:
+        document = json.loads(text) if text.lstrip().startswith("{") else _parse_yaml(text)
+    except RecursionError:
+        raise ConfigError(f"{source} is nested too deeply for a spec.") from None
+    except (ValueError, yaml.YAMLError) as error:
+        cause = " ".join(str(error).split())
+        raise ConfigError(f"{source} is not valid JSON or YAML: {cause}") from None
+    document = mapping(document)
+    if not str(document.get("openapi") or document.get("swagger")).startswith(("2", "3")):
+        raise ConfigError(f'{source} is not a spec: it needs `openapi: 3.x` or `swagger: "2.0"`.')
+    return document
+
+
+def _parse_yaml(text: str) -> Json:
+    depth = 0
+    for event in yaml.parse(text, _Loader):  # libyaml's loader would overflow the C stack
+        depth += isinstance(event, yaml.CollectionStartEvent)
+        depth -= isinstance(event, yaml.CollectionEndEvent)
+        if depth > MAX_DEPTH:
+            raise RecursionError
+    return yaml.load(text, _Loader)
+
+
+def resolve(document: JsonObject, node: Json) -> JsonObject:
+    """What a node refers to. It is empty if that is missing, in another file or only itself."""
+    followed = set()
+    while isinstance(reference := mapping(node).get("$ref"), str):
+        if reference in followed or not reference.startswith("#/"):
+            return {}
+        followed.add(reference)
+        node = document
+        for part in unquote(reference).split("/")[1:]:
+            children = dict(enumerate(node)) if isinstance(node, list) else mapping(node)
+            key = part.replace("~1", "/").replace("~0", "~")
+            node = children.get(int(key) if key.isdecimal() and key not in children else key)
+    return mapping(node)
+
+
+def mapping(node: Json) -> dict[Any, Any]:
+    """The node if it is an object. Real specs have `null` and worse in every place."""
+    return node if isinstance(node, dict) else {}
+
+
+def sequence(node: Json) -> list[Json]:
+    return node if isinstance(node, list) else []
+
+
+def prose(node: Json) -> str:
+    """The node as one line, if it is text."""
+    return " ".join(node.split()) if isinstance(node, str) else ""

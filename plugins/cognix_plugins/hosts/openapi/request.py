@@ -1,0 +1,204 @@
+"""A call that has been routed, classified and checked. Nothing else is ever sent."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from urllib.parse import quote, urlencode, urljoin
+
+from attrs import frozen
+
+from cognix.plugin import REDACTED, Json, JsonObject, Refused, Risk, Screen, ToolError
+
+from . import schema
+from .classes import Classes, fold
+from .routes import Route, Router
+from .spec import FORM, JSON, Body, Operation, Parameter, Spec
+
+MAX_DEPTH = 32
+
+_OVERRIDE = re.compile(
+    r"[\W_]+method(?:\[.*)?|x[\W_]?http[\W_]?method|.*method[\W_]?override", re.IGNORECASE
+)
+_UNDESCRIBED = Body(JSON, {}, required=False)
+
+
+@frozen(kw_only=True)
+class Request:
+    operation: Operation
+    risk: Risk
+    path: str
+    query: JsonObject
+    body: Json
+
+    @property
+    def method(self) -> str:
+        return self.operation.method
+
+    @property
+    def target(self) -> str:
+        pairs = list(_pairs(self.query, self.operation.query))
+        return f"{self.path}?{urlencode(pairs, quote_via=quote)}" if pairs else self.path
+
+    @property
+    def payload(self) -> tuple[str, bytes] | None:
+        """The body's media type and bytes."""
+        if self.body is None:
+            return None
+        media_type = (self.operation.body or _UNDESCRIBED).media_type
+        if media_type == FORM:
+            return media_type, urlencode(list(_pairs(self.body, {}))).encode()
+        text = json.dumps(self.body) if media_type.endswith("json") else self.body
+        return media_type, text.encode()
+
+    def __str__(self) -> str:
+        return f"{self.method} {self.target}"
+
+
+@frozen
+class Catalog:
+    """What an app offers, and how much of that the owner allows."""
+
+    url: str
+    spec: Spec
+    router: Router
+    classes: Classes
+
+    def prepare(
+        self, method: str, path: str, query: JsonObject | None = None, body: Json = None
+    ) -> Request:
+        """Raises `Refused` for a call that may never run, and `ToolError` for a mistake."""
+        route = self.router.find(method, path)
+        query = {name: value for name, value in (query or {}).items() if value is not None}
+        _check_plain([query, body], MAX_DEPTH + 1)
+        self._refuse_reserved(route.operation, query, body)
+        risk = max(self._risk(it, query, body) for it in (route.operation, *route.rivals))
+        if body == {} and not route.operation.body and method in ("GET", "DELETE"):
+            body = None
+        if found := [*_parameter_mistakes(route, query), *_body_mistakes(route.operation, body)]:
+            raise ToolError(f"{route.operation} was not called. {'; '.join(found)}.")
+        return Request(
+            operation=route.operation, risk=risk, path=route.path, query=query, body=body
+        )
+
+    def offer(
+        self, method: str, path: str, query: JsonObject | None = None, body: Json = None
+    ) -> Request | None:
+        """The request, if a brain would be allowed to ask for it."""
+        try:
+            return self.prepare(method, path, query, body)
+        except ToolError:
+            return None
+
+    def operation(self, method: str, path: str) -> Operation | None:
+        try:
+            return self.router.find(method, path).operation
+        except Refused:
+            return None
+
+    def _risk(self, operation: Operation, query: JsonObject, body: Json) -> Risk:
+        if (rule := self.classes.rules.get(operation)) is None:
+            raise Refused(
+                f"{operation} has no class, so it is refused. "
+                "The owner can give it one in the classes file."
+            )
+        risk, field = rule.weigh(query, body)
+        if risk is Risk.NEVER:
+            call = f"{operation} with `{field}`" if field else operation
+            screen = Screen("app", self.spec.title or "App", urljoin(self.url, rule.screen or "/"))
+            raise Refused(f"{call} is class 3: only the owner can do it, in the app.", screen)
+        return risk
+
+    def _refuse_reserved(self, operation: Operation, query: JsonObject, body: Json) -> None:
+        for name in (*query, *(body if isinstance(body, dict) else ())):
+            if _OVERRIDE.fullmatch(name.strip()):
+                raise Refused(f"`{name}` could make {operation} another operation.")
+        keys = {fold(str(it.get("name"))) for it in self.spec.security if it.get("in") == "query"}
+        for name in query:
+            if fold(name) in keys:
+                raise Refused(f"`{name}` says who is calling, and only Cognix sets that.")
+
+
+def _check_plain(value: Json, depth: int) -> None:
+    if depth < 0:
+        raise ToolError(f"The arguments are nested more than {MAX_DEPTH} deep.")
+    if isinstance(value, dict | list):
+        for item in (*value, *value.values()) if isinstance(value, dict) else value:
+            _check_plain(item, depth - 1)
+    elif isinstance(value, str) and REDACTED in value:
+        raise ToolError(f"{REDACTED} stands for a hidden value. Sending it would overwrite that.")
+    else:
+        try:
+            json.dumps(value, allow_nan=False, ensure_ascii=False).encode()
+        except ValueError:
+            raise ToolError("The arguments hold NaN, infinity or broken Unicode.") from None
+
+
+def _parameter_mistakes(route: Route, query: JsonObject) -> Iterator[str]:
+    operation = route.operation
+    for name, text in route.values.items():
+        if it := operation.path_parameters.get(name):
+            yield from schema.mistakes(_typed(text, it.schema), it.schema, f"path.{name}")
+    for name, value in query.items():
+        if not (it := operation.query.get(name)):
+            known = ", ".join(operation.query) or "none"
+            yield f"query: {name!r} is not a parameter; this operation takes {known}"
+        elif not _is_flat(value):
+            yield f"query.{name}: give a plain value, or a list of them"
+        else:
+            yield from schema.mistakes(_typed(value, it.schema), it.schema, f"query.{name}")
+    for name, it in operation.query.items():
+        if it.required and name not in query:
+            yield f"query: {name!r} is required"
+
+
+def _body_mistakes(operation: Operation, body: Json) -> list[str]:
+    expected = operation.body or _UNDESCRIBED
+    if body is None:
+        sketch = json.dumps(schema.outline(expected.schema)) if expected.required else None
+        return [f"body: it is required, as {sketch}"] if sketch else []
+    if not operation.body and operation.method in ("GET", "DELETE"):
+        return ["body: this operation takes none"]
+    if expected.media_type == FORM:
+        if not (isinstance(body, dict) and all(map(_is_flat, body.values()))):
+            return ["body: give an object of plain values"]
+    elif expected.media_type.startswith("text/"):
+        if not isinstance(body, str):
+            return ["body: give a string"]
+    elif not expected.media_type.endswith("json"):
+        return [f"body: Cognix cannot send {expected.media_type}, so the owner must do this"]
+    return schema.mistakes(body, expected.schema, "body")
+
+
+def _is_flat(value: Json) -> bool:
+    values = value if isinstance(value, list) else [value]
+    return all(isinstance(it, str | int | float) for it in values)
+
+
+def _typed(value: Json, expected: JsonObject) -> Json:
+    """A value as the app will read it from a URL, where `5` and `"5"` are the same."""
+    types = schema.types(expected)
+    if "array" in types and (isinstance(value, list) or "string" not in types):
+        values = value if isinstance(value, list) else [value]
+        return [_typed(item, schema.items(expected)) for item in values]
+    if isinstance(value, list) or not types:
+        return value
+    text = _text(value)
+    if "boolean" in types and text in ("true", "false"):
+        return text == "true"
+    if {"integer", "number"} & {*types} and re.fullmatch(r"-?[0-9]{1,30}(\.[0-9]+)?", text):
+        return (
+            text if "." in text and "number" not in types else (float if "." in text else int)(text)
+        )
+    return text
+
+
+def _pairs(values: JsonObject, declared: Mapping[str, Parameter]) -> Iterator[tuple[str, str]]:
+    for name, value in values.items():
+        texts = [_text(item) for item in (value if isinstance(value, list) else [value])]
+        separator = declared[name].separator if name in declared else None
+        for text in [separator.join(texts)] if separator else texts:
+            yield name, text
+
+
+def _text(value: Json) -> str:
+    return value if isinstance(value, str) else json.dumps(value)

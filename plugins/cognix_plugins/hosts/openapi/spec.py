@@ -1,0 +1,196 @@
+"""The operations of a Swagger 2.0 or OpenAPI 3 file, in one form."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from urllib.parse import urlsplit
+
+from attrs import field, frozen
+
+from cognix.plugin import ConfigError, Json, JsonObject
+
+from .document import mapping, parse, prose, resolve, sequence
+from .schema import Schemas
+
+METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
+FORM = "application/x-www-form-urlencoded"
+JSON = "application/json"
+PLACEHOLDER = re.compile(r"\{([^{}/]*)\}")
+
+_USABLE_PATH = re.compile(r"/|(?:/(?!\.\.?(?:/|$))[^/?#\\\x00-\x1f]+)+/?")
+_SEPARATORS = {"ssv": " ", "spaceDelimited": " ", "pipes": "|", "pipeDelimited": "|", "tsv": "\t"}
+
+
+@frozen(eq=False)
+class Parameter:
+    schema: JsonObject = field(repr=False)
+    required: bool
+    description: str
+    separator: str | None
+    """What joins the items of a list; None repeats the name for each."""
+
+
+@frozen(eq=False)
+class Body:
+    media_type: str
+    schema: JsonObject = field(repr=False)
+    required: bool
+
+
+@frozen(kw_only=True, eq=False)
+class Operation:
+    """A method on a path. Its `operationId` is only more words: real specs repeat them."""
+
+    method: str
+    path: str
+    name: str
+    summary: str
+    description: str
+    tags: Sequence[str]
+    deprecated: bool
+    path_parameters: Mapping[str, Parameter]
+    query: Mapping[str, Parameter]
+    body: Body | None
+    reply: JsonObject = field(repr=False)
+    statuses: Sequence[str]
+    mark: Json
+    """Its `x-copilot`, unchecked."""
+
+    def __str__(self) -> str:
+        return f"{self.method} {self.path}"
+
+
+@frozen(kw_only=True, eq=False)
+class Spec:
+    title: str
+    server: str
+    """The first address that the spec gives for the API. It may be only a path."""
+    operations: Sequence[Operation]
+    security: Sequence[JsonObject]
+    skipped: Sequence[str]
+    """What could not be read, and why. The rest works without it."""
+
+
+def read_spec(data: bytes, source: str) -> Spec:
+    document = parse(data, source)
+    schemas = Schemas(document)
+    operations, skipped = [], []
+    for path, entry in mapping(document.get("paths")).items():
+        if str(path).startswith("x-"):
+            continue
+        item = resolve(document, entry)
+        if entry and not item:
+            skipped.append(f"{path} is skipped: its $ref leads nowhere inside the spec.")
+        for method in (method for method in METHODS if method.lower() in item):
+            if not _USABLE_PATH.fullmatch(str(path)):
+                skipped.append(f"{method} {path} is skipped: that is not a plain path.")
+                continue
+            try:
+                operations.append(_operation(document, schemas, method, path, item))
+            except RecursionError:
+                skipped.append(f"{method} {path} is skipped: its schema is nested too deeply.")
+    if not operations:
+        raise ConfigError(" ".join([f"{source} has no operations under `paths`.", *skipped[:3]]))
+    schemes = document.get("securityDefinitions") or mapping(document.get("components")).get(
+        "securitySchemes"
+    )
+    return Spec(
+        title=prose(mapping(document.get("info")).get("title")),
+        server=_server(document),
+        operations=operations,
+        security=[resolve(document, scheme) for scheme in mapping(schemes).values()],
+        skipped=skipped,
+    )
+
+
+def is_url(source: str) -> bool:
+    return urlsplit(source).scheme in ("http", "https")
+
+
+def _server(document: JsonObject) -> str:
+    server = mapping(next(iter(sequence(document.get("servers"))), None))
+    variables = mapping(server.get("variables"))
+    return PLACEHOLDER.sub(
+        lambda match: str(mapping(variables.get(match[1])).get("default", "")),
+        prose(server.get("url") or document.get("basePath")),
+    )
+
+
+def _operation(
+    document: JsonObject, schemas: Schemas, method: str, path: str, item: JsonObject
+) -> Operation:
+    node = mapping(item[method.lower()])
+    declared = [
+        resolve(document, parameter)
+        for parameter in (*sequence(item.get("parameters")), *sequence(node.get("parameters")))
+    ]
+
+    def parameters(place: str) -> dict[str, Parameter]:
+        return {
+            str(it.get("name")): _parameter(schemas, it) for it in declared if it.get("in") == place
+        }
+
+    responses = {str(status): it for status, it in mapping(node.get("responses")).items()}
+    success = resolve(document, responses.get("200"))
+    reply = mapping(next(iter(mapping(success.get("content")).values()), success))
+    bodies = _bodies(document, schemas, node, declared, parameters("formData"))
+    return Operation(
+        method=method,
+        path=path,
+        name=prose(node.get("operationId")),
+        summary=prose(node.get("summary")),
+        description=prose(node.get("description")),
+        tags=[prose(tag) for tag in sequence(node.get("tags"))],
+        deprecated=node.get("deprecated") is True,
+        path_parameters=parameters("path"),
+        query=parameters("query"),
+        body=min(bodies, key=_awkwardness, default=None),
+        reply=schemas.convert(reply.get("schema")),
+        statuses=list(responses),
+        mark=node.get("x-copilot"),
+    )
+
+
+def _parameter(schemas: Schemas, node: JsonObject) -> Parameter:
+    style = str(node.get("collectionFormat") or node.get("style"))
+    repeats = style == "multi" or node.get("explode", "schema" in node and style not in _SEPARATORS)
+    return Parameter(
+        schema=schemas.convert(node.get("schema", node)),
+        required=node.get("required") is True,
+        description=prose(node.get("description")),
+        separator=None if repeats else _SEPARATORS.get(style, ","),
+    )
+
+
+def _bodies(
+    document: JsonObject,
+    schemas: Schemas,
+    node: JsonObject,
+    declared: Sequence[JsonObject],
+    form: Mapping[str, Parameter],
+) -> Iterator[Body]:
+    request = resolve(document, node.get("requestBody"))
+    for media_type, content in mapping(request.get("content")).items():
+        schema = schemas.convert(mapping(content).get("schema"))
+        yield Body(_media_type(media_type), schema, request.get("required") is True)
+
+    consumes = [_media_type(it) for it in sequence(node.get("consumes", document.get("consumes")))]
+    for parameter in (it for it in declared if it.get("in") == "body"):
+        schema = schemas.convert(parameter.get("schema"))
+        for media_type in consumes or [JSON]:
+            yield Body(media_type, schema, parameter.get("required") is True)
+    if form:
+        required = [name for name, it in form.items() if it.required]
+        properties = {name: it.schema for name, it in form.items()}
+        schema = {"type": ["object"], "properties": properties, "required": required}
+        multipart = "multipart/form-data" in consumes and FORM not in consumes
+        yield Body("multipart/form-data" if multipart else FORM, schema, bool(required))
+
+
+def _media_type(declared: Json) -> str:
+    name = prose(declared).partition(";")[0].strip().lower()
+    return JSON if "*" in name else name
+
+
+def _awkwardness(body: Body) -> tuple[bool, ...]:
+    kind = body.media_type
+    return kind != JSON, "json-patch" in kind, not kind.endswith("json"), kind != FORM
