@@ -33,6 +33,8 @@ class _Call:
     """The first one given: agents replace it with a summary once the call is over."""
     kinds: set[str] = field(factory=set)
     """All that were given, so that a later update cannot take one back."""
+    acts: bool = False
+    """Whether it ever showed a command, a diff or a terminal."""
     refused: bool = False
 
 
@@ -63,8 +65,7 @@ class Calls:
             call.title in self._titles
             and text(request, "title") in ("", call.title)
             and call.kinds <= {"other"}
-            and dig(request, "rawInput", "command") is None
-            and all(item.get("type") == "content" for item in objects(request, "content"))
+            and not call.acts
         )
         return not call.refused
 
@@ -76,4 +77,6 @@ class Calls:
         call.title = call.title or text(update, "title")
         if kind := text(update, "kind"):
             call.kinds.add(kind)
+        call.acts |= dig(update, "rawInput", "command") is not None
+        call.acts |= any(item.get("type") != "content" for item in objects(update, "content"))
         return call

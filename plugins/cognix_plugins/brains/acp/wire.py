@@ -49,7 +49,7 @@ class AcpWire(Wire):
         self._ids = itertools.count(1)
         self._awaited: tuple[int, _Then] | None = None
         self._meter = Meter(session.resume or "")
-        self.running = self._stopping = False
+        self._prompted = self.running = self._stopping = False
         self._calls = Calls(session.tools)
 
     def open(self) -> Iterator[Signal]:
@@ -58,10 +58,9 @@ class AcpWire(Wire):
         yield from self._step("initialize", params, self._open_session)
 
     def prompt(self, text: str) -> Iterator[Signal]:
-        if not self._instructed:
-            self._instructed = True
+        if not (self._instructed or self._prompted):
             text = f"<instructions>\n{self.session.instructions}\n</instructions>\n\n{text}"
-        self.running, self._stopping = True, False
+        self._prompted = self.running = True
         self._calls = Calls(self.session.tools)
         params = {"sessionId": self._meter.session_id, "prompt": [{"type": "text", "text": text}]}
         yield self._request("session/prompt", params, self._finish)
@@ -158,15 +157,16 @@ class AcpWire(Wire):
                     yield Spent(spent)
             case "config_option_update":
                 yield from _identify(_model_option(update))
-            case _ if not self.running:
-                pass  # history that `session/load` replays, or the tail of a stopped run
-            case "agent_message_chunk" if words:
+            case _ if not self._prompted:
+                pass  # history that `session/load` replays
+            case "agent_message_chunk" if words and self.running:
                 yield Text(words)
-            case "agent_thought_chunk" if words:
+            case "agent_thought_chunk" if words and self.running:
                 yield Thinking(words)
             case "tool_call":
                 self._calls.watch(update)
-                yield Paragraph()
+                if self.running:
+                    yield Paragraph()
             case "tool_call_update":
                 self._calls.watch(update)
             case _:
