@@ -25,6 +25,8 @@ class Event:
 
     name: str
     data: dict[str, Any]
+    cursor: int
+    """Pass this to `Client.events` to go on after this event."""
 
 
 class Client:
@@ -81,21 +83,21 @@ class Client:
                 async with self._open_events(after) as stream:
                     if not connected:
                         connected = True
-                        yield Event("connection.restored", {})
+                        yield Event("connection.restored", {}, after)
                     last_id = ""
                     async for sent in stream:
                         if not sent.data:
                             continue
-                        event = Event(sent.event, json.loads(sent.data))
-                        if event.name == "reset":
-                            after = event.data["cursor"]
+                        data = json.loads(sent.data)
+                        if sent.event == "reset":
+                            after = data["cursor"]
                         elif sent.id != last_id:  # an event with no id repeats the one before
                             after = int(sent.id)
                         last_id = sent.id
-                        yield event
+                        yield Event(sent.event, data, after)
             if connected:
                 connected = False
-                yield Event("connection.lost", {})
+                yield Event("connection.lost", {}, after)
             await anyio.sleep(_RECONNECT_SECONDS)
 
     @asynccontextmanager

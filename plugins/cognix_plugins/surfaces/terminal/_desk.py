@@ -1,0 +1,92 @@
+"""What a command has to work with, in the chat or in the shell."""
+
+import asyncio
+import sys
+import termios
+from typing import Any
+from urllib.parse import quote
+
+from attrs import Factory, define
+
+from cognix.client import ApiError, Client, NotRunningError
+
+from ._screen import Screen, clean
+from ._usage import USAGE
+
+
+class Mistake(Exception):
+    """A command cannot be carried out as it was typed."""
+
+
+PROBLEMS = (ApiError, NotRunningError, Mistake)
+"""The errors whose text is meant for the owner."""
+
+
+@define
+class Desk:
+    client: Client
+    screen: Screen
+    in_chat: bool = False
+    shown: set[str] = Factory(set)
+    """The ids of the cards that have been drawn."""
+    seen: frozenset[str] = frozenset()
+    """Those that were drawn before the owner began to type the command at hand."""
+
+    @property
+    def prefix(self) -> str:
+        """What the owner types before a command's name."""
+        return "/" if self.in_chat else "cognix "
+
+    @property
+    def interactive(self) -> bool:
+        return sys.stdin.isatty() and self.screen.is_terminal
+
+    async def get(self, path: str, **params: str | int) -> Any:
+        return await self.client.request("GET", path, params=params)
+
+    def misuse(self, name: str) -> Mistake:
+        return Mistake(f"Usage: {self.prefix}{name} {USAGE[name][0]}".rstrip())
+
+
+def item(collection: str, item_id: str) -> str:
+    """The route of one item, whatever was typed for its id."""
+    return f"/{collection}/{quote(item_id, safe='').replace('.', '%2E')}"
+
+
+def split_word(text: str) -> tuple[str, str]:
+    """The first word, and all the rest as it was typed."""
+    first, rest, *_ = [*text.split(maxsplit=1), "", ""]
+    return first, rest.strip()
+
+
+async def agrees(question: str) -> bool:
+    """Ask at the terminal. Keys pressed before the question appeared do not count."""
+    termios.tcflush(sys.stdin, termios.TCIFLUSH)
+    print(f"{clean(question)} [y/N] ", end="", file=sys.stderr, flush=True)
+    loop, typed = asyncio.get_running_loop(), asyncio.Event()
+    loop.add_reader(sys.stdin, typed.set)
+    try:
+        await typed.wait()
+    finally:
+        loop.remove_reader(sys.stdin)
+        if not typed.is_set():
+            print(file=sys.stderr)
+    return sys.stdin.buffer.readline().strip().lower() in {b"y", b"yes"}
+
+
+async def edit(text: str) -> str | None:
+    """The text as the owner saved it in their editor, or None if they changed nothing."""
+    import click
+    from prompt_toolkit.application import run_in_terminal
+
+    from cognix.plugin import decode_text
+
+    try:
+        saved = await run_in_terminal(
+            lambda: click.edit(f"{text}\n".encode(), extension=".md", require_save=False),
+            in_executor=True,
+        )
+    except click.ClickException as error:
+        raise Mistake(f"{error.message}. Set $EDITOR to the editor that you use.") from error
+    edited = decode_text(saved or b"").strip()
+    return None if edited == text.strip() else edited

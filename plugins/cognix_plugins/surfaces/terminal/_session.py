@@ -1,0 +1,182 @@
+"""A chat without its keyboard: lines in, the thread out."""
+
+import asyncio
+import difflib
+import re
+import uuid
+from collections.abc import Awaitable, Callable
+from contextlib import aclosing, suppress
+
+from cognix.client import ApiError, Event
+
+from ._desk import PROBLEMS, Desk, Mistake, item, split_word
+from ._reply import own_screen
+from ._screen import one_line, styled
+from ._settings import brain_title, host_title
+from ._transcript import Transcript
+from ._usage import USAGE
+from ._verbs import VERBS
+
+COMMAND = re.compile(r"/[\w?-]*(\s|$)")
+"""A line that starts with a path, such as /etc/hosts, is a message."""
+
+_RECENT_MESSAGES = 6
+_BUSY = ("busy", "waiting_approval", "waiting_credential")
+_ALIASES = {"": "help", "?": "help", "exit": "quit"}
+_KEYS = (
+    "Enter sends · Alt-Enter, Ctrl-J or \\ then Enter adds a line · Up and Ctrl-R recall\n"
+    "Esc stops · Ctrl-C clears the line, or stops · Ctrl-D leaves"
+)
+
+
+class Session:
+    def __init__(self, desk: Desk) -> None:
+        self.desk = desk
+        self.transcript = Transcript(desk)
+        self.over = False
+        self.on_change: Callable[[], None] = lambda: None
+        self._changed = asyncio.Event()
+        self._own_messages: set[str] = set()
+        self._own_turns: set[str] = set()
+        self._unsent: dict[str, str] = {}
+        self._refused_as_busy = ""
+        self._commands: dict[str, Callable[[str], Awaitable[None]]] = {
+            "stop": lambda _: self.stop(self.transcript.now["turn"]),
+            "continue": lambda _: self._send("Continue."),
+            "queue": self._queue,
+            "unqueue": self._unqueue,
+            "retry": lambda _: self._end_sign_in("retry"),
+            "cancel": lambda _: self._end_sign_in("cancel"),
+            "help": self._help,
+            "quit": self._quit,
+        }
+
+    async def open(self) -> None:
+        with suppress(ApiError):
+            await self.desk.client.request("POST", "/warm")
+        if not self.desk.interactive:
+            await self.transcript.load(limit=1, quietly=True)
+            return
+        state = await self.desk.get("/status")
+        about = f" · {brain_title(state)} · {host_title(state)} · /help"
+        self.desk.screen.show(styled(("Cognix", "bold"), (about, "dim")), mark="◆", style="cyan")
+        await self.transcript.load(limit=_RECENT_MESSAGES)
+
+    async def follow(self) -> None:
+        """Print the thread's events, for ever."""
+        async with aclosing(self.desk.client.events(self.transcript.cursor)) as events:
+            async for event in events:
+                try:
+                    await self.transcript.apply(event)
+                    await self._open_requested_screen(event)
+                except PROBLEMS as problem:
+                    self.desk.screen.warn(str(problem))
+                self._changed.set()
+                self.on_change()
+
+    async def submit(self, line: str) -> bool:
+        """Carry out a line. False if it came to nothing, and the owner should have it back."""
+        try:
+            if COMMAND.match(line):
+                await self._run(*split_word(f"/{line[1:]}"))
+            else:
+                again = line == self._refused_as_busy
+                await self._send(line.strip(), enqueue=again or not self.desk.interactive)
+        except PROBLEMS as problem:
+            self.desk.screen.warn(str(problem), group="refusal")
+            busy = isinstance(problem, ApiError) and problem.code in _BUSY
+            self._refused_as_busy = line if busy and not COMMAND.match(line) else ""
+            if self._refused_as_busy:
+                self.desk.screen.hint("Press Enter again to queue it.", group="refusal")
+            return False
+        self._refused_as_busy = ""
+        return True
+
+    async def settle(self) -> None:
+        """Wait until the thread is idle or needs the owner, and all of that is printed."""
+        while True:
+            self._changed.clear()
+            thread = await self.desk.get("/thread", limit=1)
+            next_up = thread["state"] == "idle" and thread["queue"] and not thread["held_until"]
+            at_rest = thread["state"] != "working" and not next_up
+            if at_rest and self.transcript.cursor >= thread["cursor"]:
+                return
+            await self._changed.wait()
+
+    async def stop(self, turn: str | None) -> None:
+        if turn is None:
+            raise Mistake("Nothing is running.")
+        await self.desk.client.request("POST", "/stop", json={"turn": turn})
+
+    async def _run(self, command: str, words: str) -> None:
+        name = _ALIASES.get(command[1:], command[1:].lower())
+        if name not in USAGE:
+            near = difflib.get_close_matches(name, USAGE, n=1)
+            advice = f"Did you mean /{near[0]}?" if near else "/help lists them."
+            raise Mistake(
+                f"There is no command {command}. {advice}\n"
+                "To send it as a message, put a space before it."
+            )
+        if words and not USAGE[name][0]:
+            raise self.desk.misuse(name)
+        if name in VERBS:
+            await VERBS[name](self.desk, words)
+        else:
+            await self._commands[name](words)
+
+    async def _send(self, text: str, *, enqueue: bool = False) -> None:
+        # Sent again after a lost answer, a text keeps its id, so the thread holds it once.
+        message_id = self._unsent.setdefault(text, uuid.uuid4().hex)
+        self._own_messages.add(message_id)
+        body = {"id": message_id, "text": text, "enqueue": enqueue}
+        sent = await self.desk.client.request("POST", "/messages", json=body)
+        del self._unsent[text]
+        if sent["queued"]:
+            self.desk.screen.hint("Queued. /unqueue takes it back.")
+
+    async def _open_requested_screen(self, event: Event) -> None:
+        """Open the screen that the owner asked for here in words, as in "open settings"."""
+        if event.name not in ("message.added", "message.finished"):
+            return
+        message = event.data
+        if message["id"] in self._own_messages:
+            self._own_turns.add(message["turn"])
+        elif message["turn"] in self._own_turns and message["outcome"]:
+            self._own_turns.remove(message["turn"])
+            screens = [own_screen(link) for link in message["links"]]
+            if message["brain"] is None and len(screens) == 1 and screens[0]:
+                await VERBS[screens[0]](self.desk, "")
+
+    async def _queue(self, words: str) -> None:
+        if words:
+            await self._send(words, enqueue=True)
+            return
+        entries = (await self.desk.get("/thread", limit=1))["queue"]
+        self.desk.screen.table(
+            ((str(number), one_line(entry["text"])) for number, entry in enumerate(entries, 1)),
+            empty="The queue is empty.",
+        )
+
+    async def _unqueue(self, words: str) -> None:
+        entries = (await self.desk.get("/thread", limit=1))["queue"]
+        if not entries:
+            raise Mistake("The queue is empty.")
+        numbered = {str(number): entry for number, entry in enumerate(entries, 1)}
+        if (entry := numbered.get(words) if words else entries[-1]) is None:
+            raise Mistake(f"The queue has no entry {words}. /queue lists them.")
+        await self.desk.client.request("DELETE", item("queue", entry["id"]))
+        self.desk.screen.show(f"Taken out of the queue: {entry['text']}")
+
+    async def _end_sign_in(self, how: str) -> None:
+        if (await self.desk.get("/thread", limit=1))["state"] != "waiting_credential":
+            raise Mistake("Nothing is waiting for a sign-in.")
+        await self.desk.client.request("POST", f"/credential/{how}")
+
+    async def _help(self, words: str) -> None:
+        self.desk.screen.table(
+            (f"/{name} {arguments}", summary) for name, (arguments, summary) in USAGE.items()
+        )
+        self.desk.screen.hint(_KEYS)
+
+    async def _quit(self, words: str) -> None:
+        self.over = True

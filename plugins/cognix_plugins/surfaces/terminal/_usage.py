@@ -1,0 +1,61 @@
+"""What each slash command takes and does, for /help, completion and `cognix --help`."""
+
+USAGE = {
+    "stop": ("", "Stop the running turn."),
+    "continue": ("", "Go on after a turn that was cut short."),
+    "queue": ("[TEXT]", "Send a message after this turn, or list the queue."),
+    "unqueue": ("[NUMBER]", "Take a message out of the queue."),
+    "retry": ("", "Go on, now that you have signed in."),
+    "cancel": ("", "Give up on a sign-in."),
+    "confirm": ("[ID]", "Run the call on one card."),
+    "deny": ("[ID]", "Refuse the call on one card."),
+    "undo": ("[ID]", "Undo the last change, or the one named."),
+    "activity": ("[ID]", "List what Cognix did, or show one action."),
+    "show": ("[ID]", "Show the waiting cards, or one action."),
+    "docs": ("QUERY", "Search the docs, with no model."),
+    "gaps": ("[delete ID]", "List questions that the docs did not answer."),
+    "search": ("QUERY", "Search the thread."),
+    "export": ("[markdown|json] [FILE]", "Save the whole thread."),
+    "memory": ("[add TEXT|edit ID|delete ID]", "List or change what Cognix remembers."),
+    "artifacts": ("[publish FILE|delete ID]", "List, publish or delete artifacts."),
+    "settings": ("[NAME [VALUE]]", "Show or change settings."),
+    "persona": ("[show|reset|TEXT]", "Edit how Cognix speaks."),
+    "brain": ("[NAME]", "List the brains, or switch to one."),
+    "brains": ("", "List the brains."),
+    "model": ("[NAME]", "List the brain's models, or switch to one."),
+    "status": ("", "Show the brain, the host and their health."),
+    "spend": ("", "Show the cost by day and brain."),
+    "tokens": ("[revoke ID]", "List or revoke the brains' tokens."),
+    "help": ("", "List commands and keys."),
+    "quit": ("", "Leave the chat. The service keeps running."),
+}
+
+SHELL_TWINS = (
+    "activity",
+    "artifacts",
+    "confirm",
+    "deny",
+    "export",
+    "gaps",
+    "memory",
+    "persona",
+    "search",
+    "settings",
+    "spend",
+    "tokens",
+    "undo",
+)
+
+SCREENS = (
+    "activity",
+    "artifacts",
+    "brains",
+    "gaps",
+    "memory",
+    "persona",
+    "settings",
+    "spend",
+    "status",
+    "tokens",
+)
+"""The commands that a "Show me" link may name. None of them changes anything by itself."""
