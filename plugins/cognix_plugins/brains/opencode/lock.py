@@ -45,8 +45,10 @@ _SWITCHES = {
 
 
 def launch(session: Session) -> Launch:
-    home = session.scratch
+    home, cwd = session.scratch, session.cwd.resolve()
     settings = provider_settings(session.env)
+    _prevent_download(home / "opencode")
+    _prevent_download(cwd)
     _write_config(home / "opencode", settings | _lock(session), session.instructions)
     env = {
         name: value
@@ -55,21 +57,28 @@ def launch(session: Session) -> Launch:
     }
     env |= _SWITCHES | {
         "XDG_CONFIG_HOME": str(home),
+        # A second loader ignores the switches, and runs the plugins in any `.opencode` above the
+        # working folder, unless that folder is itself the configuration folder.
+        "OPENCODE_CONFIG_DIR": str(cwd),
         "OPENCODE_TEST_HOME": str(home),  # hides ~/.opencode, yet cloud logins under HOME work
         "OPENCODE_SERVER_PASSWORD": secrets.token_urlsafe(),  # `acp` also listens on a port
         "GIT_DIR": os.devnull,  # or it writes to a repository that our folder happens to be in
         "TMPDIR": str(home),  # it leaves unpacked libraries behind
     }
     # Naming the model makes sure of it: a resumed session would keep the one that it last had.
-    wire = OpenCodeWire(evolve(session, model=session.model or chosen_model(settings)))
+    model = session.model or chosen_model(settings)
+    wire = OpenCodeWire(evolve(session, cwd=cwd, model=model))
     return Launch(argv=session.command, env=env, wire=wire)
 
 
-def _write_config(folder: Path, config: JsonObject, instructions: str) -> None:
-    # Without this, each start downloads the kit for writing plugins into the folder.
+def _prevent_download(folder: Path) -> None:
+    """OpenCode installs its plugin kit in each configuration folder that seems to lack it."""
     installed = {"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}}
-    (folder / "node_modules").mkdir(parents=True)
+    (folder / "node_modules").mkdir(parents=True, exist_ok=True)
     (folder / "package-lock.json").write_text(json.dumps(installed))
+
+
+def _write_config(folder: Path, config: JsonObject, instructions: str) -> None:
     # OpenCode finds `{file:...}` in the raw text, where an escaped path would not be found.
     (folder / "opencode.json").write_text(json.dumps(config, ensure_ascii=False), "utf-8")
     # It does not look for `{file:...}` or `{env:...}` in a file that it has pulled in.
