@@ -38,6 +38,8 @@ REPORTED = [DocSet("hatch", "hatch==1.14.1", "docs"), DocSet("scrapy", "scrapy==
 DEVELOPMENT = [
     DocSet("flask", "flask==3.1.0", "docs"),
     DocSet("pytest", "pytest==8.3.4", "doc/en"),
+    DocSet("fastapi", "fastapi==0.100.0", "docs/en/docs"),
+    DocSet("black", "black==24.10.0", "docs"),
     DocSet("npm", "npm@10.9.2", "docs/content"),
     DocSet("bun", "bun-types@1.3.2", "docs"),
 ]

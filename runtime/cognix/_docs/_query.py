@@ -5,18 +5,24 @@ from functools import cache
 
 import attrs
 
-from ._terms import language_of, query_words, stems
+from ._terms import language_of, query_words, stem, stems
 from ._words import ENGLISH_STOP_WORDS, PORTUGUESE_STOP_WORDS, SYNONYMS, WEAK_WORDS
 
 MAX_QUERY_CHARS = 2000
 MAX_CONCEPTS = 32
+_MIN_PREFIX = 4
 
 
 @attrs.frozen
 class Concept:
+    """One thing that a question mentions, and the terms that may stand for it."""
+
     terms: frozenset[str]
-    synonyms: frozenset[str]
-    weak: bool
+    synonyms: frozenset[str] = frozenset()
+    prefix: str = ""
+    """A longer term that starts with this may be the same thing."""
+    weak: bool = False
+    """It counts for less, and does not make a passage relevant by itself."""
 
 
 def concepts(query: str) -> list[Concept]:
@@ -35,12 +41,18 @@ def _concepts(query: str) -> Iterator[Concept]:
         for end in range(at + 2, min(at + 3, len(words)) + 1):
             if synonyms := thesaurus.get(" ".join(words[at:end])):
                 # The docs may spell the phrase as one word, or use a word that means the same.
-                yield Concept(synonyms | stems("".join(words[at:end])), frozenset(), weak=False)
+                yield Concept(synonyms | stems("".join(words[at:end])))
                 phrase_end = end
         if word not in stop_words:
             terms = stems(word)
             synonyms = frozenset().union(*(thesaurus.get(term, ()) for term in terms))
-            yield Concept(terms, synonyms - terms, weak=word in WEAK_WORDS or at < phrase_end)
+            prefix = stem(word, "english")
+            yield Concept(
+                terms,
+                synonyms - terms,
+                prefix if len(prefix) >= _MIN_PREFIX else "",
+                weak=word in WEAK_WORDS or at < phrase_end,
+            )
 
 
 @cache

@@ -8,29 +8,54 @@ import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from itertools import pairwise
+
+import attrs
 
 from ._query import Concept
 from ._store import Hit, Store, Totals
 
-# What a word counts for in each field, where a word of the body counts for 1.
-_IN_PASSAGE = {"title": 0.5, "summary": 2.0, "parents": 0.5, "heading": 2.0, "body": 1.0}
-_IN_PAGE = {"title": 4.0, "summary": 3.0, "parents": 0.0, "heading": 1.0, "body": 1.0}
-
-_PAGE_SHARE = 2.0
+# What a word counts for in each field: towards its passage, and towards its page.
+_FIELDS = {
+    "title": (0.5, 6.0),
+    "summary": (2.0, 3.0),
+    "opening": (0.0, 1.0),
+    "parents": (0.5, 0.0),
+    "heading": (2.0, 1.0),
+    "body": (1.0, 1.0),
+}
 _SYNONYM = 0.4
+_LONGER_WORD = 0.3
 _WEAK_WORD = 0.4
+
+# The count at which a concept earns half of what it is worth.
+_PASSAGE_SATURATION = 1.5
+_PAGE_SATURATION = 5.0
+_PAGE_SHARE = 2.5
+
+_NEARBY_WORDS = 3
+_NEARBY_BONUS = 0.5
+
 _LEADING_PAGES = 3
 _SAME_PAGE_AGAIN = 0.8
 
 # Release notes mention everything, and rarely explain it.
 _RELEASE_NOTES = re.compile(
-    r"(?:^|/)(?:change-?log|changes|history|news|releases?|release[-_]notes|announce|blog)[./]",
+    r"(?:^|/)(?:change[-_]?log|changes|history|news|release(?:s|[-_]notes)|announce|blog)[./]",
     re.I,
 )
 _RELEASE_NOTES_WEIGHT = 0.6
 
-Counts = defaultdict[int, float]
-PageCounts = defaultdict[str, float]
+
+@attrs.define
+class _Evidence:
+    """Where one concept occurs."""
+
+    worth: float = 0.0
+    in_passages: defaultdict[int, float] = attrs.Factory(lambda: defaultdict(float))
+    in_pages: defaultdict[str, float] = attrs.Factory(lambda: defaultdict(float))
+    places: set[tuple[int, str, int]] = attrs.Factory(set)
+    """Passage, field and offset."""
 
 
 def rank(store: Store, concepts: Sequence[Concept]) -> list[int]:
@@ -38,26 +63,83 @@ def rank(store: Store, concepts: Sequence[Concept]) -> list[int]:
     totals = store.totals()
     only_weak = all(concept.weak for concept in concepts)
     relevant: dict[int, Hit] = {}
-    passages: Counts = defaultdict(float)
-    pages: PageCounts = defaultdict(float)
-
+    evidence = []
     for concept in concepts:
-        hits = [(hit, 1.0) for hit in store.hits(concept.terms)]
-        hits += [(hit, _SYNONYM) for hit in store.hits(concept.synonyms)]
+        hits = _find(store, concept)
         if only_weak or not concept.weak:
             relevant.update((hit.passage, hit) for hit, _ in hits)
-        in_passages, in_pages = _count(hits, totals)
-        worth = _rarity(len(in_passages), totals) * (_WEAK_WORD if concept.weak else 1)
-        for passage, count in in_passages.items():
-            passages[passage] += worth * count / (count + 1.5)
-        for path, count in in_pages.items():
-            pages[path] += worth * count / (count + 3)
+        if hits:
+            evidence.append(_weigh(concept, hits, totals))
 
-    scores = {
-        passage: (passages[passage] + _PAGE_SHARE * pages[hit.path]) * _standing(hit)
-        for passage, hit in relevant.items()
-    }
+    scores = {passage: _bm25(hit, evidence) for passage, hit in relevant.items()}
+    for first, second in pairwise(evidence):
+        for passage in _nearby(first, second) & scores.keys():
+            scores[passage] += _NEARBY_BONUS * min(first.worth, second.worth)
+    for passage, hit in relevant.items():
+        scores[passage] *= _standing(hit)
     return _spread(scores, relevant)
+
+
+def _find(store: Store, concept: Concept) -> list[tuple[Hit, float]]:
+    """Every hit, with how like the question's own word it is."""
+    longer = store.terms_starting(concept.prefix) if concept.prefix else set()
+    kinds = [
+        (concept.terms, 1.0),
+        (concept.synonyms, _SYNONYM),
+        (longer - concept.terms - concept.synonyms, _LONGER_WORD),
+    ]
+    return [(hit, likeness) for terms, likeness in kinds for hit in store.hits(terms)]
+
+
+def _weigh(concept: Concept, hits: list[tuple[Hit, float]], totals: Totals) -> _Evidence:
+    found = _Evidence()
+    titles: defaultdict[str, float] = defaultdict(float)
+    for hit, likeness in hits:
+        in_passage, in_page = (len(hit.offsets) * likeness * x for x in _FIELDS[hit.field])
+        if hit.field in ("heading", "body"):
+            found.places.update((hit.passage, hit.field, offset) for offset in hit.offsets)
+            in_page /= _wordiness(hit.page_length, totals.length / totals.pages, 0.75)
+        if hit.field == "body":
+            in_passage /= _wordiness(hit.passage_length, totals.length / totals.passages, 0.4)
+        found.in_passages[hit.passage] += in_passage
+        if hit.field == "title":  # Every passage repeats it, but the page has it once.
+            titles[hit.path] = max(titles[hit.path], in_page)
+        else:
+            found.in_pages[hit.path] += in_page
+    for path, count in titles.items():
+        found.in_pages[path] += count
+
+    matches = len(found.in_passages)
+    rarity = math.log(1 + (totals.passages - matches + 0.5) / (matches + 0.5))
+    # Damped, because a question's rarest word is often just a turn of phrase.
+    found.worth = rarity**0.6 * (_WEAK_WORD if concept.weak else 1)
+    return found
+
+
+def _wordiness(length: int, average: float, share: float) -> float:
+    """BM25's length norm: a word in a long text counts for less."""
+    return 1 - share + share * length / max(average, 1)
+
+
+def _bm25(hit: Hit, evidence: list[_Evidence]) -> float:
+    score = 0.0
+    for found in evidence:
+        in_passage = found.in_passages.get(hit.passage, 0)
+        in_page = found.in_pages.get(hit.path, 0)
+        score += found.worth * in_passage / (in_passage + _PASSAGE_SATURATION)
+        score += found.worth * _PAGE_SHARE * in_page / (in_page + _PAGE_SATURATION)
+    return score
+
+
+def _nearby(first: _Evidence, second: _Evidence) -> set[int]:
+    """The passages where two concepts stand close together."""
+    fewer, more = sorted([first.places, second.places], key=len)
+    return {
+        passage
+        for passage, field, offset in fewer
+        for step in range(-_NEARBY_WORDS, _NEARBY_WORDS + 1)
+        if step and (passage, field, offset + step) in more
+    }
 
 
 def _spread(scores: dict[int, float], hits: dict[int, Hit]) -> list[int]:
@@ -73,32 +155,6 @@ def _spread(scores: dict[int, float], hits: dict[int, Hit]) -> list[int]:
             others[passage] = scores[passage] * _SAME_PAGE_AGAIN ** seen[path]
         seen[path] += 1
     return leaders + _best_first(others)
-
-
-def _count(hits: list[tuple[Hit, float]], totals: Totals) -> tuple[Counts, PageCounts]:
-    """Count a concept in each passage and page. A word in a long text counts for less."""
-    in_passages: Counts = defaultdict(float)
-    in_pages: PageCounts = defaultdict(float)
-    titles: PageCounts = defaultdict(float)
-    for hit, likeness in hits:
-        in_passage = hit.count * likeness * _IN_PASSAGE[hit.field]
-        in_page = hit.count * likeness * _IN_PAGE[hit.field]
-        if hit.field == "body":
-            in_passage /= 0.6 + 0.4 * hit.passage_length * totals.passages / totals.length
-        if hit.field in ("heading", "body") and hit.page_length:
-            in_page /= 0.25 + 0.75 * hit.page_length * totals.pages / totals.length
-        in_passages[hit.passage] += in_passage
-        if hit.field == "title":  # Every passage repeats it, but the page has it once.
-            titles[hit.path] = max(titles[hit.path], in_page)
-        else:
-            in_pages[hit.path] += in_page
-    for path, count in titles.items():
-        in_pages[path] += count
-    return in_passages, in_pages
-
-
-def _rarity(matches: int, totals: Totals) -> float:
-    return math.log(1 + (totals.passages - matches + 0.5) / (matches + 0.5))
 
 
 def _standing(hit: Hit) -> float:

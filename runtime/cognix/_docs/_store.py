@@ -1,6 +1,7 @@
 """The index file: pages, their passages, and an FTS5 table of the passages' terms."""
 
 import fcntl
+import json
 import logging
 import sqlite3
 from collections.abc import Callable, Collection
@@ -21,8 +22,11 @@ T = TypeVar("T")
 
 logger = logging.getLogger(__name__)
 
-FORMAT = 3
+FORMAT = 4
 """Raise this whenever the schema, the parsers or the terms change."""
+
+_OPENING_CHARS = 300
+_MAX_COMPLETIONS = 12
 
 _SCHEMA = f"""
 BEGIN;
@@ -36,9 +40,10 @@ CREATE TABLE passages (
 );
 CREATE INDEX passages_by_page ON passages (path, length);
 CREATE VIRTUAL TABLE terms USING fts5 (
-    title, summary, parents, heading, body, tokenize = "ascii tokenchars '_'"
+    title, summary, opening, parents, heading, body, tokenize = "ascii tokenchars '_'"
 );
 CREATE VIRTUAL TABLE occurrences USING fts5vocab (terms, instance);
+CREATE VIRTUAL TABLE vocabulary USING fts5vocab (terms, row);
 PRAGMA user_version = {FORMAT};
 COMMIT;
 """
@@ -53,11 +58,11 @@ class Totals:
 
 @attrs.frozen
 class Hit:
-    """How often some terms occur in one field of one passage."""
+    """Where some terms occur in one field of one passage."""
 
     passage: int
     field: str
-    count: int
+    offsets: list[int]
     passage_length: int
     path: str
     page_length: int
@@ -111,14 +116,20 @@ class Store:
     def hits(self, terms: Collection[str]) -> list[Hit]:
         """Terms are bound as values, so no text is ever read as FTS5 query syntax."""
         sql = f"""
-            SELECT doc, col, times, passages.length, path, pages.length, weight
+            SELECT doc, col, offsets, passages.length, path, pages.length, weight
             FROM (
-                SELECT doc, col, count(*) AS times FROM occurrences
+                SELECT doc, col, json_group_array(offset) AS offsets FROM occurrences
                 WHERE term IN ({", ".join("?" * len(terms))}) GROUP BY doc, col
             )
             JOIN passages ON id = doc JOIN pages USING (path)
         """
-        return [Hit(*row) for row in self._db.execute(sql, list(terms))]
+        rows = self._db.execute(sql, list(terms))
+        return [Hit(doc, col, json.loads(offsets), *rest) for doc, col, offsets, *rest in rows]
+
+    def terms_starting(self, prefix: str) -> set[str]:
+        sql = "SELECT term FROM vocabulary WHERE term > ? AND term < ? LIMIT ?"
+        rows = self._db.execute(sql, [prefix, f"{prefix}\U0010ffff", _MAX_COMPLETIONS])
+        return {term for (term,) in rows}
 
     def passage(self, passage: int) -> Passage:
         sql = "SELECT path, heading, text FROM passages WHERE id = ?"
@@ -131,20 +142,21 @@ class Store:
     def add(self, path: str, source: Source, page: Page) -> None:
         language = language_of(" ".join([page.title, *(piece.text for piece in page.pieces)]))
         title = f"{page.title} {PurePosixPath(path).with_suffix('')}"
-        summary, length = page.summary, 0
+        summary, opening, length = page.summary, page.pieces[0].text[:_OPENING_CHARS], 0
         for piece in page.pieces:
-            texts = (title, summary, " ".join(piece.parents), piece.heading, piece.text)
+            texts = (title, summary, opening, " ".join(piece.parents), piece.heading, piece.text)
             fields = [index_terms(text, language) for text in texts]
             row = self._db.execute(
                 "INSERT INTO passages VALUES (NULL, ?, ?, ?, ?)",
                 [path, len(fields[-1]), piece.heading, piece.text],
             )
             self._db.execute(
-                "INSERT INTO terms (rowid, title, summary, parents, heading, body)"
-                " VALUES (?, ?, ?, ?, ?, ?)",
+                "INSERT INTO terms (rowid, title, summary, opening, parents, heading, body)"
+                " VALUES (?, ?, ?, ?, ?, ?, ?)",
                 [row.lastrowid, *map(" ".join, fields)],
             )
-            summary, length = "", length + len(fields[-1])
+            summary = opening = ""  # The first passage alone carries these.
+            length += len(fields[-1])
         self._add_page(path, source, length, None)
 
     def add_problem(self, path: str, source: Source, problem: str) -> None:

@@ -44,7 +44,7 @@ def index_terms(text: str, language: Language) -> list[str]:
         if unspaced:
             terms += [*unspaced, *_pairs(unspaced)]
         else:
-            terms += (_stem(part, language) for part in _parts(word))
+            terms += (stem(part, language) for part in _parts(word))
     return terms
 
 
@@ -58,7 +58,7 @@ def stems(word: str) -> frozenset[str]:
     """A question is too short to tell its language for sure, so a word has a stem in each."""
     if _UNSPACED_RUN.match(word):
         return frozenset([word])
-    return frozenset([_stem(word, "english"), _stem(word, "portuguese")])
+    return frozenset([stem(word, "english"), stem(word, "portuguese")])
 
 
 def _fold(text: str) -> str:
@@ -80,7 +80,7 @@ def _pairs(text: str) -> list[str]:
 
 
 @lru_cache(maxsize=8192)
-def _stem(word: str, language: Language) -> str:
+def stem(word: str, language: Language) -> str:
     """A Portuguese stem ends in an underscore, so that it never meets an English one."""
     import snowballstemmer  # type: ignore[import-untyped]
 

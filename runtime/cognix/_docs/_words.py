@@ -28,12 +28,12 @@ PORTUGUESE_STOP_WORDS = _words(
 # These shape a question more than they say what it is about.
 WEAK_WORDS = _words(
     """
-    able again all already always another automatically before after between both different each
-    else every get give go going happen how instead keep know let like look make many mean more
-    much need new now off one only other out over own possible put really right same say see set
-    several take tell thing think through too try two up use using want way while without work faz
-    fazer mais muito preciso quero sem todo todos usar ver arent cannot cant couldnt didnt doesnt
-    dont isnt wasnt wont
+    able after again all already always another arent automatically before between both cannot cant
+    computer couldnt didnt different doesnt dont each else every get give go going happen how
+    inside instead isnt keep know let like look machine make many mean more much need new now off
+    one only onto other out over own people possible put really right same say see set several take
+    tell thing think through too try two up use using want wasnt way while without wont work write
+    faz fazer mais muito preciso quero sem todo todos usar ver
     """
 )
 
@@ -53,13 +53,18 @@ SYNONYMS = """
     resume, continue
     wait, sleep, delay
     show, display, view, list, print, see
-    hide, suppress, silence, mute, quiet
+    hide, exclude, suppress, silence, mute, quiet
     ignore, exclude, skip, omit, leave out
     find, search, locate, look up
     check, verify, validate, assert
     save, store, persist, write
     read, load
     fetch, download, retrieve
+    accept, receive
+    force, override
+    compress, gzip, zip
+    split, separate, divide
+    fix, patch, repair
     publish, upload, release
     throw, raise
     catch, handle
@@ -93,6 +98,9 @@ SYNONYMS = """
     plugin, extension, addon, add on
     executable, binary
     monorepo, workspace
+    route, endpoint
+    example, sample
+    container, docker
     error, exception, failure, crash
     bug, issue, problem
     image, picture, photo

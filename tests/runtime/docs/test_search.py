@@ -131,3 +131,17 @@ def test_a_link_is_found_by_its_words_and_not_its_address(indexed):
 
     assert paths(index.search("tour")) == ["a.md"]
     assert index.search("zebra") == []
+
+
+def test_the_start_of_a_word_finds_it(indexed):
+    index = indexed({"a.md": "Runs on Kubernetes.", "b.md": "Runs anywhere."})
+
+    assert paths(index.search("kube")) == ["a.md"]
+
+
+def test_words_side_by_side_outrank_the_same_words_apart(indexed):
+    index = indexed(
+        {"a.md": "socket red green blue closed", "b.md": "red green blue socket closed"}
+    )
+
+    assert paths(index.search("socket closed")) == ["b.md", "a.md"]
