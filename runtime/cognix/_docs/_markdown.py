@@ -25,7 +25,7 @@ _MODULE_CODE = re.compile(
     r".*(?:\n.+)*",
     re.M,
 )
-_ANCHOR = re.compile(r"\{:? ?[#.][^{}]*\}$")
+_ANCHOR = re.compile(r"(?: #+ )?\{:? ?[#.][^{}]*\}$")
 _MAX_HEADING_SOURCE = 1000
 
 

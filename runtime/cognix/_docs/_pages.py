@@ -59,13 +59,21 @@ def _pieces(outline: Outline, title: str) -> Iterator[Piece]:
     for section, next_level in zip(outline.sections, next_levels, strict=True):
         heading = section.heading[:MAX_HEADING]
         above = {level: name for level, name in above.items() if level < section.level}
-        text = re.sub(r"\n\s*\n", "\n\n", section.text).strip("\n").rstrip()
+        text = _tidy(section.text)
         if not text and next_level <= section.level:
             text = heading  # No subsection will carry this heading, so it stands alone.
-        for part in _close_fences(_split(text)):
+        for part in _close_fences(list(_split(text))):
             yield Piece(heading or title, tuple(above.values()), part)
         if heading:
             above[section.level] = heading
+
+
+def _tidy(text: str) -> str:
+    """Drop spare blank space, and the rules that decorate a section's start and end."""
+    lines = "\n".join(line.rstrip() for line in text.split("\n"))
+    blocks = re.split(r"\n{2,}", lines.strip("\n"))
+    kept = [at for at, block in enumerate(blocks) if block.strip("-*_= ")]
+    return "\n\n".join(blocks[kept[0] : kept[-1] + 1]) if kept else ""
 
 
 def _split(text: str) -> Iterator[str]:
@@ -81,14 +89,14 @@ def _split(text: str) -> Iterator[str]:
         start = end
 
 
-def _close_fences(parts: Iterator[str]) -> Iterator[str]:
+def _close_fences(parts: list[str]) -> Iterator[str]:
     """Close a code block where a cut falls inside it, and open it again in the next part."""
     fence = language = ""
-    for part in parts:
+    for number, part in enumerate(parts, 1):
         opening = f"{fence}{language}\n" if fence else ""
         for marker, info in _FENCE.findall(part):
             if not fence:
                 fence, language = marker, info
             elif marker.startswith(fence) and not info.strip():
                 fence = ""
-        yield opening + part + (f"\n{fence}" if fence else "")
+        yield opening + part + (f"\n{fence}" if fence and number < len(parts) else "")

@@ -40,6 +40,16 @@ def test_front_matter_gives_the_title_and_is_searched_but_not_shown(indexed, fro
     assert (passage.heading, passage.text) == ("Set-up", "First steps.")
 
 
+def test_decoration_is_not_content(sections):
+    page = "# Top\n\n-----\n\n## Name ## {: #name }\n\n***\n\nOne  \n\n\n\nTwo\n\n---\n"
+
+    assert sections("a.md", page) == [("Name", "One\n\nTwo")]
+
+
+def test_a_code_block_in_a_list_is_left_as_it_is(sections):
+    assert sections("a.md", "- ```sh\n  ls\n  ```") == [("a", "- ```sh\n  ls\n  ```")]
+
+
 def test_text_between_two_rules_is_not_front_matter(sections):
     assert "Note: keep me" in sections("a.md", "---\n\nNote: keep me\n\n---\nEnd")[0][1]
 
