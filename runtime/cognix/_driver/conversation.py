@@ -66,6 +66,10 @@ class Conversation:
         self._running = self._stopping = False
         self._last_words: deque[str] = deque(maxlen=5)
 
+    @property
+    def is_alive(self) -> bool:
+        return not self._failure and self._process.poll() is None
+
     def prompt(self, text: str) -> None:
         self._running = True
         self._last_words.clear()

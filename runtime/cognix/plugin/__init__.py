@@ -3,7 +3,7 @@
 from ._app import App, Passage
 from ._brains import Brain, BrainProtocol, Launch, Session
 from ._hooks import API_VERSION, hookimpl
-from ._hosts import ConfigError, Host, HostConfig, HostKind
+from ._hosts import ConfigError, Host, HostConfig, HostKind, config_path, host_config
 from ._json import Json, JsonObject
 from ._secrets import REDACTED, redact, register_secret
 from ._surfaces import Surface
@@ -80,8 +80,10 @@ __all__ = [
     "ToolError",
     "ToolFamily",
     "Wire",
+    "config_path",
     "decode_text",
     "hookimpl",
+    "host_config",
     "parameters",
     "redact",
     "register_secret",

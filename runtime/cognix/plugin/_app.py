@@ -50,6 +50,9 @@ class Shelf(Protocol):
     def get(self, item_id: str) -> JsonObject | None:
         """One item, if it is there."""
 
+    def check(self, text: str, *, name: str = "") -> None:
+        """Raise `ToolError` if `put` would refuse this."""
+
     def put(self, text: str, *, name: str = "", item_id: str | None = None) -> JsonObject:
         """Add an item, or replace the one with `item_id`. Raises `ToolError` past a limit."""
 
@@ -82,3 +85,6 @@ class App(Protocol):
 
     def search_thread(self, query: str, limit: int = 10) -> Sequence[JsonObject]:
         """Earlier messages that match, best first, each `{id, role, created_at, text}`."""
+
+    def export_thread(self) -> str:
+        """The whole thread, as Markdown."""

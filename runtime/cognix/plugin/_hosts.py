@@ -54,3 +54,17 @@ class HostKind:
     """Must be quick and work while the app is down. It may raise `ConfigError`."""
     commands: Sequence[click.Command] = ()
     """Added to the `cognix` command."""
+
+
+def config_path() -> Path:
+    """Where the owner's `config.toml` is, or would be."""
+    from cognix._home import Home
+
+    return Home.locate().config
+
+
+def host_config() -> HostConfig:
+    """The `[host]` table as it is now, for a host's commands. Raises `ConfigError`."""
+    from cognix._config import load_config
+
+    return load_config(config_path()).host

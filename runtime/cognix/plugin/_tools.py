@@ -111,7 +111,7 @@ class Tool:
     description: str
     parameters: JsonObject
     """A JSON Schema for the arguments."""
-    risk: Risk | Callable[[JsonObject], Risk]
+    risk: Risk | Callable[[JsonObject], Risk | Awaitable[Risk]]
     """The class, or a function from the arguments to it, which may raise `ToolError`."""
     run: Callable[[Call], Awaitable[Result]]
     preview: Callable[[JsonObject], Awaitable[Preview]] | None = None

@@ -3,6 +3,7 @@
 from cognix.testing._model import ScriptedModel
 from cognix.testing._parts import CallTool, Disconnect, Refuse, Reply, Say, Stall, Think, UsageLimit
 from cognix.testing._request import ModelRequest
+from cognix.testing._service import Service
 
 __all__ = [
     "CallTool",
@@ -12,6 +13,7 @@ __all__ = [
     "Reply",
     "Say",
     "ScriptedModel",
+    "Service",
     "Stall",
     "Think",
     "UsageLimit",

@@ -1,0 +1,78 @@
+"""The families that give the owner a document: `artifacts`, and `thread` with its search."""
+
+from cognix.plugin import (
+    App,
+    Call,
+    JsonObject,
+    Preview,
+    Result,
+    Risk,
+    Screen,
+    Tool,
+    ToolError,
+    ToolFamily,
+    hookimpl,
+    parameters,
+)
+
+
+@hookimpl
+def cognix_tool_families(app: App) -> list[ToolFamily]:
+    def put(name: str, text: str) -> Result:
+        artifact = app.artifacts.put(text, name=name)
+        link = Screen("artifact", name, artifact["url"])
+        return Result({"url": artifact["url"]}, link=link, undo=artifact["id"])
+
+    async def withdraw(artifact_id: str) -> None:
+        app.artifacts.delete(artifact_id)
+
+    async def preview_publish(arguments: JsonObject) -> Preview:
+        app.artifacts.check(arguments["text"], name=arguments["name"])
+        return Preview(title=f"Publish {arguments['name']}", after=arguments["text"])
+
+    async def publish(call: Call) -> Result:
+        return put(call.arguments["name"], call.arguments["text"])
+
+    async def search(call: Call) -> Result:
+        found = app.search_thread(call.arguments["query"])
+        return Result(found, f"{len(found)} found")
+
+    async def preview_export(arguments: JsonObject) -> Preview:
+        return Preview(title="Publish the whole thread as thread.md")
+
+    async def export(call: Call) -> Result:
+        try:
+            return put("thread.md", app.export_thread())
+        except ToolError as error:
+            raise ToolError(f"{error} The owner can run `cognix export` instead.") from None
+
+    text = {"type": "string"}
+    publish_tool = Tool(
+        name="artifact_publish",
+        description="Publish a text, or Markdown if the name ends in .md, and get a local link.",
+        parameters=parameters(name={**text, "minLength": 1}, text=text),
+        risk=Risk.REVERSIBLE,
+        preview=preview_publish,
+        run=publish,
+        undo=withdraw,
+    )
+    search_tool = Tool(
+        name="thread_search",
+        description="Search the earlier messages of this thread.",
+        parameters=parameters(query=text),
+        risk=Risk.READ,
+        run=search,
+    )
+    export_tool = Tool(
+        name="thread_export",
+        description="Publish this whole thread and get a local link.",
+        parameters=parameters(),
+        risk=Risk.REVERSIBLE,
+        preview=preview_export,
+        run=export,
+        undo=withdraw,
+    )
+    return [
+        ToolFamily("artifacts", [publish_tool]),
+        ToolFamily("thread", [search_tool, export_tool]),
+    ]

@@ -1,0 +1,3 @@
+from cognix._cli import main
+
+main()

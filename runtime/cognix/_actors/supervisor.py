@@ -1,0 +1,57 @@
+"""Runs each actor, and runs it again when it crashes."""
+
+import logging
+from collections.abc import Awaitable, Callable
+from typing import Any, Literal
+
+import trio
+
+from cognix.plugin import redact
+
+from .mailbox import Mailbox
+
+log = logging.getLogger(__name__)
+
+FIRST_PAUSE = 0.1
+LONGEST_PAUSE = 30.0
+CRASHES_UNTIL_DOWN = 5
+HEALTHY_AFTER = 60.0
+
+
+class Supervisor:
+    def __init__(self) -> None:
+        self.states: dict[str, Literal["running", "restarting", "down"]] = {}
+
+    async def supervise(
+        self, name: str, mailbox: Mailbox[Any], actor: Callable[[], Awaitable[None]]
+    ) -> None:
+        """Call `actor` for ever. Each call must rebuild its state from the store.
+
+        One that keeps crashing is down: its requests fail at once, and it is still tried
+        now and then, since the cause (a full disk, say) may pass.
+        """
+        crashes = 0
+        while True:
+            self.states[name] = "running"
+            mailbox.closed_because = None
+            started = trio.current_time()
+            try:
+                await actor()
+                raise RuntimeError("it returned")
+            except Exception as error:
+                log.exception("The %s crashed", name)
+                reason = redact(f"Cognix's {name} failed: {_root_cause(error)}.")
+            crashes = 1 if trio.current_time() - started > HEALTHY_AFTER else crashes + 1
+            mailbox.fail(reason)
+            if crashes >= CRASHES_UNTIL_DOWN:
+                self.states[name] = "down"
+                mailbox.closed_because = reason
+            else:
+                self.states[name] = "restarting"
+            await trio.sleep(min(FIRST_PAUSE * 2 ** min(crashes - 1, 16), LONGEST_PAUSE))
+
+
+def _root_cause(error: BaseException) -> str:
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    return str(error) or type(error).__name__

@@ -1,0 +1,41 @@
+"""`cognix docs`: searches the index itself, so it needs neither a brain nor the service."""
+
+import json
+import textwrap
+
+import attrs
+import click
+
+from cognix._home import Home
+from cognix._plugins import Plugins
+from cognix.plugin import visible
+
+_EXCERPT_CHARACTERS = 320
+
+
+@click.command()
+@click.argument("query", nargs=-1, required=True)
+@click.option("--limit", default=5, type=click.IntRange(1, 50), help="How many passages.")
+@click.option("--json", "as_json", is_flag=True, help="Print the results as JSON.")
+@click.pass_obj
+def docs(plugins: Plugins, query: tuple[str, ...], limit: int, as_json: bool) -> None:
+    """Search the docs, with no brain."""
+    from cognix._config import load_config
+    from cognix._hosting import open_docs, open_host
+
+    home = Home.locate()
+    host = open_host(plugins, load_config(home.config), home)
+    for missing in (path for path in host.docs if not path.exists()):
+        click.echo(f"Warning: {missing}, named in `host.docs`, does not exist.", err=True)
+    home.create()
+    found = open_docs(host, home).search(" ".join(query), limit)
+    if as_json:
+        click.echo(json.dumps({"results": [attrs.asdict(passage) for passage in found]}))
+        return
+    if not found:
+        click.echo("Nothing in the docs matches that.")
+    for passage in found:
+        excerpt = textwrap.shorten(passage.text, _EXCERPT_CHARACTERS, placeholder=" …")
+        click.secho(visible(passage.heading), bold=True, nl=False)
+        click.secho(f"  {visible(passage.path)}", dim=True)
+        click.echo(textwrap.indent(textwrap.fill(visible(excerpt), 78), "  ") + "\n")

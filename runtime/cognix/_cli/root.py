@@ -1,0 +1,63 @@
+"""The command group: the runtime's own commands, and those that plugins bring."""
+
+from typing import Any
+
+import click
+
+import cognix
+from cognix._errors import StartupError
+from cognix._home import Home
+from cognix._plugins import Plugins
+from cognix.plugin import ConfigError
+
+from .brains import brains
+from .docs import docs
+
+
+class _Group(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except (ConfigError, StartupError) as error:
+            raise click.ClickException(str(error)) from None
+
+
+@click.command()
+@click.pass_obj
+def serve(plugins: Plugins) -> None:
+    """Run the headless service in the foreground."""
+    from cognix._service.logs import start_logging
+    from cognix._service.serve import serve
+
+    start_logging()
+    serve(Home.locate(), plugins)
+
+
+def build() -> click.Group:
+    plugins = Plugins.installed()
+
+    @click.group(
+        cls=_Group,
+        invoke_without_command=True,
+        context_settings={"help_option_names": ["-h", "--help"], "obj": plugins},
+    )
+    @click.version_option(cognix.__version__, message="cognix %(version)s")
+    @click.pass_context
+    def root(ctx: click.Context) -> None:
+        """A copilot that lives beside an app and runs on the agent CLI you already pay for.
+
+        With no command, it opens the chat.
+        """
+        if ctx.invoked_subcommand is None:
+            if "chat" not in root.commands:
+                raise click.ClickException("No surface has a chat. `cognix doctor` says why.")
+            ctx.invoke(root.commands["chat"])
+
+    for commands in (
+        *(surface.commands for surface in plugins.surfaces.values()),
+        *(host.commands for host in plugins.hosts.values()),
+        (serve, docs, brains),
+    ):
+        for command in commands:
+            root.add_command(command)
+    return root

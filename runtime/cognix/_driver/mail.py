@@ -1,0 +1,51 @@
+"""What can be sent to the driver."""
+
+from typing import Literal, TypeAlias
+
+from attrs import frozen
+
+from cognix._actors import Request
+from cognix._store.messages import Message
+from cognix.plugin import Ended
+
+from .catalog import Configured
+
+
+@frozen
+class Answer(Request[Ended]):
+    """Run the brain once. What it says goes to the thread as it comes."""
+
+    turn: str
+    brain: Configured
+    question: Message
+    reply_id: str
+    results: frozenset[str] = frozenset()
+    """The actions whose outcome it has not heard yet."""
+    sign_in: Literal["fixed", "cancelled"] | None = None
+
+
+@frozen
+class Halt:
+    """Stop this turn's run, and no other."""
+
+    turn: str
+
+
+@frozen
+class Warm:
+    """The owner has shown up: have the brain ready."""
+
+
+@frozen
+class Recheck:
+    """Settings or memory changed: an idle session that no longer fits them must go."""
+
+
+@frozen
+class Retire:
+    """End the session now. A run in it fails for this reason."""
+
+    reason: str
+
+
+DriverMail: TypeAlias = Answer | Halt | Warm | Recheck | Retire

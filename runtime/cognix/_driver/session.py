@@ -1,0 +1,279 @@
+"""One warm CLI, from its launch to its end."""
+
+import contextlib
+import hashlib
+import importlib
+import logging
+import math
+import shutil
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import trio
+from attrs import evolve, frozen
+
+from cognix._convert import dumps, storable
+from cognix._parts import Parts
+from cognix._store import messages, spend
+from cognix._store.shelves import FORGOTTEN
+from cognix._thread.mail import Heard, Preparing
+from cognix.plugin import (
+    BrainError,
+    Ended,
+    Identity,
+    Launch,
+    Paragraph,
+    Ready,
+    Retrying,
+    Session,
+    Spent,
+    Text,
+    Thinking,
+)
+
+from . import prompts
+from .catalog import Configured
+from .conversation import Conversation, Report, open_conversation
+from .mail import Answer
+from .saved import Saved, saved_slot
+
+log = logging.getLogger(__name__)
+
+
+@frozen
+class Plan:
+    """All that is fixed when a CLI starts. A session serves only the plan that it began with."""
+
+    brain: Configured
+    instructions: str
+    model: str | None
+    cap_usd: float | None
+    forgotten: int
+
+    @classmethod
+    def now(cls, parts: Parts, brain: Configured) -> "Plan":
+        settings = parts.settings.current
+        return cls(
+            brain,
+            prompts.instructions(settings, parts.host.title, parts.memory.all()),
+            settings.model,
+            settings.spend_cap_usd,
+            FORGOTTEN.read(parts.store) or 0,
+        )
+
+    def digest(self) -> str:
+        """What a conversation must have in common with this plan to be resumed under it."""
+        key = [self.brain.declared.command, self.instructions, self.model, self.forgotten]
+        return hashlib.sha256(dumps(key).encode()).hexdigest()
+
+
+class WarmSession:
+    def __init__(self, parts: Parts, plan: Plan) -> None:
+        self.plan = plan
+        self.order: Answer | None = None
+        self.gone = trio.Event()
+        self._parts = parts
+        self._brain = plan.brain.declared
+        self._principal = parts.tokens.issue(self._brain.name, self._brain.patience)
+        self._conversation: Conversation | None = None
+        self._ending: Ended | None = None
+        self._life = trio.CancelScope()
+        self._announced = False
+        saved = parts.saved(self._brain.name)
+        resumable = "resume" in self._brain.can and saved.session and saved.digest == plan.digest()
+        self._saved = saved if resumable else Saved(plan.digest(), models=saved.models)
+
+    @property
+    def is_open(self) -> bool:
+        over = self._ending or self._life.cancel_called
+        return not over and (not self._conversation or self._conversation.is_alive)
+
+    def take(self, order: Answer) -> None:
+        self.order = order
+        self._life.deadline = math.inf
+        if self._conversation:
+            self._prompt(self._conversation, order)
+        else:
+            self._announced = True
+            self._parts.thread.overtake(Preparing(order.turn, f"Starting {self._brain.title}"))
+
+    def halt(self) -> None:
+        if self._conversation:
+            self._conversation.interrupt()
+        else:
+            self.end(Ended("interrupted"))
+
+    def end(self, ending: Ended) -> None:
+        """Close the session. Its run, if any, gets this ending once the process is gone."""
+        self._ending = self._ending or ending
+        self._parts.tokens.revoke(self._principal.id)
+        self._life.cancel()
+
+    async def live(self, predecessor: "WarmSession | None") -> None:
+        try:
+            with self._life:
+                if predecessor:
+                    await predecessor.gone.wait()
+                    del predecessor
+                self._rest()
+                await load_mcp()
+                resumed = self._saved.session
+                if not await self._converse(may_retry=bool(resumed)):
+                    log.info(
+                        "%s could not resume its conversation; starting anew", self._brain.name
+                    )
+                    self._saved = evolve(self._saved, session=None, seen=0)
+                    await self._converse(may_retry=False)
+        finally:
+            self.end(Ended("failed", f"{self._brain.title} was shut down."))
+            self.gone.set()
+        if self.order and self._ending:
+            if self._conversation:  # whatever went wrong may be in the conversation itself
+                self._save(evolve(self._saved, session=None, seen=0))
+            self.order.reply.give(self._ending)
+
+    async def _converse(self, *, may_retry: bool) -> bool:
+        """Run one process. False means that it never got ready and deserves a second try."""
+
+        def give_up(ending: Ended) -> bool:
+            if may_retry and not self._conversation and ending.outcome == "failed":
+                return False
+            self.end(ending)
+            return True
+
+        try:
+            with self._folders() as (cwd, scratch):
+                launch = await self._launch(cwd, scratch)
+                async with open_conversation(launch, cwd, silence=self.plan.brain.silence) as talk:
+                    return give_up(await self._listen(talk))
+        except BrainError as error:
+            return give_up(self._failure(str(error)))
+
+    async def _listen(self, talk: Conversation) -> Ended:
+        """Pass on what the CLI says, until something ends the session."""
+        try:
+            while True:
+                if ending := await self._on_report(talk, await talk.receive()):
+                    return ending
+        except BrainError as error:
+            return self._failure(str(error))
+
+    async def _on_report(self, talk: Conversation, report: Report) -> Ended | None:
+        match report:
+            case Ready():
+                if not self._conversation:
+                    self._conversation = talk
+                    if self.order:
+                        self._prompt(talk, self.order)
+            case Identity(session, model, models):
+                self._saved = evolve(
+                    self._saved,
+                    session=session or self._saved.session,
+                    model=model or self._saved.model,
+                    models=self._saved.models if models is None else tuple(models),
+                )
+                if not self.order:
+                    self._save(
+                        self._saved if self._saved.seen else evolve(self._saved, session=None)
+                    )
+            case Spent(usd):
+                if 0 < usd < math.inf:
+                    with self._parts.store.transaction(durable=False) as tx:
+                        spend.add(tx, self._brain.name, usd=usd)
+            case Text() | Thinking() | Paragraph() | Retrying():
+                if self.order and self._conversation:
+                    await self._parts.thread.send(Heard(self.order.turn, report))
+            case Ended(outcome="failed"):
+                return self._failure(report.reason)
+            case Ended():
+                if report.outcome == "logged_out" or not self._conversation:
+                    return report
+                self._finish(report)
+        return None
+
+    def _prompt(self, talk: Conversation, order: Answer) -> None:
+        store = self._parts.store
+        self._principal.turn = order.turn
+        talk.prompt(prompts.prompt(store, order, self._saved.seen))
+        if self._announced:
+            self._announced = False
+            self._parts.thread.overtake(Preparing(order.turn, None))
+        if not (order.results or order.sign_in):
+            with store.transaction(durable=False) as tx:
+                spend.add(tx, self._brain.name, turns=1)
+
+    def _finish(self, ended: Ended) -> None:
+        if not (order := self.order):
+            return
+        self.order = self._principal.turn = None
+        # After a stop or a limit the CLI may not have kept the prompt, so it is told again.
+        if ended.outcome == "completed":
+            seen = messages.position(self._parts.store, order.reply_id) or 0
+            self._saved = evolve(self._saved, seen=seen)
+            self._save(self._saved)
+        order.reply.give(ended)
+        self._rest()
+        if Plan.now(self._parts, self.plan.brain) != self.plan:
+            self.end(ended)
+
+    def _rest(self) -> None:
+        if not self.order:
+            self._life.deadline = trio.current_time() + self._parts.config.idle_seconds
+
+    def _failure(self, reason: str) -> Ended:
+        log.warning("%s failed: %s", self._brain.name, reason)
+        return Ended("failed", storable(f"{self._brain.title} failed. {reason}".strip()))
+
+    def _save(self, saved: Saved) -> None:
+        with self._parts.store.transaction(durable=False) as tx:
+            saved_slot(self._brain.name).write(tx, saved)
+            tx.emit("session.changed", {"id": self._brain.name})
+
+    @contextlib.contextmanager
+    def _folders(self) -> Iterator[tuple[Path, Path]]:
+        """An empty folder to run in, and a private one. Both lose what a killed run left."""
+        root = self._parts.home.brains_dir / self._brain.name
+        shutil.rmtree(root, ignore_errors=True)
+        cwd = root / "work"
+        cwd.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=root, ignore_cleanup_errors=True) as scratch:
+            yield cwd, Path(scratch)
+
+    async def _launch(self, cwd: Path, scratch: Path) -> Launch:
+        parts, plan = self._parts, self.plan
+        left = None if plan.cap_usd is None else max(plan.cap_usd - spend.usd_today(parts.store), 0)
+        session = Session(
+            command=self._brain.command,
+            env=plan.brain.env,
+            cwd=cwd,
+            scratch=scratch,
+            instructions=plan.instructions,
+            mcp_url=f"{parts.url}/mcp",
+            mcp_token=self._principal.token,
+            tools=list(parts.toolbox.tools),
+            model=plan.model,
+            resume=self._saved.session,
+            budget_usd=left,
+        )
+        return await prepare(plan.brain, session)
+
+
+async def load_mcp() -> None:
+    """The MCP SDK is 35 MB that only a running brain needs. Load it off the event loop."""
+    await trio.to_thread.run_sync(importlib.import_module, "cognix._http.mcp")
+
+
+async def prepare(brain: Configured, session: Session) -> Launch:
+    """Have the plugin work out its launch. Whatever goes wrong in it is the brain's failure."""
+    with trio.move_on_after(brain.silence):
+        try:
+            return await trio.to_thread.run_sync(
+                brain.declared.launch, session, abandon_on_cancel=True
+            )
+        except BrainError:
+            raise
+        except Exception as error:
+            log.exception("The plugin of %s could not launch it", brain.name)
+            raise BrainError(f"Its plugin raised {type(error).__name__}: {error}") from error
+    raise BrainError(f"Its plugin did not answer within {brain.silence:g} seconds.")

@@ -1,0 +1,59 @@
+"""The action: `step(state, input) -> (state, effects)`, with no I/O and no clock.
+
+`Execute` is reached from two places only, and neither can be reached twice, so nothing runs
+twice. `specs/action.md` has the table.
+"""
+
+from enum import Enum, auto
+from typing import TypeAlias
+
+from cognix._store.actions import State
+
+
+class Input(Enum):
+    ASK = auto()
+    APPLY = auto()
+    REFUSE = auto()
+    CONFIRM = auto()
+    DENY = auto()
+    CANCEL = auto()
+    EXPIRE = auto()
+    GO_STALE = auto()
+    SUCCEED = auto()
+    FAIL = auto()
+    LOSE_TRACK = auto()
+    """A crash or a timeout, after the intent was saved."""
+    UNDO = auto()
+
+
+class Effect(Enum):
+    EXECUTE = auto()
+    REVERT = auto()
+    RECEIPT = auto()
+
+
+Transition: TypeAlias = tuple[State, tuple[Effect, ...]]
+
+_TABLE: dict[tuple[State | None, Input], Transition] = {
+    (None, Input.ASK): (State.PENDING, ()),
+    (None, Input.APPLY): (State.RUNNING, (Effect.EXECUTE,)),
+    (None, Input.REFUSE): (State.REFUSED, (Effect.RECEIPT,)),
+    (State.PENDING, Input.CONFIRM): (State.RUNNING, (Effect.EXECUTE,)),
+    (State.PENDING, Input.DENY): (State.DENIED, (Effect.RECEIPT,)),
+    (State.PENDING, Input.CANCEL): (State.CANCELLED, (Effect.RECEIPT,)),
+    (State.PENDING, Input.EXPIRE): (State.EXPIRED, (Effect.RECEIPT,)),
+    (State.RUNNING, Input.REFUSE): (State.REFUSED, (Effect.RECEIPT,)),
+    (State.RUNNING, Input.GO_STALE): (State.STALE, (Effect.RECEIPT,)),
+    (State.RUNNING, Input.SUCCEED): (State.APPLIED, (Effect.RECEIPT,)),
+    (State.RUNNING, Input.FAIL): (State.FAILED, (Effect.RECEIPT,)),
+    (State.RUNNING, Input.LOSE_TRACK): (State.UNKNOWN, (Effect.RECEIPT,)),
+    (State.APPLIED, Input.UNDO): (State.UNDOING, (Effect.REVERT,)),
+    (State.UNDOING, Input.SUCCEED): (State.UNDONE, (Effect.RECEIPT,)),
+    (State.UNDOING, Input.FAIL): (State.APPLIED, ()),
+    (State.UNDOING, Input.LOSE_TRACK): (State.UNKNOWN, (Effect.RECEIPT,)),
+}
+
+
+def step(state: State | None, happened: Input) -> Transition | None:
+    """What follows, or None if the state does not allow it. A new action has no state yet."""
+    return _TABLE.get((state, happened))

@@ -1,0 +1,153 @@
+"""One tool call, from the brain's request to its answer."""
+
+from datetime import timedelta
+
+import trio
+from attrs import evolve
+
+from cognix._convert import storable
+from cognix._parts import Parts
+from cognix._store import actions
+from cognix._store.actions import Action, State
+from cognix._store.database import new_id
+from cognix._store.messages import Step
+from cognix._thread.mail import StepChanged
+from cognix._thread.turn import CardRaised, CardTold
+from cognix._thread.view import open_turn
+from cognix.plugin import Call, Preview, Refused, Result, Risk, Tool, ToolError, redact, visible
+
+from . import answers, cards, policy
+from .action import Input
+from .answers import ToolAnswer
+from .ledger import Ledger, changing_nothing, digest, explain, plain
+from .mail import Invoke
+
+MAX_CARDS = 10
+_HELD_SHARE = 0.75
+"""How much of the CLI's patience a held call uses, leaving time for "pending" to arrive."""
+_NOT_LIVE = "Refused: this turn is over, or has used up its tool calls. Stop here."
+
+
+class GatedCall:
+    def __init__(self, parts: Parts, ledger: Ledger, invoke: Invoke) -> None:
+        self._parts = parts
+        self._ledger = ledger
+        self._invoke = invoke
+        self._turn = invoke.principal.turn or ""
+        self._risk = Risk.NEVER
+        self._hold_until = trio.current_time() + invoke.principal.patience * _HELD_SHARE
+        self._step = Step(id=new_id("s"), tool="unknown", label="unknown tool")
+
+    async def answer(self) -> ToolAnswer:
+        invoke, toolbox = self._invoke, self._parts.toolbox
+        if invoke.tool in toolbox.tools:
+            label = cards.label(invoke.tool, invoke.arguments)
+            self._step = evolve(self._step, tool=invoke.tool, label=label)
+        if not await self._show(self._step):
+            return answers.error(_NOT_LIVE)
+        try:
+            offered = toolbox.find(invoke.tool)
+            with changing_nothing():
+                self._risk = await offered.classify(plain(invoke.arguments))
+            self._check(offered.family)
+            if self._risk is Risk.READ:
+                return await self._read(offered.tool)
+            action = await self._change(offered.tool, offered.family)
+        except Refused as refusal:
+            refused = evolve(self._draft(), reason=explain(refusal), link=refusal.screen)
+            action = self._ledger.open(refused, Input.REFUSE)
+        except ToolError as error:
+            self._ledger.pause_for(self._turn, error)
+            await self._show(evolve(self._step, state="failed", summary=_summary(explain(error))))
+            return answers.error(str(error))
+        await self._show(cards.step_of(self._step, action))
+        if not action.is_open and invoke.reply.wanted:
+            await self._parts.thread.send(CardTold(self._turn, action.id))
+        return answers.report(action)
+
+    def _check(self, family: str) -> None:
+        """Called with no checkpoint between it and what it allows."""
+        current = open_turn(self._parts.store)
+        ours = current and current.turn.id == self._turn == self._invoke.principal.turn
+        if not (current and ours and current.turn.is_live):
+            raise ToolError(_NOT_LIVE)
+        settings = self._parts.settings.current
+        if objection := policy.objection(self._risk, family, self._invoke.arguments, settings):
+            raise Refused(objection)
+
+    async def _read(self, tool: Tool) -> ToolAnswer:
+        with changing_nothing():
+            result = await tool.run(Call(self._invoke.arguments))
+            answer = answers.data(result.content)
+        await self._show(evolve(self._step, state="done", summary=_summary(result.summary)), result)
+        return answer
+
+    async def _change(self, tool: Tool, family: str) -> Action:
+        assert tool.preview
+        action = self._twin()
+        if not action:
+            with changing_nothing():
+                preview = await tool.preview(plain(self._invoke.arguments))
+                draft = self._draft(preview)
+            self._check(family)
+            action = self._twin() or self._open(draft, preview)
+        if not action.expires_at:
+            return await self._ledger.wait_until_settled(action.id)
+        if action.is_open:
+            await self._show(cards.step_of(self._step, action))
+            with trio.move_on_at(self._hold_until):
+                await self._ledger.wait_until_settled(action.id)
+        return actions.get(self._parts.store, action.id) or action
+
+    def _open(self, draft: Action, preview: Preview) -> Action:
+        earlier = actions.of_turn(self._parts.store, self._turn)
+        in_doubt = any(a.state is State.UNKNOWN and self._is_same(a) for a in earlier)
+        if not in_doubt and not policy.needs_card(
+            self._risk, preview, self._parts.settings.current
+        ):
+            return self._ledger.open(draft, Input.APPLY, preview)
+        if sum(a.state is State.PENDING for a in earlier) >= MAX_CARDS:
+            raise ToolError(f"{MAX_CARDS} cards are waiting already. Let the owner decide first.")
+        expires_at = draft.created_at + timedelta(seconds=self._parts.config.card_seconds)
+        action = self._ledger.open(evolve(draft, expires_at=expires_at), Input.ASK)
+        self._parts.thread.overtake(CardRaised(self._turn, action.id))
+        return action
+
+    def _twin(self) -> Action | None:
+        """The same call from earlier in this turn, if this one is only a repeat of it."""
+        current = open_turn(self._parts.store)
+        unheard = current.turn.cards | current.turn.untold if current else frozenset()
+        for action in actions.of_turn(self._parts.store, self._turn):
+            if self._is_same(action) and (
+                action.is_open or action.state is State.DENIED or action.id in unheard
+            ):
+                return action
+        return None
+
+    def _is_same(self, action: Action) -> bool:
+        invoke = self._invoke
+        return action.tool == invoke.tool and digest(action.arguments) == digest(invoke.arguments)
+
+    def _draft(self, preview: Preview | None = None) -> Action:
+        preview = preview or Preview(title=self._step.label)
+        return Action(
+            id=new_id("a"),
+            state=State.PENDING,
+            risk=self._risk,
+            tool=self._invoke.tool,
+            arguments=redact(self._invoke.arguments),
+            title=storable(redact(preview.title)),
+            turn=self._turn,
+            principal=self._invoke.principal.name,
+            created_at=self._parts.store.now(),
+            before=plain(redact(preview.before)),
+            after=plain(redact(preview.after)),
+            target=digest(preview.before),
+        )
+
+    async def _show(self, step: Step, result: Result | None = None) -> bool:
+        return await StepChanged(self._turn, step, result).ask(self._parts.thread)
+
+
+def _summary(text: str) -> str:
+    return visible(" ".join(storable(redact(text)).split())[:200])

@@ -1,0 +1,40 @@
+"""What can be sent to the gate."""
+
+from typing import Literal, TypeAlias
+
+from attrs import frozen
+
+from cognix._actors import Request
+from cognix._store.actions import Action
+from cognix.plugin import JsonObject, Surface
+
+from .answers import ToolAnswer
+from .tokens import Principal
+
+
+@frozen
+class Invoke(Request[ToolAnswer]):
+    """A brain calls a tool."""
+
+    principal: Principal
+    tool: str
+    arguments: JsonObject
+
+
+@frozen
+class Decide(Request[Action]):
+    """The owner's word on one action. Answered once the action has settled."""
+
+    action: str
+    decision: Literal["confirm", "deny", "undo"]
+    surface: Surface
+
+
+@frozen
+class Withdraw:
+    """The turn is stopping or over: its cards go with it."""
+
+    turn: str
+
+
+GateMail: TypeAlias = Invoke | Decide | Withdraw

@@ -1,0 +1,95 @@
+"""The tools on offer. One that does not declare its risk in full never gets in."""
+
+import inspect
+import json
+import re
+from collections.abc import Iterable
+
+from attrs import frozen
+
+from cognix._convert import MAX_DEPTH, did_you_mean, dumps, too_deep
+from cognix.plugin import JsonObject, Refused, Risk, Tool, ToolError, ToolFamily
+
+_NAME = re.compile(r"[a-z][a-z0-9_]{0,47}")
+_PROBLEM_CHARACTERS = 300
+
+
+@frozen
+class Offered:
+    family: str
+    tool: Tool
+
+    async def classify(self, arguments: JsonObject) -> Risk:
+        """The class of this very call. Raises `ToolError` if the arguments do not fit."""
+        self._validate(arguments)
+        risk = self.tool.risk
+        answer = risk(arguments) if callable(risk) else risk
+        found: object = await answer if inspect.isawaitable(answer) else answer
+        if not _is_class(found):
+            raise Refused("This call has no risk class.")
+        return Risk(found)  # type: ignore[arg-type]
+
+    def _validate(self, arguments: JsonObject) -> None:
+        import jsonschema  # 10 MB that an idle service does not need
+
+        if too_deep(arguments):
+            raise ToolError(f"The arguments are nested deeper than the limit of {MAX_DEPTH}.")
+        if not _survives_storage(arguments):
+            raise ToolError("The arguments hold a broken character, NaN or Infinity.")
+        errors = jsonschema.Draft202012Validator(self.tool.parameters).iter_errors(arguments)
+        if error := jsonschema.exceptions.best_match(errors):
+            problem = error.message
+            if len(problem) > _PROBLEM_CHARACTERS:
+                problem = f"the value breaks the rule {error.validator}: {error.validator_value}"
+            raise ToolError(f"Wrong arguments at {error.json_path}: {problem}")
+
+
+class Toolbox:
+    def __init__(self) -> None:
+        self.tools: dict[str, Offered] = {}
+        self.problems: list[str] = []
+
+    @property
+    def families(self) -> list[str]:
+        return list(dict.fromkeys(offered.family for offered in self.tools.values()))
+
+    def add(self, families: Iterable[ToolFamily]) -> None:
+        for family in families:
+            for tool in family.tools:
+                if flaw := self._flaw(tool):
+                    self.problems.append(
+                        f"The tool `{tool.name}` of the family `{family.name}` was refused: {flaw}."
+                    )
+                else:
+                    self.tools[tool.name] = Offered(family.name, tool)
+
+    def find(self, name: str) -> Offered:
+        if name not in self.tools:
+            raise ToolError(f"There is no such tool. {did_you_mean(name[:64], list(self.tools))}")
+        return self.tools[name]
+
+    def _flaw(self, tool: Tool) -> str | None:
+        varies = callable(tool.risk)
+        if not _NAME.fullmatch(tool.name):
+            return "a name has lower-case letters, digits and underscores"
+        if tool.name in self.tools:
+            return "that name is taken"
+        if not varies and not _is_class(tool.risk):
+            return "it declares no risk class"
+        if not tool.undo and (varies or tool.risk == Risk.REVERSIBLE):
+            return "it can be class 1 and has no `undo`"
+        if not tool.preview and tool.risk not in (Risk.READ, Risk.NEVER):
+            return "it can change things and has no `preview`"
+        return None
+
+
+def _is_class(value: object) -> bool:
+    return isinstance(value, int) and not isinstance(value, bool) and value in tuple(Risk)
+
+
+def _survives_storage(arguments: JsonObject) -> bool:
+    """The call that is classified must be the very call that is stored and later run."""
+    try:
+        return bool(json.loads(dumps(arguments), parse_constant=lambda _: None) == arguments)
+    except ValueError:
+        return False

@@ -1,0 +1,1 @@
+"""What the service answers on its port: the API, the brains' MCP endpoint, and artifacts."""

@@ -1,0 +1,102 @@
+"""Reads a request strictly, and writes answers and errors in the API's one shape."""
+
+import json
+from typing import TypeVar
+
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response
+
+from cognix._convert import MAX_DEPTH, Invalid, dumps, parse, records, too_deep
+from cognix._errors import Refusal
+from cognix._parts import Parts
+from cognix.plugin import Json, JsonObject, decode_text, redact
+
+T = TypeVar("T")
+
+MAX_BODY_BYTES = 8 * 2**20
+_STATUSES = {
+    "invalid": 400,
+    "unauthorized": 401,
+    "forbidden": 403,
+    "not_found": 404,
+    "method_not_allowed": 405,
+    "too_large": 413,
+    "internal": 500,
+    "unavailable": 503,
+}
+"""Any other code is about the state of things, not about the request: 409."""
+
+
+def parts_of(request: Request) -> Parts:
+    parts: Parts = request.app.state.parts
+    return parts
+
+
+def answer(content: Json, status: int = 200) -> Response:
+    return Response(dumps(records.unstructure(content)), status, media_type="application/json")
+
+
+def refuse(refusal: Refusal) -> Response:
+    error = {"code": refusal.code, "message": redact(str(refusal))}
+    response = answer({"error": error}, _STATUSES.get(refusal.code, 409))
+    if refusal.code == "unauthorized":
+        response.headers["WWW-Authenticate"] = "Bearer"
+    return response
+
+
+def removed(was_there: bool, what: str) -> Response:
+    if not was_there:
+        raise Refusal("not_found", f"There is no {what} with that id.")
+    return answer({"removed": True})
+
+
+async def raw_body(request: Request) -> bytes:
+    data = bytearray()
+    try:
+        async for chunk in request.stream():
+            data += chunk
+            if len(data) > MAX_BODY_BYTES:
+                raise Refusal(
+                    "too_large",
+                    "The request is over the limit of 8 MiB. A message may have 256 KiB.",
+                )
+    except ClientDisconnect:
+        raise Refusal("invalid", "The request was cut off.") from None
+    return bytes(data)
+
+
+async def json_body(request: Request) -> JsonObject:
+    try:
+        data = json.loads(decode_text(await raw_body(request)), parse_constant=_not_json)
+    except ValueError as error:
+        raise Refusal("invalid", f"The body is not JSON: {error}.") from None
+    except RecursionError:
+        data = None
+    if not isinstance(data, dict) or too_deep(data):
+        raise Refusal("invalid", f"The body must be a JSON object, at most {MAX_DEPTH} deep.")
+    return data
+
+
+async def body(request: Request, record: type[T]) -> T:
+    try:
+        return parse(await json_body(request), record)
+    except Invalid as error:
+        raise Refusal("invalid", str(error)) from None
+
+
+def text_parameter(request: Request, name: str) -> str:
+    if name not in request.query_params:
+        raise Refusal("invalid", f"The parameter `{name}` is missing.")
+    return request.query_params[name]
+
+
+def limit(request: Request, default: int, most: int) -> int:
+    """The `limit` parameter. Asking for more than `most` gives `most`."""
+    text = request.query_params.get("limit", str(default))
+    if not (text.isascii() and text.isdigit() and len(text) < 20):
+        raise Refusal("invalid", "`limit` must be a whole number.")
+    return min(int(text), most)
+
+
+def _not_json(constant: str) -> None:
+    raise ValueError(f"{constant} is not a JSON value")

@@ -1,0 +1,83 @@
+"""Routes for what the gate guards: cards, the activity log, switches, spend and tokens."""
+
+from functools import partial
+from typing import Literal
+
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from cognix._convert import did_you_mean
+from cognix._driver.mail import Retire
+from cognix._errors import Refusal
+from cognix._gate.cards import card
+from cognix._gate.mail import Decide
+from cognix._store import actions, spend
+from cognix.plugin import Risk, Surface
+
+from .exchange import answer, json_body, limit, parts_of, removed
+
+_API = Surface(name="api", confirms=Risk.CONSEQUENTIAL)
+
+
+async def list_actions(request: Request) -> Response:
+    state, before = request.query_params.get("state"), request.query_params.get("before")
+    if state is not None and state not in list(actions.State):
+        raise Refusal("invalid", f"`state` is not known. {did_you_mean(state, [*actions.State])}")
+    found = actions.latest(
+        parts_of(request).store, limit(request, 100, 1000), state=state, before=before
+    )
+    return answer({"actions": [card(action) for action in found]})
+
+
+async def get_action(request: Request) -> Response:
+    if not (action := actions.get(parts_of(request).store, request.path_params["id"])):
+        raise Refusal("not_found", "There is no action with that id.")
+    return answer(card(action))
+
+
+async def decide(decision: Literal["confirm", "deny", "undo"], request: Request) -> Response:
+    parts = parts_of(request)
+    name = request.headers.get("x-cognix-surface", _API.name)
+    if not (surface := {**parts.plugins.surfaces, _API.name: _API}.get(name)):
+        raise Refusal("forbidden", "`X-Cognix-Surface` names no installed surface.")
+    return answer(card(await Decide(request.path_params["id"], decision, surface).ask(parts.gate)))
+
+
+async def get_settings(request: Request) -> Response:
+    return answer(parts_of(request).settings.read())
+
+
+async def patch_settings(request: Request) -> Response:
+    settings = parts_of(request).settings
+    settings.change(await json_body(request))
+    return answer(settings.read())
+
+
+async def get_spend(request: Request) -> Response:
+    return answer({"days": spend.recent(parts_of(request).store)})
+
+
+async def list_tokens(request: Request) -> Response:
+    return answer({"tokens": parts_of(request).tokens.listing()})
+
+
+async def revoke_token(request: Request) -> Response:
+    parts = parts_of(request)
+    if revoked := parts.tokens.revoke(request.path_params["id"]):
+        parts.driver.overtake(Retire("You revoked the brain's token."))
+    return removed(revoked, "token")
+
+
+ROUTES = [
+    Route("/actions", list_actions),
+    Route("/actions/{id}", get_action),
+    Route("/actions/{id}/confirm", partial(decide, "confirm"), methods=["POST"]),
+    Route("/actions/{id}/deny", partial(decide, "deny"), methods=["POST"]),
+    Route("/actions/{id}/undo", partial(decide, "undo"), methods=["POST"]),
+    Route("/settings", get_settings),
+    Route("/settings", patch_settings, methods=["PATCH"]),
+    Route("/spend", get_spend),
+    Route("/tokens", list_tokens),
+    Route("/tokens/{id}", revoke_token, methods=["DELETE"]),
+]

@@ -1,0 +1,108 @@
+"""Routes for what Cognix knows: its own state, the docs and their gaps, memory and artifacts."""
+
+from attrs import frozen
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from cognix._errors import Refusal
+from cognix._store import gaps
+from cognix.plugin import JsonObject
+
+from .exchange import answer, body, limit, parts_of, removed, text_parameter
+
+
+@frozen
+class Fact:
+    text: str
+
+
+@frozen
+class Artifact:
+    name: str
+    text: str
+
+
+async def get_health(request: Request) -> Response:
+    return answer(parts_of(request).health())
+
+
+async def get_status(request: Request) -> Response:
+    return answer(parts_of(request).status())
+
+
+async def list_brains(request: Request) -> Response:
+    parts = parts_of(request)
+    rows = await parts.brains.describe(parts.settings.current.brain)
+    return answer({"brains": [{**row, "models": parts.saved(row["name"]).models} for row in rows]})
+
+
+async def search_docs(request: Request) -> Response:
+    query = text_parameter(request, "q")
+    return answer({"results": await parts_of(request).docs.search(query, limit(request, 5, 50))})
+
+
+async def list_gaps(request: Request) -> Response:
+    return answer({"gaps": gaps.listing(parts_of(request).store)})
+
+
+async def delete_gap(request: Request) -> Response:
+    with parts_of(request).store.transaction() as tx:
+        was_there = gaps.remove(tx, request.path_params["id"])
+    return removed(was_there, "gap")
+
+
+async def list_memory(request: Request) -> Response:
+    return answer({"memory": [_without("name", fact) for fact in parts_of(request).memory.all()]})
+
+
+async def add_fact(request: Request) -> Response:
+    fact = parts_of(request).memory.put((await body(request, Fact)).text)
+    return answer(_without("name", fact), 201)
+
+
+async def edit_fact(request: Request) -> Response:
+    memory, fact_id = parts_of(request).memory, request.path_params["id"]
+    text = (await body(request, Fact)).text
+    if not memory.get(fact_id):
+        raise Refusal("not_found", "There is no fact with that id.")
+    return answer(_without("name", memory.put(text, item_id=fact_id)))
+
+
+async def delete_fact(request: Request) -> Response:
+    return removed(parts_of(request).memory.delete(request.path_params["id"]), "fact")
+
+
+async def list_artifacts(request: Request) -> Response:
+    published = parts_of(request).artifacts.all()
+    return answer({"artifacts": [_without("text", artifact) for artifact in published]})
+
+
+async def publish_artifact(request: Request) -> Response:
+    new = await body(request, Artifact)
+    return answer(_without("text", parts_of(request).artifacts.put(new.text, name=new.name)), 201)
+
+
+async def delete_artifact(request: Request) -> Response:
+    return removed(parts_of(request).artifacts.delete(request.path_params["id"]), "artifact")
+
+
+def _without(key: str, item: JsonObject) -> JsonObject:
+    return {name: value for name, value in item.items() if name != key}
+
+
+ROUTES = [
+    Route("/health", get_health),
+    Route("/status", get_status),
+    Route("/brains", list_brains),
+    Route("/docs", search_docs),
+    Route("/gaps", list_gaps),
+    Route("/gaps/{id}", delete_gap, methods=["DELETE"]),
+    Route("/memory", list_memory),
+    Route("/memory", add_fact, methods=["POST"]),
+    Route("/memory/{id}", edit_fact, methods=["PATCH"]),
+    Route("/memory/{id}", delete_fact, methods=["DELETE"]),
+    Route("/artifacts", list_artifacts),
+    Route("/artifacts", publish_artifact, methods=["POST"]),
+    Route("/artifacts/{id}", delete_artifact, methods=["DELETE"]),
+]

@@ -1,0 +1,122 @@
+"""What the actors share: the store, each other's addresses, and what the plugins declared."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import trio
+
+import cognix
+from cognix._actors import Mailbox, Supervisor
+from cognix._config import Config
+from cognix._convert import records
+from cognix._driver.catalog import Catalog
+from cognix._driver.mail import DriverMail, Recheck
+from cognix._driver.saved import Saved, saved_slot
+from cognix._gate.mail import GateMail
+from cognix._gate.tokens import Tokens
+from cognix._gate.toolbox import Toolbox
+from cognix._home import Home
+from cognix._hosting import open_docs, open_host
+from cognix._plugins import Plugins
+from cognix._store import export, messages, spend
+from cognix._store.database import Store
+from cognix._store.settings import SettingsTable
+from cognix._store.shelves import Artifacts, Memory
+from cognix._thread.mail import Review, ThreadMail
+from cognix.plugin import JsonObject, Passage, Screen
+
+if TYPE_CHECKING:
+    from cognix._docs import DocsIndex
+
+
+class ThreadedDocs:
+    """The docs index, off the event loop."""
+
+    def __init__(self, index: DocsIndex) -> None:
+        self._index = index
+
+    async def search(self, query: str, limit: int = 5) -> Sequence[Passage]:
+        search = self._index.search
+        return await trio.to_thread.run_sync(search, query, limit, abandon_on_cancel=True)
+
+    async def read(self, path: str) -> Sequence[Passage]:
+        return await trio.to_thread.run_sync(self._index.read, path, abandon_on_cancel=True)
+
+
+class Parts:
+    """One service's parts. Tool families get it as their `App`."""
+
+    def __init__(
+        self, home: Home, config: Config, plugins: Plugins, store: Store, url: str
+    ) -> None:
+        self.home = home
+        self.config = config
+        self.plugins = plugins
+        self.store = store
+        self.url = url
+
+        self.supervisor = Supervisor()
+        self.thread = Mailbox[ThreadMail]()
+        self.driver = Mailbox[DriverMail]()
+        self.gate = Mailbox[GateMail]()
+
+        self.host = open_host(plugins, config, home)
+        self.screens: Sequence[Screen] = self.host.screens
+        self.docs = ThreadedDocs(open_docs(self.host, home))
+        self.brains = Catalog(plugins, config, home.config)
+        self.settings = SettingsTable(store, self.brains.brains)
+        self.memory = Memory(store)
+        self.artifacts = Artifacts(store, url)
+        self.tokens = Tokens(store)
+        self.toolbox = Toolbox()
+        self.toolbox.add([*plugins.families(self), *self.host.families])
+        self.settings.families = self.toolbox.families
+        store.listeners.append(self._on_event)
+
+    def brain_name(self) -> str | None:
+        return self.brains.choose(self.settings.current.brain)
+
+    def status(self) -> JsonObject:
+        return {
+            "version": cognix.__version__,
+            "host": {"kind": self.config.host.kind, "title": self.host.title},
+            "brain": self._brain_status(),
+            "health": self.health(),
+            "spend": records.unstructure(spend.today(self.store)),
+        }
+
+    def health(self) -> JsonObject:
+        states = self.supervisor.states
+        healthy = all(state == "running" for state in states.values())
+        return {
+            "status": "ok" if healthy else "degraded",
+            "actors": dict(states),
+            "problems": [*self.plugins.problems, *self.toolbox.problems],
+        }
+
+    def search_thread(self, query: str, limit: int = 10) -> Sequence[JsonObject]:
+        return messages.search(self.store, query, limit)
+
+    def export_thread(self) -> str:
+        return "".join(export.as_markdown(self.store))
+
+    def saved(self, brain: str) -> Saved:
+        return saved_slot(brain).read(self.store) or Saved()
+
+    def _brain_status(self) -> JsonObject | None:
+        if not (name := self.brain_name()):
+            return None
+        brain = self.brains.brains.get(name)
+        return {
+            "name": name,
+            "title": brain.declared.title if brain else name,
+            "model": self.settings.current.model or self.saved(name).model,
+            "warm": any(principal.brain == name for principal in self.tokens.live.values()),
+        }
+
+    def _on_event(self, event: str) -> None:
+        if event in ("settings.changed", "memory.changed"):
+            self.driver.overtake(Recheck())
+            self.thread.overtake(Review())

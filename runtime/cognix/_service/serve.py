@@ -1,0 +1,108 @@
+"""Starts everything, runs until a signal, and stops it in reverse order."""
+
+import contextlib
+import errno
+import json
+import logging
+import os
+import signal
+import socket
+from collections.abc import AsyncIterator
+from functools import partial
+
+import hypercorn
+import hypercorn.trio
+import trio
+
+from cognix._config import load_config
+from cognix._driver.actor import run_driver
+from cognix._errors import StartupError
+from cognix._gate.actor import run_gate
+from cognix._gate.tokens import new_token
+from cognix._home import Home, write_private
+from cognix._http.app import build_app
+from cognix._parts import Parts
+from cognix._plugins import Plugins
+from cognix._store.database import Store
+from cognix._thread.actor import run_thread
+from cognix.plugin import register_secret
+
+from . import lock
+
+log = logging.getLogger(__name__)
+
+DEFAULT_PORT = 8471
+
+
+def serve(home: Home, plugins: Plugins) -> None:
+    """Run the service in the foreground. Raises `StartupError` or `ConfigError`."""
+    config = load_config(home.config)
+    with contextlib.ExitStack() as stack:
+        try:
+            home.create()
+            stack.enter_context(lock.hold(home))
+            home.service_file.unlink(missing_ok=True)  # a killed service left it
+            token = _owner_token(home)
+        except OSError as error:
+            raise StartupError(f"{error.filename} cannot be used: {error.strerror}.") from None
+        store = stack.enter_context(contextlib.closing(Store(home.database)))
+        listener = stack.enter_context(_listen(config.port, home))
+        url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        parts = Parts(home, config, plugins, store, url)
+        for problem in parts.health()["problems"]:
+            log.warning(problem)
+        stack.callback(home.service_file.unlink, missing_ok=True)
+        trio.run(_run, parts, listener, token)
+
+
+@contextlib.asynccontextmanager
+async def running_actors(parts: Parts) -> AsyncIterator[trio.Nursery]:
+    """The root nursery, with the actors supervised in it."""
+    async with trio.open_nursery() as nursery:
+        supervise = parts.supervisor.supervise
+        nursery.start_soon(supervise, "thread", parts.thread, partial(run_thread, parts))
+        nursery.start_soon(supervise, "driver", parts.driver, partial(run_driver, parts))
+        nursery.start_soon(supervise, "gate", parts.gate, partial(run_gate, parts))
+        yield nursery
+        nursery.cancel_scope.cancel()
+
+
+async def _run(parts: Parts, listener: socket.socket, token: str) -> None:
+    http = hypercorn.Config()
+    http.bind = [f"fd://{os.dup(listener.fileno())}"]
+    http.errorlog = logging.getLogger("hypercorn")
+    http.include_server_header = False
+    http.keep_alive_timeout = 600  # a CLI that reuses a closed connection loses its tool call
+    http.h11_max_incomplete_size = 2**20  # so that a long search is ours to bound
+    app = build_app(parts, token)
+    with trio.open_signal_receiver(signal.SIGTERM, signal.SIGINT, signal.SIGHUP) as signals:
+        async with running_actors(parts) as nursery:
+            await nursery.start(partial(hypercorn.trio.serve, app, http))  # type: ignore[arg-type]
+            address = {"url": parts.url, "token": token, "pid": os.getpid()}
+            write_private(parts.home.service_file, json.dumps(address) + "\n")
+            log.info("Listening on %s, with its home in %s", parts.url, parts.home.data_dir)
+            received = await anext(signals)
+            log.info("Stopping on %s", signal.Signals(received).name)
+
+
+def _owner_token(home: Home) -> str:
+    """The same from one start to the next. Deleting the file replaces it."""
+    token = home.token_file.read_text(errors="replace").strip() if home.token_file.exists() else ""
+    if len(token) < len(new_token()) or not token.isascii():
+        token = new_token()
+        write_private(home.token_file, token + "\n")
+    register_secret(token)
+    return token
+
+
+def _listen(port: int | None, home: Home) -> socket.socket:
+    try:
+        return socket.create_server(("127.0.0.1", DEFAULT_PORT if port is None else port))
+    except OSError as error:
+        if port is None and error.errno == errno.EADDRINUSE:  # by another home, most likely
+            log.warning("Port %d is taken; set `port` in %s to keep one", DEFAULT_PORT, home.config)
+            return _listen(0, home)
+        raise StartupError(
+            f"Port {port} cannot be used: {os.strerror(error.errno or 0)}. "
+            f"Set another `port` in {home.config}; 0 picks a free one."
+        ) from None

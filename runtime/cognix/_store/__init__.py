@@ -1,0 +1,1 @@
+"""`cognix.db`: one module for each table, over one writer and one log of events."""

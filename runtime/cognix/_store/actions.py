@@ -1,0 +1,93 @@
+"""Every call above class 0, and every refusal: the cards, the receipts and the activity log."""
+
+import json
+from datetime import datetime
+from enum import StrEnum
+
+from attrs import frozen
+
+from cognix._convert import dumps, records
+from cognix.plugin import Json, JsonObject, Risk, Screen
+
+from .database import Store, Transaction
+from .messages import END
+
+
+class State(StrEnum):
+    PENDING = "pending"
+    RUNNING = "running"
+    UNDOING = "undoing"
+    APPLIED = "applied"
+    DENIED = "denied"
+    CANCELLED = "cancelled"
+    EXPIRED = "expired"
+    STALE = "stale"
+    REFUSED = "refused"
+    FAILED = "failed"
+    UNDONE = "undone"
+    UNKNOWN = "unknown"
+
+
+@frozen(kw_only=True)
+class Action:
+    id: str
+    state: State
+    risk: Risk
+    tool: str
+    arguments: JsonObject
+    title: str
+    turn: str
+    principal: str
+    created_at: datetime
+    before: Json = None
+    after: Json = None
+    target: str = ""
+    """A digest of `before` as it was read, since the stored copy is redacted."""
+    expires_at: datetime | None = None
+    confirmed_on: str | None = None
+    surface: str | None = None
+    """Where the owner last decided something about it."""
+    reason: str | None = None
+    link: Screen | None = None
+    result: Json = None
+    undo: Json = None
+
+    @property
+    def is_open(self) -> bool:
+        return self.state in (State.PENDING, State.RUNNING)
+
+
+def save(tx: Transaction, action: Action, view: JsonObject) -> None:
+    tx.execute(
+        """INSERT INTO copilot_actions (id, turn, state, action) VALUES (?, ?, ?, ?)
+           ON CONFLICT (id) DO UPDATE SET state = excluded.state, action = excluded.action""",
+        action.id,
+        action.turn,
+        action.state,
+        dumps(records.unstructure(action)),
+    )
+    tx.emit("action.changed", view)
+
+
+def get(store: Store, action_id: str) -> Action | None:
+    return next(iter(_select(store, "id = ?", action_id)), None)
+
+
+def of_turn(store: Store, turn: str) -> list[Action]:
+    return _select(store, "turn = ? ORDER BY seq", turn)
+
+
+def in_state(store: Store, state: State) -> list[Action]:
+    return _select(store, "state = ? ORDER BY seq", state)
+
+
+def latest(store: Store, limit: int, *, state: str | None, before: str | None) -> list[Action]:
+    """The last actions before the one named, oldest first."""
+    rows = store.query("SELECT seq FROM copilot_actions WHERE id = ?", before)
+    where = "seq < ? AND state = coalesce(?, state) ORDER BY seq DESC LIMIT ?"
+    return _select(store, where, rows[0][0] if rows else END, state, limit)[::-1]
+
+
+def _select(store: Store, where: str, *values: object) -> list[Action]:
+    rows = store.query(f"SELECT action FROM copilot_actions WHERE {where}", *values)
+    return [records.structure(json.loads(action), Action) for (action,) in rows]

@@ -1,0 +1,124 @@
+"""The one writer. Every change is a whole transaction that also appends an event.
+
+Transactions are plain synchronous code on the event loop. With no checkpoint inside, one
+cannot be cancelled midway or interleaved, and every read sees a state that matches `cursor`.
+"""
+
+import contextlib
+import secrets
+import sqlite3
+from collections.abc import Callable, Iterator
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import trio
+from attrs import frozen
+from sqlite_utils import Database
+
+from cognix._convert import dumps, records
+from cognix._errors import StartupError
+from cognix.plugin import Json
+
+from . import schema
+
+EVENTS_KEPT = 20_000
+_PRUNE_EVERY = 500
+
+
+@frozen
+class Event:
+    type: str
+    data: str
+    """JSON, written once however many readers there are."""
+    id: int | None = None
+
+
+def new_id(prefix: str) -> str:
+    return f"{prefix}_{secrets.token_hex(6)}"
+
+
+class Transaction:
+    def __init__(self, db: Database, now: datetime) -> None:
+        self._db = db
+        self.now = now
+        self.events: list[tuple[str, str]] = []
+
+    def execute(self, sql: str, *values: object) -> sqlite3.Cursor:
+        return self._db.execute(sql, values)
+
+    def emit(self, event: str, data: Json) -> None:
+        self.events.append((event, dumps(records.unstructure(data))))
+
+
+class Store:
+    def __init__(self, path: Path, now: Callable[[], datetime] = lambda: datetime.now(UTC)) -> None:
+        self.now = now
+        self._writer = _open(path)
+        self._reader = Database(path, execute_plugins=False)
+        self._reader.execute("PRAGMA query_only = ON")
+        # Ids start at the clock, so that a cursor from another database is out of range here.
+        [(latest,)] = self.query("SELECT max(id) FROM events")
+        self.cursor: int = latest or int(now().timestamp() * 1000)
+        self.unsaved: list[Event] = []
+        """Streaming text that has gone out and is not yet in the log."""
+        self.changed = trio.Event()
+        self.listeners: list[Callable[[str], None]] = []
+        """Called with the type of each event, after its commit. They must not block."""
+        if latest is None:
+            with self.transaction() as tx:
+                tx.emit("thread.created", {})
+
+    def close(self) -> None:
+        self._reader.close()
+        self._writer.close()
+
+    def query(self, sql: str, *values: object) -> list[Any]:
+        """Read committed rows. This connection cannot write."""
+        return self._reader.execute(sql, values).fetchall()
+
+    @contextlib.contextmanager
+    def transaction(self, *, durable: bool = True) -> Iterator[Transaction]:
+        """Every commit survives SIGKILL; a `durable` one is also synced against a power cut."""
+        db = self._writer
+        db.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+        tx = Transaction(db, self.now())
+        changes, cursor = db.conn.total_changes, self.cursor
+        with db.atomic():
+            yield tx
+            if db.conn.total_changes != changes and not tx.events:
+                raise RuntimeError("a transaction changed rows and appended no event")
+            for event, data in tx.events:
+                cursor += 1
+                tx.execute("INSERT INTO events VALUES (?, ?, ?)", cursor, event, data)
+                if cursor % _PRUNE_EVERY == 0:
+                    tx.execute("DELETE FROM events WHERE id <= ?", cursor - EVENTS_KEPT)
+        self.cursor = cursor
+        self._wake()
+        for event, _ in tx.events:
+            for listener in self.listeners:
+                listener(event)
+
+    def broadcast(self, event: str, data: Json) -> None:
+        """Send an event to live readers now, ahead of the transaction that will save it."""
+        self.unsaved.append(Event(event, dumps(data)))
+        self._wake()
+
+    def _wake(self) -> None:
+        self.changed.set()
+        self.changed = trio.Event()
+
+
+def _open(path: Path) -> Database:
+    schema.inspect(path)
+    try:
+        path.touch(mode=0o600)
+        db = Database(path, execute_plugins=False)
+        db.enable_wal()
+        db.execute("PRAGMA secure_delete = ON")
+        if not db.table_names():
+            db.execute(f"PRAGMA application_id = {schema.APPLICATION_ID}")
+        schema.migrations.apply(db)
+    except (sqlite3.Error, OSError) as error:
+        raise StartupError(f"{path} cannot be opened: {error}.") from None
+    return db

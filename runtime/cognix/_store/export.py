@@ -1,0 +1,38 @@
+"""The whole thread as a document, a piece at a time."""
+
+from collections.abc import Iterator
+
+from cognix._convert import dumps, records
+
+from . import messages
+from .database import Store
+from .messages import Message
+
+_PAGE = 200
+_SPEAKERS = {"owner": "You", "assistant": "Cognix", "note": "Note", "notice": "Notice"}
+
+
+def as_markdown(store: Store) -> Iterator[str]:
+    yield "# Cognix thread\n"
+    for page in _pages(store):
+        yield "".join(map(_section, page))
+
+
+def as_json(store: Store) -> Iterator[str]:
+    yield '{"messages":['
+    for number, page in enumerate(_pages(store)):
+        yield ("," if number else "") + ",".join(dumps(records.unstructure(m)) for m in page)
+    yield "]}"
+
+
+def _pages(store: Store) -> Iterator[list[Message]]:
+    after = 0
+    while page := messages.earliest(store, _PAGE, after=after):
+        yield page
+        after = messages.position(store, page[-1].id) or messages.END
+
+
+def _section(message: Message) -> str:
+    when = f"{message.created_at.astimezone():%Y-%m-%d %H:%M %Z}"
+    sources = "".join(f"\n- Source: {s.path}, {s.heading}" for s in message.sources)
+    return f"\n## {_SPEAKERS[message.role]}, {when}\n\n{message.text}\n{sources}".rstrip() + "\n"

@@ -1,0 +1,159 @@
+"""The thread's messages."""
+
+import json
+import re
+from datetime import datetime
+from typing import Literal, TypeAlias
+
+from attrs import frozen
+
+from cognix._convert import dumps, records
+from cognix.plugin import Json, JsonObject, Screen, Source
+
+from .database import Store, Transaction, new_id
+
+Outcome: TypeAlias = Literal["completed", "interrupted", "limit", "failed"]
+NoteKind: TypeAlias = Literal["stopped", "limit", "failed", "credential", "secret", "action"]
+Field: TypeAlias = Literal["text", "thinking"]
+
+END = 2**62
+_SEARCH_WORDS = 32
+
+
+@frozen(kw_only=True)
+class Step:
+    id: str
+    tool: str
+    label: str
+    state: Literal["running", "done", "pending", "refused", "failed"] = "running"
+    summary: str = ""
+    action: str | None = None
+
+
+@frozen(kw_only=True)
+class Message:
+    id: str
+    role: Literal["owner", "assistant", "note", "notice"]
+    text: str
+    turn: str | None
+    created_at: datetime
+    outcome: Outcome | None = None
+    thinking: str = ""
+    steps: tuple[Step, ...] = ()
+    sources: tuple[Source, ...] = ()
+    unbacked: tuple[str, ...] = ()
+    unanswered: bool = False
+    links: tuple[Screen, ...] = ()
+    brain: str | None = None
+    reason: str | None = None
+    resets_at: datetime | None = None
+    can_continue: bool = False
+    kind: NoteKind | None = None
+    action: str | None = None
+    context: Json = None
+
+    @property
+    def is_running(self) -> bool:
+        return self.role == "assistant" and self.outcome is None
+
+
+def note(tx: Transaction, kind: NoteKind, text: str, turn: str | None) -> Message:
+    return Message(id=new_id("m"), role="note", kind=kind, text=text, turn=turn, created_at=tx.now)
+
+
+def add(tx: Transaction, message: Message) -> None:
+    tx.execute(
+        "INSERT INTO copilot_messages (id, detail, text, thinking) VALUES (?, ?, ?, ?)",
+        message.id,
+        _detail(message),
+        message.text,
+        message.thinking,
+    )
+    if not message.is_running:
+        _index(tx, message)
+    tx.emit("message.added", message)
+
+
+def append(tx: Transaction, message_id: str, field: Field, offset: int, text: str) -> None:
+    tx.execute(f"UPDATE copilot_messages SET {field} = {field} || ? WHERE id = ?", text, message_id)
+    tx.emit("message.text", delta(message_id, field, offset, text))
+
+
+def delta(message_id: str, field: Field, offset: int, text: str) -> JsonObject:
+    return {"message": message_id, "field": field, "offset": offset, "text": text}
+
+
+def save_step(tx: Transaction, message: Message, step: Step) -> None:
+    tx.execute("UPDATE copilot_messages SET detail = ? WHERE id = ?", _detail(message), message.id)
+    tx.emit("message.step", {"message": message.id, "step": step})
+
+
+def finish(tx: Transaction, message: Message) -> None:
+    tx.execute(
+        "UPDATE copilot_messages SET detail = ?, text = ?, thinking = ? WHERE id = ?",
+        _detail(message),
+        message.text,
+        message.thinking,
+        message.id,
+    )
+    _index(tx, message)
+    tx.emit("message.finished", message)
+
+
+def position(store: Store, message_id: str) -> int | None:
+    """Where a message stands in the thread; later ones stand higher."""
+    rows = store.query("SELECT seq FROM copilot_messages WHERE id = ?", message_id)
+    return rows[0][0] if rows else None
+
+
+def get(store: Store, message_id: str) -> Message | None:
+    return next(iter(_select(store, "id = ?", message_id)), None)
+
+
+def latest(store: Store, limit: int, *, after: int = 0, before: int = END) -> list[Message]:
+    """The last messages between two positions, oldest first."""
+    where = "seq > ? AND seq < ? ORDER BY seq DESC LIMIT ?"
+    return _select(store, where, after, before, limit)[::-1]
+
+
+def earliest(store: Store, limit: int, *, after: int) -> list[Message]:
+    return _select(store, "seq > ? ORDER BY seq LIMIT ?", after, limit)
+
+
+def search(store: Store, query: str, limit: int) -> list[JsonObject]:
+    words = re.findall(r"\w+", query)[:_SEARCH_WORDS]
+    if not words:
+        return []
+    rows = store.query(
+        """SELECT id, json_extract(detail, '$.role'), json_extract(detail, '$.created_at'),
+                  snippet(copilot_history, 0, '', '', '…', 64)
+           FROM copilot_history JOIN copilot_messages ON seq = copilot_history.rowid
+           WHERE copilot_history MATCH ? ORDER BY rank LIMIT ?""",
+        " OR ".join(f'"{word}"' for word in words),
+        limit,
+    )
+    return [dict(zip(("id", "role", "created_at", "text"), row, strict=True)) for row in rows]
+
+
+def _select(store: Store, where: str, *values: object) -> list[Message]:
+    rows = store.query(
+        f"SELECT detail, text, thinking FROM copilot_messages WHERE {where}", *values
+    )
+    return [
+        records.structure({**json.loads(detail), "text": text, "thinking": thinking}, Message)
+        for detail, text, thinking in rows
+    ]
+
+
+def _detail(message: Message) -> str:
+    fields = records.unstructure(message)
+    del fields["text"], fields["thinking"]
+    return dumps(fields)
+
+
+def _index(tx: Transaction, message: Message) -> None:
+    tx.execute(
+        "INSERT INTO copilot_history (rowid, text)"
+        " SELECT seq, text FROM copilot_messages WHERE id = ?",
+        message.id,
+    )

@@ -1,0 +1,66 @@
+"""Messages that were accepted and wait for their turn."""
+
+import json
+from datetime import datetime
+
+from attrs import frozen
+
+from cognix._convert import dumps, records
+from cognix.plugin import Json, JsonObject
+
+from .database import Store, Transaction
+from .state import Slot
+
+
+@frozen(kw_only=True)
+class Entry:
+    id: str
+    turn: str
+    text: str
+    context: Json = None
+    had_secret: bool = False
+
+    def view(self) -> JsonObject:
+        return {"id": self.id, "turn": self.turn, "text": self.text}
+
+
+@frozen
+class Hold:
+    """The queue waits out one brain's usage limit."""
+
+    brain: str
+    until: datetime
+
+
+_HOLD = Slot("hold", Hold)
+
+
+def entries(store: Store) -> list[Entry]:
+    rows = store.query("SELECT entry FROM copilot_queue ORDER BY seq")
+    return [records.structure(json.loads(entry), Entry) for (entry,) in rows]
+
+
+def add(tx: Transaction, entry: Entry) -> None:
+    tx.execute(
+        "INSERT INTO copilot_queue (id, turn, entry) VALUES (?, ?, ?)",
+        entry.id,
+        entry.turn,
+        dumps(records.unstructure(entry)),
+    )
+    tx.emit("queue.added", entry.view())
+
+
+def remove(tx: Transaction, entry_id: str) -> bool:
+    removed = tx.execute("DELETE FROM copilot_queue WHERE id = ?", entry_id).rowcount > 0
+    if removed:
+        tx.emit("queue.removed", {"id": entry_id})
+    return removed
+
+
+def hold(store: Store) -> Hold | None:
+    return _HOLD.read(store)
+
+
+def set_hold(tx: Transaction, new: Hold | None) -> None:
+    _HOLD.write(tx, new)
+    tx.emit("queue.held", {"held_until": new.until if new else None})

@@ -1,0 +1,87 @@
+"""The database's format: numbered migrations, and the checks made before any of them runs."""
+
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+from sqlite_utils import Database, Migrations
+
+from cognix._errors import StartupError
+
+APPLICATION_ID = 0x43474E58  # "CGNX"
+VERSION = 1
+
+migrations = Migrations("cognix")
+
+
+@migrations(name="001_first_tables")
+def _first_tables(db: Database) -> None:
+    for table in (
+        "events (id INTEGER PRIMARY KEY, type TEXT NOT NULL, data TEXT NOT NULL)",
+        "settings (key TEXT PRIMARY KEY, value TEXT NOT NULL)",
+        "copilot_state (key TEXT PRIMARY KEY, value TEXT NOT NULL)",
+        """copilot_messages (seq INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE,
+            detail TEXT NOT NULL, text TEXT NOT NULL, thinking TEXT NOT NULL)""",
+        """copilot_queue (seq INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE,
+            turn TEXT NOT NULL, entry TEXT NOT NULL)""",
+        """copilot_actions (seq INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE,
+            turn TEXT, state TEXT NOT NULL, action TEXT NOT NULL)""",
+        """copilot_memory (id TEXT PRIMARY KEY, name TEXT NOT NULL,
+            created_at TEXT NOT NULL, text TEXT NOT NULL)""",
+        """copilot_artifacts (id TEXT PRIMARY KEY, name TEXT NOT NULL,
+            created_at TEXT NOT NULL, text TEXT NOT NULL)""",
+        """copilot_gaps (id TEXT PRIMARY KEY, question TEXT NOT NULL,
+            count INTEGER NOT NULL, asked_at TEXT NOT NULL)""",
+        """copilot_spend (day TEXT NOT NULL, brain TEXT NOT NULL, usd REAL,
+            turns INTEGER NOT NULL, PRIMARY KEY (day, brain))""",
+    ):
+        db.execute(f"CREATE TABLE {table}")
+    db.table("copilot_actions").create_index(["turn"])
+    db.table("copilot_actions").create_index(["state"])
+    db.execute(
+        """CREATE VIRTUAL TABLE copilot_history USING fts5(text, content=copilot_messages,
+            content_rowid=seq, tokenize='porter unicode61 remove_diacritics 2')"""
+    )
+    db.execute("PRAGMA user_version = 1")
+
+
+def inspect(path: Path, *, thorough: bool = False) -> None:
+    """Refuse a file that is damaged, newer or not ours, without writing to it."""
+    if not path.exists() or not path.stat().st_size:
+        return
+    try:
+        with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as db:
+            [(owner,)] = db.execute("PRAGMA application_id")
+            [(version,)] = db.execute("PRAGMA user_version")
+            tables = db.execute("SELECT name FROM sqlite_master WHERE rootpage > 0").fetchall()
+            if version > VERSION:
+                raise StartupError(
+                    f"{path} was written by a newer Cognix (format {version}; this one reads up "
+                    f"to {VERSION}). Upgrade Cognix. The file was left as it is."
+                )
+            if tables and owner != APPLICATION_ID:
+                raise StartupError(f"{path} is not a Cognix database. Move it away to start anew.")
+            if thorough:
+                [(verdict,)] = db.execute("PRAGMA quick_check(1)")
+                if verdict != "ok":
+                    raise sqlite3.DatabaseError(" ".join(verdict.split()))
+            elif version:
+                _touch_every_table(db)
+    except sqlite3.OperationalError as error:
+        raise StartupError(f"{path} cannot be opened ({error}). It was left as it is.") from None
+    except sqlite3.DatabaseError as error:
+        raise StartupError(
+            f"{path} is corrupt ({error}). It was left as it is: restore a backup, "
+            "or move it away to start with an empty thread."
+        ) from None
+
+
+def _touch_every_table(db: sqlite3.Connection) -> None:
+    """A check of each table's two ends, which costs the same however long the thread is."""
+    names = db.execute(
+        "SELECT name FROM sqlite_master WHERE type = 'table' AND sql NOT LIKE '%WITHOUT ROWID'"
+        " AND rootpage > 0"
+    )
+    for (name,) in names.fetchall():
+        for order in ("ASC", "DESC"):
+            db.execute(f'SELECT * FROM "{name}" ORDER BY rowid {order} LIMIT 1').fetchall()

@@ -1,0 +1,101 @@
+"""The owner's settings. Only those that differ from the default are stored."""
+
+import json
+import re
+from collections.abc import Collection
+
+from attrs import evolve, field, frozen
+
+from cognix._convert import Invalid, did_you_mean, dumps, parse, records
+from cognix.plugin import JsonObject, ToolError, redact
+
+from .database import Store
+
+DEFAULT_PERSONA = (
+    "You are Cognix, a calm and exact copilot. You are brief and friendly, and you skip greetings "
+    "and filler."
+)
+MAX_PERSONA_CHARACTERS = 8000
+
+
+@frozen(kw_only=True)
+class Settings:
+    brain: str | None = None
+    model: str | None = None
+    persona: str = DEFAULT_PERSONA
+    language: str = "auto"
+    answer_length: str = "normal"
+    show_thinking: bool = True
+    enabled: bool = True
+    read_only: bool = False
+    confirm_reversible: bool = False
+    families: dict[str, bool] = field(factory=dict)
+    spend_cap_usd: float | None = 10
+    turn_cap: int | None = None
+
+
+class SettingsTable:
+    """Holds the current settings, and is the one way to change them."""
+
+    def __init__(self, store: Store, brains: Collection[str]) -> None:
+        self._store = store
+        self._brains = ["none", *brains]
+        self.families: list[str] = []
+        stored = {key: json.loads(value) for key, value in store.query("SELECT * FROM settings")}
+        self.current = records.structure(stored, Settings)
+
+    def read(self) -> JsonObject:
+        return self._view(self.current)
+
+    def check(self, changes: JsonObject) -> JsonObject:
+        return self._view(self._with(changes))
+
+    def change(self, changes: JsonObject) -> None:
+        settings = self._with(changes)
+        defaults = records.unstructure(Settings())
+        with self._store.transaction() as tx:
+            tx.execute("DELETE FROM settings")
+            for key, value in records.unstructure(settings).items():
+                if value != defaults[key]:
+                    tx.execute("INSERT INTO settings VALUES (?, ?)", key, dumps(value))
+            tx.emit("settings.changed", self._view(settings))
+        self.current = settings
+
+    def _view(self, settings: Settings) -> JsonObject:
+        families = {name: settings.families.get(name, True) for name in self.families}
+        return {**records.unstructure(settings), "families": families}
+
+    def _with(self, changes: JsonObject) -> Settings:
+        merged = {**records.unstructure(self.current), **changes}
+        if merged["persona"] is None:
+            del merged["persona"]
+        if merged["brain"] != self.current.brain and "model" not in changes:
+            merged["model"] = None
+        try:
+            settings = parse(merged, Settings)
+            self._validate(settings, changes)
+        except Invalid as error:
+            raise ToolError(str(error)) from None
+        return evolve(settings, families={**self.current.families, **settings.families})
+
+    def _validate(self, new: Settings, changes: JsonObject) -> None:
+        if changes.get("brain") is not None and new.brain not in self._brains:
+            raise Invalid(f"`brain` is not known. {did_you_mean(new.brain or '', self._brains)}")
+        for name in changes.get("families", ()):
+            if name not in self.families:
+                raise Invalid(
+                    f"`families.{name}` is not known. {did_you_mean(name, self.families)}"
+                )
+        if new.model is not None and not re.fullmatch(r"\w[\w.:/@+\[\]-]{0,199}", new.model):
+            raise Invalid("`model` must be a model's id, with no spaces, or null.")
+        if not re.fullmatch(r"auto|[a-z]{2,3}(-[A-Za-z0-9]{2,4}){0,2}", new.language):
+            raise Invalid("`language` must be `auto` or a language tag, such as `en` or `pt-BR`.")
+        if new.answer_length not in ("short", "normal", "long"):
+            raise Invalid("`answer_length` must be `short`, `normal` or `long`.")
+        if len(new.persona) > MAX_PERSONA_CHARACTERS:
+            raise Invalid(f"`persona` is over the limit of {MAX_PERSONA_CHARACTERS} characters.")
+        for key, cap in (("spend_cap_usd", new.spend_cap_usd), ("turn_cap", new.turn_cap)):
+            if cap is not None and not 0 <= cap <= 10**9:
+                raise Invalid(f"`{key}` must be from 0 to a billion, or null for no cap.")
+        if redact(changes) != changes:
+            raise Invalid("That looks like a secret, and secrets do not belong in the settings.")

@@ -1,0 +1,68 @@
+"""How a turn's end is written into the thread."""
+
+from collections.abc import Sequence
+
+from attrs import evolve
+
+from cognix._convert import storable
+from cognix._store import messages
+from cognix._store.database import Transaction
+from cognix._store.messages import Message, NoteKind, Outcome
+from cognix.plugin import redact
+
+from .turn import Close
+
+_MAX_REASON_CHARACTERS = 2000
+
+
+def write_ending(tx: Transaction, reply: Message, close: Close, others: Sequence[str]) -> None:
+    """Save the reply, and the note that says why it is not whole. `others` are usable brains."""
+    reason = storable(redact(close.reason)).strip()[:_MAX_REASON_CHARACTERS]
+    outcome: Outcome
+    kind: NoteKind
+    match close.outcome:
+        case "completed":
+            messages.finish(tx, evolve(reply, outcome="completed"))
+            return
+        case "stopped":
+            outcome, kind, reason = "interrupted", "stopped", "Stopped by you."
+        case "restarted":
+            outcome, kind = "interrupted", "stopped"
+            reason = "Interrupted: Cognix was stopped or restarted before it could finish."
+        case "limit":
+            outcome, kind, reason = "limit", "limit", _limit(close, reason, others)
+        case "failed":
+            outcome, kind, reason = "failed", "failed", reason or "The brain failed."
+
+    can_continue = close.outcome in ("failed", "restarted")
+    why = evolve(
+        messages.note(tx, kind, reason, reply.turn),
+        reason=reason,
+        resets_at=close.resets_at,
+        can_continue=can_continue,
+    )
+    if close.outcome == "stopped" and not (reply.text or reply.thinking or reply.steps):
+        messages.finish(tx, evolve(why, id=reply.id, brain=reply.brain, outcome=outcome))
+        return
+    messages.finish(
+        tx,
+        evolve(
+            reply,
+            outcome=outcome,
+            reason=reason,
+            resets_at=close.resets_at,
+            can_continue=can_continue,
+        ),
+    )
+    messages.add(tx, why)
+
+
+def _limit(close: Close, reason: str, others: Sequence[str]) -> str:
+    sentences = ["The provider's usage limit was reached."]
+    if close.resets_at:
+        sentences.append(f"It resets at {close.resets_at.astimezone():%H:%M on %d %b (%Z)}.")
+    elif reason:
+        sentences.append(f"It said: {reason.rstrip('.')}.")
+    if others:
+        sentences.append(f"To go on now, switch to another brain: {', '.join(others)}.")
+    return " ".join(sentences)

@@ -1,0 +1,80 @@
+"""Decides what becomes of a message before any of it is stored."""
+
+from cognix._convert import dumps, storable, too_deep
+from cognix._errors import Refusal
+from cognix._store import spend
+from cognix._store.database import Store, new_id
+from cognix._store.queue import Entry
+from cognix._store.settings import Settings
+from cognix.plugin import redact
+
+from .mail import Submit
+
+MAX_MESSAGE_BYTES = 256 * 1024
+MAX_CONTEXT_BYTES = 16 * 1024
+MAX_QUEUE = 100
+MAX_ID_CHARACTERS = 128
+
+SECRET_NOTE = (
+    "Your message held something that looks like a key or a password. It was removed: it is not "
+    "stored, and the brain will not see it. A provider's key belongs in that CLI's own login, "
+    "and an app's token in the file that `token_file` names in config.toml."
+)
+_BUSY = {
+    "working": ("busy", "Cognix is still working on the last message."),
+    "waiting_approval": ("waiting_approval", "Cognix is waiting for you to decide on a card."),
+    "waiting_credential": ("waiting_credential", "Cognix is waiting for you to sign in."),
+}
+
+
+def entry_for(submit: Submit) -> Entry:
+    """The message as it will be kept: checked, and with no secret in it."""
+    text = storable(submit.text).replace("\0", "")
+    if len(text.encode()) > MAX_MESSAGE_BYTES:
+        raise Refusal("too_large", "The message is over the limit of 256 KiB.")
+    if not text.strip():
+        raise Refusal("invalid", "`text` is empty.")
+    if too_deep(submit.context) or len(dumps(submit.context).encode()) > MAX_CONTEXT_BYTES:
+        raise Refusal("too_large", "`context` is over the limit of 16 KiB or 32 levels.")
+    if submit.id is not None and not (
+        0 < len(submit.id) <= MAX_ID_CHARACTERS and submit.id.isprintable()
+    ):
+        raise Refusal("invalid", f"`id` must have 1 to {MAX_ID_CHARACTERS} printable characters.")
+    clean = redact(text)
+    return Entry(
+        id=submit.id or new_id("m"),
+        turn=new_id("t"),
+        text=clean,
+        context=redact(submit.context),
+        had_secret=clean != text,
+    )
+
+
+def busy(state: str) -> Refusal:
+    code, why = _BUSY[state]
+    return Refusal(code, f"{why} Enqueue this message, or stop the turn.")
+
+
+def obstacle(store: Store, settings: Settings, brain: str | None) -> Refusal | None:
+    """Why no run may start now. `brain` is None for an answer that needs no model."""
+    if not settings.enabled:
+        return Refusal("off", "Cognix is switched off. To switch it on, set `enabled` to true.")
+    if brain is None:
+        return None
+    cap, usd = settings.spend_cap_usd, spend.usd_today(store)
+    if cap is not None and usd >= cap:
+        return Refusal(
+            "spend_cap",
+            f"Today's spend, ${usd:.2f}, has reached the cap of ${cap:g}. "
+            "Raise the setting `spend_cap_usd`, or wait until tomorrow.",
+        )
+    lines = spend.today(store)
+    unpriced = sum(line.turns for line in lines if not line.usd)
+    priced = any(line.usd for line in lines if line.brain == brain)
+    if settings.turn_cap is not None and unpriced >= settings.turn_cap and not priced:
+        return Refusal(
+            "spend_cap",
+            f"This brain reports no cost, so turns are counted, and today's have reached the cap "
+            f"of {settings.turn_cap}. Raise the setting `turn_cap`, or wait until tomorrow.",
+        )
+    return None

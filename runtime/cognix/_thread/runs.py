@@ -1,0 +1,110 @@
+"""The thread's child tasks: whatever it must wait for, so that its mailbox loop never does."""
+
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+
+import trio
+from attrs import evolve
+
+from cognix._driver.mail import Answer
+from cognix._errors import Refusal
+from cognix._parts import Parts
+from cognix._store.database import new_id
+from cognix._store.messages import Step
+from cognix.plugin import Ended, Passage, Result, Source, Text
+
+from .mail import Heard, StepChanged
+from .shortcuts import Open, SearchDocs, Shortcut, StopIt
+from .turn import RunEnded, SignIn, SignInEnded, SignInNeeded
+
+log = logging.getLogger(__name__)
+
+SIGN_IN_POLL_SECONDS = 1.0
+_PASSAGES = 3
+_EXCERPT_CHARACTERS = 700
+
+
+async def ask_brain(parts: Parts, order: Answer) -> None:
+    try:
+        ended = await order.ask(parts.driver)
+    except Refusal as crash:
+        ended = Ended("failed", str(crash))
+    if ended.outcome == "logged_out":
+        await parts.thread.send(SignInNeeded(order.turn, _brain_sign_in(order, ended.reason)))
+    await parts.thread.send(RunEnded(order.turn, ended))
+
+
+def _brain_sign_in(order: Answer, reason: str) -> SignIn:
+    brain = order.brain.declared
+    how = f"Run `{brain.login}` in a terminal" if brain.login else "Sign in with its own command"
+    said = f" ({reason.strip().rstrip('.')[:300]})" if reason else ""
+    files = tuple(map(str, brain.login_files(order.brain.env)))
+    return SignIn(f"{brain.title} is not signed in{said}. {how}.", files, brain.name)
+
+
+async def watch_sign_in(parts: Parts, turn: str, sign_in: SignIn) -> None:
+    """Go on by itself once a file that holds the credential changes. None is ever opened."""
+
+    def stamps() -> list[tuple[int, int] | None]:
+        return [_stamp(Path(file)) for file in sign_in.files]
+
+    before = stamps()
+    while stamps() == before:  # noqa: ASYNC110 (no portable way to be told of a change)
+        await trio.sleep(SIGN_IN_POLL_SECONDS)
+    await parts.thread.send(SignInEnded(turn))
+
+
+def _stamp(path: Path) -> tuple[int, int] | None:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_mtime_ns, status.st_size
+
+
+async def answer_locally(parts: Parts, turn: str, shortcut: Shortcut, footer: str = "") -> None:
+    """Answer with no model."""
+    try:
+        text = await _local_answer(parts, turn, shortcut)
+    except Exception as error:
+        log.exception("The docs could not be searched")
+        ended = Ended("failed", f"The docs could not be searched: {error}")
+    else:
+        await parts.thread.send(Heard(turn, Text(f"{text}\n\n{footer}".strip())))
+        ended = Ended("completed")
+    await parts.thread.send(RunEnded(turn, ended))
+
+
+async def _local_answer(parts: Parts, turn: str, shortcut: Shortcut) -> str:
+    match shortcut:
+        case StopIt():
+            return "Nothing is running."
+        case Open(screen):
+            label = f"ui_navigate: {screen.name}"
+            step = Step(id=new_id("s"), tool="ui_navigate", label=label, state="done")
+            await StepChanged(turn, step, Result(None, link=screen)).ask(parts.thread)
+            return f"Here is {screen.title}."
+        case SearchDocs(query):
+            step = Step(id=new_id("s"), tool="docs_search", label="docs_search")
+            await StepChanged(turn, step).ask(parts.thread)
+            found = await parts.docs.search(query, _PASSAGES)
+            result = Result(
+                None,
+                sources=[Source(passage.path, passage.heading) for passage in found],
+                gap=None if found else query,
+            )
+            done = evolve(step, state="done", summary=f"{len(found)} found")
+            await StepChanged(turn, done, result).ask(parts.thread)
+            return _quote(found) if found else "I don't know: nothing in the docs matches that."
+
+
+def _quote(passages: Sequence[Passage]) -> str:
+    blocks = ["These parts of the docs match best."]
+    for passage in passages:
+        text = passage.text.strip()
+        if len(text) > _EXCERPT_CHARACTERS:
+            text = text[:_EXCERPT_CHARACTERS].rsplit(None, 1)[0] + " …"
+        blocks.append(f"**{passage.heading}** ({passage.path})")
+        blocks.append("\n".join(f"> {line}".rstrip() for line in text.splitlines()))
+    return "\n\n".join(blocks)

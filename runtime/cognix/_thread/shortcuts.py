@@ -1,0 +1,59 @@
+"""Obvious commands, which are understood with no model."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from typing import TypeAlias
+
+from attrs import frozen
+
+from cognix.plugin import Screen
+
+_LONGEST = 500
+_STOP = re.compile(r"(please )?(stop|stop it|stop now|pare|parar)( please| por favor)?")
+_OPEN = re.compile(
+    r"(?:please )?(?:open|show|show me|go to|abra|abrir|abre|mostre|mostrar) "
+    r"(?:the |my |as? |os? )?(.+?)(?: screen| page)?(?: please)?"
+)
+_SEARCH = re.compile(
+    r"\s*(?:docs:|search (?:the |in the )?docs(?: for|:)?\s)\s*(\S.*)", re.IGNORECASE | re.DOTALL
+)
+
+
+@frozen
+class StopIt:
+    pass
+
+
+@frozen
+class Open:
+    screen: Screen
+
+
+@frozen
+class SearchDocs:
+    query: str
+
+
+Shortcut: TypeAlias = StopIt | Open | SearchDocs
+
+
+def recognise(text: str, screens: Sequence[Screen]) -> Shortcut | None:
+    """The command, if the whole message is one. Anything less than certain goes to the brain."""
+    if len(text) > _LONGEST:
+        return None
+    if search := _SEARCH.fullmatch(text):
+        return SearchDocs(search[1].strip())
+    words = _plain(text)
+    if _STOP.fullmatch(words):
+        return StopIt()
+    if opening := _OPEN.fullmatch(words):
+        for screen in screens:
+            if opening[1] in (_plain(screen.name), _plain(screen.title)):
+                return Open(screen)
+    return None
+
+
+def _plain(text: str) -> str:
+    letters = (c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
+    return " ".join(re.findall(r"[^\W_]+|\?", "".join(letters).casefold()))

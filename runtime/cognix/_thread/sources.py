@@ -1,0 +1,44 @@
+"""Which sources a reply shows. The model can narrow the list; it can never add to it."""
+
+import re
+from collections.abc import Sequence
+
+from cognix.plugin import Source
+
+# `[guide/page.md]`, `[guide/page.md#Heading]`, or the same as a link's target.
+_CITATION = re.compile(
+    r"(?:\[|\]\()(?:\./)?([^\[\]()#\s:]{1,300}\.(?:md|mdx|markdown|rst|txt))(?=[#\])])"
+)
+
+
+def shown_sources(answer: str, returned: Sequence[Source]) -> tuple[Source, ...]:
+    """What the tools returned, narrowed to what the answer cites if it cites any of it."""
+    pages = {source.path for source in returned if _mentions(answer, source.path)}
+    if not pages:
+        return tuple(returned)
+    sections = [
+        source
+        for source in returned
+        if source.path in pages and _plain(source.heading) in _cited_headings(answer, source.path)
+    ]
+    whole_pages = pages - {source.path for source in sections}
+    return tuple(s for s in returned if s in sections or s.path in whole_pages)
+
+
+def unbacked(answer: str, returned: Sequence[Source]) -> tuple[str, ...]:
+    """The pages that the answer cites although no tool returned them."""
+    known = {source.path for source in returned}
+    return tuple(path for path in dict.fromkeys(_CITATION.findall(answer)) if path not in known)
+
+
+def _mentions(answer: str, path: str) -> bool:
+    return bool(re.search(rf"(?<![\w/-]){re.escape(path)}(?![\w/-])", answer))
+
+
+def _cited_headings(answer: str, path: str) -> set[str]:
+    return set(map(_plain, re.findall(rf"(?<![\w/-]){re.escape(path)}#([^\]\n]+)", answer)))
+
+
+def _plain(heading: str) -> str:
+    """So that `Change the theme` and `change-the-theme` are the same heading."""
+    return "".join(re.findall(r"[^\W_]+", heading.casefold()))

@@ -1,0 +1,187 @@
+"""A fake ACP agent that acts out the script in the owner's message, faults included.
+
+    with Service(home, agent.config(home)) as service:
+        service.ask(agent.script(["call", "docs_search", {"query": "theme"}], ["say", "Done."]))
+        agent.records(home, "result")
+
+A step is a list: the name of an `Agent.do_*` method, then its arguments. A prompt with no
+script is answered with "OK". Flags on the command line break the opening instead.
+"""
+
+import base64
+import json
+import os
+import re
+import signal
+import subprocess
+import sys
+import threading
+import time
+import urllib.error
+import urllib.request
+from pathlib import Path
+
+
+def config(home, *flags, name="fake", **settings):
+    """A config whose brain is this agent. `settings` go under `[brains.<name>]`."""
+    command = [sys.executable, "-S", __file__, str(Path(home) / f"{name}.jsonl"), *flags]
+    brain = {"protocol": "acp", "command": command, "allow_unproven": True, **settings}
+    return {"brain": name, "brains": {name: brain}}
+
+
+def script(*steps):
+    """The message that makes the agent take these steps. Encoded, so nothing redacts it."""
+    return f"script {base64.b32encode(json.dumps(steps).encode()).decode()}"
+
+
+def records(home, kind, name="fake"):
+    """What the agent noted: `start`, `session`, `resume`, `prompt`, `result` or `child`."""
+    path = Path(home) / f"{name}.jsonl"
+    lines = path.read_text().split("\n")[:-1] if path.exists() else []
+    return [entry[kind] for entry in map(json.loads, lines) if kind in entry]
+
+
+class Ended(Exception):
+    """The prompt has been answered."""
+
+
+class Agent:
+    def __init__(self, log, flags):
+        self.log, self.flags = Path(log), flags
+        self.server = self.request = None
+        self.cancelled = threading.Event()
+        self.writing = threading.Lock()
+
+    def note(self, kind, value):
+        with self.log.open("a") as file:
+            file.write(json.dumps({kind: value}) + "\n")
+
+    def do_raw(self, line):
+        with self.writing:
+            sys.stdout.write(line + "\n")
+            sys.stdout.flush()
+
+    def send(self, **frame):
+        self.do_raw(json.dumps({"jsonrpc": "2.0", **frame}))
+
+    def do_update(self, update):
+        self.send(method="session/update", params={"sessionId": "s1", "update": update})
+
+    def chunk(self, kind, text):
+        self.do_update({"sessionUpdate": kind, "content": {"type": "text", "text": text}})
+
+    def do_say(self, *chunks):
+        for text in chunks:
+            self.chunk("agent_message_chunk", text)
+
+    def do_think(self, text):
+        self.chunk("agent_thought_chunk", text)
+
+    def do_say_much(self, size):
+        self.do_say("lorem ipsum " * (size // 12))
+
+    def do_cost(self, total):
+        cost = {"amount": total, "currency": "USD"}
+        self.do_update({"sessionUpdate": "usage_update", "used": 1, "size": 100, "cost": cost})
+
+    def do_call(self, tool, arguments, timeout=50):
+        """Call one of Cognix's tools, with no permission request, and note the result."""
+        headers = {header["name"]: header["value"] for header in self.server["headers"]}
+        headers |= {"Content-Type": "application/json"}
+        headers |= {"Accept": "application/json, text/event-stream"}
+        params = {"name": tool, "arguments": arguments}
+        body = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
+        request = urllib.request.Request(self.server["url"], json.dumps(body).encode(), headers)
+        try:
+            with urllib.request.urlopen(request, timeout=timeout) as response:
+                frame = json.load(response)
+            failed = {"status": "error", **frame.get("error", {})}
+            result = (
+                failed if "error" in frame else json.loads(frame["result"]["content"][0]["text"])
+            )
+        except urllib.error.HTTPError as error:
+            result = {"status": "http", "code": error.code}
+        except OSError:
+            result = {"status": "gave up"}
+        self.note("result", result)
+
+    def do_together(self, *steps):
+        threads = [threading.Thread(target=self.take, args=[step]) for step in steps]
+        for thread in threads:
+            thread.start()
+        for thread in threads:
+            thread.join()
+
+    def do_wait(self):
+        """Until Cognix asks to stop."""
+        self.cancelled.wait()
+
+    def do_wait_for(self, path):
+        while not Path(path).exists() and not self.cancelled.is_set():
+            time.sleep(0.01)
+
+    def do_hang(self):
+        """For ever, whatever anyone asks."""
+        threading.Event().wait()
+
+    def do_child(self):
+        """Start a process that ignores SIGTERM and holds our pipes open."""
+        self.note("child", subprocess.Popen(["sh", "-c", "trap '' TERM; exec sleep 600"]).pid)
+
+    def do_exit(self, status, words=""):
+        print(words, file=sys.stderr, flush=True)
+        os._exit(status)
+
+    def do_error(self, message, code=-32603):
+        self.send(id=self.request, error={"code": code, "message": message})
+        raise Ended
+
+    def take(self, step):
+        getattr(self, f"do_{step[0]}")(*step[1:])
+
+    def answer(self, text):
+        found = re.search(r"The owner writes:\nscript ([A-Z2-7=]+)\Z", text)
+        steps = json.loads(base64.b32decode(found[1])) if found else [["say", "OK"]]
+        if "--logged-out" in self.flags and not self.log.with_suffix(".login").exists():
+            steps = [["error", "Authentication required", -32000]]
+        try:
+            for step in steps:
+                self.take(step)
+        except Ended:
+            return
+        reason = "cancelled" if self.cancelled.is_set() else "end_turn"
+        self.send(id=self.request, result={"stopReason": reason})
+
+    def receive(self, method, params, request):
+        if f"--ignore={method}" in self.flags:
+            return
+        if method == "initialize":
+            can = {"mcpCapabilities": {"http": True}, "loadSession": "--resume" in self.flags}
+            self.send(id=request, result={"protocolVersion": 1, "agentCapabilities": can})
+        elif method in ("session/new", "session/load"):
+            [self.server] = params["mcpServers"]
+            self.note("session" if method == "session/new" else "resume", params)
+            if method == "session/load" and "--forgetful" in self.flags:
+                self.do_exit(1, "No conversation found")
+            self.send(id=request, result={"sessionId": "s1"})
+        elif method == "session/prompt":
+            text = "".join(block["text"] for block in params["prompt"])
+            self.note("prompt", text)
+            self.request = request
+            self.cancelled.clear()
+            threading.Thread(target=self.answer, args=[text], daemon=True).start()
+        elif method == "session/cancel":
+            self.cancelled.set()
+
+    def run(self):
+        self.note("start", {"pid": os.getpid(), "env": dict(os.environ), "cwd": str(Path.cwd())})
+        if "--stubborn" in self.flags:
+            signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        for frame in map(json.loads, sys.stdin):
+            self.receive(frame.get("method"), frame.get("params"), frame.get("id"))
+        if "--stubborn" in self.flags:
+            self.do_hang()
+
+
+if __name__ == "__main__":
+    Agent(sys.argv[1], sys.argv[2:]).run()
