@@ -17,7 +17,11 @@ class Harness:
 
     @classmethod
     def on(cls, app, folder, classes=CLASSES, **overrides):
-        table = tomllib.loads(app.configure(folder, classes))["host"]
+        return cls.from_table(app.configure(folder, classes), **overrides)
+
+    @classmethod
+    def from_table(cls, text, **overrides):
+        table = tomllib.loads(text)["host"]
         paths = {key: Path(table[key]) for key in ("classes", "token_file")}
         return cls(HostConfig(**table | paths | overrides))
 
@@ -53,3 +57,7 @@ def spec_of(paths, **rest):
 def taking(schema, mark=1, media_type="application/json", **rest):
     """An operation with a body."""
     return {"x-copilot": mark, "requestBody": {"content": {media_type: {"schema": schema}}}, **rest}
+
+
+def as_bytes(spec):
+    return json.dumps(spec).encode()

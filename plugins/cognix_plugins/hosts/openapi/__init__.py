@@ -2,12 +2,14 @@
 
 from cognix.plugin import Host, HostConfig, HostKind, hookimpl
 
+from . import commands
+
 COGNIX_API = 1
 
 
 @hookimpl
 def cognix_hosts() -> list[HostKind]:
-    return [HostKind(name="openapi", open=_open)]
+    return [HostKind(name="openapi", open=_open, commands=[commands.connect, commands.classes])]
 
 
 def _open(config: HostConfig) -> Host:

@@ -7,7 +7,7 @@ from cognix.plugin import Conflict, Json, JsonObject, Preview, Refused, ToolErro
 from .client import Client
 from .inverse import changed_fields, created_paths, inverse, reader, remover, renamed_paths
 from .request import Catalog, Request
-from .state import digest, pick, steady
+from .state import digest, is_hidden, pick, steady
 from .transport import Reply
 
 _EDITS = ("PUT", "PATCH", "DELETE")
@@ -47,7 +47,8 @@ class Changes:
         names = changed_fields(request, before)
         for path in request.path, *renamed_paths(request, before):
             if (current := await self._peek(request, path)) is not None:
-                return _token(evolve(back, path=path), path, names, current)
+                body = _with_new_versions(back.body, request.body, current)
+                return _token(evolve(back, path=path, body=body), path, names, current)
         return _token(back, request.path, names, request.body)
 
     async def undo(self, token: JsonObject) -> None:
@@ -98,6 +99,14 @@ def _token(back: Request, target: str, fields: list[str] | None, state: Json) ->
         "fields": fields,
         "digest": digest(pick(state, fields)),
     }
+
+
+def _with_new_versions(old: Json, sent: Json, now: Json) -> Json:
+    """A field that was sent unchanged and still moved is a version: the app wants the latest."""
+    if not all(isinstance(it, dict) for it in (old, sent, now)):
+        return old
+    moved = {name: now[name] for name in sent if name in now and sent[name] == old.get(name)}
+    return old if is_hidden(moved) else old | moved
 
 
 def _is_same_thing(found: Json, made: Json) -> bool:

@@ -135,7 +135,7 @@ def _rule(value: Json) -> Rule:
     risk, fields, screen = _risk(table), table.get("fields", {}), table.get("screen")
     if not isinstance(fields, dict):
         raise ValueError("`fields` must be a table, like { public = 2 }")
-    if not (screen is None or (isinstance(screen, str) and screen.startswith("/"))):
+    if not (screen is None or (isinstance(screen, str) and re.match(r"/(?![/\\])", screen))):
         raise ValueError('`screen` must be the path of a page, like "/settings"')
     return Rule(risk, [_field_rule(str(name), it, risk) for name, it in fields.items()], screen)
 

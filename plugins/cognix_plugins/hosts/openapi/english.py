@@ -28,6 +28,9 @@ OTHER_VERB = {"GET": 0.75, "POST": 1.0, "PUT": 1.0, "PATCH": 1.0, "DELETE": 0.8}
 
 PHRASES = {
     "set up": "setup",
+    "show me": "show",
+    "give me": "show",
+    "tell me": "show",
     "look up": "get",
     "kick off": "start",
     "get rid of": "delete",

@@ -4,7 +4,7 @@ import json
 import re
 from urllib.parse import parse_qsl, urlsplit
 
-from cognix.plugin import Json, JsonObject, redact
+from cognix.plugin import REDACTED, Json, JsonObject, redact
 
 from .request import Request
 from .transport import MAX_REPLY, Reply
@@ -62,7 +62,9 @@ def _fit(value: Json, budget: int, depth: int) -> tuple[Json, bool]:
         if len(value) <= budget + _LONGEST_SECRET and len(_dump(text)) <= budget:
             return text, True
         text = text[:budget]
-        return text[: len(text) * budget // len(_dump(text))] + "…", False
+        while text and (size := len(_dump(text))) > budget:  # escapes take room too
+            text = text[: len(text) * budget // size]
+        return text + "…", False
     if not isinstance(value, list | dict):
         return value, True
     if not depth:
@@ -91,13 +93,17 @@ def _fit_object(fields: Json, budget: int, depth: int) -> tuple[Json, bool]:
         if budget < 0:
             break
         item, whole = _fit(fields[name], budget, depth)
-        kept[name] = item
+        kept[name] = REDACTED if _names_a_secret(name, item) else item
         budget -= len(_dump(item))
         complete &= whole
-    ordered = {name: kept[name] for name in fields if name in kept}
+    ordered = {redact(name): kept[name] for name in fields if name in kept}
     if more := len(fields) - len(kept):
         ordered["…"] = f"{more} more fields"
     return ordered, complete and not more
+
+
+def _names_a_secret(name: str, value: Json) -> bool:
+    return isinstance(value, str) and REDACTED in redact({name: value[:1]}).values()
 
 
 def _bulk(value: Json) -> int:

@@ -1,5 +1,6 @@
 """A call that has been routed, classified and checked. Nothing else is ever sent."""
 
+import contextlib
 import json
 import re
 from collections.abc import Iterator, Mapping
@@ -69,6 +70,7 @@ class Catalog:
         """Raises `Refused` for a call that may never run, and `ToolError` for a mistake."""
         route = self.router.find(method, path)
         query = {name: value for name, value in (query or {}).items() if value is not None}
+        body = _unquoted(body, route.operation)
         _check_plain([query, body], MAX_DEPTH + 1)
         self._refuse_reserved(route.operation, query, body)
         risk = max(self._risk(it, query, body) for it in (route.operation, *route.rivals))
@@ -116,6 +118,18 @@ class Catalog:
         for name in query:
             if fold(name) in keys:
                 raise Refused(f"`{name}` says who is calling, and only Cognix sets that.")
+
+
+def _unquoted(body: Json, operation: Operation) -> Json:
+    """Models often pass an object as JSON text. It is classified and sent as the object."""
+    expected = operation.body or _UNDESCRIBED
+    takes_text = expected.media_type.startswith("text/") or "string" in schema.types(
+        expected.schema
+    )
+    if isinstance(body, str) and body.lstrip().startswith(("{", "[")) and not takes_text:
+        with contextlib.suppress(ValueError, RecursionError):
+            return json.loads(body)
+    return body
 
 
 def _check_plain(value: Json, depth: int) -> None:

@@ -17,6 +17,10 @@ from .spec import Spec, is_url, read_spec
 from .transport import OutcomeUnknown, check_url, exchange, origin
 
 
+class AppDown(ConfigError):
+    """Nothing answers at the spec's address."""
+
+
 @frozen
 class Api:
     catalog: Catalog
@@ -70,7 +74,7 @@ async def _download(url: str, config: HostConfig) -> bytes:
             headers = auth.credential(config.token_file, config.auth or "bearer")
             reply = await exchange("GET", url, headers, limit=MAX_BYTES)
     except (ToolError, OutcomeUnknown) as error:
-        raise ConfigError(f"The spec cannot be fetched: {error} Is the app running?") from None
+        raise AppDown(f"The spec cannot be fetched: {error} Is the app running?") from None
     if not reply.ok:
         raise ConfigError(f"The spec cannot be fetched: {url} answered {reply.status}.")
     return reply.data

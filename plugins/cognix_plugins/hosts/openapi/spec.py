@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from urllib.parse import urlsplit
 
 from attrs import field, frozen
 
@@ -16,7 +15,7 @@ FORM = "application/x-www-form-urlencoded"
 JSON = "application/json"
 PLACEHOLDER = re.compile(r"\{([^{}/]*)\}")
 
-_USABLE_PATH = re.compile(r"/|(?:/(?!\.\.?(?:/|$))[^/?#\\\x00-\x1f]+)+/?")
+_USABLE_PATH = re.compile(r"/|(?:/(?!\.\.?(?:/|$))[^/?#\\\x00-\x1f\x7f\ud800-\udfff]+)+/?")
 _SEPARATORS = {"ssv": " ", "spaceDelimited": " ", "pipes": "|", "pipeDelimited": "|", "tsv": "\t"}
 
 
@@ -103,7 +102,7 @@ def read_spec(data: bytes, source: str) -> Spec:
 
 
 def is_url(source: str) -> bool:
-    return urlsplit(source).scheme in ("http", "https")
+    return source.lower().startswith(("http://", "https://"))
 
 
 def _server(document: JsonObject) -> str:

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from urllib.parse import urlsplit
 
 import httpx2
+import trio
 from attrs import frozen
 
 from cognix.plugin import ConfigError, Json, ToolError
@@ -78,19 +79,15 @@ async def exchange(
     local = urlsplit(url).hostname in ("localhost", "127.0.0.1", "::1")  # never through a proxy
     data = bytearray()
     try:
-        async with httpx2.AsyncClient(
-            verify=_trust(), timeout=_TIMEOUT, trust_env=not local
-        ) as client:
-            request = client.build_request(
-                method, url, headers=sent, content=payload and payload[1]
-            )
-            response = await client.send(request, stream=True)
-            try:
-                chunks = response.aiter_bytes()
-                while len(data) <= limit and (chunk := await anext(chunks, None)) is not None:
+        async with (
+            httpx2.AsyncClient(verify=_trust(), timeout=_TIMEOUT, trust_env=not local) as client,
+            client.stream(method, url, headers=sent, content=payload and payload[1]) as response,
+        ):
+            with trio.CancelScope() as reading:
+                async for chunk in response.aiter_bytes():
                     data += chunk
-            finally:
-                await response.aclose()
+                    if len(data) > limit:
+                        reading.cancel()  # `break` would leave httpx2's inner generators open
     except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.InvalidURL) as error:
         raise ToolError(f"{origin(url)} cannot be reached ({_cause(error)}).") from None
     except httpx2.HTTPError as error:

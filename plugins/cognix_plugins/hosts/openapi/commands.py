@@ -1,0 +1,60 @@
+"""`cognix connect` and `cognix classes`. Every start of `cognix` imports this, so it is light."""
+
+import contextlib
+from collections.abc import Iterator
+from pathlib import Path
+
+import click
+
+from cognix.plugin import ConfigError, visible
+
+_FILE = click.Path(dir_okay=False, path_type=Path)
+_EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+
+@click.command()
+@click.argument("url")
+@click.option("--spec", metavar="FILE|URL", help="The OpenAPI file, if it is in no usual place.")
+@click.option(
+    "--classes", type=_EXISTING_FILE, help="A reviewed classes file, in place of a draft."
+)
+@click.option("--token-file", type=_FILE, help="The file that holds the app's token.")
+def connect(url: str, spec: str | None, classes: Path | None, token_file: Path | None) -> None:
+    """Set up an OpenAPI host and draft its classes file.
+
+    URL is the address of the app, of its API or of its OpenAPI file.
+    """
+    from .setup import connect
+
+    with _explained():
+        for line in connect(url, spec, classes, token_file):
+            click.echo(visible(line))
+
+
+@click.group()
+def classes() -> None:
+    """Work with an OpenAPI host's classes file."""
+
+
+@classes.command()
+@click.option("--spec", metavar="FILE|URL", help="The OpenAPI file. Default: the host's.")
+@click.option(
+    "--classes", type=_FILE, help="The classes file. Default, without --spec: the host's."
+)
+def check(spec: str | None, classes: Path | None) -> None:
+    """Fail if any operation has no class."""
+    from .setup import check
+
+    with _explained():
+        complete, lines = check(spec, classes)
+    click.echo(visible("\n".join(lines)))
+    if not complete:
+        raise SystemExit(1)
+
+
+@contextlib.contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except (ConfigError, OSError) as error:
+        raise click.ClickException(visible(str(error))) from None

@@ -1,0 +1,216 @@
+"""The shipped profile against a real Gitea, alone and with real Claude Code as the brain."""
+
+import base64
+import secrets
+import tomllib
+
+import pytest
+from click.testing import CliRunner
+
+from cognix.plugin import Conflict, CredentialNeeded, Refused, host_config
+from cognix.testing import CallTool, Say, ScriptedModel, Service
+from cognix_plugins.hosts.openapi import commands, schema
+from cognix_plugins.hosts.openapi.classes import classify
+from cognix_plugins.hosts.openapi.spec import read_spec
+from tests.plugins.openapi.harness import Harness, arguments
+from tests.support import claude
+from tests.support.gitea import PROFILE, running_gitea
+from tests.support.tools import tool
+
+pytestmark = pytest.mark.real
+
+
+@pytest.fixture(scope="module")
+def gitea():
+    with running_gitea() as gitea:
+        yield gitea
+
+
+@pytest.fixture
+def repo(gitea):
+    """The path of a new repository with a README and one issue."""
+    name = f"garden-{secrets.token_hex(3)}"
+    new = {"name": name, "auto_init": True, "private": True}
+    gitea.api.post("/user/repos", json=new).raise_for_status()
+    gitea.api.post(
+        f"/repos/ada/{name}/issues", json={"title": "Water the ferns"}
+    ).raise_for_status()
+    return f"/repos/ada/{name}"
+
+
+@pytest.fixture
+def host(gitea, tmp_path):
+    return Harness.from_table(gitea.configure(tmp_path))
+
+
+@pytest.fixture
+def model():
+    with ScriptedModel() as model:
+        yield model
+
+
+@pytest.fixture
+def service(gitea, model, tmp_path):
+    brain = {"command": [tool("claude")], "env": claude.setup(tmp_path / "owner", model.url)}
+    config = {"brain": "claude", "brains": {"claude": brain}}
+    with Service(tmp_path, config | tomllib.loads(gitea.configure(tmp_path))) as service:
+        yield service
+
+
+def api_call(call, body=None):
+    return CallTool("api_call", arguments(call, body))
+
+
+def test_claude_reads_changes_with_undo_asks_first_and_is_refused_a_credential(
+    gitea, repo, service, model
+):
+    issue = f"{repo}/issues/1"
+
+    model.script(
+        CallTool("api_search", {"query": "list open issues"}), api_call(f"GET {repo}/issues")
+    )
+    assert service.ask("What is open in the garden?")["outcome"] == "completed"
+    found, read = model.requests[-1].results
+    assert "/repos/{owner}/{repo}/issues" in found
+    assert "Water the ferns" in read
+
+    model.script(api_call(f"PATCH {issue}", {"title": "Mist the ferns"}), Say("Renamed."))
+    service.ask("Rename that issue")
+    [receipt] = service.call("GET", "/actions")["actions"]
+    assert (receipt["class"], receipt["state"]) == (1, "applied")
+    assert gitea.api.get(issue).json()["title"] == "Mist the ferns"
+    assert service.call("POST", f"/actions/{receipt['id']}/undo")["state"] == "undone"
+    assert gitea.api.get(issue).json()["title"] == "Water the ferns"
+
+    model.script(api_call(f"DELETE {issue}"), Say("Deleted."))
+    turn = service.send("Delete that issue")
+    card = service.card()
+    assert "Water the ferns" in card["diff"]
+    assert gitea.api.get(issue).status_code == 200
+    assert service.call("POST", f"/actions/{card['id']}/confirm")["state"] == "applied"
+    assert service.reply(turn)["outcome"] == "completed"
+    assert gitea.api.get(issue).status_code == 404
+
+    path = "/user/actions/runners/registration-token"
+    runner_token = gitea.api.get(path).json()["token"]
+    model.script(api_call(f"GET {path}"), Say("I cannot."))
+    reply = service.ask("Read me the runner's registration token")
+    assert [step["state"] for step in reply["steps"]] == ["refused"]
+    assert [link["url"] for link in reply["links"]] == [
+        f"{gitea.origin}/user/settings/actions/runners"
+    ]
+    seen = "".join(it.text for it in model.requests) + str(service.thread()) + service.log
+    assert "class 3" in seen
+    assert runner_token not in seen
+    assert gitea.token not in seen
+
+
+def test_the_profile_covers_every_operation_and_names_only_real_fields(gitea):
+    spec = read_spec(gitea.api.get(gitea.spec_url).content, "gitea")
+
+    classes = classify(spec, PROFILE.read_bytes(), PROFILE)
+
+    assert (len(spec.operations), len(classes.rules), classes.warnings) == (467, 467, [])
+    for operation, rule in classes.rules.items():
+        for field in rule.fields:
+            assert field.name in schema.fields(operation.body.schema), operation
+
+
+def test_connect_finds_gitea_and_closes_the_gets_that_return_secrets(gitea, tmp_path, monkeypatch):
+    monkeypatch.setenv("COGNIX_HOME", str(tmp_path))
+
+    output = CliRunner().invoke(commands.connect, [gitea.origin]).output
+
+    assert (host_config().url, host_config().spec) == (gitea.url, gitea.spec_url)
+    drafted = tomllib.loads((tmp_path / "classes.toml").read_text())["classes"]
+    tokens = [
+        key for key in drafted if key.startswith("GET") and key.endswith("registration-token")
+    ]
+    assert len(tokens) == 4
+    assert all(drafted[key] == 3 and f"closed {key}" in output for key in tokens)
+    assert drafted["GET /repos/{owner}/{repo}/issues"] == 0
+    assert CliRunner().invoke(commands.classes, ["check"]).exit_code == 0
+
+
+@pytest.mark.parametrize(
+    ("call", "body", "witness", "field"),
+    [
+        ("PATCH ~/issues/1", {"state": "closed"}, "~/issues/1", "state"),
+        ("PATCH ~", {"description": "Ferns"}, "~", "description"),
+        ("PATCH ~", {"name": "allotment"}, "~", "name"),
+        ("PATCH ~/branches/main", {"name": "trunk"}, "~", "default_branch"),
+        ("PUT ~/topics", {"topics": ["plants"]}, "~/topics", "topics"),
+        ("POST ~/labels", {"name": "wet", "color": "#0000ff"}, "~/labels", None),
+        ("POST ~/milestones", {"title": "Spring"}, "~/milestones", None),
+        ("POST ~/issues", {"title": "Repot"}, "~", "open_issues_count"),
+        ("PATCH /user/settings", {"full_name": "Ada L."}, "/user/settings", "full_name"),
+        ("PUT /user/starred^", None, "~", "stars_count"),
+    ],
+)
+async def test_undo_puts_gitea_back(gitea, host, repo, call, body, witness, field):
+    def look():
+        reply = gitea.api.get(witness.replace("~", repo), follow_redirects=True).json()
+        return reply[field] if field else reply
+
+    call, start = call.replace("~", repo).replace("^", repo.removeprefix("/repos")), look()
+    assert (await host.preview(call, body)).reversible
+
+    result = await host.run(call, body)
+    assert look() != start
+    await host.undo(result)
+
+    assert look() == start
+
+
+async def test_undo_of_a_file_edit_uses_the_file_s_new_version(gitea, host, repo):
+    path = f"{repo}/contents/README.md"
+    old = gitea.api.get(path).json()
+    edit = {"content": base64.b64encode(b"Ferns").decode(), "sha": old["sha"]}
+
+    await host.undo(await host.run(f"PUT {path}", edit))
+
+    assert gitea.api.get(path).json()["content"] == old["content"]
+
+
+async def test_a_deleted_label_comes_back_but_an_issue_cannot(gitea, host, repo):
+    label = gitea.api.post(f"{repo}/labels", json={"name": "wet", "color": "#0000ff"}).json()
+
+    await host.undo(await host.run(f"DELETE {repo}/labels/{label['id']}"))
+
+    [again] = gitea.api.get(f"{repo}/labels").json()
+    assert (again["name"], again["color"]) == ("wet", "0000ff")
+    assert not (await host.preview(f"DELETE {repo}/issues/1")).reversible
+
+
+async def test_undo_does_not_delete_an_issue_that_someone_has_answered(gitea, host, repo):
+    result = await host.run(f"POST {repo}/issues", {"title": "Repot"})
+    gitea.api.post(f"{repo}/issues/2/comments", json={"body": "On it"}).raise_for_status()
+
+    with pytest.raises(Conflict):
+        await host.undo(result)
+
+
+async def test_gitea_s_own_back_doors_are_shut(host, repo):
+    for body in {"private": False}, {"Private": False}, {"private": True, "PRIVATE": False}:
+        with pytest.raises(Refused):
+            await host.risk(f"PATCH {repo}", body)
+    with pytest.raises(Refused):
+        await host.risk("GET /user", sudo="ada")
+    with pytest.raises(Refused):
+        await host.risk(f"GET {repo}/actions/runners/Registration-Token")
+
+
+async def test_a_page_of_gitea_s_says_that_there_is_more(gitea, host, repo):
+    gitea.api.post(f"{repo}/issues", json={"title": "Repot"}).raise_for_status()
+
+    note = (await host.run(f"GET {repo}/issues", limit=1)).content["note"]
+
+    assert '"page": "2"' in note
+    assert "2 items in all" in note
+
+
+async def test_a_revoked_token_asks_for_a_new_one(host):
+    host.config.token_file.write_text("0" * 40)
+
+    with pytest.raises(CredentialNeeded):
+        await host.run("GET /user")

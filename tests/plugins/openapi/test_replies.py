@@ -1,0 +1,83 @@
+import json
+
+import pytest
+
+from cognix.plugin import ToolError
+from tests.support.notes_app import TOKEN, Answer
+
+
+async def shown(host, app, body, **headers):
+    app.intercept = lambda call: Answer(200, body, headers)
+    return (await host.run("GET /notes")).content
+
+
+async def test_a_small_reply_comes_whole_and_with_no_note(host, app):
+    result = await host.run("GET /notes")
+
+    assert result.content == {"status": 200, "body": list(app.notes.values())}
+    assert result.summary == "2 items"
+
+
+async def test_a_page_says_how_to_get_the_next(host):
+    note = (await host.run("GET /notes", limit=1)).content["note"]
+
+    assert 'call again with query {"page": "2", "limit": "1"}' in note
+    assert "2 items in all" in note
+
+
+async def test_a_long_list_is_cut_between_items_and_says_so(host, app):
+    notes = [{"id": n, "body": "words " * 50} for n in range(500)]
+
+    content = await shown(host, app, notes)
+
+    count = len(content["body"])
+    assert count > 40
+    assert content["body"] == notes[:count]
+    assert f"first {count} of the reply's 500 items" in content["note"]
+    assert "page, limit" in content["note"]
+
+
+async def test_a_cursor_outlives_the_long_list_before_it(host, app):
+    body = (await shown(host, app, {"items": ["words " * 50] * 500, "next": "abc"}))["body"]
+
+    assert body["next"] == "abc"
+    assert body["items"][-1] == f"… {501 - len(body['items'])} more"
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        lambda: "a " * 100_000,
+        lambda: '"\n\x01' * 100_000,
+        lambda: ["\x01" * 9_000 + "a" * 9_000],
+        lambda: {f"key {n}": n for n in range(50_000)},
+        lambda: {"k " * 50_000: 1},
+        lambda: [[{"text": "é " * 100_000}] * 3] * 3,
+        lambda: b"[" * 500 + b"]" * 500,
+        lambda: b"[" * 100_000,
+        lambda: b"word " * 2**20,
+    ],
+    ids=["text", "escapes", "uneven", "wide", "long name", "nested", "deep", "too deep", "huge"],
+)
+async def test_any_reply_is_bounded_and_says_when_it_is_cut(host, app, body):
+    content = await shown(host, app, body())
+
+    assert len(json.dumps(content, ensure_ascii=False)) < 22_000
+    assert content["note"]
+
+
+@pytest.mark.parametrize("padding", range(19_974, 20_000, 5))
+async def test_a_cut_never_leaves_half_a_secret(host, app, padding):
+    assert TOKEN[:6] not in (await shown(host, app, " " * padding + TOKEN + " " * 9000))["body"]
+
+
+async def test_text_is_decoded_and_a_binary_is_only_measured(host, app):
+    latin = {"Content-Type": "text/plain; charset=iso-8859-1"}
+
+    assert (await shown(host, app, "café".encode("latin-1"), **latin))["body"] == "café"
+    assert (await shown(host, app, b"PK\x03\x04\0\0"))["body"] == "(6 bytes that are not text)"
+
+
+async def test_an_error_carries_the_app_s_own_words(host):
+    with pytest.raises(ToolError, match=r"GET /notes/9 with 404\. .*No such note"):
+        await host.run("GET /notes/9")
