@@ -1,0 +1,158 @@
+"""The real OpenCode behind a real service. Starting it is slow, so most tests share one."""
+
+import json
+from datetime import UTC, datetime
+
+import psutil
+import pytest
+
+from cognix.testing import (
+    CallTool,
+    Disconnect,
+    Refuse,
+    Say,
+    ScriptedModel,
+    Service,
+    Stall,
+    Think,
+    UsageLimit,
+)
+from tests.support import opencode
+
+pytestmark = pytest.mark.real
+
+
+def serve(home, model):
+    env = opencode.setup(home / "owner", model.url)
+    return Service(home / "cognix", {"brain": "opencode", "brains": {"opencode": {"env": env}}})
+
+
+@pytest.fixture(scope="module")
+def model():
+    with ScriptedModel() as model:
+        yield model
+
+
+@pytest.fixture(scope="module")
+def service(model, tmp_path_factory):
+    with serve(tmp_path_factory.mktemp("opencode"), model) as service:
+        service.call("PATCH", "/settings", {"model": "scripted/two"})
+        yield service
+
+
+def processes(service):
+    return {child.pid for child in psutil.Process(service.pid).children()}
+
+
+def spent(service):
+    return sum(day["usd"] or 0 for day in service.call("GET", "/spend")["days"])
+
+
+def retries(reply):
+    return [step for step in reply["steps"] if step["tool"] == "retry"]
+
+
+def test_the_installed_version_is_the_proved_one(service):
+    [brain] = [each for each in service.call("GET", "/brains")["brains"] if each["active"]]
+    assert (brain["name"], brain["proven"]) == ("opencode", True)
+
+
+def test_an_answer_has_thinking_and_sources_and_the_next_is_warm(service, model):
+    search = CallTool("docs_search", {"query": "How is OpenCode locked?"})
+    model.script([Think("Let me ", "look."), Say("Looking."), search], Say("Like ", "this."))
+    reply = service.ask("How is OpenCode locked?")
+    assert (reply["outcome"], reply["thinking"]) == ("completed", "Let me look.")
+    assert reply["text"] == "Looking.\n\nLike this."
+    assert model.requests[-1].body["model"] == "two"
+    assert any(source["path"].endswith("opencode.md") for source in reply["sources"])
+
+    before = processes(service)
+    assert service.ask("Anything else?")["text"] == "OK"
+    assert processes(service) == before
+
+
+def test_stop_keeps_the_partial_answer_and_the_process(service, model):
+    model.script([Say("So far"), Stall()])
+    turn = service.send("Tell me a long story")
+    service.until(lambda: service.thread()["messages"][-1]["text"] == "So far")
+    before = processes(service)
+    service.call("POST", "/stop", {"turn": turn})
+    reply = service.reply(turn)
+    assert (reply["outcome"], reply["text"]) == ("interrupted", "So far")
+    assert service.ask("Are you there?")["text"] == "OK"
+    assert processes(service) == before
+
+
+def test_retries_are_shown(service, model):
+    model.script(Disconnect(), Refuse(500, "Out to lunch", {"retry-after-ms": "1"}), Say("Back."))
+    reply = service.ask("Are you there?")
+    assert (reply["outcome"], reply["text"]) == ("completed", "Back.")
+    assert "Out to lunch" in json.dumps(retries(reply))
+
+
+def test_a_stream_that_breaks_is_a_retry(service, model):
+    stall = Stall()
+    model.script([Say("Half"), stall, Disconnect()], Say("Whole."))
+    turn = service.send("Are you there?")
+    service.until(lambda: service.thread()["messages"][-1]["text"] == "Half")
+    stall.release()
+    reply = service.reply(turn)
+    assert reply["text"] == "Half\n\nWhole."
+    assert retries(reply)
+
+
+def test_a_usage_limit_has_its_reset_time(service, model):
+    noon = datetime(2031, 5, 1, 12, tzinfo=UTC)
+    model.script(UsageLimit(noon))
+    reply = service.ask("Are you there?")
+    assert (reply["outcome"], retries(reply)) == ("limit", [])
+    assert datetime.fromisoformat(reply["resets_at"]) == noon
+
+
+def test_a_usage_limit_that_it_would_wait_out_ends_at_once(service, model):
+    model.script(Refuse(429, "Weekly usage limit reached", {"retry-after": "86400"}))
+    assert service.ask("Are you there?")["outcome"] == "limit"
+    assert service.ask("And now?")["text"] == "OK"
+
+
+def test_its_summary_of_a_long_session_is_not_shown(service, model):
+    summaries = len(model.asides)
+    model.script(Refuse(400, "This model's maximum context length is 10 tokens"), Say("Answer."))
+    assert service.ask("Are you there?")["text"] == "Answer."
+    assert len(model.asides) == summaries + 1
+
+
+def test_a_session_and_its_cost_survive_a_restart(service, model):
+    model.script(Say("Noted: plum."))
+    service.ask("My word is plum")
+    before = spent(service)
+    service.ask("Anything else?")
+    one_turn = spent(service) - before
+    service.stop()
+    service.start()
+
+    assert service.ask("What was my word?")["outcome"] == "completed"
+    request = model.requests[-1]
+    assert "Noted: plum." in request.text
+    assert "plum" not in request.prompt
+    assert spent(service) - before == pytest.approx(2 * one_turn, rel=0.2)
+
+
+def test_a_refused_key_or_a_missing_provider_asks_the_owner_to_sign_in(tmp_path):
+    def asks_to_sign_in(service):
+        service.send("Are you there?")
+        service.until(lambda: service.thread()["state"] != "working")
+        thread = service.thread()
+        assert thread["state"] == "waiting_credential"
+        assert "opencode auth login" in thread["messages"][-1]["text"]
+        service.call("POST", "/credential/cancel")
+        service.until(lambda: service.thread()["state"] == "idle")
+
+    with ScriptedModel() as model, serve(tmp_path, model) as service:
+        model.script(Refuse(401, "Incorrect API key provided"))
+        asks_to_sign_in(service)
+
+        path = opencode.config_file(tmp_path / "owner")
+        path.write_text(json.dumps(json.loads(path.read_text()) | {"model": "gone/model"}))
+        asks_to_sign_in(service)
+        assert len(model.requests) == 1
