@@ -1,8 +1,9 @@
 """Points the real Claude Code at a scripted model."""
 
 from pathlib import Path
+from typing import Any
 
-from tests.support.tools import scrubbed_env
+from tests.support.tools import scrubbed_env, tool
 
 
 def setup(home: Path, model_url: str) -> dict[str, str]:
@@ -11,3 +12,8 @@ def setup(home: Path, model_url: str) -> dict[str, str]:
         "ANTHROPIC_BASE_URL": model_url,
         "CLAUDE_CODE_OAUTH_TOKEN": "dummy",
     }
+
+
+def config(env: dict[str, str]) -> dict[str, Any]:
+    """Return a service's configuration with the pinned Claude Code as its brain."""
+    return {"brain": "claude", "brains": {"claude": {"command": [tool("claude")], "env": env}}}

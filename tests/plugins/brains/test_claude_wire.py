@@ -175,8 +175,12 @@ def test_blocks_are_paragraphs_even_when_they_say_the_same(wire, block):
         ([START, piece("Op"), piece("en it."), whole("Open it.")], [Text("it.")]),
         ([whole("Open it.")], [Text("it.")]),
         ([START, piece("Op"), piece("t out.")], [Paragraph(), Text("Opt out.")]),
+        (
+            [START, piece("Hm", "thinking"), piece("Open it.")],
+            [Thinking("Hm"), Paragraph(), Text("Open it.")],
+        ),
     ],
-    ids=["same", "not streamed", "different"],
+    ids=["same", "not streamed", "different", "after more thinking"],
 )
 def test_a_block_written_again_after_a_cut_is_neither_doubled_nor_spliced(wire, again, shown):
     signals = feed(wire, START, piece("Open "), CUT, *again)

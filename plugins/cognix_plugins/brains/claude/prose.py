@@ -25,12 +25,16 @@ class Prose:
     def restart(self) -> None:
         self._heard = ""
 
+    def abandon(self) -> None:
+        """Give up on continuing what was shown. It cannot be taken back, so start below it."""
+        self._shown = ""
+
     def add(self, piece: str) -> Iterator[Signal]:
         self._heard += piece
         if self._shown.startswith(self._heard):
             return
         if not self._heard.startswith(self._shown):
-            self._shown = ""  # what was shown cannot be taken back, so start afresh below it
+            self.abandon()
         if self._follows and not self._shown:
             yield Paragraph()
         yield self._signal(self._heard.removeprefix(self._shown))

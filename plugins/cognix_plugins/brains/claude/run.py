@@ -27,17 +27,19 @@ class Run:
         self.refused = False
         """The provider turned down the login."""
         self._last_status: Json = None
-        self._prose = {"text": Prose(Text), "thinking": Prose(Thinking)}
+        self._text = Prose(Text)
+        self._thinking = Prose(Thinking)
 
     def stream(self, frame: JsonObject) -> Iterator[Signal]:
         match frame.get("event"):
             case {"delta": {"type": "text_delta", "text": str(piece)}}:
-                yield from self._prose["text"].add(piece)
+                yield from self._text.add(piece)
             case {"delta": {"type": "thinking_delta", "thinking": str(piece)}}:
-                yield from self._prose["thinking"].add(piece)
+                self._text.abandon()  # new thinking breaks the paragraph of a text that was cut
+                yield from self._thinking.add(piece)
             case {"type": "message_start" | "message_stop"}:
-                for prose in self._prose.values():
-                    prose.restart()
+                self._text.restart()
+                self._thinking.restart()
         if frame.get("abandoned_blocks") and not self.stopping:
             yield Retrying("The reply was cut off")
 
@@ -56,9 +58,10 @@ class Run:
     def _block(self, block: Json) -> Iterator[Signal]:
         match block:
             case {"type": "text", "text": str(whole)}:
-                yield from self._prose["text"].finish(whole)
+                yield from self._text.finish(whole)
             case {"type": "thinking", "thinking": str(whole)}:
-                yield from self._prose["thinking"].finish(whole)
+                self._text.abandon()
+                yield from self._thinking.finish(whole)
 
     def retry(self, frame: JsonObject) -> Iterator[Signal]:
         status = frame.get("error_status")
