@@ -1,0 +1,77 @@
+#!/usr/bin/env python3
+"""Run Cognix from this checkout, with nothing but Python and pip.
+
+python3 run.py [ARGUMENTS]            cognix; with no arguments, the chat
+python3 run.py test [ARGUMENTS]       the quick tests; arguments go to pytest
+python3 run.py test-real [ARGUMENTS]  the tests that drive real CLIs and servers
+"""
+
+# An old Python must be able to parse this file, to be told that it is old.
+
+import os
+import subprocess
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+
+CHECKOUT = Path(__file__).resolve().parent
+VENV = CHECKOUT / ".venv"
+PYTHON = VENV / "bin" / "python"
+STAMP = VENV / "installed-from"
+
+
+def main(arguments):
+    if sys.platform == "win32":
+        sys.exit("Cognix does not run on native Windows. Run it in WSL: `wsl --install`.")
+    if sys.version_info < (3, 11):  # noqa: UP036
+        found = sys.version.split()[0]
+        sys.exit(f"Cognix needs Python 3.11 or newer, and this is {found}. Try python3.11 run.py")
+    install()
+    if arguments[:1] == ["test"]:
+        test(arguments[1:])
+    elif arguments[:1] == ["test-real"]:
+        step("Installing the real CLIs and servers", CHECKOUT / ".ci" / "install-tools")
+        test(["-m", "real", *arguments[1:]])
+    else:
+        become("cognix", *arguments)
+
+
+def install():
+    """The stamp is written last, so an install that was cut short is done again from nothing."""
+    wanted = os.fsencode(CHECKOUT) + b"\n" + (CHECKOUT / "pyproject.toml").read_bytes()
+    whole = STAMP.exists() and PYTHON.exists()
+    if whole and STAMP.read_bytes() == wanted:
+        return
+    STAMP.unlink(missing_ok=True)
+    if find_spec("ensurepip"):
+        options, pip = [], [PYTHON, "-m", "pip"]
+    else:  # Debian and Ubuntu package it apart
+        options, pip = ["--without-pip"], [sys.executable, "-m", "pip", "--python", PYTHON]
+    if not whole:
+        step("Making .venv", sys.executable, "-m", "venv", "--clear", *options, VENV)
+    quiet = ["--quiet", "--disable-pip-version-check"]
+    step("Installing Cognix in .venv", *pip, "install", *quiet, "--editable", ".[test]")
+    STAMP.write_bytes(wanted)
+
+
+def step(title, *command):
+    print(f"{title}...", file=sys.stderr)
+    if subprocess.call(command, cwd=CHECKOUT, stdin=subprocess.DEVNULL, stdout=sys.stderr):
+        sys.exit(f"{title} failed. Mend the cause shown above, then run this again.")
+
+
+def test(arguments):
+    os.chdir(CHECKOUT)
+    become("pytest", "--numprocesses=auto", "--maxprocesses=4", *arguments)
+
+
+def become(module, *arguments):
+    # -P: a file in the current folder must not stand in for a library.
+    os.execv(PYTHON, [PYTHON, "-P", "-m", module, *arguments])
+
+
+if __name__ == "__main__":
+    try:
+        main(sys.argv[1:])
+    except KeyboardInterrupt:
+        sys.exit(130)
