@@ -12,6 +12,8 @@ from cognix.plugin import ConfigError
 
 from .brains import brains
 from .docs import docs
+from .doctor import doctor
+from .service import service
 
 
 class _Group(click.Group):
@@ -56,7 +58,7 @@ def build() -> click.Group:
     for commands in (
         *(surface.commands for surface in plugins.surfaces.values()),
         *(host.commands for host in plugins.hosts.values()),
-        (serve, docs, brains),
+        (serve, service, doctor, docs, brains),
     ):
         for command in commands:
             root.add_command(command)

@@ -1,0 +1,144 @@
+"""The doctor's checks. They put the service's own parts together, on a copy of its database."""
+
+import sqlite3
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import Literal, TypeAlias
+
+import trio
+
+import cognix
+from cognix._config import Config, load_config
+from cognix._errors import StartupError
+from cognix._home import Home
+from cognix._hosting import open_docs
+from cognix._parts import Parts
+from cognix._plugins import Plugins
+from cognix._store import schema
+from cognix._store.database import Store
+from cognix.client._discovery import find_service
+from cognix.plugin import ConfigError
+
+from .service_login import login_entry
+from .service_process import get, is_held
+
+Finding: TypeAlias = tuple[Literal["ok", "note", "FAULT"], str]
+
+_SKIPPED_SHOWN = 10
+
+
+def examine(home: Home, plugins: Plugins) -> Iterator[tuple[str, Finding]]:
+    """Each finding, with what it is about."""
+    with tempfile.TemporaryDirectory(prefix="cognix-doctor-") as folder:
+        copy = Path(folder, "cognix.db")
+        yield from _about("database", _database(home, copy))
+        with closing(Store(copy)) as store:
+            try:
+                parts = Parts(home, load_config(home.config), plugins, store, url="")
+            except Exception as error:
+                yield "config", _fault(error)
+                yield "config", ("note", "Until that is mended, host, docs and brain go unchecked.")
+                yield from _about("plugins", _plugins(Parts(home, Config(), plugins, store, "")))
+            else:
+                absent = "" if home.config.exists() else " is not there, so the defaults apply"
+                yield "config", ("ok", f"{home.config}{absent}")
+                yield from _about("plugins", _plugins(parts))
+                yield from _about("host", _host(parts))
+                yield from _about("docs", _docs(parts))
+                yield from _about("brain", _brain(parts))
+    yield from _about("service", _service(home))
+
+
+def _about(subject: str, check: Iterator[Finding]) -> Iterator[tuple[str, Finding]]:
+    """A check that breaks is a finding too, and the others go on."""
+    try:
+        for finding in check:
+            yield subject, finding
+    except Exception as error:
+        yield subject, _fault(error)
+
+
+def _fault(error: Exception) -> Finding:
+    worded = isinstance(error, ConfigError | StartupError)
+    return "FAULT", str(error) if worded else f"{type(error).__name__}: {error}"
+
+
+def _database(home: Home, copy: Path) -> Iterator[Finding]:
+    if not home.database.exists():
+        yield "ok", f"{home.database} will be made at the first start"
+        return
+    schema.inspect(home.database, thorough=True)
+    with (
+        closing(sqlite3.connect(f"{home.database.as_uri()}?mode=ro", uri=True)) as original,
+        closing(sqlite3.connect(copy)) as target,
+    ):
+        original.backup(target)
+    yield "ok", str(home.database)
+
+
+def _plugins(parts: Parts) -> Iterator[Finding]:
+    problems = parts.health()["problems"]
+    for problem in problems:
+        yield "FAULT", f"{problem.rstrip('.')}. Upgrade or uninstall the package that brings it."
+    if not problems:
+        yield "ok", f"all loaded, with {len(parts.toolbox.tools)} tools"
+
+
+def _host(parts: Parts) -> Iterator[Finding]:
+    problems = parts.host.problems()
+    for problem in problems:
+        yield "FAULT", problem
+    if not problems:
+        yield "ok", f"{parts.config.host.kind}: {parts.host.title}"
+
+
+def _docs(parts: Parts) -> Iterator[Finding]:
+    parts.home.create()
+    report = open_docs(parts.host, parts.home).refresh()
+    yield "ok", f"{report.pages} pages in {report.passages} passages, with Cognix's own manual"
+    missing = [path for path in parts.host.docs if not path.exists()]
+    for path in missing:
+        yield "FAULT", f"{path} does not exist. Correct `host.docs` in {parts.home.config}."
+    told = {f"{path}: not found" for path in missing}
+    skipped = [line for line in report.skipped if line not in told]
+    for line in skipped[:_SKIPPED_SHOWN]:
+        yield "note", f"Skipped {line}"
+    if len(skipped) > _SKIPPED_SHOWN:
+        yield "note", f"Skipped {len(skipped) - _SKIPPED_SHOWN} more"
+
+
+def _brain(parts: Parts) -> Iterator[Finding]:
+    rows = trio.run(parts.brains.describe, parts.settings.current.brain)
+    active = next((row for row in rows if row["active"]), None)
+    if active and active["problem"]:
+        yield "FAULT", active["problem"]
+    elif active:
+        name = " ".join(filter(None, [active["title"], active["version"]]))
+        yield "ok", f"{name}, lock {'proved' if active['proven'] else 'not proved'}"
+    elif gone := parts.brain_name():
+        yield "FAULT", f"`{gone}` is gone. Choose another: `cognix settings brain NAME`."
+    else:
+        yield "note", f"None, so questions get passages from the docs. {parts.brains.advice()}"
+
+
+def _service(home: Home) -> Iterator[Finding]:
+    installed = login_entry(home).file.exists()
+    restart = f"Restart it: `cognix service {'install`' if installed else 'stop`, then `cognix`'}."
+    if not (address := find_service(home)):
+        if is_held(home):
+            yield "FAULT", f"It holds the home and does not answer. {restart}"
+        else:
+            yield "note", "Not running. `cognix` starts it when it is needed."
+        return
+    status = get(address, "/status")
+    yield "ok", f"running at {address.url}, pid {address.pid}"
+    for actor, state in status["health"]["actors"].items():
+        if state != "running":
+            yield "FAULT", f"Its {actor} is {state}. The cause is in {home.log_file}."
+    if status["version"] != cognix.__version__:
+        yield "FAULT", f"It runs {status['version']}; {cognix.__version__} is installed. {restart}"
+    # The lock file is written once, just after the config is read.
+    if home.config.exists() and home.config.stat().st_mtime > home.lock_file.stat().st_mtime:
+        yield "note", f"It started before the last change to {home.config.name}. {restart}"

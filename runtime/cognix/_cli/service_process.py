@@ -1,0 +1,84 @@
+"""The process that holds a home, seen from outside: finding it, asking it, and ending it."""
+
+import contextlib
+import fcntl
+import os
+import signal
+import subprocess
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import httpx2
+
+from cognix._errors import StartupError
+from cognix._home import Home
+from cognix.client._discovery import NO_TLS, Address
+from cognix.plugin import JsonObject
+
+STOP_SECONDS = 20
+_POLL_SECONDS = 0.05
+
+
+def is_held(home: Home) -> bool:
+    try:
+        with home.lock_file.open("rb") as lock:
+            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except OSError as error:
+        return isinstance(error, BlockingIOError)
+    return False
+
+
+def holder(home: Home) -> int | None:
+    """The pid in the lock file, if it really has that file: a number alone may be stale."""
+    with contextlib.suppress(OSError, ValueError):
+        pid = int(home.lock_file.read_text())
+        if is_held(home) and _has_open(pid, home.lock_file):
+            return pid
+    return None
+
+
+def end(home: Home) -> None:
+    """Return once nothing holds the home. A service that was killed loses nothing."""
+    for how in (signal.SIGTERM, signal.SIGKILL):
+        wait_until(lambda: not is_held(home) or holder(home) is not None, 1)  # it may be starting
+        if pid := holder(home):
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(pid, how)
+            wait_until(lambda: not is_held(home), STOP_SECONDS)
+    if is_held(home):
+        raise StartupError(
+            f"Something holds {home.lock_file} that cannot be stopped from here. It may run in a "
+            "container, or as another user: stop it there."
+        )
+
+
+def get(address: Address, route: str) -> JsonObject:
+    try:
+        response = httpx2.get(
+            address.route(route), headers=address.headers, verify=NO_TLS, trust_env=False
+        )
+        content: JsonObject = response.raise_for_status().json()
+    except httpx2.HTTPError:
+        raise StartupError(
+            f"The service (pid {address.pid}) failed to answer `GET {route}`. "
+            "`cognix service stop` ends it."
+        ) from None
+    return content
+
+
+def wait_until(condition: Callable[[], object], seconds: float) -> None:
+    deadline = time.monotonic() + seconds
+    while not condition() and time.monotonic() < deadline:
+        time.sleep(_POLL_SECONDS)
+
+
+def _has_open(pid: int, file: Path) -> bool:
+    if not Path("/proc/self/fd").exists():  # macOS
+        found = subprocess.run(["/usr/sbin/lsof", "-t", file], capture_output=True, text=True)
+        return str(pid) in found.stdout.split()
+    for descriptor in Path(f"/proc/{pid}/fd").iterdir():
+        with contextlib.suppress(OSError):  # closed since the listing
+            if descriptor.samefile(file):
+                return True
+    return False
