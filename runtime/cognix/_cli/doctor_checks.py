@@ -24,7 +24,8 @@ from cognix.plugin import ConfigError
 from .service_login import login_entry
 from .service_process import get, is_held
 
-Finding: TypeAlias = tuple[Literal["ok", "note", "FAULT"], str]
+Verdict: TypeAlias = Literal["ok", "note", "FAULT"]
+Finding: TypeAlias = tuple[Verdict, str]
 
 _SKIPPED_SHOWN = 10
 
@@ -40,15 +41,16 @@ def examine(home: Home, plugins: Plugins) -> Iterator[tuple[str, Finding]]:
             except Exception as error:
                 yield "config", _fault(error)
                 yield "config", ("note", "Until that is mended, host, docs and brain go unchecked.")
-                yield from _about("plugins", _plugins(Parts(home, Config(), plugins, store, "")))
-            else:
-                absent = "" if home.config.exists() else " is not there, so the defaults apply"
-                yield "config", ("ok", f"{home.config}{absent}")
-                yield from _about("plugins", _plugins(parts))
-                yield from _about("host", _host(parts))
-                yield from _about("docs", _docs(parts))
-                yield from _about("brain", _brain(parts))
-    yield from _about("service", _service(home))
+                yield from _about("plugins", _plugins_by_default(home, plugins, store))
+                yield from _about("service", _service(home, brains=[]))
+                return
+            absent = "" if home.config.exists() else " is not there, so the defaults apply"
+            yield "config", ("ok", f"{home.config}{absent}")
+            yield from _about("plugins", _plugins(parts))
+            yield from _about("host", _host(parts))
+            yield from _about("docs", _docs(parts))
+            yield from _about("brain", _brain(parts))
+            yield from _about("service", _service(home, [b.name for b in parts.brains.usable()]))
 
 
 def _about(subject: str, check: Iterator[Finding]) -> Iterator[tuple[str, Finding]]:
@@ -86,6 +88,10 @@ def _plugins(parts: Parts) -> Iterator[Finding]:
         yield "ok", f"all loaded, with {len(parts.toolbox.tools)} tools"
 
 
+def _plugins_by_default(home: Home, plugins: Plugins, store: Store) -> Iterator[Finding]:
+    yield from _plugins(Parts(home, Config(), plugins, store, url=""))
+
+
 def _host(parts: Parts) -> Iterator[Finding]:
     problems = parts.host.problems()
     for problem in problems:
@@ -117,13 +123,16 @@ def _brain(parts: Parts) -> Iterator[Finding]:
     elif active:
         name = " ".join(filter(None, [active["title"], active["version"]]))
         yield "ok", f"{name}, lock {'proved' if active['proven'] else 'not proved'}"
+        if active["signed_in"] is False:
+            yield "note", f"{active['title']} says that you are not signed in. Run it and sign in."
     elif gone := parts.brain_name():
         yield "FAULT", f"`{gone}` is gone. Choose another: `cognix settings brain NAME`."
     else:
         yield "note", f"None, so questions get passages from the docs. {parts.brains.advice()}"
 
 
-def _service(home: Home) -> Iterator[Finding]:
+def _service(home: Home, brains: list[str]) -> Iterator[Finding]:
+    """`brains` are those that can run from this shell."""
     installed = login_entry(home).file.exists()
     restart = f"Restart it: `cognix service {'install`' if installed else 'stop`, then `cognix`'}."
     if not (address := find_service(home)):
@@ -142,3 +151,8 @@ def _service(home: Home) -> Iterator[Finding]:
     # The lock file is written once, just after the config is read.
     if home.config.exists() and home.config.stat().st_mtime > home.lock_file.stat().st_mtime:
         yield "note", f"It started before the last change to {home.config.name}. {restart}"
+    elif brains:
+        for row in get(address, "/brains")["brains"]:
+            if row["name"] in brains and not row["installed"]:
+                verdict: Verdict = "FAULT" if row["active"] else "note"
+                yield verdict, f"It has another PATH, and cannot find {row['title']}. {restart}"

@@ -17,6 +17,7 @@ from cognix.client._discovery import NO_TLS, Address
 from cognix.plugin import JsonObject
 
 STOP_SECONDS = 20
+_ANSWER_SECONDS = 60
 _POLL_SECONDS = 0.05
 
 
@@ -56,7 +57,11 @@ def end(home: Home) -> None:
 def get(address: Address, route: str) -> JsonObject:
     try:
         response = httpx2.get(
-            address.route(route), headers=address.headers, verify=NO_TLS, trust_env=False
+            address.route(route),
+            headers=address.headers,
+            verify=NO_TLS,
+            trust_env=False,
+            timeout=_ANSWER_SECONDS,
         )
         content: JsonObject = response.raise_for_status().json()
     except httpx2.HTTPError:
