@@ -1,0 +1,213 @@
+"""`specs/openapi.json` against the routes, and against what a real service really sends."""
+
+import json
+import re
+from datetime import datetime
+
+import httpx2
+import pytest
+from jsonschema import Draft202012Validator, FormatChecker
+
+import cognix
+from cognix._http.app import API_ROUTES
+from cognix.testing import Service
+from tests.support import agent
+from tests.support.tools import CHECKOUT
+
+
+def close(node):
+    """Clients should allow new fields. This test must not."""
+    is_record = node.get("type") == "object" and "properties" in node
+    return {"additionalProperties": False, **node} if is_record else node
+
+
+SPEC = json.loads((CHECKOUT / "specs/openapi.json").read_bytes(), object_hook=close)
+COMPONENTS = SPEC["components"]
+OPERATIONS = {
+    f"{method.upper()} {path}": operation
+    for path, item in SPEC["paths"].items()
+    for method, operation in item.items()
+}
+EVENTS = {
+    name: kind["properties"]["data"]
+    for kind in COMPONENTS["schemas"]["Event"]["oneOf"]
+    for name in kind["properties"]["event"]["enum"]
+}
+FORMATS = FormatChecker(["date"])
+FORMATS.checks("date-time", ValueError)(lambda at: at is None or datetime.fromisoformat(at).tzinfo)
+
+
+def validate(value, schema):
+    schema = {**schema, "components": COMPONENTS}
+    Draft202012Validator(schema, format_checker=FORMATS).validate(value)
+
+
+def resolve(node):
+    if "$ref" not in node:
+        return node
+    kind, name = node["$ref"].split("/")[-2:]
+    return COMPONENTS[kind][name]
+
+
+class Api:
+    """Calls operations by their names in the file, and holds both sides to it."""
+
+    def __init__(self, service):
+        self.service = service
+        self.succeeded = set()
+
+    def __call__(self, name, item="nothing", *, body=None, status=None, headers=None, **query):
+        operation = OPERATIONS[name]
+        method, path = name.format(id=item).split()
+        sent = self.service.http.request(method, path, json=body, params=query, headers=headers)
+        assert sent.status_code == status if status else sent.is_success, f"{name}: {sent.text}"
+        assert set(query) <= {resolve(it)["name"] for it in operation.get("parameters", ())}
+        media = sent.headers["content-type"].partition(";")[0]
+        content = sent.json() if media == "application/json" else sent.text
+        documented = resolve(operation["responses"][str(sent.status_code)])
+        validate(content, documented["content"][media]["schema"])
+        if sent.is_success:
+            self.succeeded.add(name)
+            if body is not None:
+                validate(body, operation["requestBody"]["content"]["application/json"]["schema"])
+        else:
+            assert f"`{content['error']['code']}`" in documented["description"]
+        return content
+
+    def one(self, name):
+        """The first item of a list that must not be empty, or its schema would go unchecked."""
+        [items] = self(name).values()
+        return items[0]
+
+    def events(self, after, until):
+        """The names of the events after a cursor, up to an id."""
+        names = set()
+        with self.service.http.stream("GET", "/events", params={"after": after}) as response:
+            for sent in filter(lambda sent: sent.data, httpx2.EventSource(response)):
+                event = {"event": sent.event, "data": json.loads(sent.data)}
+                validate(event["data"], EVENTS[sent.event])
+                names.add(sent.event)
+                if sent.id and int(sent.id) >= until:
+                    break
+        self.succeeded.add("GET /events")
+        return names
+
+
+@pytest.fixture
+def api(tmp_path):
+    with Service(tmp_path, agent.config(tmp_path), env={"PATH": str(tmp_path)}) as service:
+        yield Api(service)
+
+
+def test_the_file_has_every_route_and_no_other():
+    routes = {f"{m} {route.path_format}" for route in API_ROUTES for m in route.methods - {"HEAD"}}
+
+    assert set(OPERATIONS) == routes
+    assert SPEC["info"]["version"] == cognix.__version__
+
+
+def test_every_schema_is_valid_and_every_component_is_used():
+    for schema in COMPONENTS["schemas"].values():
+        Draft202012Validator.check_schema(schema)
+    kinds = ("schemas", "responses", "parameters")
+    defined = {f"{kind}/{name}" for kind in kinds for name in COMPONENTS[kind]}
+
+    assert set(re.findall(r'"#/components/([\w/]+)"', json.dumps(SPEC))) == defined
+
+
+def test_the_manual_lists_the_same_events():
+    page = (CHECKOUT / "docs/http-api.md").read_text(encoding="utf-8")
+    table = page.partition("| Event | Data |")[2].partition("\n\n")[0]
+    first_cells = "".join(re.findall(r"^\|([^|]*)", table, re.MULTILINE))
+
+    assert set(re.findall(r"`([\w.]+)`", first_cells)) == set(EVENTS)
+
+
+def test_every_operation_and_event_fits_its_schema(api):
+    start = api("GET /thread")["cursor"]
+
+    answer_with_sources(api)
+    decide_on_cards(api)
+    enqueue_and_stop(api)
+    keep_facts_and_artifacts(api)
+    look_at_the_rest(api)
+
+    end = api("GET /thread", limit=1000)["cursor"]
+    seen = api.events(start, end) | api.events(1, end)
+    assert set(EVENTS) - seen <= {"queue.held"}  # which takes a provider's usage limit
+    assert api.succeeded == set(OPERATIONS)
+
+
+def answer_with_sources(api):
+    text = agent.script(
+        ["think", "Hmm."],
+        ["call", "docs_search", {"query": "change the persona"}],
+        ["call", "docs_gap", {"question": "Why?"}],
+        ["call", "ui_navigate", {"screen": "settings"}],
+        ["cost", 0.01],
+        ["say", "Quokka."],
+    )
+    sent = api("POST /messages", body={"text": text, "id": "first", "context": {"screen": "a"}})
+    reply = api.service.reply(sent["turn"])
+    assert all(reply[field] for field in ("sources", "links", "steps"))
+    assert api("GET /search", q="quokka", limit=1)["results"]
+    assert api("GET /docs", q="persona", limit=1)["results"]
+    api("DELETE /gaps/{id}", api.one("GET /gaps")["id"])
+
+
+def decide_on_cards(api):
+    for decision in ("confirm", "deny"):
+        turn = api.service.send(agent.script(["call", "memory_add", {"text": f"Do {decision}."}]))
+        card = api("GET /actions/{id}", api.service.card()["id"])
+        api(f"POST /actions/{{id}}/{decision}", card["id"])
+        api(f"POST /actions/{{id}}/{decision}", card["id"], status=409)
+        api.service.reply(turn)
+    for changes in ({"answer_length": "short"}, {"spend_cap_usd": None}):
+        api.service.ask(agent.script(["call", "settings_set", {"changes": changes}]))
+    api("POST /actions/{id}/undo", api("GET /actions", state="applied")["actions"][-1]["id"])
+    assert api("GET /actions", state="refused")["actions"][0]["link"]
+
+
+def enqueue_and_stop(api):
+    turn = api.service.send(agent.script(["say", "Half"], ["wait"]))
+    api("POST /messages", body={"text": "Next"}, status=409)
+    api("POST /messages", body={"text": "Next", "enqueue": True})
+    api("DELETE /queue/{id}", api("GET /thread")["queue"][0]["id"])
+    api("POST /stop", body={"turn": turn})
+
+
+def keep_facts_and_artifacts(api):
+    fact = api("POST /memory", body={"text": "I like tea."})
+    api("PATCH /memory/{id}", fact["id"], body={"text": "I like coffee."})
+    api("DELETE /memory/{id}", api.one("GET /memory")["id"])
+    api("POST /artifacts", body={"name": "plan.md", "text": "# Plan"})
+    api("DELETE /artifacts/{id}", api.one("GET /artifacts")["id"])
+
+
+def look_at_the_rest(api):
+    api("PATCH /settings", body={**api("GET /settings"), "persona": None})
+    for name in ("POST /warm", "POST /credential/retry", "POST /credential/cancel", "GET /health"):
+        api(name)
+    api.service.ask("Hello")
+    api("DELETE /tokens/{id}", api.one("GET /tokens")["id"])
+    api.one("GET /spend")
+    api.one("GET /brains")
+    assert api("GET /status")["brain"]
+    api("GET /export")
+    api("GET /export", format="json")
+
+
+def test_every_operation_refuses_as_the_file_says(api):
+    for name, operation in OPERATIONS.items():
+        api(name, headers={"Authorization": "Bearer wrong"}, status=401)
+        api(name, headers={"Origin": "https://example.com"}, status=403)
+        parameters = {resolve(it)["name"] for it in operation.get("parameters", ())}
+        if "requestBody" in operation:
+            api(name, body={"unheard_of": 1}, status=400)
+        if "limit" in parameters:
+            api(name, limit="many", status=400)
+        if "id" in parameters:
+            api(name, body={"text": "a"} if "requestBody" in operation else None, status=404)
+    api("POST /messages", body={"text": "a " * 2**18}, status=413)
+    api("GET /thread", before="nothing", status=404)
+    api("GET /export", format="pdf", status=400)
