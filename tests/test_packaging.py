@@ -1,0 +1,195 @@
+"""What is shipped: the wheel, the import rules, `run.py`, and the manual's reference tables."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import attrs
+import pytest
+
+from cognix._config import BrainConfig, Config, load_config
+from cognix._home import Home
+from cognix._store.settings import Settings
+from cognix.plugin import HostConfig
+from tests.support.tools import CHECKOUT, scrubbed_env
+
+SERVERS = "hypercorn starlette mcp sqlite_utils httpx2 trio rich prompt_toolkit"
+ONLY_IN_THE_COPY = "# Feed the quokka\n\nA quokka eats at dusk.\n"
+
+
+def run(*command, **options):
+    return subprocess.run(command, capture_output=True, text=True, **options)
+
+
+def output(*command, **options):
+    done = run(*command, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def copy_project(target):
+    for folder in ("runtime", "plugins", "docs"):
+        ignore = shutil.ignore_patterns("__pycache__")
+        shutil.copytree(CHECKOUT / folder, target / folder, ignore=ignore)
+    for file in ("pyproject.toml", "README.md", "LICENSE", ".gitignore"):
+        shutil.copy(CHECKOUT / file, target)
+    return target
+
+
+def wheel_from_sdist(source, tmp_path):
+    output(sys.executable, "-m", "build", "--outdir", tmp_path / "dist", source)
+    [wheel] = (tmp_path / "dist").glob("*.whl")
+    return wheel
+
+
+def git_url(source, tmp_path):
+    git = ["git", "-C", source, "-c", "user.name=Test", "-c", "user.email=test@example.com"]
+    for words in (["init"], ["add", "."], ["commit", "-m", "All"]):
+        output(*git, *words, env=scrubbed_env(tmp_path / "author"))
+    return f"git+{source.as_uri()}"
+
+
+@pytest.mark.real
+@pytest.mark.parametrize("package", [wheel_from_sdist, git_url])
+def test_an_installed_copy_answers_from_the_manual_that_it_ships(package, tmp_path):
+    source, venv = copy_project(tmp_path / "source"), tmp_path / "venv"
+    (source / "docs/quokka.md").write_text(ONLY_IN_THE_COPY)
+    output(sys.executable, "-m", "venv", venv)
+    output(venv / "bin/pip", "install", "--no-compile", package(source, tmp_path))
+    shutil.rmtree(source)
+    home = tmp_path / "home"
+    home.mkdir()
+    (home / "config.toml").write_text('port = 0\nbrain = "none"\n')
+    cognix = venv / "bin/cognix"
+    outside = {"cwd": home, "env": {"HOME": str(home), "PATH": str(home), "COGNIX_HOME": str(home)}}
+
+    try:
+        reply = json.loads(output(cognix, "ask", "When does a quokka eat?", "--json", **outside))
+        assert "at dusk" in reply["text"]
+        assert reply["sources"][0]["path"] == "cognix/quokka.md"
+        assert "all loaded" in output(cognix, "doctor", **outside)
+    finally:
+        output(cognix, "service", "stop", **outside)
+
+
+def test_help_imports_no_server(tmp_path):
+    command = [sys.executable, "-X", "importtime", "-m", "cognix", "--help"]
+    done = run(*command, env=scrubbed_env(tmp_path))
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+
+    assert {"ask", "doctor", "serve", "service"} <= set(done.stdout.split())
+    assert "click" in imported
+    assert imported.isdisjoint(SERVERS.split())
+
+
+def test_the_import_rules_catch_each_kind_of_violation(tmp_path):
+    copy_project(tmp_path)
+    private = ["_store", "_store.schema", "plugin._wire", "client._discovery", "testing"]
+    (tmp_path / "plugins/cognix_plugins/tools/nosy.py").write_text(
+        "".join(f"import cognix.{name}\n" for name in [*private, "plugin", "client"])
+    )
+    (tmp_path / "runtime/cognix/_store/nosy.py").write_text("import cognix_plugins.hosts.local\n")
+    path = os.pathsep.join(str(tmp_path / folder) for folder in ("runtime", "plugins"))
+    lint = Path(sys.executable).with_name("lint-imports")
+
+    done = run(lint, "--no-cache", cwd=tmp_path, env={"PYTHONPATH": path, "COLUMNS": "200"})
+
+    assert done.returncode == 1
+    assert "0 kept, 2 broken" in done.stdout
+    caught = set(re.findall(r"nosy -> ([\w.]+)", done.stdout))
+    assert caught == {"cognix_plugins.hosts.local", *(f"cognix.{name}" for name in private)}
+
+
+def documented(page):
+    """The names in the first column of a page's tables."""
+    text = (CHECKOUT / "docs" / page).read_text(encoding="utf-8")
+    return set(re.findall(r"^\| `([^`]+)` \|", text, re.MULTILINE))
+
+
+def test_the_manual_has_every_config_key_and_every_file_of_the_home():
+    tables = {"": Config, "host.": HostConfig, "brains.NAME.": BrainConfig}
+    keys = {table + key for table, record in tables.items() for key in attrs.fields_dict(record)}
+    home = Home.at("/home")
+    files = {getattr(home, name).name for name, it in vars(Home).items() if type(it) is property}
+
+    assert (keys | files) - documented("configuration.md") == {"host"}  # it has a heading
+
+
+def test_the_manual_has_every_setting_and_no_other():
+    assert documented("settings.md") == set(attrs.fields_dict(Settings))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_the_manuals_config_loads_however_it_is_saved(encoding, tmp_path):
+    page = (CHECKOUT / "docs/configuration.md").read_text(encoding="utf-8")
+    example = re.search(r"```toml\n(.*?)```", page, re.DOTALL)[1]
+    (tmp_path / "config.toml").write_text(example, encoding, newline="\r\n")
+
+    config = load_config(tmp_path / "config.toml")
+
+    assert (config.brain, config.host.docs) == ("claude", (tmp_path / "manual",))
+
+
+class Checkout:
+    """`run.py` in a folder of its own. Its `venv` makes a Python that only notes its arguments."""
+
+    VENV = """\
+import pathlib, shutil, sys
+python = pathlib.Path(sys.argv[-1], "bin", "python")
+if "--clear" in sys.argv:
+    shutil.rmtree(sys.argv[-1], ignore_errors=True)
+python.parent.mkdir(parents=True)
+python.write_text('#!/bin/sh\\necho "$*" >> "$CALLS"\\n[ "$2" != "$FAILING" ]\\n')
+python.chmod(0o755)
+"""
+
+    def __init__(self, folder):
+        self.folder = folder
+        shutil.copy(CHECKOUT / "run.py", folder)
+        (folder / "pyproject.toml").write_text("")
+        (folder / "venv.py").write_text(self.VENV)
+        (folder / "ensurepip.py").write_text("")
+
+    def run(self, *arguments, failing="nothing"):
+        """The exit status, and what was run in `.venv`."""
+        calls = self.folder / "calls"
+        calls.write_text("")
+        env = {"CALLS": str(calls), "FAILING": failing}
+        done = run(sys.executable, self.folder / "run.py", *arguments, env=env, cwd="/")
+        return done.returncode, re.findall(r"-m (pip|cognix.*)", calls.read_text())
+
+
+def test_run_installs_again_only_when_the_project_file_changes(tmp_path):
+    checkout = Checkout(tmp_path)
+
+    assert checkout.run() == (0, ["pip", "cognix"])
+    assert checkout.run("docs", "port") == (0, ["cognix docs port"])
+    (tmp_path / "pyproject.toml").write_text("# changed")
+    assert checkout.run() == (0, ["pip", "cognix"])
+
+
+def test_run_recovers_from_a_half_made_venv(tmp_path):
+    checkout = Checkout(tmp_path)
+
+    assert checkout.run(failing="pip") == (1, ["pip"])
+    assert checkout.run() == (0, ["pip", "cognix"])
+    (tmp_path / ".venv/bin/python").unlink()
+    assert checkout.run() == (0, ["pip", "cognix"])
+
+
+@pytest.mark.parametrize(
+    ("machine", "advice"),
+    [("sys.version_info = (3, 10)", "Python 3.11 or newer"), ("sys.platform = 'win32'", "WSL")],
+)
+def test_run_says_what_an_unfit_machine_needs(machine, advice, tmp_path):
+    Checkout(tmp_path)
+
+    done = run(sys.executable, "-c", f"import run, sys; {machine}; run.main([])", cwd=tmp_path)
+
+    assert done.returncode == 1
+    assert advice in done.stderr
+    assert not (tmp_path / ".venv").exists()
