@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping
-from contextlib import aclosing, asynccontextmanager, suppress
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -101,7 +101,9 @@ class Client:
             await anyio.sleep(_RECONNECT_SECONDS)
 
     @asynccontextmanager
-    async def _open_events(self, after: int) -> AsyncIterator[AsyncIterator[Any]]:
+    async def _open_events(
+        self, after: int
+    ) -> AsyncIterator[AsyncIterator[httpx2.ServerSentEvent]]:
         if (address := read_address(self._home)) is None:
             raise _not_running()
         async with self._http.stream(
@@ -112,9 +114,16 @@ class Client:
             if not response.is_success:
                 await response.aread()
                 raise _refusal(response)
-            stream: Any = aiter(httpx2.EventSource(response, max_event_size=None))
-            async with aclosing(stream):
+            stream = aiter(httpx2.EventSource(response, max_event_size=None))
+            try:
                 yield stream
+            finally:
+                # Closing httpx2's outer generator abandons its inner ones, which trio warns of.
+                # Reading on from a closed connection unwinds them all.
+                with anyio.CancelScope(shield=True), suppress(httpx2.TransportError):
+                    await response.aclose()
+                    async for _ in stream:
+                        pass
 
     async def _send(
         self,

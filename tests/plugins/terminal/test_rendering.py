@@ -170,7 +170,7 @@ def test_thinking_can_be_hidden():
 
 def test_a_running_step_is_the_verb_and_then_one_line():
     reply, tty = new_reply()
-    step = {"id": "1", "tool": "docs_search", "label": "Searching", "summary": ""}
+    step = {"id": "1", "tool": "docs_search", "label": "Searching", "summary": "", "action": None}
     reply.add_step({**step, "state": "running"})
     assert (reply.verb, tty.text) == ("Searching", "")
 

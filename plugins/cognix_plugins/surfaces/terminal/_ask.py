@@ -8,11 +8,11 @@ import sys
 from collections.abc import Coroutine
 from contextlib import aclosing, suppress
 
-from cognix.client import ApiError, Client, NotRunningError
+from cognix.client import Client, NotRunningError
 from cognix.plugin import JsonObject
 
 from . import _cards
-from ._desk import PROBLEMS, Desk, Mistake, agrees, item
+from ._desk import PROBLEMS, Desk, Mistake, agrees
 from ._screen import Screen, local_time
 from ._transcript import Transcript
 
@@ -115,8 +115,7 @@ class Question:
         await self._stop()
 
     async def _stop(self) -> None:
-        with suppress(ApiError):  # it has left the queue, or was never in it
-            await self._client.request("DELETE", item("queue", self._sent["id"]))
+        """End the turn, whether it runs or still waits in the queue."""
         await self._client.request("POST", "/stop", json={"turn": self._sent["turn"]})
 
     def _spawn(self, work: Coroutine[None, None, None]) -> asyncio.Task[None]:

@@ -1,6 +1,7 @@
 """Cards and the activity log. All of it is drawn from stored actions, none from a model's words."""
 
 import json
+import re
 
 from rich.text import Text
 
@@ -9,6 +10,7 @@ from cognix.plugin import JsonObject
 from ._desk import Desk, Mistake, agrees, item
 from ._screen import local_time, styled
 
+_DIFF_HEAD = re.compile(r"\A--- .*\n\+\+\+ .*\n@@ .*\n")
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "dim"}
 _ONE_LINE_CALL = 60
 _ACTIVITY_ROWS = 20
@@ -21,7 +23,7 @@ def draw(desk: Desk, action: JsonObject) -> None:
         arguments = json.dumps(action["call"]["arguments"], ensure_ascii=False, indent=2)
     body = [styled((action["call"]["tool"], "bold"), (f" {arguments}", ""))]
     if diff := action["diff"]:
-        lines = diff.rstrip("\n").split("\n")
+        lines = _DIFF_HEAD.sub("", diff).rstrip("\n").split("\n")
         body += [Text(), *(styled((line, _DIFF_STYLES.get(line[:1], ""))) for line in lines)]
     body.append(Text())
     action_id, prefix = action["id"], desk.prefix

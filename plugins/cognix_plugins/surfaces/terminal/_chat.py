@@ -10,6 +10,7 @@ from itertools import chain
 from typing import IO, cast
 
 from prompt_toolkit.patch_stdout import StdoutProxy
+from prompt_toolkit.utils import is_dumb_terminal
 
 from cognix.client import Client
 from cognix.plugin import decode_text
@@ -22,7 +23,7 @@ from ._session import Session
 
 async def run_chat(client: Client) -> int:
     """Returns the exit status."""
-    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+    if not (sys.stdin.isatty() and sys.stdout.isatty()) or is_dumb_terminal():
         return await _converse(client, sys.stdout, _from_pipe)
     with StdoutProxy(sleep_between_writes=0.02, raw=True) as above_the_prompt:
         return await _converse(client, cast(IO[str], above_the_prompt), _from_keyboard)
@@ -53,7 +54,7 @@ async def _from_keyboard(session: Session) -> int:
 async def _from_pipe(session: Session) -> int:
     status = 0
     async for line in _stdin_lines():
-        if line.strip() and not await session.submit(line):
+        if line.strip() and not await session.submit(line, enqueue=True):
             status = 1
         if session.over:
             break

@@ -1,5 +1,6 @@
 """The shell commands. Each imports its work when it runs, so that `cognix --help` stays light."""
 
+import io
 import os
 import sys
 from collections.abc import Awaitable, Callable
@@ -70,6 +71,8 @@ def _run(work: Callable[["Client"], Awaitable[int | None]]) -> None:
         async with connect(surface="terminal", start=True) as client:
             return await work(client)
 
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # in a locale that is not UTF-8
     try:
         sys.exit(asyncio.run(connected()))
     except PROBLEMS as problem:

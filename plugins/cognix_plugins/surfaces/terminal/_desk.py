@@ -6,9 +6,11 @@ import termios
 from typing import Any
 from urllib.parse import quote
 
+import click
 from attrs import Factory, define
 
 from cognix.client import ApiError, Client, NotRunningError
+from cognix.plugin import decode_text
 
 from ._screen import Screen, clean
 from ._usage import USAGE
@@ -76,10 +78,7 @@ async def agrees(question: str) -> bool:
 
 async def edit(text: str) -> str | None:
     """The text as the owner saved it in their editor, or None if they changed nothing."""
-    import click
-    from prompt_toolkit.application import run_in_terminal
-
-    from cognix.plugin import decode_text
+    from prompt_toolkit.application import run_in_terminal  # slow to import, and seldom needed
 
     try:
         saved = await run_in_terminal(

@@ -3,6 +3,7 @@
 from typing import ClassVar
 
 from markdown_it import MarkdownIt
+from markdown_it.token import Token
 from rich import markdown
 from rich.console import Console, ConsoleOptions, RenderResult
 from rich.syntax import Syntax
@@ -23,7 +24,8 @@ def closed_length(text: str) -> int:
     """How much of a growing text is whole blocks, which nothing that follows can change."""
     lines = text.split("\n")[:-1]
     # One more line of prose joins the last block if that is open, and starts its own if not.
-    tokens = _PARSER.parse("\n".join([*lines, "prose"]))
+    tokens: list[Token] = []
+    _PARSER.block.parse("\n".join([*lines, "prose"]).replace("\r", ""), _PARSER, {}, tokens)
     blocks = [(token.map[0], token.type) for token in tokens if token.level == 0 and token.map]
     open_from = blocks[-1][0]
     if open_from == len(lines) and len(blocks) > 1 and blocks[-2][1] in _SPAN_BLANK_LINES:

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Iterable
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -64,6 +65,7 @@ class Prompt:
         self._lines: asyncio.Queue[tuple[str, frozenset[str]]] = asyncio.Queue()
         self._seen: frozenset[str] | None = None
         self._stopping: str | None = None
+        self._leaving = False
         self._input: PromptSession[None] = PromptSession(
             self._rows,
             multiline=True,
@@ -85,7 +87,8 @@ class Prompt:
         """Until the owner leaves."""
         async with asyncio.TaskGroup() as tasks:
             helpers = [tasks.create_task(self._work()), tasks.create_task(self._tick())]
-            await self._input.prompt_async()
+            with suppress(EOFError):  # the terminal was closed
+                await self._input.prompt_async()
             for task in helpers:
                 task.cancel()
 
@@ -97,7 +100,11 @@ class Prompt:
                 self._desk.screen.show(redact(line), style="dim", mark="›")
             if not await self._session.submit(line) and not is_command:
                 self._buffer.document = Document("\n".join(filter(None, [line, self._buffer.text])))
-        self._app.exit()
+        self._close()
+
+    def _close(self) -> None:
+        if self._app.is_running and not self._app.is_done:
+            self._app.exit()
 
     async def _tick(self) -> None:
         while True:
@@ -153,7 +160,10 @@ class Prompt:
 
         @keys.add("c-d", filter=typing & Condition(lambda: not self._buffer.text))
         def leave(event: KeyPressEvent) -> None:
-            self._lines.put_nowait(("/quit", frozenset()))  # after the lines before it
+            if self._leaving:  # a second press does not wait for the lines before it
+                self._close()
+            self._leaving = True
+            self._lines.put_nowait(("/quit", frozenset()))
 
         return keys
 
@@ -185,13 +195,13 @@ class Prompt:
             seconds = max((datetime.now(UTC) - started).total_seconds(), 0)
             spinner = _SPINNER[int(seconds / _TICK_SECONDS) % len(_SPINNER)]
             verb = "Stopping" if self._stopping == now["turn"] else self._transcript.verb
-            parts = [f"{spinner} {one_line(verb, 45)}", elapsed(seconds), "Esc to stop", waiting]
+            parts = [f"{spinner} {one_line(verb, 45)}", _elapsed(seconds), "Esc to stop", waiting]
             return "ansicyan", " · ".join(filter(None, parts))
         if now["state"] == "waiting_credential":
             return "ansiyellow", "! Waiting for you to sign in · /retry or /cancel"
         return "ansimagenta", waiting and f"? {waiting} for you · /confirm, /deny or /show"
 
 
-def elapsed(seconds: float) -> str:
+def _elapsed(seconds: float) -> str:
     minutes, rest = divmod(int(seconds), 60)
     return f"{minutes}m {rest:02}s" if minutes else f"{rest}s"

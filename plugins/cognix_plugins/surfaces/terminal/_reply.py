@@ -96,11 +96,7 @@ class Reply:
         for source in message["sources"]:
             place = " › ".join(filter(None, [source["path"], source["heading"]]))
             self._screen.hint(f"Source: {place}", group="sources")
-        for link in message["links"]:
-            name = own_screen(link)
-            target = f"{self._prefix}{name}" if name else link["url"]
-            line = styled((f"Show me {link['title']}: ", ""), (target, "cyan"))
-            self._screen.show(line, mark="→", group="sources")
+        show_links(self._screen, message, self._prefix, group="sources")
         if message["unbacked"]:
             pages = ", ".join(message["unbacked"])
             self._aside.warn(f"The answer cites {pages}, which no tool returned. Check it.")
@@ -124,6 +120,14 @@ class Reply:
             self._screen.show(Markdown(text) if self._screen.is_terminal else text)
 
 
+def show_links(screen: Screen, message: JsonObject, prefix: str, *, group: str) -> None:
+    for link in message["links"]:
+        name = own_screen(link)
+        target = f"{prefix}{name}" if name else link["url"]
+        line = styled((f"Show me {link['title']}: ", ""), (target, "cyan"))
+        screen.show(line, mark="→", group=group)
+
+
 def own_screen(link: JsonObject) -> str | None:
     """The slash command that a link to one of Cognix's own screens stands for."""
     scheme, _, name = str(link["url"]).partition(":")
@@ -135,8 +139,8 @@ def _is_retry(step: JsonObject) -> bool:
 
 
 def _step_line(step: JsonObject) -> str:
-    """Empty while the status line or a card speaks for the step."""
-    if not _is_retry(step) and step["state"] not in _STEP_ENDINGS:
+    """Empty while the status line speaks for the step, and if a card or a receipt does."""
+    if step["action"] or not (_is_retry(step) or step["state"] in _STEP_ENDINGS):
         return ""
     ending = "" if _is_retry(step) else _STEP_ENDINGS[step["state"]]
     summary = f" · {one_line(step['summary'], 200)}" if step["summary"] else ""

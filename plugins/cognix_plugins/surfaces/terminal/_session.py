@@ -12,7 +12,7 @@ from cognix.client import ApiError, Event
 from ._desk import PROBLEMS, Desk, Mistake, item, split_word
 from ._reply import own_screen
 from ._screen import one_line, styled
-from ._settings import brain_title, host_title
+from ._settings import brain_title
 from ._transcript import Transcript
 from ._usage import USAGE
 from ._verbs import VERBS
@@ -58,7 +58,7 @@ class Session:
             await self.transcript.load(limit=1, quietly=True)
             return
         state = await self.desk.get("/status")
-        about = f" · {brain_title(state)} · {host_title(state)} · /help"
+        about = f" · {brain_title(state)} · {state['host']['title']} · /help"
         self.desk.screen.show(styled(("Cognix", "bold"), (about, "dim")), mark="◆", style="cyan")
         await self.transcript.load(limit=_RECENT_MESSAGES)
 
@@ -74,14 +74,13 @@ class Session:
                 self._changed.set()
                 self.on_change()
 
-    async def submit(self, line: str) -> bool:
+    async def submit(self, line: str, *, enqueue: bool = False) -> bool:
         """Carry out a line. False if it came to nothing, and the owner should have it back."""
         try:
             if COMMAND.match(line):
-                await self._run(*split_word(f"/{line[1:]}"))
+                await self._run(*split_word(line))
             else:
-                again = line == self._refused_as_busy
-                await self._send(line.strip(), enqueue=again or not self.desk.interactive)
+                await self._send(line.strip(), enqueue=enqueue or line == self._refused_as_busy)
         except PROBLEMS as problem:
             self.desk.screen.warn(str(problem), group="refusal")
             busy = isinstance(problem, ApiError) and problem.code in _BUSY

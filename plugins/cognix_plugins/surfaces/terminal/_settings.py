@@ -67,13 +67,13 @@ async def model(desk: Desk, words: str) -> None:
 
 async def status(desk: Desk, words: str) -> None:
     state = await desk.get("/status")
-    actors = (await desk.get("/health"))["actors"]
+    actors = state["health"]["actors"]
     ailing = [f"{name} is {health}" for name, health in actors.items() if health != "running"]
     desk.screen.table(
         [
             ("Brain", brain_title(state)),
-            ("Host", host_title(state)),
-            ("Health", ", ".join(ailing) or "all running"),
+            ("Host", state["host"]["title"]),
+            ("Health", "\n".join([*ailing, *state["health"]["problems"]]) or "all running"),
             ("Version", state["version"]),
             ("Data", str(desk.client.data_dir)),
         ]
@@ -115,10 +115,6 @@ def brain_title(state: JsonObject) -> str:
     if (active := state["brain"]) is None:
         return "no brain"
     return f"{active['title']} ({active['model']})" if active["model"] else str(active["title"])
-
-
-def host_title(state: JsonObject) -> str:
-    return str(state["host"])
 
 
 def _readiness(entry: JsonObject) -> str:

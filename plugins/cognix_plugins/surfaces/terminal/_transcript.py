@@ -7,7 +7,7 @@ from cognix.plugin import JsonObject
 
 from . import _cards
 from ._desk import PROBLEMS, Desk, item
-from ._reply import Reply
+from ._reply import Reply, show_links
 from ._screen import Screen, local_time, styled
 
 _TURN_FIELDS = ("state", "turn", "started_at", "activity")
@@ -123,7 +123,7 @@ class Transcript:
                 mark, style = "■", "dim"
             case "limit":
                 mark, style = "!", "yellow"
-                hint = f"It resets at {local_time(note['resets_at'])}." if note["resets_at"] else ""
+                hint = _reset_in_local_time(note)
             case "failed":
                 mark, style = "✗", "red"
             case "credential":
@@ -136,7 +136,8 @@ class Transcript:
             case _:
                 mark, style = "•", "cyan"
         line = styled((text, style), (f"\n{hint}" if hint else "", "dim"))
-        self._screen.show(line, style=style, mark=mark)
+        self._screen.show(line, style=style, mark=mark, group=note["id"])
+        show_links(self._screen, note, self._desk.prefix, group=note["id"])
 
     async def _receipt(self, action_id: str) -> tuple[str, str, str]:
         with suppress(*PROBLEMS):
@@ -154,3 +155,9 @@ class Transcript:
             self.cards[action["id"]] = action
             if action["id"] not in self._desk.shown:
                 _cards.draw(self._desk, action)
+
+
+def _reset_in_local_time(note: JsonObject) -> str:
+    """Empty if the note has it already: the service's clock is usually the owner's."""
+    here = local_time(note["resets_at"]) if note["resets_at"] else ""
+    return "" if here[-len("HH:MM") :] in note["text"] else f"It resets at {here}, your time."

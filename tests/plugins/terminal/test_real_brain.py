@@ -1,0 +1,40 @@
+from datetime import UTC, datetime, timedelta, timezone
+
+import pytest
+
+from cognix.testing import CallTool, Refuse, Say, ScriptedModel, Service, UsageLimit
+from tests.support import claude
+from tests.support.tools import tool
+
+pytestmark = pytest.mark.real
+
+
+@pytest.fixture
+def model():
+    with ScriptedModel() as model:
+        yield model
+
+
+@pytest.fixture
+def service(model, tmp_path):
+    brain = {"command": [tool("claude")], "env": claude.setup(tmp_path / "claude", model.url)}
+    config = {"brain": "claude", "brains": {"claude": brain}}
+    with Service(tmp_path / "home", config, env={"LANG": "C.UTF-8", "TZ": "UTC"}) as service:
+        yield service
+
+
+def test_claude_code_retries_raises_a_card_and_meets_its_limit(model, terminal):
+    resets = datetime.now(UTC).replace(second=0, microsecond=0) + timedelta(hours=2)
+    remember = CallTool("memory_add", {"text": "Tea at five"})
+    model.script(Refuse(529, "Overloaded"), remember, Say("Noted."), UsageLimit(resets))
+    chat = terminal(TZ="EAST-3")
+    chat.until(lambda shown: "Claude Code" in shown and shown.endswith("›"))
+
+    chat.enter("Remember my tea")
+    chat.sees("· Retrying", "┃ +Tea at five")
+    chat.enter("/confirm")
+    chat.until(lambda shown: shown.endswith("Noted.\n\n›"))
+    chat.enter("More")
+
+    here = resets.astimezone(timezone(timedelta(hours=3)))
+    assert "/continue" not in chat.sees("! The provider's usage limit", f"{here:%H:%M}, your time")
