@@ -26,7 +26,9 @@ class Question:
 
     def __init__(self, client: Client, *, as_json: bool) -> None:
         self._client = client
-        self._desk = Desk(client, Screen(sys.stderr))
+        self._answers = Screen(io.StringIO() if as_json else sys.stdout)
+        one_screen = self._answers.is_terminal and sys.stderr.isatty()
+        self._desk = Desk(client, self._answers if one_screen else Screen(sys.stderr))
         self._as_json = as_json
         self._sent: JsonObject = {}
         self._interrupted = False
@@ -58,8 +60,7 @@ class Question:
     async def _follow(self, cursor: int) -> JsonObject | None:
         """Print the turn, and return its reply if it ever had one."""
         turn = self._sent["turn"]
-        answers = Screen(io.StringIO() if self._as_json else sys.stdout)
-        transcript = Transcript(self._desk, only_turn=turn, answers=answers)
+        transcript = Transcript(self._desk, only_turn=turn, answers=self._answers)
         last: JsonObject | None = None
         async with asyncio.timeout(None) as patience, aclosing(self._client.events(cursor)) as feed:
             async for event in feed:

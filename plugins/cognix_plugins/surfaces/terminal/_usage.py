@@ -13,7 +13,7 @@ USAGE = {
     "activity": ("[ID]", "List what Cognix did, or show one action."),
     "show": ("[ID]", "Show the waiting cards, or one action."),
     "docs": ("QUERY", "Search the docs, with no model."),
-    "gaps": ("[delete ID]", "List questions that the docs did not answer."),
+    "gaps": ("[delete ID]", "List what the docs did not answer."),
     "search": ("QUERY", "Search the thread."),
     "export": ("[markdown|json] [FILE]", "Save the whole thread."),
     "memory": ("[add TEXT|edit ID|delete ID]", "List or change what Cognix remembers."),
