@@ -114,6 +114,16 @@ async def test_a_broken_file_closes_everything_until_it_is_mended(host, line, sa
     assert await host.risk("GET /notes") is Risk.READ
 
 
+async def test_a_file_caught_half_saved_does_not_fall_back_on_the_marks(app, tmp_path):
+    app.spec = spec_of({"/a": {"get": {"x-copilot": 0}}})
+    host = Harness.on(app, tmp_path, '[classes]\n"GET /a" = 2')
+    await host.risk("GET /a")
+    host.config.classes.write_text("")
+
+    with pytest.raises(ToolError, match=r"classes\.toml is empty"):
+        await host.risk("GET /a")
+
+
 async def test_a_missing_file_does_not_fall_back_on_the_marks(app, tmp_path):
     app.spec = spec_of({"/a": {"get": {"x-copilot": 0}}})
     host = Harness.on(app, tmp_path, '[classes]\n"GET /a" = 3')

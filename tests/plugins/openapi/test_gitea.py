@@ -96,9 +96,8 @@ def test_claude_reads_changes_with_undo_asks_first_and_is_refused_a_credential(
     model.script(api_call(f"GET {path}"), Say("I cannot."))
     reply = service.ask("Read me the runner's registration token")
     assert [step["state"] for step in reply["steps"]] == ["refused"]
-    assert [link["url"] for link in reply["links"]] == [
-        f"{gitea.origin}/user/settings/actions/runners"
-    ]
+    [refusal] = service.call("GET", "/actions", state="refused")["actions"]
+    assert refusal["link"]["url"] == f"{gitea.origin}/user/settings/actions/runners"
     seen = "".join(it.text for it in model.requests) + str(service.thread()) + service.log
     assert "class 3" in seen
     assert runner_token not in seen

@@ -23,7 +23,7 @@ paths:
       operationId: same
       parameters:
         - $ref: "#/parameters/tags"
-        - {name: ids, in: query, type: array, items: {type: integer}, collectionFormat: multi}
+        - {name: ids, in: Query, type: array, items: {type: integer}, collectionFormat: multi}
         - {name: on, in: query, type: string, enum: [yes, no, 2024-01-01, 12:30]}
       responses: {200: {description: Pets}}
     post:

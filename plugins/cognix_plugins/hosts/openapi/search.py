@@ -4,7 +4,8 @@ Each word of the request counts once, by how rare it is and where the operation 
 operation then loses for words of its own that nobody asked for, and for an unsuitable method.
 """
 
-import heapq
+import bisect
+import functools
 import math
 import re
 from collections import Counter, defaultdict
@@ -63,12 +64,18 @@ class Index:
             for operation, score in self._matches(readings).items():
                 scores[operation] += min(score, ceiling)
 
+        @functools.cache
         def rank(operation: Operation) -> float:
             unasked = sum(it for term, it in self._subjects[operation].items() if term not in asked)
             fit = suits.get(operation.method, _UNSUITED) / (1 + unasked * _UNASKED)
             return scores[operation] * fit * (_DEPRECATED if operation.deprecated else 1)
 
-        return heapq.nlargest(limit, scores, key=rank)
+        best: list[Operation] = []
+        for operation in sorted(scores, key=scores.__getitem__, reverse=True):
+            if len(best) >= limit and scores[operation] <= rank(best[limit - 1]):
+                break  # a rank is never above its score
+            bisect.insort(best, operation, key=lambda it: -rank(it))
+        return best[:limit]
 
     def _readings(self, word: str) -> dict[str, float]:
         """The terms that a word may stand for, and how surely."""

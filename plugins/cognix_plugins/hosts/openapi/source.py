@@ -54,6 +54,8 @@ class Source:
                 self._spec, self._api = (version, spec, router, index), None
             _, spec, router, index = self._spec
             data = classes.read_file(config.classes)
+            if self._api and self._api[0] and not data:  # as while an editor saves it
+                raise ConfigError(f"{config.classes} is empty. It needs at least `[classes]`.")
             if self._api is None or self._api[0] != data:
                 rules = classes.classify(spec, data, config.classes)
                 client = Client(self.url, config.token_file, config.auth or auth.infer_scheme(spec))

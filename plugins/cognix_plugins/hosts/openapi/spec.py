@@ -9,6 +9,7 @@ from cognix.plugin import ConfigError, Json, JsonObject
 
 from .document import mapping, parse, prose, resolve, sequence
 from .schema import Schemas
+from .words import split
 
 METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
 FORM = "application/x-www-form-urlencoded"
@@ -125,13 +126,13 @@ def _operation(
 
     def parameters(place: str) -> dict[str, Parameter]:
         return {
-            str(it.get("name")): _parameter(schemas, it) for it in declared if it.get("in") == place
+            str(it.get("name")): _parameter(schemas, it) for it in declared if _place(it) == place
         }
 
     responses = {str(status): it for status, it in mapping(node.get("responses")).items()}
     success = resolve(document, responses.get("200"))
     reply = mapping(next(iter(mapping(success.get("content")).values()), success))
-    bodies = _bodies(document, schemas, node, declared, parameters("formData"))
+    bodies = _bodies(document, schemas, node, declared, parameters("formdata"))
     return Operation(
         method=method,
         path=path,
@@ -147,6 +148,10 @@ def _operation(
         statuses=list(responses),
         mark=node.get("x-copilot"),
     )
+
+
+def _place(parameter: JsonObject) -> str:
+    return "".join(split(prose(parameter.get("in"))))
 
 
 def _parameter(schemas: Schemas, node: JsonObject) -> Parameter:
@@ -173,7 +178,7 @@ def _bodies(
         yield Body(_media_type(media_type), schema, request.get("required") is True)
 
     consumes = [_media_type(it) for it in sequence(node.get("consumes", document.get("consumes")))]
-    for parameter in (it for it in declared if it.get("in") == "body"):
+    for parameter in (it for it in declared if _place(it) == "body"):
         schema = schemas.convert(parameter.get("schema"))
         for media_type in consumes or [JSON]:
             yield Body(media_type, schema, parameter.get("required") is True)
