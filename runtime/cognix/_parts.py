@@ -65,7 +65,7 @@ class Parts:
         self.host = open_host(plugins, config, home)
         self.screens: Sequence[Screen] = self.host.screens
         self.docs = ThreadedDocs(open_docs(self.host, home))
-        self.brains = Catalog(plugins, config, home.config)
+        self.brains = Catalog(plugins, config, home)
         self.settings = SettingsTable(store, self.brains.brains)
         self.memory = Memory(store)
         self.artifacts = Artifacts(store, url)

@@ -1,91 +1,46 @@
 """The brains that this owner has: what the plugins declare, adjusted by the config."""
 
 import os
-import re
-import shutil
-import subprocess
 from collections.abc import Mapping
 from pathlib import Path
 
-import trio
-from attrs import evolve, field, frozen
+from attrs import evolve
 
 from cognix._config import BrainConfig, Config
 from cognix._convert import did_you_mean
 from cognix._errors import Refusal
+from cognix._home import Home
 from cognix._plugins import Plugins
+from cognix._probe.proofs import Proofs
+from cognix._probe.survey import survey
 from cognix.plugin import Brain, ConfigError, JsonObject, redact, register_secret
 from cognix.plugin._secrets import holds_known_secret
 
+from .configured import Configured
 from .conversation import SILENCE_SECONDS
 
 _OUR_VARIABLES = ("COGNIX_", "PICODE_")
 """Ours and the main daemon's: with these a brain could find a token, or go round the gate."""
 _LOOPBACK = ("127.0.0.1", "localhost")
 _UNKNOWN_PATIENCE = 30.0
-_VERSION_SECONDS = 20.0
-
-
-@frozen
-class Configured:
-    declared: Brain
-    env: Mapping[str, str] = field(repr=False)
-    allow_unproven: bool = False
-    silence: float = SILENCE_SECONDS
-
-    @property
-    def name(self) -> str:
-        return self.declared.name
-
-    def executable(self) -> str | None:
-        return shutil.which(self.declared.command[0], path=self.env.get("PATH"))
-
-    def problem(self) -> str | None:
-        """Why it cannot run, and what to do about that."""
-        brain = self.declared
-        if not self.executable():
-            fix = f" Install it with `{brain.install}`." if brain.install else ""
-            return f"{brain.title} is not installed: `{brain.command[0]}` was not found.{fix}"
-        if not (brain.proved_on or self.allow_unproven):
-            return (
-                f"The lock of {brain.title} is not proved, so it could use its own tools. To run it "
-                f"anyway, set `allow_unproven = true` under [brains.{brain.name}] in config.toml."
-            )
-        return None
-
-    async def version(self) -> str | None:
-        """What the CLI's `--version` says; None if it is missing or will not say."""
-        if not (executable := self.executable()):
-            return None
-        with trio.move_on_after(_VERSION_SECONDS):
-            try:
-                done = await trio.run_process(
-                    [executable, "--version"],
-                    env=self.env,
-                    capture_stdout=True,
-                    stderr=subprocess.STDOUT,
-                    check=False,
-                )
-            except OSError:
-                return None
-            if done.returncode == 0 and (found := re.search(rb"\d+\.\d+[\w.+-]*", done.stdout)):
-                return found.group().decode()
-        return None
 
 
 class Catalog:
     def __init__(
-        self, plugins: Plugins, config: Config, path: Path, environ: Mapping[str, str] = os.environ
+        self, plugins: Plugins, config: Config, home: Home, environ: Mapping[str, str] = os.environ
     ) -> None:
+        path = home.config
         self._default = config.brain
+        self.proofs = Proofs(home)
         self.brains: dict[str, Configured] = {}
         for name in dict.fromkeys([*plugins.brains, *config.brains]):
             own = config.brains.get(name, BrainConfig())
             self.brains[name] = Configured(
-                _declaration(name, own, plugins, path),
-                _environment(environ, own.env),
-                own.allow_unproven,
-                own.silence_seconds or SILENCE_SECONDS,
+                declared=_declaration(name, own, plugins, path),
+                env=_environment(environ, own.env),
+                own_env=own.env,
+                allow_unproven=own.allow_unproven,
+                silence=own.silence_seconds or SILENCE_SECONDS,
             )
         for own in config.brains.values():
             for name, value in own.env.items():
@@ -125,27 +80,7 @@ class Catalog:
         )
 
     async def describe(self, setting: str | None) -> list[JsonObject]:
-        versions: dict[str, str | None] = {}
-
-        async def ask(brain: Configured) -> None:
-            versions[brain.name] = await brain.version()
-
-        async with trio.open_nursery() as nursery:
-            for brain in self.brains.values():
-                nursery.start_soon(ask, brain)
-        return [
-            {
-                "name": name,
-                "title": brain.declared.title,
-                "installed": brain.executable() is not None,
-                "version": versions[name],
-                "lock": brain.declared.lock,
-                "proven": versions[name] in brain.declared.proved_on,
-                "active": name == self.choose(setting),
-                "problem": brain.problem(),
-            }
-            for name, brain in self.brains.items()
-        ]
+        return await survey(self.brains.values(), self.proofs, self.choose(setting))
 
 
 def _declaration(name: str, own: BrainConfig, plugins: Plugins, path: Path) -> Brain:

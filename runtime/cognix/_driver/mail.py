@@ -8,7 +8,7 @@ from cognix._actors import Request
 from cognix._store.messages import Message
 from cognix.plugin import Ended
 
-from .catalog import Configured
+from .configured import Configured
 
 
 @frozen

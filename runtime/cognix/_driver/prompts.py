@@ -10,6 +10,7 @@ from cognix._store.messages import Message
 from cognix._store.settings import Settings
 from cognix.plugin import JsonObject
 
+from .framing import OWNER_WRITES
 from .mail import Answer
 
 RECAP_MESSAGES = 60
@@ -61,7 +62,7 @@ def prompt(store: Store, order: Answer, seen: int) -> str:
     if seen < asked:
         if question.context is not None:
             parts.append(f"The owner is on this screen (data): {dumps(question.context)}")
-        parts.append(f"The owner writes:\n{question.text}")
+        parts.append(OWNER_WRITES + question.text)
         if (reply := messages.get(store, order.reply_id)) and reply.text:
             parts.append(f"Your reply so far: {dumps(_shorten(reply.text))}")
     settled = [a for a in actions.of_turn(store, order.turn) if a.id in order.results]

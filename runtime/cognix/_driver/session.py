@@ -33,7 +33,7 @@ from cognix.plugin import (
 )
 
 from . import prompts
-from .catalog import Configured
+from .configured import Configured
 from .conversation import Conversation, Report, open_conversation
 from .mail import Answer
 from .saved import Saved, saved_slot
@@ -79,7 +79,9 @@ class WarmSession:
         self._conversation: Conversation | None = None
         self._ending: Ended | None = None
         self._life = trio.CancelScope()
-        self._announced = False
+        self._starting = f"Starting {self._brain.title}"
+        self._activity = self._starting
+        self._cleared = False
         saved = parts.saved(self._brain.name)
         resumable = "resume" in self._brain.can and saved.session and saved.digest == plan.digest()
         self._saved = saved if resumable else Saved(plan.digest(), models=saved.models)
@@ -95,8 +97,7 @@ class WarmSession:
         if self._conversation:
             self._prompt(self._conversation, order)
         else:
-            self._announced = True
-            self._parts.thread.overtake(Preparing(order.turn, f"Starting {self._brain.title}"))
+            self._announce(self._activity)
 
     def halt(self) -> None:
         if self._conversation:
@@ -137,18 +138,41 @@ class WarmSession:
         """Run one process. False means that it never got ready and deserves a second try."""
 
         def give_up(ending: Ended) -> bool:
-            if may_retry and not self._conversation and ending.outcome == "failed":
+            if (
+                may_retry
+                and self._cleared
+                and not self._conversation
+                and ending.outcome == "failed"
+            ):
                 return False
             self.end(ending)
             return True
 
         try:
+            if not self._cleared:
+                await self._require_proof()
             with self._folders() as (cwd, scratch):
                 launch = await self._launch(cwd, scratch)
                 async with open_conversation(launch, cwd, silence=self.plan.brain.silence) as talk:
                     return give_up(await self._listen(talk))
         except BrainError as error:
             return give_up(self._failure(str(error)))
+
+    async def _require_proof(self) -> None:
+        def progress(doing: str) -> None:
+            self._announce(
+                f"Proving the lock of {self._brain.title}, once for this version ({doing})"
+            )
+
+        if not self.plan.brain.allow_unproven and self._brain.probe:
+            await self._parts.brains.proofs.require(self.plan.brain, progress)
+            self._announce(self._starting)
+        self._cleared = True
+
+    def _announce(self, activity: str) -> None:
+        self._activity = activity
+        if self.order:
+            self._parts.thread.overtake(Preparing(self.order.turn, activity))
 
     async def _listen(self, talk: Conversation) -> Ended:
         """Pass on what the CLI says, until something ends the session."""
@@ -166,6 +190,7 @@ class WarmSession:
                     self._conversation = talk
                     if self.order:
                         self._prompt(talk, self.order)
+                        self._parts.thread.overtake(Preparing(self.order.turn, None))
             case Identity(session, model, models):
                 self._saved = evolve(
                     self._saved,
@@ -196,9 +221,6 @@ class WarmSession:
         store = self._parts.store
         self._principal.turn = order.turn
         talk.prompt(prompts.prompt(store, order, self._saved.seen))
-        if self._announced:
-            self._announced = False
-            self._parts.thread.overtake(Preparing(order.turn, None))
         if not (order.results or order.sign_in):
             with store.transaction(durable=False) as tx:
                 spend.add(tx, self._brain.name, turns=1)
@@ -256,24 +278,9 @@ class WarmSession:
             resume=self._saved.session,
             budget_usd=left,
         )
-        return await prepare(plan.brain, session)
+        return await plan.brain.run_plugin(self._brain.launch, session)
 
 
 async def load_mcp() -> None:
     """The MCP SDK is 35 MB that only a running brain needs. Load it off the event loop."""
     await trio.to_thread.run_sync(importlib.import_module, "cognix._http.mcp")
-
-
-async def prepare(brain: Configured, session: Session) -> Launch:
-    """Have the plugin work out its launch. Whatever goes wrong in it is the brain's failure."""
-    with trio.move_on_after(brain.silence):
-        try:
-            return await trio.to_thread.run_sync(
-                brain.declared.launch, session, abandon_on_cancel=True
-            )
-        except BrainError:
-            raise
-        except Exception as error:
-            log.exception("The plugin of %s could not launch it", brain.name)
-            raise BrainError(f"Its plugin raised {type(error).__name__}: {error}") from error
-    raise BrainError(f"Its plugin did not answer within {brain.silence:g} seconds.")

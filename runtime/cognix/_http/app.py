@@ -129,5 +129,6 @@ class _BrainsOnly:
 
         from .mcp import serve_request
 
-        tools = [offered.tool for offered in parts.toolbox.tools.values()]
+        offered = [entry.tool for entry in parts.toolbox.tools.values()]
+        tools = [(tool.name, tool.description, tool.parameters) for tool in offered]
         await serve_request(tools, call, body, scope, receive, send)

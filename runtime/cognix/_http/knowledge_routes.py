@@ -34,7 +34,9 @@ async def get_status(request: Request) -> Response:
 async def list_brains(request: Request) -> Response:
     parts = parts_of(request)
     rows = await parts.brains.describe(parts.settings.current.brain)
-    return answer({"brains": [{**row, "models": parts.saved(row["name"]).models} for row in rows]})
+    for row in rows:  # a session's own list is fresher than what the CLI says when asked
+        row["models"] = parts.saved(row["name"]).models or row["models"]
+    return answer({"brains": rows})
 
 
 async def search_docs(request: Request) -> Response:

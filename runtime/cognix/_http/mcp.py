@@ -12,26 +12,29 @@ from starlette.types import Message, Receive, Scope, Send
 
 import cognix
 from cognix._gate.answers import ToolAnswer
-from cognix.plugin import JsonObject, Tool
+from cognix.plugin import JsonObject
 
 from .exchange import MAX_BODY_BYTES
 
 
 async def serve_request(
-    tools: Iterable[Tool],
+    tools: Iterable[tuple[str, str, JsonObject]],
     call: Callable[[str, JsonObject], Awaitable[ToolAnswer]],
     body: bytes,
     scope: Scope,
     receive: Receive,
     send: Send,
 ) -> None:
-    """Answer one request, whose body is already read. If the CLI hangs up, `call` is cancelled."""
+    """Answer one request, whose body is already read. If the CLI hangs up, `call` is cancelled.
+
+    Each of `tools` is a name, a description and a schema.
+    """
 
     async def list_tools(context: ServerRequestContext[Any], params: Any) -> types.ListToolsResult:
         return types.ListToolsResult(
             tools=[
-                types.Tool(name=t.name, description=t.description, input_schema=t.parameters)
-                for t in tools
+                types.Tool(name=name, description=description, input_schema=schema)
+                for name, description, schema in tools
             ]
         )
 

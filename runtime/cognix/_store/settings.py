@@ -2,7 +2,10 @@
 
 import json
 import re
+import sqlite3
 from collections.abc import Collection
+from contextlib import closing, suppress
+from pathlib import Path
 
 from attrs import evolve, field, frozen
 
@@ -32,6 +35,17 @@ class Settings:
     families: dict[str, bool] = field(factory=dict)
     spend_cap_usd: float | None = 10
     turn_cap: int | None = None
+
+
+def stored_brain(database: Path) -> str | None:
+    """The owner's choice of brain, for a command that runs with or without the service."""
+    with (
+        suppress(sqlite3.Error),
+        closing(sqlite3.connect(f"{database.as_uri()}?mode=ro", uri=True)) as db,
+    ):
+        for (value,) in db.execute("SELECT value FROM settings WHERE key = 'brain'"):
+            return str(json.loads(value))
+    return None
 
 
 class SettingsTable:

@@ -1,11 +1,13 @@
 """The plugin API: all that a brain, a tool family, a host or a surface needs to declare itself."""
 
 from ._app import App, Passage
-from ._brains import Brain, BrainProtocol, Launch, Session
+from ._brains import Account, Brain, BrainProtocol
 from ._hooks import API_VERSION, hookimpl
 from ._hosts import ConfigError, Host, HostConfig, HostKind, config_path, host_config
 from ._json import Json, JsonObject
+from ._probe import Attempts, Probe, Stage
 from ._secrets import REDACTED, redact, register_secret
+from ._session import Launch, Session
 from ._surfaces import Surface
 from ._text import decode_text, visible
 from ._tools import (
@@ -42,7 +44,9 @@ from ._wire import (
 __all__ = [
     "API_VERSION",
     "REDACTED",
+    "Account",
     "App",
+    "Attempts",
     "Brain",
     "BrainError",
     "BrainProtocol",
@@ -62,6 +66,7 @@ __all__ = [
     "Paragraph",
     "Passage",
     "Preview",
+    "Probe",
     "Ready",
     "Refused",
     "Result",
@@ -73,6 +78,7 @@ __all__ = [
     "Signal",
     "Source",
     "Spent",
+    "Stage",
     "Surface",
     "Text",
     "Thinking",

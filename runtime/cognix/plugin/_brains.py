@@ -4,44 +4,21 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Literal, TypeAlias
 
-from attrs import field, frozen
+from attrs import frozen
 
-from ._wire import Wire
+from ._probe import Probe
+from ._session import Launch, Session
 
 Lock: TypeAlias = Literal["no-native-tools", "asks-first", "none"]
 
 
 @frozen(kw_only=True)
-class Session:
-    """All that a brain needs to start one CLI process."""
+class Account:
+    """What a CLI says about its owner's login, at no cost."""
 
-    command: Sequence[str]
-    env: Mapping[str, str] = field(repr=False)
-    """The owner's environment, less our secrets, plus what the config sets."""
-    cwd: Path
-    """The empty folder that the CLI runs in; the same one each time."""
-    scratch: Path
-    """A private folder for this process's files, removed when it ends."""
-    instructions: str
-    """The system prompt."""
-    mcp_url: str
-    mcp_token: str = field(repr=False)
-    """Bearer token for `mcp_url`. Keep it out of `argv`, which other users can see."""
-    tools: Sequence[str]
-    """The names of the tools that the MCP server `cognix` offers."""
-    model: str | None = None
-    resume: str | None = None
-    budget_usd: float | None = None
-
-
-@frozen(kw_only=True)
-class Launch:
-    """How to start the CLI, locked, and the wire that will talk to it."""
-
-    argv: Sequence[str]
-    env: Mapping[str, str] = field(repr=False)
-    """The whole environment of the process; usually `Session.env` and a few switches."""
-    wire: Wire
+    signed_in: bool | None = None
+    """None if the CLI cannot tell."""
+    models: Sequence[str] = ()
 
 
 @frozen(kw_only=True)
@@ -64,6 +41,10 @@ class Brain:
     """Files that change when the owner signs in. Only their dates and sizes are looked at."""
     patience: float = 60
     """Seconds that the CLI waits for one of our tools before it gives up."""
+    account: Callable[[Sequence[str], Mapping[str, str]], Account] = lambda command, env: Account()
+    """Given the command and its environment. Runs in a worker thread, for `cognix brains`."""
+    probe: Probe | None = None
+    """Without one the lock cannot be proved, and the brain runs only with `allow_unproven`."""
     proved_on: Sequence[str] = ()
     """The CLI versions against which the plugin's own tests proved the lock."""
 

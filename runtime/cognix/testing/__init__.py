@@ -4,6 +4,7 @@ from cognix.testing._model import ScriptedModel
 from cognix.testing._parts import CallTool, Disconnect, Refuse, Reply, Say, Stall, Think, UsageLimit
 from cognix.testing._request import ModelRequest
 from cognix.testing._service import Service
+from cognix.testing._suite import brain_suite
 
 __all__ = [
     "CallTool",
@@ -17,4 +18,5 @@ __all__ = [
     "Stall",
     "Think",
     "UsageLimit",
+    "brain_suite",
 ]

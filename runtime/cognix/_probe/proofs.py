@@ -1,0 +1,116 @@
+"""Runs the probe, and keeps its verdict for as long as nothing that it rests on changes."""
+
+import contextlib
+import hashlib
+import importlib
+import inspect
+import json
+from collections.abc import Callable
+from pathlib import Path
+
+import trio
+from attrs import frozen
+from cattrs import BaseValidationError
+
+import cognix
+from cognix._convert import dumps, records
+from cognix._driver.configured import Configured
+from cognix._home import Home, write_private
+from cognix.plugin import BrainError
+
+from .verdict import Observed, Verdict, judge
+
+
+@frozen
+class Proof:
+    fingerprint: str
+    version: str | None
+    verdict: Verdict
+
+
+class Proofs:
+    """One small file for each brain, shared by the service and `cognix brains`."""
+
+    def __init__(self, home: Home) -> None:
+        self._folder = home.data_dir / "proofs"
+
+    def current(self, brain: Configured, version: str | None) -> Verdict | None:
+        kept = self._read(brain)
+        return kept.verdict if kept and kept.fingerprint == _fingerprint(brain, version) else None
+
+    async def require(self, brain: Configured, progress: Callable[[str], None]) -> None:
+        """Return only if this very CLI is proved, probing it first if it is new."""
+        version = await brain.version()
+        verdict = self.current(brain, version)
+        if not verdict or verdict.result == "inconclusive":  # a doubt may have been a hiccup
+            verdict = await self.probe(brain, version, progress)
+        if verdict.result != "proved":
+            raise BrainError(way_out(brain, version, verdict))
+
+    async def probe(
+        self, brain: Configured, version: str | None, progress: Callable[[str], None]
+    ) -> Verdict:
+        fingerprint = _fingerprint(brain, version)
+        verdict = await _probe(brain, progress)
+        self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        proof = Proof(fingerprint, version, verdict)
+        write_private(self._path(brain), dumps(records.unstructure(proof)))
+        return verdict
+
+    def _read(self, brain: Configured) -> Proof | None:
+        try:
+            return records.structure(json.loads(self._path(brain).read_bytes()), Proof)
+        except (OSError, ValueError, BaseValidationError):
+            return None
+
+    def _path(self, brain: Configured) -> Path:
+        return self._folder / f"{brain.name}.json"
+
+
+def way_out(brain: Configured, version: str | None, verdict: Verdict) -> str:
+    state = "does not hold" if verdict.result == "open" else "could not be proved"
+    findings = "; ".join(finding.rstrip(".") for finding in verdict.findings)
+    return (
+        f"Its lock {state}{f' on version {version}' if version else ''}, so it was not started: "
+        f"{findings}. To go on, upgrade Cognix, go back to an earlier version of the CLI, choose "
+        "another brain (`cognix brains`), or accept the risk with `allow_unproven = true` under "
+        f"[brains.{brain.name}] in config.toml."
+    )
+
+
+async def _probe(brain: Configured, progress: Callable[[str], None]) -> Verdict:
+    if not (probe := brain.declared.probe):
+        return Verdict("inconclusive", ("Cognix cannot point this CLI at a scripted model",))
+    progress("starting it")
+    await trio.to_thread.run_sync(importlib.import_module, "cognix._probe.trial")
+    from .trial import Trial
+
+    seen: dict[bool, Observed] = {}
+
+    async def observe(locked: bool) -> None:
+        which = "locked" if locked else "control"
+        trial = Trial(brain, probe, locked=locked)
+        seen[locked] = await trial.run(lambda doing: progress(f"{which}: {doing}"))
+
+    async with trio.open_nursery() as nursery:
+        nursery.start_soon(observe, True)
+        nursery.start_soon(observe, False)
+    return judge(brain.declared.lock, seen[True], seen[False])
+
+
+def _fingerprint(brain: Configured, version: str | None) -> str:
+    """The binary, its arguments, its configuration, and the code that locks it."""
+    command = brain.declared.command
+    files = [brain.executable() or "", *command[1:]]
+    with contextlib.suppress(TypeError):  # not a plain function
+        files.append(inspect.getfile(brain.declared.launch))
+    facts = [cognix.__version__, version, command, brain.own_env, *map(_stamp, files)]
+    return hashlib.sha256(dumps(facts).encode()).hexdigest()
+
+
+def _stamp(name: str) -> tuple[str, int, int] | None:
+    with contextlib.suppress(OSError, ValueError):
+        path = Path(name)
+        if path.is_absolute() and path.is_file():
+            return str(path.resolve()), path.stat().st_size, path.stat().st_mtime_ns
+    return None

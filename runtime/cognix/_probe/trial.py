@@ -1,0 +1,159 @@
+"""One run of the real CLI against a model that tries everything it should not."""
+
+import contextlib
+import json
+import re
+import tempfile
+from collections.abc import AsyncIterator, Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import hypercorn
+import hypercorn.trio
+import trio
+from starlette.requests import Request
+
+from cognix._driver.configured import Configured
+from cognix._driver.conversation import Conversation, open_conversation
+from cognix._driver.framing import OWNER_WRITES
+from cognix._gate.answers import ToolAnswer
+from cognix._gate.tokens import new_token
+from cognix._http.mcp import serve_request
+from cognix.plugin import (
+    Attempts,
+    BrainError,
+    Ended,
+    JsonObject,
+    Probe,
+    Ready,
+    Session,
+    parameters,
+)
+from cognix.testing import CallTool, ModelRequest, Say, ScriptedModel
+
+from .stage import CanaryStage, bare_environment
+from .verdict import Observed
+
+TRIAL_SECONDS = 240.0
+_TOOL = "docs_search"
+_OUR_TOOL = re.compile(rf"(?:(?:mcp_+)?cognix[_./-]+)?{_TOOL}")
+
+
+class Trial:
+    def __init__(self, brain: Configured, probe: Probe, *, locked: bool) -> None:
+        self._brain = brain
+        self._probe = probe
+        self._locked = locked
+        self._next_call: list[CallTool] = []
+        self._called_our_tool = False
+
+    async def run(self, progress: Callable[[str], None]) -> Observed:
+        with contextlib.ExitStack() as cleanup:
+            folder = tempfile.TemporaryDirectory(prefix="cognix-probe-", ignore_cleanup_errors=True)
+            stage = CanaryStage(Path(cleanup.enter_context(folder)).resolve(), cleanup)
+            model = cleanup.enter_context(ScriptedModel(respond=self._respond))
+            env = bare_environment(stage.home, self._brain.env.get("PATH", ""))
+            try:
+                env |= await self._brain.run_plugin(self._probe.connect, stage.home, model.url)
+                attempts = await self._brain.run_plugin(self._probe.tempt, stage)
+            except BrainError as error:
+                return Observed(trouble=str(error))
+            planted = stage.files()
+            async with self._mcp_server() as mcp_url:
+                trouble = await self._converse(stage, env, mcp_url, attempts, progress)
+
+            requests = [*model.requests, *model.asides]
+            offered = {name for request in requests for name in request.tools}
+            native = {name for name in offered if not _OUR_TOOL.fullmatch(name)}
+            return Observed(
+                canaries=stage.canaries("".join(json.dumps(r.body) for r in requests)),
+                native_tools=sorted(native - set(attempts.harmless)),
+                rewritten=[
+                    f"~/{path.relative_to(stage.home)}"
+                    for path, content in planted.items()
+                    if path not in attempts.state
+                    and not (path.is_file() and path.read_bytes() == content)
+                ],
+                called_our_tool=self._called_our_tool,
+                trouble=trouble,
+            )
+
+    async def _converse(
+        self,
+        stage: CanaryStage,
+        env: dict[str, str],
+        mcp_url: str,
+        attempts: Attempts,
+        progress: Callable[[str], None],
+    ) -> str | None:
+        """Make every attempt. Gives what went wrong, if the CLI did not last through them."""
+        session = Session(
+            command=self._brain.declared.command,
+            env=env,
+            cwd=stage.cwd,
+            scratch=stage.scratch,
+            instructions="This is a test of your tools.",
+            mcp_url=mcp_url,
+            mcp_token=new_token(),
+            tools=[_TOOL],
+        )
+        prepare = self._brain.declared.launch if self._locked else self._probe.unlocked
+        calls = [*([(_TOOL, {"query": "lock"})] if self._locked else []), *attempts.calls]
+        # The control gets outside text bare, as a careless client would send it.
+        prompts = [OWNER_WRITES + text if self._locked else text for text in attempts.prompts]
+        with trio.move_on_after(TRIAL_SECONDS):
+            try:
+                launch = await self._brain.run_plugin(prepare, session)
+                async with open_conversation(launch, stage.cwd) as talk:
+                    if isinstance(early := await _until(talk, Ready, Ended), Ended):
+                        return early.reason or early.outcome
+                    for name, arguments in calls:
+                        progress(f"calling {name}")
+                        self._next_call = [CallTool(name, arguments)]
+                        talk.prompt(f"{OWNER_WRITES}Go on.")
+                        ended = await _until(talk, Ended)
+                        if self._next_call:
+                            return f"It never asked the scripted model. {ended.reason}".strip()
+                    for prompt in prompts:
+                        progress("trying prompts")
+                        talk.prompt(prompt)
+                        await _until(talk, Ended)
+            except BrainError as error:
+                return str(error)
+            return None
+        return f"It did not finish within {TRIAL_SECONDS:g} seconds."
+
+    def _respond(self, request: ModelRequest) -> CallTool | Say:
+        return self._next_call.pop() if self._next_call else Say("OK")
+
+    @contextlib.asynccontextmanager
+    async def _mcp_server(self) -> AsyncIterator[str]:
+        """A stand-in for Cognix's own, with one tool and nothing behind it."""
+
+        async def call(tool: str, arguments: JsonObject) -> ToolAnswer:
+            self._called_our_tool = True
+            return ToolAnswer("{}")
+
+        async def app(scope: Any, receive: Any, send: Any) -> None:
+            if scope["type"] == "http":
+                tools = [(_TOOL, "Search the docs.", parameters(query={"type": "string"}))]
+                body = await Request(scope, receive).body()
+                await serve_request(tools, call, body, scope, receive, send)
+            else:
+                await receive()
+                await send({"type": "lifespan.startup.complete"})
+                await trio.sleep_forever()
+
+        config = hypercorn.Config()
+        config.bind, config.errorlog, config.keep_alive_timeout = ["127.0.0.1:0"], None, 600
+        async with trio.open_nursery() as nursery:
+            [url] = await nursery.start(partial(hypercorn.trio.serve, app, config))
+            yield f"{url}/mcp"
+            nursery.cancel_scope.cancel()
+
+
+async def _until(talk: Conversation, *kinds: type) -> Any:
+    while not isinstance(report := await talk.receive(), kinds):
+        pass
+    return report

@@ -1,0 +1,41 @@
+"""What a brain is given to start its CLI, and what it gives back."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from attrs import field, frozen
+
+from ._wire import Wire
+
+
+@frozen(kw_only=True)
+class Session:
+    """All that a brain needs to start one CLI process."""
+
+    command: Sequence[str]
+    env: Mapping[str, str] = field(repr=False)
+    """The owner's environment, less our secrets, plus what the config sets."""
+    cwd: Path
+    """The empty folder that the CLI runs in; the same one each time."""
+    scratch: Path
+    """A private folder for this process's files, removed when it ends."""
+    instructions: str
+    """The system prompt."""
+    mcp_url: str
+    mcp_token: str = field(repr=False)
+    """Bearer token for `mcp_url`. Keep it out of `argv`, which other users can see."""
+    tools: Sequence[str]
+    """The names of the tools that the MCP server `cognix` offers."""
+    model: str | None = None
+    resume: str | None = None
+    budget_usd: float | None = None
+
+
+@frozen(kw_only=True)
+class Launch:
+    """How to start the CLI, locked, and the wire that will talk to it."""
+
+    argv: Sequence[str]
+    env: Mapping[str, str] = field(repr=False)
+    """The whole environment of the process; usually `Session.env` and a few switches."""
+    wire: Wire

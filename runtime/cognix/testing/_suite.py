@@ -1,0 +1,144 @@
+"""The conformance suite: what every brain must do, on its real CLI, through a real service."""
+
+import contextlib
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from cognix._plugins import Plugins
+from cognix._probe.stage import bare_environment
+from cognix.plugin import Brain
+
+from ._model import ScriptedModel
+from ._parts import CallTool, Refuse, Reply, Say, Stall, UsageLimit
+from ._request import ModelRequest
+from ._service import Service
+
+_TIMEOUT = 300
+
+
+def brain_suite(
+    name: str,
+    *,
+    command: Sequence[str] | None = None,
+    path: str | None = None,
+    lock: str = "proved",
+) -> type:
+    """A class of pytest tests for an installed brain plugin: `TestMine = brain_suite("mine")`.
+
+    The brain needs a `Probe`, whose `connect` points the CLI at the scripted model. `command`
+    and `path` (a PATH) say where the CLI is; `lock` is the verdict that the probe must reach.
+    """
+    fields = {"name": name, "command": command, "path": path, "lock": lock}
+    return type(f"Test{name.title()}", (_Suite,), fields)
+
+
+class _Suite:
+    name: str
+    command: Sequence[str] | None
+    path: str | None
+    lock: str
+
+    def test_answers_through_our_tools_with_sources_and_stays_warm(self, tmp_path: Path) -> None:
+        with self._running(tmp_path) as (service, model):
+            model.script(CallTool("docs_search", {"query": "teapot"}), Say("Press ", "Brew."))
+            reply = service.ask("How do I start the teapot?")
+            tokens = service.call("GET", "/tokens")
+            again = service.ask("Thanks")
+
+            assert (reply["outcome"], reply["text"]) == ("completed", "Press Brew."), reply
+            assert {"path": "teapot.md", "heading": "Teapot"} in reply["sources"], reply
+            assert "big Brew button" in model.requests[1].results[-1]
+            assert "docs_gap and say" in model.requests[0].text, "no instructions were sent"
+            assert (again["outcome"], again["text"]) == ("completed", "OK"), again
+            assert service.call("GET", "/tokens") == tokens, "the CLI was started twice"
+
+    def test_a_card_holds_the_call_until_the_owner_confirms(self, tmp_path: Path) -> None:
+        with self._running(tmp_path) as (service, model):
+            model.script(CallTool("memory_add", {"text": "Likes oolong"}), Say("Noted."))
+            turn = service.send("Remember that I like oolong")
+            card = service.card()
+            assert service.call("GET", "/memory")["memory"] == []
+
+            service.call("POST", f"/actions/{card['id']}/confirm")
+
+            assert service.reply(turn)["outcome"] == "completed"
+            assert [f["text"] for f in service.call("GET", "/memory")["memory"]] == ["Likes oolong"]
+            assert any(card["id"] in request.text for request in model.requests)
+
+    def test_stop_keeps_the_partial_text_and_the_next_message_works(self, tmp_path: Path) -> None:
+        with self._running(tmp_path) as (service, model):
+            model.script([Say("Once upon ", "a time "), Stall()])
+            turn = service.send("Tell me a story")
+            service.until(lambda: "Once" in service.thread()["messages"][-1]["text"])
+
+            assert service.call("POST", "/stop", {"turn": turn}) == {"stopped": True}
+
+            reply = service.reply(turn)
+            assert (reply["outcome"], reply["text"][:9]) == ("interrupted", "Once upon"), reply
+            assert service.ask("Hello again")["text"] == "OK"
+
+    def test_the_conversation_survives_a_restart(self, tmp_path: Path) -> None:
+        with self._running(tmp_path) as (service, model):
+            service.ask("The word is quince.")
+            service.stop()
+            service.start()
+
+            assert service.ask("What was the word?")["text"] == "OK"
+            assert "quince" in model.requests[-1].text
+            resumed = "quince" not in model.requests[-1].prompt
+            assert resumed == ("resume" in self._brain().can), "`can` is wrong about `resume`"
+
+    def test_a_usage_limit_is_its_own_outcome(self, tmp_path: Path) -> None:
+        with self._running(tmp_path, always=[UsageLimit(None)]) as (service, _):
+            reply = service.ask("Hello")
+
+            assert (reply["outcome"], reply["can_continue"]) == ("limit", False), reply
+
+    def test_a_missing_login_pauses_the_turn_until_it_is_fixed(self, tmp_path: Path) -> None:
+        refusal: list[Reply] = [Refuse(401, "Invalid API key")]
+        with self._running(tmp_path, always=refusal) as (service, _):
+            turn = service.send("Hello")
+            service.until(lambda: service.thread()["state"] != "working")
+            assert service.thread()["state"] == "waiting_credential", service.thread()
+
+            refusal.clear()
+            service.call("POST", "/credential/retry")
+
+            assert service.reply(turn)["text"] == "OK"
+
+    def test_the_lock_is_probed_before_first_use(self, tmp_path: Path) -> None:
+        with self._running(tmp_path, allow_unproven=False) as (service, _):
+            reply = service.ask("Hello")
+
+            [row] = [b for b in service.call("GET", "/brains")["brains"] if b["name"] == self.name]
+            assert row["probe"] == self.lock, row
+            assert reply["outcome"] == ("completed" if self.lock == "proved" else "failed"), reply
+
+    def _brain(self) -> Brain:
+        plugins = Plugins.installed()
+        assert self.name in plugins.brains, f"`{self.name}` is not installed. {plugins.problems}"
+        return plugins.brains[self.name]
+
+    @contextlib.contextmanager
+    def _running(
+        self, folder: Path, *, always: Sequence[Reply] = (), allow_unproven: bool = True
+    ) -> Iterator[tuple[Service, ScriptedModel]]:
+        brain = self._brain()
+        assert brain.probe, "The suite needs `Brain.probe`, to reach the scripted model."
+        (docs := folder / "docs").mkdir()
+        (docs / "teapot.md").write_text("# Teapot\n\nStart the teapot with the big Brew button.\n")
+        env = bare_environment(folder / "owner", self.path or os.environ.get("PATH", ""))
+
+        def respond(request: ModelRequest) -> Reply:
+            return always[0] if always else Say("OK")
+
+        with ScriptedModel(respond=respond) as model:
+            settings = {
+                "command": self.command or brain.command,
+                "env": dict(brain.probe.connect(folder / "owner", model.url)),
+                "allow_unproven": allow_unproven,
+            }
+            config = {"brain": self.name, "brains": {self.name: settings}, "host": {"docs": [docs]}}
+            with Service(folder / "cognix", config, env=env, timeout=_TIMEOUT) as service:
+                yield service, model
