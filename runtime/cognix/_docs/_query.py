@@ -22,7 +22,9 @@ class Concept:
     prefix: str = ""
     """A longer term that starts with this may be the same thing."""
     weak: bool = False
-    """It counts for less, and does not make a passage relevant by itself."""
+    """It counts for less."""
+    vague: bool = False
+    """It does not make a passage relevant by itself."""
 
 
 def concepts(query: str) -> list[Concept]:
@@ -52,6 +54,7 @@ def _concepts(query: str) -> Iterator[Concept]:
                 synonyms - terms,
                 prefix if len(prefix) >= _MIN_PREFIX else "",
                 weak=word in WEAK_WORDS or at < phrase_end,
+                vague=word in WEAK_WORDS,
             )
 
 

@@ -28,6 +28,9 @@ _SYNONYM = 0.4
 _LONGER_WORD = 0.3
 _WEAK_WORD = 0.4
 
+# A passage says in its first words what it is about, so they count twice.
+_LEAD_WORDS = 25
+
 # The count at which a concept earns half of what it is worth.
 _PASSAGE_SATURATION = 1.5
 _PAGE_SATURATION = 5.0
@@ -39,12 +42,12 @@ _NEARBY_BONUS = 0.5
 _LEADING_PAGES = 3
 _SAME_PAGE_AGAIN = 0.8
 
-# Release notes mention everything, and rarely explain it.
-_RELEASE_NOTES = re.compile(
-    r"(?:^|/)(?:change[-_]?log|changes|history|news|release(?:s|[-_]notes)|announce|blog)[./]",
-    re.I,
-)
-_RELEASE_NOTES_WEIGHT = 0.6
+# Pages that mention much and explain little, or that are not written for users.
+_LESSER_PAGES = {
+    r"(change[-_]?log|changes|history|news|release(s|[-_]notes)|announce|blog)[./]": 0.6,
+    r"contribut(e|ing|ors?)[./]": 0.7,
+    r"index\.": 0.85,
+}
 
 
 @attrs.define
@@ -61,12 +64,12 @@ class _Evidence:
 def rank(store: Store, concepts: Sequence[Concept]) -> list[int]:
     """Return the ids of the relevant passages, best first."""
     totals = store.totals()
-    only_weak = all(concept.weak for concept in concepts)
+    only_vague = all(concept.vague for concept in concepts)
     relevant: dict[int, Hit] = {}
     evidence = []
     for concept in concepts:
         hits = _find(store, concept)
-        if only_weak or not concept.weak:
+        if only_vague or not concept.vague:
             relevant.update((hit.passage, hit) for hit, _ in hits)
         if hits:
             evidence.append(_weigh(concept, hits, totals))
@@ -101,6 +104,7 @@ def _weigh(concept: Concept, hits: list[tuple[Hit, float]], totals: Totals) -> _
             in_page /= _wordiness(hit.page_length, totals.length / totals.pages, 0.75)
         if hit.field == "body":
             in_passage /= _wordiness(hit.passage_length, totals.length / totals.passages, 0.4)
+            in_passage += likeness * sum(offset < _LEAD_WORDS for offset in hit.offsets)
         found.in_passages[hit.passage] += in_passage
         if hit.field == "title":  # Every passage repeats it, but the page has it once.
             titles[hit.path] = max(titles[hit.path], in_page)
@@ -158,7 +162,9 @@ def _spread(scores: dict[int, float], hits: dict[int, Hit]) -> list[int]:
 
 
 def _standing(hit: Hit) -> float:
-    return hit.weight * (_RELEASE_NOTES_WEIGHT if _RELEASE_NOTES.search(hit.path) else 1)
+    path = f"/{hit.path.lower()}"
+    weights = (weight for name, weight in _LESSER_PAGES.items() if re.search(f"/{name}", path))
+    return hit.weight * min(weights, default=1)
 
 
 def _best_first(scores: dict[int, float]) -> list[int]:

@@ -113,10 +113,24 @@ def test_the_word_itself_outranks_a_synonym(indexed):
     assert paths(index.search("delete")) == ["b.md", "a.md"]
 
 
-def test_a_guide_outranks_release_notes(indexed):
-    index = indexed({"CHANGELOG.md": "# Proxy\nSet it.", "guide.md": "# Proxy\nSet it."})
+@pytest.mark.parametrize("lesser", ["CHANGELOG.md", "blog/a.md", "CONTRIBUTING.md", "a/index.md"])
+def test_a_guide_outranks_pages_that_only_mention_things(indexed, lesser):
+    index = indexed({lesser: "# Proxy\nSet it.", "reindex.md": "# Proxy\nSet it."})
 
-    assert paths(index.search("proxy")) == ["guide.md", "CHANGELOG.md"]
+    assert paths(index.search("proxy")) == ["reindex.md", lesser]
+
+
+def test_a_passage_that_opens_with_the_word_outranks_one_that_ends_with_it(indexed):
+    filler = "word " * 80
+    index = indexed({"a.md": f"{filler} proxy", "b.md": f"proxy {filler}"})
+
+    assert paths(index.search("proxy")) == ["b.md", "a.md"]
+
+
+def test_a_phrase_is_found_though_the_docs_use_none_of_its_synonyms(indexed):
+    index = indexed({"a.md": "Debug it in Visual Studio Code."})
+
+    assert paths(index.search("breakpoints in VS Code")) == ["a.md"]
 
 
 def test_a_lighter_root_ranks_lower_and_carries_its_prefix(indexed, folder):
