@@ -34,7 +34,7 @@ class DocSet:
     folder: str
 
 
-REPORTED = [DocSet("hatch", "hatch==1.14.1", "docs"), DocSet("scrapy", "scrapy==2.12.0", "docs")]
+REPORTED = [DocSet("fastify", "fastify@5.6.1", "docs"), DocSet("celery", "celery==5.4.0", "docs")]
 DEVELOPMENT = [
     DocSet("flask", "flask==3.1.0", "docs"),
     DocSet("pytest", "pytest==8.3.4", "doc/en"),
@@ -42,6 +42,8 @@ DEVELOPMENT = [
     DocSet("black", "black==24.10.0", "docs"),
     DocSet("npm", "npm@10.9.2", "docs/content"),
     DocSet("bun", "bun-types@1.3.2", "docs"),
+    DocSet("hatch", "hatch==1.14.1", "docs"),
+    DocSet("scrapy", "scrapy==2.12.0", "docs"),
 ]
 
 
