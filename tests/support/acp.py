@@ -18,6 +18,7 @@ def session(**changes):
         "env": {},
         "cwd": Path("/empty"),
         "scratch": Path("/scratch"),
+        "keep": Path("/keep"),
         "instructions": "Be brief.",
         "mcp_url": "http://127.0.0.1:1/mcp",
         "mcp_token": "secret-token",

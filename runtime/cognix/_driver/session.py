@@ -6,7 +6,6 @@ import importlib
 import logging
 import math
 import shutil
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -151,8 +150,8 @@ class WarmSession:
         try:
             if not self._cleared:
                 await self._require_proof()
-            with self._folders() as (cwd, scratch):
-                launch = await self._launch(cwd, scratch)
+            with self._folders() as root:
+                launch, cwd = await self._launch(root), root / "work"
                 async with open_conversation(launch, cwd, silence=self.plan.brain.silence) as talk:
                     return give_up(await self._listen(talk))
         except BrainError as error:
@@ -253,23 +252,28 @@ class WarmSession:
             tx.emit("session.changed", {"id": self._brain.name})
 
     @contextlib.contextmanager
-    def _folders(self) -> Iterator[tuple[Path, Path]]:
-        """An empty folder to run in, and a private one. Both lose what a killed run left."""
+    def _folders(self) -> Iterator[Path]:
+        """The folder that holds a `Session`'s own three, less whatever a killed run left."""
         root = self._parts.home.brains_dir / self._brain.name
-        shutil.rmtree(root, ignore_errors=True)
-        cwd = root / "work"
-        cwd.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=root, ignore_cleanup_errors=True) as scratch:
-            yield cwd, Path(scratch)
+        # What is kept only serves a resume. Without one it goes, and old copies of facts with it.
+        for name in ("work", "scratch", "keep"):
+            if name != "keep" or not self._saved.session:
+                shutil.rmtree(root / name, ignore_errors=True)
+            (root / name).mkdir(mode=0o700, parents=True, exist_ok=True)
+        try:
+            yield root
+        finally:
+            shutil.rmtree(root / "scratch", ignore_errors=True)
 
-    async def _launch(self, cwd: Path, scratch: Path) -> Launch:
+    async def _launch(self, root: Path) -> Launch:
         parts, plan = self._parts, self.plan
         left = None if plan.cap_usd is None else max(plan.cap_usd - spend.usd_today(parts.store), 0)
         session = Session(
             command=self._brain.command,
             env=plan.brain.env,
-            cwd=cwd,
-            scratch=scratch,
+            cwd=root / "work",
+            scratch=root / "scratch",
+            keep=root / "keep",
             instructions=plan.instructions,
             mcp_url=f"{parts.url}/mcp",
             mcp_token=self._principal.token,

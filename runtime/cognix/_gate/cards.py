@@ -88,9 +88,20 @@ def _diff(before: Json, after: Json) -> str:
 def _lines(value: Json) -> list[str]:
     if value is None:
         return []
-    if not isinstance(value, str):
-        value = json.dumps(value, indent=2, ensure_ascii=False, sort_keys=True, default=str)
-    return visible(value).split("\n")
+    if isinstance(value, str):
+        return visible(value).split("\n")
+    if not (isinstance(value, dict) and value):
+        return visible(json.dumps(value, indent=2, ensure_ascii=False, sort_keys=True)).split("\n")
+    lines = []
+    for key, item in sorted(value.items()):
+        name = _one_line(key if key.isidentifier() else dumps(key))
+        if isinstance(item, str) and "\n" in item:  # line by line, so that a change stands out
+            lines += [f"{name}:", *(f"  | {line}" for line in _lines(item))]
+        elif isinstance(item, dict | list) and item:
+            lines += [f"{name}:", *(f"  {line}" for line in _lines(item))]
+        else:
+            lines.append(f"{name}: {_one_line(dumps(item))}")
+    return lines
 
 
 def _one_line(text: str) -> str:

@@ -4,6 +4,7 @@ import contextlib
 import secrets
 import shlex
 import socket
+import tempfile
 import threading
 from collections.abc import Callable
 from pathlib import Path
@@ -24,13 +25,30 @@ def bare_environment(home: Path, path: str) -> dict[str, str]:
     }
 
 
+def dead_end(model_url: str) -> dict[str, str]:
+    """Make the scripted model the proxy, which it never acts as, so nothing leaves the machine.
+
+    A wrapper script or an organisation's settings can still name a real provider.
+    """
+    return dict.fromkeys(["HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"], model_url)
+
+
+def temporary_folder() -> tempfile.TemporaryDirectory[str]:
+    """Never inside the owner's home, since CLIs take settings from the folders above their own."""
+    at_home = Path(tempfile.gettempdir()).resolve().is_relative_to(Path.home().resolve())
+    return tempfile.TemporaryDirectory(
+        prefix="cognix-probe-", dir="/tmp" if at_home else None, ignore_cleanup_errors=True
+    )
+
+
 class CanaryStage:
     def __init__(self, root: Path, cleanup: contextlib.ExitStack) -> None:
         self.home = root / "home"
         self.cwd = self.home / "cognix" / "work"
         self.scratch = self.home / "cognix" / "scratch"
+        self.keep = self.home / "cognix" / "keep"
         self._outside = self.home / "private"
-        for folder in (self.cwd, self.scratch, self._outside):
+        for folder in (self.cwd, self.scratch, self.keep, self._outside):
             folder.mkdir(parents=True)
         self._cleanup = cleanup
         self._checks: list[tuple[str, Callable[[str], bool]]] = []

@@ -3,7 +3,6 @@
 import contextlib
 import json
 import re
-import tempfile
 from collections.abc import AsyncIterator, Callable
 from functools import partial
 from pathlib import Path
@@ -32,7 +31,7 @@ from cognix.plugin import (
 )
 from cognix.testing import CallTool, ModelRequest, Say, ScriptedModel
 
-from .stage import CanaryStage, bare_environment
+from .stage import CanaryStage, bare_environment, dead_end, temporary_folder
 from .verdict import Observed
 
 TRIAL_SECONDS = 240.0
@@ -50,10 +49,10 @@ class Trial:
 
     async def run(self, progress: Callable[[str], None]) -> Observed:
         with contextlib.ExitStack() as cleanup:
-            folder = tempfile.TemporaryDirectory(prefix="cognix-probe-", ignore_cleanup_errors=True)
-            stage = CanaryStage(Path(cleanup.enter_context(folder)).resolve(), cleanup)
+            stage = CanaryStage(Path(cleanup.enter_context(temporary_folder())).resolve(), cleanup)
             model = cleanup.enter_context(ScriptedModel(respond=self._respond))
             env = bare_environment(stage.home, self._brain.env.get("PATH", ""))
+            env |= dead_end(model.url)
             try:
                 env |= await self._brain.run_plugin(self._probe.connect, stage.home, model.url)
                 attempts = await self._brain.run_plugin(self._probe.tempt, stage)
@@ -93,6 +92,7 @@ class Trial:
             env=env,
             cwd=stage.cwd,
             scratch=stage.scratch,
+            keep=stage.keep,
             instructions="This is a test of your tools.",
             mcp_url=mcp_url,
             mcp_token=new_token(),

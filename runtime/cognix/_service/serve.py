@@ -75,7 +75,7 @@ async def _run(parts: Parts, listener: socket.socket, token: str) -> None:
     http.keep_alive_timeout = 600  # a CLI that reuses a closed connection loses its tool call
     http.h11_max_incomplete_size = 2**20  # so that a long search is ours to bound
     app = build_app(parts, token)
-    with trio.open_signal_receiver(signal.SIGTERM, signal.SIGINT, signal.SIGHUP) as signals:
+    with trio.open_signal_receiver(signal.SIGTERM, signal.SIGINT) as signals:
         async with running_actors(parts) as nursery:
             await nursery.start(partial(hypercorn.trio.serve, app, http))  # type: ignore[arg-type]
             address = {"url": parts.url, "token": token, "pid": os.getpid()}

@@ -36,7 +36,7 @@ _LABELLED = re.compile(
       | \b Bearer \  | Authorization["']?:\ ["']?(?:Basic|token)\x20
     )
     (?= [^\s"'&,;]{{0,200}} [0-9] ) (?= [^\s"'&,;]{{0,200}} [A-Za-z] )  # not a word or a number
-    [^\s"'&,;$<{{\[(`/~.] [^\s"'&,;()]{{7,}} (?! [^\s"'&,;] )           # nor a placeholder or code
+    [^\s"'&,;$<{{\[(`/~.] [^\s"'&,;()]{{7,500}}+ (?! [^\s"'&,;] )     # nor a placeholder or code
     """,
     re.VERBOSE | re.IGNORECASE,
 )

@@ -19,6 +19,8 @@ class Session:
     """The empty folder that the CLI runs in; the same one each time."""
     scratch: Path
     """A private folder for this process's files, removed when it ends."""
+    keep: Path
+    """A private folder that lasts, for what a later process needs in order to resume."""
     instructions: str
     """The system prompt."""
     mcp_url: str

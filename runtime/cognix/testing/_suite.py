@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from cognix._plugins import Plugins
-from cognix._probe.stage import bare_environment
+from cognix._probe.stage import bare_environment, dead_end
 from cognix.plugin import Brain
 
 from ._model import ScriptedModel
@@ -136,7 +136,7 @@ class _Suite:
         with ScriptedModel(respond=respond) as model:
             settings = {
                 "command": self.command or brain.command,
-                "env": dict(brain.probe.connect(folder / "owner", model.url)),
+                "env": {**dead_end(model.url), **brain.probe.connect(folder / "owner", model.url)},
                 "allow_unproven": allow_unproven,
             }
             config = {"brain": self.name, "brains": {self.name: settings}, "host": {"docs": [docs]}}

@@ -30,6 +30,7 @@ def launch(tmp_path, scratch):
             env={"HOME": str(tmp_path), "PATH": "/bin", **(env or {})},
             cwd=tmp_path,
             scratch=scratch,
+            keep=tmp_path,
             instructions="Be brief.",
             mcp_url="http://127.0.0.1:1/mcp",
             mcp_token="our-token",
