@@ -4,9 +4,10 @@ from collections.abc import Iterable
 
 from cognix.plugin import BrainProtocol, Launch, Session, hookimpl
 
+from .control import ControlWire
 from .wire import AcpWire
 
-__all__ = ["AcpWire"]
+__all__ = ["AcpWire", "ControlWire"]
 
 
 def launch(session: Session) -> Launch:

@@ -43,6 +43,8 @@ class AcpWire(Wire):
     if the agent was given them some other way.
     """
 
+    calls_class = Calls
+
     def __init__(self, session: Session, *, instructed: bool = False) -> None:
         self.session = session
         self._instructed = instructed
@@ -50,7 +52,7 @@ class AcpWire(Wire):
         self._awaited: tuple[int, _Then] | None = None
         self._meter = Meter(session.resume or "")
         self._prompted = self.running = self._stopping = False
-        self._calls = Calls(session.tools)
+        self._calls = self.calls_class(session.tools)
 
     def open(self) -> Iterator[Signal]:
         offer = {"fs": {"readTextFile": False, "writeTextFile": False}, "terminal": False}
@@ -61,7 +63,7 @@ class AcpWire(Wire):
         if not (self._instructed or self._prompted):
             text = f"<instructions>\n{self.session.instructions}\n</instructions>\n\n{text}"
         self._prompted = self.running = True
-        self._calls = Calls(self.session.tools)
+        self._calls = self.calls_class(self.session.tools)
         params = {"sessionId": self._meter.session_id, "prompt": [{"type": "text", "text": text}]}
         yield self._request("session/prompt", params, self._finish)
 
