@@ -48,7 +48,7 @@ class Configured:
         if not self.executable():
             fix = f" Install it with `{brain.install}`." if brain.install else ""
             return f"{brain.title} is not installed: `{brain.command[0]}` was not found.{fix}"
-        if not (brain.probe or brain.proved_on or self.allow_unproven):
+        if not (brain.probe or self.allow_unproven):
             return (
                 f"{brain.title} is unproven: Cognix cannot check that its own tools are off. To "
                 f"run it anyway, set `allow_unproven = true` under [brains.{brain.name}] in "
@@ -78,7 +78,8 @@ class Configured:
         raise BrainError(f"Its plugin did not answer within {self.silence:g} seconds.")
 
     async def _output(self, argv: Sequence[str]) -> str:
-        output = b""
+        """Standard output or, for a CLI that leaves that empty, standard error."""
+        output, errors = bytearray(), bytearray()
         with (
             trio.move_on_after(min(_VERSION_SECONDS, self.silence)),
             contextlib.suppress(BrainError),
@@ -87,9 +88,18 @@ class Configured:
             async with open_process(argv, env=self.env, cwd=Path(empty)) as process:
                 assert process.stdin
                 assert process.stdout
+                assert process.stderr
                 await process.stdin.aclose()
-                async for data in process.stdout:
-                    output = (output + data)[:_VERSION_BYTES]
+                async with trio.open_nursery() as nursery:
+                    nursery.start_soon(_read_start, process.stderr, errors)
+                    await _read_start(process.stdout, output)
+                    if output:
+                        nursery.cancel_scope.cancel()
                 if await process.wait() == 0:
-                    return output.decode(errors="replace")
+                    return (output or errors).decode(errors="replace")
         return ""
+
+
+async def _read_start(stream: trio.abc.ReceiveStream, into: bytearray) -> None:
+    async for data in stream:
+        into += data[: _VERSION_BYTES - len(into)]
