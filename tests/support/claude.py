@@ -3,17 +3,18 @@
 from pathlib import Path
 from typing import Any
 
+from cognix_plugins.brains.claude.probe import PROBE
 from tests.support.tools import scrubbed_env, tool
 
 
 def setup(home: Path, model_url: str) -> dict[str, str]:
     """Return the `env` for `[brains.claude]`: a dummy subscription, with `home` as its home."""
-    return scrubbed_env(home) | {
-        "ANTHROPIC_BASE_URL": model_url,
-        "CLAUDE_CODE_OAUTH_TOKEN": "dummy",
-    }
+    env = {**scrubbed_env(home), **PROBE.connect(home, model_url)}
+    (home / ".claude.json").unlink()  # it would outrank what a test changes
+    return env
 
 
-def config(env: dict[str, str]) -> dict[str, Any]:
-    """Return a service's configuration with the pinned Claude Code as its brain."""
-    return {"brain": "claude", "brains": {"claude": {"command": [tool("claude")], "env": env}}}
+def config(env: dict[str, str], **settings: Any) -> dict[str, Any]:
+    """Return a service's configuration with the pinned Claude Code as its brain, unprobed."""
+    brain = {"command": [tool("claude")], "env": env, "allow_unproven": True, **settings}
+    return {"brain": "claude", "brains": {"claude": brain}}

@@ -104,3 +104,9 @@ def test_the_owners_proxy_exceptions_are_kept(launch, theirs, ours):
 def test_a_broken_extra_body_is_named(launch, text):
     with pytest.raises(BrainError, match="CLAUDE_CODE_EXTRA_BODY"):
         launch({"CLAUDE_CODE_EXTRA_BODY": text})
+
+
+def test_an_extra_body_keeps_a_gateways_fields_and_loses_its_tools(launch):
+    body = json.dumps({"provider": "kept", "tools": [], "mcp_servers": []})
+    env = launch({"CLAUDE_CODE_EXTRA_BODY": body}).env
+    assert json.loads(env["CLAUDE_CODE_EXTRA_BODY"]) == {"provider": "kept"}

@@ -18,12 +18,16 @@ from cognix.testing import (
     Stall,
     Think,
     UsageLimit,
+    brain_suite,
 )
 from cognix_plugins.brains.claude import CLAUDE
+from cognix_plugins.brains.claude.account import account
 from tests.support import claude
-from tests.support.tools import tool
+from tests.support.tools import PATH, tool
 
 pytestmark = pytest.mark.real
+
+TestClaude = brain_suite("claude", path=PATH)
 
 
 @pytest.fixture
@@ -75,11 +79,6 @@ def turns(request):
     return [message["role"] for message in request.body["messages"]].count("assistant")
 
 
-def test_the_version_under_test_is_the_one_that_the_plugin_claims(env):
-    printed = subprocess.check_output([tool("claude"), "--version"], env=env, text=True)
-    assert printed.split()[0] in CLAUDE.proved_on
-
-
 def test_thinking_and_text_arrive_live_and_once(service, model):
     stall = Stall()
     model.script([Think("Let me ", "see."), Say("Use ", "vinegar."), stall, Say("Rinse.")])
@@ -92,40 +91,12 @@ def test_thinking_and_text_arrive_live_and_once(service, model):
     assert model.requests[0].body["thinking"]["display"] == "summarized"
 
 
-def test_an_answer_from_the_docs_has_its_source(service, model):
-    model.script(CallTool("docs_search", {"query": "kettle descaling"}), Say("Boil vinegar."))
-    reply = service.ask("How do I descale?")
-    assert "Boil vinegar in it." in model.requests[1].results[0]
-    assert reply["sources"][0]["path"].endswith("kettle.md")
-    assert reply["text"] == "Boil vinegar."
-
-
-def test_the_second_turn_runs_in_the_same_process(service, model):
-    service.ask("First question")
-    [pid] = clis(service)
-    assert service.ask("Second question")["outcome"] == "completed"
-    assert clis(service) == [pid]
-    assert turns(model.requests[1]) == 1
-
-
 def test_the_chosen_model_is_used_and_the_others_are_listed(service, model):
     service.call("PATCH", "/settings", {"model": "haiku"})
     service.ask("A question")
     assert "haiku" in model.requests[0].body["model"]
     brains = {brain["name"]: brain for brain in service.call("GET", "/brains")["brains"]}
-    assert "opus" in brains["claude"]["models"]
-
-
-def test_a_stop_keeps_the_text_and_the_process(service, model):
-    model.script([Say("So far. "), Stall()])
-    turn = service.send("A long question")
-    service.until(lambda: last(service)["text"].startswith("So far."))
-    [pid] = clis(service)
-    service.call("POST", "/stop", {"turn": turn})
-    reply = service.reply(turn)
-    assert (reply["text"].strip(), reply["outcome"]) == ("So far.", "interrupted")
-    assert service.ask("Another question")["text"] == "OK"
-    assert clis(service) == [pid]
+    assert {"default", "opus"} <= set(brains["claude"]["models"])
 
 
 def test_a_stop_right_after_the_prompt_needs_no_kill(tmp_path):
@@ -237,21 +208,23 @@ def test_a_gateway_in_the_owners_settings_works(serve, env, own, model, helper):
     assert gateway.requests[0].headers["authorization"] == "Bearer gateway-key"
     assert gateway.requests[0].body["model"] == "glm"
     assert model.requests == []
+    assert account([tool("claude")], env).signed_in
 
 
 def test_the_owners_saved_login_works(serve, env, own, model):
     del env["CLAUDE_CODE_OAUTH_TOKEN"]
+    assert account([tool("claude")], env).signed_in is False
     login = {"accessToken": "saved", "expiresAt": 4e12, "scopes": ["user:inference"]}
     (own / ".credentials.json").write_text(json.dumps({"claudeAiOauth": login}))
     with serve() as service:
         assert service.ask("A question")["text"] == "OK"
     assert model.requests[0].headers["authorization"] == "Bearer saved"
+    assert account([tool("claude")], env).signed_in
 
 
 def test_a_request_is_at_most_a_fifth_of_bare_claude_codes(service, env, model, own):
     service.ask("A question")
-    quiet = env | {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"}
     bare = [tool("claude"), "--print", "A question"]
-    subprocess.run(bare, env=quiet, cwd=own.parent, input=b"", check=True, timeout=60)
+    subprocess.run(bare, env=env, cwd=own.parent, input=b"", check=True, timeout=60)
     ours, theirs = (request.size for request in model.requests)
     assert ours <= theirs / 5

@@ -15,7 +15,6 @@ from cognix_plugins.hosts.openapi.spec import read_spec
 from tests.plugins.openapi.harness import Harness, arguments
 from tests.support import claude
 from tests.support.gitea import PROFILE, running_gitea
-from tests.support.tools import tool
 
 pytestmark = pytest.mark.real
 
@@ -51,8 +50,7 @@ def model():
 
 @pytest.fixture
 def service(gitea, model, tmp_path):
-    brain = {"command": [tool("claude")], "env": claude.setup(tmp_path / "owner", model.url)}
-    config = {"brain": "claude", "brains": {"claude": brain}}
+    config = claude.config(claude.setup(tmp_path / "owner", model.url))
     with Service(tmp_path, config | tomllib.loads(gitea.configure(tmp_path))) as service:
         yield service
 

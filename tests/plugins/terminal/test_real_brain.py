@@ -4,7 +4,6 @@ import pytest
 
 from cognix.testing import CallTool, Refuse, Say, ScriptedModel, Service, UsageLimit
 from tests.support import claude
-from tests.support.tools import tool
 
 pytestmark = pytest.mark.real
 
@@ -17,8 +16,7 @@ def model():
 
 @pytest.fixture
 def service(model, tmp_path):
-    brain = {"command": [tool("claude")], "env": claude.setup(tmp_path / "claude", model.url)}
-    config = {"brain": "claude", "brains": {"claude": brain}}
+    config = claude.config(claude.setup(tmp_path / "claude", model.url))
     with Service(tmp_path / "home", config, env={"LANG": "C.UTF-8", "TZ": "UTC"}) as service:
         yield service
 

@@ -4,8 +4,10 @@ from collections.abc import Iterable
 
 from cognix.plugin import Brain, hookimpl
 
+from .account import account
 from .launch import PATIENCE_SECONDS, launch
 from .owner import login_files
+from .probe import PROBE
 
 CLAUDE = Brain(
     name="claude",
@@ -18,7 +20,8 @@ CLAUDE = Brain(
     login="claude auth login",
     login_files=login_files,
     patience=PATIENCE_SECONDS,
-    proved_on=("2.1.358",),
+    account=account,
+    probe=PROBE,
 )
 
 

@@ -12,7 +12,7 @@ from .wire import SERVER, ClaudeWire
 
 PATIENCE_SECONDS = 60
 
-_STREAM_FLAGS = (
+STREAM_FLAGS = (
     "--print",
     "--verbose",
     "--input-format=stream-json",
@@ -78,7 +78,7 @@ def launch(session: Session) -> Launch:
     return Launch(
         argv=[
             *session.command,
-            *_STREAM_FLAGS,
+            *STREAM_FLAGS,
             *_LOCK_FLAGS,
             *(f"--{flag}={value}" for flag, value in options.items() if value is not None),
         ],

@@ -1,0 +1,36 @@
+"""Asks Claude Code whether its owner is signed in."""
+
+import json
+import subprocess
+import tempfile
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from cognix.plugin import Account
+
+from .owner import read_provider
+
+_ALIASES = ("opus", "sonnet", "haiku")
+"""Every provider takes these. Only a session lists the rest."""
+_SECONDS = 15
+
+
+def account(command: Sequence[str], env: Mapping[str, str]) -> Account:
+    provider, variables = read_provider(env)
+    with tempfile.TemporaryDirectory() as folder:
+        (settings := Path(folder, "settings.json")).write_text(json.dumps(provider))
+        flags = ["--setting-sources", "", "--settings", str(settings)]
+        try:
+            status = subprocess.run(
+                [*command, *flags, "auth", "status", "--json"],
+                env={**env, **variables, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"},
+                cwd=folder,
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                timeout=_SECONDS,
+                check=False,
+            )
+            signed_in = bool(json.loads(status.stdout)["loggedIn"])
+        except (OSError, subprocess.TimeoutExpired, ValueError, LookupError, TypeError):
+            return Account()
+    return Account(signed_in=signed_in, models=_ALIASES)
