@@ -3,9 +3,9 @@
 import json
 from datetime import UTC, datetime
 
-import psutil
 import pytest
 
+from cognix.plugin import Account
 from cognix.testing import (
     CallTool,
     Disconnect,
@@ -16,15 +16,20 @@ from cognix.testing import (
     Stall,
     Think,
     UsageLimit,
+    brain_suite,
 )
+from cognix_plugins.brains.opencode.account import account
 from tests.support import opencode
+from tests.support.tools import PATH
 
 pytestmark = pytest.mark.real
+
+TestOpenCode = brain_suite("opencode", path=PATH)
 
 
 def serve(home, model):
     env = opencode.setup(home / "owner", model.url)
-    return Service(home / "cognix", {"brain": "opencode", "brains": {"opencode": {"env": env}}})
+    return Service(home / "cognix", opencode.config(env))
 
 
 @pytest.fixture(scope="module")
@@ -40,10 +45,6 @@ def service(model, tmp_path_factory):
         yield service
 
 
-def processes(service):
-    return {child.pid for child in psutil.Process(service.pid).children()}
-
-
 def spent(service):
     return sum(day["usd"] or 0 for day in service.call("GET", "/spend")["days"])
 
@@ -52,35 +53,18 @@ def retries(reply):
     return [step for step in reply["steps"] if step["tool"] == "retry"]
 
 
-def test_the_installed_version_is_the_proved_one(service):
-    [brain] = [each for each in service.call("GET", "/brains")["brains"] if each["active"]]
-    assert (brain["name"], brain["proven"]) == ("opencode", True)
+def test_the_login_and_the_models_are_known_without_a_session(tmp_path, model):
+    found = account(["opencode", "acp"], opencode.setup(tmp_path, model.url))
+    assert found == Account(signed_in=True, models=["scripted/one", "scripted/two"])
 
 
-def test_an_answer_has_thinking_and_sources_and_the_next_is_warm(service, model):
+def test_an_answer_from_the_chosen_model_has_thinking_and_paragraphs(service, model):
     search = CallTool("docs_search", {"query": "How is OpenCode locked?"})
     model.script([Think("Let me ", "look."), Say("Looking."), search], Say("Like ", "this."))
     reply = service.ask("How is OpenCode locked?")
     assert (reply["outcome"], reply["thinking"]) == ("completed", "Let me look.")
     assert reply["text"] == "Looking.\n\nLike this."
     assert model.requests[-1].body["model"] == "two"
-    assert any(source["path"].endswith("opencode.md") for source in reply["sources"])
-
-    before = processes(service)
-    assert service.ask("Anything else?")["text"] == "OK"
-    assert processes(service) == before
-
-
-def test_stop_keeps_the_partial_answer_and_the_process(service, model):
-    model.script([Say("So far"), Stall()])
-    turn = service.send("Tell me a long story")
-    service.until(lambda: service.thread()["messages"][-1]["text"] == "So far")
-    before = processes(service)
-    service.call("POST", "/stop", {"turn": turn})
-    reply = service.reply(turn)
-    assert (reply["outcome"], reply["text"]) == ("interrupted", "So far")
-    assert service.ask("Are you there?")["text"] == "OK"
-    assert processes(service) == before
 
 
 def test_retries_are_shown(service, model):
@@ -138,21 +122,14 @@ def test_a_session_and_its_cost_survive_a_restart(service, model):
     assert spent(service) - before == pytest.approx(2 * one_turn, rel=0.2)
 
 
-def test_a_refused_key_or_a_missing_provider_asks_the_owner_to_sign_in(tmp_path):
-    def asks_to_sign_in(service):
+def test_a_missing_provider_asks_the_owner_to_sign_in(tmp_path):
+    with ScriptedModel() as model, serve(tmp_path, model) as service:
+        path = opencode.config_file(tmp_path / "owner")
+        path.write_text(json.dumps(json.loads(path.read_text()) | {"model": "gone/model"}))
         service.send("Are you there?")
         service.until(lambda: service.thread()["state"] != "working")
         thread = service.thread()
-        assert thread["state"] == "waiting_credential"
-        assert "opencode auth login" in thread["messages"][-1]["text"]
-        service.call("POST", "/credential/cancel")
-        service.until(lambda: service.thread()["state"] == "idle")
 
-    with ScriptedModel() as model, serve(tmp_path, model) as service:
-        model.script(Refuse(401, "Incorrect API key provided"))
-        asks_to_sign_in(service)
-
-        path = opencode.config_file(tmp_path / "owner")
-        path.write_text(json.dumps(json.loads(path.read_text()) | {"model": "gone/model"}))
-        asks_to_sign_in(service)
-        assert len(model.requests) == 1
+    assert thread["state"] == "waiting_credential"
+    assert "opencode auth login" in thread["messages"][-1]["text"]
+    assert model.requests == []

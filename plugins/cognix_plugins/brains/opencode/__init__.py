@@ -5,8 +5,10 @@ from pathlib import Path
 
 from cognix.plugin import Brain, hookimpl
 
+from .account import account
 from .lock import launch
 from .owner import config_files, folder
+from .probe import PROBE
 
 
 def _login_files(env: Mapping[str, str]) -> list[Path]:
@@ -27,6 +29,7 @@ def cognix_brains() -> Iterable[Brain]:
             login="opencode auth login",
             login_files=_login_files,
             patience=60,
-            proved_on=("1.19.5",),
+            account=account,
+            probe=PROBE,
         )
     ]

@@ -8,6 +8,7 @@ gets a configuration folder of its own, and never sees theirs.
 import json
 import os
 import secrets
+from collections.abc import Mapping
 from pathlib import Path
 
 from attrs import evolve
@@ -47,15 +48,27 @@ _SWITCHES = {
 def launch(session: Session) -> Launch:
     home, cwd = session.scratch, session.cwd.resolve()
     settings = provider_settings(session.env)
-    _prevent_download(home / "opencode")
-    _prevent_download(cwd)
-    _write_config(home / "opencode", settings | _lock(session), session.instructions)
-    env = {
+    env = confine(session.env, settings | _lock(session), home=home, cwd=cwd)
+    # It does not look for `{file:...}` or `{env:...}` in a file that it has pulled in.
+    (home / "opencode/prompt.txt").write_text(session.instructions, "utf-8", errors="replace")
+    # Naming the model makes sure of it: a resumed session would keep the one that it last had.
+    model = session.model or chosen_model(settings)
+    wire = OpenCodeWire(evolve(session, cwd=cwd, model=model))
+    return Launch(argv=session.command, env=env, wire=wire)
+
+
+def confine(env: Mapping[str, str], config: JsonObject, *, home: Path, cwd: Path) -> dict[str, str]:
+    """Write `config` under `home`, and give the environment in which OpenCode sees no other."""
+    prevent_download(home / "opencode")
+    prevent_download(cwd)
+    # OpenCode finds `{file:...}` in the raw text, where an escaped path would not be found.
+    (home / "opencode/opencode.json").write_text(json.dumps(config, ensure_ascii=False), "utf-8")
+    kept = {
         name: value
-        for name, value in session.env.items()
+        for name, value in env.items()
         if name in _INHERITED or not name.startswith(("OPENCODE_", "OTEL_"))
     }
-    env |= _SWITCHES | {
+    private = {
         "XDG_CONFIG_HOME": str(home),
         # A second loader ignores the switches, and runs the plugins in any `.opencode` above the
         # working folder, unless that folder is itself the configuration folder.
@@ -65,24 +78,14 @@ def launch(session: Session) -> Launch:
         "GIT_DIR": os.devnull,  # or it writes to a repository that our folder happens to be in
         "TMPDIR": str(home),  # it leaves unpacked libraries behind
     }
-    # Naming the model makes sure of it: a resumed session would keep the one that it last had.
-    model = session.model or chosen_model(settings)
-    wire = OpenCodeWire(evolve(session, cwd=cwd, model=model))
-    return Launch(argv=session.command, env=env, wire=wire)
+    return kept | _SWITCHES | private
 
 
-def _prevent_download(folder: Path) -> None:
+def prevent_download(folder: Path) -> None:
     """OpenCode installs its plugin kit in each configuration folder that seems to lack it."""
     installed = {"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}}
     (folder / "node_modules").mkdir(parents=True, exist_ok=True)
     (folder / "package-lock.json").write_text(json.dumps(installed))
-
-
-def _write_config(folder: Path, config: JsonObject, instructions: str) -> None:
-    # OpenCode finds `{file:...}` in the raw text, where an escaped path would not be found.
-    (folder / "opencode.json").write_text(json.dumps(config, ensure_ascii=False), "utf-8")
-    # It does not look for `{file:...}` or `{env:...}` in a file that it has pulled in.
-    (folder / "prompt.txt").write_text(instructions, "utf-8", errors="replace")
 
 
 def _lock(session: Session) -> JsonObject:
