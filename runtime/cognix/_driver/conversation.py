@@ -40,6 +40,12 @@ SILENCE_SECONDS = 180.0
 STOP_GRACE = 2.0
 _LAST_WORDS_SECONDS = 0.3
 _ESCAPES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+# A log entry's level: first in the line, after a time or a logger's name, in brackets, or a field.
+_LEVEL = re.compile(
+    r"""(?:^|\d[Zz]?\]? +| [-|] |\[|\blevel"?[=:] ?"?)"""
+    r"(trace|debug|info|warn(?:ing)?|error|fatal|critical)\b",
+    re.IGNORECASE,
+)
 
 Report: TypeAlias = Ready | Identity | Thinking | Text | Paragraph | Retrying | Spent | Ended
 
@@ -191,7 +197,8 @@ class Conversation:
                 lines = Lines()  # an endless line in a log harms nobody: drop it
 
     def _on_log(self, line: str) -> None:
-        self._last_words.append(_excerpt(line))
+        if not _is_routine(words := _excerpt(line)):
+            self._last_words.append(words)
         heard = len(self._reports)
         self._translate(lambda: self._wire.overhear(line))
         if len(self._reports) > heard:
@@ -203,6 +210,12 @@ class Conversation:
         how = f"was killed by signal {-status}" if status < 0 else f"exited with status {status}"
         words = " ".join(self._last_words)
         self._fail(f"It {how}: {words}" if words else f"It {how}.")
+
+
+def _is_routine(line: str) -> bool:
+    """Whether a line is a log entry below a warning, which says nothing of why a CLI died."""
+    level = _LEVEL.search(line[:100])
+    return level is not None and level[1].lower() in ("trace", "debug", "info")
 
 
 def _excerpt(line: str) -> str:
