@@ -45,8 +45,6 @@ class Brain:
     """Given the command and its environment. Runs in a worker thread, for `cognix brains`."""
     probe: Probe | None = None
     """Without one the lock cannot be proved, and the brain runs only with `allow_unproven`."""
-    proved_on: Sequence[str] = ()
-    """The CLI versions against which the plugin's own tests proved the lock."""
 
 
 @frozen(kw_only=True)
