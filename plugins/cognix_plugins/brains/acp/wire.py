@@ -85,6 +85,11 @@ class AcpWire(Wire):
             error = {"code": _METHOD_NOT_FOUND, "message": "Method not found"}
             yield _send(id=frame["id"], error=error)
 
+    def mcp_servers(self, can: Json) -> list[JsonObject]:
+        """The servers for a session, given the agent's capabilities."""
+        server = _over_http if dig(can, "mcpCapabilities", "http") else _over_stdio
+        return [server(self.session)]
+
     def _request(self, method: str, params: JsonObject, then: _Then) -> Send:
         self._awaited = (next(self._ids), then)
         return _send(id=self._awaited[0], method=method, params=params)
@@ -106,8 +111,7 @@ class AcpWire(Wire):
         if (version := dig(greeting, "protocolVersion")) not in (VERSION, None):
             raise BrainError(f"It speaks version {version} of ACP, and Cognix speaks {VERSION}.")
         can = dig(greeting, "agentCapabilities")
-        server = _over_http if dig(can, "mcpCapabilities", "http") else _over_stdio
-        params = {"cwd": str(self.session.cwd), "mcpServers": [server(self.session)]}
+        params = {"cwd": str(self.session.cwd), "mcpServers": self.mcp_servers(can)}
         earlier = {"sessionId": self._meter.session_id, **params}
         if not self.session.resume:
             yield from self._step("session/new", params, self._choose_model)
