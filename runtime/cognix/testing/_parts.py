@@ -35,7 +35,8 @@ class CallTool:
     """Call a tool.
 
     A short name such as `docs_search` becomes the prefixed name under which the CLI offered
-    that tool. Any other name is sent as it is, offered or not.
+    that tool. Any other name is sent as it is, offered or not. A tool that is offered as
+    freeform gets the text of the argument `input`.
     """
 
     name: str

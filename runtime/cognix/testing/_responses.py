@@ -18,6 +18,8 @@ from cognix.testing._parts import Break, CallTool, Content, Say, Think, UsageLim
 from cognix.testing._request import Conversation, Json, ModelRequest, last_prompt, text_of, texts_by
 
 NAME = "responses"
+_DEFAULT_NAMESPACE = "functions"
+_FREEFORM_CALL = "custom_tool_call"
 
 refuse = _chat.refuse
 
@@ -85,16 +87,23 @@ def usage_limit(limit: UsageLimit) -> Response:
 
 def _tools(body: Json) -> dict[str, Json]:
     """Map the full name of each tool on offer to the fields that name it in a call."""
+    items = body["input"] if isinstance(body["input"], list) else []
     tools: dict[str, Json] = {}
-    for tool in body.get("tools") or []:
-        name = tool.get("name") or tool["type"]
+    # Newer models are offered their tools in items of the input.
+    for tool in (tool for holder in (body, *items) for tool in holder.get("tools") or []):
         if tool["type"] == "namespace":
+            space = tool["name"]
+            prefix = "" if space == _DEFAULT_NAMESPACE else f"{space.removesuffix('__')}__"
             for member in tool["tools"]:
-                full_name = f"{name.removesuffix('__')}__{member['name']}"
-                tools[full_name] = {"namespace": name, "name": member["name"]}
+                tools[prefix + member["name"]] = {"namespace": space, **_naming(member)}
         else:
-            tools[name] = {"name": name}
+            tools[_naming(tool)["name"]] = _naming(tool)
     return tools
+
+
+def _naming(tool: Json) -> Json:
+    kind = _FREEFORM_CALL if tool.get("type") == "custom" else "function_call"
+    return {"type": kind, "name": tool.get("name") or tool["type"]}
 
 
 def _item(request: ModelRequest, part: Content) -> Json:
@@ -110,14 +119,11 @@ def _item(request: ModelRequest, part: Content) -> Json:
             summary = [{"type": "summary_text", "text": part.text}]
             return {"id": new_id("rs"), "type": "reasoning", "summary": summary}
         case CallTool():
-            return {
-                "id": new_id("fc"),
-                "type": "function_call",
-                "status": "completed",
-                "call_id": new_id("call"),
-                "arguments": arguments(part),
-                **_tools(request.body).get(part.name, {"name": part.name}),
-            }
+            call = _tools(request.body).get(part.name) or _naming({"name": part.name})
+            call |= {"id": new_id("fc"), "status": "completed", "call_id": new_id("call")}
+            if call["type"] == _FREEFORM_CALL:
+                return call | {"input": part.arguments.get("input", "")}
+            return call | {"arguments": arguments(part)}
 
 
 def _steps(part: Content, item: Json) -> tuple[Json, list[tuple[str, Json]]]:
@@ -138,6 +144,11 @@ def _steps(part: Content, item: Json) -> tuple[Json, list[tuple[str, Json]]]:
                 *(("reasoning_summary_text.delta", {**at, "delta": text}) for text in part.chunks),
                 ("reasoning_summary_text.done", {**at, "text": part.text}),
                 ("reasoning_summary_part.done", {**at, "part": piece}),
+            ]
+        case CallTool() if item["type"] == _FREEFORM_CALL:
+            return {"input": "", "status": "in_progress"}, [
+                ("custom_tool_call_input.delta", {"delta": item["input"]}),
+                ("custom_tool_call_input.done", {"input": item["input"]}),
             ]
         case CallTool():
             return {"arguments": "", "status": "in_progress"}, [

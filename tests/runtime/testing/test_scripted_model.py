@@ -126,6 +126,16 @@ def test_responses_streams_each_chunk_and_calls_into_a_namespace(model, client):
     assert model.requests[0].tools == ["mcp__cognix__docs_search"]
 
 
+def test_responses_sees_tools_in_the_input_and_calls_a_freeform_one(model, client):
+    space = {"type": "namespace", "name": "functions", "tools": [{"type": "custom", "name": "ed"}]}
+    offer = {"type": "additional_tools", "role": "developer", "tools": [space]}
+    model.script(CallTool("ed", {"input": "1d"}))
+    stream = events(ask(client, RESPONSES, stream=True, tools=None, input=[offer]))
+    [call] = stream[-1]["response"]["output"]
+    assert (call["type"], call["name"], call["input"]) == ("custom_tool_call", "ed", "1d")
+    assert model.requests[0].tools == ["ed"]
+
+
 @pytest.mark.parametrize(
     ("name", "offered", "called"),
     [
