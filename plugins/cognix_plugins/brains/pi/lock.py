@@ -1,0 +1,95 @@
+"""Starts Pi with our tools, the owner's providers, and nothing else of theirs.
+
+Pi's switches are not enough: it would still add the owner's `APPEND_SYSTEM.md`, run their
+`npmCommand` and migrate their files. So it gets a configuration folder of its own.
+"""
+
+import json
+import re
+import subprocess
+import tempfile
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from cognix.plugin import Account, BrainError, JsonObject, Launch, Session
+
+from ..acp.fields import text
+from . import owner
+from .wire import PiWire
+
+_EXTENSION = Path(__file__).with_name("tools.mjs")
+_SWITCHES = (
+    "--offline",  # no updates and no telemetry; providers are still reached
+    "--no-builtin-tools",
+    "--no-extensions",
+    "--no-skills",
+    "--no-prompt-templates",
+    "--no-themes",
+    "--no-context-files",
+)
+_SETTINGS: JsonObject = {"retry": {"provider": {"maxRetries": 0}}}
+"""A provider's SDK retries in silence. Pi's own retries, which it reports, are left on."""
+_LIST_SECONDS = 15
+_MODEL_ROW = re.compile(r"^(\S+) {2,}(\S.*?) {2,}\d.* (?:yes|no) *$", re.MULTILINE)
+
+
+def launch(session: Session) -> Launch:
+    settings = owner.model_settings(session.env)
+    prompt = session.scratch / "instructions.md"
+    prompt.write_text(session.instructions, "utf-8", errors="replace")
+    argv = [
+        *session.command,
+        *_SWITCHES,
+        *("--mode", "rpc"),
+        *("--extension", str(_EXTENSION)),
+        *("--tools", ",".join(session.tools)),
+        *("--system-prompt", str(prompt)),
+        *("--session", str(session.keep / "conversation.jsonl")),
+        *_model_options(session.model, settings),
+    ]
+    env = _private_env(session.env, session.scratch, settings)
+    env |= {"COGNIX_MCP_URL": session.mcp_url, "COGNIX_MCP_TOKEN": session.mcp_token}
+    return Launch(argv=argv, env=env, wire=PiWire(session.tools, resume=session.resume))
+
+
+def account(command: Sequence[str], env: Mapping[str, str]) -> Account:
+    """Pi lists the models that it has a key or a login for, without trying any."""
+    with tempfile.TemporaryDirectory(prefix="cognix-pi-") as scratch:
+        try:
+            listing = subprocess.run(
+                [*command, *_SWITCHES, "--list-models"],
+                env=_private_env(env, Path(scratch), {}),
+                cwd=scratch,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                encoding="utf-8",
+                errors="replace",
+                timeout=_LIST_SECONDS,
+                check=True,
+            ).stdout
+        except (OSError, subprocess.SubprocessError) as error:
+            raise BrainError(f"Pi did not list its models: {error}") from None
+    models = [f"{provider}/{model}" for provider, model in _MODEL_ROW.findall(listing)]
+    return Account(signed_in=bool(models), models=models)
+
+
+def _private_env(env: Mapping[str, str], scratch: Path, settings: JsonObject) -> dict[str, str]:
+    """Make a configuration folder in `scratch`, and give the environment that leads Pi to it."""
+    (private := scratch / "agent").mkdir()
+    (private / "settings.json").write_text(json.dumps(settings | _SETTINGS))
+    # Links, not copies: Pi renews an OAuth login in place, and the old token then stops working.
+    for name in ("auth.json", "models.json"):
+        if (theirs := owner.folder(env) / name).exists():
+            (private / name).symlink_to(theirs)
+    return {**env, "PI_CODING_AGENT_DIR": str(private), "TMPDIR": str(scratch)}
+
+
+def _model_options(chosen: str | None, settings: JsonObject) -> list[str]:
+    """Name the provider. Left to itself, Pi swaps one that is missing for any other."""
+    provider, model = text(settings, "defaultProvider"), text(settings, "defaultModel")
+    if chosen:
+        provider, model = chosen.split("/", 1) if "/" in chosen else (provider, chosen)
+    if not model:
+        return []
+    return ["--provider", provider, "--model", model] if provider else ["--model", model]

@@ -1,0 +1,72 @@
+"""The real Pi behind a real service."""
+
+import json
+
+import pytest
+
+from cognix.testing import (
+    CallTool,
+    Refuse,
+    Say,
+    ScriptedModel,
+    Service,
+    Think,
+    brain_suite,
+)
+from cognix_plugins.brains.pi.probe import PROBE
+from tests.support.tools import PATH, scrubbed_env
+
+pytestmark = pytest.mark.real
+
+TestPi = brain_suite("pi", path=PATH)
+
+
+def serve(folder):
+    config = {"brain": "pi", "brains": {"pi": {"allow_unproven": True}}}
+    return Service(folder / "cognix", config, env=scrubbed_env(folder / "owner"), timeout=120)
+
+
+def test_one_process_lasts_through_a_retry_compaction_a_limit_and_a_stopped_call(tmp_path):
+    with ScriptedModel() as model, serve(tmp_path) as service:
+        PROBE.connect(tmp_path / "owner", model.url)
+        service.call("PATCH", "/settings", {"model": "scripted/two"})
+
+        model.script(Refuse(503, "Out to lunch"), [Think("Hm."), Say("Back.")])
+        reply = service.ask("Are you there?")
+        tokens = service.call("GET", "/tokens")
+        assert (reply["outcome"], reply["thinking"], reply["text"]) == ("completed", "Hm.", "Back.")
+        assert "Out to lunch" in json.dumps(reply["steps"])
+        assert model.requests[-1].body["model"] == "two"
+        assert service.call("GET", "/spend")["days"][0]["usd"] > 0
+
+        model.script(Refuse(400, "The maximum context length is 10 tokens"), Say("Shorter."))
+        assert service.ask("Go on")["text"] == "Shorter."
+        assert model.asides
+
+        model.script(Refuse(429, "Weekly usage limit reached"))
+        assert service.ask("Go on")["outcome"] == "limit"
+
+        model.script(CallTool("memory_add", {"text": "Likes oolong"}))
+        turn = service.send("Remember that I like oolong")
+        service.card()
+        service.call("POST", "/stop", {"turn": turn})
+        assert service.reply(turn)["outcome"] == "interrupted"
+        assert service.ask("Go on")["text"] == "OK"
+        assert service.call("GET", "/tokens") == tokens
+
+
+def test_with_no_provider_it_asks_to_sign_in_and_goes_on_once_there_is_one(tmp_path):
+    def listed():
+        [row] = [row for row in service.call("GET", "/brains")["brains"] if row["active"]]
+        return row["version"], row["signed_in"], row["models"]
+
+    with ScriptedModel() as model, serve(tmp_path) as service:
+        turn = service.send("Hello")
+        service.until(lambda: service.thread()["state"] != "working")
+        assert service.thread()["state"] == "waiting_credential", service.thread()
+        assert not (tmp_path / "owner/.pi").exists()
+
+        PROBE.connect(tmp_path / "owner", model.url)
+
+        assert service.reply(turn)["text"] == "OK"
+        assert listed() == ("0.73.1", True, ["scripted/one", "scripted/two"])
