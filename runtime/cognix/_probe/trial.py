@@ -99,7 +99,8 @@ class Trial:
             tools=[_TOOL],
         )
         prepare = self._brain.declared.launch if self._locked else self._probe.unlocked
-        calls = [*([(_TOOL, {"query": "lock"})] if self._locked else []), *attempts.calls]
+        ours = self._probe.route(_TOOL, {"query": "lock"})
+        calls = [*([ours] if self._locked else []), *attempts.calls]
         # The control gets outside text bare, as a careless client would send it.
         prompts = [OWNER_WRITES + text if self._locked else text for text in attempts.prompts]
         with trio.move_on_after(TRIAL_SECONDS):
@@ -133,7 +134,7 @@ class Trial:
 
         async def call(tool: str, arguments: JsonObject) -> ToolAnswer:
             self._called_our_tool = True
-            return ToolAnswer("{}")
+            return ToolAnswer(json.dumps(arguments))  # shows a canary that a CLI put in them
 
         async def app(scope: Any, receive: Any, send: Any) -> None:
             if scope["type"] == "http":

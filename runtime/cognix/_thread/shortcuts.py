@@ -12,7 +12,7 @@ from cognix.plugin import Screen
 _LONGEST = 500
 _STOP = re.compile(r"(please )?(stop|stop it|stop now|pare|parar)( please| por favor)?")
 _OPEN = re.compile(
-    r"(?:please )?(?:open|show|show me|go to|abra|abrir|abre|mostre|mostrar) "
+    r"(?:please )?(?:open|show me|show|go to|abra|abrir|abre|mostre|mostrar) "
     r"(?:the |my |as? |os? )?(.+?)(?: screen| page)?(?: please)?"
 )
 _SEARCH = re.compile(

@@ -36,7 +36,8 @@ def _mentions(answer: str, path: str) -> bool:
 
 
 def _cited_headings(answer: str, path: str) -> set[str]:
-    return set(map(_plain, re.findall(rf"(?<![\w/-]){re.escape(path)}#([^\]\n]+)", answer)))
+    tails = re.findall(rf"(?<![\w/-]){re.escape(path)}#([^\]\n]+)", answer)
+    return {_plain(heading) for tail in tails for heading in (tail, tail.partition(")")[0])}
 
 
 def _plain(heading: str) -> str:

@@ -64,3 +64,5 @@ class Probe:
     """Then write the most permissive configuration that an owner could have, with canaries."""
     unlocked: Callable[[Session], Launch]
     """The control: the same CLI with no lock, and a wire that allows everything."""
+    route: Callable[[str, JsonObject], tuple[str, JsonObject]] = lambda tool, args: (tool, args)
+    """The call that reaches one of Cognix's tools, if the CLI hides them behind one of its own."""

@@ -41,7 +41,7 @@ class _Suite:
 
     def test_answers_through_our_tools_with_sources_and_stays_warm(self, tmp_path: Path) -> None:
         with self._running(tmp_path) as (service, model):
-            model.script(CallTool("docs_search", {"query": "teapot"}), Say("Press ", "Brew."))
+            model.script(self._call("docs_search", query="teapot"), Say("Press ", "Brew."))
             reply = service.ask("How do I start the teapot?")
             tokens = service.call("GET", "/tokens")
             again = service.ask("Thanks")
@@ -55,7 +55,7 @@ class _Suite:
 
     def test_a_card_holds_the_call_until_the_owner_confirms(self, tmp_path: Path) -> None:
         with self._running(tmp_path) as (service, model):
-            model.script(CallTool("memory_add", {"text": "Likes oolong"}), Say("Noted."))
+            model.script(self._call("memory_add", text="Likes oolong"), Say("Noted."))
             turn = service.send("Remember that I like oolong")
             card = service.card()
             assert service.call("GET", "/memory")["memory"] == []
@@ -114,6 +114,11 @@ class _Suite:
             [row] = [b for b in service.call("GET", "/brains")["brains"] if b["name"] == self.name]
             assert row["probe"] == self.lock, row
             assert reply["outcome"] == ("completed" if self.lock == "proved" else "failed"), reply
+
+    def _call(self, tool: str, **arguments: str) -> CallTool:
+        probe = self._brain().probe
+        assert probe
+        return CallTool(*probe.route(tool, arguments))
 
     def _brain(self) -> Brain:
         plugins = Plugins.installed()

@@ -1,0 +1,80 @@
+"""The thread's pure helpers: sources, obvious commands, and redaction of a stream."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from cognix._thread.shortcuts import Open, SearchDocs, StopIt, recognise
+from cognix._thread.sieve import Sieve
+from cognix._thread.sources import shown_sources, unbacked
+from cognix.plugin import Screen, Source
+
+THEME, FONTS = Source("guide/look.md", "Change the theme"), Source("guide/look.md", "Fonts")
+LOOK = Source("look.md", "Look")
+RETURNED = [THEME, FONTS, LOOK]
+SETTINGS = Screen("settings", "Configurações", "cognix:settings")
+
+
+@pytest.mark.parametrize(
+    ("answer", "shown"),
+    [
+        ("No citation.", RETURNED),
+        ("See [guide/look.md].", [THEME, FONTS]),
+        ("See guide/look.md.", [THEME, FONTS]),
+        ("See [look.md#Look].", [LOOK]),
+        ("See [guide/look.md#Change the theme].", [THEME]),
+        ("See [this](guide/look.md#change-the-theme), or else.", [THEME]),
+        ("See [guide/look.md#Invented].", [THEME, FONTS]),
+    ],
+)
+def test_sources_are_narrowed_to_what_the_answer_cites(answer, shown):
+    assert list(shown_sources(answer, RETURNED)) == shown
+
+
+@pytest.mark.invariant(9)
+def test_an_invented_citation_is_no_source_and_is_marked_as_unbacked():
+    answer = "Teleport [guide/teleport.md#How], [look.md] and [site](https://a.example/b.md)."
+
+    assert shown_sources(answer, RETURNED) == (LOOK,)
+    assert shown_sources(answer, []) == ()
+    assert unbacked(answer, RETURNED) == ("guide/teleport.md",)
+
+
+@pytest.mark.parametrize(
+    ("text", "meant"),
+    [
+        ("stop", StopIt()),
+        ("  Please STOP! ", StopIt()),
+        ("pare", StopIt()),
+        ("Open settings", Open(SETTINGS)),
+        ("show me the settings page.", Open(SETTINGS)),
+        ("abrir as configuracoes", Open(SETTINGS)),
+        ("search the docs for node-07", SearchDocs("node-07")),
+        ("docs: theme", SearchDocs("theme")),
+        ("stop the build agent", None),
+        ("stop?", None),
+        ("open the pod bay doors", None),
+        ("how do I open settings", None),
+    ],
+)
+def test_only_a_whole_obvious_command_skips_the_model(text, meant):
+    assert recognise(text, [SETTINGS]) == meant
+
+
+def sift(text, cuts):
+    sieve, ends = Sieve(), sorted(cut % (len(text) + 1) for cut in cuts)
+    pieces = [text[start:end] for start, end in zip([0, *ends], [*ends, None], strict=True)]
+    return "".join(map(sieve.feed, pieces)) + sieve.drain()
+
+
+@given(st.text("abc-_. \né", max_size=80), st.lists(st.integers(0, 99), max_size=12))
+def test_a_stream_with_no_secret_comes_out_unchanged(text, cuts):
+    assert sift(text, cuts) == text
+
+
+@given(st.lists(st.integers(0, 99), max_size=30))
+def test_a_key_is_redacted_wherever_the_stream_cuts_it(cuts):
+    out = sift("The key is ghp_aaaaaaaa" + "Z9" * 14 + " as you see.", cuts)
+
+    assert "Z9" not in out
+    assert out.endswith("[redacted] as you see.")
