@@ -3,6 +3,7 @@
 import json
 from datetime import UTC, datetime
 
+import psutil
 import pytest
 
 from cognix.plugin import Account
@@ -65,6 +66,17 @@ def test_an_answer_from_the_chosen_model_has_thinking_and_paragraphs(service, mo
     assert (reply["outcome"], reply["thinking"]) == ("completed", "Let me look.")
     assert reply["text"] == "Looking.\n\nLike this."
     assert model.requests[-1].body["model"] == "two"
+
+
+def test_a_stop_needs_no_kill(service, model):
+    model.script([Say("So far"), Stall()])
+    turn = service.send("Tell me a long story")
+    service.until(lambda: service.thread()["messages"][-1]["text"] == "So far")
+    before = psutil.Process(service.pid).children()
+    service.call("POST", "/stop", {"turn": turn})
+    assert service.reply(turn)["outcome"] == "interrupted"
+    assert service.ask("Are you there?")["text"] == "OK"
+    assert set(psutil.Process(service.pid).children()) == set(before)
 
 
 def test_retries_are_shown(service, model):
