@@ -1,0 +1,30 @@
+"""Codex, through its ACP adapter."""
+
+from collections.abc import Iterable
+
+from cognix.plugin import Brain, hookimpl
+
+from .account import account
+from .lock import PATIENCE, launch
+from .owner import login_files
+from .probe import PROBE
+
+
+@hookimpl
+def cognix_brains() -> Iterable[Brain]:
+    return [
+        Brain(
+            name="codex",
+            title="Codex",
+            command=("codex-acp",),
+            lock="no-native-tools",
+            launch=launch,
+            can=frozenset({"resume"}),
+            install="npm install -g @agentclientprotocol/codex-acp",
+            login="codex-acp cli login",
+            login_files=login_files,
+            patience=PATIENCE,
+            account=account,
+            probe=PROBE,
+        )
+    ]

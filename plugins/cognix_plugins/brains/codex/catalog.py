@@ -1,0 +1,80 @@
+"""The models that Codex may use, with no tools attached to them.
+
+A model's entry in the catalog switches on tools that no setting switches off, such as a
+JavaScript runner and sub-agents, and Codex downloads new entries as it runs. Given a catalog of
+ours, it downloads none.
+"""
+
+import json
+import subprocess
+import tempfile
+from collections.abc import Mapping, Sequence
+
+from cognix.plugin import BrainError, JsonObject, decode_text
+
+from ..acp.fields import objects, text
+from .owner import folder, home
+
+_SECONDS = 18
+_ZED_DEFAULT = "gpt-5.5"
+"""The default model of Zed's adapter, which cannot list its own."""
+_NO_TOOLS: JsonObject = {
+    "apply_patch_tool_type": None,
+    "base_instructions": "",
+    "experimental_supported_tools": [],
+    "model_messages": None,
+    "multi_agent_version": None,
+    "shell_type": "disabled",
+    "supports_search_tool": False,
+    "tool_mode": None,
+}
+_PLAIN = {
+    "context_window": 272_000,
+    "priority": 0,
+    "support_verbosity": False,
+    "supported_in_api": True,
+    "supported_reasoning_levels": [],
+    "supports_parallel_tool_calls": False,
+    "supports_reasoning_summaries": False,
+    "truncation_policy": {"mode": "tokens", "limit": 10_000},
+    "visibility": "list",
+}
+
+
+def catalog(
+    command: Sequence[str], env: Mapping[str, str], settings: JsonObject
+) -> list[JsonObject]:
+    """The owner's own catalog or else the built-in one, and the chosen model if it lacks that."""
+    own = text(settings, "model_catalog_json")
+    entries = _read(own, env) if own else _built_in(command, env)
+    chosen = text(settings, "model") or ("" if entries else _ZED_DEFAULT)
+    if chosen and all(entry.get("slug") != chosen for entry in entries):
+        entries.append({**_PLAIN, "slug": chosen, "display_name": chosen})
+    return [entry | _NO_TOOLS for entry in entries]
+
+
+def _read(name: str, env: Mapping[str, str]) -> list[JsonObject]:
+    path = home(env) / name[2:] if name.startswith("~/") else folder(env) / name
+    try:
+        return objects(json.loads(decode_text(path.read_bytes())), "models")
+    except (OSError, ValueError, RecursionError) as error:
+        raise BrainError(f"Codex's model catalog in {path} cannot be read: {error}") from None
+
+
+def _built_in(command: Sequence[str], env: Mapping[str, str]) -> list[JsonObject]:
+    with tempfile.TemporaryDirectory() as empty:
+        try:
+            listing = subprocess.run(
+                [*command, "cli", "debug", "models", "--bundled"],
+                env={**env, "CODEX_HOME": empty},
+                cwd=empty,
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                timeout=_SECONDS,
+                check=True,
+            )
+            return objects(json.loads(listing.stdout), "models")
+        except (OSError, ValueError, subprocess.CalledProcessError):
+            return []
+        except subprocess.TimeoutExpired:
+            raise BrainError(f"It did not list its models within {_SECONDS} seconds.") from None
