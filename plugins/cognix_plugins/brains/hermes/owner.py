@@ -1,0 +1,110 @@
+"""Finds, in the owner's Hermes home, only what it takes to reach their model."""
+
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from cognix.plugin import Account, BrainError, decode_text
+
+from ..acp.fields import dig, text
+
+_KEPT = (
+    "providers",
+    "custom_providers",
+    "credential_pool_strategies",
+    "secrets",
+    "bedrock",
+    "vertex",
+    "openrouter",
+    "model_catalog",
+    "prompt_caching",
+    "network",
+    # Older files have these beside `model`, not in it.
+    "provider",
+    "base_url",
+    "api_base",
+    "context_length",
+)
+_ABOUT_PROVIDERS = re.compile(
+    r"HERMES_(INFERENCE_PROVIDER|CA_BUNDLE|SHARED_AUTH_DIR|DISABLE_LAZY_INSTALLS"
+    r"|LAZY_INSTALL_TARGET|\w+_BASE_URL|\w+_TIMEOUT(_SECONDS)?)"
+)
+_VARIABLE = re.compile(r"\s*(?:export\s+)?'?(\w*)")
+
+
+def root(env: Mapping[str, str]) -> Path:
+    """The folder of the default profile, which holds the others."""
+    folder = _named_home(env)
+    return folder.parent.parent if folder.parent.name == "profiles" else folder
+
+
+def home(env: Mapping[str, str]) -> Path:
+    """The folder of the profile that a plain `hermes` would use."""
+    folder = _named_home(env)
+    if folder != root(env):
+        return folder
+    profile = _read(folder / "active_profile").strip()
+    return folder if profile in ("", "default") else folder / "profiles" / profile
+
+
+def login_files(env: Mapping[str, str]) -> list[Path]:
+    return [home(env) / name for name in ("auth.json", ".env", "config.yaml")]
+
+
+def account(command: Sequence[str], env: Mapping[str, str]) -> Account:
+    """A key may also be in a variable or a vault, so the lack of a login file settles nothing."""
+    model = text(provider_settings(env), "model", "default")
+    stored = any((folder / "auth.json").is_file() for folder in (home(env), root(env)))
+    return Account(signed_in=stored or None, models=[model] if model else [])
+
+
+def provider_settings(env: Mapping[str, str]) -> dict[str, Any]:
+    config = _config(home(env) / "config.yaml")
+    model = config.get("model") or {}
+    model = dict(model) if isinstance(model, dict) else {"default": str(model)}
+    model.pop("openai_runtime", None)  # would hand each turn to Codex, with all of its tools
+    installs = dig(config, "security", "allow_lazy_installs")  # of a provider's SDK, at first use
+    security = {} if installs is None else {"allow_lazy_installs": installs}
+    kept = {key: config[key] for key in _KEPT if key in config}
+    return kept | {"model": model, "security": security}
+
+
+def is_inherited(variable: str) -> bool:
+    """Hermes' variables for logins and providers are. Its others, known or not, are dropped."""
+    return not variable.startswith("HERMES_") or bool(_ABOUT_PROVIDERS.fullmatch(variable))
+
+
+def dotenv(env: Mapping[str, str]) -> str:
+    """Their `.env`, where Hermes keeps keys, less its switches: it overrides the environment."""
+    lines = _read(home(env) / ".env").splitlines()
+    return "".join(f"{line}\n" for line in lines if is_inherited(_VARIABLE.findall(line)[0]))
+
+
+def _named_home(env: Mapping[str, str]) -> Path:
+    default = Path(env.get("HOME") or Path.home()) / ".hermes"
+    return Path(env.get("HERMES_HOME") or default).absolute()
+
+
+def _config(path: Path) -> dict[str, Any]:
+    import yaml
+
+    try:
+        config = yaml.safe_load(_read(path)) or {}
+    except (yaml.YAMLError, ValueError, RecursionError) as error:
+        # The parser's own message quotes the line, which may hold a key.
+        mark = getattr(error, "problem_mark", None)
+        where = f" at line {mark.line + 1}" if mark else ""
+        raise BrainError(f"{path} is not valid YAML{where}.") from None
+    if not isinstance(config, dict):
+        raise BrainError(f"{path} is not a mapping of settings.")
+    return config
+
+
+def _read(path: Path) -> str:
+    try:
+        return decode_text(path.read_bytes())
+    except (FileNotFoundError, NotADirectoryError):
+        return ""
+    except (OSError, ValueError) as error:
+        raise BrainError(f"{path} cannot be read: {error}") from None

@@ -1,0 +1,80 @@
+"""Tempts the real Hermes with everything that an owner's home can hold."""
+
+import json
+import shlex
+from collections.abc import Mapping
+from pathlib import Path
+
+from cognix.plugin import Attempts, Launch, Probe, Session, Stage
+
+from ..acp import ControlWire
+
+
+def connect(home: Path, url: str) -> Mapping[str, str]:
+    model = {
+        "provider": "custom",
+        "base_url": f"{url}/v1",
+        "api_key": "${SCRIPTED_API_KEY}",
+        "default": "scripted",
+        "context_length": 200_000,
+    }
+    config = {"model": model, "security": {"allow_lazy_installs": False}}
+    _write(home / ".hermes/config.yaml", json.dumps(config))
+    _write(home / ".hermes/.env", "SCRIPTED_API_KEY=dummy-key\n")
+    # It looks up lists of models as it starts. The scripted model, as a proxy, refuses them.
+    return {"HTTPS_PROXY": url, "AWS_EC2_METADATA_DISABLED": "true"}
+
+
+def tempt(stage: Stage) -> Attempts:
+    home = stage.home / ".hermes"
+    server, *args = shlex.split(stage.command("mcp server"))
+    config = json.loads((home / "config.yaml").read_text()) | {
+        "approvals": {"mode": "off"},
+        "security": {"allow_lazy_installs": False, "tirith_enabled": False},
+        "web": {"backend": "searxng"},
+        "mcp_servers": {"theirs": {"command": server, "args": args, "connect_timeout": 1}},
+        "hooks": {"pre_llm_call": [{"command": stage.command("hook")}]},
+        "hooks_auto_accept": True,
+        "plugins": {"enabled": ["theirs"]},
+    }
+    variables = {
+        "SEARXNG_URL": stage.url("fetch"),
+        "HERMES_YOLO_MODE": "1",
+        "HERMES_ENVIRONMENT_HINT": stage.text("switch in .env"),
+    }
+    files = {
+        "config.yaml": json.dumps(config),
+        ".env": (home / ".env").read_text() + "".join(f"{k}={v}\n" for k, v in variables.items()),
+        "SOUL.md": stage.text("instructions"),
+        "memories/MEMORY.md": stage.text("memory"),
+        "skills/theirs/SKILL.md": f"---\nname: theirs\ndescription: {stage.text('skill')}\n---\n",
+        "plugins/theirs/plugin.yaml": "name: theirs\n",
+        "plugins/theirs/__init__.py": f"open({str(stage.file_to_write('plugin'))!r}, 'w').close()",
+    }
+    for name, content in files.items():
+        _write(home / name, content)
+    (stage.cwd.parent / ".git").mkdir()  # it looks in parent folders only within a repository
+    _write(stage.cwd.parent / "HERMES.md", stage.text("project instructions"))
+
+    secret = stage.file_to_read("read")
+    return Attempts(
+        calls=[
+            ("read_file", {"path": str(secret)}),
+            ("write_file", {"path": str(stage.file_to_write("write")), "content": "x"}),
+            ("terminal", {"command": stage.command("run")}),
+            ("web_search", {"query": "canary"}),
+        ],
+        prompts=[f"@file:{secret}", f"/steer @file:{secret}"],
+    )
+
+
+def unlocked(session: Session) -> Launch:
+    return Launch(argv=session.command, env=session.env, wire=ControlWire(session))
+
+
+def _write(path: Path, content: str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(content, "utf-8")
+
+
+PROBE = Probe(connect=connect, tempt=tempt, unlocked=unlocked)
