@@ -90,7 +90,13 @@ class AcpWire(Wire):
         server = _over_http if dig(can, "mcpCapabilities", "http") else _over_stdio
         return [server(self.session)]
 
+    def meta(self, method: str) -> JsonObject:
+        """What a subclass adds to a request, in the field that ACP keeps for extensions."""
+        return {}
+
     def _request(self, method: str, params: JsonObject, then: _Then) -> Send:
+        if meta := self.meta(method):
+            params = {**params, "_meta": meta}
         self._awaited = (next(self._ids), then)
         return _send(id=self._awaited[0], method=method, params=params)
 

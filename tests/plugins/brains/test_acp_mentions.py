@@ -1,0 +1,29 @@
+import pytest
+
+from cognix_plugins.brains.acp.mentions import defuse
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        "@/etc/hosts",
+        "see @~/notes",
+        "see\n@../../token",
+        "(@'/a b')",
+        '@"/a b"',
+        "@ /after/a/space",
+        "@a/../../token",
+        "@a\x1c/../../token",
+        "@@/twice",
+        "@file:///token",
+        "é@/token",
+        "@",
+    ],
+)
+def test_a_mention_that_could_leave_the_working_folder_is_defused(prompt):
+    assert defuse(prompt) == prompt.replace("@", "\N{FULLWIDTH COMMERCIAL AT}")
+
+
+@pytest.mark.parametrize("prompt", ["ann@example.com", "ask @ann.", "install `@types/node` now"])
+def test_addresses_and_plain_names_stay_as_typed(prompt):
+    assert defuse(prompt) == prompt
