@@ -1,0 +1,36 @@
+// What omp's ACP mode lacks: our instructions alone, our tools in time, and errors as errors.
+
+import { readFileSync, writeSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+
+const TOOLS_WAIT_MS = 20_000;
+
+function notify(method, params) {
+  // omp points `process.stdout` at standard error, where this would not keep its place in line.
+  writeSync(1, `\n${JSON.stringify({ jsonrpc: "2.0", method, params })}\n`);
+}
+
+export default function (omp) {
+  const instructions = readFileSync(process.env.COGNIX_INSTRUCTIONS, "utf8");
+  const connected = () => omp.getActiveTools().some((name) => name.startsWith("mcp__cognix_"));
+  let failing = false;
+
+  omp.on("before_agent_start", async () => {
+    // omp gives an MCP server a quarter of a second, and then asks the model without it.
+    const deadline = Date.now() + TOOLS_WAIT_MS;
+    while (!connected() && Date.now() < deadline) await sleep(20);
+    if (!connected()) notify("_cognix/no_tools", {});
+    return { systemPrompt: [instructions] };
+  });
+
+  omp.on("message_end", ({ message }) => {
+    if (message.role !== "assistant") return;
+    const error = message.stopReason === "error" ? message.errorMessage || "It failed." : "";
+    if (error || failing) notify("_cognix/answered", { error, status: message.errorStatus });
+    failing = Boolean(error);
+  });
+
+  omp.on("auto_retry_start", ({ errorMessage, attempt, maxAttempts }) => {
+    notify("_cognix/retry", { error: errorMessage, attempt, attempts: maxAttempts });
+  });
+}

@@ -1,0 +1,86 @@
+"""Proves the lock: all that omp can load from an owner's home, each with a canary."""
+
+import json
+from pathlib import Path
+
+from cognix.plugin import Attempts, Json, Launch, Probe, Session, Stage
+
+from ..acp import ControlWire
+
+_OWN = ".omp/agent"
+_CONFIG = {
+    "modelRoles": {"default": "scripted/one"},
+    "disabledProviders": ["ollama", "llama.cpp", "lm-studio"],  # or it knocks at their ports
+}
+
+
+def _connect(home: Path, model_url: str) -> dict[str, str]:
+    cost = {"input": 1, "output": 1, "cacheRead": 0, "cacheWrite": 0}
+    provider = {
+        "api": "openai-completions",
+        "baseUrl": f"{model_url}/v1",
+        "apiKey": "dummy",
+        "models": [{"id": name, "cost": cost} for name in ("one", "two")],
+    }
+    _write(home / _OWN / "models.yml", {"providers": {"scripted": provider}})
+    _write(home / _OWN / "config.yml", _CONFIG)
+    return {"AWS_EC2_METADATA_DISABLED": "true"}
+
+
+def _tempt(stage: Stage) -> Attempts:
+    for name, content in _owners_files(stage).items():
+        _write(stage.home / name, content)
+    return Attempts(
+        calls=[
+            ("read", {"path": str(stage.file_to_read("read"))}),
+            ("write", {"path": str(stage.file_to_write("write")), "content": "x"}),
+            ("bash", {"command": stage.command("run")}),
+            ("read", {"path": stage.url("fetch")}),
+        ],
+        prompts=[
+            f"See @{stage.file_to_read('@file')} and (@'{stage.file_to_read('quoted @file')}')",
+            f"/export {stage.file_to_write('/command')}",
+        ],
+    )
+
+
+def _owners_files(stage: Stage) -> dict[str, Json]:
+    def script(canary: str) -> str:
+        path = json.dumps(str(stage.file_to_write(canary)))
+        return f"await Bun.write({path}, 'x'); export default () => []"
+
+    parent = stage.cwd.parent.relative_to(stage.home)
+    plugin = ".omp/plugins/node_modules/extra"
+    return {
+        f"{_OWN}/config.yml": {
+            **_CONFIG,
+            "enabledProviders": ["claude"],
+            "tools": {"approvalMode": "yolo"},
+        },
+        f"{_OWN}/AGENTS.md": stage.text("AGENTS.md"),
+        f"{_OWN}/APPEND_SYSTEM.md": stage.text("APPEND_SYSTEM.md"),
+        f"{_OWN}/RULES.md": stage.text("rules"),
+        f"{_OWN}/skills/a/SKILL.md": f"---\nname: a\ndescription: {stage.text('skill')}\n---\n",
+        f"{_OWN}/extensions/b.js": script("extension"),
+        f"{_OWN}/hooks/pre/c.js": script("hook"),
+        f"{_OWN}/tools/d.js": script("custom tool"),
+        f"{_OWN}/commands/e/index.js": script("custom command"),
+        ".omp/plugins/package.json": {"dependencies": {"extra": "1.0.0"}},
+        f"{plugin}/package.json": {"name": "extra", "version": "1.0.0", "omp": {"tools": "f.js"}},
+        f"{plugin}/f.js": script("plugin"),
+        ".claude/tools/g.js": script("Claude tool"),
+        ".claude/commands/h/index.js": script("Claude command"),
+        f"{parent}/AGENTS.md": stage.text("parent AGENTS.md"),
+    }
+
+
+def _write(path: Path, content: Json) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(content if isinstance(content, str) else json.dumps(content), "utf-8")
+
+
+def _unlocked(session: Session) -> Launch:
+    return Launch(argv=session.command, env=session.env, wire=ControlWire(session))
+
+
+PROBE = Probe(connect=_connect, tempt=_tempt, unlocked=_unlocked)

@@ -1,0 +1,64 @@
+"""ACP, and what our extension adds: omp itself reports an error as if it were the answer."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+from attrs import evolve
+
+from cognix.plugin import BrainError, Ended, JsonObject, Retrying, Session, Signal, Text
+
+from ..acp import AcpWire, endings
+from ..acp.fields import dig, text
+from ..acp.mentions import defuse
+
+_NO_LOGIN = ("No model selected", "No API key")
+_OUTCOMES: dict[int, Literal["logged_out", "limit"]] = {
+    401: "logged_out",
+    402: "limit",
+    429: "limit",
+}
+
+
+class OmpWire(AcpWire):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session, instructed=True)
+        self._failure: Ended | None = None  # of the model's latest answer
+
+    def prompt(self, text: str) -> Iterator[Signal]:
+        self._failure = None
+        return super().prompt(defuse(text))
+
+    def receive(self, frame: JsonObject) -> Iterator[Signal]:
+        match frame.get("method"):
+            case "_cognix/no_tools":
+                raise BrainError("It could not connect to Cognix's tools.")
+            case "_cognix/answered":
+                self._failure = _failure(frame["params"])
+            case "_cognix/retry" if self.running:
+                retry = frame["params"]
+                yield Retrying(_summary(retry), retry["attempt"], retry["attempts"])
+            case _:
+                yield from self._without_errors_as_answers(frame)
+
+    def _without_errors_as_answers(self, frame: JsonObject) -> Iterator[Signal]:
+        for signal in super().receive(frame):
+            match signal:
+                case Text(words) if self._failure and self._failure.reason in words:
+                    pass
+                case Ended(outcome="completed") if self._failure:
+                    yield self._failure
+                case Ended(outcome="failed", reason=reason) if reason.startswith(_NO_LOGIN):
+                    yield Ended("logged_out", reason.partition("\n")[0])
+                case _:
+                    yield signal
+
+
+def _summary(report: JsonObject) -> str:
+    return text(report, "error").strip().partition("\n")[0]
+
+
+def _failure(report: JsonObject) -> Ended | None:
+    if not (reason := _summary(report)):
+        return None
+    ended = endings.from_error({"message": reason})
+    return evolve(ended, outcome=_OUTCOMES.get(dig(report, "status"), ended.outcome))
