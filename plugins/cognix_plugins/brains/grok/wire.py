@@ -1,0 +1,56 @@
+"""ACP with Grok's additions: an agent of our own, a system prompt, and news of retries."""
+
+from collections.abc import Iterator
+
+from cognix.plugin import BrainError, JsonObject, Paragraph, Retrying, Session, Signal
+
+from ..acp import AcpWire
+from ..acp.fields import dig, text
+from ..acp.mentions import defuse
+
+BROKERS = ("search_tool", "use_tool")
+"""Grok never offers an MCP tool to the model. One of these describes it, and the other calls it."""
+_AGENT = {
+    "name": "cognix",
+    "description": "Answers for Cognix",
+    "toolConfig": {"tools": [{"id": f"GrokBuild:{name}"} for name in BROKERS]},
+    "injectDefaultTools": False,
+    "disallowedTools": ["web_search", "x_search"],
+    "discoverSkills": False,
+    "agentsMd": False,
+}
+
+
+class GrokWire(AcpWire):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session, instructed=True)
+
+    def meta(self, method: str) -> JsonObject:
+        if method in ("session/new", "session/load", "session/resume"):
+            tools = ", ".join(f"cognix__{tool}" for tool in self.session.tools)
+            guide = f"Call Cognix's tools with `use_tool`, never from a file. They are: {tools}."
+            return {
+                "agentProfile": _AGENT,
+                "modelId": self.session.model,  # to choose it later would undo the system prompt
+                "systemPromptOverride": f"{self.session.instructions}\n\n{guide}",
+                # An interactive session would not wait for our tools.
+                "startupHints": {"nonInteractive": True, "skipGitStatus": True},
+            }
+        # Or it would move a long prompt to a file that the model cannot read.
+        return {"verbatim": True} if method == "session/prompt" else {}
+
+    def prompt(self, text: str) -> Iterator[Signal]:
+        return super().prompt(defuse(text))
+
+    def receive(self, frame: JsonObject) -> Iterator[Signal]:
+        update = dig(frame, "params", "update")
+        match text(update, "sessionUpdate"):
+            case "retry_state" if self.running and update.get("type") == "retrying":
+                yield Paragraph()  # the answer starts over
+                yield Retrying(text(update, "reason"), update["attempt"], update["max_retries"])
+            case "available_commands_update":
+                tools = dig(update, "_meta", "tools") or ()
+                if own := [t for t in tools if t not in BROKERS and not t.startswith("cognix__")]:
+                    raise BrainError(f"It has tools of its own: {', '.join(own)}.")
+            case _:
+                yield from super().receive(frame)
