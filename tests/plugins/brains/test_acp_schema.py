@@ -6,6 +6,8 @@ import pytest
 from jsonschema import Draft202012Validator
 
 from cognix_plugins.brains.acp import AcpWire
+from cognix_plugins.brains.antigravity import AntigravityWire
+from cognix_plugins.brains.grok.wire import GrokWire
 from tests.support.acp import CAPABLE, Agent, model_choice, session
 from tests.support.tools import CHECKOUT
 
@@ -35,9 +37,9 @@ def faults(schema, name, value):
     return [error.message for error in validator.iter_errors(value)] + sorted(unknown)
 
 
-def frames():
+def frames(wire):
     for resume, can in [(None, CAPABLE), (None, {}), ("s1", CAPABLE), ("s1", {"loadSession": 1})]:
-        agent = Agent(AcpWire(session(resume=resume, model="b")))
+        agent = Agent(wire(session(resume=resume, model="b")))
         agent.greet(can)
         agent.answer({"sessionId": "s1", **model_choice("a", "a", "b")})
         agent.answer({})
@@ -50,9 +52,10 @@ def frames():
         yield from agent.sent
 
 
-def test_every_frame_fits_its_definition(schema):
+@pytest.mark.parametrize("wire", [AcpWire, AntigravityWire, GrokWire])
+def test_every_frame_fits_its_definition(schema, wire):
     seen = set()
-    for frame in frames():
+    for frame in frames(wire):
         part = next(key for key in ("params", "result", "error") if key in frame)
         kind = frame.get("method", part)
         assert faults(schema, DEFINITIONS[kind], frame[part]) == [], frame
