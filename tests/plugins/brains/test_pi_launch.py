@@ -51,7 +51,9 @@ def test_only_the_settings_for_the_model_are_taken(tmp_path, theirs, encoding):
     settings = json.dumps(DEFAULTS | {"packages": ["npm:theirs"]}, indent=2)
     (theirs / "settings.json").write_text(settings, encoding, newline="\r\n")
     _, private = start(tmp_path)
-    assert json.loads((private / "settings.json").read_text()).keys() == {*DEFAULTS, "retry"}
+    taken = json.loads((private / "settings.json").read_text())
+    assert taken.items() >= DEFAULTS.items()
+    assert "packages" not in taken
 
 
 @pytest.mark.parametrize(

@@ -4,15 +4,9 @@ import json
 
 import pytest
 
-from cognix.testing import (
-    CallTool,
-    Refuse,
-    Say,
-    ScriptedModel,
-    Service,
-    Think,
-    brain_suite,
-)
+from cognix.plugin import Account
+from cognix.testing import CallTool, Refuse, Say, ScriptedModel, Service, Think, brain_suite
+from cognix_plugins.brains.pi.lock import account
 from cognix_plugins.brains.pi.probe import PROBE
 from tests.support.tools import PATH, scrubbed_env
 
@@ -21,14 +15,21 @@ pytestmark = pytest.mark.real
 TestPi = brain_suite("pi", path=PATH)
 
 
-def serve(folder):
-    config = {"brain": "pi", "brains": {"pi": {"allow_unproven": True}}}
+def serve(folder, **env):
+    config = {"brain": "pi", "brains": {"pi": {"allow_unproven": True, "env": env}}}
     return Service(folder / "cognix", config, env=scrubbed_env(folder / "owner"), timeout=120)
 
 
+def broken_proxy(model):
+    """Only the model is exempt, so our tools work only if they never use a proxy."""
+    return {"HTTP_PROXY": model.url, "NO_PROXY": model.url.removeprefix("http://")}
+
+
 def test_one_process_lasts_through_a_retry_compaction_a_limit_and_a_stopped_call(tmp_path):
-    with ScriptedModel() as model, serve(tmp_path) as service:
+    with ScriptedModel() as model, serve(tmp_path, **broken_proxy(model)) as service:
         PROBE.connect(tmp_path / "owner", model.url)
+        settings = {"compaction": {"keepRecentTokens": 1}}
+        (tmp_path / "owner/.pi/agent/settings.json").write_text(json.dumps(settings))
         service.call("PATCH", "/settings", {"model": "scripted/two"})
 
         model.script(Refuse(503, "Out to lunch"), [Think("Hm."), Say("Back.")])
@@ -56,10 +57,6 @@ def test_one_process_lasts_through_a_retry_compaction_a_limit_and_a_stopped_call
 
 
 def test_with_no_provider_it_asks_to_sign_in_and_goes_on_once_there_is_one(tmp_path):
-    def listed():
-        [row] = [row for row in service.call("GET", "/brains")["brains"] if row["active"]]
-        return row["version"], row["signed_in"], row["models"]
-
     with ScriptedModel() as model, serve(tmp_path) as service:
         turn = service.send("Hello")
         service.until(lambda: service.thread()["state"] != "working")
@@ -69,4 +66,7 @@ def test_with_no_provider_it_asks_to_sign_in_and_goes_on_once_there_is_one(tmp_p
         PROBE.connect(tmp_path / "owner", model.url)
 
         assert service.reply(turn)["text"] == "OK"
-        assert listed() == ("0.73.1", True, ["scripted/one", "scripted/two"])
+        env = scrubbed_env(tmp_path / "owner")
+        assert account(["pi"], env) == Account(
+            signed_in=True, models=["scripted/one", "scripted/two"]
+        )

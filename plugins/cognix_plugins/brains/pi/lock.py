@@ -27,8 +27,10 @@ _SWITCHES = (
     "--no-themes",
     "--no-context-files",
 )
-_SETTINGS: JsonObject = {"retry": {"provider": {"maxRetries": 0}}}
-"""A provider's SDK retries in silence. Pi's own retries, which it reports, are left on."""
+_SETTINGS: JsonObject = {
+    "retry": {"provider": {"maxRetries": 0}},  # these are silent; Pi reports its own, which stay
+    "cacheWarming": "off",  # or later versions send paid requests between turns
+}
 _LIST_SECONDS = 15
 _MODEL_ROW = re.compile(r"^(\S+) {2,}(\S.*?) {2,}\d.* (?:yes|no) *$", re.MULTILINE)
 

@@ -13,6 +13,8 @@ _KEPT = (
     "enabledModels",
     "thinkingBudgets",
     "transport",
+    "httpProxy",
+    "httpIdleTimeoutMs",
     "compaction",
 )
 
