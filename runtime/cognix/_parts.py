@@ -71,7 +71,8 @@ class Parts:
         self.artifacts = Artifacts(store, url)
         self.tokens = Tokens(store)
         self.toolbox = Toolbox()
-        self.toolbox.add([*plugins.families(self), *self.host.families])
+        for plugin, families in plugins.families(self, config.host.kind, self.host):
+            self.toolbox.add(families, plugin.name, shipped=plugin.shipped)
         self.settings.families = self.toolbox.families
         store.listeners.append(self._on_event)
 

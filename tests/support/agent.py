@@ -126,7 +126,9 @@ class Agent:
 
     def do_child(self):
         """Start a process that ignores SIGTERM and holds our pipes open."""
-        self.note("child", subprocess.Popen(["sh", "-c", "trap '' TERM; exec sleep 600"]).pid)
+        self.note(
+            "child", subprocess.Popen(["/bin/sh", "-c", "trap '' TERM; exec /bin/sleep 600"]).pid
+        )
 
     def do_exit(self, status, words=""):
         print(words, file=sys.stderr, flush=True)

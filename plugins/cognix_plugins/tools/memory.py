@@ -29,7 +29,7 @@ def cognix_tool_families(app: App) -> list[ToolFamily]:
         return Result({"id": fact["id"]}, undo=fact)
 
     async def undo_add(fact: JsonObject) -> None:
-        if memory.get(fact["id"]) != fact:
+        if (memory.get(fact["id"]) or {}).get("text") != fact["text"]:
             raise Conflict("That fact was edited or deleted since.")
         memory.delete(fact["id"])
 

@@ -35,6 +35,9 @@ class Catalog:
         self.brains: dict[str, Configured] = {}
         for name in dict.fromkeys([*plugins.brains, *config.brains]):
             own = config.brains.get(name, BrainConfig())
+            known = own.protocol in plugins.protocols if own.protocol else name in plugins.brains
+            if not known and plugins.problems:
+                continue  # its plugin may be one that failed, which must not stop the service
             self.brains[name] = Configured(
                 declared=_declaration(name, own, plugins, path),
                 env=_environment(environ, own.env),
@@ -46,7 +49,7 @@ class Catalog:
             for name, value in own.env.items():
                 if redact({name: value}) != {name: value}:
                     register_secret(value)
-        if config.brain not in (None, "none", *self.brains):
+        if config.brain not in (None, "none", *self.brains) and not plugins.problems:
             hint = did_you_mean(config.brain or "", ["none", *self.brains])
             raise ConfigError(f"{path}: `brain` names no known brain. {hint}")
 

@@ -24,6 +24,8 @@ async def list_actions(request: Request) -> Response:
     state, before = request.query_params.get("state"), request.query_params.get("before")
     if state is not None and state not in list(actions.State):
         raise Refusal("invalid", f"`state` is not known. {did_you_mean(state, [*actions.State])}")
+    if before is not None and not actions.get(parts_of(request).store, before):
+        raise Refusal("not_found", "`before` is not the id of an action.")
     found = actions.latest(
         parts_of(request).store, limit(request, 100, 1000), state=state, before=before
     )

@@ -10,6 +10,7 @@ from cognix._errors import StartupError
 
 APPLICATION_ID = 0x43474E58  # "CGNX"
 VERSION = 1
+_SMALLEST_PAGE = 512
 
 migrations = Migrations("cognix")
 
@@ -50,6 +51,8 @@ def inspect(path: Path, *, thorough: bool = False) -> None:
     if not path.exists() or not path.stat().st_size:
         return
     try:
+        if path.stat().st_size < _SMALLEST_PAGE:  # SQLite would take one byte for a new database
+            raise sqlite3.DatabaseError("it is too short")
         with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as db:
             [(owner,)] = db.execute("PRAGMA application_id")
             [(version,)] = db.execute("PRAGMA user_version")

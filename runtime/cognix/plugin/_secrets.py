@@ -11,7 +11,7 @@ _SHAPES = re.compile(
       -----BEGIN[A-Z ]{0,30}PRIVATE\ KEY[A-Z ]{0,10}-----
         (?: [\s\S]*?-----END[A-Z ]{0,30}PRIVATE\ KEY[A-Z ]{0,10}----- | [\s\S]* )
     | (?<![A-Za-z0-9_-]) (?:
-        (?:sk|xai)-(?=[\w-]*[0-9A-Z])[\w-]{20,}    # most model providers
+        (?:sk|xai)-(?=[\w-]*(?:[0-9A-Z]|\w{20}))[\w-]{20,}  # most model providers
       | [sr]k_(?:live|test)_\w{16,}                # Stripe
       | (?:gh[pousr]|gsk|hf|npm)_[A-Za-z0-9]{30,}  # GitHub, Groq, Hugging Face, npm
       | github_pat_\w{22,}

@@ -24,7 +24,8 @@ class Service:
     """Use it in a `with`. Every wait fails with `AssertionError` after `timeout` seconds.
 
     `config` is written as `config.toml`, with `port = 0` unless it says otherwise. The process
-    gets `env` and nothing of the caller's environment; HOME defaults to a folder inside `home`.
+    gets `env` and nothing of the caller's environment; HOME and PATH default to folders
+    inside `home`, so that it can find no CLI and no login of yours.
     """
 
     http: httpx2.Client
@@ -43,7 +44,7 @@ class Service:
     ) -> None:
         self.home = home
         self.env = {
-            "PATH": "/usr/bin:/bin",
+            "PATH": str(home / "bin"),
             "HOME": str(home / "owner"),
             **(env or {}),
             "COGNIX_HOME": str(home),
