@@ -4,7 +4,6 @@ import json
 import os
 import re
 import shutil
-import subprocess
 import sys
 from pathlib import Path
 
@@ -15,35 +14,11 @@ from cognix._config import BrainConfig, Config, load_config
 from cognix._home import Home
 from cognix._store.settings import Settings
 from cognix.plugin import HostConfig
+from tests.support.packaging import copy_project, output, run, wheel_from_sdist
 from tests.support.tools import CHECKOUT, scrubbed_env
 
 SERVERS = "hypercorn starlette mcp sqlite_utils httpx2 trio rich prompt_toolkit"
 ONLY_IN_THE_COPY = "# Feed the quokka\n\nA quokka eats at dusk.\n"
-
-
-def run(*command, **options):
-    return subprocess.run(command, capture_output=True, text=True, **options)
-
-
-def output(*command, **options):
-    done = run(*command, **options)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
-
-
-def copy_project(target):
-    for folder in ("runtime", "plugins", "docs"):
-        ignore = shutil.ignore_patterns("__pycache__")
-        shutil.copytree(CHECKOUT / folder, target / folder, ignore=ignore)
-    for file in ("pyproject.toml", "README.md", "LICENSE", ".gitignore"):
-        shutil.copy(CHECKOUT / file, target)
-    return target
-
-
-def wheel_from_sdist(source, tmp_path):
-    output(sys.executable, "-m", "build", "--outdir", tmp_path / "dist", source)
-    [wheel] = (tmp_path / "dist").glob("*.whl")
-    return wheel
 
 
 def git_url(source, tmp_path):

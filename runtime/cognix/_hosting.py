@@ -30,10 +30,14 @@ _MANUAL_WEIGHT = 0.7
 
 def open_host(plugins: Plugins, config: Config, home: Home) -> Host:
     wanted = config.host
-    if wanted.kind not in plugins.hosts:
-        hint = " ".join([did_you_mean(wanted.kind, list(plugins.hosts)), *plugins.problems])
-        raise ConfigError(f"{home.config}: `host.kind` is not known. {hint}")
-    host = plugins.hosts[wanted.kind].open(wanted)
+    if wanted.kind in plugins.hosts(until=wanted.kind):
+        host = plugins.open_host(wanted) or _absent(f"`{wanted.kind}` could not be opened.")
+    else:
+        hint = did_you_mean(wanted.kind, list(plugins.hosts()))
+        unknown = f"{home.config}: `host.kind` is not known. {hint}"
+        if not plugins.problems:
+            raise ConfigError(unknown)
+        host = _absent(f"{unknown} It may belong to a plugin that failed.")
     screens = {screen.name: screen for screen in host.screens}
     for name, url in wanted.screens.items():
         if not url.startswith(("http://", "https://")):
@@ -55,6 +59,11 @@ def open_docs(host: Host, home: Home) -> DocsIndex:
         prefix = f"{name}/" if seen[name] == 1 else f"{name}-{seen[name]}/"
         roots.append(Root(path, prefix if len(host.docs) > 1 else ""))
     return DocsIndex(home.docs_index, [*roots, Root(_manual(), "cognix/", _MANUAL_WEIGHT)])
+
+
+def _absent(why: str) -> Host:
+    """Stands in for a host whose plugin failed, so that all the rest can go on."""
+    return Host(title="an app that Cognix cannot reach just now", problems=lambda: [why])
 
 
 def _manual() -> Path:

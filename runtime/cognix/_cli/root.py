@@ -17,6 +17,17 @@ from .service import service
 
 
 class _Group(click.Group):
+    """Loads plugins only until it has the command, so that one that hangs delays no other."""
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.commands:
+            self.commands.update(ctx.obj.commands(until=cmd_name))
+        return super().get_command(ctx, cmd_name)
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        self.commands.update(ctx.obj.commands())
+        return super().list_commands(ctx)
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
@@ -51,15 +62,10 @@ def build() -> click.Group:
         With no command, it opens the chat.
         """
         if ctx.invoked_subcommand is None:
-            if "chat" not in root.commands:
+            if not (chat := root.get_command(ctx, "chat")):
                 raise click.ClickException("No surface has a chat. `cognix doctor` says why.")
-            ctx.invoke(root.commands["chat"])
+            ctx.invoke(chat)
 
-    for commands in (
-        *(surface.commands for surface in plugins.surfaces.values()),
-        *(host.commands for host in plugins.hosts.values()),
-        (serve, service, doctor, docs, brains),
-    ):
-        for command in commands:
-            root.add_command(command)
+    for command in (serve, service, doctor, docs, brains):
+        root.add_command(command)
     return root

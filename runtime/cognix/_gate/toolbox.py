@@ -53,12 +53,13 @@ class Toolbox:
     def families(self) -> list[str]:
         return list(dict.fromkeys(offered.family for offered in self.tools.values()))
 
-    def add(self, families: Iterable[ToolFamily]) -> None:
+    def add(self, families: Iterable[ToolFamily], plugin: str, *, shipped: bool = False) -> None:
+        """A test checks the shipped schemas, which spares an idle service the validator."""
         for family in families:
             for tool in family.tools:
-                if flaw := self._flaw(tool):
+                if flaw := self._flaw(tool) or (None if shipped else _schema_flaw(tool.parameters)):
                     self.problems.append(
-                        f"The tool `{tool.name}` of the family `{family.name}` was refused: {flaw}."
+                        f"The tool `{tool.name}` of the plugin `{plugin}` was refused: {flaw}."
                     )
                 else:
                     self.tools[tool.name] = Offered(family.name, tool)
@@ -70,17 +71,37 @@ class Toolbox:
 
     def _flaw(self, tool: Tool) -> str | None:
         varies = callable(tool.risk)
-        if not _NAME.fullmatch(tool.name):
+        if not (isinstance(tool.name, str) and _NAME.fullmatch(tool.name)):
             return "a name has lower-case letters, digits and underscores"
         if tool.name in self.tools:
             return "that name is taken"
         if not varies and not _is_class(tool.risk):
             return "it declares no risk class"
-        if not tool.undo and (varies or tool.risk == Risk.REVERSIBLE):
+        if not callable(tool.undo) and (varies or tool.risk == Risk.REVERSIBLE):
             return "it can be class 1 and has no `undo`"
-        if not tool.preview and tool.risk not in (Risk.READ, Risk.NEVER):
+        if not callable(tool.preview) and tool.risk not in (Risk.READ, Risk.NEVER):
             return "it can change things and has no `preview`"
+        if not callable(tool.run):
+            return "it has no `run`"
+        if not isinstance(tool.description, str):
+            return "it has no `description`"
         return None
+
+
+def _schema_flaw(schema: object) -> str | None:
+    """A provider that meets one bad schema refuses the whole request, with every other tool."""
+    import jsonschema
+
+    if not (isinstance(schema, dict) and schema.get("type") == "object"):
+        return 'its `parameters` are not a JSON Schema with "type": "object"'
+    try:
+        json.dumps(schema, allow_nan=False)
+        jsonschema.Draft202012Validator.check_schema(schema)
+    except (TypeError, ValueError, RecursionError) as error:
+        return f"its `parameters` are not JSON: {error}"
+    except jsonschema.SchemaError as error:
+        return f"its `parameters` are wrong at {error.json_path}: {error.message}"
+    return None
 
 
 def _is_class(value: object) -> bool:
