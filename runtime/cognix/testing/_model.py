@@ -18,8 +18,9 @@ class ScriptedModel:
     request takes the next reply from `script`. When there is none, `respond` supplies it, in a
     background thread; if that raises, so does the end of the `with`.
 
-    A request that offers no tools is taken to be one that the CLI makes for itself, such as for
-    a title, and leaves the script alone. Pass `asides=False` to treat it like any other.
+    A request that offers no tools, or forces one, is taken to be one that the CLI makes for
+    itself, such as for a title, and leaves the script alone. Pass `asides=False` to treat it like
+    any other.
     """
 
     url: str
@@ -77,7 +78,9 @@ class ScriptedModel:
             return list(self.requests)
 
     def _answer(self, request: ModelRequest) -> Checked:
-        if self._takes_asides and not request.tools:
+        choice = request.body.get("tool_choice")
+        forced = isinstance(choice, dict) and choice.get("type") in ("function", "tool")
+        if self._takes_asides and (forced or not request.tools):
             self.asides.append(request)
             return [Say("Aside")]
         with self._changed:

@@ -74,7 +74,13 @@ def whole(request: ModelRequest, parts: Sequence[Content]) -> Json:
         "model": request.body.get("model"),
         "status": "completed",
         "output": [_item(request, part) for part in parts],
-        "usage": {"input_tokens": taken, "output_tokens": given, "total_tokens": taken + given},
+        "usage": {
+            "input_tokens": taken,
+            "input_tokens_details": {"cached_tokens": 0},
+            "output_tokens": given,
+            "output_tokens_details": {"reasoning_tokens": 0},
+            "total_tokens": taken + given,
+        },
     }
 
 
@@ -113,6 +119,7 @@ def _item(request: ModelRequest, part: Content) -> Json:
                 "id": new_id("msg"),
                 "type": "message",
                 "role": "assistant",
+                "status": "completed",
                 "content": [{"type": "output_text", "text": part.text, "annotations": []}],
             }
         case Think():

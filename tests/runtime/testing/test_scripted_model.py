@@ -163,6 +163,12 @@ def test_a_request_with_no_tools_leaves_the_script_alone(model, client):
     assert (len(model.asides), len(model.requests)) == (1, 1)
 
 
+def test_a_request_that_forces_a_tool_leaves_the_script_alone(model, client):
+    model.script(Say("scripted"))
+    title = ask(client, tool_choice={"type": "function", "function": {"name": "title"}})
+    assert [said(title), said(ask(client, tool_choice="auto"))] == ["Aside", "scripted"]
+
+
 def test_respond_answers_even_asides_when_they_are_off():
     model = ScriptedModel(respond=lambda request: Say(request.prompt), asides=False)
     with model, connect(model) as client:
