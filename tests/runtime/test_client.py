@@ -13,6 +13,7 @@ import trio
 from cognix.client import ApiError, NotRunningError, connect
 from cognix.testing import Service
 from tests.support import agent
+from tests.support.tools import SYSTEM_PATH
 
 
 @pytest.fixture
@@ -30,7 +31,7 @@ def empty_home(tmp_path, monkeypatch):
     for name in list(os.environ):
         monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(tmp_path))
-    monkeypatch.setenv("PATH", "/usr/bin:/bin")
+    monkeypatch.setenv("PATH", SYSTEM_PATH)
     yield home
     with suppress(FileNotFoundError):
         os.kill(int((home / "service.lock").read_text()), signal.SIGTERM)

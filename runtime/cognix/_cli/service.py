@@ -76,9 +76,10 @@ def stop() -> None:
 @click.pass_context
 def status(ctx: click.Context) -> None:
     """Show the service. The exit status is 3 unless it is running."""
+    from cognix._service.lock import is_held
     from cognix.client._discovery import find_service
 
-    from .service_process import get, holder, is_held
+    from .service_process import get, holder
 
     home = Home.locate()
     if address := find_service(home):
@@ -104,7 +105,9 @@ def status(ctx: click.Context) -> None:
 
 def _stop(home: Home) -> bool:
     """Whether it was running. The manager goes first, or it would start the service again."""
-    from .service_process import end, is_held
+    from cognix._service.lock import is_held
+
+    from .service_process import end
 
     was_running = is_held(home)
     if (entry := login_entry(home)).file.exists():

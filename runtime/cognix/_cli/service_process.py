@@ -1,7 +1,6 @@
 """The process that holds a home, seen from outside: finding it, asking it, and ending it."""
 
 import contextlib
-import fcntl
 import os
 import signal
 import subprocess
@@ -13,21 +12,13 @@ import httpx2
 
 from cognix._errors import StartupError
 from cognix._home import Home
+from cognix._service.lock import is_held
 from cognix.client._discovery import NO_TLS, Address
 from cognix.plugin import JsonObject
 
 STOP_SECONDS = 20
 _ANSWER_SECONDS = 60
 _POLL_SECONDS = 0.05
-
-
-def is_held(home: Home) -> bool:
-    try:
-        with home.lock_file.open("rb") as lock:
-            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
-    except OSError as error:
-        return isinstance(error, BlockingIOError)
-    return False
 
 
 def holder(home: Home) -> int | None:

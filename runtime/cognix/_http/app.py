@@ -5,46 +5,39 @@ import sqlite3
 from urllib.parse import urlsplit
 
 from starlette.applications import Starlette
-from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Mount, Route, Router
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.types import Receive, Scope, Send
 
 from cognix._errors import Refusal
 from cognix._gate import answers
 from cognix._gate.mail import Invoke
-from cognix._gate.tokens import matches
 from cognix._parts import Parts
 from cognix.plugin import JsonObject, ToolError
 
 from . import gate_routes, knowledge_routes, thread_routes
 from .artifact_page import show_artifact
-from .exchange import raw_body, refuse
+from .exchange import refuse
+from .guards import OwnAddressOnly, OwnerOnly, WholeBody, bearer
 
 log = logging.getLogger(__name__)
 
 PREFIX = "/api/copilot"
 API_ROUTES = [*thread_routes.ROUTES, *gate_routes.ROUTES, *knowledge_routes.ROUTES]
-_LOOPBACK = ("127.0.0.1", "localhost", "[::1]")
-_ALWAYS = [
-    (b"cache-control", b"no-store"),
-    (b"x-content-type-options", b"nosniff"),
-    (b"referrer-policy", b"no-referrer"),
-]
 
 
 def build_app(parts: Parts, owner_token: str) -> Starlette:
     api = Router(API_ROUTES, redirect_slashes=False)
     app = Starlette(
         routes=[
-            Mount(PREFIX, api, middleware=[Middleware(_OwnerOnly, owner_token)]),
+            Mount(PREFIX, api, middleware=[Middleware(OwnerOnly, owner_token)]),
             Route("/mcp", _BrainsOnly(parts)),
             Route("/artifacts/{id}", show_artifact),
         ],
-        middleware=[Middleware(_OwnAddressOnly, urlsplit(parts.url).port)],
+        middleware=[Middleware(WholeBody), Middleware(OwnAddressOnly, urlsplit(parts.url).port)],
         exception_handlers=dict.fromkeys(
             (Refusal, ToolError, HTTPException, sqlite3.Error, Exception), _on_error
         ),
@@ -70,45 +63,6 @@ async def _on_error(request: Request, error: Exception) -> Response:
             return refuse(Refusal("internal", f"Cognix failed: {type(error).__name__}: {error}."))
 
 
-def _bearer(scope: Scope) -> str:
-    scheme, _, token = Headers(scope=scope).get("authorization", "").partition(" ")
-    return token.strip() if scheme.lower() == "bearer" else ""
-
-
-class _OwnAddressOnly:
-    """Keeps out web pages, whether they call from their own origin or rebind a name to us."""
-
-    def __init__(self, app: ASGIApp, port: int | None) -> None:
-        self._app = app
-        self._hosts = {*_LOOPBACK, *(f"{name}:{port}" for name in _LOOPBACK)}
-        self._origins = {None, *(f"http://{name}:{port}" for name in _LOOPBACK)}
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        async def send_with_headers(message: Message) -> None:
-            if message["type"] == "http.response.start":
-                message["headers"] = [*message.get("headers", ()), *_ALWAYS]
-            await send(message)
-
-        app = self._app
-        if scope["type"] == "http":
-            headers = Headers(scope=scope)
-            host, origin = headers.get("host", "").lower(), headers.get("origin")
-            if host not in self._hosts or origin not in self._origins:
-                app = refuse(Refusal("forbidden", "The Host or Origin is not this service's own."))
-        await app(scope, receive, send_with_headers)
-
-
-class _OwnerOnly:
-    def __init__(self, app: ASGIApp, token: str) -> None:
-        self._app = app
-        self._token = token
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if not matches(self._token, _bearer(scope)):
-            raise Refusal("unauthorized", "Send the token from service.json as a Bearer token.")
-        await self._app(scope, receive, send)
-
-
 class _BrainsOnly:
     """The MCP endpoint. A brain's token opens this and nothing else; the owner's does not."""
 
@@ -117,8 +71,7 @@ class _BrainsOnly:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         parts = self._parts
-        body = await raw_body(Request(scope, receive)) if parts.tokens.find(_bearer(scope)) else b""
-        if not (principal := parts.tokens.find(_bearer(scope))):
+        if not (principal := parts.tokens.find(bearer(scope))):
             raise Refusal("unauthorized", "This needs the live token of a brain.")
 
         async def call(tool: str, arguments: JsonObject) -> answers.ToolAnswer:
@@ -131,4 +84,4 @@ class _BrainsOnly:
 
         offered = [entry.tool for entry in parts.toolbox.tools.values()]
         tools = [(tool.name, tool.description, tool.parameters) for tool in offered]
-        await serve_request(tools, call, body, scope, receive, send)
+        await serve_request(tools, call, scope, receive, send)

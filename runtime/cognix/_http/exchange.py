@@ -3,7 +3,7 @@
 import json
 from typing import TypeVar
 
-from starlette.requests import ClientDisconnect, Request
+from starlette.requests import Request
 from starlette.responses import Response
 
 from cognix._convert import MAX_DEPTH, Invalid, dumps, parse, records, too_deep
@@ -50,24 +50,9 @@ def removed(was_there: bool, what: str) -> Response:
     return answer({"removed": True})
 
 
-async def raw_body(request: Request) -> bytes:
-    data = bytearray()
-    try:
-        async for chunk in request.stream():
-            data += chunk
-            if len(data) > MAX_BODY_BYTES:
-                raise Refusal(
-                    "too_large",
-                    "The request is over the limit of 8 MiB. A message may have 256 KiB.",
-                )
-    except ClientDisconnect:
-        raise Refusal("invalid", "The request was cut off.") from None
-    return bytes(data)
-
-
 async def json_body(request: Request) -> JsonObject:
     try:
-        data = json.loads(decode_text(await raw_body(request)), parse_constant=_not_json)
+        data = json.loads(decode_text(await request.body()), parse_constant=_not_json)
     except ValueError as error:
         raise Refusal("invalid", f"The body is not JSON: {error}.") from None
     except RecursionError:

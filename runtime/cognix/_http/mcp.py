@@ -8,6 +8,7 @@ import trio
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from starlette.requests import Request
 from starlette.types import Message, Receive, Scope, Send
 
 import cognix
@@ -20,12 +21,11 @@ from .exchange import MAX_BODY_BYTES
 async def serve_request(
     tools: Iterable[tuple[str, str, JsonObject]],
     call: Callable[[str, JsonObject], Awaitable[ToolAnswer]],
-    body: bytes,
     scope: Scope,
     receive: Receive,
     send: Send,
 ) -> None:
-    """Answer one request, whose body is already read. If the CLI hangs up, `call` is cancelled.
+    """Answer one request. If the CLI hangs up, `call` is cancelled.
 
     Each of `tools` is a name, a description and a schema.
     """
@@ -45,7 +45,7 @@ async def serve_request(
         content = types.TextContent(type="text", text=answer.text)
         return types.CallToolResult(content=[content], is_error=answer.is_error)
 
-    unread: list[Message] = [{"type": "http.request", "body": body}]
+    unread: list[Message] = [{"type": "http.request", "body": await Request(scope, receive).body()}]
 
     async def replay() -> Message:
         if not unread:

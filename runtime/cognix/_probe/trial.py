@@ -11,7 +11,6 @@ from typing import Any
 import hypercorn
 import hypercorn.trio
 import trio
-from starlette.requests import Request
 
 from cognix._driver.configured import Configured
 from cognix._driver.conversation import Conversation, open_conversation
@@ -139,8 +138,7 @@ class Trial:
         async def app(scope: Any, receive: Any, send: Any) -> None:
             if scope["type"] == "http":
                 tools = [(_TOOL, "Search the docs.", parameters(query={"type": "string"}))]
-                body = await Request(scope, receive).body()
-                await serve_request(tools, call, body, scope, receive, send)
+                await serve_request(tools, call, scope, receive, send)
             else:
                 await receive()
                 await send({"type": "lifespan.startup.complete"})

@@ -28,6 +28,15 @@ def hold(home: Home) -> Iterator[None]:
         yield
 
 
+def is_held(home: Home) -> bool:
+    try:
+        with home.lock_file.open("rb") as lock:
+            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except OSError as error:
+        return isinstance(error, BlockingIOError)
+    return False
+
+
 def _take(file: IO[str]) -> bool:
     for _ in range(_TRIES):  # a client that looks for a holder has the lock for an instant
         with contextlib.suppress(BlockingIOError):

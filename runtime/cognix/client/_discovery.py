@@ -1,6 +1,5 @@
 """Finding a home's service, and starting one. Everything here blocks."""
 
-import fcntl
 import json
 import os
 import ssl
@@ -13,6 +12,7 @@ import httpx2
 from attrs import field, frozen
 
 from .._home import Home
+from .._service.lock import is_held
 from ._errors import NotRunningError
 
 NO_TLS = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
@@ -73,9 +73,9 @@ def start_service(home: Home) -> Address:
                 f"The service did not answer in {_START_SECONDS} s. Its log is {home.log_file}."
             )
         # While the home is held, some service is on its way up or down: wait to see which.
-        if process is None and not _is_held(home):
+        if process is None and not is_held(home):
             process, log_start = _spawn(home)
-        elif process is not None and process.returncode is not None and not _is_held(home):
+        elif process is not None and process.returncode is not None and not is_held(home):
             raise NotRunningError(f"The service could not start. {_last_words(home, log_start)}")
         time.sleep(_POLL_SECONDS)
     return address
@@ -105,15 +105,6 @@ def _spawn(home: Home) -> tuple[subprocess.Popen[bytes], int]:
     # Reaped at once, because a zombie would look alive to whoever waits for it to stop.
     threading.Thread(target=process.wait, daemon=True).start()
     return process, log_start
-
-
-def _is_held(home: Home) -> bool:
-    try:
-        with home.lock_file.open("rb") as lock:
-            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
-    except OSError as error:
-        return isinstance(error, BlockingIOError)
-    return False
 
 
 def _last_words(home: Home, log_start: int) -> str:

@@ -176,6 +176,7 @@ def test_a_bad_request_is_refused_with_its_cause(service, body, status, words):
 
     assert response.status_code == status
     assert words in response.json()["error"]["message"]
+    assert service.http.get("/health").status_code == 200, "the connection was dropped"
 
 
 @pytest.mark.parametrize(
