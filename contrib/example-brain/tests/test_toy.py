@@ -1,0 +1,3 @@
+from cognix.testing import brain_suite
+
+TestToy = brain_suite("toy")
