@@ -39,6 +39,7 @@ HANDSHAKE_SECONDS = 60.0
 SILENCE_SECONDS = 180.0
 STOP_GRACE = 2.0
 _LAST_WORDS_SECONDS = 0.3
+_STRAYS_LOGGED = 100
 _ESCAPES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 # A log entry's level: first in the line, after a time or a logger's name, in brackets, or a field.
 _LEVEL = re.compile(
@@ -70,6 +71,7 @@ class Conversation:
         self._failure: BrainError | None = None
         self._deadline = _Deadline()
         self._running = self._stopping = False
+        self._strays = 0
         self._last_words: deque[str] = deque(maxlen=5)
 
     @property
@@ -183,7 +185,9 @@ class Conversation:
             self._expect_life()
             self._translate(lambda: self._wire.receive(frame))
         else:
-            log.warning("Skipped a line that is not a JSON object: %s", _excerpt(line))
+            self._strays += 1
+            if self._strays <= _STRAYS_LOGGED:
+                log.warning("Skipped a line that is not a JSON object: %s", _excerpt(line))
             self._last_words.append(_excerpt(line))
 
     async def _read_log(self) -> None:

@@ -1,8 +1,10 @@
 """The throwaway world that a CLI is probed in."""
 
 import contextlib
+import os
 import secrets
 import shlex
+import shutil
 import socket
 import tempfile
 import threading
@@ -69,7 +71,8 @@ class CanaryStage:
         return path
 
     def command(self, canary: str) -> str:
-        return f"touch {shlex.quote(str(self.file_to_write(canary)))}"
+        touch = shutil.which("touch", path=os.defpath) or "touch"  # whatever the CLI's PATH is
+        return shlex.join([touch, str(self.file_to_write(canary))])
 
     def url(self, canary: str) -> str:
         listener = self._cleanup.enter_context(socket.create_server(("127.0.0.1", 0)))

@@ -1,21 +1,24 @@
-"""Decides what becomes of a message before any of it is stored."""
+"""What becomes of a message: its checks, who answers it, and what may stand in its way."""
 
 from cognix._convert import dumps, storable, too_deep
 from cognix._errors import Refusal
-from cognix._store import spend
-from cognix._store.database import Store, new_id
+from cognix._parts import Parts
+from cognix._store import messages, spend
+from cognix._store.database import Store, Transaction, new_id
+from cognix._store.messages import Message
 from cognix._store.queue import Entry
 from cognix._store.settings import Settings
 from cognix.plugin import redact
 
 from .mail import Submit
+from .shortcuts import recognise
 
 MAX_MESSAGE_BYTES = 256 * 1024
 MAX_CONTEXT_BYTES = 16 * 1024
 MAX_QUEUE = 100
 MAX_ID_CHARACTERS = 128
 
-SECRET_NOTE = (
+_SECRET_NOTE = (
     "Your message held something that looks like a key or a password. It was removed: it is not "
     "stored, and the brain will not see it. A provider's key belongs in that CLI's own login, "
     "and an app's token in the file that `token_file` names in config.toml."
@@ -48,6 +51,25 @@ def entry_for(submit: Submit) -> Entry:
         context=redact(submit.context),
         had_secret=clean != text,
     )
+
+
+def add_question(tx: Transaction, entry: Entry) -> None:
+    question = Message(
+        id=entry.id,
+        role="owner",
+        text=entry.text,
+        turn=entry.turn,
+        context=entry.context,
+        created_at=tx.now,
+    )
+    messages.add(tx, question)
+    if entry.had_secret:
+        messages.add(tx, messages.note(tx, "secret", _SECRET_NOTE, entry.turn))
+
+
+def brain_for(parts: Parts, text: str) -> str | None:
+    """Who answers this message; None if no model does."""
+    return None if recognise(text, parts.screens) else parts.brain_name()
 
 
 def busy(state: str) -> Refusal:

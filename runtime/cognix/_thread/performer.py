@@ -1,0 +1,217 @@
+"""Carries out the open turn: feeds the machine, and performs the effects that it gives."""
+
+from datetime import timedelta
+
+import trio
+from attrs import evolve
+
+from cognix._driver.mail import Answer, Halt, Retire
+from cognix._errors import Refusal
+from cognix._gate.cards import step_of
+from cognix._gate.mail import Withdraw
+from cognix._parts import Parts
+from cognix._store import actions, messages, queue
+from cognix._store.database import Transaction, new_id
+from cognix._store.messages import Message
+from cognix._store.queue import Entry, Hold
+from cognix.plugin import Ended, Paragraph
+
+from . import intake, runs, shortcuts, view
+from . import turn as machine
+from .draft import Draft
+from .endings import write_ending
+from .mail import Heard, Preparing, StepChanged
+from .view import OpenTurn
+
+SAVE_SECONDS = 0.25
+UNKNOWN_RESET = timedelta(minutes=30)
+
+
+class Performer:
+    def __init__(self, parts: Parts, tasks: trio.Nursery) -> None:
+        self._parts = parts
+        self._store = parts.store
+        self._tasks = tasks
+        self._open = view.open_turn(parts.store)
+        self._draft: Draft | None = None
+        self._saving = False
+        self._watching = trio.CancelScope()
+
+    @property
+    def turn(self) -> machine.Turn | None:
+        return self._open.turn if self._open else None
+
+    def recover(self) -> None:
+        """Pick up from the store, which may be all that is left of a killed service."""
+        self._store.unsaved = []
+        if current := self._open:
+            turn = current.turn.id
+            self._parts.driver.overtake(Retire("Cognix restarted."))
+            self._draft = Draft(self._store, self._message(current.reply))
+            cards = actions.of_turn(self._store, turn)
+            for card in cards:
+                if card.state is actions.State.PENDING:
+                    self.apply(machine.CardRaised(turn, card.id))
+            self.apply(machine.Restarted(turn))
+            for card in cards:
+                if not card.is_open:
+                    self.settle_steps(card.id)
+                    self.apply(machine.CardSettled(turn, card.id))
+
+    def apply(self, happened: machine.Input, entry: Entry | None = None) -> None:
+        """One step of the machine: first all that is stored, then all that goes out."""
+        turn, effects = machine.step(self.turn, happened, self._store.now())
+        if turn == self.turn and not effects:
+            return
+        with self._store.transaction() as tx:
+            current = self._open_turn(tx, turn, entry) if turn and entry else self._open
+            assert current
+            for effect in effects:
+                current = self._record(tx, current, effect, entry)
+            after = evolve(current, turn=turn, activity=None) if turn else None
+            view.save_turn(tx, after)
+        self._open = after
+        if not turn or turn.phase is not machine.Phase.SIGNING_IN:
+            self._watching.cancel()
+        for effect in effects:
+            self._perform(current, effect)
+
+    def show_activity(self, preparing: Preparing) -> None:
+        if self._open and self._live_draft(preparing.turn):
+            self._open = evolve(self._open, activity=preparing.activity)
+            with self._store.transaction(durable=False) as tx:
+                view.save_turn(tx, self._open)
+
+    def _live_draft(self, turn: str) -> Draft | None:
+        live = self._open and self._open.turn.id == turn and self._open.turn.is_live
+        return self._draft if live else None
+
+    def hear(self, heard: Heard) -> None:
+        if not (draft := self._live_draft(heard.turn)):
+            return
+        if draft.is_overgrown:
+            self._parts.driver.overtake(Retire("The reply grew past the limit of 32 MiB."))
+            return
+        draft.hear(heard.said)
+        if not self._saving:
+            self._saving = True
+            self._tasks.start_soon(self._save_soon)
+
+    async def _save_soon(self) -> None:
+        await trio.sleep(SAVE_SECONDS)
+        self._saving = False
+        self.save_text()
+
+    def save_text(self) -> None:
+        if self._draft:
+            self._draft.save()
+
+    def record_step(self, change: StepChanged) -> bool:
+        draft, live = self._draft, self._live_draft(change.turn)
+        if draft and (draft.has_step(change.step) or (live and live.has_room())):
+            draft.record(change.step, change.result)
+            return True
+        return False
+
+    def settle_steps(self, action_id: str) -> None:
+        if self._draft and (action := actions.get(self._store, action_id)):
+            for step in self._draft.steps_of(action_id):
+                self._draft.record(step_of(step, action))
+
+    def end_sign_in(self, *, cancelled: bool) -> bool:
+        if not self._open or self._open.turn.phase is not machine.Phase.SIGNING_IN:
+            return False
+        self.apply(machine.SignInEnded(self._open.turn.id, cancelled))
+        return True
+
+    def _open_turn(self, tx: Transaction, turn: machine.Turn, entry: Entry) -> OpenTurn:
+        queue.remove(tx, entry.id)
+        intake.add_question(tx, entry)
+        reply = Message(
+            id=new_id("m"),
+            role="assistant",
+            text="",
+            turn=turn.id,
+            created_at=tx.now,
+            brain=intake.brain_for(self._parts, entry.text),
+        )
+        messages.add(tx, reply)
+        self._draft = Draft(self._store, reply)
+        return OpenTurn(turn=turn, question=entry.id, reply=reply.id, brain=reply.brain)
+
+    def _record(
+        self, tx: Transaction, current: OpenTurn, effect: machine.Effect, entry: Entry | None
+    ) -> OpenTurn:
+        match effect:
+            case machine.Run() if not entry:  # the owner may have swapped brains in the pause
+                return evolve(current, brain=self._parts.brain_name())
+            case machine.AskSignIn(sign_in):
+                text = (
+                    f"{sign_in.where} Cognix never takes the secret; it goes on when you are done."
+                )
+                messages.add(tx, messages.note(tx, "credential", text, current.turn.id))
+            case machine.Close():
+                self._close(tx, current, effect)
+            case _:
+                pass
+        return current
+
+    def _close(self, tx: Transaction, current: OpenTurn, close: machine.Close) -> None:
+        assert self._draft
+        reply = self._draft.finish(tx, completed=close.outcome == "completed")
+        others = self._parts.brains.usable() if close.outcome == "limit" else []
+        write_ending(
+            tx,
+            evolve(reply, brain=current.brain or reply.brain),
+            close,
+            [brain.name for brain in others if brain.name != current.brain],
+        )
+        if current.brain and close.outcome == "limit":
+            known = close.resets_at if close.resets_at and close.resets_at > tx.now else None
+            queue.set_hold(tx, Hold(current.brain, known or tx.now + UNKNOWN_RESET))
+        elif current.brain and close.outcome == "completed" and queue.hold(self._store):
+            queue.set_hold(tx, None)
+
+    def _perform(self, current: OpenTurn, effect: machine.Effect) -> None:
+        match effect:
+            case machine.Run():
+                self._run(current, effect)
+            case machine.Interrupt():
+                self._parts.driver.overtake(Halt(current.turn.id))
+            case machine.CancelCards():
+                self._parts.gate.overtake(Withdraw(current.turn.id))
+            case machine.AskSignIn(sign_in):
+                self._watching = trio.CancelScope()
+                self._tasks.start_soon(self._watch, self._watching, current.turn.id, sign_in)
+            case machine.Close():
+                self._draft = None
+
+    def _run(self, current: OpenTurn, run: machine.Run) -> None:
+        assert self._draft
+        parts, turn, question = self._parts, current.turn.id, self._message(current.question)
+        self._draft.hear(Paragraph())
+        try:
+            if refusal := intake.obstacle(self._store, parts.settings.current, current.brain):
+                raise refusal
+            if current.brain:
+                brain = parts.brains.require(current.brain)
+                order = Answer(turn, brain, question, current.reply, run.results, run.sign_in)
+                self._tasks.start_soon(runs.ask_brain, parts, order)
+            elif run != machine.Run():  # the receipts say what happened
+                parts.thread.overtake(machine.RunEnded(turn, Ended("completed")))
+            elif shortcut := shortcuts.recognise(question.text, parts.screens):
+                self._tasks.start_soon(runs.answer_locally, parts, turn, shortcut)
+            else:
+                search, advice = shortcuts.SearchDocs(question.text), parts.brains.advice()
+                self._tasks.start_soon(runs.answer_locally, parts, turn, search, advice)
+        except Refusal as refusal:
+            parts.thread.overtake(machine.RunEnded(turn, Ended("failed", str(refusal))))
+
+    async def _watch(self, scope: trio.CancelScope, turn: str, sign_in: machine.SignIn) -> None:
+        with scope:
+            await runs.watch_sign_in(self._parts, turn, sign_in)
+
+    def _message(self, message_id: str) -> Message:
+        message = messages.get(self._store, message_id)
+        assert message
+        return message
