@@ -18,7 +18,7 @@ import sys
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from statistics import median
 
@@ -151,7 +151,7 @@ def turns(owner: bench.Owner, service: Service, session: Session, rounds: int) -
     times, sizes = defaultdict[str, list[float]](list), dict[str, int]()
     seconds = bench.TIMEOUT + 10 * rounds
     with running(launch.argv, launch.env, session.cwd, subprocess.PIPE, seconds) as process:
-        sides = {
+        sides: dict[str, Callable[[], float]] = {
             "ours": lambda: bench.timed_turn(service, QUESTION),
             "bare": Bare(launch, process).turn,
             "fresh": lambda: fresh_turn(owner),
