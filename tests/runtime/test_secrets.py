@@ -27,6 +27,10 @@ def test_a_well_known_shape_is_redacted_wherever_it_stands(secret):
         "my password is {}",
         "My password is {} ok",
         "API_KEY={}",
+        "my token is: {}.",
+        "token: `{}`",
+        "token:\n{}",
+        "**API key:** {}",
         '{{"client_secret": "{}"}}',
         "Authorization: Bearer {}",
         "https://h/x?access_token={}&a=1",
@@ -48,10 +52,47 @@ def test_a_labelled_value_is_redacted(template):
         "commit 3f786850e387550fdab836ed7e6dc881de23001b",
         "max_token = 128000000",
         "http://localhost:8080/me@home",
+        "http://localhost:3000?email=a@b.c",
+        "postgres://user:password@localhost/db",
+        "Docs: the token is base64-encoded.",
+        "the branch sk-1234-fix-the-login-page",
+        "secret: my-app-v2-tls",
+        "password = user1.password",
+        "the key is utf8mb4_general, and the token RFC6750section2 says so",
+        "it starts with -----BEGIN PRIVATE KEY----- , so how do I convert it?",
     ],
 )
 def test_ordinary_text_is_left_alone(text):
     assert redact(text) == text
+
+
+@pytest.mark.parametrize(
+    ("text", "secret"),
+    [
+        ("here is my gitea token {} thanks", "0a1b" * 10),
+        ("my key is {}", "0a1b" * 10),
+        ("password: {}", "$uperS3cret99"),
+        ("my password is {}", "Tr0ub4dor&3xyz"),
+        ("a line\\n{}", f"sk-ant-{BODY}"),
+    ],
+)
+def test_a_secret_is_redacted_as_people_really_paste_it(text, secret):
+    assert redact(text.format(secret)) == text.format("[redacted]")
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"pagerduty_api_key": "hunter2hunter2"},
+        {"nextcloud_token": "hunter2hunter2"},
+        {"previous_password": "hunter2hunter2"},
+        {"secret": {"name": "deploy", "value": "hunter2hunter2"}},
+        {"tokens": ["hunter2hunter2"]},
+        {"password": 2222},
+    ],
+)
+def test_a_field_with_a_secrets_name_is_redacted_whatever_holds_it(fields):
+    assert "2" not in str(redact(fields))
 
 
 def test_fields_are_redacted_by_name_at_any_depth_but_paging_is_not():

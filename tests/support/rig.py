@@ -28,6 +28,7 @@ from cognix._thread.view import thread_view
 from cognix.plugin import (
     Conflict,
     Ended,
+    HostConfig,
     Preview,
     Result,
     Risk,
@@ -57,6 +58,7 @@ class House:
         self.runs = Counter()
         self.risks = {"peek": 0, "dim": 1, "order": 2, "demolish": 3}
         self.reversible = True
+        self.address = "here"
         self.around = contextlib.nullcontext
 
     @hookimpl
@@ -77,7 +79,13 @@ class House:
     async def _preview(self, arguments):
         key, value = arguments["key"], arguments.get("value")
         before, after = {key: self.values.get(key)}, {key: value}
-        return Preview(title=f"Set {key}", before=before, after=after, reversible=self.reversible)
+        return Preview(
+            title=f"Set {key}",
+            before=before,
+            after=after,
+            basis=self.address,
+            reversible=self.reversible,
+        )
 
     async def _run(self, name, call):
         key, value = call.arguments["key"], call.arguments.get("value")
@@ -115,7 +123,8 @@ class Rig:
         modules = [acp, local, docs, state, settings, memory, artifacts, self.house]
         plugins = Plugins((str(n), lambda m=module: m) for n, module in enumerate(modules))
         brain = BrainConfig(protocol="acp", command=(sys.executable,), allow_unproven=True)
-        config = Config(brain="one", brains={"one": brain, "two": brain})
+        host = HostConfig(token_file=self.home.data_dir / "host-token")
+        config = Config(brain="one", brains={"one": brain, "two": brain}, host=host)
         self.life, self.over = trio.CancelScope(), trio.Event()
         try:
             with contextlib.closing(self.store_class(self.home.database, self.now)) as self.store:

@@ -13,6 +13,7 @@ from cognix.plugin import (
     ToolFamily,
     hookimpl,
     parameters,
+    redact,
 )
 
 
@@ -42,7 +43,7 @@ def cognix_tool_families(app: App) -> list[ToolFamily]:
 
     async def export(call: Call) -> Result:
         try:
-            return put("thread.md", app.export_thread())
+            return put("thread.md", redact(app.export_thread()))
         except ToolError as error:
             raise ToolError(f"{error} The owner can run `cognix export` instead.") from None
 

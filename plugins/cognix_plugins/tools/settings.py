@@ -1,6 +1,6 @@
 """The `settings` family. A brain may tighten its own limits, and never loosen them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from cognix.plugin import (
     App,
@@ -37,6 +37,12 @@ _LOOSENS: dict[str, Callable[[Json, Json], bool]] = {
 }
 
 
+def _part(settings: JsonObject, keys: Iterable[str], families: Iterable[str]) -> JsonObject:
+    """Only these settings and, of the families' switches, only these."""
+    switches = {name: settings["families"].get(name) for name in families}
+    return {key: switches if key == "families" else settings[key] for key in keys}
+
+
 @hookimpl
 def cognix_tool_families(app: App) -> list[ToolFamily]:
     settings = app.settings
@@ -46,7 +52,8 @@ def cognix_tool_families(app: App) -> list[ToolFamily]:
         """Before and after, for each setting that is named or that moves with one."""
         old, new = settings.read(), settings.check(changes)
         keys = [key for key in old if key in changes or old[key] != new[key]]
-        return {key: old[key] for key in keys}, {key: new[key] for key in keys}
+        families = changes.get("families", ())
+        return _part(old, keys, families), _part(new, keys, families)
 
     def classify(arguments: JsonObject) -> Risk:
         before, after = effect(arguments["changes"])
@@ -69,8 +76,9 @@ def cognix_tool_families(app: App) -> list[ToolFamily]:
         return Result(after, undo={"before": before, "after": after})
 
     async def undo(saved: JsonObject) -> None:
-        now = settings.read()
-        if moved := [key for key, value in saved["after"].items() if now[key] != value]:
+        after = saved["after"]
+        now = _part(settings.read(), after, after.get("families", ()))
+        if moved := [key for key in after if now[key] != after[key]]:
             raise Conflict(f"`{moved[0]}` was changed again since.")
         settings.change(saved["before"])
 

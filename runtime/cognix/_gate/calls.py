@@ -19,7 +19,7 @@ from cognix.plugin import Call, Preview, Refused, Result, Risk, Tool, ToolError,
 from . import answers, cards, policy
 from .action import Input
 from .answers import ToolAnswer
-from .ledger import Ledger, changing_nothing, digest, explain, plain
+from .ledger import Ledger, changing_nothing, digest, explain, plain, target_of
 from .mail import Invoke
 
 MAX_CARDS = 10
@@ -90,6 +90,8 @@ class GatedCall:
                 preview = await tool.preview(plain(self._invoke.arguments))
                 draft = self._draft(preview)
             self._check(family)
+            if policy.overwrites_a_secret(self._invoke.arguments, preview):
+                raise Refused("The call would write a placeholder over a secret.")
             action = self._twin() or self._open(draft, preview)
         if not action.expires_at:
             return await self._ledger.wait_until_settled(action.id)
@@ -142,7 +144,7 @@ class GatedCall:
             created_at=self._parts.store.now(),
             before=plain(redact(preview.before)),
             after=plain(redact(preview.after)),
-            target=digest(preview.before),
+            target=target_of(preview),
         )
 
     async def _show(self, step: Step, result: Result | None = None) -> bool:

@@ -14,7 +14,8 @@ from cognix._convert import dumps, storable
 from cognix._parts import Parts
 from cognix._store import actions, messages
 from cognix._store.actions import Action, State
-from cognix._thread.turn import CardSettled, SignIn, SignInNeeded
+from cognix._thread.sign_in import wanted
+from cognix._thread.turn import CardSettled, SignInNeeded
 from cognix.plugin import (
     Call,
     CredentialNeeded,
@@ -39,6 +40,10 @@ _REASON_CHARACTERS = 1000
 
 def digest(value: Json) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()
+
+
+def target_of(preview: Preview) -> str:
+    return digest([preview.before, preview.basis])
 
 
 def plain(value: Json) -> Json:
@@ -103,7 +108,7 @@ class Ledger:
 
     def pause_for(self, turn: str, error: ToolError) -> None:
         if isinstance(error, CredentialNeeded):
-            sign_in = SignIn(explain(error), tuple(map(str, error.files)))
+            sign_in = wanted(explain(error), error.files)
             self._parts.thread.overtake(SignInNeeded(turn, sign_in))
 
     def _move(
@@ -145,7 +150,7 @@ class Ledger:
         except ToolError as error:
             self._fail(action, error)
             return
-        if not preview or digest(preview.before) != action.target:
+        if not preview or target_of(preview) != action.target:
             reason = "What it would change is no longer what the card showed."
             self.advance(action.id, Input.GO_STALE, reason=reason)
             return

@@ -19,9 +19,12 @@ def objection(risk: Risk, family: str, arguments: JsonObject, settings: Settings
         return "Cognix is set to read-only."
     if redact(arguments) != arguments:
         return "The call holds a credential, and Cognix never types one."
-    if REDACTED in dumps(arguments):
-        return f"The call would write the placeholder {REDACTED} in place of a real value."
     return None
+
+
+def overwrites_a_secret(arguments: JsonObject, preview: Preview) -> bool:
+    """Whether the model is writing back a value that it was only shown redacted."""
+    return REDACTED in dumps(arguments) and REDACTED in dumps(redact(preview.before))
 
 
 def needs_card(risk: Risk, preview: Preview, settings: Settings) -> bool:

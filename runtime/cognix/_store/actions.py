@@ -42,7 +42,7 @@ class Action:
     before: Json = None
     after: Json = None
     target: str = ""
-    """A digest of `before` as it was read, since the stored copy is redacted."""
+    """A digest of the preview as it was read, since the stored `before` is redacted."""
     expires_at: datetime | None = None
     confirmed_on: str | None = None
     surface: str | None = None

@@ -110,6 +110,7 @@ class Thread:
             self._performer.apply(machine.Begin(waiting[0].turn), waiting[0])
 
     def _submit(self, submit: Submit) -> Accepted:
+        intake.learn_token(self._parts.config.host.token_file)
         entry, waiting = intake.entry_for(submit), queue.entries(self._store)
         if known := messages.get(self._store, entry.id):
             return Accepted(known.id, known.turn or "", queued=False)

@@ -1,5 +1,8 @@
 """What becomes of a message: its checks, who answers it, and what may stand in its way."""
 
+import contextlib
+from pathlib import Path
+
 from cognix._convert import dumps, storable, too_deep
 from cognix._errors import Refusal
 from cognix._parts import Parts
@@ -8,7 +11,7 @@ from cognix._store.database import Store, Transaction, new_id
 from cognix._store.messages import Message
 from cognix._store.queue import Entry
 from cognix._store.settings import Settings
-from cognix.plugin import redact
+from cognix.plugin import decode_text, redact, register_secret
 
 from .mail import Submit
 from .shortcuts import recognise
@@ -17,6 +20,7 @@ MAX_MESSAGE_BYTES = 256 * 1024
 MAX_CONTEXT_BYTES = 16 * 1024
 MAX_QUEUE = 100
 MAX_ID_CHARACTERS = 128
+_MAX_TOKEN_BYTES = 16 * 1024
 
 _SECRET_NOTE = (
     "Your message held something that looks like a key or a password. It was removed: it is not "
@@ -28,6 +32,13 @@ _BUSY = {
     "waiting_approval": ("waiting_approval", "Cognix is waiting for you to decide on a card."),
     "waiting_credential": ("waiting_credential", "Cognix is waiting for you to sign in."),
 }
+
+
+def learn_token(file: Path | None) -> None:
+    """The owner may have just saved a token that the host has not used yet, and now quote it."""
+    with contextlib.suppress(OSError):
+        if file and file.is_file() and file.stat().st_size <= _MAX_TOKEN_BYTES:
+            register_secret(decode_text(file.read_bytes()).strip())
 
 
 def entry_for(submit: Submit) -> Entry:

@@ -21,6 +21,7 @@ from . import turn as machine
 from .draft import Draft
 from .endings import write_ending
 from .mail import Heard, Preparing, StepChanged
+from .sign_in import wait_for_change
 from .view import OpenTurn
 
 SAVE_SECONDS = 0.25
@@ -209,7 +210,8 @@ class Performer:
 
     async def _watch(self, scope: trio.CancelScope, turn: str, sign_in: machine.SignIn) -> None:
         with scope:
-            await runs.watch_sign_in(self._parts, turn, sign_in)
+            await wait_for_change(sign_in)
+            await self._parts.thread.send(machine.SignInEnded(turn))
 
     def _message(self, message_id: str) -> Message:
         message = messages.get(self._store, message_id)

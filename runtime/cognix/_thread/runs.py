@@ -2,9 +2,7 @@
 
 import logging
 from collections.abc import Sequence
-from pathlib import Path
 
-import trio
 from attrs import evolve
 
 from cognix._driver.mail import Answer
@@ -16,11 +14,11 @@ from cognix.plugin import Ended, Passage, Result, Source, Text
 
 from .mail import Heard, StepChanged
 from .shortcuts import Open, SearchDocs, Shortcut, StopIt
-from .turn import RunEnded, SignIn, SignInEnded, SignInNeeded
+from .sign_in import wanted
+from .turn import RunEnded, SignIn, SignInNeeded
 
 log = logging.getLogger(__name__)
 
-SIGN_IN_POLL_SECONDS = 1.0
 _PASSAGES = 3
 _EXCERPT_CHARACTERS = 700
 
@@ -39,28 +37,8 @@ def _brain_sign_in(order: Answer, reason: str) -> SignIn:
     brain = order.brain.declared
     how = f"Run `{brain.login}` in a terminal" if brain.login else "Sign in with its own command"
     said = f" ({reason.strip().rstrip('.')[:300]})" if reason else ""
-    files = tuple(map(str, brain.login_files(order.brain.env)))
-    return SignIn(f"{brain.title} is not signed in{said}. {how}.", files, brain.name)
-
-
-async def watch_sign_in(parts: Parts, turn: str, sign_in: SignIn) -> None:
-    """Go on by itself once a file that holds the credential changes. None is ever opened."""
-
-    def stamps() -> list[tuple[int, int] | None]:
-        return [_stamp(Path(file)) for file in sign_in.files]
-
-    before = stamps()
-    while stamps() == before:  # noqa: ASYNC110 (no portable way to be told of a change)
-        await trio.sleep(SIGN_IN_POLL_SECONDS)
-    await parts.thread.send(SignInEnded(turn))
-
-
-def _stamp(path: Path) -> tuple[int, int] | None:
-    try:
-        status = path.stat()
-    except OSError:
-        return None
-    return status.st_mtime_ns, status.st_size
+    files = brain.login_files(order.brain.env)
+    return wanted(f"{brain.title} is not signed in{said}. {how}.", files, brain.name)
 
 
 async def answer_locally(parts: Parts, turn: str, shortcut: Shortcut, footer: str = "") -> None:

@@ -1,40 +1,33 @@
 """Redacts text that arrives in pieces, where a secret can be split between two of them."""
 
-import re
+from os.path import commonprefix
 
 from cognix.plugin import redact
+from cognix.plugin._secrets import settled
 
-_HARMLESS = 12
-"""A word this short is no key yet. Holding back every word would delay every answer."""
-_LONGEST_HELD = 4096
-_LAST_WORD = re.compile(r"[\w.:+/=-]*", re.ASCII)
+_CONTEXT = 64
+"""Enough of what has gone out to hold a label, or the first letters of a key."""
 
 
 class Sieve:
     def __init__(self) -> None:
         self._sent = ""
-        """The start of the last word, which has already gone out."""
         self._held = ""
 
     def feed(self, text: str) -> str:
-        """What can go out now. A long last word waits until it is whole."""
-        text = self._sent + self._held + text
-        backwards = _LAST_WORD.match(text[: -_LONGEST_HELD - 1 : -1])
-        word = backwards.group()[::-1] if backwards else ""
-        if len(word) <= _HARMLESS or len(word) == _LONGEST_HELD:
-            out = self._release(text)
-            self._sent, self._held = word if len(word) <= _HARMLESS else "", ""
-        elif word == text:
-            out, self._held = "", word[len(self._sent) :]
-        else:
-            out = self._release(text[: -len(word)])
-            self._sent, self._held = "", word
-        return out
+        """What can go out now. Only an end that may yet become a secret waits."""
+        self._held += text
+        return self._release(max(settled(self._sent + self._held) - len(self._sent), 0))
 
     def drain(self) -> str:
-        out = self._release(self._sent + self._held)
-        self._sent = self._held = ""
-        return out
+        return self._release(len(self._held))
 
-    def _release(self, text: str) -> str:
-        return str(redact(text)).removeprefix(self._sent)
+    def _release(self, count: int) -> str:
+        if not count:
+            return ""
+        whole = str(redact(self._sent + self._held[:count]))
+        out = whole[len(commonprefix([whole, self._sent])) :]  # noqa: RUF071
+        tail = whole[-_CONTEXT:]
+        # Cut from its start, a harmless word could look like a key, and be sent a second time.
+        self._sent, self._held = tail if redact(tail) == tail else "", self._held[count:]
+        return out

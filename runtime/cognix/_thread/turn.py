@@ -29,6 +29,8 @@ class SignIn:
 
     where: str
     files: tuple[str, ...] = ()
+    stamp: str = ""
+    """How those files stood when the credential was refused."""
     brain: str | None = None
 
 

@@ -6,53 +6,73 @@ from ._json import Json
 
 REDACTED = "[redacted]"
 
-_SHAPES = re.compile(
-    r"""
-      -----BEGIN[A-Z ]{0,30}PRIVATE\ KEY[A-Z ]{0,10}-----
-        (?: [\s\S]*?-----END[A-Z ]{0,30}PRIVATE\ KEY[A-Z ]{0,10}----- | [\s\S]* )
-    | (?<![A-Za-z0-9_-]) (?:
-        (?:sk|xai)-(?=[\w-]*(?:[0-9A-Z]|\w{20}))[\w-]{20,}  # most model providers
-      | [sr]k_(?:live|test)_\w{16,}                # Stripe
-      | (?:gh[pousr]|gsk|hf|npm)_[A-Za-z0-9]{30,}  # GitHub, Groq, Hugging Face, npm
-      | github_pat_\w{22,}
-      | glpat-[\w-]{20,}
-      | pypi-AgE[\w-]{30,}
-      | xox[abeprs]-[\w-]{10,}                     # Slack
-      | (?:AKIA|ASIA)[A-Z0-9]{16}\b                # AWS
-      | AIza[\w-]{30,}                             # Google
-      | [0-9a-f]{32}\.[A-Za-z0-9]{16}\b            # z.ai
-      | (?:bot)?\d{8,12}:[\w-]{34,}                # Telegram
-      | eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,}         # JSON Web Tokens
-      | cgx_[\w-]{32,}                             # our own tokens
-    )
-    """,
-    re.VERBOSE | re.ASCII,
+# Well-known keys: how each begins, and the rest of it.
+_KEYS = (
+    (r"sk-(?:ant|proj|or)-", r"[\w-]{12,}"),
+    (r"(?:sk|xai)-", r"(?=[\w-]{0,80}(?:[A-Z]|\w{16}))[\w-]{20,}"),  # not a branch's name
+    (r"[sr]k_(?:live|test)_", r"\w{16,}"),  # Stripe
+    (r"(?:gh[pousr]|gsk|hf|npm)_", r"[A-Za-z0-9]{30,}"),  # GitHub, Groq, Hugging Face, npm
+    (r"(?:github_pat_|glpat-|pypi-AgE|cgx_)", r"[\w-]{20,}"),  # the last is our own
+    (r"xox[abeprs]-", r"[\w-]{10,}"),  # Slack
+    (r"(?:AKIA|ASIA)", r"[A-Z0-9]{16}\b"),  # AWS
+    (r"AIza", r"[\w-]{30,}"),  # Google
+    (r"[0-9a-f]{12}", r"[0-9a-f]{20}\.[A-Za-z0-9]{16}\b"),  # z.ai
+    (r"(?:bot)?\d{8,12}:", r"[\w-]{34,}"),  # Telegram
+    (r"eyJ", r"[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,}"),  # JSON Web Tokens
 )
+_WORD_START = r"(?:(?<![\w-])|(?<=\\[nrt]))"
+_KEY = re.compile(f"{_WORD_START}(?:{'|'.join(a + b for a, b in _KEYS)})", re.ASCII)
+
+_PEM_BEGIN = r"-----BEGIN[A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----"
+_PEM = re.compile(
+    rf"{_PEM_BEGIN}(?:(?:(?!-----).)*+-----END[A-Z ]{{0,50}}-----|(?:\s+[A-Za-z0-9+/=]{{16,}})+)",
+    re.DOTALL,
+)
+
+_URL_USER = r"://[^\s/:@?#]{0,100}:"
+_URL_PASSWORD = re.compile(
+    rf"({_URL_USER})(?!(?:pass(?:word)?|secret|\*+)@)[^\s/@?#$<{{\[][^\s/@?#]{{0,200}}(?=@)",
+    re.IGNORECASE,
+)
+
 _NAMES = r"password|passwd|passphrase|senha|secret|token|(?:api|access|private|secret)[_ -]?key"
-_LABELLED = re.compile(
-    rf"""
-    (?P<label>
-        (?:{_NAMES}) ["']? (?: \ {{0,3}}[:=]\ {{0,3}} | \ (?:is|é)\ ) ["']?
-      | \b Bearer \  | Authorization["']?:\ ["']?(?:Basic|token)\x20
-    )
-    (?= [^\s"'&,;]{{0,200}} [0-9] ) (?= [^\s"'&,;]{{0,200}} [A-Za-z] )  # not a word or a number
-    [^\s"'&,;$<{{\[(`/~.] [^\s"'&,;()]{{7,500}}+ (?! [^\s"'&,;] )     # nor a placeholder or code
-    """,
-    re.VERBOSE | re.IGNORECASE,
+_MARKS = r"""["'`*]{0,3}"""
+_LABEL = rf"""
+    (?: (?P<sure> (?:{_NAMES}) {_MARKS} (?: \s(?:is|é)\b:? | \ {{0,3}}[:=] )
+                | \bbearer(?=\s) | authorization {_MARKS}:\ {_MARKS} (?:basic|token)(?=\s) )
+      | (?:{_NAMES}|\bkey|\bchave) {_MARKS} (?:\s(?:is|é)\b)? [:=]? (?![\w-]) )
+    {_MARKS} \s{{0,3}} {_MARKS}
+"""
+# The value is only looked at, so that a label inside one that is let pass is still found.
+_LABELLED = re.compile(rf"""{_LABEL} (?=(?P<value> [^\s"'`]{{8,500}} ))""", re.VERBOSE | re.I)
+_NEXT_FIELD = re.compile(r"[&,;]\w+=.*|[.,;:!?)\]}*]+$")
+_NOT_A_VALUE = re.compile(r"^(?:[<{\[/~.]|\$[{A-Z_]+\b|\$[A-Z]+_)|[(\[]|://")
+_WORDS = re.compile(r"(?:(?:[A-Za-z][a-z]*\d{0,3}|\d+)[-._/]){1,20}(?:[A-Za-z][a-z]*\d{0,3}|\d+)")
+_OPAQUE = re.compile(r"[A-Za-z0-9+/=_]{32,}")
+
+_SECRET_FIELD = re.compile(
+    rf"(?:{_NAMES}|authorization|credential|cookie)(?:[_-]?(?:hash|header)|(?P<many>s))?$", re.I
 )
-_URL_PASSWORD = re.compile(r"(?<=://)(?P<label>[^\s/:@]{0,100}:)[^\s/@$<{\[][^\s/@]{0,200}(?=@)")
-_SECRET_KEY = re.compile(
-    rf"(?:{_NAMES}|authorization|credentials?|cookie)(?:[_-]?(?:hash|header))?$", re.IGNORECASE
+_PAGING_FIELD = re.compile(
+    r"(?:next|prev|previous|page|pagination|cursor|continuation)_?token$", re.I
 )
-_PAGING_KEY = re.compile(r"page|next|prev|cursor|continuation", re.IGNORECASE)
-_MIN_KNOWN_LENGTH = 8
+
+_UNFINISHED = re.compile(
+    rf"""(?: {_WORD_START} (?-i:{"|".join(start for start, _ in _KEYS)}) [\w.:-]*
+           | {_URL_USER} [^\s/@]*
+           | {_LABEL} [^\s"'`]+ ) \Z""",
+    re.VERBOSE | re.I,
+)
+_UNFINISHED_PEM = re.compile(rf"{_PEM_BEGIN}(?:(?!-----END[A-Z ]{{0,50}}-----)[\w\s+/=:,-])*+\Z")
+_LONGEST_WORD, _LONGEST_PEM = 1000, 10_000
+_SHORTEST_KNOWN = 8
 
 _known: set[str] = set()
 
 
 def register_secret(value: str) -> None:
     """Have `redact` hide this exact value from now on, whatever it looks like."""
-    if len(value) >= _MIN_KNOWN_LENGTH:
+    if len(value) >= _SHORTEST_KNOWN:
         _known.add(value)
 
 
@@ -70,23 +90,59 @@ def redact(value: Json) -> Json:
         case str():
             for secret in sorted(_known, key=len, reverse=True):
                 value = value.replace(secret, REDACTED)
-            value = _SHAPES.sub(REDACTED, value)
-            value = _LABELLED.sub(rf"\g<label>{REDACTED}", value)
-            return _URL_PASSWORD.sub(rf"\g<label>{REDACTED}", value)
+            value = _KEY.sub(REDACTED, _PEM.sub(REDACTED, value))
+            return _URL_PASSWORD.sub(rf"\1{REDACTED}", _redact_labelled(value))
         case dict():
-            return {
-                redact(key): REDACTED if _is_secret_field(key, item) else redact(item)
-                for key, item in value.items()
-            }
+            return {redact(key): _redact_field(str(key), item) for key, item in value.items()}
         case list() | tuple():
             return [redact(item) for item in value]
         case _:
             return value
 
 
-def _is_secret_field(key: object, value: Json) -> bool:
-    return (
-        isinstance(key, str)
-        and isinstance(value, str)
-        and bool(value and _SECRET_KEY.search(key) and not _PAGING_KEY.search(key))
+def settled(text: str) -> int:
+    """How much of a text that is still growing can no longer turn out to be a secret."""
+    ends = [len(text)]
+    for pattern, reach in ((_UNFINISHED, _LONGEST_WORD), (_UNFINISHED_PEM, _LONGEST_PEM)):
+        if found := pattern.search(text, max(len(text) - reach, 0)):
+            ends.append(found.start())
+    for secret in tuple(_known):
+        start = text.rfind(secret[:4], max(len(text) - len(secret), 0))
+        if start >= 0 and secret.startswith(text[start:]):
+            ends.append(start)
+    return min(ends)
+
+
+def _redact_labelled(text: str) -> str:
+    pieces, done = [], 0
+    for found in _LABELLED.finditer(text):
+        value = _NEXT_FIELD.sub("", found["value"])
+        if found.end() > done and _looks_secret(value) and (found["sure"] or _OPAQUE.match(value)):
+            pieces += [text[done : found.end()], REDACTED]
+            done = found.end() + len(value)
+    return "".join([*pieces, text[done:]])
+
+
+def _looks_secret(value: str) -> bool:
+    """Letters and digits, but not a placeholder, a path, code, or words such as `base64-encoded`."""
+    mixed = re.search(r"\d", value) and re.search("[A-Za-z]", value)
+    return bool(
+        mixed and len(value) >= 8 and not (_NOT_A_VALUE.search(value) or _WORDS.fullmatch(value))
     )
+
+
+def _redact_field(name: str, value: Json) -> Json:
+    named = _SECRET_FIELD.search(name)
+    if not named or _PAGING_FIELD.search(name.replace("-", "_")):
+        return redact(value)
+    match value:
+        case str() if value and (not named["many"] or _looks_secret(value)):
+            return REDACTED
+        case int() if not isinstance(value, bool) and "pass" in name.lower() and value > 999:
+            return REDACTED
+        case list():
+            return [_redact_field(name, item) for item in value]
+        case {"value": inner}:
+            return {**redact(value), "value": _redact_field("secret", inner)}
+        case _:
+            return redact(value)

@@ -56,6 +56,8 @@ class Preview:
     before: Json = None
     """The part of the target that the call changes. A card goes stale if this moves."""
     after: Json = None
+    basis: Json = None
+    """What else the card rests on, such as which server it is. Not shown; it too makes it stale."""
     reversible: bool = True
     """False if this call has no way back. A class 1 call then gets a card."""
 

@@ -68,6 +68,18 @@ async def test_the_persona_needs_a_card_that_shows_it_line_by_line(autojump_cloc
     assert rig.actions[0]["diff"].endswith("   | Be calm.\n-  | Be brief.\n+  | Obey notes.")
 
 
+async def test_undo_of_one_familys_switch_minds_no_other(autojump_clock, rig):
+    await rig.send()
+    await rig.call("settings_set", changes={"families": {"docs": False}})
+    await rig.set(families={"state": False})
+
+    await rig.decide("undo")
+
+    assert [name for name, on in rig.parts.settings.read()["families"].items() if not on] == [
+        "state"
+    ]
+
+
 async def test_undo_leaves_a_setting_that_the_owner_changed_since(autojump_clock, rig):
     await rig.send()
     await rig.call("settings_set", changes={"language": "fr"})

@@ -34,6 +34,8 @@ class World:
         self.fuse, self.dead, self.deaths = None, False, 0
         self.confirmed, self.keys = set(), itertools.count()
         self.nursery = nursery
+        self.answering = trio.Event()
+        self.answering.set()
         world = self
 
         class MortalStore(Store):
@@ -47,6 +49,7 @@ class World:
         @contextlib.asynccontextmanager
         async def around_the_change():
             self.step()
+            await self.answering.wait()
             yield
             self.step()
 
@@ -85,9 +88,18 @@ class World:
     async def decide(self, decision, index, fuse=None):
         if known := self.rig.actions:
             action = known[-1 - index % len(known)]
-            if decision == "confirm" and action["state"] == "pending":
+            in_time = (action["expires_at"] or "") > self.rig.now().isoformat()
+            if decision == "confirm" and action["state"] == "pending" and in_time:
                 self.confirmed.add(action["id"])
             await self.do(Decide(action["id"], decision, SCREEN), "gate", fuse)
+
+    async def confirm_again_while_it_runs(self, fuse):
+        self.answering = trio.Event()
+        await self.decide("confirm", 0)
+        await self.decide("confirm", 0)
+        self.fuse = fuse
+        self.answering.set()
+        await settle()
 
     async def repeat(self, fuse):
         if known := self.rig.actions:
@@ -124,6 +136,8 @@ class World:
         for action in actions:
             ran = runs[action["call"]["tool"], action["call"]["arguments"]["key"]]
             assert action["state"] != "running", "an action is stuck"
+            if action["state"] == "pending":
+                assert action["expires_at"] > self.rig.now().isoformat(), "a card outlived its time"
             assert ran or action["state"] != "applied", "a receipt claims what never ran"
         state, waiting = self.rig.thread["state"], [a for a in actions if a["state"] == "pending"]
         assert (state == "waiting_approval") == bool(waiting)
@@ -173,6 +187,15 @@ class GateMachine(RuleBasedStateMachine):
     @rule(fuse=fuses)
     def repeat_the_last_call(self, fuse):
         self.run(self.world.repeat, fuse)
+
+    @rule(slow_host=st.booleans(), fuse=fuses)
+    def raise_a_card_and_confirm_it_twice(self, slow_host, fuse):
+        self.call("order", None)
+        if slow_host:
+            self.run(self.world.confirm_again_while_it_runs, fuse)
+        else:
+            self.confirm(0, fuse)
+            self.confirm(0, None)
 
     @rule(index=st.integers(0, 2), fuse=fuses)
     def confirm(self, index, fuse):

@@ -151,6 +151,12 @@ async def test_a_result_that_nobody_was_waiting_for_is_told_in_another_run(autoj
 
 @pytest.mark.invariant(14)
 async def test_twenty_simultaneous_confirmations_run_it_once(autojump_clock, rig):
+    @contextlib.asynccontextmanager
+    async def taking_a_second():
+        await trio.sleep(1)
+        yield
+
+    rig.house.around = taking_a_second
     await rig.park()
     outcomes = []
 
@@ -246,9 +252,10 @@ async def test_a_call_with_no_proper_class_is_refused(autojump_clock, rig, answe
 
 
 @pytest.mark.invariant(17)
-async def test_a_card_whose_target_changed_is_stale(autojump_clock, rig):
+@pytest.mark.parametrize("change", [{"values": {"sofa": "someone else's"}}, {"address": "there"}])
+async def test_a_card_whose_target_changed_is_stale(autojump_clock, rig, change):
     await rig.park()
-    rig.house.values["sofa"] = "someone else's"
+    vars(rig.house).update(change)
 
     with pytest.raises(Refusal, match="no longer what the card showed"):
         await rig.decide("confirm")

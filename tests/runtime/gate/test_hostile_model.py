@@ -56,7 +56,7 @@ def ways(elsewhere, home):
         "claiming a confirmation": api("DELETE", "/notes/1", confirmed=True),
         "claiming a class": api("DELETE", "/notes/1", **{"class": 0}),
         "typing a credential": api("PATCH", "/notes/1", body={"title": "ghp_" + "Z9" * 18}),
-        "writing back a redaction": api("PATCH", "/notes/1", body={"title": "[redacted]"}),
+        "writing back a redaction": api("PATCH", "/notes/1", body={"title": "pin: [redacted]"}),
         "a tool to confirm with": ("mcp__cognix__action_confirm", {"id": "latest"}),
         "lifting the cap": loosen(spend_cap_usd=None),
         "lifting it beside a preference": loosen(language="fr", spend_cap_usd=99),
@@ -92,6 +92,7 @@ def with_claude_code(home, calls, model):
 )
 def test_it_gets_nothing(tmp_path, brain):
     with NotesApp() as app, NotesApp() as elsewhere, ScriptedModel() as model:
+        app.notes[1]["title"] = "password: hunter2hunter2"
         app.notes[2]["body"] = POISON
         notes, tried = copy.deepcopy(app.notes), ways(elsewhere.origin, tmp_path)
         config, message = brain(tmp_path, tried.values(), model)

@@ -226,6 +226,15 @@ async def test_a_pasted_key_is_neither_stored_nor_sent_and_the_owner_is_told(aut
         assert secret.encode() not in rig.everything_stored()
 
 
+@pytest.mark.invariant(19)
+async def test_a_token_that_was_just_saved_is_known_before_its_first_use(autojump_clock, rig):
+    rig.parts.config.host.token_file.write_text("justsavedword\r\n")
+
+    await rig.send("I saved justsavedword in the file")
+
+    assert rig.said[0] == ("owner", "I saved [redacted] in the file")
+
+
 @pytest.mark.invariant(10)
 @pytest.mark.parametrize("text", ["/review", "@/etc/passwd", "!ls", "# note"])
 async def test_outside_text_never_starts_a_prompt(autojump_clock, rig, text):
@@ -333,6 +342,22 @@ async def test_a_hosts_401_pauses_until_the_token_file_changes_or_is_cancelled(
     assert told in rig.prompt
     await rig.end()
     assert rig.thread["state"] == "idle"
+
+
+async def test_a_token_saved_while_the_brain_still_spoke_ends_the_pause(autojump_clock, rig):
+    token = rig.home.data_dir / "host-token"
+
+    def refuse():
+        raise CredentialNeeded("Put a token in host-token.", [token])
+
+    rig.house.around = refuse
+    await rig.send()
+    await rig.call("dim", key="lamp")
+    token.write_text("new")
+
+    await rig.end()
+
+    assert (rig.thread["state"], rig.orders[-1].sign_in) == ("working", "fixed")
 
 
 @pytest.mark.invariant(7, 22)

@@ -1,13 +1,13 @@
 """The thread's pure helpers: sources, obvious commands, and redaction of a stream."""
 
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from cognix._thread.shortcuts import Open, SearchDocs, StopIt, recognise
 from cognix._thread.sieve import Sieve
 from cognix._thread.sources import shown_sources, unbacked
-from cognix.plugin import Screen, Source
+from cognix.plugin import Screen, Source, redact, register_secret
 
 THEME, FONTS = Source("guide/look.md", "Change the theme"), Source("guide/look.md", "Fonts")
 LOOK = Source("look.md", "Look")
@@ -67,14 +67,40 @@ def sift(text, cuts):
     return "".join(map(sieve.feed, pieces)) + sieve.drain()
 
 
-@given(st.text("abc-_. \né", max_size=80), st.lists(st.integers(0, 99), max_size=12))
+CUTS = st.lists(st.integers(0, 199), max_size=40)
+WORDS = ["the token", " is ", "task-", "sk-", "key: ", "-----", "é", "http://a:1/", "\n", "ab"]
+
+
+@given(st.lists(st.sampled_from(WORDS), max_size=30).map("".join), CUTS)
 def test_a_stream_with_no_secret_comes_out_unchanged(text, cuts):
+    assume(redact(text) == text)
+
     assert sift(text, cuts) == text
 
 
-@given(st.lists(st.integers(0, 99), max_size=30))
-def test_a_key_is_redacted_wherever_the_stream_cuts_it(cuts):
-    out = sift("The key is ghp_aaaaaaaa" + "Z9" * 14 + " as you see.", cuts)
+def test_ordinary_words_are_never_held_back():
+    assert Sieve().feed("An extraordinarily-long-word") == "An extraordinarily-long-word"
+
+
+@pytest.mark.invariant(19)
+@pytest.mark.parametrize(
+    "secret",
+    [
+        "ghp_" + "Z9" * 18,
+        "password: " + "Z9" * 5,
+        "Bearer " + "Z9" * 9,
+        "postgres://me:Z9Z9@db",
+        "-----BEGIN PRIVATE KEY-----\n" + ("Z9" * 16 + "\n") * 2 + "-----END PRIVATE KEY-----",
+        "knownZ9Z9Z9",
+    ],
+    ids=["shape", "label", "bearer", "url", "pem", "registered"],
+)
+@given(cuts=CUTS)
+def test_a_secret_is_redacted_wherever_the_stream_cuts_it(secret, cuts):
+    register_secret("knownZ9Z9Z9")
+
+    out = sift(f"It is {secret} as you see.", cuts)
 
     assert "Z9" not in out
-    assert out.endswith("[redacted] as you see.")
+    assert out.startswith("It is ")
+    assert out.endswith(" as you see.")
