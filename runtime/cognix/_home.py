@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Self
 
@@ -72,3 +73,16 @@ def write_private(path: Path, text: str) -> None:
         Path(temporary).replace(path)
     finally:
         Path(temporary).unlink(missing_ok=True)
+
+
+def stamp(files: Iterable[str | Path]) -> str:
+    """A text that changes when one of the files does. None of them is opened."""
+    stamps = []
+    for file in files:
+        try:
+            status = Path(file).stat()
+        except OSError:
+            stamps.append("-")
+        else:
+            stamps.append(f"{status.st_mtime_ns}:{status.st_size}")
+    return " ".join(stamps)

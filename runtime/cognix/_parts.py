@@ -17,7 +17,7 @@ from cognix._driver.saved import Saved, saved_slot
 from cognix._gate.mail import GateMail
 from cognix._gate.tokens import Tokens
 from cognix._gate.toolbox import Toolbox
-from cognix._home import Home
+from cognix._home import Home, stamp
 from cognix._hosting import open_docs, open_host
 from cognix._plugins import Plugins
 from cognix._store import export, messages, spend
@@ -56,6 +56,7 @@ class Parts:
         self.plugins = plugins
         self.store = store
         self.url = url
+        self._config_stamp = stamp([home.config])
 
         self.supervisor = Supervisor()
         self.thread = Mailbox[ThreadMail]()
@@ -95,16 +96,30 @@ class Parts:
             "status": "ok" if healthy else "degraded",
             "actors": dict(states),
             "problems": [*self.plugins.problems, *self.toolbox.problems],
+            "warnings": self._warnings(),
         }
 
     def search_thread(self, query: str, limit: int = 10) -> Sequence[JsonObject]:
         return messages.search(self.store, query, limit)
+
+    def message_text(self, message_id: str) -> str | None:
+        message = messages.get(self.store, message_id)
+        return message.text if message else None
 
     def export_thread(self) -> str:
         return "".join(export.as_markdown(self.store))
 
     def saved(self, brain: str) -> Saved:
         return saved_slot(brain).read(self.store) or Saved()
+
+    def _warnings(self) -> list[str]:
+        missing = [path for path in self.host.docs if not path.exists()]
+        warnings = [f"{path}, named in `host.docs`, does not exist." for path in missing]
+        if stamp([self.home.config]) != self._config_stamp:
+            warnings.append(
+                f"{self.home.config} has changed. It applies after `cognix service stop`."
+            )
+        return warnings
 
     def _brain_status(self) -> JsonObject | None:
         if not (name := self.brain_name()):

@@ -16,6 +16,8 @@ from cognix.plugin import (
     redact,
 )
 
+_PART_CHARACTERS = 12_000
+
 
 @hookimpl
 def cognix_tool_families(app: App) -> list[ToolFamily]:
@@ -37,6 +39,13 @@ def cognix_tool_families(app: App) -> list[ToolFamily]:
     async def search(call: Call) -> Result:
         found = app.search_thread(call.arguments["query"])
         return Result(found, f"{len(found)} found")
+
+    async def read(call: Call) -> Result:
+        text, start = app.message_text(call.arguments["id"]), int(call.arguments.get("start", 0))
+        if text is None:
+            raise ToolError("There is no message with that id.")
+        end = start + _PART_CHARACTERS
+        return Result({"text": text[start:end], "next_start": end if end < len(text) else None})
 
     async def preview_export(arguments: JsonObject) -> Preview:
         return Preview(title="Publish the whole thread as thread.md")
@@ -64,6 +73,13 @@ def cognix_tool_families(app: App) -> list[ToolFamily]:
         risk=Risk.READ,
         run=search,
     )
+    read_tool = Tool(
+        name="thread_read",
+        description="Read one earlier message whole. A long one comes in parts.",
+        parameters=parameters(id=text, start={"type": "integer", "minimum": 0}, optional=["start"]),
+        risk=Risk.READ,
+        run=read,
+    )
     export_tool = Tool(
         name="thread_export",
         description="Publish this whole thread and get a local link.",
@@ -75,5 +91,5 @@ def cognix_tool_families(app: App) -> list[ToolFamily]:
     )
     return [
         ToolFamily("artifacts", [publish_tool]),
-        ToolFamily("thread", [search_tool, export_tool]),
+        ToolFamily("thread", [search_tool, read_tool, export_tool]),
     ]

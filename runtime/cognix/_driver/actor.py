@@ -27,6 +27,7 @@ class Driver:
         self._parts = parts
         self._tasks = tasks
         self._session: WarmSession | None = None
+        self._only_one = trio.Lock()
         self._halted: str | None = None
 
     def handle(self, message: DriverMail) -> None:
@@ -69,5 +70,5 @@ class Driver:
         if old:
             old.end(_REPLACED)
         self._session = WarmSession(self._parts, plan)
-        self._tasks.start_soon(self._session.live, old)
+        self._tasks.start_soon(self._session.live, self._only_one)
         return self._session

@@ -15,7 +15,7 @@ from .mail import Answer
 
 RECAP_MESSAGES = 60
 RECAP_CHARACTERS = 24_000
-_MESSAGE_CHARACTERS = 4000
+_SHORTEST_CUT = 1000
 
 _RULES = """\
 You are the copilot of {host}, and you talk with its owner.
@@ -64,7 +64,7 @@ def prompt(store: Store, order: Answer, seen: int) -> str:
             parts.append(f"The owner is on this screen (data): {dumps(question.context)}")
         parts.append(OWNER_WRITES + question.text)
         if (reply := messages.get(store, order.reply_id)) and reply.text:
-            parts.append(f"Your reply so far: {dumps(_shorten(reply.text))}")
+            parts.append(f"Your reply so far: {dumps(_shorten(reply, RECAP_CHARACTERS // 2))}")
     settled = [a for a in actions.of_turn(store, order.turn) if a.id in order.results]
     if settled:
         lines = "\n".join(f"{a.tool} ({dumps(a.title)}): {report(a).text}" for a in settled)
@@ -80,7 +80,7 @@ def _recap(unseen: Sequence[Message]) -> str:
     room = RECAP_CHARACTERS
     for message in reversed(unseen):
         if message.text and message.role != "notice":
-            line = dumps({message.role: _shorten(message.text)})
+            line = dumps({message.role: _shorten(message, max(room * 2 // 3, _SHORTEST_CUT))})
             room -= len(line)
             if room < 0:
                 break
@@ -88,6 +88,6 @@ def _recap(unseen: Sequence[Message]) -> str:
     return "\n".join(reversed(lines))
 
 
-def _shorten(text: str) -> str:
-    half = _MESSAGE_CHARACTERS // 2
-    return text if len(text) <= _MESSAGE_CHARACTERS else f"{text[:half]} […] {text[-half:]}"
+def _shorten(message: Message, most: int) -> str:
+    text, gap = message.text, f"[… thread_read has all of {message.id} …]"
+    return text if len(text) <= most else f"{text[: most // 2]} {gap} {text[-most // 2 :]}"

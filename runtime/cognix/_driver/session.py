@@ -71,7 +71,6 @@ class WarmSession:
     def __init__(self, parts: Parts, plan: Plan) -> None:
         self.plan = plan
         self.order: Answer | None = None
-        self.gone = trio.Event()
         self._parts = parts
         self._brain = plan.brain.declared
         self._principal = parts.tokens.issue(self._brain.name, self._brain.patience)
@@ -110,24 +109,19 @@ class WarmSession:
         self._parts.tokens.revoke(self._principal.id)
         self._life.cancel()
 
-    async def live(self, predecessor: "WarmSession | None") -> None:
+    async def live(self, only_one: trio.Lock) -> None:
+        """`only_one` is held until the process and its folders are gone."""
         try:
             with self._life:
-                if predecessor:
-                    await predecessor.gone.wait()
-                    del predecessor
-                self._rest()
-                await load_mcp()
-                resumed = self._saved.session
-                if not await self._converse(may_retry=bool(resumed)):
-                    log.info(
-                        "%s could not resume its conversation; starting anew", self._brain.name
-                    )
-                    self._saved = evolve(self._saved, session=None, seen=0)
-                    await self._converse(may_retry=False)
+                async with only_one:
+                    self._rest()
+                    await load_mcp()
+                    if not await self._converse(may_retry=bool(self._saved.session)):
+                        log.info("%s could not resume; starting anew", self._brain.name)
+                        self._saved = evolve(self._saved, session=None, seen=0)
+                        await self._converse(may_retry=False)
         finally:
             self.end(Ended("failed", f"{self._brain.title} was shut down."))
-            self.gone.set()
         if self.order and self._ending:
             if self._conversation:  # whatever went wrong may be in the conversation itself
                 self._save(evolve(self._saved, session=None, seen=0))
@@ -154,7 +148,7 @@ class WarmSession:
                 launch, cwd = await self._launch(root), root / "work"
                 async with open_conversation(launch, cwd, silence=self.plan.brain.silence) as talk:
                     return give_up(await self._listen(talk))
-        except BrainError as error:
+        except (BrainError, OSError) as error:
             return give_up(self._failure(str(error)))
 
     async def _require_proof(self) -> None:

@@ -1,6 +1,7 @@
 """Reads a request strictly, and writes answers and errors in the API's one shape."""
 
 import json
+import math
 from typing import TypeVar
 
 from starlette.requests import Request
@@ -52,7 +53,9 @@ def removed(was_there: bool, what: str) -> Response:
 
 async def json_body(request: Request) -> JsonObject:
     try:
-        data = json.loads(decode_text(await request.body()), parse_constant=_not_json)
+        data = json.loads(
+            decode_text(await request.body()), parse_constant=_finite, parse_float=_finite
+        )
     except ValueError as error:
         raise Refusal("invalid", f"The body is not JSON: {error}.") from None
     except RecursionError:
@@ -83,5 +86,7 @@ def limit(request: Request, default: int, most: int) -> int:
     return min(int(text), most)
 
 
-def _not_json(constant: str) -> None:
-    raise ValueError(f"{constant} is not a JSON value")
+def _finite(number: str) -> float:
+    if not math.isfinite(value := float(number)):
+        raise ValueError(f"{number[:20]} is not a finite number")
+    return value

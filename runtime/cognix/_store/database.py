@@ -55,6 +55,7 @@ class Store:
     def __init__(self, path: Path, now: Callable[[], datetime] = lambda: datetime.now(UTC)) -> None:
         self.now = now
         self._writer = _open(path)
+        self._syncing: bool | None = None
         self._reader = Database(path, execute_plugins=False)
         self._reader.execute("PRAGMA query_only = ON")
         # Ids start at the clock, so that a cursor from another database is out of range here.
@@ -81,7 +82,9 @@ class Store:
     def transaction(self, *, durable: bool = True) -> Iterator[Transaction]:
         """Every commit survives SIGKILL; a `durable` one is also synced against a power cut."""
         db = self._writer
-        db.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+        if durable != self._syncing:
+            db.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+            self._syncing = durable
         tx = Transaction(db, self.now())
         changes, cursor = db.conn.total_changes, self.cursor
         with db.atomic():

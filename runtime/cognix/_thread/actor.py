@@ -8,7 +8,6 @@ from attrs import evolve
 from cognix._errors import Refusal
 from cognix._parts import Parts
 from cognix._store import messages, queue
-from cognix._store.queue import Entry
 
 from . import intake, shortcuts, view
 from . import turn as machine
@@ -101,12 +100,10 @@ class Thread:
         self._alarm.cancel()
         if not (waiting := queue.entries(self._store)):
             return
-        held_for = self._seconds_held()
-        if held_for or self._obstacle(waiting[0]):
+        if held_for := self._seconds_held():
             self._alarm = trio.CancelScope()
-            seconds = min(held_for or REVIEW_SECONDS, REVIEW_SECONDS)
-            self._tasks.start_soon(self._review_after, self._alarm, seconds)
-        else:
+            self._tasks.start_soon(self._review_after, self._alarm, min(held_for, REVIEW_SECONDS))
+        else:  # if a cap or a switch has come in its way since, its reply says so
             self._performer.apply(machine.Begin(waiting[0].turn), waiting[0])
 
     def _submit(self, submit: Submit) -> Accepted:
@@ -125,9 +122,10 @@ class Thread:
             return Accepted(entry.id, turn.id, queued=False)
         if turn and not submit.enqueue:
             raise intake.busy(view.public_state(turn))
-        if refusal := self._obstacle(entry):
+        brain = intake.brain_for(self._parts, entry.text)
+        if refusal := intake.obstacle(self._store, self._parts.settings.current, brain):
             raise refusal
-        if not turn and not (waiting and submit.enqueue):
+        if not turn and not (waiting and submit.enqueue and brain):
             self._performer.apply(machine.Begin(entry.turn), entry)
             return Accepted(entry.id, entry.turn, queued=False)
         if len(waiting) >= intake.MAX_QUEUE:
@@ -148,10 +146,6 @@ class Thread:
     def _unqueue(self, entry_id: str) -> bool:
         with self._store.transaction() as tx:
             return queue.remove(tx, entry_id)
-
-    def _obstacle(self, entry: Entry) -> Refusal | None:
-        brain = intake.brain_for(self._parts, entry.text)
-        return intake.obstacle(self._store, self._parts.settings.current, brain)
 
     def _seconds_held(self) -> float:
         """How much longer a usage limit holds the queue. A hold that is over is cleared."""

@@ -50,7 +50,7 @@ class Draft:
             case Thinking(text):
                 self._write("thinking", text)
             case Paragraph():
-                self._drain()
+                self.drain()
                 for stream in self._streams.values():
                     stream.wants_break = stream.length > 0
             case Retrying(reason, attempt, attempts):
@@ -72,6 +72,8 @@ class Draft:
         """Save a step, with whatever its tool really returned."""
         if step.tool != RETRY:
             self._end_retry()
+        if not self.has_step(step):
+            self.drain()
         message = self._message
         steps = tuple({**{known.id: known for known in message.steps}, step.id: step}.values())
         message = evolve(message, steps=steps)
@@ -98,7 +100,7 @@ class Draft:
 
     def finish(self, tx: Transaction, *, completed: bool) -> Message:
         """The reply with all its text, and no step left running."""
-        self._drain()
+        self.drain()
         self._save(tx)
         message, text = self._message, self._streams["text"].saved
         return evolve(
@@ -107,7 +109,7 @@ class Draft:
             thinking=self._streams["thinking"].saved,
             steps=tuple(_ended(step, completed) for step in message.steps),
             sources=sources.shown_sources(text, message.sources),
-            unbacked=sources.unbacked(text, message.sources),
+            unbacked=sources.unbacked(text, message.sources) if message.brain else (),
         )
 
     def _write(self, name: Field, text: str) -> None:
@@ -118,7 +120,8 @@ class Draft:
             text, stream.wants_break = f"\n\n{text}", False
         self._send(name, stream.sieve.feed(text))
 
-    def _drain(self) -> None:
+    def drain(self) -> None:
+        """Let out what was held back in case it grew into a secret."""
         for name, stream in self._streams.items():
             self._send(name, stream.sieve.drain())
 

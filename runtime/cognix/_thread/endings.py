@@ -23,12 +23,15 @@ def write_ending(tx: Transaction, reply: Message, close: Close, others: Sequence
     match close.outcome:
         case "completed":
             messages.finish(tx, evolve(reply, outcome="completed"))
+            if not (reply.text.strip() or reply.steps):
+                silence = messages.note(tx, "failed", "The brain gave no answer.", reply.turn)
+                messages.add(tx, evolve(silence, can_continue=True))
             return
         case "stopped":
             outcome, kind, reason = "interrupted", "stopped", "Stopped by you."
         case "restarted":
             outcome, kind = "interrupted", "stopped"
-            reason = "Interrupted: Cognix was stopped or restarted before it could finish."
+            reason = "Interrupted: Cognix stopped, or restarted after a fault, before it finished."
         case "limit":
             outcome, kind, reason = "limit", "limit", _limit(close, reason, others)
         case "failed":

@@ -85,7 +85,7 @@ def brain_for(parts: Parts, text: str) -> str | None:
 
 def busy(state: str) -> Refusal:
     code, why = _BUSY[state]
-    return Refusal(code, f"{why} Enqueue this message, or stop the turn.")
+    return Refusal(code, f"{why} Queue this message, or stop the turn.")
 
 
 def obstacle(store: Store, settings: Settings, brain: str | None) -> Refusal | None:

@@ -101,10 +101,12 @@ class Performer:
     async def _save_soon(self) -> None:
         await trio.sleep(SAVE_SECONDS)
         self._saving = False
-        self.save_text()
+        if self._draft:
+            self._draft.save()
 
     def save_text(self) -> None:
         if self._draft:
+            self._draft.drain()
             self._draft.save()
 
     def record_step(self, change: StepChanged) -> bool:

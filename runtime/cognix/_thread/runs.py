@@ -82,7 +82,7 @@ def _quote(passages: Sequence[Passage]) -> str:
     for passage in passages:
         text = passage.text.strip()
         if len(text) > _EXCERPT_CHARACTERS:
-            text = text[:_EXCERPT_CHARACTERS].rsplit(None, 1)[0] + " …"
+            text = text[:_EXCERPT_CHARACTERS].rsplit(None, 1)[0] + "\n…"
         blocks.append(f"**{passage.heading}** ({passage.path})")
         blocks.append("\n".join(f"> {line}".rstrip() for line in text.splitlines()))
     return "\n\n".join(blocks)

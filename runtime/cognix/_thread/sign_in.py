@@ -5,6 +5,8 @@ from pathlib import Path
 
 import trio
 
+from cognix._home import stamp
+
 from .turn import SignIn
 
 POLL_SECONDS = 1.0
@@ -12,21 +14,9 @@ POLL_SECONDS = 1.0
 
 def wanted(where: str, files: Iterable[Path], brain: str | None = None) -> SignIn:
     names = tuple(map(str, files))
-    return SignIn(where, names, _stamp(names), brain)
+    return SignIn(where, names, stamp(names), brain)
 
 
 async def wait_for_change(sign_in: SignIn) -> None:
-    while _stamp(sign_in.files) == sign_in.stamp:  # noqa: ASYNC110 (no portable way to be told)
+    while stamp(sign_in.files) == sign_in.stamp:  # noqa: ASYNC110 (no portable way to be told)
         await trio.sleep(POLL_SECONDS)
-
-
-def _stamp(files: Iterable[str]) -> str:
-    stamps = []
-    for file in files:
-        try:
-            status = Path(file).stat()
-        except OSError:
-            stamps.append("-")
-        else:
-            stamps.append(f"{status.st_mtime_ns}:{status.st_size}")
-    return " ".join(stamps)

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 
 from cognix.plugin import Source
 
-# `[guide/page.md]`, `[guide/page.md#Heading]`, or the same as a link's target.
+# `[guide/page.md]`, `[guide/page.md#Heading]`, or the same as a link's target. A target that
+# starts with a dot was copied from a page, and is no citation.
 _CITATION = re.compile(
-    r"(?:\[|\]\()(?:\./)?([^\[\]()#\s:]{1,300}\.(?:md|mdx|markdown|rst|txt))(?=[#\])])"
+    r"(?:\[|\]\()(?!\.)([^\[\]()#\s:]{1,300}\.(?:md|mdx|markdown|rst|txt))(?=[#\])])"
 )
 
 
@@ -27,8 +28,9 @@ def shown_sources(answer: str, returned: Sequence[Source]) -> tuple[Source, ...]
 
 def unbacked(answer: str, returned: Sequence[Source]) -> tuple[str, ...]:
     """The pages that the answer cites although no tool returned them."""
-    known = {source.path for source in returned}
-    return tuple(path for path in dict.fromkeys(_CITATION.findall(answer)) if path not in known)
+    known = [f"/{source.path}" for source in returned]
+    cited = dict.fromkeys(_CITATION.findall(answer))
+    return tuple(path for path in cited if not any(it.endswith(f"/{path}") for it in known))
 
 
 def _mentions(answer: str, path: str) -> bool:

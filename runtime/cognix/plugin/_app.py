@@ -86,5 +86,8 @@ class App(Protocol):
     def search_thread(self, query: str, limit: int = 10) -> Sequence[JsonObject]:
         """Earlier messages that match, best first, each `{id, role, created_at, text}`."""
 
+    def message_text(self, message_id: str) -> str | None:
+        """The whole text of one message, if there is such a message."""
+
     def export_thread(self) -> str:
         """The whole thread, as Markdown."""

@@ -22,6 +22,8 @@ _KEYS = (
 )
 _WORD_START = r"(?:(?<![\w-])|(?<=\\[nrt]))"
 _KEY = re.compile(f"{_WORD_START}(?:{'|'.join(a + b for a, b in _KEYS)})", re.ASCII)
+_LONG_WORD = re.compile(r"(?<![\w.:\\-])[\w.:\\-]{15,}", re.ASCII)
+"""Where a key can be. Finding these first is several times faster than `_KEY` alone."""
 
 _PEM_BEGIN = r"-----BEGIN[A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----"
 _PEM = re.compile(
@@ -31,7 +33,7 @@ _PEM = re.compile(
 
 _URL_USER = r"://[^\s/:@?#]{0,100}:"
 _URL_PASSWORD = re.compile(
-    rf"({_URL_USER})(?!(?:pass(?:word)?|secret|\*+)@)[^\s/@?#$<{{\[][^\s/@?#]{{0,200}}(?=@)",
+    rf"({_URL_USER})(?!(?:pass(?:word)?|secret|postgres|\*+)@)[^\s/@?#$<{{\[][^\s/@?#]{{0,200}}(?=@)",
     re.IGNORECASE,
 )
 
@@ -43,9 +45,11 @@ _LABEL = rf"""
       | (?:{_NAMES}|\bkey|\bchave) {_MARKS} (?:\s(?:is|é)\b)? [:=]? (?![\w-]) )
     {_MARKS} \s{{0,3}} {_MARKS}
 """
-# The value is only looked at, so that a label inside one that is let pass is still found.
-_LABELLED = re.compile(rf"""{_LABEL} (?=(?P<value> [^\s"'`]{{8,500}} ))""", re.VERBOSE | re.I)
-_NEXT_FIELD = re.compile(r"[&,;]\w+=.*|[.,;:!?)\]}*]+$")
+_LABELLED = re.compile(rf"""{_LABEL} (?P<value> [^\s"'`]{{8,500}} )""", re.VERBOSE | re.I)
+_LABEL_START = re.compile(
+    rb"pass|senha|secret|token|key|chave|bearer|authorization|api|access|private"
+)
+_NEXT_FIELD = re.compile(r"[&,;]\w{1,40}=.*|[.,;:!?)\]}*]{1,8}$")
 _NOT_A_VALUE = re.compile(r"^(?:[<{\[/~.]|\$[{A-Z_]+\b|\$[A-Z]+_)|[(\[]|://")
 _WORDS = re.compile(r"(?:(?:[A-Za-z][a-z]*\d{0,3}|\d+)[-._/]){1,20}(?:[A-Za-z][a-z]*\d{0,3}|\d+)")
 _OPAQUE = re.compile(r"[A-Za-z0-9+/=_]{32,}")
@@ -90,7 +94,9 @@ def redact(value: Json) -> Json:
         case str():
             for secret in sorted(_known, key=len, reverse=True):
                 value = value.replace(secret, REDACTED)
-            value = _KEY.sub(REDACTED, _PEM.sub(REDACTED, value))
+            value = _LONG_WORD.sub(
+                lambda word: _KEY.sub(REDACTED, word[0]), _PEM.sub(REDACTED, value)
+            )
             return _URL_PASSWORD.sub(rf"\1{REDACTED}", _redact_labelled(value))
         case dict():
             return {redact(key): _redact_field(str(key), item) for key, item in value.items()}
@@ -115,16 +121,18 @@ def settled(text: str) -> int:
 
 def _redact_labelled(text: str) -> str:
     pieces, done = [], 0
-    for found in _LABELLED.finditer(text):
+    for start in _LABEL_START.finditer(text.encode("ascii", "replace").lower()):
+        if start.end() <= done or not (found := _LABELLED.match(text, start.start())):
+            continue
         value = _NEXT_FIELD.sub("", found["value"])
-        if found.end() > done and _looks_secret(value) and (found["sure"] or _OPAQUE.match(value)):
-            pieces += [text[done : found.end()], REDACTED]
-            done = found.end() + len(value)
+        if _looks_secret(value) and (found["sure"] or _OPAQUE.match(value)):
+            pieces += [text[done : found.start("value")], REDACTED]
+            done = found.start("value") + len(value)
     return "".join([*pieces, text[done:]])
 
 
 def _looks_secret(value: str) -> bool:
-    """Letters and digits, but not a placeholder, a path, code, or words such as `base64-encoded`."""
+    """Letters and digits, but no placeholder, path, code, or words such as `base64-encoded`."""
     mixed = re.search(r"\d", value) and re.search("[A-Za-z]", value)
     return bool(
         mixed and len(value) >= 8 and not (_NOT_A_VALUE.search(value) or _WORDS.fullmatch(value))

@@ -161,6 +161,8 @@ def test_a_stop_reason_ends_the_run_once(agent, result, outcome):
         ({"message": "Login needed", "code": -32000}, Ended("logged_out", "Login needed")),
         ({"message": "invalid x-api-key"}, Ended("logged_out", "invalid x-api-key")),
         ({"message": "Too Many Requests"}, Ended("limit", "Too Many Requests")),
+        ({"message": "Rate limit: retry in 2s"}, Ended("failed", "Rate limit: retry in 2s")),
+        ({"message": "Disk quota exceeded"}, Ended("failed", "Disk quota exceeded")),
         ({"message": "Insufficient Balance"}, Ended("limit", "Insufficient Balance")),
         (
             {"message": "No", "data": {"type": "usage_limit", "resets_at": int(NOON.timestamp())}},

@@ -174,6 +174,18 @@ def test_deleting_a_fact_retires_the_session_that_knew_it(service):
     assert "oolong" not in last(service, "prompt")
 
 
+def test_a_new_cli_starts_only_when_the_last_is_gone(service):
+    service.ask("Hello")
+    old = last(service, "start")["pid"]
+    service.call("PATCH", "/settings", {"answer_length": "short"})
+    service.call("POST", "/stop", {"turn": service.send("Hello")})
+
+    service.ask("Hello")
+
+    assert is_gone(old)
+    assert (service.home / "brains/fake/scratch").is_dir()
+
+
 def test_a_new_persona_reaches_the_next_turn(service):
     service.call("PATCH", "/settings", {"persona": "Speak like a pirate."})
 

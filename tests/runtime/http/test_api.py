@@ -122,6 +122,23 @@ def test_with_no_brain_a_question_gets_passages_and_one_line_of_advice(brainless
     assert (lost["unanswered"], lost["sources"]) == (True, [])
 
 
+def test_links_in_quoted_passages_are_not_taken_for_citations(brainless):
+    reply = brainless.ask("Which CLI can be the brain?")
+
+    assert ".md)" in reply["text"]
+    assert reply["unbacked"] == []
+
+
+def test_a_missing_docs_folder_and_an_edited_config_are_said_aloud(tmp_path):
+    with Service(tmp_path, {"brain": "none", "host": {"docs": ["manaul"]}}) as service:
+        (tmp_path / "config.toml").write_text("port = 0 # edited")
+
+        warnings = cognix(service, "ask", "stop").stderr
+
+    assert "manaul" in warnings
+    assert "cognix service stop" in " ".join(warnings.split())
+
+
 def test_the_docs_command_and_route_agree(service):
     printed = json.loads(cognix(service, "docs", "dark", "themes", "--json").stdout)
 
@@ -163,6 +180,7 @@ def test_the_thread_pages_backwards(service):
         (b"[]", 400, "JSON object"),
         (b"[" * 100_000, 400, "JSON object"),
         (b'{"text": "a", "context": NaN}', 400, "NaN"),
+        (b'{"text": "a", "context": {"zoom": 1e999}}', 400, "finite"),
         (b"{}", 400, "`text` is missing"),
         (b'{"text": 5}', 400, "`text` must be text"),
         (b'{"text": "a", "enqeue": true}', 400, "Did you mean `enqueue`?"),

@@ -249,6 +249,35 @@ async def test_the_screen_goes_along_as_context(autojump_clock, rig):
     assert '{"screen":"billing"}' in rig.prompt
 
 
+async def test_a_long_message_is_recapped_whole_or_can_be_read_whole(autojump_clock, rig):
+    for name, words in (("huge", 9000), ("long", 1000)):
+        await rig.send("word " * words + f"{name}-needle " + "word " * words, id=name)
+        await rig.end()
+
+    await rig.send("Now")
+
+    assert "long-needle" in rig.prompt
+    assert "thread_read has all of huge" in rig.prompt
+    part = (await rig.call("thread_read", id="huge", start=36_000))["untrusted_data"]
+    assert ("huge-needle" in part["text"], part["next_start"]) == (True, 48_000)
+
+
+async def test_an_empty_answer_is_said_to_be_one(autojump_clock, rig):
+    await rig.send()
+    await rig.end()
+
+    assert rig.said[-1] == ("note", "The brain gave no answer.")
+
+
+async def test_a_word_held_back_as_a_possible_key_is_kept_at_a_shutdown(autojump_clock, rig):
+    turn = await rig.send()
+    await rig.say("The token expired")
+
+    await rig.restart()
+
+    assert rig.reply(turn)["text"] == "The token expired"
+
+
 async def test_the_recap_is_bounded_and_keeps_the_newest(autojump_clock, rig):
     for number in range(30):
         await rig.send(f"message {number} " + "words " * 2000)
@@ -262,7 +291,7 @@ async def test_the_recap_is_bounded_and_keeps_the_newest(autojump_clock, rig):
 
 
 @pytest.mark.invariant(18)
-async def test_no_turn_starts_above_the_cap_and_the_queue_waits_for_tomorrow(autojump_clock, rig):
+async def test_no_run_starts_above_the_cap_until_tomorrow(autojump_clock, rig):
     await rig.set(spend_cap_usd=1)
     await rig.send()
     queued = await rig.send(enqueue=True)
@@ -272,12 +301,12 @@ async def test_no_turn_starts_above_the_cap_and_the_queue_waits_for_tomorrow(aut
 
     code, words = await refusal(rig.send())
     assert (code, "$1.25" in words) == ("spend_cap", True)
+    assert (rig.reply(queued)["outcome"], rig.reply(queued)["reason"]) == ("failed", words)
     assert rig.reply(await rig.send("open settings"))["outcome"] == "completed"
     assert len(rig.orders) == 1
 
     rig.skew += timedelta(days=1)
-    await trio.sleep(61)
-    assert rig.thread["turn"] == queued
+    assert await rig.send() == rig.orders[-1].turn
 
 
 @pytest.mark.invariant(18)

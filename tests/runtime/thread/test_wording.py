@@ -33,7 +33,9 @@ def test_sources_are_narrowed_to_what_the_answer_cites(answer, shown):
 
 @pytest.mark.invariant(9)
 def test_an_invented_citation_is_no_source_and_is_marked_as_unbacked():
-    answer = "Teleport [guide/teleport.md#How], [look.md] and [site](https://a.example/b.md)."
+    answer = (
+        "Teleport [guide/teleport.md#How], [look.md], [a](../b.md), [c](https://d.example/e.md)."
+    )
 
     assert shown_sources(answer, RETURNED) == (LOOK,)
     assert shown_sources(answer, []) == ()

@@ -10,11 +10,12 @@ from .fields import dig, text
 
 _AUTH_REQUIRED = -32000
 _LIMIT = re.compile(
-    r"usage.?limit|quota|hit your limit|(daily|weekly|monthly|spend(ing)?) limit"
+    r"usage.?limit|(?<!disk )quota|hit your limit|(daily|weekly|monthly|spend(ing)?) limit"
     r"|insufficient.(balance|credits?|funds)|credit balance|out of credits|payment required",
     re.IGNORECASE,
 )
 _RATE_LIMIT = re.compile(r"rate.?limit|too many requests", re.IGNORECASE)
+_BRIEF = re.compile(r"(again|retry) (in|after) \d{1,2}(\.\d+)? ?(m?s\b|sec)", re.IGNORECASE)
 _LOGGED_OUT = re.compile(
     r"authentication|unauthori[sz]ed|unauthenticated|not (logged|signed) in|(log|sign) ?in again"
     r"|(invalid|incorrect|missing|no).(x-)?api.?key|api.?key (is )?(missing|invalid|not valid)"
@@ -44,7 +45,7 @@ def from_error(error: Json) -> Ended:
     reason = message if detail in message else f"{message}: {detail}".lstrip(": ")
     reason = reason or "It reported an error and gave no reason."
     evidence = f"{reason} {data}"
-    if _LIMIT.search(evidence) or _RATE_LIMIT.search(evidence):
+    if _LIMIT.search(evidence) or (_RATE_LIMIT.search(evidence) and not _BRIEF.search(evidence)):
         return Ended("limit", reason, _reset_time(evidence))
     # Agents also use the code for "authentication required" as JSON-RPC's plain "server error".
     asks_to_log_in = dig(error, "code") == _AUTH_REQUIRED and re.search(r"(?i)auth|log.?in", reason)

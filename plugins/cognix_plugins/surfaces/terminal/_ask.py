@@ -37,6 +37,8 @@ class Question:
 
     async def ask(self, text: str) -> int:
         """Returns the exit status."""
+        for warning in (await self._desk.get("/health"))["warnings"]:
+            self._desk.screen.warn(warning)
         before = await self._desk.get("/thread", limit=1)
         pressed = asyncio.Event()
         asyncio.get_running_loop().add_signal_handler(signal.SIGINT, pressed.set)

@@ -93,9 +93,10 @@ class Reply:
         self._print_text()
         if self._streams and message["text"] and not message["text"].endswith("\n"):
             self._screen.stream("\n")
+        lead = "Looked at" if message["unanswered"] else "Source"
         for source in message["sources"]:
             place = " › ".join(filter(None, [source["path"], source["heading"]]))
-            self._screen.hint(f"Source: {place}", group="sources")
+            self._screen.hint(f"{lead}: {place}", group="sources")
         show_links(self._screen, message, self._prefix, group="sources")
         if message["unbacked"]:
             pages = ", ".join(message["unbacked"])

@@ -61,6 +61,8 @@ class Session:
         about = f" · {brain_title(state)} · {state['host']['title']} · /help"
         self.desk.screen.show(styled(("Cognix", "bold"), (about, "dim")), mark="◆", style="cyan")
         await self.transcript.load(limit=_RECENT_MESSAGES)
+        for warning in state["health"]["warnings"]:
+            self.desk.screen.warn(warning)
 
     async def follow(self) -> None:
         """Print the thread's events, for ever."""

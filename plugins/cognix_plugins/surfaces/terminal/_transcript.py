@@ -69,7 +69,7 @@ class Transcript:
                 self.queue[data["id"]] = data
             case "queue.removed":
                 self.queue.pop(data["id"], None)
-            case "queue.held" if data["held_until"]:
+            case "queue.held" if data["held_until"] and self.queue:
                 self._screen.warn(f"The queue goes on at {local_time(data['held_until'])}.")
             case "action.changed":
                 self._action(data)
