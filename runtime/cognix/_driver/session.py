@@ -73,7 +73,9 @@ class WarmSession:
         self.order: Answer | None = None
         self._parts = parts
         self._brain = plan.brain.declared
-        self._principal = parts.tokens.issue(self._brain.name, self._brain.patience)
+        # A CLI that waits on a held call says nothing, and must not be taken for hung.
+        patience = min(self._brain.patience, plan.brain.silence)
+        self._principal = parts.tokens.issue(self._brain.name, patience)
         self._conversation: Conversation | None = None
         self._ending: Ended | None = None
         self._life = trio.CancelScope()

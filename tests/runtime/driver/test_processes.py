@@ -239,6 +239,10 @@ def test_silence_fails_the_turn_and_a_stalled_opening_names_its_step(tmp_path):
         assert is_gone(last(service, "start")["pid"])
         assert service.ask("Hello")["text"] == "OK"
 
+        turn = service.send(script(["call", "memory_add", {"text": "A"}], ["say", "Asked."]))
+        wait_for_text(service, "Asked.")  # a held card is answered before silence could end it
+        service.call("POST", "/stop", {"turn": turn})
+
         service.call("PATCH", "/settings", {"brain": "slow"})
         assert "session/new" in service.ask("Hello")["reason"]
 
