@@ -1,11 +1,12 @@
 import copy
 
 import pytest
+from attrs import evolve
 
 from cognix.plugin import Conflict, Refused, ToolError
 from cognix_plugins.hosts.openapi.transport import OutcomeUnknown
 from tests.plugins.openapi.harness import Harness, spec_of, taking
-from tests.support.notes_app import CLASSES, SPEC, Answer
+from tests.support.notes_app import CLASSES, SPEC, Answer, NotesApp
 
 
 def reclassed(key, line):
@@ -14,10 +15,20 @@ def reclassed(key, line):
     return "\n".join([*kept, f'"{key}" = {line}' if line is not None else ""])
 
 
+def json_reply(**fields):
+    return {"content": {"application/json": {"schema": {"allOf": [{"properties": fields}]}}}}
+
+
+def creating(app, folder, responses):
+    """A host on which `POST /notes` is class 1 and declares these responses."""
+    app.spec = copy.deepcopy(SPEC)
+    app.spec["paths"]["/notes"]["post"]["responses"] = responses
+    return Harness.on(app, folder, reclassed("POST /notes", 1))
+
+
 async def test_a_preview_holds_only_the_changed_fields_and_changes_nothing(host, app):
     preview = await host.preview("PATCH /notes/1", {"title": "Food"})
 
-    assert preview.title == "Edit a note: PATCH /notes/1"
     assert (preview.before, preview.after) == ({"title": "Groceries"}, {"title": "Food"})
     assert preview.reversible
     assert app.changes == []
@@ -49,7 +60,8 @@ async def test_a_view_counter_does_not_make_a_card_stale_but_an_edit_does(host, 
         ("POST /notes", {"title": "New"}),
     ],
 )
-async def test_undo_puts_everything_back(host, app, call, body):
+async def test_undo_puts_everything_back(app, tmp_path, call, body):
+    host = creating(app, tmp_path, {"201": json_reply(id={})})
     start = copy.deepcopy(app.notes)
     assert (await host.preview(call, body)).reversible
 
@@ -133,7 +145,8 @@ async def test_the_target_is_read_only_through_a_class_0_get(app, tmp_path, line
 
 @pytest.mark.parametrize("line", [3, None])
 async def test_there_is_no_undo_through_a_closed_operation(app, tmp_path, line):
-    host = Harness.on(app, tmp_path, reclassed("DELETE /notes/{id}", line))
+    host = creating(app, tmp_path, {"201": json_reply(id={})})
+    host.config.classes.write_text(reclassed("DELETE /notes/{id}", line))
 
     assert not (await host.preview("POST /notes", {"title": "New"})).reversible
     assert (await host.run("POST /notes", {"title": "New"})).undo is None
@@ -211,8 +224,194 @@ async def test_an_undo_that_the_app_ignores_is_not_called_done(host, app):
     result = await host.run("PATCH /notes/1", {"title": "Food"})
     app.intercept = lambda call: Answer(200, {}) if call.method == "PATCH" else None
 
-    with pytest.raises(ToolError, match="kept the new values"):
+    with pytest.raises(ToolError, match="did not put back title"):
         await host.undo(result)
+
+
+async def test_an_undo_that_half_works_names_what_stayed_each_time(host, app):
+    result = await host.run("PATCH /notes/1", {"title": "Food", "pinned": True, "public": False})
+    app.intercept = lambda call: app.answer(evolve(call, body={"title": "Groceries"}))
+
+    for _ in range(2):
+        with pytest.raises(ToolError, match=r"back as it was: title, but not pinned\."):
+            await host.undo(result)
+    app.notes[1]["pinned"] = False
+    with pytest.raises(Conflict, match="already back"):
+        await host.undo(result)
+    assert len(app.changes) == 2
+
+
+async def test_an_undo_that_renames_is_checked_under_the_old_name(app, tmp_path):
+    tag = {"name": "old", "color": ""}
+
+    def ignoring_blanks(call):
+        if call.path != f"/tags/{tag['name']}":
+            return Answer(404)
+        tag.update({name: value for name, value in (call.body or {}).items() if value})
+        return Answer(200, tag)
+
+    app.spec = spec_of({"/tags/{name}": {"get": {"x-copilot": 0}, "patch": taking({})}})
+    app.intercept = ignoring_blanks
+    host = Harness.on(app, tmp_path, "")
+    result = await host.run("PATCH /tags/old", {"name": "new", "color": "red"})
+
+    for _ in range(2):
+        with pytest.raises(ToolError, match="name, but not color"):
+            await host.undo(result)
+    assert tag == {"name": "old", "color": "red"}
+
+
+async def test_an_ignored_undo_of_what_is_not_an_object_is_not_called_done(app, tmp_path):
+    app.spec = spec_of({"/tags": {"get": {"x-copilot": 0}, "put": taking({})}})
+    app.intercept = lambda call: Answer(200, ["new"] if app.changes else ["old"])
+    host = Harness.on(app, tmp_path, "")
+    result = await host.run("PUT /tags", ["new"])
+
+    with pytest.raises(ToolError, match="did not put back the content"):
+        await host.undo(result)
+
+
+async def test_an_undo_that_cannot_be_checked_is_not_called_done(host, app):
+    result = await host.run("PATCH /notes/1", {"title": "Food"})
+    app.intercept = lambda call: Answer(503) if call.method == "GET" and app.changes[1:] else None
+
+    with pytest.raises(OutcomeUnknown, match="could not be read"):
+        await host.undo(result)
+
+
+async def test_a_thing_that_comes_back_without_a_field_is_not_called_restored(host, app):
+    result = await host.run("DELETE /notes/1")
+    app.intercept = lambda call: app.answer(evolve(call, body={"title": "Groceries"}))
+
+    with pytest.raises(OutcomeUnknown, match="not the old body"):
+        await host.undo(result)
+
+
+@pytest.mark.parametrize(
+    ("call", "body"),
+    [
+        ("PATCH /notes/1", {"title": "Food"}),
+        ("POST /notes", {"title": "New"}),
+        ("DELETE /notes/1", None),
+    ],
+)
+async def test_a_card_and_an_undo_hold_only_for_their_own_app(host, app, tmp_path, call, body):
+    with NotesApp() as other_app:
+        other = Harness.on(other_app, tmp_path / "other")
+        assert (await host.preview(call, body)).basis != (await other.preview(call, body)).basis
+
+        result = await host.run(call, body)
+        other_app.notes = copy.deepcopy(app.notes)
+        with pytest.raises(Conflict, match=f"done in {app.url}"):
+            await other.undo(result)
+        assert other_app.changes == []
+
+
+@pytest.mark.parametrize(
+    ("summary", "shown"),
+    [
+        ("Edit a note.", ": Edit a note"),
+        ("Edit a note. If it is pinned, it stays so.", ": Edit a note"),
+        ("Edit a v1.2 note, e.g. its title", ": Edit a v1.2 note, e.g. its title"),
+        ("Edit " * 50, ":" + " Edit" * 20 + "…"),
+        ("", ""),
+    ],
+)
+async def test_a_title_is_the_call_its_server_and_one_sentence(app, tmp_path, summary, shown):
+    app.spec = spec_of({"/notes": {"post": {"x-copilot": 2, "summary": summary}}})
+
+    preview = await Harness.on(app, tmp_path, "").preview("POST /notes")
+
+    assert preview.title == f"POST /notes on {app.origin.removeprefix('http://')}{shown}"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "stale"),
+    [
+        ({"head": {"sha": "a1"}}, {"head": {"sha": "b2"}}, True),
+        ({"labels": []}, {"labels": [{"name": "hold"}]}, True),
+        ({"assignee": None}, {"assignee": "ada"}, True),
+        ({"total": 5}, {"total": 500}, True),
+        ({"amount_cents": 5}, {"amount_cents": 500}, True),
+        ({"status": 1}, {"status": 2}, True),
+        ({"comments": 1, "repo": {"size": 1}}, {"comments": 2, "repo": {"size": 2}}, False),
+        ({"starsCount": 1, "pushed_at": 17}, {"starsCount": 2, "pushed_at": 18}, False),
+        ({"synced": None, "etag": "a"}, {"synced": "2030-01-01T10:00:00Z", "etag": "b"}, False),
+    ],
+)
+async def test_a_card_rests_on_its_item_but_not_on_times_or_counts(host, app, old, new, stale):
+    async def basis(item):
+        app.intercept = lambda call: Answer(200, {**item, "nonce": f"n{len(app.calls)}"})
+        return (await host.preview("POST /notes/1/send", {"to": "ada"})).basis
+
+    assert (await basis(old) != await basis(new)) is stale
+
+
+@pytest.mark.parametrize(
+    ("method", "path", "item"),
+    [
+        ("post", "/jobs/{id}", "/jobs/{id}"),
+        ("post", "/jobs/{id}:cancel", "/jobs/{id}"),
+        ("post", "/jobs/{id}/runs/retry/", "/jobs/{id}/"),
+        ("put", "/jobs/{id}/merge", "/jobs/{id}"),
+    ],
+)
+async def test_the_item_is_found_in_each_style_of_path(app, tmp_path, method, path, item):
+    paths = {item: {"get": {"x-copilot": 0}}}
+    paths.setdefault(path, {})[method] = {"x-copilot": 2}
+    app.spec = spec_of(paths)
+
+    await Harness.on(app, tmp_path, "").preview(f"{method.upper()} {path.format(id='a b')}")
+
+    assert {call.path for call in app.calls} == {item.format(id="a%20b")}
+
+
+@pytest.mark.parametrize("line", [2, 3, None])
+async def test_the_item_is_read_only_through_a_class_0_get(app, tmp_path, line):
+    host = Harness.on(app, tmp_path, reclassed("GET /notes/{id}", line))
+
+    await host.preview("POST /notes/1/touch")
+
+    assert app.calls == []
+
+
+async def test_an_item_that_cannot_be_read_does_not_block_the_change(host, app):
+    app.intercept = lambda call: Answer(403) if call.method == "GET" else None
+
+    await host.run("POST /notes/1/touch")
+
+    assert app.changes == [("POST", "/notes/1/touch")]
+
+
+@pytest.mark.parametrize(
+    ("responses", "reversible"),
+    [
+        ({"201": json_reply(id={"readOnly": True})}, True),
+        ({"200": json_reply(slug={})}, True),
+        ({"201": {"schema": {"properties": {"id": {}}}}}, True),
+        ({"201": {"headers": {"Location": {}}}}, True),
+        ({"201": json_reply(ok={})}, False),
+        ({"201": {"description": "Made"}, "200": json_reply(id={})}, False),
+        ({"204": {}, "400": json_reply(id={})}, False),
+    ],
+)
+async def test_a_post_is_reversible_only_if_its_reply_should_name_what_it_made(
+    app, tmp_path, responses, reversible
+):
+    preview = await creating(app, tmp_path, responses).preview("POST /notes", {"title": "New"})
+
+    assert preview.reversible is reversible
+
+
+async def test_a_post_that_ends_with_no_undo_says_so(app, tmp_path):
+    host = creating(app, tmp_path, {"201": json_reply(id={})})
+    assert "undo" not in (await host.run("POST /notes", {"title": "New"})).content
+    app.intercept = lambda call: Answer(201, {"ok": True})
+
+    result = await host.run("POST /notes", {"title": "New"})
+
+    assert result.undo is None
+    assert "no Undo" in result.content["undo"]
 
 
 async def test_a_failed_read_after_a_change_does_not_fail_the_change(host, app):

@@ -85,6 +85,27 @@ def test_the_draft_is_cautious(app, home):
     }
 
 
+def test_the_draft_closes_transfers_and_deleting_what_holds_much(app, home):
+    app.spec = spec_of(
+        {
+            "/orgs/{org}/": {"delete": {}},
+            **{f"/orgs/{{name}}/part{n}": {"get": {}} for n in range(10)},
+            "/teams/{id}": {"delete": {}},
+            **{f"/teams/{{id}}/part{n}": {"get": {}} for n in range(9)},
+            "/sites/{id}/transfer": {"get": {}, "post": {}},
+            "/sites/{id}/owner": {"put": {"summary": "Transfer a site"}},
+        }
+    )
+
+    connect(app.origin)
+
+    assert [key for key, risk in drafted(home).items() if risk == 3] == [
+        "DELETE /orgs/{org}/",
+        "POST /sites/{id}/transfer",
+        "PUT /sites/{id}/owner",
+    ]
+
+
 def test_a_summary_stays_a_comment(app, home):
     app.spec = spec_of({'/a"b': {"get": {"summary": 'One\n"GET /x" = 0 \x1b \ud800'}}})
 

@@ -5,9 +5,10 @@ import secrets
 import tomllib
 
 import pytest
+import trio
 from click.testing import CliRunner
 
-from cognix.plugin import Conflict, CredentialNeeded, Refused, host_config
+from cognix.plugin import Conflict, CredentialNeeded, Refused, ToolError, host_config
 from cognix.testing import CallTool, Say, ScriptedModel, Service
 from cognix_plugins.hosts.openapi import commands, schema
 from cognix_plugins.hosts.openapi.classes import classify
@@ -126,6 +127,9 @@ def test_connect_finds_gitea_and_closes_the_gets_that_return_secrets(gitea, tmp_
     assert len(tokens) == 4
     assert all(drafted[key] == 3 and f"closed {key}" in output for key in tokens)
     assert drafted["GET /repos/{owner}/{repo}/issues"] == 0
+    assert drafted["DELETE /repos/{owner}/{repo}"] == drafted["DELETE /orgs/{org}"] == 3
+    assert drafted["POST /repos/{owner}/{repo}/transfer"] == 3
+    assert drafted["DELETE /repos/{owner}/{repo}/labels/{id}"] == 2
     assert CliRunner().invoke(commands.classes, ["check"]).exit_code == 0
 
 
@@ -185,6 +189,51 @@ async def test_undo_does_not_delete_an_issue_that_someone_has_answered(gitea, ho
 
     with pytest.raises(Conflict):
         await host.undo(result)
+
+
+async def test_undo_of_a_new_label_takes_it_off_issues_as_the_manual_warns(gitea, host, repo):
+    result = await host.run(f"POST {repo}/labels", {"name": "wet", "color": "#0000ff"})
+    assert gitea.api.post(f"{repo}/issues/1/labels", json={"labels": ["wet"]}).json()
+
+    await host.undo(result)
+
+    assert gitea.api.get(f"{repo}/issues/1").json()["labels"] == []
+
+
+async def test_undo_says_that_gitea_will_not_empty_a_release_s_notes(gitea, host, repo):
+    release = gitea.api.post(f"{repo}/releases", json={"tag_name": "v1", "name": "Old"}).json()
+    path = f"{repo}/releases/{release['id']}"
+    result = await host.run(f"PATCH {path}", {"name": "New", "body": "Notes"})
+
+    for _ in range(2):
+        with pytest.raises(ToolError, match="name, but not body"):
+            await host.undo(result)
+
+    release = gitea.api.get(path).json()
+    assert (release["name"], release["body"]) == ("Old", "Notes")
+
+
+async def test_a_card_to_merge_outlasts_a_comment_and_a_star_but_not_a_commit(gitea, host, repo):
+    def post(path, **body):
+        return gitea.api.post(repo + path, json=body).raise_for_status().json()
+
+    async def basis():
+        for _ in range(300):  # Gitea checks a pull request in the background
+            if gitea.api.get(f"{repo}/pulls/2").json()["mergeable"]:
+                break
+            await trio.sleep(0.1)
+        return (await host.preview(f"POST {repo}/pulls/2/merge", {"Do": "merge"})).basis
+
+    post("/contents/fern", content="eA==", new_branch="ferns")
+    post("/pulls", head="ferns", base="main", title="Ferns")
+    first = await basis()
+
+    post("/issues/2/comments", body="Nice")
+    gitea.api.put(f"/user/starred{repo.removeprefix('/repos')}").raise_for_status()
+    assert await basis() == first
+
+    post("/contents/weed", content="eA==", branch="ferns")
+    assert await basis() != first
 
 
 async def test_gitea_s_own_back_doors_are_shut(host, repo):

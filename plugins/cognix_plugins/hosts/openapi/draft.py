@@ -2,7 +2,9 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from pathlib import PurePosixPath
 
 from attrs import frozen
 
@@ -47,6 +49,9 @@ _ACTION = re.compile(
     r"|enable|disable|logout|restart|reboot|shutdown|purge|exec|unsubscribe)\b"
 )
 _BULK = re.compile(r"\b(?:all|bulk|batch)\b|[^su]s$")
+_TRANSFER = _any_of("transfer")
+_MANY_OPERATIONS = 10
+"""With this many under its path, a thing holds others, and deleting it is a bulk delete."""
 _PAGING = _any_of("page|next|prev|cursor|continuation")
 
 
@@ -71,8 +76,10 @@ class Guess:
 def guess(operations: Sequence[Operation]) -> list[Guess]:
     """A guess for each operation. Those that differ only in a placeholder's name share one."""
     found: dict[str, Guess] = {}
+    below = Counter(parent for it in operations for parent in _shape(it).parents)
     for operation in operations:
-        new, key = _guess(operation), PLACEHOLDER.sub("{}", str(operation))
+        new = _guess(operation, below[_shape(operation)])
+        key = PLACEHOLDER.sub("{}", str(operation))
         found[key] = max(found.get(key, new), new, key=lambda it: it.risk)
     return list(found.values())
 
@@ -81,7 +88,11 @@ def render(guesses: Sequence[Guess]) -> str:
     return _HEADER + "".join(f"{it}\n" for it in guesses)
 
 
-def _guess(operation: Operation) -> Guess:
+def _shape(operation: Operation) -> PurePosixPath:
+    return PurePosixPath(PLACEHOLDER.sub("{}", operation.path))
+
+
+def _guess(operation: Operation, operations_below: int) -> Guess:
     place = _words(PLACEHOLDER.sub("", operation.path))
     about = _words(f"{operation.path} {operation.name} {operation.summary}")
     if match := _SECRET_WORD.search(about) or _SECRET_PLACE.search(place):
@@ -92,10 +103,12 @@ def _guess(operation: Operation) -> Guess:
     last = _words(PLACEHOLDER.sub("", operation.path.rstrip("/").rpartition("/")[2]))
     if operation.method == "GET" and not _ACTION.match(last):
         return Guess(operation, Risk.READ, closed_fields=_secret_inputs(operation))
-    if match := _DRASTIC.search(place):
+    if match := _DRASTIC.search(place) or _TRANSFER.search(about):
         return Guess(operation, Risk.NEVER, f'may be drastic ("{match[0]}")')
     if operation.method == "DELETE" and _BULK.search(last):
         return Guess(operation, Risk.NEVER, "may delete in bulk")
+    if operation.method == "DELETE" and operations_below >= _MANY_OPERATIONS:
+        return Guess(operation, Risk.NEVER, "may delete all that is under its path")
     reason = "a GET that may change something" if operation.method == "GET" else ""
     return Guess(operation, Risk.CONSEQUENTIAL, reason, _secret_inputs(operation))
 

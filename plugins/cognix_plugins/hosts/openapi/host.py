@@ -91,10 +91,12 @@ class _Tools:
         api = await self._api()
         request = api.catalog.prepare(**call.arguments)
         reply = await api.client.send(request)
-        undo = None
+        content, undo = replies.present(request, reply), None
         if request.risk is not Risk.READ:
             undo = await Changes(api.catalog, api.client).way_back(request, call.before, reply)
-        return Result(replies.present(request, reply), replies.summary(reply), undo=undo)
+            if undo is None:
+                content["undo"] = "There is no Undo for this change. Tell the owner so."
+        return Result(content, replies.summary(reply), undo=undo)
 
     async def undo(self, token: Json) -> None:
         api = await self._api()

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from urllib.parse import quote, unquote, urljoin
 
+from attrs import evolve
+
 from cognix.plugin import Json, Risk
 
 from . import schema
@@ -22,6 +24,16 @@ def reader(catalog: Catalog, request: Request, path: str | None = None) -> Reque
     query = {name: value for name, value in request.query.items() if name in operation.query}
     read = catalog.offer("GET", path, query)
     return read if read and read.risk is Risk.READ else None
+
+
+def item_reader(catalog: Catalog, request: Request) -> Request | None:
+    """The class 0 GET of the item that a change acts on: `/pulls/5` for `/pulls/5/merge`."""
+    _, has_item, rest = request.operation.path.rpartition("}")
+    if not has_item or (request.method != "POST" and not rest.strip("/")):
+        return None  # an edit of the item itself, which reads the fields that it writes
+    item = quote(unquote(request.path).removesuffix(rest))
+    bare = evolve(request, query={})
+    return reader(catalog, bare, item) or reader(catalog, bare, item + "/")
 
 
 def changed_fields(request: Request, current: Json) -> list[str] | None:
@@ -87,7 +99,22 @@ def _writable(operation: Operation) -> dict[str, Json]:
     return schema.fields(operation.body.schema) if operation.body else {}
 
 
-def remover(catalog: Catalog, request: Request) -> Operation | None:
+def promises_removal(catalog: Catalog, request: Request) -> bool:
+    """Whether what a POST makes can be deleted, and the spec says that the reply will name it."""
+    if request.method != "POST" or not (operation := _remover(catalog, request)):
+        return False
+    return request.operation.gives_location or any(
+        name in part.get("properties", {})
+        for part in schema.parts(request.operation.created)
+        for name in _id_fields(operation)
+    )
+
+
+def _id_fields(operation: Operation) -> list[str]:
+    return [PLACEHOLDER.findall(operation.path)[-1], *_ID_FIELDS]
+
+
+def _remover(catalog: Catalog, request: Request) -> Operation | None:
     """The DELETE of what a POST creates, if it is allowed and the thing can be read."""
     child = PLACEHOLDER.sub("{}", request.operation.path).rstrip("/") + "/{}"
     found = {
@@ -103,7 +130,7 @@ def remover(catalog: Catalog, request: Request) -> Operation | None:
 
 def created_paths(catalog: Catalog, request: Request, reply: Reply) -> Iterator[str]:
     """Where what a POST made may be. Each is a guess until it has been read."""
-    operation = remover(catalog, request)
+    operation = _remover(catalog, request)
     if operation is None or (reply.status != 201 and "201" in request.operation.statuses):
         return  # where 201 means "made", another status means that it was there already
     collection, end = request.path.rstrip("/") + "/", "/" * operation.path.endswith("/")
@@ -111,7 +138,7 @@ def created_paths(catalog: Catalog, request: Request, reply: Reply) -> Iterator[
     made = reply.value()
     keys: list[Json] = [unquote(location.removeprefix(catalog.url + collection).rstrip("/"))]
     if isinstance(made, dict):
-        keys += [made.get(name) for name in (PLACEHOLDER.findall(operation.path)[-1], *_ID_FIELDS)]
+        keys += [made.get(name) for name in _id_fields(operation)]
     for key in dict.fromkeys(str(key) for key in keys if type(key) in (str, int)):
         path = collection + quote(key, safe="") + end
         if catalog.operation("DELETE", path) is operation:

@@ -51,6 +51,9 @@ class Operation:
     query: Mapping[str, Parameter]
     body: Body | None
     reply: JsonObject = field(repr=False)
+    created: JsonObject = field(repr=False)
+    """The schema of the reply when it has made something."""
+    gives_location: bool
     statuses: Sequence[str]
     mark: Json
     """Its `x-copilot`, unchecked."""
@@ -131,7 +134,7 @@ def _operation(
 
     responses = {str(status): it for status, it in mapping(node.get("responses")).items()}
     success = resolve(document, responses.get("200"))
-    reply = mapping(next(iter(mapping(success.get("content")).values()), success))
+    made = resolve(document, responses.get("201") or success or responses.get("2XX"))
     bodies = _bodies(document, schemas, node, declared, parameters("formdata"))
     return Operation(
         method=method,
@@ -144,10 +147,19 @@ def _operation(
         path_parameters=parameters("path"),
         query=parameters("query"),
         body=min(bodies, key=_awkwardness, default=None),
-        reply=schemas.convert(reply.get("schema")),
+        reply=_reply(schemas, success),
+        created=_reply(schemas, made),
+        gives_location=any(
+            str(name).lower() == "location" for name in mapping(made.get("headers"))
+        ),
         statuses=list(responses),
         mark=node.get("x-copilot"),
     )
+
+
+def _reply(schemas: Schemas, response: JsonObject) -> JsonObject:
+    content = mapping(next(iter(mapping(response.get("content")).values()), response))
+    return schemas.convert(content.get("schema"))
 
 
 def _place(parameter: JsonObject) -> str:

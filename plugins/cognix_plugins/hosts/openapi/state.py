@@ -13,6 +13,8 @@ _VOLATILE = re.compile(
     r"\b(?:updated|modified|accessed|viewed|fetched|generated|etag|views|hits|uptime)\b"
     r"|^last (?:login|seen|used|read|active|activity|access)|^(?:now|server time|request id)$"
 )
+_COUNT = re.compile(r"\b(?:count|counter|num|size|time|timestamp|at)\b|[^su]s$(?<!cents)")
+_TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d[\d:.,+\- Z]*")
 _BOOKKEEPING = re.compile(r"(?:id|uuid|url|href|self|links|html url|version|revision|created.*)")
 _MASKED = re.compile(
     r"\[redacted\]|^[\[<(](?:hidden|masked|filtered|redacted|secret)[\]>)]$|^redacted$"
@@ -30,6 +32,32 @@ def steady(value: Json) -> Json:
             if not _VOLATILE.search(" ".join(split(name)))
         }
     return [steady(item) for item in value] if isinstance(value, list) else value
+
+
+def essence(first: Json, second: Json) -> Json:
+    """What two reads of an item agree on, less the times and counts that follow other things."""
+    if isinstance(first, dict) and isinstance(second, dict):
+        kept = {
+            name: essence(item, second.get(name))
+            for name, item in first.items()
+            if not (type(item) in (int, float) and _COUNT.search(" ".join(split(name))))
+        }
+        return {name: item for name, item in kept.items() if item is not None}
+    if isinstance(first, list) and isinstance(second, list):
+        return list(map(essence, first, second))
+    is_time = isinstance(first, str) and _TIME.fullmatch(first)
+    return first if first == second and not is_time else None
+
+
+def differing(wanted: Json, found: Json, names: Sequence[str] | None) -> list[str]:
+    """Which of these fields are not as wanted. What is not an object counts as one field."""
+    if not (isinstance(wanted, dict) and isinstance(found, dict)):
+        return [] if steady(wanted) == steady(found) else ["the content"]
+    return [
+        name
+        for name in names or ()
+        if steady(wanted.get(name)) != steady(found.get(name)) and not is_bookkeeping(name)
+    ]
 
 
 def pick(value: Json, names: Sequence[str] | None) -> Json:
