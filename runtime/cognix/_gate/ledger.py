@@ -163,7 +163,10 @@ class Ledger:
             return
         # Stored, it would be a leak; redacted, it would be written back. So there is no Undo.
         undo = undo if tool.undo and redact(undo) == undo else None
-        self.advance(action.id, Input.SUCCEED, result=content, undo=undo, link=result.link)
+        reason = "It cannot be undone." if undo is None else None
+        self.advance(
+            action.id, Input.SUCCEED, result=content, undo=undo, link=result.link, reason=reason
+        )
 
     async def _check_again(self, action: Action, tool: Tool) -> Preview | None:
         """The class, the target and the switches may all have changed while the card waited."""
@@ -191,7 +194,7 @@ class Ledger:
             with trio.fail_after(TOOL_SECONDS):
                 await undo(action.undo)
         except ToolError as error:
-            self.advance(action.id, Input.FAIL, reason=f"Not undone. {explain(error)}")
+            self.advance(action.id, Input.FAIL, reason=f"Undo did not go through. {explain(error)}")
         except Exception as error:
             self._fail(action, error)
         else:

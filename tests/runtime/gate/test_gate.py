@@ -376,6 +376,7 @@ async def test_secrets_are_redacted_from_results_cards_and_events(autojump_clock
     assert read["untrusted_data"] == {"password": "[redacted]", "note": "key [redacted]"}
     assert typed["status"] == "refused"
     assert not rig.actions[-1]["can_undo"]
+    assert rig.said[-1][1].endswith("It cannot be undone.")
     assert b"hunter2" not in rig.everything_stored()
     assert KEY.encode() not in rig.everything_stored()
 
