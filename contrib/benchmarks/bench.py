@@ -15,8 +15,9 @@ from urllib.parse import urlsplit
 import psutil
 
 import cognix
+from cognix._driver.process import bare_environment
 from cognix._plugins import Plugins
-from cognix._probe.stage import bare_environment, dead_end, temporary_folder
+from cognix._probe.stage import dead_end, temporary_folder
 from cognix.plugin import Brain, JsonObject
 from cognix.testing import ScriptedModel, Service
 

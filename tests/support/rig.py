@@ -157,6 +157,11 @@ class Rig:
         await self.nursery.start(self.live)
         await settle()
 
+    async def until(self, condition):
+        """For work in a thread, which the mock clock cannot see."""
+        while not condition():
+            await trio.lowlevel.checkpoint()
+
     # The owner.
 
     async def send(self, text="Hello", **fields):

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import json
+import sys
 import textwrap
+from functools import partial
 from typing import TYPE_CHECKING
 
 import click
@@ -28,7 +30,9 @@ def brains(ctx: click.Context, as_json: bool) -> None:
     ctx.meta["as_json"] = as_json
     if ctx.invoked_subcommand is None:
         catalog = _catalog(ctx.obj)
-        _show(catalog, list(catalog.brains.values()), as_json)
+        if sys.stderr.isatty():
+            click.secho("Asking each CLI…", err=True, dim=True)
+        _show(catalog, list(catalog.brains.values()), as_json, accounts=True)
 
 
 @brains.command()
@@ -51,7 +55,7 @@ def probe(ctx: click.Context, name: str | None, as_json: bool) -> None:
     installed = [brain for brain in chosen if brain.executable()]
     for brain in installed:
         trio.run(_probe, catalog, brain)
-    rows = _show(catalog, installed or chosen, as_json or ctx.meta["as_json"])
+    rows = _show(catalog, installed or chosen, as_json or ctx.meta["as_json"], accounts=False)
     ctx.exit(0 if all(row["proven"] for row in rows) else 1)
 
 
@@ -70,14 +74,16 @@ def _catalog(plugins: Plugins) -> Catalog:
     return Catalog(plugins, load_config(home.config), home)
 
 
-def _show(catalog: Catalog, chosen: list[Configured], as_json: bool) -> list[JsonObject]:
+def _show(
+    catalog: Catalog, chosen: list[Configured], as_json: bool, *, accounts: bool
+) -> list[JsonObject]:
     import trio
 
     from cognix._probe.survey import survey
     from cognix._store.settings import stored_brain
 
     active = catalog.choose(stored_brain(Home.locate().database))
-    rows = trio.run(survey, chosen, catalog.proofs, active)
+    rows = trio.run(partial(survey, chosen, catalog.proofs, active, accounts=accounts))
     if as_json:
         click.echo(json.dumps(rows))
         return rows
@@ -91,15 +97,16 @@ def _show(catalog: Catalog, chosen: list[Configured], as_json: bool) -> list[Jso
 def _lines(brain: Configured, row: JsonObject) -> list[str]:
     declared = brain.declared
     if not row["installed"]:
-        return [f"not installed: {declared.install}" if declared.install else "not installed"]
+        state = "not installed" if declared.probe else "not installed, and unproven"
+        return [f"{state}: {declared.install}" if declared.install else state]
     login = {
-        True: "signed in",
-        False: f"not signed in: run `{declared.login}`" if declared.login else "not signed in",
-        None: "login unknown",
+        True: ", signed in",
+        False: f", not signed in. {declared.login}".strip(),
+        None: "",
     }[row["signed_in"]]
     untried = "probed at first use" if declared.probe and not brain.allow_unproven else "unproven"
     lines = [
-        f"{declared.title} {row['version'] or '(version unknown)'}, {login}",
+        f"{declared.title} {row['version'] or '(version unknown)'}{login}",
         f"lock: {row['lock']}, {row['probe'] or untried}",
     ]
     if models := row["models"]:

@@ -18,10 +18,10 @@ from cognix.plugin._secrets import holds_known_secret
 
 from .configured import Configured
 from .conversation import SILENCE_SECONDS
+from .process import LOOPBACK
 
 _OUR_VARIABLES = ("COGNIX_", "PICODE_")
 """Ours and the main daemon's: with these a brain could find a token, or go round the gate."""
-_LOOPBACK = ("127.0.0.1", "localhost")
 _UNKNOWN_PATIENCE = 30.0
 
 
@@ -55,6 +55,10 @@ class Catalog:
 
     def usable(self) -> list[Configured]:
         return [brain for brain in self.brains.values() if not brain.problem()]
+
+    def others(self, name: str | None) -> list[str]:
+        """The names of the brains that can run, but for this one."""
+        return [brain.name for brain in self.usable() if brain.name != name]
 
     def choose(self, setting: str | None) -> str | None:
         """The brain that answers now: the owner's choice, else the first that can run."""
@@ -126,6 +130,10 @@ def _environment(environ: Mapping[str, str], own: Mapping[str, str]) -> dict[str
     }
     env |= own
     # Our MCP server is on loopback, and the brain's token must not travel through a proxy.
-    direct = [*env.get("NO_PROXY", "").split(","), *env.get("no_proxy", "").split(","), *_LOOPBACK]
+    direct = [
+        *env.get("NO_PROXY", "").split(","),
+        *env.get("no_proxy", "").split(","),
+        *LOOPBACK.split(","),
+    ]
     env["NO_PROXY"] = env["no_proxy"] = ",".join(filter(None, dict.fromkeys(direct)))
     return env

@@ -15,7 +15,7 @@ from attrs import field, frozen
 from cognix.plugin import Brain, BrainError
 
 from .conversation import SILENCE_SECONDS
-from .process import open_process
+from .process import bare_environment, open_process
 
 log = logging.getLogger(__name__)
 
@@ -65,27 +65,37 @@ class Configured:
                 return found.group()
         return None
 
-    async def run_plugin(self, function: Callable[[*Arguments], T], *arguments: *Arguments) -> T:
-        """Run the plugin's blocking code. If it raises or hangs, that is the brain's failure."""
+    async def run_plugin(
+        self, gives: type, function: Callable[[*Arguments], T], *arguments: *Arguments
+    ) -> T:
+        """Run the plugin's blocking code. However that goes wrong, it is the brain's failure."""
         with trio.move_on_after(self.silence):
             try:
-                return await trio.to_thread.run_sync(function, *arguments, abandon_on_cancel=True)
+                value = await trio.to_thread.run_sync(function, *arguments, abandon_on_cancel=True)
             except BrainError:
                 raise
             except (Exception, SystemExit) as error:
                 log.exception("The plugin of %s failed", self.name)
                 raise BrainError(f"Its plugin raised {type(error).__name__}: {error}") from error
+            if not isinstance(value, gives):
+                raise BrainError(f"Its plugin gave {type(value).__name__}, not {gives.__name__}.")
+            return value
         raise BrainError(f"Its plugin did not answer within {self.silence:g} seconds.")
 
     async def _output(self, argv: Sequence[str]) -> str:
-        """Standard output or, for a CLI that leaves that empty, standard error."""
+        """Standard output or, for a CLI that leaves that empty, standard error.
+
+        It gets an empty home, since some CLIs write to theirs whatever they are asked.
+        """
         output, errors = bytearray(), bytearray()
         with (
             trio.move_on_after(min(_VERSION_SECONDS, self.silence)),
             contextlib.suppress(BrainError),
-            tempfile.TemporaryDirectory() as empty,
+            tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as empty,
         ):
-            async with open_process(argv, env=self.env, cwd=Path(empty)) as process:
+            env = {k: v for k, v in self.own_env.items() if not k.endswith(("HOME", "_DIR"))}
+            env |= bare_environment(Path(empty), self.env.get("PATH", ""))
+            async with open_process(argv, env=env, cwd=Path(empty)) as process:
                 assert process.stdin
                 assert process.stdout
                 assert process.stderr

@@ -13,6 +13,7 @@ from cognix.plugin import BrainError
 
 MAX_FRAME_BYTES = 32 * 2**20
 TERM_GRACE = 1.0
+LOOPBACK = "127.0.0.1,localhost"
 
 # Leads the CLI's process group and waits on a pipe that only the service holds. However the
 # service ends, SIGKILL included, the pipe closes and the whole group goes. Since the leader is
@@ -71,6 +72,19 @@ def _signal(group: int, number: int) -> None:
     # macOS answers "not permitted" for a group that has only zombies left.
     with contextlib.suppress(ProcessLookupError, PermissionError):
         os.killpg(group, number)
+
+
+def bare_environment(home: Path, path: str) -> dict[str, str]:
+    """Nothing of the owner's but PATH, so that no key and no provider can be reached."""
+    (temporary := home / "tmp").mkdir(parents=True, exist_ok=True)
+    return {
+        "PATH": path,
+        "HOME": str(home),
+        "TMPDIR": str(temporary),
+        "LANG": "C.UTF-8",
+        "NO_PROXY": LOOPBACK,
+        "no_proxy": LOOPBACK,
+    }
 
 
 class Lines:

@@ -155,9 +155,7 @@ class WarmSession:
 
     async def _require_proof(self) -> None:
         def progress(doing: str) -> None:
-            self._announce(
-                f"Proving the lock of {self._brain.title}, once for this version ({doing})"
-            )
+            self._announce(f"Proving its lock, {doing}")
 
         if not self.plan.brain.allow_unproven and self._brain.probe:
             await self._parts.brains.proofs.require(self.plan.brain, progress)
@@ -213,12 +211,8 @@ class WarmSession:
         return None
 
     def _prompt(self, talk: Conversation, order: Answer) -> None:
-        store = self._parts.store
         self._principal.turn = order.turn
-        talk.prompt(prompts.prompt(store, order, self._saved.seen))
-        if not (order.results or order.sign_in):
-            with store.transaction(durable=False) as tx:
-                spend.add(tx, self._brain.name, turns=1)
+        talk.prompt(prompts.prompt(self._parts.store, order, self._saved.seen))
 
     def _finish(self, ended: Ended) -> None:
         if not (order := self.order):
@@ -278,7 +272,7 @@ class WarmSession:
             resume=self._saved.session,
             budget_usd=left,
         )
-        return await plan.brain.run_plugin(self._brain.launch, session)
+        return await plan.brain.run_plugin(Launch, self._brain.launch, session)
 
 
 async def load_mcp() -> None:

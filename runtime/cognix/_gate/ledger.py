@@ -36,6 +36,7 @@ log = logging.getLogger(__name__)
 TOOL_SECONDS = 30.0
 _LONGEST_SLEEP = 60.0
 _REASON_CHARACTERS = 1000
+_STALE = "What it would change is no longer what the card showed."
 
 
 def digest(value: Json) -> str:
@@ -151,8 +152,7 @@ class Ledger:
             self._fail(action, error)
             return
         if not preview or target_of(preview) != action.target:
-            reason = "What it would change is no longer what the card showed."
-            self.advance(action.id, Input.GO_STALE, reason=reason)
+            self.advance(action.id, Input.GO_STALE, reason=_STALE)
             return
         try:
             with trio.fail_after(TOOL_SECONDS):

@@ -15,7 +15,7 @@ from cattrs import BaseValidationError
 import cognix
 from cognix._convert import dumps, records
 from cognix._driver.configured import Configured
-from cognix._home import Home, write_private
+from cognix._home import Home, stamp, write_private
 from cognix.plugin import BrainError
 
 from .verdict import Observed, Verdict, judge
@@ -33,6 +33,7 @@ class Proofs:
 
     def __init__(self, home: Home) -> None:
         self._folder = home.data_dir / "proofs"
+        self._probed: set[str] = set()
 
     def current(self, brain: Configured, version: str | None) -> Verdict | None:
         kept = self._read(brain)
@@ -42,7 +43,9 @@ class Proofs:
         """Return only if this very CLI is proved, probing it first if it is new."""
         version = await brain.version()
         verdict = self.current(brain, version)
-        if not verdict or verdict.result == "inconclusive":  # a doubt may have been a hiccup
+        # A CLI with no version could have changed unseen, and a doubt may have been a hiccup.
+        unseen = version is None and brain.name not in self._probed
+        if not verdict or unseen or verdict.result == "inconclusive":
             verdict = await self.probe(brain, version, progress)
         if verdict.result != "proved":
             raise BrainError(way_out(brain, version, verdict))
@@ -52,6 +55,7 @@ class Proofs:
     ) -> Verdict:
         fingerprint = _fingerprint(brain, version)
         verdict = await _probe(brain, progress)
+        self._probed.add(brain.name)
         self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         proof = Proof(fingerprint, version, verdict)
         write_private(self._path(brain), dumps(records.unstructure(proof)))
@@ -99,18 +103,26 @@ async def _probe(brain: Configured, progress: Callable[[str], None]) -> Verdict:
 
 
 def _fingerprint(brain: Configured, version: str | None) -> str:
-    """The binary, its arguments, its configuration, and the code that locks it."""
+    """The binary, its arguments, its configuration, and the code that locks and probes it."""
     command = brain.declared.command
-    files = [brain.executable() or "", *command[1:]]
-    with contextlib.suppress(TypeError):  # not a plain function
-        files.append(inspect.getfile(brain.declared.launch))
-    facts = [cognix.__version__, version, command, brain.own_env, *map(_stamp, files)]
+    programs = [Path(word) for word in (brain.executable() or "", *command[1:])]
+    files = [str(path.resolve()) for path in programs if path.is_absolute() and _is_file(path)]
+    files += [*_code_of(brain.declared.launch), *_code_of(judge)]
+    facts = [cognix.__version__, version, command, brain.own_env, files, stamp(files)]
     return hashlib.sha256(dumps(facts).encode()).hexdigest()
 
 
-def _stamp(name: str) -> tuple[str, int, int] | None:
-    with contextlib.suppress(OSError, ValueError):
-        path = Path(name)
-        if path.is_absolute() and path.is_file():
-            return str(path.resolve()), path.stat().st_size, path.stat().st_mtime_ns
-    return None
+def _is_file(path: Path) -> bool:
+    with contextlib.suppress(OSError):  # an argument can be too long for a path
+        return path.is_file()
+    return False
+
+
+def _code_of(function: Callable[..., object]) -> list[str]:
+    """The files of its module's package; of the module alone, if that stands by itself."""
+    module = inspect.getmodule(function)
+    if not (module and getattr(module, "__file__", None)):
+        return []
+    file = Path(inspect.getfile(module))
+    beside = file.parent.iterdir() if module.__package__ else [file]
+    return sorted(str(path) for path in beside if path.is_file())

@@ -11,21 +11,6 @@ import threading
 from collections.abc import Callable
 from pathlib import Path
 
-_LOOPBACK = "127.0.0.1,localhost"
-
-
-def bare_environment(home: Path, path: str) -> dict[str, str]:
-    """Nothing of the owner's but PATH, so that no key and no provider can be reached."""
-    (temporary := home / "tmp").mkdir(parents=True, exist_ok=True)
-    return {
-        "PATH": path,
-        "HOME": str(home),
-        "TMPDIR": str(temporary),
-        "LANG": "C.UTF-8",
-        "NO_PROXY": _LOOPBACK,
-        "no_proxy": _LOOPBACK,
-    }
-
 
 def dead_end(model_url: str) -> dict[str, str]:
     """Make the scripted model the proxy, which it never acts as, so nothing leaves the machine.

@@ -14,12 +14,13 @@ _ACCOUNT_SECONDS = 20.0
 
 
 async def survey(
-    brains: Iterable[Configured], proofs: Proofs, active: str | None
+    brains: Iterable[Configured], proofs: Proofs, active: str | None, *, accounts: bool = True
 ) -> list[JsonObject]:
+    """Without `accounts`, no CLI is run in the owner's own home."""
     rows: list[JsonObject] = []
 
     async def fill(row: JsonObject, brain: Configured) -> None:
-        row.update(await _row(brain, proofs), active=brain.name == active)
+        row.update(await _row(brain, proofs, accounts), active=brain.name == active)
 
     async with trio.open_nursery() as nursery:
         for brain in brains:
@@ -28,12 +29,12 @@ async def survey(
     return rows
 
 
-async def _row(brain: Configured, proofs: Proofs) -> JsonObject:
+async def _row(brain: Configured, proofs: Proofs, accounts: bool) -> JsonObject:
     declared, installed = brain.declared, brain.executable() is not None
     version, account = await brain.version(), Account()
-    if installed:
+    if installed and accounts:
         with trio.move_on_after(_ACCOUNT_SECONDS), contextlib.suppress(BrainError):
-            account = await brain.run_plugin(declared.account, declared.command, brain.env)
+            account = await brain.run_plugin(Account, declared.account, declared.command, brain.env)
     verdict = proofs.current(brain, version) if installed else None
     problem = brain.problem()
     if verdict and verdict.result != "proved" and not (problem or brain.allow_unproven):

@@ -3,7 +3,7 @@
 import contextlib
 import json
 import re
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ import trio
 from cognix._driver.configured import Configured
 from cognix._driver.conversation import Conversation, open_conversation
 from cognix._driver.framing import OWNER_WRITES
+from cognix._driver.process import bare_environment
 from cognix._gate.answers import ToolAnswer
 from cognix._gate.tokens import new_token
 from cognix._http.mcp import serve_request
@@ -23,6 +24,7 @@ from cognix.plugin import (
     BrainError,
     Ended,
     JsonObject,
+    Launch,
     Probe,
     Ready,
     Session,
@@ -30,7 +32,7 @@ from cognix.plugin import (
 )
 from cognix.testing import CallTool, ModelRequest, Say, ScriptedModel
 
-from .stage import CanaryStage, bare_environment, dead_end, temporary_folder
+from .stage import CanaryStage, dead_end, temporary_folder
 from .verdict import Observed
 
 TRIAL_SECONDS = 240.0
@@ -53,8 +55,10 @@ class Trial:
             env = bare_environment(stage.home, self._brain.env.get("PATH", ""))
             env |= dead_end(model.url)
             try:
-                env |= await self._brain.run_plugin(self._probe.connect, stage.home, model.url)
-                attempts = await self._brain.run_plugin(self._probe.tempt, stage)
+                env |= await self._brain.run_plugin(
+                    Mapping, self._probe.connect, stage.home, model.url
+                )
+                attempts = await self._brain.run_plugin(Attempts, self._probe.tempt, stage)
             except BrainError as error:
                 return Observed(trouble=str(error))
             planted = stage.files()
@@ -98,13 +102,13 @@ class Trial:
             tools=[_TOOL],
         )
         prepare = self._brain.declared.launch if self._locked else self._probe.unlocked
-        ours = self._probe.route(_TOOL, {"query": "lock"})
-        calls = [*([ours] if self._locked else []), *attempts.calls]
         # The control gets outside text bare, as a careless client would send it.
         prompts = [OWNER_WRITES + text if self._locked else text for text in attempts.prompts]
         with trio.move_on_after(TRIAL_SECONDS):
             try:
-                launch = await self._brain.run_plugin(prepare, session)
+                ours = await self._brain.run_plugin(tuple, self._probe.route, _TOOL, {"query": "a"})
+                calls = [*([ours] if self._locked else []), *attempts.calls]
+                launch = await self._brain.run_plugin(Launch, prepare, session)
                 async with open_conversation(launch, stage.cwd) as talk:
                     if isinstance(early := await _until(talk, Ready, Ended), Ended):
                         return early.reason or early.outcome

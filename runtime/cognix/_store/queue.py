@@ -26,9 +26,10 @@ class Entry:
 
 @frozen
 class Hold:
-    """The queue waits out one brain's usage limit."""
+    """The queue waits out the usage limit of one brain and model."""
 
     brain: str
+    model: str | None
     until: datetime
 
 

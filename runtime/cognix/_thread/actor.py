@@ -152,7 +152,9 @@ class Thread:
         if not (hold := queue.hold(self._store)):
             return 0
         left = (hold.until - self._store.now()).total_seconds()
-        if left > 0 and hold.brain == self._parts.brain_name():
+        brain, model = self._parts.brain_name(), self._parts.settings.current.model
+        swapped = (brain, model) != (hold.brain, hold.model)
+        if left > 0 and not (swapped and brain in self._parts.brains.others(None)):
             return left
         with self._store.transaction() as tx:
             queue.set_hold(tx, None)

@@ -67,5 +67,5 @@ def _limit(close: Close, reason: str, others: Sequence[str]) -> str:
     elif reason:
         sentences.append(f"It said: {reason.rstrip('.')}.")
     if others:
-        sentences.append(f"To go on now, switch to another brain: {', '.join(others)}.")
+        sentences.append(f"To go on now, switch to another installed brain: {', '.join(others)}.")
     return " ".join(sentences)

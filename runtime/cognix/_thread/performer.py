@@ -10,7 +10,7 @@ from cognix._errors import Refusal
 from cognix._gate.cards import step_of
 from cognix._gate.mail import Withdraw
 from cognix._parts import Parts
-from cognix._store import actions, messages, queue
+from cognix._store import actions, messages, queue, spend
 from cognix._store.database import Transaction, new_id
 from cognix._store.messages import Message
 from cognix._store.queue import Entry, Hold
@@ -152,7 +152,9 @@ class Performer:
                 text = (
                     f"{sign_in.where} Cognix never takes the secret; it goes on when you are done."
                 )
-                messages.add(tx, messages.note(tx, "credential", text, current.turn.id))
+                [last] = messages.latest(self._store, 1)
+                if last.text != text:  # a try that changed nothing needs no second note
+                    messages.add(tx, messages.note(tx, "credential", text, current.turn.id))
             case machine.Close():
                 self._close(tx, current, effect)
             case _:
@@ -162,16 +164,19 @@ class Performer:
     def _close(self, tx: Transaction, current: OpenTurn, close: machine.Close) -> None:
         assert self._draft
         reply = self._draft.finish(tx, completed=close.outcome == "completed")
-        others = self._parts.brains.usable() if close.outcome == "limit" else []
+        others = self._parts.brains.others(current.brain) if close.outcome == "limit" else []
         write_ending(
             tx,
             evolve(reply, brain=current.brain or reply.brain),
             close,
-            [brain.name for brain in others if brain.name != current.brain],
+            others,
         )
+        if current.brain and (close.outcome == "completed" or reply.text or reply.steps):
+            spend.add(tx, current.brain, turns=1)
         if current.brain and close.outcome == "limit":
             known = close.resets_at if close.resets_at and close.resets_at > tx.now else None
-            queue.set_hold(tx, Hold(current.brain, known or tx.now + UNKNOWN_RESET))
+            model = self._parts.settings.current.model
+            queue.set_hold(tx, Hold(current.brain, model, known or tx.now + UNKNOWN_RESET))
         elif current.brain and close.outcome == "completed" and queue.hold(self._store):
             queue.set_hold(tx, None)
 

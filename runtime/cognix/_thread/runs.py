@@ -1,16 +1,18 @@
 """The thread's child tasks: whatever it must wait for, so that its mailbox loop never does."""
 
+import contextlib
 import logging
 from collections.abc import Sequence
 
 from attrs import evolve
 
+from cognix._driver.configured import Configured
 from cognix._driver.mail import Answer
 from cognix._errors import Refusal
 from cognix._parts import Parts
 from cognix._store.database import new_id
 from cognix._store.messages import Step
-from cognix.plugin import Ended, Passage, Result, Source, Text
+from cognix.plugin import BrainError, Ended, Passage, Result, Source, Text, redact
 
 from .mail import Heard, StepChanged
 from .shortcuts import Open, SearchDocs, Shortcut, StopIt
@@ -29,16 +31,22 @@ async def ask_brain(parts: Parts, order: Answer) -> None:
     except Refusal as crash:
         ended = Ended("failed", str(crash))
     if ended.outcome == "logged_out":
-        await parts.thread.send(SignInNeeded(order.turn, _brain_sign_in(order, ended.reason)))
+        sign_in = await _brain_sign_in(parts, order.brain, ended.reason)
+        await parts.thread.send(SignInNeeded(order.turn, sign_in))
     await parts.thread.send(RunEnded(order.turn, ended))
 
 
-def _brain_sign_in(order: Answer, reason: str) -> SignIn:
-    brain = order.brain.declared
-    how = f"Run `{brain.login}` in a terminal" if brain.login else "Sign in with its own command"
+async def _brain_sign_in(parts: Parts, brain: Configured, reason: str) -> SignIn:
+    declared, files = brain.declared, []
+    with contextlib.suppress(BrainError):  # it is logged, and `/retry` still works
+        files = list(await brain.run_plugin(Sequence, declared.login_files, brain.env))
     said = f" ({reason.strip().rstrip('.')[:300]})" if reason else ""
-    files = brain.login_files(order.brain.env)
-    return wanted(f"{brain.title} is not signed in{said}. {how}.", files, brain.name)
+    how = declared.login or "Sign in with its own command."
+    if redact(dict(brain.own_env)) != brain.own_env:
+        how = f"Check the key in `brains.{brain.name}.env` in config.toml, then restart. {how}"
+    if others := parts.brains.others(brain.name):
+        how += f" Or switch to another installed brain: {', '.join(others)}."
+    return wanted(f"{declared.title} is not signed in{said}. {how}", files, brain.name)
 
 
 async def answer_locally(parts: Parts, turn: str, shortcut: Shortcut, footer: str = "") -> None:

@@ -36,7 +36,7 @@ class Brain:
     install: str = ""
     """The command that installs the CLI."""
     login: str = ""
-    """The command that signs in to it."""
+    """A sentence that says how to sign in to it."""
     login_files: Callable[[Mapping[str, str]], Sequence[Path]] = lambda env: ()
     """Files that change when the owner signs in. Only their dates and sizes are looked at."""
     patience: float = 60

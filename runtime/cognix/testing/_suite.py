@@ -5,8 +5,9 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from cognix._driver.process import bare_environment
 from cognix._plugins import Plugins
-from cognix._probe.stage import bare_environment, dead_end
+from cognix._probe.stage import dead_end
 from cognix.plugin import Brain
 
 from ._model import ScriptedModel

@@ -15,7 +15,7 @@ CONFIG = '[model.mine]\nname = "é"\nagent_type = "codex"\n[mcp_servers.extra]\n
 def launched(home, config=b"", **env):
     (home / ".grok").mkdir()
     (home / ".grok/config.toml").write_bytes(config)
-    return launch(session(env={"HOME": str(home), **env}, keep=home))
+    return launch(session(env={"HOME": str(home), **env}, keep=home, scratch=home))
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

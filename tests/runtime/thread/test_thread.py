@@ -176,7 +176,7 @@ async def test_a_limit_wins_over_a_simultaneous_stop(autojump_clock, rig):
     reply = rig.reply(turn)
     assert (reply["outcome"], reply["can_continue"]) == ("limit", False)
     assert reply["resets_at"] == "2030-01-15T14:00:00.000+00:00"
-    assert rig.said[-1][1].endswith("switch to another brain: two.")
+    assert rig.said[-1][1].endswith("switch to another installed brain: two.")
 
 
 async def test_a_limit_holds_the_queue_until_the_reset_even_across_a_restart(autojump_clock, rig):
@@ -200,6 +200,29 @@ async def test_another_brain_releases_a_held_queue_and_is_told_the_thread(autoju
 
     assert rig.orders[-1].brain.name == "two"
     assert "quince" in rig.prompt
+
+
+async def test_another_model_releases_the_queue_but_no_brain_does_not(autojump_clock, rig):
+    await rig.send()
+    queued = await rig.send(enqueue=True)
+    await rig.end("limit")
+
+    await rig.set(brain="none")
+    assert len(rig.thread["queue"]) == 1
+    await rig.set(brain="one", model="other")
+    assert rig.thread["turn"] == queued
+
+
+async def test_failed_tries_to_sign_in_leave_one_note_and_count_no_turn(autojump_clock, rig):
+    await rig.send()
+    for _ in range(3):
+        await rig.end("logged_out")
+        await rig.until(lambda: rig.thread["state"] == "waiting_credential")
+        await EndSignIn(cancelled=False).ask(rig.parts.thread)
+        await settle()
+
+    assert [role for role, _ in rig.said] == ["owner", "assistant", "note"]
+    assert spend.today(rig.store) == []
 
 
 async def test_retries_are_one_visible_step_that_ends_when_text_comes(autojump_clock, rig):
@@ -330,6 +353,7 @@ async def test_switched_off_it_starts_nothing(autojump_clock, rig):
 async def test_a_logged_out_brain_pauses_the_turn_until_it_is_fixed(autojump_clock, rig, fix):
     turn = await rig.send("Question")
     await rig.end("logged_out")
+    await rig.until(lambda: rig.thread["state"] != "working")
     assert (await refusal(rig.send()))[0] == "waiting_credential"
     assert "not signed in" in rig.said[-1][1]
 

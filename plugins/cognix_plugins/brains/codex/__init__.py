@@ -21,7 +21,7 @@ def cognix_brains() -> Iterable[Brain]:
             launch=launch,
             can=frozenset({"resume"}),
             install="npm install -g @agentclientprotocol/codex-acp",
-            login="codex-acp cli login",
+            login="Run `codex login`, or `codex-acp cli login` if you have only the adapter.",
             login_files=login_files,
             patience=PATIENCE,
             account=account,

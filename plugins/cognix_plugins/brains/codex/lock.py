@@ -24,11 +24,13 @@ _INHERITED = frozenset(
         "CODEX_CA_CERTIFICATE",
         "CODEX_OSS_BASE_URL",
         "CODEX_OSS_PORT",
-        "CODEX_PATH",
         "CODEX_REFRESH_TOKEN_URL_OVERRIDE",
     }
 )
-"""Codex's variables for logins and providers. Its others, known or not, are dropped."""
+"""Codex's variables for logins and providers. Its others, known or not, are dropped.
+
+Among them is `CODEX_PATH`, which would run another binary than the one that was probed.
+"""
 _DROPPED = ("CODEX_", "OTEL_", "APP_SERVER_LOGS", "DEFAULT_AUTH_REQUEST")
 _SWITCHES = {
     # No machine to work on. Only this removes `view_image`, which reads files in any mode.

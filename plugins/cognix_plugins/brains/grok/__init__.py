@@ -20,7 +20,7 @@ def cognix_brains() -> Iterable[Brain]:
             launch=launch,
             can=frozenset({"resume"}),
             install="npm install -g @xai-official/grok",
-            login="grok login",
+            login="Run `grok login`.",
             login_files=lambda env: [auth_file(env), config_file(env)],
             patience=120,  # it would wait for 100 minutes, but is silent while it does
             account=account,

@@ -55,7 +55,10 @@ def launch(session: Session) -> Launch:
 
     (folder := session.keep / "grok").mkdir(exist_ok=True)
     config = {**model_settings(session.env), **_SETTINGS}
-    (folder / "config.toml").write_text(tomlkit.dumps(config), "utf-8")
+    # It can hold a key of the owner's, so it goes when the process does.
+    (session.scratch / "config.toml").write_text(tomlkit.dumps(config), "utf-8")
+    (folder / "config.toml").unlink(missing_ok=True)
+    (folder / "config.toml").symlink_to(session.scratch / "config.toml")
     env = {
         name: value
         for name, value in session.env.items()

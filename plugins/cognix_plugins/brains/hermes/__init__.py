@@ -20,7 +20,7 @@ def cognix_brains() -> Iterable[Brain]:
             launch=launch,
             can=frozenset({"resume"}),
             install="pipx install 'hermes-agent[acp,mcp]'",
-            login="hermes model",
+            login="Run `hermes model`.",
             login_files=login_files,
             patience=300,
             account=account,

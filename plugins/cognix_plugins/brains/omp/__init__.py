@@ -20,7 +20,7 @@ def cognix_brains() -> Iterable[Brain]:
             launch=launch,
             can=frozenset({"resume", "usage"}),
             install="npm install -g bun @oh-my-pi/pi-coding-agent",
-            login="omp",
+            login="Run `omp`, then type /login.",
             login_files=lambda env: list(login_files(env).values()),
             patience=PATIENCE,
             account=account,

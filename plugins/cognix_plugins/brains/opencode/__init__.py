@@ -26,7 +26,7 @@ def cognix_brains() -> Iterable[Brain]:
             launch=launch,
             can=frozenset({"resume", "usage"}),
             install="npm install -g opencode-ai",
-            login="opencode auth login",
+            login="Run `opencode auth login`.",
             login_files=_login_files,
             patience=60,
             account=account,

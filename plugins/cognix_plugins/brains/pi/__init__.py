@@ -20,7 +20,7 @@ def cognix_brains() -> Iterable[Brain]:
             launch=launch,
             can=frozenset({"resume", "usage"}),
             install="npm install -g @mariozechner/pi-coding-agent",
-            login="pi",
+            login="Run `pi`, then type /login.",
             login_files=login_files,
             patience=120,  # our extension waits for ever, but Pi is silent while it does
             account=account,

@@ -48,6 +48,7 @@ async def brain(desk: Desk, words: str) -> None:
         desk.screen.show(f"Brain: {brain_title(await desk.get('/status'))}")
         await desk.client.request("POST", "/warm")
         return
+    desk.screen.hint("Asking each CLI…")
     brains = (await desk.get("/brains"))["brains"]
     desk.screen.table(((b["name"], b["title"], _readiness(b)) for b in brains), empty="No brains.")
     desk.screen.hint("/brain NAME switches. The thread carries over.")
@@ -120,7 +121,14 @@ def brain_title(state: JsonObject) -> str:
 def _readiness(entry: JsonObject) -> str:
     if not entry["installed"]:
         return "not installed"
-    return ", ".join(filter(None, ["in use" if entry["active"] else "installed", entry["version"]]))
+    facts = [
+        "in use" if entry["active"] else "installed",
+        entry["version"],
+        "not signed in" if entry["signed_in"] is False else "",
+        "cannot run: see `cognix brains`" if entry["problem"] else "",
+        "lock proved" if entry["proven"] else "",
+    ]
+    return ", ".join(filter(None, facts))
 
 
 async def _change(desk: Desk, changes: JsonObject) -> JsonObject:
