@@ -20,7 +20,8 @@ from cognix.testing import Service
 AWKWARD = """my 100%h $USER "o'n\\e" é"""
 
 MANAGER = """\
-#!{python}
+#!/bin/sh
+"exec" "{python}" "$0" "$@"  # a `#!` line cannot hold a path with a space
 import os, pathlib, plistlib, shlex, subprocess, sys
 owner, words = pathlib.Path.home(), [word for word in sys.argv[1:] if word != "--user"]
 with (owner / "calls").open("a") as calls:
