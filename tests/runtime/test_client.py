@@ -151,6 +151,11 @@ async def test_a_started_service_is_detached_and_outlives_the_client(empty_home,
         assert (await client.request("GET", "/health"))["status"] == "ok"
 
 
+def is_alive(process):
+    with suppress(psutil.Error):
+        return process.status() != psutil.STATUS_ZOMBIE
+
+
 async def test_clients_that_start_at_once_share_one_service(empty_home):
     async def add(text):
         async with connect(home=empty_home, start=True) as client:
@@ -163,6 +168,8 @@ async def test_clients_that_start_at_once_share_one_service(empty_home):
     async with connect(home=empty_home) as client:
         facts = (await client.request("GET", "/memory"))["memory"]
     assert sorted(fact["text"] for fact in facts) == ["a", "b", "c"]
+    ours = [it.environ().get("COGNIX_HOME") for it in psutil.Process().children() if is_alive(it)]
+    assert ours.count(str(empty_home)) == 1, "a loser of the race is still starting"
 
 
 async def test_a_service_that_cannot_start_is_quoted(empty_home):

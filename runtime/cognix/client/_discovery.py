@@ -78,6 +78,10 @@ def start_service(home: Home) -> Address:
         elif process is not None and process.returncode is not None and not is_held(home):
             raise NotRunningError(f"The service could not start. {_last_words(home, log_start)}")
         time.sleep(_POLL_SECONDS)
+    if process is not None and process.pid != address.pid:
+        # It lost the race. Left to finish starting, it could take over after `service stop`.
+        process.kill()
+        process.wait()
     return address
 
 
