@@ -74,7 +74,7 @@ def _database(home: Home, copy: Path) -> Iterator[Finding]:
         return
     schema.inspect(home.database, thorough=True)
     with (
-        closing(sqlite3.connect(f"{home.database.as_uri()}?mode=ro", uri=True)) as original,
+        schema.read_only(home.database) as original,
         closing(sqlite3.connect(copy)) as target,
     ):
         original.backup(target)

@@ -81,7 +81,6 @@ class WarmSession:
         self._life = trio.CancelScope()
         self._starting = f"Starting {self._brain.title}"
         self._activity = self._starting
-        self._cleared = False
         saved = parts.saved(self._brain.name)
         resumable = "resume" in self._brain.can and saved.session and saved.digest == plan.digest()
         self._saved = saved if resumable else Saved(plan.digest(), models=saved.models)
@@ -118,7 +117,8 @@ class WarmSession:
                 async with only_one:
                     self._rest()
                     await load_mcp()
-                    if not await self._converse(may_retry=bool(self._saved.session)):
+                    resuming = bool(self._saved.session)
+                    if await self._may_run() and not await self._converse(may_retry=resuming):
                         log.info("%s could not resume; starting anew", self._brain.name)
                         self._saved = evolve(self._saved, session=None, seen=0)
                         await self._converse(may_retry=False)
@@ -133,19 +133,12 @@ class WarmSession:
         """Run one process. False means that it never got ready and deserves a second try."""
 
         def give_up(ending: Ended) -> bool:
-            if (
-                may_retry
-                and self._cleared
-                and not self._conversation
-                and ending.outcome == "failed"
-            ):
+            if may_retry and not self._conversation and ending.outcome == "failed":
                 return False
             self.end(ending)
             return True
 
         try:
-            if not self._cleared:
-                await self._require_proof()
             with self._folders() as root:
                 launch, cwd = await self._launch(root), root / "work"
                 async with open_conversation(launch, cwd, silence=self.plan.brain.silence) as talk:
@@ -153,14 +146,20 @@ class WarmSession:
         except (BrainError, OSError) as error:
             return give_up(self._failure(str(error)))
 
-    async def _require_proof(self) -> None:
+    async def _may_run(self) -> bool:
+        """False, with the session ended, if the lock needs a proof and has none."""
+
         def progress(doing: str) -> None:
             self._announce(f"Proving its lock, {doing}")
 
         if not self.plan.brain.allow_unproven and self._brain.probe:
-            await self._parts.brains.proofs.require(self.plan.brain, progress)
+            try:
+                await self._parts.brains.proofs.require(self.plan.brain, progress)
+            except (BrainError, OSError) as error:
+                self.end(self._failure(str(error)))
+                return False
             self._announce(self._starting)
-        self._cleared = True
+        return True
 
     def _announce(self, activity: str) -> None:
         self._activity = activity
@@ -257,7 +256,8 @@ class WarmSession:
 
     async def _launch(self, root: Path) -> Launch:
         parts, plan = self._parts, self.plan
-        left = None if plan.cap_usd is None else max(plan.cap_usd - spend.usd_today(parts.store), 0)
+        spent = spend.total_usd(spend.today(parts.store))
+        left = None if plan.cap_usd is None else max(plan.cap_usd - spent, 0)
         session = Session(
             command=self._brain.command,
             env=plan.brain.env,

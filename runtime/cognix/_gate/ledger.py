@@ -23,13 +23,13 @@ from cognix.plugin import (
     Preview,
     Refused,
     Risk,
-    Tool,
     ToolError,
     redact,
 )
 
 from . import answers, cards, policy
 from .action import Effect, Input, step
+from .toolbox import Offered
 
 log = logging.getLogger(__name__)
 
@@ -146,8 +146,8 @@ class Ledger:
 
     async def _execute(self, action: Action, fresh: Preview | None) -> None:
         try:
-            tool = self._parts.toolbox.find(action.tool).tool
-            preview = fresh or await self._check_again(action, tool)
+            offered = self._parts.toolbox.find(action.tool)
+            preview = fresh or await self._check_again(action, offered)
         except ToolError as error:
             self._fail(action, error)
             return
@@ -156,21 +156,20 @@ class Ledger:
             return
         try:
             with trio.fail_after(TOOL_SECONDS):
-                result = await tool.run(Call(plain(action.arguments), preview.before))
+                result = await offered.tool.run(Call(plain(action.arguments), preview.before))
             content, undo = plain(answers.bounded(result.content)), plain(result.undo)
         except Exception as error:
             self._fail(action, error)
             return
         # Stored, it would be a leak; redacted, it would be written back. So there is no Undo.
-        undo = undo if tool.undo and redact(undo) == undo else None
+        undo = undo if offered.tool.undo and redact(undo) == undo else None
         reason = "It cannot be undone." if undo is None else None
         self.advance(
             action.id, Input.SUCCEED, result=content, undo=undo, link=result.link, reason=reason
         )
 
-    async def _check_again(self, action: Action, tool: Tool) -> Preview | None:
+    async def _check_again(self, action: Action, offered: Offered) -> Preview | None:
         """The class, the target and the switches may all have changed while the card waited."""
-        offered = self._parts.toolbox.find(action.tool)
 
         def check(risk: Risk) -> None:
             settings = self._parts.settings.current
@@ -180,9 +179,9 @@ class Ledger:
         with changing_nothing():
             risk = await offered.classify(plain(action.arguments))
             check(max(risk, action.risk))
-            if risk > action.risk or not tool.preview:
+            if risk > action.risk or not offered.tool.preview:
                 return None
-            preview = await tool.preview(plain(action.arguments))
+            preview = await offered.tool.preview(plain(action.arguments))
             check(action.risk)
             return preview
 

@@ -4,8 +4,10 @@ import json
 import math
 from typing import TypeVar
 
+import trio
 from starlette.requests import Request
 from starlette.responses import Response
+from starlette.types import Receive
 
 from cognix._convert import MAX_DEPTH, Invalid, dumps, parse, records, too_deep
 from cognix._errors import Refusal
@@ -70,6 +72,12 @@ async def body(request: Request, record: type[T]) -> T:
         return parse(await json_body(request), record)
     except Invalid as error:
         raise Refusal("invalid", str(error)) from None
+
+
+async def cancel_on_disconnect(receive: Receive, scope: trio.CancelScope) -> None:
+    while (await receive())["type"] != "http.disconnect":
+        pass
+    scope.cancel()
 
 
 def text_parameter(request: Request, name: str) -> str:

@@ -15,7 +15,7 @@ import cognix
 from cognix._gate.answers import ToolAnswer
 from cognix.plugin import JsonObject
 
-from .exchange import MAX_BODY_BYTES
+from .exchange import MAX_BODY_BYTES, cancel_on_disconnect
 
 
 async def serve_request(
@@ -59,13 +59,7 @@ async def serve_request(
         server, json_response=True, stateless=True, max_request_body_size=MAX_BODY_BYTES
     )
     async with trio.open_nursery() as nursery:
-        nursery.start_soon(_cancel_on_disconnect, receive, nursery.cancel_scope)
+        nursery.start_soon(cancel_on_disconnect, receive, nursery.cancel_scope)
         async with manager.run():
             await manager.handle_request(scope, replay, send)
         nursery.cancel_scope.cancel()
-
-
-async def _cancel_on_disconnect(receive: Receive, scope: trio.CancelScope) -> None:
-    while (await receive())["type"] != "http.disconnect":
-        pass
-    scope.cancel()

@@ -18,7 +18,7 @@ from cognix._thread.mail import EndSignIn, StopTurn, Submit, Unqueue
 from cognix._thread.view import thread_view
 from cognix.plugin import Json
 
-from .exchange import answer, body, limit, parts_of, removed, text_parameter
+from .exchange import answer, body, cancel_on_disconnect, limit, parts_of, removed, text_parameter
 
 PING_SECONDS = 15.0
 
@@ -111,9 +111,7 @@ class _EventStream(Response):
         await send({"type": "http.response.start", "status": 200, "headers": self.raw_headers})
         async with trio.open_nursery() as nursery:
             nursery.start_soon(self._stream, send)
-            while (await receive())["type"] != "http.disconnect":
-                pass
-            nursery.cancel_scope.cancel()
+            await cancel_on_disconnect(receive, nursery.cancel_scope)
 
     async def _stream(self, send: Send) -> None:
         text = "retry: 1000\n\n"

@@ -46,6 +46,11 @@ def _first_tables(db: Database) -> None:
     db.execute("PRAGMA user_version = 1")
 
 
+def read_only(path: Path) -> closing[sqlite3.Connection]:
+    """A connection that can neither create the file nor change it."""
+    return closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True))
+
+
 def inspect(path: Path, *, thorough: bool = False) -> None:
     """Refuse a file that is damaged, newer or not ours, without writing to it."""
     if not path.exists() or not path.stat().st_size:
@@ -53,7 +58,7 @@ def inspect(path: Path, *, thorough: bool = False) -> None:
     try:
         if path.stat().st_size < _SMALLEST_PAGE:  # SQLite would take one byte for a new database
             raise sqlite3.DatabaseError("it is too short")
-        with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as db:
+        with read_only(path) as db:
             [(owner,)] = db.execute("PRAGMA application_id")
             [(version,)] = db.execute("PRAGMA user_version")
             tables = db.execute("SELECT name FROM sqlite_master WHERE rootpage > 0").fetchall()

@@ -4,7 +4,7 @@ import json
 import re
 import sqlite3
 from collections.abc import Collection
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path
 
 from attrs import evolve, field, frozen
@@ -13,6 +13,7 @@ from cognix._convert import Invalid, did_you_mean, dumps, parse, records
 from cognix.plugin import JsonObject, ToolError, redact
 
 from .database import Store
+from .schema import read_only
 
 DEFAULT_PERSONA = (
     "You are Cognix, a calm and exact copilot. You are brief and friendly, and you skip greetings "
@@ -41,7 +42,7 @@ def stored_brain(database: Path) -> str | None:
     """The owner's choice of brain, for a command that runs with or without the service."""
     with (
         suppress(sqlite3.Error),
-        closing(sqlite3.connect(f"{database.as_uri()}?mode=ro", uri=True)) as db,
+        read_only(database) as db,
     ):
         for (value,) in db.execute("SELECT value FROM settings WHERE key = 'brain'"):
             return str(json.loads(value))

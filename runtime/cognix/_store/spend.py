@@ -36,8 +36,8 @@ def today(store: Store) -> list[Line]:
     return [Line(*row) for row in rows]
 
 
-def usd_today(store: Store) -> float:
-    return sum(line.usd or 0 for line in today(store))
+def total_usd(lines: list[Line]) -> float:
+    return sum(line.usd or 0 for line in lines)
 
 
 def recent(store: Store) -> list[Line]:

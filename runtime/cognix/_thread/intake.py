@@ -94,14 +94,14 @@ def obstacle(store: Store, settings: Settings, brain: str | None) -> Refusal | N
         return Refusal("off", "Cognix is switched off. To switch it on, set `enabled` to true.")
     if brain is None:
         return None
-    cap, usd = settings.spend_cap_usd, spend.usd_today(store)
+    lines = spend.today(store)
+    cap, usd = settings.spend_cap_usd, spend.total_usd(lines)
     if cap is not None and usd >= cap:
         return Refusal(
             "spend_cap",
             f"Today's spend, ${usd:.2f}, has reached the cap of ${cap:g}. "
             "Raise the setting `spend_cap_usd`, or wait until tomorrow.",
         )
-    lines = spend.today(store)
     unpriced = sum(line.turns for line in lines if not line.usd)
     priced = any(line.usd for line in lines if line.brain == brain)
     if settings.turn_cap is not None and unpriced >= settings.turn_cap and not priced:
