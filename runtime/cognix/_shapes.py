@@ -8,6 +8,7 @@ from typing import Any, TypeAlias, TypeVar, get_args
 import click
 
 from cognix.plugin import (
+    Attachment,
     Brain,
     BrainProtocol,
     Host,
@@ -18,8 +19,9 @@ from cognix.plugin import (
     Surface,
     Tool,
     ToolFamily,
+    WatchKind,
 )
-from cognix.plugin._brains import Lock
+from cognix.plugin._brains import Ability, Lock
 
 T = TypeVar("T")
 Rule: TypeAlias = tuple[str, Callable[[Any], object]]
@@ -38,14 +40,15 @@ def _list_of(kind: type) -> Rule:
 
 
 _FUNCTION: Rule = "a function", callable
+_FUNCTION_OR_NONE: Rule = "a function or None", lambda it: it is None or callable(it)
 _TEXT: Rule = "a str", lambda value: isinstance(value, str)
 _NAME: Rule = (
     "letters, digits, `-` and `_`",
     lambda value: isinstance(value, str) and re.fullmatch(r"[\w-]+", value, re.ASCII),
 )
 _CAN: Rule = (
-    "a set of `resume` and `usage`",
-    lambda value: isinstance(value, Set) and value <= {"resume", "usage"},
+    "a set of `resume`, `usage` and `compact`",
+    lambda value: isinstance(value, Set) and value <= {*get_args(Ability)},
 )
 _RULES: dict[type, dict[str, Rule]] = {
     Brain: {
@@ -61,6 +64,7 @@ _RULES: dict[type, dict[str, Rule]] = {
         "patience": ("a number above 0", lambda it: isinstance(it, int | float) and it > 0),
         "account": _FUNCTION,
         "probe": ("a Probe or None", lambda it: isinstance(it, Probe | None)),
+        "agent": _FUNCTION_OR_NONE,
     },
     BrainProtocol: {"name": _NAME, "launch": _FUNCTION, "can": _CAN},
     HostKind: {"name": _NAME, "open": _FUNCTION, "commands": _list_of(click.Command)},
@@ -70,11 +74,27 @@ _RULES: dict[type, dict[str, Rule]] = {
         "docs": _list_of(Path),
         "screens": _list_of(Screen),
         "problems": _FUNCTION,
+        "adapt": _FUNCTION,
+        "watch_kinds": _list_of(WatchKind),
+        "feed": _FUNCTION_OR_NONE,
+        "attach": _FUNCTION,
+        "secrets": _list_of(Path),
     },
     Surface: {
         "name": _NAME,
         "confirms": ("a Risk", lambda it: isinstance(it, Risk)),
         "commands": _list_of(click.Command),
+        "attach": _FUNCTION,
+    },
+    Attachment: {"run": _FUNCTION_OR_NONE, "routes": _list_of(object), "pages": _list_of(object)},
+    WatchKind: {
+        "name": ("letters, digits, `_` and `.`", lambda it: re.fullmatch(r"[\w.]+", it, re.ASCII)),
+        "description": _TEXT,
+        "title": _FUNCTION,
+        "parameters": ("a JSON Schema with `properties`", lambda it: "properties" in it),
+        "check": _FUNCTION,
+        "poll": _FUNCTION_OR_NONE,
+        "every_minutes": ("a whole number above 0", lambda it: isinstance(it, int) and it > 0),
     },
     ToolFamily: {"name": _NAME, "tools": _list_of(Tool)},  # the toolbox judges each tool
 }
@@ -91,4 +111,6 @@ def checked(value: T, *kinds: type) -> T:
     if isinstance(value, Host):
         for family in value.families:
             checked(family, ToolFamily)
+        for watch_kind in value.watch_kinds:
+            checked(watch_kind, WatchKind)
     return value

@@ -14,12 +14,15 @@ import trio
 from attrs import frozen
 
 from cognix.plugin import (
+    Allowance,
     BrainError,
     Ended,
     Handshake,
     Identity,
     Launch,
+    Occupancy,
     Paragraph,
+    Permission,
     Ready,
     Retrying,
     Send,
@@ -28,6 +31,7 @@ from cognix.plugin import (
     Text,
     Thinking,
     Wire,
+    Work,
     redact,
 )
 
@@ -48,7 +52,20 @@ _LEVEL = re.compile(
     re.IGNORECASE,
 )
 
-Report: TypeAlias = Ready | Identity | Thinking | Text | Paragraph | Retrying | Spent | Ended
+Report: TypeAlias = (
+    Ready
+    | Identity
+    | Thinking
+    | Text
+    | Paragraph
+    | Retrying
+    | Spent
+    | Occupancy
+    | Allowance
+    | Work
+    | Permission
+    | Ended
+)
 
 
 @frozen
@@ -71,6 +88,7 @@ class Conversation:
         self._failure: BrainError | None = None
         self._deadline = _Deadline()
         self._running = self._stopping = False
+        self._asking: set[str] = set()
         self._strays = 0
         self._last_words: deque[str] = deque(maxlen=5)
 
@@ -79,10 +97,15 @@ class Conversation:
         return not self._failure and self._process.poll() is None
 
     def prompt(self, text: str) -> None:
-        self._running = True
-        self._last_words.clear()
+        self._begin(lambda: self._wire.prompt(text))
+
+    def compact(self) -> None:
+        self._begin(self._wire.compact)
+
+    def permit(self, request: str, *, allowed: bool) -> None:
+        self._asking.discard(request)
         self._expect_life()
-        self._translate(lambda: self._wire.prompt(text))
+        self._translate(lambda: self._wire.permit(request, allowed))
 
     def interrupt(self) -> None:
         if self._running and not self._stopping:
@@ -103,6 +126,13 @@ class Conversation:
             if not self._reports and trio.current_time() >= self._deadline.at:
                 self._fail(self._deadline.complaint)
         return self._reports.popleft()
+
+    def _begin(self, run: Callable[[], Iterable[Signal]]) -> None:
+        self._running = True
+        self._asking.clear()
+        self._last_words.clear()
+        self._expect_life()
+        self._translate(run)
 
     def _start(self, nursery: trio.Nursery) -> None:
         self._expect_step("start")
@@ -132,6 +162,10 @@ class Conversation:
                     raise BrainError("It stopped reading its input.") from None
             case Handshake(step):
                 self._expect_step(step)
+            case Permission():
+                self._asking.add(signal.id)
+                self._expect_life()
+                self._reports.append(signal)
             case Ready() | Ended():
                 self._running = self._stopping = False
                 self._deadline = _Deadline()
@@ -148,7 +182,8 @@ class Conversation:
 
     def _expect_life(self) -> None:
         if self._running and not self._stopping:
-            self._expect(self._silence, f"It said nothing for {self._silence:g} seconds.")
+            seconds = math.inf if self._asking else self._silence  # then it is the owner's move
+            self._expect(seconds, f"It said nothing for {seconds:g} seconds.")
 
     def _fail(self, reason: str) -> None:
         self._failure = self._failure or BrainError(reason)

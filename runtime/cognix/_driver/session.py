@@ -207,6 +207,8 @@ class WarmSession:
                 if report.outcome == "logged_out" or not self._conversation:
                     return report
                 self._finish(report)
+            case _:
+                pass
         return None
 
     def _prompt(self, talk: Conversation, order: Answer) -> None:

@@ -5,9 +5,10 @@ from ._brains import Account, Brain, BrainProtocol
 from ._hooks import API_VERSION, hookimpl
 from ._hosts import ConfigError, Host, HostConfig, HostKind, config_path, host_config
 from ._json import Json, JsonObject
+from ._link import Attachment, Delivery, Link
 from ._probe import Attempts, Probe, Stage
 from ._secrets import REDACTED, redact, register_secret
-from ._session import Launch, Session
+from ._session import Job, Launch, Session
 from ._surfaces import Surface
 from ._text import decode_text, visible
 from ._tools import (
@@ -25,12 +26,17 @@ from ._tools import (
     ToolFamily,
     parameters,
 )
+from ._watches import Feed, Publish, Report, WatchKind
 from ._wire import (
+    Allowance,
     BrainError,
+    Edit,
     Ended,
     Handshake,
     Identity,
+    Occupancy,
     Paragraph,
+    Permission,
     Ready,
     Retrying,
     Send,
@@ -39,13 +45,16 @@ from ._wire import (
     Text,
     Thinking,
     Wire,
+    Work,
 )
 
 __all__ = [
     "API_VERSION",
     "REDACTED",
     "Account",
+    "Allowance",
     "App",
+    "Attachment",
     "Attempts",
     "Brain",
     "BrainError",
@@ -54,21 +63,30 @@ __all__ = [
     "ConfigError",
     "Conflict",
     "CredentialNeeded",
+    "Delivery",
+    "Edit",
     "Ended",
+    "Feed",
     "Handshake",
     "Host",
     "HostConfig",
     "HostKind",
     "Identity",
+    "Job",
     "Json",
     "JsonObject",
     "Launch",
+    "Link",
+    "Occupancy",
     "Paragraph",
     "Passage",
+    "Permission",
     "Preview",
     "Probe",
+    "Publish",
     "Ready",
     "Refused",
+    "Report",
     "Result",
     "Retrying",
     "Risk",
@@ -85,7 +103,9 @@ __all__ = [
     "Tool",
     "ToolError",
     "ToolFamily",
+    "WatchKind",
     "Wire",
+    "Work",
     "config_path",
     "decode_text",
     "hookimpl",

@@ -7,9 +7,10 @@ from typing import Literal, TypeAlias
 from attrs import frozen
 
 from ._probe import Probe
-from ._session import Launch, Session
+from ._session import Job, Launch, Session
 
 Lock: TypeAlias = Literal["no-native-tools", "asks-first", "none"]
+Ability: TypeAlias = Literal["resume", "usage", "compact"]
 
 
 @frozen(kw_only=True)
@@ -31,8 +32,9 @@ class Brain:
     lock: Lock
     launch: Callable[[Session], Launch]
     """Runs in a worker thread, so it may read and write files. It may raise `BrainError`."""
-    can: frozenset[Literal["resume", "usage"]] = frozenset()
-    """`resume`: it takes `Session.resume`. `usage`: it reports cost with `Spent`."""
+    can: frozenset[Ability] = frozenset()
+    """`resume`: it takes `Session.resume`. `usage`: it reports cost with `Spent`.
+    `compact`: its wire has `compact`."""
     install: str = ""
     """The command that installs the CLI."""
     login: str = ""
@@ -45,6 +47,9 @@ class Brain:
     """Given the command and its environment. Runs in a worker thread, for `cognix brains`."""
     probe: Probe | None = None
     """Without one the lock cannot be proved, and the brain runs only with `allow_unproven`."""
+    agent: Callable[[Job], Launch] | None = None
+    """Starts the CLI as a coding agent that asks before every write, command and fetch, whatever
+    the owner's configuration allows. Runs in a worker thread, and may raise `BrainError`."""
 
 
 @frozen(kw_only=True)
@@ -53,4 +58,4 @@ class BrainProtocol:
 
     name: str
     launch: Callable[[Session], Launch]
-    can: frozenset[Literal["resume", "usage"]] = frozenset()
+    can: frozenset[Ability] = frozenset()

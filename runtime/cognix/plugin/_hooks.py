@@ -9,6 +9,7 @@ from ._brains import Brain, BrainProtocol
 from ._hosts import HostKind
 from ._surfaces import Surface
 from ._tools import ToolFamily
+from ._watches import WatchKind
 
 API_VERSION = 1
 """A plugin module may set `COGNIX_API` to the version that it was written for."""
@@ -26,6 +27,12 @@ def cognix_brains() -> Iterable[Brain | BrainProtocol]:
 @hookspec
 def cognix_tool_families(app: App) -> Iterable[ToolFamily]:
     """Declare tools that every host has."""
+    return ()
+
+
+@hookspec
+def cognix_watch_kinds(app: App) -> Iterable[WatchKind]:
+    """Declare what can be watched on every host."""
     return ()
 
 

@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING
 
 from attrs import field, frozen
 
+from ._link import Attachment, Link
 from ._tools import Screen, ToolFamily
+from ._watches import Feed, WatchKind
 
 if TYPE_CHECKING:
     import click
@@ -43,6 +45,15 @@ class Host:
     screens: Sequence[Screen] = ()
     problems: Callable[[], Sequence[str]] = lambda: ()
     """What is wrong with the host, a line each, for `cognix doctor`. Runs in a worker thread."""
+    adapt: Callable[[ToolFamily], ToolFamily] = lambda family: family
+    """Given each family that every host has, gives it as this host offers it."""
+    watch_kinds: Sequence[WatchKind] = ()
+    feed: Feed | None = None
+    """Followed only while the owner has a watch that no poll serves."""
+    attach: Callable[[Link], Attachment | None] = lambda link: None
+    """As for a surface, under the name of the host's kind. It can confirm nothing."""
+    secrets: Sequence[Path] = ()
+    """Files and folders that the sandbox must hide from coding agents."""
 
 
 @frozen(kw_only=True)

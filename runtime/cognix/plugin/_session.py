@@ -41,3 +41,17 @@ class Launch:
     env: Mapping[str, str] = field(repr=False)
     """The whole environment of the process; usually `Session.env` and a few switches."""
     wire: Wire
+
+
+@frozen(kw_only=True)
+class Job:
+    """All that a CLI needs to start as a coding agent. It has its own tools, and none of ours."""
+
+    command: Sequence[str]
+    env: Mapping[str, str] = field(repr=False)
+    cwd: Path
+    """The owner's folder, where it works. Nothing of ours may be left there."""
+    scratch: Path
+    """As in `Session`. This and `keep` are all of Cognix's home that the sandbox shows."""
+    keep: Path
+    resume: str | None = None

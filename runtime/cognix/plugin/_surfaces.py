@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from attrs import frozen
 
+from ._link import Attachment, Link
 from ._tools import Risk
 
 if TYPE_CHECKING:
@@ -22,3 +23,5 @@ class Surface:
     """The highest class of card that the owner may confirm from here."""
     commands: Sequence[click.Command] = ()
     """Added to the `cognix` command. The one named `chat` runs when no command is given."""
+    attach: Callable[[Link], Attachment | None] = lambda link: None
+    """Its part in the service, if any. Must be quick. It may raise `ConfigError`."""

@@ -46,6 +46,8 @@ class Call:
     arguments: JsonObject
     before: Json = None
     """For a change: `Preview.before`, read again just now."""
+    turn: str = ""
+    """The turn that made the call."""
 
 
 @frozen(kw_only=True)

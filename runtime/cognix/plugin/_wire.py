@@ -78,6 +78,65 @@ class Spent:
     usd: float
 
 
+@frozen(kw_only=True)
+class Occupancy:
+    """How full the context window is, in tokens, by the CLI's own account. Cognix estimates
+    whatever is left out."""
+
+    used: int
+    window: int | None = None
+    tools: int | None = None
+    memory: int | None = None
+    """The system prompt, and whatever else the CLI loads as instructions."""
+    skills: int | None = None
+
+
+@frozen(kw_only=True)
+class Allowance:
+    """How much of one of the provider's usage limits is gone."""
+
+    name: str
+    """Which limit, in the owner's words, such as "five-hour"."""
+    used: float
+    """From 0 to 1."""
+    resets_at: datetime | None = None
+
+
+@frozen
+class Edit:
+    """A change to a file, from the call's own arguments. `before` is empty for a new file."""
+
+    path: str
+    before: str
+    after: str
+
+
+@frozen(kw_only=True)
+class Work:
+    """A step of a coding agent, whole: a later one with the same id replaces it."""
+
+    id: str
+    label: str
+    kind: Literal["read", "edit", "run", "other"] = "other"
+    state: Literal["running", "done", "refused", "failed"] = "running"
+    input: str = ""
+    output: str = ""
+    edits: tuple[Edit, ...] = ()
+
+
+@frozen(kw_only=True)
+class Permission:
+    """A coding agent asks before it acts, and waits for `Wire.permit`."""
+
+    id: str
+    tool: str
+    arguments: JsonObject
+    """All that the CLI says about the call. The card shows it."""
+    command: str | None = None
+    """Set only if running exactly this, in the agent's folder, is all that is asked."""
+    edits: tuple[Edit, ...] = ()
+
+
 @frozen
 class Ended:
     """The CLI is done with the prompt."""
@@ -88,7 +147,20 @@ class Ended:
 
 
 Signal: TypeAlias = (
-    Send | Handshake | Ready | Identity | Thinking | Text | Paragraph | Retrying | Spent | Ended
+    Send
+    | Handshake
+    | Ready
+    | Identity
+    | Thinking
+    | Text
+    | Paragraph
+    | Retrying
+    | Spent
+    | Occupancy
+    | Allowance
+    | Work
+    | Permission
+    | Ended
 )
 
 
@@ -121,3 +193,12 @@ class Wire(ABC):
     def overhear(self, line: str) -> Iterable[Signal]:
         """Translate one line of standard error, for a CLI that says some things only there."""
         return ()
+
+    def compact(self) -> Iterable[Signal]:
+        """For a brain that can `compact`: a run that does so. As in any run, `Occupancy` comes
+        before `Ended`."""
+        raise BrainError("It cannot compact.")
+
+    def permit(self, request: str, allowed: bool) -> Iterable[Signal]:
+        """For a coding agent: answer the `Permission` with this id, for that one call only."""
+        raise BrainError("It cannot take an answer to its request.")

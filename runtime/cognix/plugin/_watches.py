@@ -1,0 +1,61 @@
+"""What a source of notices declares, and what it reports."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Literal, TypeAlias
+
+from attrs import field, frozen
+
+from ._json import Json, JsonObject
+from ._tools import Screen, parameters
+
+
+@frozen(kw_only=True)
+class Report:
+    """How one thing stands now. The engine decides whether that is worth a notice."""
+
+    subject: str
+    """What it is about, such as an agent's id. A later report on it replaces this one."""
+    state: str
+    """Any text. Without an `id`, the same state twice in a row is no news."""
+    text: str = ""
+    """One plain line for the owner. With none, the report only resolves an earlier problem."""
+    tone: Literal["problem", "recovery", "news"] = "news"
+    """A `problem` stands until its subject has another state. A `recovery` is told only after a
+    problem. `news` with no `id` is told only after an earlier state: the first is the baseline."""
+    detail: str = ""
+    link: Screen | None = None
+    kind: str = ""
+    """From a feed: the kind of watch that wants it, such as `agent.waiting`."""
+    name: str = ""
+    """From a feed: what the owner calls the subject. A watch's `name` picks by it."""
+    id: str | None = None
+    """Makes this an event, which counts once however often it arrives."""
+
+
+async def _accept(fields: JsonObject) -> None:
+    pass
+
+
+@frozen(kw_only=True)
+class WatchKind:
+    """Something that the owner can ask to have watched. Each function gets the watch's fields."""
+
+    name: str
+    description: str
+    title: Callable[[JsonObject], str]
+    """What one watch is called in the list, such as "CI on acme/shop"."""
+    parameters: JsonObject = field(factory=parameters)
+    """A JSON Schema for the fields."""
+    check: Callable[[JsonObject], Awaitable[None]] = _accept
+    """Raises `ToolError` to refuse a watch whose fields fit the schema."""
+    poll: Callable[[JsonObject], Awaitable[Sequence[Report]]] | None = None
+    """Reads the source, or raises `ToolError` with the reason. None if a feed reports it."""
+    every_minutes: int = 5
+
+
+Publish: TypeAlias = Callable[[Sequence[Report], Json], Awaitable[None]]
+"""Takes reports and the cursor after them, and returns once both are saved together."""
+
+Feed: TypeAlias = Callable[[Json, Publish], Awaitable[None]]
+"""Follows a change feed from a cursor (None at first) until it fails; it is then called again.
+It publishes as soon as it is connected, with no reports if there are none."""
