@@ -6,11 +6,14 @@
 
 A step is a list: the name of an `Agent.do_*` method, then its arguments. A prompt with no
 script is answered with "OK". Flags on the command line break the opening instead.
+As a coding agent, it is the brain `coder` of tests/support/coder.py.
 """
 
 import base64
+import itertools
 import json
 import os
+import queue
 import re
 import signal
 import subprocess
@@ -35,7 +38,7 @@ def script(*steps):
 
 
 def records(home, kind, name="fake"):
-    """What the agent noted: `start`, `session`, `resume`, `prompt`, `result` or `child`."""
+    """What the agent noted: `start`, `session`, `resume`, `prompt`, `result`, `answer`, `child`."""
     path = Path(home) / f"{name}.jsonl"
     lines = path.read_text().split("\n")[:-1] if path.exists() else []
     return [entry[kind] for entry in map(json.loads, lines) if kind in entry]
@@ -51,6 +54,7 @@ class Agent:
         self.server = self.request = None
         self.cancelled = threading.Event()
         self.writing = threading.Lock()
+        self.ids, self.answers = itertools.count(), {}
 
     def note(self, kind, value):
         with self.log.open("a") as file:
@@ -83,6 +87,45 @@ class Agent:
     def do_cost(self, total):
         cost = {"amount": total, "currency": "USD"}
         self.do_update({"sessionUpdate": "usage_update", "used": 1, "size": 100, "cost": cost})
+
+    def do_usage(self, used, size):
+        self.do_update({"sessionUpdate": "usage_update", "used": used, "size": size})
+
+    def do_step(self, title, kind="read", status="completed", output="", key=None):
+        """Show a step that needs no permission. The same `key` again updates it."""
+        content = [{"type": "content", "content": {"type": "text", "text": output}}]
+        call = {"title": title, "kind": kind, "status": status, "content": content}
+        self.do_update({"sessionUpdate": "tool_call", "toolCallId": key or title, **call})
+
+    def do_ask(self, call):
+        """Ask for permission, note the answer, and give the call's id if it may go ahead."""
+        key = f"call-{next(self.ids)}"
+        self.answers[key] = queue.Queue()
+        kinds = ("allow_always", "allow_once", "reject_once")
+        options = [{"optionId": kind, "name": kind, "kind": kind} for kind in kinds]
+        params = {"sessionId": "s1", "toolCall": {"toolCallId": key, **call}, "options": options}
+        self.send(id=key, method="session/request_permission", params=params)
+        outcome = self.answers[key].get()["outcome"]
+        self.note("answer", choice := outcome.get("optionId", outcome["outcome"]))
+        return key if choice.startswith("allow") else None
+
+    def do_run(self, command):
+        """Ask to run a shell command, and really run it if allowed."""
+        if key := self.do_ask(
+            {"title": command, "kind": "execute", "rawInput": {"command": command}}
+        ):
+            done = subprocess.run(
+                ["/bin/sh", "-c", command], input="", capture_output=True, text=True, check=False
+            )
+            status = "failed" if done.returncode else "completed"
+            self.do_step(command, "execute", status, done.stdout + done.stderr, key)
+
+    def do_edit(self, path, before, after):
+        """Ask to change a file, and really write `after` to it if allowed."""
+        diff = {"type": "diff", "path": path, "oldText": before, "newText": after}
+        if key := self.do_ask({"title": f"Edit {path}", "kind": "edit", "content": [diff]}):
+            Path(path).write_text(after)
+            self.do_step(f"Edit {path}", "edit", key=key)
 
     def do_call(self, tool, arguments, timeout=50):
         """Call one of Cognix's tools, with no permission request, and note the result."""
@@ -143,6 +186,8 @@ class Agent:
 
     def answer(self, text):
         found = re.search(r"The owner writes:\nscript ([A-Z2-7=]+)\Z", text)
+        if "--coder" in self.flags:
+            found = re.search(r"script ([A-Z2-7=]+)", text)
         steps = json.loads(base64.b32decode(found[1])) if found else [["say", "OK"]]
         if "--logged-out" in self.flags and not self.log.with_suffix(".login").exists():
             steps = [["error", "Authentication required", -32000]]
@@ -161,7 +206,7 @@ class Agent:
             can = {"mcpCapabilities": {"http": True}, "loadSession": "--resume" in self.flags}
             self.send(id=request, result={"protocolVersion": 1, "agentCapabilities": can})
         elif method in ("session/new", "session/load"):
-            [self.server] = params["mcpServers"]
+            [self.server] = params["mcpServers"] or [None]
             self.note("session" if method == "session/new" else "resume", params)
             if method == "session/load" and "--forgetful" in self.flags:
                 self.do_exit(1, "No conversation found")
@@ -180,7 +225,10 @@ class Agent:
         if "--stubborn" in self.flags:
             signal.signal(signal.SIGTERM, signal.SIG_IGN)
         for frame in map(json.loads, sys.stdin):
-            self.receive(frame.get("method"), frame.get("params"), frame.get("id"))
+            if "method" in frame:
+                self.receive(frame["method"], frame.get("params"), frame.get("id"))
+            elif frame.get("id") in self.answers:
+                self.answers[frame["id"]].put(frame["result"])
         if "--stubborn" in self.flags:
             self.do_hang()
 

@@ -4,10 +4,11 @@ from collections.abc import Iterable
 
 from cognix.plugin import BrainProtocol, Launch, Session, hookimpl
 
+from .agent import AgentWire, session_for
 from .control import ControlWire
 from .wire import AcpWire
 
-__all__ = ["AcpWire", "ControlWire"]
+__all__ = ["AcpWire", "AgentWire", "ControlWire", "session_for"]
 
 
 def launch(session: Session) -> Launch:

@@ -20,3 +20,9 @@ def objects(value: Json, *path: str) -> list[JsonObject]:
     """The objects in the list at a path of keys."""
     found = dig(value, *path)
     return [item for item in found if isinstance(item, dict)] if isinstance(found, list) else []
+
+
+def count(value: Json, *path: str) -> int:
+    """The positive whole number at a path of keys, or 0."""
+    found = dig(value, *path)
+    return found if type(found) is int and found > 0 else 0

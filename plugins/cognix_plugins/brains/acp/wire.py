@@ -4,7 +4,7 @@ import itertools
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import TypeAlias
+from typing import Literal, TypeAlias
 
 from cognix.plugin import (
     BrainError,
@@ -13,6 +13,7 @@ from cognix.plugin import (
     Identity,
     Json,
     JsonObject,
+    Occupancy,
     Paragraph,
     Ready,
     Send,
@@ -27,7 +28,7 @@ from cognix.plugin import (
 from . import endings
 from .calls import Calls
 from .cost import Meter
-from .fields import dig, objects, text
+from .fields import count, dig, objects, text
 
 VERSION = 1
 _METHOD_NOT_FOUND = -32601
@@ -47,11 +48,11 @@ class AcpWire(Wire):
 
     def __init__(self, session: Session, *, instructed: bool = False) -> None:
         self.session = session
-        self._instructed = instructed
+        self._instructed = instructed or not session.instructions
         self._ids = itertools.count(1)
         self._awaited: tuple[int, _Then] | None = None
         self._meter = Meter(session.resume or "")
-        self._prompted = self.running = self._stopping = False
+        self._prompted = self.running = self.stopping = False
         self._calls = self.calls_class(session.tools)
 
     def open(self) -> Iterator[Signal]:
@@ -68,9 +69,9 @@ class AcpWire(Wire):
         yield self._request("session/prompt", params, self._finish)
 
     def interrupt(self) -> Iterator[Signal]:
-        if self.running and not self._stopping:
-            self._stopping = True
-            yield _send(method="session/cancel", params={"sessionId": self._meter.session_id})
+        if self.running and not self.stopping:
+            self.stopping = True
+            yield send(method="session/cancel", params={"sessionId": self._meter.session_id})
 
     def receive(self, frame: JsonObject) -> Iterator[Signal]:
         if "method" not in frame:
@@ -80,15 +81,15 @@ class AcpWire(Wire):
         elif frame.get("id") is None:
             return
         elif frame["method"] == "session/request_permission":
-            yield _send(id=frame["id"], result={"outcome": self._decide(frame.get("params"))})
+            yield self._decide(frame)
         else:
             error = {"code": _METHOD_NOT_FOUND, "message": "Method not found"}
-            yield _send(id=frame["id"], error=error)
+            yield send(id=frame["id"], error=error)
 
     def mcp_servers(self, can: Json) -> list[JsonObject]:
         """The servers for a session, given the agent's capabilities."""
         server = _over_http if dig(can, "mcpCapabilities", "http") else _over_stdio
-        return [server(self.session)]
+        return [server(self.session)] if self.session.mcp_url else []
 
     def meta(self, method: str) -> JsonObject:
         """What a subclass adds to a request, in the field that ACP keeps for extensions."""
@@ -98,7 +99,7 @@ class AcpWire(Wire):
         if meta := self.meta(method):
             params = {**params, "_meta": meta}
         self._awaited = (next(self._ids), then)
-        return _send(id=self._awaited[0], method=method, params=params)
+        return send(id=self._awaited[0], method=method, params=params)
 
     def _step(self, method: str, params: JsonObject, then: _Then) -> Iterator[Signal]:
         yield Handshake(method)
@@ -156,8 +157,8 @@ class AcpWire(Wire):
         yield self._end(endings.from_stop_reason(text(result, "stopReason")))
 
     def _end(self, ended: Ended) -> Ended:
-        echoes_a_stop = self._stopping and ended.outcome in ("completed", "failed")
-        self.running = self._stopping = False
+        echoes_a_stop = self.stopping and ended.outcome in ("completed", "failed")
+        self.running = self.stopping = False
         return Ended("interrupted") if echoes_a_stop else ended
 
     def _on_update(self, update: Json) -> Iterator[Signal]:
@@ -167,6 +168,8 @@ class AcpWire(Wire):
                 if spent := self._meter.read(dig(update, "cost")):
                     yield Identity(session=self._meter.handle)
                     yield Spent(spent)
+                if used := count(update, "used"):
+                    yield Occupancy(used=used, window=count(update, "size") or None)
             case "config_option_update":
                 yield from _identify(_model_option(update))
             case _ if not self._prompted:
@@ -184,17 +187,24 @@ class AcpWire(Wire):
             case _:
                 pass
 
-    def _decide(self, request: Json) -> JsonObject:
-        call = dig(request, "toolCall")
-        if self.running and not self._stopping and isinstance(call, dict):
-            kind = "allow_once" if self._calls.permit(call) else "reject_once"
-            for option in objects(request, "options"):
-                if option.get("kind") == kind and text(option, "optionId"):
-                    return {"outcome": "selected", "optionId": option["optionId"]}
-        return {"outcome": "cancelled"}  # never an "always", which would outlive this session
+    def _decide(self, request: JsonObject) -> Send:
+        call = dig(request, "params", "toolCall")
+        if self.running and not self.stopping and isinstance(call, dict):
+            return answer(request, "allow_once" if self._calls.permit(call) else "reject_once")
+        return answer(request, None)
 
 
-def _send(**fields: Json) -> Send:
+def answer(request: JsonObject, kind: Literal["allow_once", "reject_once"] | None) -> Send:
+    """Answer a request for permission. Never with an "always", which would outlive the call."""
+    outcome = {"outcome": "cancelled"}
+    for option in objects(request, "params", "options"):
+        if kind and option.get("kind") == kind and text(option, "optionId"):
+            outcome = {"outcome": "selected", "optionId": option["optionId"]}
+            break
+    return send(id=request["id"], result={"outcome": outcome})
+
+
+def send(**fields: Json) -> Send:
     return Send({"jsonrpc": "2.0", **fields})
 
 

@@ -1,0 +1,97 @@
+"""ACP for a coding agent: its calls are shown, and its requests go to the owner."""
+
+import itertools
+from collections.abc import Iterable, Iterator
+
+from cognix.plugin import Ended, Job, JsonObject, Paragraph, Session, Signal, Wire
+
+from .fields import dig, text
+from .steps import Step
+from .wire import AcpWire, answer
+
+
+def session_for(job: Job, model: str | None = None) -> Session:
+    """A job as an `AcpWire` takes it: with no instructions and no tools of ours."""
+    return Session(
+        command=job.command,
+        env=job.env,
+        cwd=job.cwd,
+        scratch=job.scratch,
+        keep=job.keep,
+        resume=job.resume,
+        model=model,
+        instructions="",
+        mcp_url="",
+        mcp_token="",
+        tools=(),
+    )
+
+
+class AgentWire(Wire):
+    """Takes over the tool calls and the requests for permission. The rest is left to `inner`."""
+
+    step_class = Step
+
+    def __init__(self, inner: AcpWire) -> None:
+        self.inner = inner
+        self._ids = itertools.count(1)
+        self._steps: dict[str, Step] = {}
+        self._asked: dict[str, tuple[JsonObject, Step]] = {}
+
+    def open(self) -> Iterable[Signal]:
+        return self.inner.open()
+
+    def prompt(self, text: str) -> Iterable[Signal]:
+        self._steps.clear()
+        return self.inner.prompt(text)
+
+    def interrupt(self) -> Iterator[Signal]:
+        yield from self.inner.interrupt()
+        yield from self._withdraw()
+
+    def overhear(self, line: str) -> Iterable[Signal]:
+        return self.inner.overhear(line)
+
+    def receive(self, frame: JsonObject) -> Iterator[Signal]:
+        update = dig(frame, "params", "update")
+        if text(update, "sessionUpdate") in ("tool_call", "tool_call_update"):
+            if self.inner.running:  # or it is history that `session/load` replays
+                if update["sessionUpdate"] == "tool_call":
+                    yield Paragraph()
+                yield self._note(update).work()
+        elif frame.get("method") == "session/request_permission" and frame.get("id") is not None:
+            yield from self._ask(frame)
+        else:
+            for signal in self.inner.receive(frame):
+                if isinstance(signal, Ended):
+                    yield from self._withdraw()
+                yield signal
+
+    def permit(self, request: str, allowed: bool) -> Iterator[Signal]:
+        if request in self._asked:
+            frame, step = self._asked.pop(request)
+            yield answer(frame, "allow_once" if allowed else "reject_once")
+            if not allowed:
+                step.refused = True
+                yield step.work()
+
+    def _ask(self, frame: JsonObject) -> Iterator[Signal]:
+        call = dig(frame, "params", "toolCall")
+        if not self.inner.running or self.inner.stopping or not isinstance(call, dict):
+            yield answer(frame, None)
+            return
+        request, step = str(next(self._ids)), self._note(call)
+        self._asked[request] = frame, step
+        yield step.work()
+        yield step.permission(request, self.inner.session.cwd)
+
+    def _withdraw(self) -> Iterator[Signal]:
+        while self._asked:
+            _, (frame, _) = self._asked.popitem()
+            yield answer(frame, None)
+
+    def _note(self, call: JsonObject) -> Step:
+        key = text(call, "toolCallId") or f"call-{next(self._ids)}"
+        step = self._steps.setdefault(key, self.step_class(key))
+        step.update(call)
+        return step

@@ -1,0 +1,77 @@
+"""One tool call of a coding agent, put together from its updates."""
+
+from pathlib import Path
+from typing import Literal
+
+from cognix.plugin import Edit, JsonObject, Permission, Work
+
+from .fields import dig, objects, text
+
+_KINDS: dict[str, Literal["read", "edit", "run"]] = {
+    "read": "read",
+    "search": "read",
+    "edit": "edit",
+    "delete": "edit",
+    "move": "edit",
+    "execute": "run",
+}
+_STATES: dict[str, Literal["running", "done", "failed"]] = {"completed": "done", "failed": "failed"}
+
+
+class Step:
+    """A subclass reads what its agent keeps in `rawInput`, which ACP leaves open."""
+
+    def __init__(self, key: str) -> None:
+        self.key = key
+        self.call: JsonObject = {}
+        self.refused = False
+        self._edits: tuple[Edit, ...] = ()
+
+    @property
+    def arguments(self) -> JsonObject:
+        given = dig(self.call, "rawInput")
+        return given if isinstance(given, dict) else {} if given is None else {"input": given}
+
+    def update(self, fields: JsonObject) -> None:
+        self.call |= {name: value for name, value in fields.items() if value is not None}
+        self._edits = self.edits() or self._edits  # a result replaces the content that had them
+
+    def edits(self) -> tuple[Edit, ...]:
+        return tuple(
+            Edit(text(item, "path"), text(item, "oldText"), text(item, "newText"))
+            for item in objects(self.call, "content")
+            if item.get("type") == "diff"
+        )
+
+    def command(self) -> str:
+        return text(self.arguments, "command") if self.call.get("kind") == "execute" else ""
+
+    def only_runs_in(self, folder: Path) -> bool:
+        """Whether to run the command in `folder` is all that the call asks."""
+        return self.arguments.keys() <= {"command", "description"}
+
+    def output(self) -> str:
+        pieces = (text(item, "content", "text") for item in objects(self.call, "content"))
+        return "\n".join(filter(None, pieces))
+
+    def work(self) -> Work:
+        state = _STATES.get(text(self.call, "status"), "running")
+        return Work(
+            id=self.key,
+            label=text(self.call, "title") or self.command() or "A tool",
+            kind=_KINDS.get(text(self.call, "kind"), "other"),
+            state="refused" if self.refused else state,
+            input=self.command(),
+            output=self.output(),
+            edits=self._edits,
+        )
+
+    def permission(self, request: str, folder: Path) -> Permission:
+        plain = self.only_runs_in(folder) and not self._edits
+        return Permission(
+            id=request,
+            tool=text(self.call, "kind") or "other",
+            arguments={"title": text(self.call, "title"), **self.arguments},
+            command=(self.command() or None) if plain else None,
+            edits=self._edits,
+        )
