@@ -10,6 +10,7 @@ from cognix._home import Home
 from cognix._plugins import Plugins
 from cognix.plugin import ConfigError
 
+from .backup import backup, restore
 from .brains import brains
 from .docs import docs
 from .doctor import doctor
@@ -39,11 +40,12 @@ class _Group(click.Group):
 @click.pass_obj
 def serve(plugins: Plugins) -> None:
     """Run the headless service in the foreground."""
-    from cognix._service.logs import start_logging
+    from cognix._service.logs import logged
     from cognix._service.serve import serve
 
-    start_logging()
-    serve(Home.locate(), plugins)
+    home = Home.locate()
+    with logged(home.log_file):
+        serve(home, plugins)
 
 
 def build() -> click.Group:
@@ -66,6 +68,6 @@ def build() -> click.Group:
                 raise click.ClickException("No surface has a chat. `cognix doctor` says why.")
             ctx.invoke(chat)
 
-    for command in (serve, service, doctor, docs, brains):
+    for command in (serve, service, doctor, docs, brains, backup, restore):
         root.add_command(command)
     return root

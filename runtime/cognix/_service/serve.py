@@ -28,6 +28,7 @@ from cognix._thread.actor import run_thread
 from cognix.plugin import register_secret
 
 from . import lock
+from .readiness import Manager
 
 log = logging.getLogger(__name__)
 
@@ -36,6 +37,7 @@ DEFAULT_PORT = 8471
 
 def serve(home: Home, plugins: Plugins) -> None:
     """Run the service in the foreground. Raises `StartupError` or `ConfigError`."""
+    manager = Manager.claim()
     config = load_config(home.config)
     with contextlib.ExitStack() as stack:
         try:
@@ -52,7 +54,7 @@ def serve(home: Home, plugins: Plugins) -> None:
         for problem in parts.health()["problems"]:
             log.warning(problem)
         stack.callback(home.service_file.unlink, missing_ok=True)
-        trio.run(_run, parts, listener, token)
+        trio.run(_run, parts, listener, token, manager)
 
 
 @contextlib.asynccontextmanager
@@ -67,7 +69,7 @@ async def running_actors(parts: Parts) -> AsyncIterator[trio.Nursery]:
         nursery.cancel_scope.cancel()
 
 
-async def _run(parts: Parts, listener: socket.socket, token: str) -> None:
+async def _run(parts: Parts, listener: socket.socket, token: str, manager: Manager) -> None:
     http = hypercorn.Config()
     http.bind = [f"fd://{os.dup(listener.fileno())}"]
     http.errorlog = logging.getLogger("hypercorn")
@@ -81,7 +83,9 @@ async def _run(parts: Parts, listener: socket.socket, token: str) -> None:
             address = {"url": parts.url, "token": token, "pid": os.getpid()}
             write_private(parts.home.service_file, json.dumps(address) + "\n")
             log.info("Listening on %s, with its home in %s", parts.url, parts.home.data_dir)
+            manager.tell("READY")
             received = await anext(signals)
+            manager.tell("STOPPING")
             log.info("Stopping on %s", signal.Signals(received).name)
 
 
