@@ -18,6 +18,7 @@ CHECKOUT = Path(__file__).resolve().parent
 VENV = CHECKOUT / ".venv"
 PYTHON = VENV / "bin" / "python"
 STAMP = VENV / "installed-from"
+HAS_ENSUREPIP = find_spec("ensurepip") is not None  # Debian and Ubuntu package it apart
 
 
 def main(arguments):
@@ -30,6 +31,7 @@ def main(arguments):
     if arguments[:1] == ["test"]:
         test(arguments[1:])
     elif arguments[:1] == ["test-real"]:
+        pip_install("Installing the voice extra", ".[voice]")
         step("Installing the real CLIs and servers", CHECKOUT / ".ci" / "install-tools")
         test(["-m", "real", *arguments[1:]])
     else:
@@ -43,15 +45,17 @@ def install():
     if whole and STAMP.read_bytes() == wanted:
         return
     STAMP.unlink(missing_ok=True)
-    if find_spec("ensurepip"):
-        options, pip = [], [PYTHON, "-m", "pip"]
-    else:  # Debian and Ubuntu package it apart
-        options, pip = ["--without-pip"], [sys.executable, "-m", "pip", "--python", PYTHON]
     if not whole:
+        options = [] if HAS_ENSUREPIP else ["--without-pip"]
         step("Making .venv", sys.executable, "-m", "venv", "--clear", *options, VENV)
-    quiet = ["--quiet", "--disable-pip-version-check"]
-    step("Installing Cognix in .venv", *pip, "install", *quiet, "--editable", ".[test]")
+    pip_install("Installing Cognix in .venv", ".[test]")
     STAMP.write_bytes(wanted)
+
+
+def pip_install(title, project):
+    own, outer = [PYTHON, "-m", "pip"], [sys.executable, "-m", "pip", "--python", PYTHON]
+    quiet = ["--quiet", "--disable-pip-version-check"]
+    step(title, *(own if HAS_ENSUREPIP else outer), "install", *quiet, "--editable", project)
 
 
 def step(title, *command):
