@@ -29,6 +29,7 @@ from .classes import Rule
 from .source import Api, Source
 from .spec import METHODS, Operation
 from .transport import OutcomeUnknown, exchange
+from .watch import value_kind
 
 _DETAILED, _LISTED = 5, 10
 _FATES = ("0: reads", "1: runs, with Undo", "2: the owner confirms", "3: always refused")
@@ -64,6 +65,8 @@ def open_host(config: HostConfig) -> Host:
         title=f"the app at {urlsplit(tools.source.url).netloc}",
         families=[ToolFamily("api", [search, call])],
         problems=lambda: trio.run(_problems, config),
+        watch_kinds=[value_kind(tools.api)],
+        secrets=[config.token_file] if config.token_file else [],
     )
 
 
@@ -72,7 +75,7 @@ class _Tools:
     source: Source
 
     async def search(self, call: Call) -> Result:
-        api = await self._api()
+        api = await self.api()
         found = api.index.search(call.arguments["query"], _LISTED)
         if not found:
             return Result("No operation matches. Try other words for the thing.", "no results")
@@ -81,14 +84,14 @@ class _Tools:
         return Result(results, f"{len(found)} result{'s' * (len(found) > 1)}")
 
     async def risk(self, arguments: JsonObject) -> Risk:
-        return (await self._api()).catalog.prepare(**arguments).risk
+        return (await self.api()).catalog.prepare(**arguments).risk
 
     async def preview(self, arguments: JsonObject) -> Preview:
-        api = await self._api()
+        api = await self.api()
         return await Changes(api.catalog, api.client).preview(api.catalog.prepare(**arguments))
 
     async def call(self, call: Call) -> Result:
-        api = await self._api()
+        api = await self.api()
         request = api.catalog.prepare(**call.arguments)
         reply = await api.client.send(request)
         content, undo = replies.present(request, reply), None
@@ -99,10 +102,10 @@ class _Tools:
         return Result(content, replies.summary(reply), undo=undo)
 
     async def undo(self, token: Json) -> None:
-        api = await self._api()
+        api = await self.api()
         await Changes(api.catalog, api.client).undo(token)
 
-    async def _api(self) -> Api:
+    async def api(self) -> Api:
         try:
             return await self.source.current()
         except ConfigError as error:

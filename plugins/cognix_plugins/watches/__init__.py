@@ -1,0 +1,1 @@
+"""Sources of notices: what the owner can ask to have watched."""
