@@ -8,6 +8,7 @@ import signal
 import subprocess
 import sys
 
+import psutil
 import pytest
 from click.testing import CliRunner
 
@@ -15,14 +16,16 @@ from cognix._cli import service_process
 from cognix._cli.root import build
 from cognix._cli.service_login import Systemd
 from cognix._home import Home
+from cognix.client import _discovery
 from cognix.testing import Service
+from tests.support.tools import CHECKOUT, scrubbed_env
 
 AWKWARD = """my 100%h $USER "o'n\\e" é"""
 
 MANAGER = """\
 #!/bin/sh
 "exec" "{python}" "$0" "$@"  # a `#!` line cannot hold a path with a space
-import os, pathlib, plistlib, shlex, subprocess, sys
+import os, pathlib, plistlib, shlex, socket, subprocess, sys
 owner, words = pathlib.Path.home(), [word for word in sys.argv[1:] if word != "--user"]
 with (owner / "calls").open("a") as calls:
     print(words[0], *(["while running"] * os.path.exists({address!r})), file=calls)
@@ -36,10 +39,17 @@ elif words[0] == "start":
     lines = [line.split("=", 1) for line in unit.splitlines() if "=" in line]
     command = shlex.split(dict(lines)["ExecStart"].replace("$$", "$"))
     env = dict(shlex.split(value)[0].split("=", 1) for key, value in lines if key == "Environment")
+    if dict(lines).get("Type") == "notify":
+        env["NOTIFY_SOCKET"] = f"@cognix-test-{{os.getpid()}}"
+        notices = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
+        notices.bind(env["NOTIFY_SOCKET"].replace("@", "\\0"))
+        notices.settimeout(50)
 else:
     sys.exit()
 quiet = dict.fromkeys(["stdout", "stderr"], subprocess.DEVNULL)
 subprocess.Popen(command, env={{"HOME": str(owner), **env}}, cwd="/", **quiet)
+if words[0] == "start":
+    assert notices.recv(100) == b"READY=1" and os.path.exists({address!r})
 """
 
 
@@ -118,6 +128,49 @@ def test_the_login_entry_takes_over_then_stops_and_goes_away(machine, manager, h
     assert machine.run("uninstall").exit_code == 0
     assert machine.entries() == []
     assert machine.home.database.exists()
+
+
+def test_a_client_starts_the_installed_unit_and_no_rival_to_it(machine):
+    machine.add("systemctl")
+    unit = Systemd(machine.home)
+    unit.file.parent.mkdir(parents=True)
+    unit.file.write_bytes(unit.content())
+
+    address = _discovery.start_service(machine.home)
+
+    assert machine.calls() == ["start"]
+    assert "SOME_API_KEY" not in psutil.Process(address.pid).environ()
+
+
+@pytest.mark.parametrize(("has_systemd", "scopes"), [(True, 2), (False, 1)])
+def test_a_service_started_from_another_unit_leaves_its_cgroup_if_it_can(
+    machine, monkeypatch, has_systemd, scopes
+):
+    cgroups, asked = machine.owner / "cgroup", machine.owner / "scopes"
+    cgroups.write_text(
+        "0::/user.slice/user-1000.slice/user@1000.service/app.slice/picode.service\n"
+    )
+    monkeypatch.setattr(_discovery, "_CGROUPS", cgroups)
+    monkeypatch.setenv("NOTIFY_SOCKET", str(machine.owner / "for-the-other-unit"))
+    then = 'while [ "${1#--}" != "$1" ]; do shift; done; exec "$@"' if has_systemd else "exit 1"
+    (machine.bin / "systemd-run").write_text(f'#!/bin/sh\necho "$1 $2" >> "$HOME/scopes"\n{then}\n')
+    (machine.bin / "systemd-run").chmod(0o755)
+
+    address = _discovery.start_service(machine.home)
+
+    assert asked.read_text().splitlines() == ["--user --scope"] * scopes  # a trial, then the start
+    assert "NOTIFY_SOCKET" not in psutil.Process(address.pid).environ()
+
+
+def test_the_shipped_unit_supervises_as_the_installed_one_does(machine):
+    def rules(unit):
+        local = ("#", "ExecStart=", "Environment=", "Standard")
+        return [line for line in unit.splitlines() if line and not line.startswith(local)]
+
+    shipped = rules((CHECKOUT / "contrib/systemd/cognix.service").read_text())
+
+    assert shipped == rules(Systemd(machine.home).content().decode())
+    assert "Type=notify" in shipped
 
 
 def test_launchd_restarts_only_a_service_that_failed(machine):
@@ -204,3 +257,16 @@ def test_systemd_reads_awkward_paths_as_they_are(machine, tmp_path, monkeypatch)
     assert f"Environment: COGNIX_HOME={machine.home.data_dir}\n" in parsed
     assert f"StandardOutputFileToAppend: {machine.home.log_file}\n" in parsed
     assert r'''"/my 100%h \$\$USER \"o'n\\e\" é/python"''' in parsed
+
+
+@pytest.mark.real
+def test_systemd_accepts_the_shipped_unit(tmp_path):
+    (tmp_path / ".local/bin").mkdir(parents=True)
+    (tmp_path / ".local/bin/cognix").touch(mode=0o755)
+    unit = CHECKOUT / "contrib/systemd/cognix.service"
+    command = ["/usr/bin/systemd-analyze", "verify", "--user", "--man=no", unit]
+
+    done = subprocess.run(command, env=scrubbed_env(tmp_path), capture_output=True, text=True)
+
+    assert done.returncode == 0, done.stderr
+    assert "cognix.service" not in done.stdout + done.stderr

@@ -22,6 +22,7 @@ StartLimitIntervalSec=120
 StartLimitBurst=5
 
 [Service]
+Type=notify
 # By way of sh, since systemd refuses a program whose path has a quote in it.
 ExecStart=/bin/sh -c 'exec "$$0" -m cognix serve' {python}
 WorkingDirectory=/
@@ -72,6 +73,11 @@ class Systemd:
         _succeeds("systemctl", "--user", "reset-failed", self.file.name)
         _run("systemctl", "--user", "enable", str(self.file))
         _run("systemctl", "--user", "start", self.file.name)
+
+    def wake(self) -> None:
+        """Start the unit, if it is installed, and wait until it is ready or has failed."""
+        if self.file.exists():
+            _succeeds("systemctl", "--user", "start", self.file.name)
 
     def stop(self) -> None:
         _succeeds("systemctl", "--user", "stop", self.file.name)

@@ -53,23 +53,23 @@ class _Rotating(logging.StreamHandler[TextIO]):
         self._file = file
 
     def emit(self, record: logging.LogRecord) -> None:
-        with suppress(OSError):  # no such file, or a full disk: the line still matters
-            status = os.fstat(self.stream.fileno())
-            if status.st_size >= MAX_BYTES and os.path.samestat(status, self._file.stat()):
-                self._rotate()
+        self.make_room()
         super().emit(record)
 
-    def _rotate(self) -> None:
-        older = self._file.with_name(f"{self._file.name}.1")
-        older.touch(mode=0o600)
-        shutil.copyfile(self._file, older)
-        self.stream.seek(0)
-        self.stream.truncate()
+    def make_room(self) -> None:
+        with suppress(OSError):  # no such file, or a full disk: the next line still matters
+            status = os.fstat(self.stream.fileno())
+            if status.st_size >= MAX_BYTES and os.path.samestat(status, self._file.stat()):
+                older = self._file.with_name(f"{self._file.name}.1")
+                older.touch(mode=0o600)
+                shutil.copyfile(self._file, older)
+                self.stream.seek(0)
+                self.stream.truncate()
 
 
 @contextmanager
 def logged(file: Path) -> Iterator[None]:
-    """Start the log, and make whatever ends the block early its last entry."""
+    """Start the log. A crash in the block is its last entry; a refusal to start stays plain."""
     handler = _Rotating(file)
     handler.setFormatter(_Plain() if sys.stderr.isatty() else _Json())
     logging.basicConfig(level=logging.WARNING, handlers=[handler])
@@ -80,8 +80,8 @@ def logged(file: Path) -> Iterator[None]:
     try:
         yield
     except (ConfigError, StartupError) as error:
-        log.critical("%s", error)
-        sys.exit(1)
+        handler.make_room()
+        raise StartupError(redact(str(error))) from None
     except Exception as error:
         log.critical("Cognix failed: %r.", error, exc_info=error)
         sys.exit(1)

@@ -7,6 +7,8 @@ import subprocess
 import sys
 import threading
 import time
+from contextlib import suppress
+from pathlib import Path
 
 import httpx2
 from attrs import field, frozen
@@ -20,7 +22,8 @@ NO_TLS = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 
 _START_SECONDS = 60
 _POLL_SECONDS = 0.05
-_LONGEST_ERROR_LINES = 5
+_CGROUPS = Path("/proc/self/cgroup")
+_OWN_SCOPE = ("systemd-run", "--user", "--scope", "--collect", "--quiet", "--description=Cognix")
 
 
 @frozen
@@ -65,6 +68,10 @@ def find_service(home: Home) -> Address | None:
 
 def start_service(home: Home) -> Address:
     """The address of this home's service, after starting one that outlives us if none runs."""
+    if home == Home.locate() and not is_held(home):
+        from .._cli.service_login import Systemd
+
+        Systemd(home).wake()  # or at login we might beat the unit, and nothing would supervise
     deadline = time.monotonic() + _START_SECONDS
     process, log_start = None, 0
     while (address := find_service(home)) is None:
@@ -88,6 +95,7 @@ def start_service(home: Home) -> Address:
 def _spawn(home: Home) -> tuple[subprocess.Popen[bytes], int]:
     """The new process, and where its output begins in the log."""
     environment = dict(os.environ)
+    environment.pop("NOTIFY_SOCKET", None)  # it is for the caller's unit
     if home.config_dir == home.data_dir:
         environment["COGNIX_HOME"] = str(home.data_dir)
     try:
@@ -96,7 +104,7 @@ def _spawn(home: Home) -> tuple[subprocess.Popen[bytes], int]:
         with home.log_file.open("ab") as log:
             log_start = log.tell()
             process = subprocess.Popen(
-                [sys.executable, "-m", "cognix", "serve"],
+                [*_way_out_of_unit(), sys.executable, "-m", "cognix", "serve"],
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
@@ -111,10 +119,32 @@ def _spawn(home: Home) -> tuple[subprocess.Popen[bytes], int]:
     return process, log_start
 
 
+def _way_out_of_unit() -> tuple[str, ...]:
+    """What to put before a command so that it survives the systemd service that we run in.
+
+    When such a unit stops, all in its cgroup are killed, whatever their session. A scope is a
+    new cgroup; the command keeps its pid, files and environment.
+    """
+    try:
+        if ".service\n" not in _CGROUPS.read_text(errors="replace"):
+            return ()
+        subprocess.run(
+            [*_OWN_SCOPE, "/bin/sh", "-c", ":"], capture_output=True, timeout=10, check=True
+        )
+    except (OSError, subprocess.SubprocessError):  # not Linux, or no systemd for this user
+        return ()
+    return _OWN_SCOPE
+
+
 def _last_words(home: Home, log_start: int) -> str:
     with home.log_file.open("rb") as log:
-        log.seek(log_start)
-        lines = log.read().decode(errors="replace").strip().splitlines()
-    if 0 < len(lines) <= _LONGEST_ERROR_LINES:
-        return "\n".join(lines).removeprefix("Error: ")
-    return "\n".join([*lines[-1:], f"Its log is {home.log_file}."])
+        rotated = os.fstat(log.fileno()).st_size < log_start
+        log.seek(0 if rotated else log_start)
+        output = log.read().decode(errors="replace").strip()
+    _, refused, reason = f"\n{output}".rpartition("\nError: ")
+    if refused:
+        return reason
+    last = output.rpartition("\n")[2]
+    with suppress(ValueError, LookupError, TypeError):  # it failed before its log began
+        last = json.loads(last)["message"]
+    return f"{last}\nIts log is {home.log_file}.".lstrip()
