@@ -1,16 +1,22 @@
 """`config.toml`: the wiring, which no tool can change."""
 
+import difflib
 import os
 import re
 import tomllib
 import unicodedata
+from functools import partial
 from pathlib import Path
+from typing import Any, TypeVar, cast
 
-from attrs import evolve, field, frozen
+from attrs import asdict, evolve, field, fields_dict, frozen
 
-from cognix._convert import Invalid, parse
+from cognix._convert import UNLISTED, Invalid, parse
 from cognix.plugin import ConfigError, HostConfig, JsonObject, decode_text
 
+T = TypeVar("T")
+
+MAX_AGENTS = 32
 _BACKSLASHES = "Put a path that has backslashes in single quotes, or use forward slashes."
 
 
@@ -25,19 +31,33 @@ class BrainConfig:
 
 
 @frozen(kw_only=True)
+class AgentsConfig:
+    limit: int = 4
+    folders: dict[str, tuple[str, ...]] = field(factory=dict)
+    """Where agents may work, each with the exact commands that need no card there."""
+
+
+@frozen(kw_only=True)
 class Config:
     brain: str | None = None
     port: int | None = None
+    public_url: str | None = None
+    drift_check: bool = True
     idle_seconds: float = 600
     card_seconds: float = 1800
     host: HostConfig = field(factory=HostConfig)
     brains: dict[str, BrainConfig] = field(factory=dict)
+    agents: AgentsConfig = field(factory=AgentsConfig)
+    tables: dict[str, JsonObject] = field(factory=dict, repr=False, metadata={UNLISTED: True})
+    """The plugins' own tables, by name. Each plugin checks its own."""
 
 
 def load_config(path: Path) -> Config:
     """Read and check the file; one that is not there means the defaults."""
     try:
-        config = parse(_read_toml(path), Config)
+        data = _read_toml(path)
+        tables = {key: data.pop(key) for key in list(data) if _is_plugins(key, data[key])}
+        config = evolve(parse(data, Config), tables=tables)
         _check(config)
         _check_names(config)
     except (FileNotFoundError, NotADirectoryError):
@@ -49,6 +69,28 @@ def load_config(path: Path) -> Config:
     except Invalid as error:
         raise ConfigError(f"{path}: {error}") from None
     return _anchor(config, path.parent)
+
+
+def plugin_table(config: Config, path: Path, name: str, record: type[T]) -> T | None:
+    if name not in config.tables:
+        return None
+    try:
+        table: Any = parse(config.tables[name], record, under=name)
+    except Invalid as error:
+        raise ConfigError(f"{path}: {error}") from None
+    values = asdict(table, recurse=False).items()
+    paths = {key: anchored(path.parent, it) for key, it in values if isinstance(it, Path)}
+    return cast(T, evolve(table, **paths))
+
+
+def anchored(folder: Path, path: Path | str) -> Path:
+    return folder / os.path.expanduser(path)  # noqa: PTH111 (Path's raises on `~nobody`)
+
+
+def _is_plugins(key: str, value: object) -> bool:
+    """A table that is neither one of ours nor a slip for one."""
+    ours = [key for key in fields_dict(Config) if key != "tables"]
+    return isinstance(value, dict) and not difflib.get_close_matches(key.lower(), ours, cutoff=0.8)
 
 
 def _read_toml(path: Path) -> JsonObject:
@@ -78,6 +120,12 @@ def _syntax_hint(problem: str, text: str) -> str:
 def _check(config: Config) -> None:
     if config.port is not None and not 0 <= config.port <= 65535:
         raise Invalid("`port` must be from 0 to 65535; 0 picks a free one.")
+    if config.public_url is not None and not re.fullmatch(
+        r"https://(?:[\w.-]+|\[[0-9a-f:]+\])(?::\d{1,5})?/?", config.public_url, re.ASCII | re.I
+    ):
+        raise Invalid('`public_url` must be an https address with no path: "https://me.example".')
+    if not 1 <= config.agents.limit <= MAX_AGENTS:
+        raise Invalid(f"`agents.limit` must be from 1 to {MAX_AGENTS}.")
     durations: dict[str, float | None] = {
         "idle_seconds": config.idle_seconds,
         "card_seconds": config.card_seconds,
@@ -102,6 +150,7 @@ def _check_names(config: Config) -> None:
         ("host.classes", host.classes),
         ("host.token_file", host.token_file),
         *(("host.docs", path) for path in host.docs),
+        *(("agents.folders", path) for path in config.agents.folders),
     ]
     for name, brain in config.brains.items():
         command = brain.command or ()
@@ -118,21 +167,25 @@ def _check_names(config: Config) -> None:
 def _anchor(config: Config, folder: Path) -> Config:
     """Make every relative path start from the config's own folder."""
 
-    def anchored(path: Path | str) -> Path:
-        return folder / os.path.expanduser(path)  # noqa: PTH111 (Path's raises on `~nobody`)
+    whole = partial(anchored, folder)
 
     def command(words: tuple[str, ...] | None) -> tuple[str, ...] | None:
-        return (str(anchored(words[0])), *words[1:]) if words and "/" in words[0] else words
+        return (str(whole(words[0])), *words[1:]) if words and "/" in words[0] else words
 
     host = config.host
     return evolve(
         config,
+        public_url=config.public_url and config.public_url.lower().rstrip("/").removesuffix(":443"),
+        agents=evolve(
+            config.agents,
+            folders={str(whole(path)): it for path, it in config.agents.folders.items()},
+        ),
         host=evolve(
             host,
-            spec=str(anchored(host.spec)) if host.spec and "://" not in host.spec else host.spec,
-            classes=anchored(host.classes) if host.classes else None,
-            token_file=anchored(host.token_file) if host.token_file else None,
-            docs=tuple(map(anchored, host.docs)),
+            spec=str(whole(host.spec)) if host.spec and "://" not in host.spec else host.spec,
+            classes=whole(host.classes) if host.classes else None,
+            token_file=whole(host.token_file) if host.token_file else None,
+            docs=tuple(map(whole, host.docs)),
         ),
         brains={
             name: evolve(brain, command=command(brain.command))

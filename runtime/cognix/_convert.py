@@ -25,6 +25,8 @@ from cognix.plugin import Json
 T = TypeVar("T")
 
 MAX_DEPTH = 32
+UNLISTED = "unlisted"
+"""Marks a field that input cannot set."""
 
 records = make_converter()
 records.register_unstructure_hook(datetime, lambda at: at.isoformat(timespec="milliseconds"))
@@ -52,12 +54,12 @@ class Invalid(ValueError):
     """Input that does not fit its record. The message names each key and what it needs."""
 
 
-def parse(data: Json, record: type[T]) -> T:
+def parse(data: Json, record: type[T], *, under: str = "") -> T:
     """Build a record from untrusted data, converting nothing silently."""
     try:
         return _strict.structure(data, record)
     except (BaseValidationError, ValueError) as error:
-        raise Invalid(" ".join(_explain(error, ""))) from None
+        raise Invalid(" ".join(_explain(error, under))) from None
 
 
 def did_you_mean(word: str, choices: list[str]) -> str:
@@ -78,7 +80,9 @@ def _explain(error: BaseException, key: str) -> Iterator[str]:
                 yield from _explain(inner, key)
         case ForbiddenExtraKeysError():
             for extra in sorted(error.extra_fields):
-                hint = did_you_mean(extra, list(attrs.fields_dict(error.cl)))
+                hint = did_you_mean(
+                    extra, [it.name for it in attrs.fields(error.cl) if UNLISTED not in it.metadata]
+                )
                 yield f"`{f'{key}.{extra}'.lstrip('.')}` is not a known key. {hint}"
         case KeyError():
             yield f"`{key}` is missing."
@@ -94,7 +98,12 @@ def _require(value: Any, kinds: tuple[type, ...], wanted: str) -> Any:
 
 
 def _record_hook(record: type) -> Any:
-    hook: Any = make_dict_structure_fn(record, _strict, _cattrs_forbid_extra_keys=True)
+    unlisted: dict[str, Any] = {
+        it.name: cattrs.override(omit=True)
+        for it in attrs.fields(record)
+        if UNLISTED in it.metadata
+    }
+    hook: Any = make_dict_structure_fn(record, _strict, _cattrs_forbid_extra_keys=True, **unlisted)
     return lambda value, kind: hook(_require(value, (dict,), "a table of keys"), kind)
 
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
 import trio
@@ -10,7 +11,7 @@ import trio
 import cognix
 from cognix._actors import Mailbox, Supervisor
 from cognix._config import Config
-from cognix._convert import records
+from cognix._convert import did_you_mean, records
 from cognix._driver.catalog import Catalog
 from cognix._driver.mail import DriverMail, Recheck
 from cognix._driver.saved import Saved, saved_slot
@@ -19,13 +20,24 @@ from cognix._gate.tokens import Tokens
 from cognix._gate.toolbox import Toolbox
 from cognix._home import Home, stamp
 from cognix._hosting import open_docs, open_host
+from cognix._link import ServiceLink
 from cognix._plugins import Plugins
 from cognix._store import export, messages, spend
 from cognix._store.database import Store
+from cognix._store.outbox import Outbox
 from cognix._store.settings import SettingsTable
 from cognix._store.shelves import Artifacts, Memory
 from cognix._thread.mail import Review, ThreadMail
-from cognix.plugin import JsonObject, Passage, Screen
+from cognix.plugin import (
+    Attachment,
+    ConfigError,
+    HostKind,
+    JsonObject,
+    Link,
+    Passage,
+    Screen,
+    Surface,
+)
 
 if TYPE_CHECKING:
     from cognix._docs import DocsIndex
@@ -56,6 +68,7 @@ class Parts:
         self.plugins = plugins
         self.store = store
         self.url = url
+        self.public_url = config.public_url or url
         self._config_stamp = stamp([home.config])
 
         self.supervisor = Supervisor()
@@ -69,13 +82,20 @@ class Parts:
         self.brains = Catalog(plugins, config, home)
         self.settings = SettingsTable(store, self.brains.brains)
         self.memory = Memory(store)
-        self.artifacts = Artifacts(store, url)
+        self.artifacts = Artifacts(store, self.public_url)
         self.tokens = Tokens(store)
+        self.outbox = Outbox(store)
+        self.links: dict[str, ServiceLink] = {}
+        self.attachments: dict[str, Attachment] = {}
+        self._attach()
         self.toolbox = Toolbox()
         for plugin, families in plugins.families(self, config.host.kind, self.host):
             self.toolbox.add(families, plugin.name, shipped=plugin.shipped)
         self.settings.families = self.toolbox.families
         store.listeners.append(self._on_event)
+
+    def owner_is_here(self) -> None:
+        pass
 
     def brain_name(self) -> str | None:
         return self.brains.choose(self.settings.current.brain)
@@ -83,6 +103,7 @@ class Parts:
     def status(self) -> JsonObject:
         return {
             "version": cognix.__version__,
+            "url": self.public_url,
             "host": {"kind": self.config.host.kind, "title": self.host.title},
             "brain": self._brain_status(),
             "health": self.health(),
@@ -97,6 +118,7 @@ class Parts:
             "actors": dict(states),
             "problems": [*self.plugins.problems, *self.toolbox.problems],
             "warnings": self._warnings(),
+            "channels": {name: link.problem for name, link in self.links.items()},
         }
 
     def search_thread(self, query: str, limit: int = 10) -> Sequence[JsonObject]:
@@ -112,9 +134,26 @@ class Parts:
     def saved(self, brain: str) -> Saved:
         return saved_slot(brain).read(self.store) or Saved()
 
+    def _attach(self) -> None:
+        surfaces, plugins = self.plugins.surfaces, self.plugins
+        places: list[tuple[Surface | HostKind, Callable[[Link], Attachment | None]]]
+        places = [(surface, surface.attach) for surface in surfaces.values()]
+        if kind := plugins.hosts().get(self.config.host.kind):
+            places.append((kind, self.host.attach))
+        for place, attach in places:
+            link = ServiceLink(self, place.name)
+            if attachment := plugins.attach(place, partial(attach, link)):
+                self.links[place.name], self.attachments[place.name] = link, attachment
+        if not plugins.problems:  # a plugin that failed keeps its table and its outbox
+            for name in self.config.tables.keys() - {*surfaces, *plugins.hosts()}:
+                hint = did_you_mean(name, ["host", "brains", "agents", *surfaces])
+                raise ConfigError(f"{self.home.config}: `{name}` is not a known key. {hint}")
+            self.outbox.keep_only(self.attachments)
+
     def _warnings(self) -> list[str]:
         missing = [path for path in self.host.docs if not path.exists()]
         warnings = [f"{path}, named in `host.docs`, does not exist." for path in missing]
+        warnings += [f"{name}: {it.problem}" for name, it in self.links.items() if it.problem]
         if stamp([self.home.config]) != self._config_stamp:
             warnings.append(
                 f"{self.home.config} has changed. It applies after `cognix service stop`."

@@ -7,7 +7,7 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future
 from importlib.metadata import entry_points
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import click
 import pluggy
@@ -17,6 +17,7 @@ from cognix._shapes import checked
 from cognix.plugin import (
     API_VERSION,
     App,
+    Attachment,
     Brain,
     BrainProtocol,
     ConfigError,
@@ -25,6 +26,7 @@ from cognix.plugin import (
     HostKind,
     Surface,
     ToolFamily,
+    WatchKind,
     _hooks,
     redact,
 )
@@ -110,17 +112,47 @@ class Plugins:
         self, app: App, kind: str, host: Host
     ) -> list[tuple[Plugin, Sequence[ToolFamily]]]:
         """Each plugin's tools and the open host's, ours first."""
-        self._load_all()
-        found: list[tuple[Plugin, Sequence[ToolFamily]]] = []
-        for plugin in self._loaded.values():
-            try:
-                hook = plugin.hooks.cognix_tool_families
-                found.append((plugin, _run(_ask, hook, ToolFamily, app=app)))
-            except Exception as error:
-                self._report(plugin.name, "declare its tools", error)
+        found = self._ask_each("cognix_tool_families", ToolFamily, app, "tools")
+        try:
+            found = [
+                (plugin, [checked(host.adapt(family), ToolFamily) for family in families])
+                for plugin, families in found
+            ]
+        except Exception as error:
+            self._report(self._owner(self.hosts()[kind]).name, "adapt the tools", error)
         if host.families:
             found.append((self._owner(self.hosts()[kind]), host.families))
         return sorted(found, key=lambda pair: not pair[0].shipped)
+
+    def attach(self, place: Surface | HostKind, attach: Callable[[], object]) -> Attachment | None:
+        """In this thread, since it may read the store. Raises `ConfigError`."""
+        try:
+            attachment = attach()
+            return None if attachment is None else cast(Attachment, checked(attachment, Attachment))
+        except ConfigError:
+            raise
+        except Exception as error:
+            self._report(self._owner(place).name, "attach", error)
+            return None
+
+    def watch_kinds(self, app: App) -> list[WatchKind]:
+        return [
+            kind
+            for _, kinds in self._ask_each("cognix_watch_kinds", WatchKind, app, "watches")
+            for kind in kinds
+        ]
+
+    def _ask_each(
+        self, hook: str, kind: type, app: App, what: str
+    ) -> list[tuple[Plugin, Sequence[Any]]]:
+        self._load_all()
+        found: list[tuple[Plugin, Sequence[Any]]] = []
+        for plugin in self._loaded.values():
+            try:
+                found.append((plugin, _run(_ask, getattr(plugin.hooks, hook), kind, app=app)))
+            except Exception as error:
+                self._report(plugin.name, f"declare its {what}", error)
+        return found
 
     def _find(self, kind: type[T], until: str | None = None) -> dict[str, T]:
         while self._waiting and until not in self._declared[kind]:
@@ -152,8 +184,8 @@ class Plugins:
             if name in taken or names.count((kind, name)) > 1:
                 raise ValueError(f"the {kind.__name__} name `{name}` is taken")
 
-    def _owner(self, kind: HostKind) -> Plugin:
-        return next(it for it in self._loaded.values() if (HostKind, kind) in it.declared)
+    def _owner(self, item: Surface | HostKind) -> Plugin:
+        return next(it for it in self._loaded.values() if any(item is d for _, d in it.declared))
 
     def _report(self, plugin: str, doing: str, error: Exception) -> None:
         problem = f"The plugin `{plugin}` failed to {doing}: {type(error).__name__}: {error}"

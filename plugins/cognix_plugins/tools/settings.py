@@ -19,8 +19,8 @@ from cognix.plugin import (
     parameters,
 )
 
-_PREFERENCES = {"language", "answer_length", "show_thinking"}
-_CONSEQUENTIAL = {"brain", "model", "persona"}
+_PREFERENCES = {"language", "answer_length", "show_thinking", "show_face", "quiet_hours", "paused"}
+_CONSEQUENTIAL = {"brain", "model", "persona", "timezone", "drift_warning"}
 
 
 def _cap_loosens(old: float | None, new: float | None) -> bool:

@@ -23,14 +23,14 @@ class Supervisor:
         self.states: dict[str, Literal["running", "restarting", "down"]] = {}
 
     async def supervise(
-        self, name: str, mailbox: Mailbox[Any], actor: Callable[[], Awaitable[None]]
+        self, name: str, mailbox: Mailbox[Any] | None, actor: Callable[[], Awaitable[None]]
     ) -> None:
         """Call `actor` for ever. Each call must rebuild its state from the store.
 
         One that keeps crashing is down: its requests fail at once, and it is still tried
         now and then, since the cause (a full disk, say) may pass.
         """
-        crashes = 0
+        crashes, mailbox = 0, mailbox or Mailbox()
         while True:
             self.states[name] = "running"
             mailbox.closed_because = None

@@ -147,6 +147,9 @@ def _service(home: Home, brains: list[str]) -> Iterator[Finding]:
     for actor, state in status["health"]["actors"].items():
         if state != "running":
             yield "FAULT", f"Its {actor} is {state}. The cause is in {home.log_file}."
+    for channel, problem in status["health"].get("channels", {}).items():
+        if problem:
+            yield "FAULT", f"{channel}: {problem}"
     if status["version"] != cognix.__version__:
         yield "FAULT", f"It runs {status['version']}; {cognix.__version__} is installed. {restart}"
     # The lock file is written once, just after the config is read.

@@ -10,7 +10,8 @@ from typing import Any
 import trio
 from attrs import evolve
 
-from cognix._convert import dumps, storable
+from cognix._convert import dumps
+from cognix._errors import describe
 from cognix._parts import Parts
 from cognix._store import actions, messages
 from cognix._store.actions import Action, State
@@ -35,7 +36,6 @@ log = logging.getLogger(__name__)
 
 TOOL_SECONDS = 30.0
 _LONGEST_SLEEP = 60.0
-_REASON_CHARACTERS = 1000
 _STALE = "What it would change is no longer what the card showed."
 
 
@@ -55,8 +55,7 @@ def plain(value: Json) -> Json:
 def explain(error: Exception) -> str:
     if isinstance(error, trio.TooSlowError):
         return f"It took more than {TOOL_SECONDS:g} seconds."
-    text = str(error) if isinstance(error, ToolError) else f"{type(error).__name__}: {error}"
-    return storable(redact(text))[:_REASON_CHARACTERS]
+    return describe(error)
 
 
 @contextlib.contextmanager

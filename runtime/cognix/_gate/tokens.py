@@ -58,7 +58,14 @@ class Tokens:
 
     def listing(self) -> list[JsonObject]:
         return [
-            {"id": p.id, "principal": p.name, "brain": p.brain, "created_at": p.created_at}
+            {
+                "id": p.id,
+                "scope": "brain",
+                "name": p.brain,
+                "principal": p.name,
+                "brain": p.brain,
+                "created_at": p.created_at,
+            }
             for p in self.live.values()
         ]
 

@@ -2,14 +2,15 @@
 
 import logging
 import sqlite3
+from collections.abc import Sequence
 from urllib.parse import urlsplit
 
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 from starlette.requests import Request
-from starlette.responses import Response
-from starlette.routing import Mount, Route, Router
+from starlette.responses import RedirectResponse, Response
+from starlette.routing import BaseRoute, Mount, Route, Router
 from starlette.types import Receive, Scope, Send
 
 from cognix._errors import Refusal
@@ -18,32 +19,49 @@ from cognix._gate.mail import Invoke
 from cognix._parts import Parts
 from cognix.plugin import JsonObject, ToolError
 
-from . import gate_routes, knowledge_routes, thread_routes
-from .artifact_page import show_artifact
-from .exchange import refuse
-from .guards import OwnAddressOnly, OwnerOnly, WholeBody, bearer
+from . import event_routes, gate_routes, knowledge_routes, pages, thread_routes, token_routes
+from .access import Access
+from .exchange import PREFIX, refuse
+from .guards import OwnAddressOnly, WholeBody, bearer
 
 log = logging.getLogger(__name__)
 
-PREFIX = "/api/copilot"
-API_ROUTES = [*thread_routes.ROUTES, *gate_routes.ROUTES, *knowledge_routes.ROUTES]
+API_ROUTES = [
+    *thread_routes.ROUTES,
+    *event_routes.ROUTES,
+    *gate_routes.ROUTES,
+    *knowledge_routes.ROUTES,
+    *token_routes.ROUTES,
+]
 
 
 def build_app(parts: Parts, owner_token: str) -> Starlette:
-    api = Router(API_ROUTES, redirect_slashes=False)
+    attached = parts.attachments.items()
+    theirs = [_mount(name, it.routes) for name, it in attached if it.routes]
+    api = Router([*API_ROUTES, *theirs], redirect_slashes=False)
+    front = [f"/{name}/" for name, it in attached if it.pages]
     app = Starlette(
         routes=[
-            Mount(PREFIX, api, middleware=[Middleware(OwnerOnly, owner_token)]),
+            Mount(PREFIX, api, middleware=[Middleware(Access, parts, owner_token)]),
             Route("/mcp", _BrainsOnly(parts)),
-            Route("/artifacts/{id}", show_artifact),
+            *pages.ROUTES,
+            *(_mount(name, it.pages) for name, it in attached if it.pages),
+            *(Route("/", RedirectResponse(path)) for path in front[:1]),
         ],
-        middleware=[Middleware(WholeBody), Middleware(OwnAddressOnly, urlsplit(parts.url).port)],
+        middleware=[
+            Middleware(WholeBody),
+            Middleware(OwnAddressOnly, urlsplit(parts.url).port, parts.config.public_url),
+        ],
         exception_handlers=dict.fromkeys(
             (Refusal, ToolError, HTTPException, sqlite3.Error, Exception), _on_error
         ),
     )
     app.state.parts = parts
     return app
+
+
+def _mount(name: str, routes: Sequence[BaseRoute]) -> Mount:
+    return Mount(f"/{name}", Router(routes, redirect_slashes=False))
 
 
 async def _on_error(request: Request, error: Exception) -> Response:

@@ -16,6 +16,7 @@ from cognix.plugin import Json, JsonObject, decode_text, redact
 
 T = TypeVar("T")
 
+PREFIX = "/api/copilot"
 MAX_BODY_BYTES = 8 * 2**20
 _STATUSES = {
     "invalid": 400,
@@ -87,10 +88,14 @@ def text_parameter(request: Request, name: str) -> str:
 
 
 def limit(request: Request, default: int, most: int) -> int:
-    """The `limit` parameter. Asking for more than `most` gives `most`."""
-    text = request.query_params.get("limit", str(default))
+    return whole_number(request, "limit", default, most)
+
+
+def whole_number(request: Request, name: str, default: int, most: int) -> int:
+    """A parameter. Asking for more than `most` gives `most`."""
+    text = request.query_params.get(name, str(default))
     if not (text.isascii() and text.isdigit() and len(text) < 20):
-        raise Refusal("invalid", "`limit` must be a whole number.")
+        raise Refusal("invalid", f"`{name}` must be a whole number.")
     return min(int(text), most)
 
 

@@ -1,4 +1,4 @@
-"""Routes for what the gate guards: cards, the activity log, switches, spend and tokens."""
+"""Routes for what the gate guards: cards, the activity log, switches and spend."""
 
 from functools import partial
 from typing import Literal
@@ -8,16 +8,13 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from cognix._convert import did_you_mean
-from cognix._driver.mail import Retire
 from cognix._errors import Refusal
 from cognix._gate.cards import card
 from cognix._gate.mail import Decide
 from cognix._store import actions, spend
-from cognix.plugin import Risk, Surface
 
-from .exchange import answer, json_body, limit, parts_of, removed
-
-_API = Surface(name="api", confirms=Risk.CONSEQUENTIAL)
+from .access import surface_of
+from .exchange import answer, json_body, limit, parts_of
 
 
 async def list_actions(request: Request) -> Response:
@@ -39,11 +36,8 @@ async def get_action(request: Request) -> Response:
 
 
 async def decide(decision: Literal["confirm", "deny", "undo"], request: Request) -> Response:
-    parts = parts_of(request)
-    name = request.headers.get("x-cognix-surface", _API.name)
-    if not (surface := {**parts.plugins.surfaces, _API.name: _API}.get(name)):
-        raise Refusal("forbidden", "`X-Cognix-Surface` names no installed surface.")
-    return answer(card(await Decide(request.path_params["id"], decision, surface).ask(parts.gate)))
+    deciding = Decide(request.path_params["id"], decision, surface_of(request))
+    return answer(card(await deciding.ask(parts_of(request).gate)))
 
 
 async def get_settings(request: Request) -> Response:
@@ -60,17 +54,6 @@ async def get_spend(request: Request) -> Response:
     return answer({"days": spend.recent(parts_of(request).store)})
 
 
-async def list_tokens(request: Request) -> Response:
-    return answer({"tokens": parts_of(request).tokens.listing()})
-
-
-async def revoke_token(request: Request) -> Response:
-    parts = parts_of(request)
-    if revoked := parts.tokens.revoke(request.path_params["id"]):
-        parts.driver.overtake(Retire("You revoked the brain's token."))
-    return removed(revoked, "token")
-
-
 ROUTES = [
     Route("/actions", list_actions),
     Route("/actions/{id}", get_action),
@@ -80,6 +63,4 @@ ROUTES = [
     Route("/settings", get_settings),
     Route("/settings", patch_settings, methods=["PATCH"]),
     Route("/spend", get_spend),
-    Route("/tokens", list_tokens),
-    Route("/tokens/{id}", revoke_token, methods=["DELETE"]),
 ]

@@ -4,17 +4,16 @@ from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from cognix._errors import Refusal
-from cognix._gate.tokens import matches
 
 from .exchange import MAX_BODY_BYTES, refuse
 
 _MOST_DISCARDED = 16 * MAX_BODY_BYTES
 _LOOPBACK = ("127.0.0.1", "localhost", "[::1]")
-_ALWAYS = [
-    (b"cache-control", b"no-store"),
-    (b"x-content-type-options", b"nosniff"),
-    (b"referrer-policy", b"no-referrer"),
-]
+_DEFAULTS = {
+    b"cache-control": b"no-store",
+    b"x-content-type-options": b"nosniff",
+    b"referrer-policy": b"no-referrer",
+}
 
 
 def bearer(scope: Scope) -> str:
@@ -25,15 +24,18 @@ def bearer(scope: Scope) -> str:
 class OwnAddressOnly:
     """Keeps out web pages, whether they call from their own origin or rebind a name to us."""
 
-    def __init__(self, app: ASGIApp, port: int | None) -> None:
+    def __init__(self, app: ASGIApp, port: int | None, public_url: str | None) -> None:
         self._app = app
         self._hosts = {*_LOOPBACK, *(f"{name}:{port}" for name in _LOOPBACK)}
         self._origins = {None, *(f"http://{name}:{port}" for name in _LOOPBACK)}
+        if public_url:
+            self._hosts.add(public_url.removeprefix("https://"))
+            self._origins.add(public_url)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                message["headers"] = [*message.get("headers", ()), *_ALWAYS]
+                message["headers"] = [*{**_DEFAULTS, **dict(message.get("headers", ()))}.items()]
             await send(message)
 
         app = self._app
@@ -43,17 +45,6 @@ class OwnAddressOnly:
             if host not in self._hosts or origin not in self._origins:
                 app = refuse(Refusal("forbidden", "The Host or Origin is not this service's own."))
         await app(scope, receive, send_with_headers)
-
-
-class OwnerOnly:
-    def __init__(self, app: ASGIApp, token: str) -> None:
-        self._app = app
-        self._token = token
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if not matches(self._token, bearer(scope)):
-            raise Refusal("unauthorized", "Send the token from service.json as a Bearer token.")
-        await self._app(scope, receive, send)
 
 
 class WholeBody:

@@ -44,6 +44,12 @@ async def search_docs(request: Request) -> Response:
     return answer({"results": await parts_of(request).docs.search(query, limit(request, 5, 50))})
 
 
+async def read_docs(request: Request) -> Response:
+    if not (passages := await parts_of(request).docs.read(text_parameter(request, "path"))):
+        raise Refusal("not_found", "The docs have no such page.")
+    return answer({"passages": passages})
+
+
 async def list_gaps(request: Request) -> Response:
     return answer({"gaps": gaps.listing(parts_of(request).store)})
 
@@ -98,6 +104,7 @@ ROUTES = [
     Route("/status", get_status),
     Route("/brains", list_brains),
     Route("/docs", search_docs),
+    Route("/docs/page", read_docs),
     Route("/gaps", list_gaps),
     Route("/gaps/{id}", delete_gap, methods=["DELETE"]),
     Route("/memory", list_memory),

@@ -1,26 +1,20 @@
-"""Routes for the thread: messages in, the thread and its events out."""
+"""Routes for the thread: messages in, the thread out."""
 
 from collections.abc import AsyncIterator, Iterator
 
-import trio
 from attrs import frozen
 from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
 from starlette.routing import Route
-from starlette.types import Receive, Scope, Send
 
 from cognix._driver.mail import Warm
 from cognix._errors import Refusal
-from cognix._store import export
-from cognix._store.database import Event
-from cognix._store.feed import Follower
+from cognix._store import export, messages
 from cognix._thread.mail import EndSignIn, StopTurn, Submit, Unqueue
 from cognix._thread.view import thread_view
 from cognix.plugin import Json
 
-from .exchange import answer, body, cancel_on_disconnect, limit, parts_of, removed, text_parameter
-
-PING_SECONDS = 15.0
+from .exchange import answer, body, limit, parts_of, removed, text_parameter
 
 
 @frozen
@@ -40,6 +34,12 @@ async def post_message(request: Request) -> Response:
     new = await body(request, NewMessage)
     submit = Submit(new.text, bool(new.enqueue), new.context, new.id)
     return answer(await submit.ask(parts_of(request).thread), 202)
+
+
+async def get_message(request: Request) -> Response:
+    if not (message := messages.get(parts_of(request).store, request.path_params["id"])):
+        raise Refusal("not_found", "There is no message with that id.")
+    return answer(message)
 
 
 async def get_thread(request: Request) -> Response:
@@ -92,49 +92,10 @@ async def _paced(pieces: Iterator[str]) -> AsyncIterator[str]:
         yield piece
 
 
-async def get_events(request: Request) -> Response:
-    store = parts_of(request).store
-    given = request.headers.get("last-event-id") or request.query_params.get("after")
-    if not given:
-        cursor = store.cursor
-    else:
-        cursor = int(given) if given.isascii() and given.isdigit() and len(given) < 19 else -1
-    return _EventStream(Follower(store, cursor))
-
-
-class _EventStream(Response):
-    def __init__(self, follower: Follower) -> None:
-        self._follower = follower
-        self.raw_headers = [(b"content-type", b"text/event-stream")]
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        await send({"type": "http.response.start", "status": 200, "headers": self.raw_headers})
-        async with trio.open_nursery() as nursery:
-            nursery.start_soon(self._stream, send)
-            await cancel_on_disconnect(receive, nursery.cancel_scope)
-
-    async def _stream(self, send: Send) -> None:
-        text = "retry: 1000\n\n"
-        while True:
-            await send({"type": "http.response.body", "body": text.encode(), "more_body": True})
-            text = ": ping\n\n"
-            with trio.move_on_after(PING_SECONDS):
-                text = "".join(map(_frame, await self._follower.receive()))
-
-
-def _frame(event: Event) -> str:
-    head = "" if event.id is None else f"id: {event.id}\n"
-    # Some readers split lines on these three as well, so they travel as JSON escapes.
-    data = event.data
-    for char in "\x85\u2028\u2029":
-        data = data.replace(char, f"\\u{ord(char):04x}")
-    return f"{head}event: {event.type}\ndata: {data}\n\n"
-
-
 ROUTES = [
     Route("/messages", post_message, methods=["POST"]),
+    Route("/messages/{id:path}", get_message),
     Route("/thread", get_thread),
-    Route("/events", get_events),
     Route("/stop", stop, methods=["POST"]),
     Route("/queue/{id:path}", unqueue, methods=["DELETE"]),
     Route("/credential/retry", retry_credential, methods=["POST"]),

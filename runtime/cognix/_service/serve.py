@@ -82,6 +82,9 @@ async def _run(parts: Parts, listener: socket.socket, token: str, manager: Manag
             await nursery.start(partial(hypercorn.trio.serve, app, http))  # type: ignore[arg-type]
             address = {"url": parts.url, "token": token, "pid": os.getpid()}
             write_private(parts.home.service_file, json.dumps(address) + "\n")
+            for name, attachment in parts.attachments.items():  # they find us by that file
+                if attachment.run:
+                    nursery.start_soon(parts.supervisor.supervise, name, None, attachment.run)
             log.info("Listening on %s, with its home in %s", parts.url, parts.home.data_dir)
             manager.tell("READY")
             received = await anext(signals)

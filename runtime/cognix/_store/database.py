@@ -66,6 +66,8 @@ class Store:
         self.changed = trio.Event()
         self.listeners: list[Callable[[str], None]] = []
         """Called with the type of each event, after its commit. They must not block."""
+        self.recorders: list[Callable[[Transaction], None]] = []
+        """Called with each transaction before its commit, to add what follows from its events."""
         if latest is None:
             with self.transaction() as tx:
                 tx.emit("thread.created", {})
@@ -91,6 +93,8 @@ class Store:
             yield tx
             if db.conn.total_changes != changes and not tx.events:
                 raise RuntimeError("a transaction changed rows and appended no event")
+            for recorder in self.recorders:
+                recorder(tx)
             for event, data in tx.events:
                 cursor += 1
                 tx.execute("INSERT INTO events VALUES (?, ?, ?)", cursor, event, data)

@@ -9,7 +9,7 @@ from .database import Store
 from .messages import Message
 
 _PAGE = 200
-_SPEAKERS = {"owner": "You", "assistant": "Cognix", "note": "Note", "notice": "Notice"}
+SPEAKERS = {"owner": "You", "assistant": "Cognix", "note": "Note", "notice": "Notice"}
 
 
 def as_markdown(store: Store) -> Iterator[str]:
@@ -35,4 +35,4 @@ def _pages(store: Store) -> Iterator[list[Message]]:
 def _section(message: Message) -> str:
     when = f"{message.created_at.astimezone():%Y-%m-%d %H:%M %Z}"
     sources = "".join(f"\n- Source: {s.path}, {s.heading}" for s in message.sources)
-    return f"\n## {_SPEAKERS[message.role]}, {when}\n\n{message.text}\n{sources}".rstrip() + "\n"
+    return f"\n## {SPEAKERS[message.role]}, {when}\n\n{message.text}\n{sources}".rstrip() + "\n"

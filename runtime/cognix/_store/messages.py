@@ -5,15 +5,28 @@ import re
 from datetime import datetime
 from typing import Literal, TypeAlias
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from cognix._convert import dumps, records
 from cognix.plugin import Json, JsonObject, Screen, Source
 
 from .database import Store, Transaction, new_id
+from .notices import Notice
 
 Outcome: TypeAlias = Literal["completed", "interrupted", "limit", "failed"]
-NoteKind: TypeAlias = Literal["stopped", "limit", "failed", "credential", "secret", "action"]
+NoteKind: TypeAlias = Literal[
+    "stopped",
+    "limit",
+    "failed",
+    "credential",
+    "secret",
+    "action",
+    "automation",
+    "agent",
+    "agent_ended",
+    "compacted",
+    "handoff",
+]
 Field: TypeAlias = Literal["text", "thinking"]
 
 END = 2**62
@@ -28,6 +41,10 @@ class Step:
     state: Literal["running", "done", "pending", "refused", "failed"] = "running"
     summary: str = ""
     action: str | None = None
+    kind: Literal["read", "edit", "run", "other"] = "other"
+    input: str = ""
+    output: str = ""
+    diff: str = ""
 
 
 @frozen(kw_only=True)
@@ -51,10 +68,15 @@ class Message:
     kind: NoteKind | None = None
     action: str | None = None
     context: Json = None
+    surface: str | None = None
+    edits: str | None = None
+    notice: Notice | None = None
+    agent: str | None = None
+    finished_at: datetime | None = None
 
     @property
     def is_running(self) -> bool:
-        return self.role == "assistant" and self.outcome is None
+        return (self.role == "assistant" or self.kind in ("agent", "handoff")) and not self.outcome
 
 
 def note(tx: Transaction, kind: NoteKind, text: str, turn: str | None) -> Message:
@@ -89,6 +111,23 @@ def save_step(tx: Transaction, message: Message, step: Step) -> None:
 
 
 def finish(tx: Transaction, message: Message) -> None:
+    message = evolve(message, finished_at=tx.now)
+    _replace(tx, message)
+    tx.emit("message.finished", message)
+
+
+def revise(tx: Transaction, message: Message) -> None:
+    """Replace a notice. No other message changes once it is whole."""
+    tx.execute(
+        "INSERT INTO copilot_history (copilot_history, rowid, text)"
+        " SELECT 'delete', seq, text FROM copilot_messages WHERE id = ?",
+        message.id,
+    )
+    _replace(tx, message)
+    tx.emit("message.changed", message)
+
+
+def _replace(tx: Transaction, message: Message) -> None:
     tx.execute(
         "UPDATE copilot_messages SET detail = ?, text = ?, thinking = ? WHERE id = ?",
         _detail(message),
@@ -97,7 +136,6 @@ def finish(tx: Transaction, message: Message) -> None:
         message.id,
     )
     _index(tx, message)
-    tx.emit("message.finished", message)
 
 
 def position(store: Store, message_id: str) -> int | None:
@@ -107,17 +145,26 @@ def position(store: Store, message_id: str) -> int | None:
 
 
 def get(store: Store, message_id: str) -> Message | None:
-    return next(iter(_select(store, "id = ?", message_id)), None)
+    return next(iter(_select(store, "WHERE id = ?", message_id)), None)
 
 
 def latest(store: Store, limit: int, *, after: int = 0, before: int = END) -> list[Message]:
     """The last messages between two positions, oldest first."""
-    where = "seq > ? AND seq < ? ORDER BY seq DESC LIMIT ?"
+    where = "WHERE seq > ? AND seq < ? ORDER BY seq DESC LIMIT ?"
     return _select(store, where, after, before, limit)[::-1]
 
 
+def conversation(store: Store, limit: int, *, after: int, before: int = END) -> list[Message]:
+    """As `latest`, without notices. An index keeps that quick however many of those there are."""
+    where = """json_extract(detail, '$.role') != 'notice' AND seq > ? AND seq < ?
+               ORDER BY seq DESC LIMIT ?"""
+    return _select(store, f"INDEXED BY copilot_conversation WHERE {where}", after, before, limit)[
+        ::-1
+    ]
+
+
 def earliest(store: Store, limit: int, *, after: int) -> list[Message]:
-    return _select(store, "seq > ? ORDER BY seq LIMIT ?", after, limit)
+    return _select(store, "WHERE seq > ? ORDER BY seq LIMIT ?", after, limit)
 
 
 def search(store: Store, query: str, limit: int) -> list[JsonObject]:
@@ -136,9 +183,7 @@ def search(store: Store, query: str, limit: int) -> list[JsonObject]:
 
 
 def _select(store: Store, where: str, *values: object) -> list[Message]:
-    rows = store.query(
-        f"SELECT detail, text, thinking FROM copilot_messages WHERE {where}", *values
-    )
+    rows = store.query(f"SELECT detail, text, thinking FROM copilot_messages {where}", *values)
     return [
         records.structure({**json.loads(detail), "text": text, "thinking": thinking}, Message)
         for detail, text, thinking in rows

@@ -9,7 +9,7 @@ from sqlite_utils import Database, Migrations
 from cognix._errors import StartupError
 
 APPLICATION_ID = 0x43474E58  # "CGNX"
-VERSION = 1
+VERSION = 2
 _SMALLEST_PAGE = 512
 
 migrations = Migrations("cognix")
@@ -44,6 +44,31 @@ def _first_tables(db: Database) -> None:
             content_rowid=seq, tokenize='porter unicode61 remove_diacritics 2')"""
     )
     db.execute("PRAGMA user_version = 1")
+
+
+@migrations(name="002_watches_agents_and_channels")
+def _watches_agents_and_channels(db: Database) -> None:
+    for table in (
+        "copilot_watches (id TEXT PRIMARY KEY, record TEXT NOT NULL)",
+        """copilot_subjects (key TEXT PRIMARY KEY, touched REAL NOT NULL,
+            backlog INTEGER NOT NULL, record TEXT NOT NULL)""",
+        "copilot_seen (seq INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE)",
+        "copilot_reports (seq INTEGER PRIMARY KEY, record TEXT NOT NULL)",
+        """copilot_outbox (seq INTEGER PRIMARY KEY AUTOINCREMENT, channel TEXT NOT NULL,
+            event TEXT NOT NULL, data TEXT NOT NULL, due REAL NOT NULL, retells TEXT,
+            firm INTEGER NOT NULL)""",
+        "copilot_tokens (id TEXT PRIMARY KEY, digest TEXT NOT NULL UNIQUE, record TEXT NOT NULL)",
+        "copilot_agents (id TEXT PRIMARY KEY, state TEXT NOT NULL, record TEXT NOT NULL)",
+    ):
+        db.execute(f"CREATE TABLE {table}")
+    db.table("copilot_subjects").create_index(["backlog", "touched"])
+    db.table("copilot_outbox").create_index(["channel"])
+    db.table("copilot_agents").create_index(["state"])
+    db.execute(
+        """CREATE INDEX copilot_conversation ON copilot_messages (seq)
+           WHERE json_extract(detail, '$.role') != 'notice'"""
+    )
+    db.execute("PRAGMA user_version = 2")
 
 
 def read_only(path: Path) -> closing[sqlite3.Connection]:

@@ -5,10 +5,12 @@ import re
 import sqlite3
 from collections.abc import Collection
 from contextlib import suppress
+from datetime import datetime, tzinfo
 from pathlib import Path
 
 from attrs import evolve, field, frozen
 
+from cognix._clock import QuietHours, zone_named
 from cognix._convert import Invalid, did_you_mean, dumps, parse, records
 from cognix.plugin import JsonObject, ToolError, redact
 
@@ -36,6 +38,21 @@ class Settings:
     families: dict[str, bool] = field(factory=dict)
     spend_cap_usd: float | None = 10
     turn_cap: int | None = None
+    timezone: str | None = None
+    quiet_hours: str | None = None
+    paused: bool = False
+    drift_warning: bool = True
+    show_face: bool = True
+
+    @property
+    def zone(self) -> tzinfo:
+        return zone_named(self.timezone)
+
+    def quiet_until(self, now: datetime) -> datetime | None:
+        """None outside quiet hours."""
+        if self.quiet_hours is None:
+            return None
+        return QuietHours.parse(self.quiet_hours).end_after(now, self.zone)
 
 
 def stored_brain(database: Path) -> str | None:
@@ -112,5 +129,9 @@ class SettingsTable:
         for key, cap in (("spend_cap_usd", new.spend_cap_usd), ("turn_cap", new.turn_cap)):
             if cap is not None and not 0 <= cap <= 10**9:
                 raise Invalid(f"`{key}` must be from 0 to a billion, or null for no cap.")
+        if new.timezone is not None:
+            zone_named(new.timezone)
+        if new.quiet_hours is not None:
+            QuietHours.parse(new.quiet_hours)
         if redact(changes) != changes:
             raise Invalid("That looks like a secret, and secrets do not belong in the settings.")

@@ -1,0 +1,77 @@
+"""Routes for the events: as a stream, or a batch at a time."""
+
+import json
+
+import trio
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+from starlette.types import Receive, Scope, Send
+
+from cognix._errors import Refusal
+from cognix._store.database import Event
+from cognix._store.feed import Follower
+
+from .access import is_still_allowed
+from .exchange import answer, cancel_on_disconnect, parts_of, whole_number
+
+PING_SECONDS = 15.0
+LONGEST_WAIT = 25
+
+
+async def get_events(request: Request) -> Response:
+    return _EventStream(request, Follower(parts_of(request).store, _cursor(request)))
+
+
+async def get_changes(request: Request) -> Response:
+    cursor, saved = _cursor(request), list[Event]()
+    follower = Follower(parts_of(request).store, cursor)
+    with trio.move_on_after(whole_number(request, "wait", 0, LONGEST_WAIT)):
+        while not saved:
+            saved = [event for event in await follower.receive() if event.id is not None]
+    if not is_still_allowed(request):
+        raise Refusal("unauthorized", "The token was revoked.")
+    events = [{"id": it.id, "name": it.type, "data": json.loads(it.data)} for it in saved]
+    return answer({"events": events, "cursor": saved[-1].id if saved else cursor})
+
+
+def _cursor(request: Request) -> int:
+    given = request.headers.get("last-event-id") or request.query_params.get("after")
+    if not given:
+        return parts_of(request).store.cursor
+    return int(given) if given.isascii() and given.isdigit() and len(given) < 19 else -1
+
+
+class _EventStream(Response):
+    def __init__(self, request: Request, follower: Follower) -> None:
+        self._request = request
+        self._follower = follower
+        self.raw_headers = [(b"content-type", b"text/event-stream")]
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        await send({"type": "http.response.start", "status": 200, "headers": self.raw_headers})
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(cancel_on_disconnect, receive, nursery.cancel_scope)
+            await self._stream(send)
+            nursery.cancel_scope.cancel()
+
+    async def _stream(self, send: Send) -> None:
+        text = "retry: 1000\n\n"
+        while is_still_allowed(self._request):
+            await send({"type": "http.response.body", "body": text.encode(), "more_body": True})
+            text = ": ping\n\n"
+            with trio.move_on_after(PING_SECONDS):
+                text = "".join(map(_frame, await self._follower.receive()))
+        await send({"type": "http.response.body"})
+
+
+def _frame(event: Event) -> str:
+    head = "" if event.id is None else f"id: {event.id}\n"
+    # Some readers split lines on these three as well, so they travel as JSON escapes.
+    data = event.data
+    for char in "\x85\u2028\u2029":
+        data = data.replace(char, f"\\u{ord(char):04x}")
+    return f"{head}event: {event.type}\ndata: {data}\n\n"
+
+
+ROUTES = [Route("/events", get_events), Route("/changes", get_changes)]

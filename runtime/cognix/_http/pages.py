@@ -1,0 +1,84 @@
+"""Pages for whoever has their link: an artifact, and the thread. They can run and load nothing."""
+
+import html
+from collections.abc import Sequence
+from datetime import tzinfo
+from urllib.parse import quote
+
+import trio
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, PlainTextResponse, Response
+from starlette.routing import Route
+
+from cognix._errors import Refusal
+from cognix._store import grants, messages
+from cognix._store.export import SPEAKERS
+from cognix._store.messages import Message
+
+from .exchange import parts_of
+
+_PAGE = 100
+_POLICY = {"Content-Security-Policy": "sandbox; default-src 'none'; style-src 'unsafe-inline'"}
+_STYLE = (
+    ":root{color-scheme:light dark}body{font:16px/1.6 system-ui,sans-serif;max-width:46rem;"
+    "margin:2rem auto;padding:0 1rem;overflow-wrap:anywhere}"
+    "pre{overflow:auto;padding:.8rem;background:#8882}"
+    "table{border-collapse:collapse}td,th{border:1px solid #8886;padding:.2rem .6rem}"
+    "article{margin:1rem 0;padding:.4rem 1rem;border:1px solid #8886;border-radius:.6rem}"
+    "header,footer{font-size:.85rem;opacity:.75}.plain{white-space:pre-wrap}"
+)
+
+
+async def show_artifact(request: Request) -> Response:
+    if not (artifact := parts_of(request).artifacts.get(request.path_params["id"])):
+        raise Refusal("not_found", "There is no artifact at this link. It may have been deleted.")
+    if not artifact["name"].lower().endswith((".md", ".markdown")):
+        return PlainTextResponse(artifact["text"], headers=_POLICY)
+    return _page(artifact["name"], await trio.to_thread.run_sync(_markdown, artifact["text"]))
+
+
+async def show_thread(request: Request) -> Response:
+    parts = parts_of(request)
+    grant = grants.find(parts.store, request.path_params["token"])
+    if not grant or grant.scope != "read":
+        raise Refusal("not_found", "There is no thread at this link. It may have been revoked.")
+    end = messages.position(parts.store, request.query_params.get("before", "")) or messages.END
+    found = messages.latest(parts.store, _PAGE + 1, before=end)
+    shown, zone = found[-_PAGE:], parts.settings.current.zone
+    content = await trio.to_thread.run_sync(_articles, shown, zone)
+    if len(found) > _PAGE:
+        content = f'<p><a href="?before={quote(shown[0].id, safe="")}">Earlier</a></p>{content}'
+    return _page("Cognix thread", f"<main><h1>Cognix thread</h1><p>Read-only.</p>{content}</main>")
+
+
+def _articles(shown: Sequence[Message], zone: tzinfo) -> str:
+    articles = []
+    for message in shown:
+        speaker = "Owner" if message.role == "owner" else SPEAKERS[message.role]
+        head = [speaker, f"{message.created_at.astimezone(zone):%Y-%m-%d %H:%M %Z}"]
+        head += [message.outcome] if message.outcome not in (None, "completed") else []
+        if message.role == "assistant" or message.kind == "agent":
+            text = _markdown(message.text)
+        else:
+            text = f'<p class="plain">{html.escape(message.text)}</p>'
+        sources = html.escape("; ".join(f"{s.path}: {s.heading}" for s in message.sources))
+        foot = f"<footer>Sources: {sources}</footer>" if sources else ""
+        articles.append(f"<article><header>{' · '.join(head)}</header>{text}{foot}</article>")
+    return "".join(articles)
+
+
+def _markdown(text: str) -> str:
+    from markdown_it import MarkdownIt
+
+    return str(MarkdownIt("js-default").disable("image").render(text))  # raw HTML stays text
+
+
+def _page(title: str, content: str) -> Response:
+    return HTMLResponse(
+        '<!doctype html><meta charset="utf-8"><meta name="viewport" content="width=device-width">'
+        f"<title>{html.escape(title)}</title><style>{_STYLE}</style>{content}",
+        headers=_POLICY,
+    )
+
+
+ROUTES = [Route("/artifacts/{id}", show_artifact), Route("/shared/{token}", show_thread)]

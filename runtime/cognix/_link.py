@@ -1,0 +1,111 @@
+"""What the service lends to the part of a surface or a host that lives inside it."""
+
+from __future__ import annotations
+
+import logging
+import math
+from collections.abc import Awaitable, Callable
+from contextlib import AbstractAsyncContextManager
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+import trio
+
+from cognix._config import plugin_table
+from cognix._convert import storable
+from cognix._errors import describe
+from cognix._store.outbox import Entry
+from cognix._store.state import Slot
+from cognix.plugin import Delivery, Json, redact
+
+if TYPE_CHECKING:
+    from cognix._parts import Parts
+    from cognix.client import Client
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+FIRST_PAUSE, LONGEST_PAUSE = 1.0, 300.0
+_LONGEST_SLEEP = 60.0
+
+
+class ServiceLink:
+    def __init__(self, parts: Parts, name: str) -> None:
+        self._parts = parts
+        self._name = name
+        self._state = Slot(f"channel.{name}", dict[str, Json])
+        self._said: str | None = None
+        self._undelivered: str | None = None
+
+    @property
+    def problem(self) -> str | None:
+        return self._said or self._undelivered
+
+    @property
+    def url(self) -> str:
+        return self._parts.public_url
+
+    @property
+    def folder(self) -> Path:
+        self._parts.home.create()
+        folder = self._parts.home.data_dir / "plugins" / self._name
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        return folder
+
+    def config(self, record: type[T]) -> T | None:
+        return plugin_table(self._parts.config, self._parts.home.config, self._name, record)
+
+    def connect(self) -> AbstractAsyncContextManager[Client]:
+        from cognix.client import connect
+
+        return connect(surface=self._name, home=self._parts.home.data_dir)
+
+    def load(self) -> Json:
+        return (self._state.read(self._parts.store) or {}).get("state")
+
+    def save(self, state: Json) -> None:
+        with self._parts.store.transaction() as tx:
+            self._state.write(tx, {"state": state})
+            tx.emit("channel.changed", {"id": self._name})
+
+    def complain(self, problem: str | None) -> None:
+        problem = problem and storable(redact(problem))
+        if problem and problem != self._said:
+            log.warning("%s: %s", self._name, problem)
+        self._said = problem
+
+    def subscribe(self, wanted: bool) -> None:
+        self._parts.outbox.subscribe(self._name, wanted=wanted)
+
+    async def deliver(self, send: Callable[[Delivery], Awaitable[None]]) -> None:
+        pause = FIRST_PAUSE
+        while True:
+            entry = await self._next_entry()
+            try:
+                await send(Delivery(entry.event, entry.data, self._is_silent(entry)))
+            except Exception as error:
+                problem = f"A delivery failed, and will be tried again. {describe(error)}"
+                if problem != self._undelivered:
+                    log.warning("%s: %s", self._name, problem)
+                self._undelivered = problem
+                await trio.sleep(pause)
+                pause = min(pause * 2, LONGEST_PAUSE)
+            else:
+                self._undelivered, pause = None, FIRST_PAUSE
+                self._parts.outbox.remove(self._name, entry)
+
+    async def _next_entry(self) -> Entry:
+        outbox, now = self._parts.outbox, self._parts.store.now
+        await trio.lowlevel.checkpoint()
+        while not (entry := outbox.first(self._name)):
+            due = outbox.next_due(self._name)
+            seconds = min((due - now()).total_seconds(), _LONGEST_SLEEP) if due else math.inf
+            with trio.move_on_after(max(seconds, 0.001)):
+                await outbox.filled.wait()
+        return entry
+
+    def _is_silent(self, entry: Entry) -> bool:
+        notice, parts = entry.data.get("notice") or {}, self._parts
+        quiet = parts.settings.current.quiet_until(parts.store.now())
+        return bool(notice.get("silent") or (quiet and not notice.get("urgent")))
