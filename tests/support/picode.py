@@ -181,7 +181,7 @@ class _Handler(BaseHTTPRequestHandler):
             if (self.command, path) == ("GET", "/api/events"):
                 return self.stream(self.headers.get("Last-Event-ID") or call.query.get("after", ""))
             with daemon.lock:
-                status, value = daemon.route(call)
+                status, value = daemon.handle(call)
         except Rejected as rejected:
             status, value = rejected.status, {"error": rejected.message}
         if daemon._crash_on == (self.command, path):

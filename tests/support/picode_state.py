@@ -72,7 +72,7 @@ def _find(table, key, noun):
     return table[key]
 
 
-def _add(table, name, **fields):
+def _add(table, name, /, **fields):
     key = f"{re.sub('[^a-z0-9]+', '-', name.lower()).strip('-')[:24]}-{secrets.token_hex(3)}"
     table[key] = {"id": key, "createdAt": now(), **fields}
     return table[key]
@@ -97,6 +97,7 @@ class State:
         self.workspaces, self.agents, self.inbox, self.pins, self.automations = {}, {}, {}, {}, {}
         self.pi_settings, self.artifacts, self.spend = {}, [], 0.0
         self.cli_updates, self.package_updates = {}, []
+        self.launch = {key: {"args": [], "env": {"VENDOR": "kept-in-launch-env"}} for key in CLIS}
         self.prompts = []
         """What was typed or sent to agents, as `(agent id, text)`."""
         self.extra = {}
@@ -106,7 +107,7 @@ class State:
         self.log, self.readers, self.latest, self._losing = [], [], 0, False
         self.workspace = _add(self.workspaces, "shop", name="shop", path="/srv/shop")
 
-    def route(self, call):
+    def handle(self, call):
         asked = f"{call.method} {call.path}"
         if asked in self.extra:
             if isinstance(self.extra[asked], Rejected):
@@ -261,12 +262,18 @@ class State:
 
     @route("GET /api/clis")
     def _clis(self, call):
-        config = {"executable": "", "args": [], "env": {"VENDOR": "kept-in-launch-env"}}
-        rows = [{"id": k, "name": v, "installed": True, "config": config} for k, v in CLIS.items()]
+        rows = [{"id": key, "name": name, "installed": True} for key, name in CLIS.items()]
         for row in rows:
+            row["config"] = self.launch[row["id"]]
             if latest := self.cli_updates.get(row["id"]):
                 row["diagnostic"] = {"version": "1.0.0", "latest": latest, "updateAvailable": True}
         return {"clis": rows, "terminalAvailable": True}
+
+    @route("PUT /api/clis/{cli}")
+    def _configure(self, call, key):
+        _find(self.launch, key, "CLI")
+        self.launch[key] = call.fields(executable=str, args=list, env=dict, tools=list)
+        return {"id": key, "config": self.launch[key], "plan": {"argv": self.launch[key]["args"]}}
 
     @route("GET /api/packages/updates")
     def _packages(self, call):
@@ -506,19 +513,16 @@ class State:
         return {"automation": self.automations[key]}
 
     def _automation_fields(self, call, old):
-        texts = ["name", "workspaceId", "action", "targetAgentId", "prompt", "cron", "cli"]
-        given = call.fields(**dict.fromkeys(texts, str), enabled=bool, maxCostUsd=int | float)
+        texts = dict.fromkeys(["name", "workspaceId", "action", "targetAgentId", "prompt"], str)
+        given = call.fields(**texts, cli=str, enabled=bool, maxCostUsd=int | float, schedules=list)
         new = old | {k: v if k == "enabled" else v or None for k, v in given.items()}
         _need(0 < len(new.get("name") or "") <= 60, "name is required, up to 60 characters")
         _need(new.get("action") in ("start", "message"), "action must be start or message")
         _need(new["action"] == "start" or new.get("targetAgentId"), "it needs a target agent")
         _need(new.get("prompt"), "prompt is required")
-        cron = new.pop("cron") if "cron" in given else None
-        if "cron" in given:
-            _need(len((cron or "").split()) == 5, "an automation needs a schedule or a webhook")
-            new["schedules"] = [
-                {"id": secrets.token_hex(3), "cron": cron, "tz": "", "enabled": True}
-            ]
+        for rule in given.get("schedules", ()):
+            _need(len(rule.get("cron", "").split()) == 5, "cron needs five fields")
+            rule.update({"id": secrets.token_hex(3), "label": "", "tz": "", "enabled": True} | rule)
         _need(new.get("schedules"), "an automation needs a schedule or a webhook")
         return new | {"updatedAt": now()}
 
