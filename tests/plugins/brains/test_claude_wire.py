@@ -106,7 +106,8 @@ def test_ready_comes_only_once_our_tools_are_connected():
     signals += feed(wire, response("initialize", models=[{"value": "opus"}]))
     signals += feed(wire, response("another"), response("mcp_reconnect"))
     steps = ["initialize", "mcp_reconnect", "mcp_status"]
-    assert requests(signals) == [s.step for s in signals if isinstance(s, Handshake)] == steps
+    assert [s.step for s in signals if isinstance(s, Handshake)] == steps
+    assert requests(signals) == [*steps[:2], "get_context_usage", steps[2]]
     assert Identity(models=("opus",)) in signals
     assert Ready() not in signals
     assert feed(wire, response("mcp_status", mcpServers=[SERVER])) == [Ready()]

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from cognix.plugin import Ended, Job, JsonObject, Paragraph, Session, Signal, Wire
 
+from ..project import as_task
 from .fields import dig, text
 from .steps import Step
 from .wire import AcpWire, answer
@@ -43,7 +44,7 @@ class AgentWire(Wire):
 
     def prompt(self, text: str) -> Iterable[Signal]:
         self._steps.clear()
-        return self.inner.prompt(text)
+        return self.inner.prompt(as_task(text))
 
     def interrupt(self) -> Iterator[Signal]:
         yield from self.inner.interrupt()
@@ -58,21 +59,26 @@ class AgentWire(Wire):
             if self.inner.running:  # or it is history that `session/load` replays
                 if update["sessionUpdate"] == "tool_call":
                     yield Paragraph()
-                yield self._note(update).work()
+                step = self._note(update)
+                yield step.work()
+                step.check()
         elif frame.get("method") == "session/request_permission" and frame.get("id") is not None:
             yield from self._ask(frame)
         else:
+            stopped = self.inner.stopping
             for signal in self.inner.receive(frame):
                 if isinstance(signal, Ended):
                     yield from self._withdraw()
-                yield signal
+                    yield self._explain(signal, stopped=stopped)
+                else:
+                    yield signal
 
     def permit(self, request: str, allowed: bool) -> Iterator[Signal]:
         if request in self._asked:
             frame, step = self._asked.pop(request)
             yield answer(frame, "allow_once" if allowed else "reject_once")
+            step.allowed = allowed
             if not allowed:
-                step.refused = True
                 yield step.work()
 
     def _ask(self, frame: JsonObject) -> Iterator[Signal]:
@@ -84,6 +90,12 @@ class AgentWire(Wire):
         self._asked[request] = frame, step
         yield step.work()
         yield step.permission(request, self.inner.session.cwd)
+
+    def _explain(self, ended: Ended, *, stopped: bool) -> Ended:
+        denied = any(step.allowed is False for step in self._steps.values())
+        if ended.outcome == "interrupted" and denied and not stopped:
+            return Ended("interrupted", "It stops when a request is denied.")
+        return ended
 
     def _withdraw(self) -> Iterator[Signal]:
         while self._asked:

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Literal
 
-from cognix.plugin import Edit, JsonObject, Permission, Work
+from cognix.plugin import BrainError, Edit, JsonObject, Permission, Work, visible
 
 from .fields import dig, objects, text
 
@@ -24,7 +24,8 @@ class Step:
     def __init__(self, key: str) -> None:
         self.key = key
         self.call: JsonObject = {}
-        self.refused = False
+        self.allowed: bool | None = None
+        """The answer to its latest request."""
         self._edits: tuple[Edit, ...] = ()
 
     @property
@@ -54,13 +55,19 @@ class Step:
         pieces = (text(item, "content", "text") for item in objects(self.call, "content"))
         return "\n".join(filter(None, pieces))
 
+    def check(self) -> None:
+        """Raise if it went ahead with no request, as a later version of the agent might."""
+        acts = self.call.get("kind") in ("delete", "edit", "execute", "fetch", "move")
+        if acts and self.call.get("status") == "completed" and self.allowed is None:
+            raise BrainError(f"It did not ask before this step: {visible(self.work().label[:80])}")
+
     def work(self) -> Work:
         state = _STATES.get(text(self.call, "status"), "running")
         return Work(
             id=self.key,
             label=text(self.call, "title") or self.command() or "A tool",
             kind=_KINDS.get(text(self.call, "kind"), "other"),
-            state="refused" if self.refused else state,
+            state="refused" if self.allowed is False else state,
             input=self.command(),
             output=self.output(),
             edits=self._edits,

@@ -63,7 +63,15 @@ class AcpWire(Wire):
     def prompt(self, text: str) -> Iterator[Signal]:
         if not (self._instructed or self._prompted):
             text = f"<instructions>\n{self.session.instructions}\n</instructions>\n\n{text}"
-        self._prompted = self.running = True
+        self._prompted = True
+        yield from self._run(text)
+
+    def command(self, line: str) -> Iterator[Signal]:
+        """Start a run with one of the agent's own commands, such as `/compact`."""
+        return self._run(line)
+
+    def _run(self, text: str) -> Iterator[Signal]:
+        self.running = True
         self._calls = self.calls_class(self.session.tools)
         params = {"sessionId": self._meter.session_id, "prompt": [{"type": "text", "text": text}]}
         yield self._request("session/prompt", params, self._finish)
@@ -172,7 +180,7 @@ class AcpWire(Wire):
                     yield Occupancy(used=used, window=count(update, "size") or None)
             case "config_option_update":
                 yield from _identify(_model_option(update))
-            case _ if not self._prompted:
+            case _ if not (self._prompted or self.running):
                 pass  # history that `session/load` replays
             case "agent_message_chunk" if words and self.running:
                 yield Text(words)

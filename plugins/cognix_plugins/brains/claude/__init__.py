@@ -1,10 +1,11 @@
-"""Claude Code as a brain, over its stream-json protocol."""
+"""Claude Code as a brain and as a coding agent, over its stream-json protocol."""
 
 from collections.abc import Iterable
 
 from cognix.plugin import Brain, hookimpl
 
 from .account import account
+from .agent import start
 from .launch import PATIENCE_SECONDS, launch
 from .owner import login_files
 from .probe import PROBE
@@ -15,13 +16,14 @@ CLAUDE = Brain(
     command=("claude",),
     lock="no-native-tools",
     launch=launch,
-    can=frozenset({"resume", "usage"}),
+    can=frozenset({"compact", "resume", "usage"}),
     install="npm install -g @anthropic-ai/claude-code",
     login="Run `claude auth login`.",
     login_files=login_files,
     patience=PATIENCE_SECONDS,
     account=account,
     probe=PROBE,
+    agent=start,
 )
 
 

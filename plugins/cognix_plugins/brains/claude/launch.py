@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from cognix.plugin import BrainError, Launch, Session
+from cognix.plugin import BrainError, JsonObject, Launch, Session
 
 from .owner import read_provider
 from .wire import SERVER, ClaudeWire
@@ -21,16 +21,10 @@ STREAM_FLAGS = (
     "--thinking-display=summarized",
     "--system-prompt-snapshot=off",  # or a resumed session would keep its old persona
 )
-_LOCK_FLAGS = (
-    *("--tools", ""),
-    *("--setting-sources", ""),
-    "--strict-mcp-config",
-    "--disable-slash-commands",
-    "--no-chrome",
-    "--permission-mode=dontAsk",
-    f"--allowedTools=mcp__{SERVER}",
-)
+ISOLATION_FLAGS = (*("--setting-sources", ""), "--strict-mcp-config", "--no-chrome")
+_LOCK_FLAGS = (*("--tools", ""), "--permission-mode=dontAsk", f"--allowedTools=mcp__{SERVER}")
 _LOCK_SETTINGS = {
+    "autoCompactEnabled": True,
     "crossSessionInbound": "refuse",  # or any of the owner's other sessions could prompt this one
     "disableAllHooks": True,
     "disableClaudeAiConnectors": True,
@@ -42,7 +36,9 @@ _LOCK_ENV = {
     "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
     "CLAUDE_CODE_PLUGIN_DIRS": "",
     "CLAUDE_CODE_RESTRICTED": "1",
+    "DISABLE_AUTO_COMPACT": "0",
     "DISABLE_AUTOUPDATER": "1",
+    "DISABLE_COMPACT": "0",
     "ENABLE_CLAUDEAI_MCP_SERVERS": "false",
     # Each of these would take away our tools or the owner's login, or start a run unasked.
     "CLAUDE_CODE_COORDINATOR_MODE": "0",
@@ -55,9 +51,9 @@ _LOCK_ENV = {
 
 
 def launch(session: Session) -> Launch:
-    provider, variables = read_provider(session.env)
-    env = {**session.env, **variables}
-    pinned = _LOCK_ENV | _no_proxy(env, session.mcp_url) | _extra_body(env)
+    settings, env = isolate(session.env, {})
+    direct = _no_proxy(env, session.mcp_url)
+    settings["env"] |= direct
     server = {
         "type": "http",
         "url": session.mcp_url,
@@ -65,12 +61,11 @@ def launch(session: Session) -> Launch:
     }
     files = {
         "mcp-config": json.dumps({"mcpServers": {SERVER: server}}),
-        # `env` in ~/.claude.json outranks the environment, and only a settings file outranks that.
-        "settings": json.dumps(provider | _LOCK_SETTINGS | {"env": pinned}),
+        "settings": json.dumps(settings),
         "system-prompt-file": session.instructions,
     }
     options = {
-        **{flag: _write_private(session.scratch / flag, text) for flag, text in files.items()},
+        **{flag: write_private(session.scratch / flag, text) for flag, text in files.items()},
         "model": session.model,
         "resume": session.resume,
         "max-budget-usd": session.budget_usd,
@@ -79,12 +74,22 @@ def launch(session: Session) -> Launch:
         argv=[
             *session.command,
             *STREAM_FLAGS,
+            *ISOLATION_FLAGS,
             *_LOCK_FLAGS,
             *(f"--{flag}={value}" for flag, value in options.items() if value is not None),
         ],
-        env=env | pinned,
+        env=env | direct,
         wire=ClaudeWire(session.tools),
     )
+
+
+def isolate(env: Mapping[str, str], more: Mapping[str, str]) -> tuple[JsonObject, dict[str, str]]:
+    """Settings and an environment with the owner's provider, and nothing else of theirs."""
+    provider, variables = read_provider(env)
+    theirs = {**env, **variables}
+    pinned = {**_LOCK_ENV, **_extra_body(theirs), **more}
+    # `env` in ~/.claude.json outranks the environment, and only a settings file outranks that.
+    return provider | _LOCK_SETTINGS | {"env": pinned}, theirs | pinned
 
 
 def _no_proxy(env: Mapping[str, str], url: str) -> dict[str, str]:
@@ -105,7 +110,7 @@ def _extra_body(env: Mapping[str, str]) -> dict[str, str]:
     return {name: json.dumps({k: v for k, v in fields if k not in ("mcp_servers", "tools")})}
 
 
-def _write_private(path: Path, text: str) -> Path:
+def write_private(path: Path, text: str) -> Path:
     path.touch(mode=0o600)
     path.write_text(text, encoding="utf-8")
     return path

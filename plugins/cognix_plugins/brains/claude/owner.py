@@ -1,10 +1,12 @@
-"""The little that we take from the owner's own Claude Code set-up: how to reach their model."""
+"""The little that we take from the owner's own Claude Code set-up, such as their provider."""
 
 import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from cognix.plugin import BrainError, JsonObject, decode_text
+
+from ..acp.fields import dig
 
 # Chosen by name, so that a setting from a later version stays out until it has been looked at.
 _PROVIDER_KEYS = (
@@ -25,14 +27,14 @@ _PLACES = ("CLAUDE_CONFIG_DIR", "HOME", "PATH")
 
 
 def login_files(env: Mapping[str, str]) -> Sequence[Path]:
-    folder = _folder(env)
-    account = (folder if env.get("CLAUDE_CONFIG_DIR") else folder.parent) / ".claude.json"
-    return [folder / ".credentials.json", folder / "settings.json", account]
+    own = folder(env)
+    account = (own if env.get("CLAUDE_CONFIG_DIR") else own.parent) / ".claude.json"
+    return [own / ".credentials.json", own / "settings.json", account]
 
 
 def read_provider(env: Mapping[str, str]) -> tuple[JsonObject, dict[str, str]]:
     """Return the provider's settings and the variables from the owner's `settings.json`."""
-    path = _folder(env) / "settings.json"
+    path = folder(env) / "settings.json"
     settings = _read(path)
     variables = settings.get("env") or {}
     if not isinstance(variables, dict):
@@ -47,7 +49,16 @@ def read_provider(env: Mapping[str, str]) -> tuple[JsonObject, dict[str, str]]:
     )
 
 
-def _folder(env: Mapping[str, str]) -> Path:
+def denials(env: Mapping[str, str], project: Path) -> list[str]:
+    """The rules by which the owner and the project forbid things. Those that allow stay out."""
+    files = [project / ".claude" / name for name in ("settings.json", "settings.local.json")]
+    lists = (
+        dig(_read(path), "permissions", "deny") for path in [folder(env) / "settings.json", *files]
+    )
+    return [str(rule) for rules in lists if isinstance(rules, list) for rule in rules]
+
+
+def folder(env: Mapping[str, str]) -> Path:
     return Path(env.get("CLAUDE_CONFIG_DIR") or Path(env.get("HOME") or Path.home(), ".claude"))
 
 

@@ -26,6 +26,7 @@ class Run:
         self.limited = False
         self.refused = False
         """The provider turned down the login."""
+        self.compacted = False
         self._last_status: Json = None
         self._text = Prose(Text)
         self._thinking = Prose(Thinking)
@@ -72,7 +73,8 @@ class Run:
             yield _retrying(frame)
 
     def end(self, result: JsonObject, resets_at: datetime | None) -> Ended:
-        if result.get("subtype") == "success" and not result.get("is_error"):
+        in_vain = result.get("local_command") == "compact" and not self.compacted
+        if result.get("subtype") == "success" and not (result.get("is_error") or in_vain):
             return Ended("completed")
         reason = complaint(result)
         aborted = str(result.get("terminal_reason")).startswith("aborted")

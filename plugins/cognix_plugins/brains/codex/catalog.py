@@ -44,13 +44,18 @@ _PLAIN = {
 def catalog(
     command: Sequence[str], env: Mapping[str, str], settings: JsonObject
 ) -> list[JsonObject]:
-    """The owner's own catalog or else the built-in one, and the chosen model if it lacks that."""
-    own = text(settings, "model_catalog_json")
-    entries = _read(own, env) if own else _built_in(command, env)
+    """The known models and the chosen one, with no tools."""
+    entries = known(command, env, settings)
     chosen = text(settings, "model") or ("" if entries else _ZED_DEFAULT)
     if chosen and all(entry.get("slug") != chosen for entry in entries):
         entries.append({**_PLAIN, "slug": chosen, "display_name": chosen})
     return [entry | _NO_TOOLS for entry in entries]
+
+
+def known(command: Sequence[str], env: Mapping[str, str], settings: JsonObject) -> list[JsonObject]:
+    """The owner's own catalog, or else the built-in one if the adapter can list it."""
+    own = text(settings, "model_catalog_json")
+    return _read(own, env) if own else _built_in(command, env)
 
 
 def _read(name: str, env: Mapping[str, str]) -> list[JsonObject]:

@@ -5,11 +5,12 @@ their settings from there, and each ignores those that only the other knows.
 """
 
 import json
+from collections.abc import Mapping
 from pathlib import Path
 
 from attrs import evolve
 
-from cognix.plugin import BrainError, JsonObject, Launch, Session
+from cognix.plugin import BrainError, Job, JsonObject, Launch, Session
 
 from ..acp.fields import text
 from . import owner
@@ -33,13 +34,11 @@ Among them is `CODEX_PATH`, which would run another binary than the one that was
 """
 _DROPPED = ("CODEX_", "OTEL_", "APP_SERVER_LOGS", "DEFAULT_AUTH_REQUEST")
 _SWITCHES = {
-    # No machine to work on. Only this removes `view_image`, which reads files in any mode.
-    "CODEX_EXEC_SERVER_URL": "none",
     "INITIAL_AGENT_MODE": "read-only",
     "NO_BROWSER": "1",
     "NO_COLOR": "1",
 }
-_FEATURES_OFF = (
+FEATURES_OFF = (
     "apps",
     "browser_use",
     "computer_use",
@@ -59,16 +58,19 @@ _FEATURES_OFF = (
     "unified_exec",
     "view_image",
 )
-_LOCK = {
+_ALWAYS = {
     "analytics": {"enabled": False},
     "check_for_update_on_startup": False,
     "cli_auth_credentials_store": "file",
-    "features": dict.fromkeys(_FEATURES_OFF, False),
+    "project_doc_max_bytes": 0,
+    "web_search": "disabled",
+}
+_LOCK = {
+    "features": dict.fromkeys(FEATURES_OFF, False),
     "include_apps_instructions": False,
     "include_collaboration_mode_instructions": False,
     "include_environment_context": False,
     "include_permissions_instructions": False,
-    "project_doc_max_bytes": 0,
     "project_root_markers": [],  # nothing from the folders above ours
     "sandbox_mode": "read-only",
     "skills": {"include_instructions": False, "bundled": {"enabled": False}},
@@ -76,43 +78,15 @@ _LOCK = {
         "experimental_request_user_input": {"enabled": False},
         "update_plan": {"enabled": False},
     },
-    "web_search": "disabled",
 }
 
 
 def launch(session: Session) -> Launch:
-    settings = owner.provider_settings(session.env)
-    if owner.login_is_in_keyring(settings, session.env):
-        raise BrainError(
-            "Its login is in the system's keyring, which only your own Codex folder can use. Set "
-            '`cli_auth_credentials_store = "file"` in Codex\'s config.toml, and sign in again.'
-        )
+    settings = usable_settings(session.env)
     if session.model:
         settings["model"] = session.model
-    _link(session.keep / "config.toml", _write_config(session, settings))
-    for name in owner.SECRETS:  # not copies: a login's token is good for only one refresh
-        _link(session.keep / name, owner.folder(session.env) / name)
-    env = {
-        name: value
-        for name, value in session.env.items()
-        if name in _INHERITED or not name.startswith(_DROPPED)
-    }
-    env |= _SWITCHES | {
-        "CODEX_HOME": str(session.keep),
-        "HOME": str(_home_without_skills(session)),
-        _TOKEN: session.mcp_token,
-    }
-    # Naming the model makes sure of it: a resumed session would keep the one that it last had.
-    wire = CodexWire(evolve(session, model=text(settings, "model") or None))
-    return Launch(argv=session.command, env=env, wire=wire)
-
-
-def _write_config(session: Session, settings: JsonObject) -> Path:
-    """It goes when the process does, since a provider's settings may hold a key."""
-    import tomlkit
-
-    models, prompt = session.scratch / "models.json", session.scratch / "prompt.txt"
-    models.write_text(json.dumps({"models": catalog(session.command, session.env, settings)}))
+    models = catalog(session.command, session.env, settings)
+    prompt = session.scratch / "prompt.txt"
     prompt.write_text(session.instructions, "utf-8", errors="replace")
     server = {
         "url": session.mcp_url,
@@ -121,14 +95,46 @@ def _write_config(session: Session, settings: JsonObject) -> Path:
         "required": True,
         "tool_timeout_sec": PATIENCE,
     }
-    ours = {
-        "mcp_servers": {"cognix": server},
-        "model_catalog_json": str(models),
-        "model_instructions_file": str(prompt),
+    ours = {"mcp_servers": {"cognix": server}, "model_instructions_file": str(prompt)}
+    env = confine(session, settings | _LOCK | ours, models) | {
+        # No machine to work on. Only this removes `view_image`, which reads files in any mode.
+        "CODEX_EXEC_SERVER_URL": "none",
+        "HOME": str(_home_without_skills(session)),
+        _TOKEN: session.mcp_token,
     }
-    config = session.scratch / "config.toml"
-    config.write_text(tomlkit.dumps(settings | _LOCK | ours), "utf-8")
-    return config
+    # Naming the model makes sure of it: a resumed session would keep the one that it last had.
+    wire = CodexWire(evolve(session, model=text(settings, "model") or None))
+    return Launch(argv=session.command, env=env, wire=wire)
+
+
+def usable_settings(env: Mapping[str, str]) -> JsonObject:
+    settings = owner.provider_settings(env)
+    if owner.login_is_in_keyring(settings, env):
+        raise BrainError(
+            "Its login is in the system's keyring, which only your own Codex folder can use. Set "
+            '`cli_auth_credentials_store = "file"` in Codex\'s config.toml, and sign in again.'
+        )
+    return settings
+
+
+def confine(start: Session | Job, config: JsonObject, models: list[JsonObject]) -> dict[str, str]:
+    """Make `keep` a Codex folder with the owner's login, and give the environment that uses it."""
+    import tomlkit
+
+    if models:
+        (listing := start.scratch / "models.json").write_text(json.dumps({"models": models}))
+        config = config | {"model_catalog_json": str(listing)}
+    # It goes when the process does, since a provider's settings may hold a key.
+    (file := start.scratch / "config.toml").write_text(tomlkit.dumps(config | _ALWAYS), "utf-8")
+    _link(start.keep / "config.toml", file)
+    for name in owner.SECRETS:  # not copies: a login's token is good for only one refresh
+        _link(start.keep / name, owner.folder(start.env) / name)
+    env = {
+        name: value
+        for name, value in start.env.items()
+        if name in _INHERITED or not name.startswith(_DROPPED)
+    }
+    return env | _SWITCHES | {"CODEX_HOME": str(start.keep)}
 
 
 def _home_without_skills(session: Session) -> Path:

@@ -15,6 +15,8 @@ from ..acp.fields import dig, text
 
 _RETRY = re.compile(r"Reconnecting\.\.\. (\d+)/(\d+)")
 _LOGGED_RETRY = re.compile(r'Handled error during turn: (Reconnecting.*?) Some\("(.*)"\)$')
+_COMPACTED = re.compile(r"Context compacted\n\Z|Heads up: Long threads and multiple compactions")
+"""What Zed's adapter says of a compaction, as if the model had."""
 _RESET = re.compile(r"(?i)try again at (?:(\w{3} \d+)\w\w(, \d{4}) )?(\d+:\d\d [AP]M)")
 
 
@@ -42,9 +44,17 @@ class CodexWire(AcpWire):
         self._broken, self._notice = False, ""
         return super().prompt(text)
 
+    def compact(self) -> Iterator[Signal]:
+        self._broken, self._notice = False, ""
+        return self.command("/compact")
+
     def receive(self, frame: JsonObject) -> Iterator[Signal]:
         if text(frame, "result", "agentInfo", "name").startswith("@agentclientprotocol/"):
             self._successor = True
+        if not self._successor and _COMPACTED.match(
+            text(frame, "params", "update", "content", "text")
+        ):
+            return
         if self._successor:
             if session_id := text(frame, "result", "sessionId"):
                 yield _name_session(session_id)

@@ -6,6 +6,7 @@ from pathlib import Path
 from cognix.plugin import Brain, hookimpl
 
 from .account import account
+from .agent import start
 from .lock import launch
 from .owner import config_files, folder
 from .probe import PROBE
@@ -31,5 +32,6 @@ def cognix_brains() -> Iterable[Brain]:
             patience=60,
             account=account,
             probe=PROBE,
+            agent=start,
         )
     ]

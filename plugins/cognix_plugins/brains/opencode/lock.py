@@ -34,7 +34,6 @@ _INHERITED = frozenset(
 )
 """OpenCode's variables for logins and models. Its others, known or not, are dropped."""
 _SWITCHES = {
-    "OPENCODE_PURE": "1",  # no outside plugins; the built-in ones that sign in stay
     "OPENCODE_DISABLE_PROJECT_CONFIG": "1",  # nothing from the folders above ours
     "OPENCODE_DISABLE_CLAUDE_CODE": "1",
     "OPENCODE_DISABLE_EXTERNAL_SKILLS": "1",
@@ -59,8 +58,19 @@ def launch(session: Session) -> Launch:
 
 def confine(env: Mapping[str, str], config: JsonObject, *, home: Path, cwd: Path) -> dict[str, str]:
     """Write `config` under `home`, and give the environment in which OpenCode sees no other."""
-    prevent_download(home / "opencode")
     prevent_download(cwd)
+    return private_env(env, config, home) | {
+        "OPENCODE_PURE": "1",  # no outside plugins; the built-in ones that sign in stay
+        # A second loader ignores the switches, and runs the plugins in any `.opencode` above the
+        # working folder, unless that folder is itself the configuration folder.
+        "OPENCODE_CONFIG_DIR": str(cwd),
+        "GIT_DIR": os.devnull,  # or it writes to a repository that our folder happens to be in
+    }
+
+
+def private_env(env: Mapping[str, str], config: JsonObject, home: Path) -> dict[str, str]:
+    """Write `config` under `home`, and give the environment that makes it the owner's."""
+    prevent_download(home / "opencode")
     # OpenCode finds `{file:...}` in the raw text, where an escaped path would not be found.
     (home / "opencode/opencode.json").write_text(json.dumps(config, ensure_ascii=False), "utf-8")
     kept = {
@@ -70,12 +80,8 @@ def confine(env: Mapping[str, str], config: JsonObject, *, home: Path, cwd: Path
     }
     private = {
         "XDG_CONFIG_HOME": str(home),
-        # A second loader ignores the switches, and runs the plugins in any `.opencode` above the
-        # working folder, unless that folder is itself the configuration folder.
-        "OPENCODE_CONFIG_DIR": str(cwd),
         "OPENCODE_TEST_HOME": str(home),  # hides ~/.opencode, yet cloud logins under HOME work
         "OPENCODE_SERVER_PASSWORD": secrets.token_urlsafe(),  # `acp` also listens on a port
-        "GIT_DIR": os.devnull,  # or it writes to a repository that our folder happens to be in
         "TMPDIR": str(home),  # it leaves unpacked libraries behind
     }
     return kept | _SWITCHES | private

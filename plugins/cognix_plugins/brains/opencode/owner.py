@@ -15,7 +15,7 @@ _XDG_DEFAULTS = {
     "XDG_DATA_HOME": ".local/share",
     "XDG_STATE_HOME": ".local/state",
 }
-_NAMES = ("opencode.json", "opencode.jsonc")
+NAMES = ("opencode.json", "opencode.jsonc")
 _STRING = r'("(?:[^"\\\n]|\\.)*")'
 _COMMENT = re.compile(_STRING + r"|//[^\n]*|/\*.*?\*/", re.DOTALL)
 _TRAILING_COMMA = re.compile(_STRING + r"|,(?=\s*[}\]])")
@@ -30,12 +30,12 @@ def folder(env: Mapping[str, str], variable: str) -> Path:
 
 def config_files(env: Mapping[str, str]) -> list[Path]:
     """The files that OpenCode reads outside a project. A later one overrides an earlier one."""
-    files = [folder(env, "XDG_CONFIG_HOME") / name for name in ("config.json", *_NAMES)]
+    files = [folder(env, "XDG_CONFIG_HOME") / name for name in ("config.json", *NAMES)]
     if custom := env.get("OPENCODE_CONFIG"):
         files.append(Path(custom))
-    files += [_home(env) / ".opencode" / name for name in _NAMES]
+    files += [_home(env) / ".opencode" / name for name in NAMES]
     if custom := env.get("OPENCODE_CONFIG_DIR"):
-        files += [Path(custom) / name for name in _NAMES]
+        files += [Path(custom) / name for name in NAMES]
     return files
 
 
@@ -43,16 +43,21 @@ def provider_settings(env: Mapping[str, str]) -> JsonObject:
     """The owner's providers and choice of model, merged as OpenCode would merge them."""
     settings = _last_used_model(env)
     for path in config_files(env):
-        kept = _parse(_read(path), str(path), env)
+        kept = _kept(read_config(path, env))
         settings = _merge(settings, _anchor_files(kept, path.parent))
     inline = _parse(env.get("OPENCODE_CONFIG_CONTENT", ""), "OPENCODE_CONFIG_CONTENT", env)
-    return dict(_merge(settings, inline))
+    return dict(_merge(settings, _kept(inline)))
 
 
 def chosen_model(settings: JsonObject) -> str | None:
     """The `provider/model` that the settings name, if they name it plainly."""
     model = text(settings, "model").partition("#")[0]
     return model if model and "{" not in model else None
+
+
+def read_config(path: Path, env: Mapping[str, str]) -> JsonObject:
+    """All of one configuration file, which need not exist."""
+    return _parse(_read(path), str(path), env)
 
 
 def _home(env: Mapping[str, str]) -> Path:
@@ -90,6 +95,10 @@ def _parse(source: str, origin: str, env: Mapping[str, str]) -> JsonObject:
         raise BrainError(f"OpenCode's configuration in {origin} is not valid: {error}") from None
     if not isinstance(config, dict):
         raise BrainError(f"OpenCode's configuration in {origin} is not a JSON object.")
+    return config
+
+
+def _kept(config: JsonObject) -> JsonObject:
     return {key: config[key] for key in _KEPT if key in config}
 
 

@@ -17,6 +17,7 @@ from cognix.plugin import (
     Identity,
     Json,
     JsonObject,
+    Occupancy,
     Paragraph,
     Ready,
     Retrying,
@@ -29,7 +30,7 @@ from cognix.plugin import (
 )
 
 from ..acp import endings
-from ..acp.fields import dig, objects, text
+from ..acp.fields import count, dig, objects, text
 
 _DIALOGS = ("select", "confirm", "input", "editor")
 _ABORT = Send({"type": "abort"})
@@ -55,6 +56,7 @@ class PiWire(Wire):
         self._resume = resume
         self._run: _Run | None = None
         self._checks = 0
+        self._window: int | None = None
 
     def open(self) -> Iterable[Signal]:
         return _step("get_available_models")
@@ -100,6 +102,7 @@ class PiWire(Wire):
                 session = text(data, "sessionId")
                 if self._resume and session != self._resume:  # it starts anew without a word
                     raise BrainError("It no longer has the conversation.")
+                self._window = count(data, "model", "contextWindow") or None
                 yield Identity(session=session, model=_name(dig(data, "model")))
                 yield Ready()
             case {"id": str(check)} if run and check == run.check:
@@ -119,6 +122,8 @@ class PiWire(Wire):
                 yield from _content(event)
             case {"type": "message_end", "message": {"role": "assistant"} as message}:
                 yield from _cost(message)
+                if used := count(message, "usage", "totalTokens"):
+                    yield Occupancy(used=used, window=self._window)
             case {"type": "auto_retry_start", "attempt": int(attempt), "maxAttempts": int(most)}:
                 run.goes_on = True
                 yield from _retry(run, Retrying(text(frame, "errorMessage"), attempt, most))

@@ -1,0 +1,160 @@
+"""Claude Code's stream-json protocol, as a brain and a coding agent both use it."""
+
+# Frames are an open set: whatever matches no case is ignored.
+# mypy: disable-error-code="exhaustive-match"
+
+from abc import abstractmethod
+from collections.abc import Iterator
+from datetime import datetime
+
+from cognix.plugin import (
+    BrainError,
+    Handshake,
+    Identity,
+    Json,
+    JsonObject,
+    Send,
+    Signal,
+    Spent,
+    Wire,
+)
+
+from ..acp.fields import objects
+from .run import Run, complaint
+from .usage import Gauge, allowances, reset_time
+
+_CONTEXT = "get_context_usage"
+
+
+class StreamWire(Wire):
+    def __init__(self) -> None:
+        self._step: str | None = None
+        """The request of the opening that awaits its response."""
+        self._run: Run | None = None
+        self._gauge = Gauge()
+        self._interrupts = 0
+        self._total_usd = 0.0
+        self._resets_at: datetime | None = None
+
+    def open(self) -> Iterator[Signal]:
+        yield from self._begin("initialize")
+
+    def prompt(self, text: str) -> Iterator[Signal]:
+        self._run = Run()
+        yield Send({"type": "user", "message": {"role": "user", "content": text}})
+
+    def interrupt(self) -> Iterator[Signal]:
+        if self._run:
+            self._run.stopping = True
+            self._interrupts += 1
+            yield _request(f"interrupt-{self._interrupts}", subtype="interrupt")
+
+    def receive(self, frame: JsonObject) -> Iterator[Signal]:
+        match frame:
+            case {"type": "control_request", "request_id": request}:
+                yield from self._on_request(request, frame.get("request"))
+            case {"type": "control_response", "response": dict(response)}:
+                yield from self._on_response(response)
+            case {"type": "result"} if self._step:
+                raise BrainError(complaint(frame))
+            case {"type": "system", "subtype": "init"}:
+                yield from self._on_init(frame)
+            case {"type": "rate_limit_event", "rate_limit_info": dict(info)}:
+                self._on_rate_limit(info)
+                yield from allowances(info)
+            case _ if self._run:
+                self._gauge.watch(frame)
+                yield from self._follow(self._run, frame)
+
+    @abstractmethod
+    def _advance(self, response: JsonObject) -> Iterator[Signal]:
+        """A step of the opening has succeeded. Begin the next, or end the opening."""
+
+    @abstractmethod
+    def _check(self, init: JsonObject) -> None:
+        """Raise unless the CLI is as we started it. It says how it is at the start of each run."""
+
+    def _begin(self, step: str, **arguments: Json) -> Iterator[Signal]:
+        self._step = step
+        yield Handshake(step)
+        yield _request(step, subtype=step, **arguments)
+
+    def _measure(self) -> Send:
+        """`summary` is worked out in the CLI, with no request to the provider."""
+        return _request(_CONTEXT, subtype=_CONTEXT, detail="summary")
+
+    def _on_request(self, request: Json, call: Json) -> Iterator[Signal]:
+        refusal = {"subtype": "error", "request_id": request, "error": "Not allowed."}
+        yield Send({"type": "control_response", "response": refusal})
+
+    def _on_response(self, response: JsonObject) -> Iterator[Signal]:
+        if response.get("request_id") == _CONTEXT:
+            self._gauge.calibrate(response.get("response"))
+        elif self._step and response.get("request_id") == self._step:
+            if response.get("subtype") != "success":
+                what = "reach Cognix's tools" if self._step != "initialize" else "start"
+                raise BrainError(f"It could not {what}: {response.get('error')}")
+            if self._step == "initialize":
+                yield Identity(models=tuple(names(response.get("response"), "models", "value")))
+            yield from self._advance(response)
+
+    def _on_init(self, frame: JsonObject) -> Iterator[Signal]:
+        self._check(frame)
+        match frame:
+            case {"session_id": str(session), "model": str(model)}:
+                yield Identity(session=session, model=model)
+        if self._run and self._run.stopping:
+            yield from self.interrupt()  # one that came while the prompt was queued did nothing
+
+    def _on_rate_limit(self, info: JsonObject) -> None:
+        # A passing 429 is "rejected" too, but names neither a limit nor a time.
+        named = info.get("rateLimitType") or info.get("resetsAt")
+        reached = info.get("status") == "rejected" and named and not info.get("isUsingOverage")
+        self._resets_at = reset_time(info) if reached else None
+        if self._run:
+            self._run.limited = bool(reached)
+
+    def _follow(self, run: Run, frame: JsonObject) -> Iterator[Signal]:
+        match frame:
+            case {"type": "stream_event"}:
+                yield from run.stream(frame)
+            case {"type": "assistant"}:
+                yield from run.message(frame)
+            case {"type": "system", "subtype": "api_retry"}:
+                yield from run.retry(frame)
+                if run.refused:
+                    yield from self.interrupt()
+            case {"type": "system", "subtype": "compact_boundary"}:
+                run.compacted = True
+            case {"type": "result"}:
+                self._run = None
+                if (usd := self._cost(frame)) > 0:
+                    yield Spent(usd)
+                yield from self._gauge.read()
+                yield run.end(frame, self._resets_at)
+
+    def _cost(self, result: JsonObject) -> float:
+        before = self._total_usd
+        match result:
+            case {"total_cost_usd": float(total) | int(total)}:
+                self._total_usd = total
+        match result:
+            # Better than the total, which after a resume includes the earlier processes' cost.
+            case {"model_usage_since_last_result": dict(models)}:
+                return sum(map(_model_cost, models.values()))
+        return self._total_usd - before
+
+
+def _request(request_id: str, **request: Json) -> Send:
+    return Send({"type": "control_request", "request_id": request_id, "request": request})
+
+
+def _model_cost(usage: Json) -> float:
+    match usage:
+        case {"costUSD": float(usd) | int(usd)}:
+            return usd
+    return 0
+
+
+def names(parent: Json, key: str, field: str) -> list[str]:
+    return [str(record[field]) for record in objects(parent, key) if field in record]

@@ -1,0 +1,128 @@
+"""Codex as a coding agent: a shell and patches, and a request before each."""
+
+import json
+import shlex
+import sys
+from pathlib import Path
+
+from cognix.plugin import Job, JsonObject, Launch
+
+from .. import project
+from ..acp import AgentWire, session_for
+from ..acp.fields import dig, objects, text
+from ..acp.steps import Step
+from . import owner
+from .catalog import known
+from .lock import FEATURES_OFF, confine, usable_settings
+from .wire import CodexWire
+
+_RELAY = Path(__file__).with_name("relay.py")
+_FEATURES = dict.fromkeys(FEATURES_OFF, False) | {
+    "shell_tool": True,
+    "unified_exec_tty": False,  # what is typed into an approved shell would need no approval
+}
+_DIRECT: JsonObject = {
+    "experimental_supported_tools": [],
+    "multi_agent_version": None,
+    "tool_mode": None,
+}
+"""Laid over a model's entry: no sub-agents, and no JavaScript around its calls."""
+_TAKEN_FOR_SAFE = """
+    base64 cat cd cut echo expr false find git grep head id ls nl numfmt paste pwd rev rg sed seq
+    stat tac tail tr true uname uniq wc which whoami
+"""
+"""Zed's adapter runs these unasked unless a rule says otherwise."""
+_SHELLS = ("bash", "sh", "zsh")
+_SYSTEM = ("/bin", "/usr/bin", "/usr/local/bin", "/opt/homebrew/bin")
+_SHOWN = ("additionalPermissions", "additional_permissions", "changes", "cwd", "reason", "url")
+
+
+def start(job: Job) -> Launch:
+    settings, folders = usable_settings(job.env), project.lineage(job.cwd)
+    config = settings | {
+        "features": _FEATURES,
+        # In a project that it does not trust, Codex asks, and loads nothing from `.codex`.
+        "projects": {str(it.resolve()): {"trust_level": "untrusted"} for it in folders},
+        # In a sandbox of its own, a command that the owner has approved would fail to write.
+        "sandbox_mode": "danger-full-access",
+        "tools": {"experimental_request_user_input": {"enabled": False}},
+    }
+    models = [entry | _DIRECT for entry in known(job.command, job.env, settings)]
+    env = confine(job, config, models) | {"CODEX_PATH": str(_write_relay(job))}
+    files = project.instruction_files(
+        [owner.folder(job.env), *folders], "AGENTS.override.md", "AGENTS.md"
+    )
+    _replace(job.keep / "AGENTS.md", project.instructions(files))
+    (job.keep / "rules").mkdir(exist_ok=True)
+    rule = f'prefix_rule(pattern=[{json.dumps(_TAKEN_FOR_SAFE.split())}], decision="prompt")\n'
+    _replace(job.keep / "rules/cognix.rules", rule)
+    wire = CodexAgentWire(CodexWire(session_for(job, text(settings, "model") or None)))
+    # The newer adapter ignores this, and is told by the relay.
+    return Launch(argv=[*job.command, "-c", 'approval_policy="untrusted"'], env=env, wire=wire)
+
+
+def _write_relay(job: Job) -> Path:
+    command = shlex.join([sys.executable, "-I", "-S", str(_RELAY), *job.command, "cli"])
+    (script := job.scratch / "codex").write_text(f'#!/bin/sh\nexec {command} "$@"\n', "utf-8")
+    script.chmod(0o700)
+    return script
+
+
+def _replace(path: Path, content: str) -> None:
+    path.unlink(missing_ok=True)  # an earlier run could have left a link here
+    path.write_text(content, "utf-8")
+
+
+class _CodexStep(Step):
+    _printed = ""
+
+    @property
+    def arguments(self) -> JsonObject:
+        """Less Codex's ids, and its offers to allow more than this call."""
+        given = super().arguments
+        shown = {name: given[name] for name in _SHOWN if given.get(name)}
+        if self.call.get("kind") == "edit":  # a diff alone shows neither a move nor a deletion
+            shown["paths"] = [text(it, "path") for it in objects(self.call, "locations")]
+            if kinds := [
+                kind for it in objects(self.call, "content") if (kind := text(it, "_meta", "kind"))
+            ]:
+                shown["changes"] = kinds
+        elif command := _command(given.get("command")):
+            shown["command"] = command
+        else:
+            return given
+        return shown
+
+    def update(self, fields: JsonObject) -> None:
+        super().update(fields)
+        self._printed += text(fields, "_meta", "terminal_output_delta", "data")
+
+    def command(self) -> str:
+        return text(self.arguments, "command")
+
+    def only_runs_in(self, folder: Path) -> bool:
+        only = self.arguments.keys() <= {"command", "cwd", "reason"}
+        return only and text(self.arguments, "cwd") == str(folder)
+
+    def output(self) -> str:
+        return text(dig(self.call, "rawOutput"), "stdout") or self._printed
+
+
+class CodexAgentWire(AgentWire):
+    step_class = _CodexStep
+
+
+def _command(given: object) -> str:
+    """The newer adapter gives a script. Zed's gives a shell's arguments, and the model may choose
+    the shell, so only the system's goes without saying."""
+    match given:
+        case str():
+            return given
+        case [str(shell), "-c" | "-lc", str(script)] if (
+            Path(shell).name in _SHELLS and str(Path(shell).parent) in _SYSTEM
+        ):
+            return script
+        case list():
+            return shlex.join(map(str, given))
+        case _:
+            return ""
