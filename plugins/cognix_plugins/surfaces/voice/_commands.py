@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Awaitable, Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, BinaryIO
 
 import click
 
@@ -15,9 +15,32 @@ if TYPE_CHECKING:
     from cognix.client import Client
 
 
-@click.group()
-def voice() -> None:
+@click.group(invoke_without_command=True, subcommand_metavar="[download]")
+@click.option("--file", type=click.File("rb"), help="Take one question from this audio file.")
+@click.option(
+    "--out", type=click.Path(dir_okay=False, path_type=Path), help="Save the spoken reply."
+)
+@click.option("--no-interrupt", is_flag=True, help="Do not listen while speaking: for speakers.")
+@click.pass_context
+def voice(ctx: click.Context, file: BinaryIO | None, out: Path | None, no_interrupt: bool) -> None:
     """Talk with Cognix, through a microphone or with audio files."""
+    if ctx.invoked_subcommand:
+        return
+    if out and not file:
+        raise click.UsageError("--out goes with --file.")
+    if out and out.suffix.lower() not in (".wav", ".ogg"):
+        raise click.UsageError("--out must end in .wav or .ogg.")
+    if out and not out.parent.is_dir():
+        raise click.UsageError(f"There is no folder {out.parent} for --out.")
+
+    async def talk(client: "Client") -> bool:
+        from ._talk import with_file, with_microphone
+
+        if file is None:
+            await with_microphone(client, interruptible=not no_interrupt)
+        return await with_file(client, file, out)
+
+    _run(talk)
 
 
 @voice.command()
@@ -29,7 +52,7 @@ def download(voices: tuple[str, ...], whisper: str | None) -> None:
     A VOICE is the name of a Piper voice, such as pt_BR-faber-medium.
     """
 
-    async def fetch(client: "Client") -> int:
+    async def fetch(client: "Client") -> bool:
         from ._download import fetch_voice, fetch_whisper
 
         models = Models(Path((await client.request("GET", "/voice/status"))["models"]))
@@ -42,12 +65,12 @@ def download(voices: tuple[str, ...], whisper: str | None) -> None:
         click.echo(f"Voice is ready, and speaks: {', '.join(sorted(models.voices()))}.")
         click.echo(f"The models are in {models.folder}.")
         await client.request("GET", "/voice/status")  # which withdraws its complaint
-        return 0
+        return True
 
     _run(fetch)
 
 
-def _run(work: Callable[["Client"], Awaitable[int]]) -> None:
+def _run(work: Callable[["Client"], Awaitable[bool]]) -> None:
     if problem := missing_extra():
         raise click.ClickException(problem)
 
@@ -55,12 +78,12 @@ def _run(work: Callable[["Client"], Awaitable[int]]) -> None:
 
     from cognix.client import ApiError, NotRunningError, connect
 
-    async def connected() -> int:
+    async def connected() -> bool:
         async with connect(surface="voice", start=True) as client:
             return await work(client)
 
     try:
-        sys.exit(trio.run(connected))
+        sys.exit(0 if trio.run(connected) else 1)
     except* (ApiError, NotRunningError, ToolError, OSError) as group:
         raise click.ClickException(str(_first(group))) from None
     except* KeyboardInterrupt:

@@ -11,6 +11,10 @@ from numpy.typing import NDArray
 
 from ._audio import Sound, floats
 
+DECODING = {"beam_size": 1, "temperature": 0, "condition_on_previous_text": False}
+
+_VOCABULARY = "Cognix. Stop."
+"""Without it, Whisper misspells the first and often mishears the second when it comes alone."""
 _SURE = 0.8
 _MOST_THREADS = 8
 _SPEECH = VadOptions(min_speech_duration_ms=120)
@@ -36,7 +40,7 @@ class Whisper:
         """The words and their language. A word or two rarely settle that: then `likely` does."""
         language = self._language(speech, likely)
         segments, _ = self._model.transcribe(
-            speech, language, beam_size=1, temperature=0, condition_on_previous_text=False
+            speech, language, initial_prompt=_VOCABULARY, **DECODING
         )
         return "".join(segment.text for segment in segments).strip(), language
 

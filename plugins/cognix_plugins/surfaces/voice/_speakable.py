@@ -43,7 +43,8 @@ _MARKS = re.compile(r"[*_~`#\[\]<>\\^{}]")
 
 def sentences(markdown: str, *, final: bool) -> list[str]:
     """The finished sentences, with no code, addresses or marks. `final` finishes the last."""
-    source = _ODD_SPACE.sub(" ", re.sub(r"\r\n?", "\n", markdown)) + "\n" * final
+    source = re.sub(r"\r\n?", "\n", markdown.removeprefix("\ufeff"))
+    source = _ODD_SPACE.sub(" ", source) + "\n" * final
     pieces = (piece for line, whole in _lines(source) for piece in _pieces(line, whole=whole))
     return [part for piece in pieces for part in textwrap.wrap(_plain(piece), _LONGEST)]
 
