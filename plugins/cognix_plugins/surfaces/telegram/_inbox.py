@@ -1,0 +1,141 @@
+"""Long polling, and who is listened to: the owner, in a private chat, once for each update."""
+
+import logging
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from functools import partial
+
+import trio
+
+from cognix.client import NotRunningError
+from cognix.plugin import JsonObject, Link
+
+from . import _buttons, _commands, _messages
+from ._api import Fault, TelegramError
+from ._chat import pause_after
+from ._desk import SURFACE, Desk
+from ._pairing import Pairing
+
+log = logging.getLogger(__name__)
+
+POLL_SECONDS = 25
+SHORTEST_POLL = 0.25
+"""For a server that answers an empty poll at once."""
+ORDER_SECONDS = 2.0
+"""How long a command or a press may hold up the updates behind it."""
+
+UNPAIRED = "The bot has no owner yet. Run `cognix telegram` to pair it."
+
+
+class Inbox:
+    def __init__(
+        self, desk: Desk, link: Link, tasks: trio.Nursery, pairing: Pairing | None
+    ) -> None:
+        self._desk = desk
+        self._link = link
+        self._tasks = tasks
+        self._pairing = pairing
+
+    async def run(self, token_holds: Callable[[], bool]) -> None:
+        """Returns when a refused token has been replaced in its file."""
+        desk, failures = self._desk, 0
+        self._settle_in()
+        offset: JsonObject = {}
+        wait = 0
+        while True:
+            started = trio.current_time()
+            try:
+                updates = await desk.bot.call(
+                    "getUpdates",
+                    timeout=wait,
+                    allowed_updates=["message", "callback_query"],
+                    **offset,
+                )
+            except TelegramError as error:
+                desk.complaints.set("poll", error)
+                failures += 1
+                await trio.sleep(pause_after(error, failures))
+                if error.fault is Fault.REVOKED and not token_holds():
+                    return
+                # A short poll shows at once that all is well. Against a rival it would always win.
+                wait = POLL_SECONDS if error.fault is Fault.RIVAL else 0
+                continue
+            desk.complaints.set("poll", None)
+            for update in updates:
+                await self._handle(update)
+            offset = {"offset": max(it["update_id"] for it in updates) + 1} if updates else {}
+            if wait and not updates:
+                await trio.sleep_until(started + SHORTEST_POLL)
+            failures, wait = 0, POLL_SECONDS
+
+    def _settle_in(self) -> None:
+        owner = self._desk.state.now.owner
+        self._desk.complaints.set("owner", None if owner else UNPAIRED)
+        self._link.subscribe(bool(owner))
+        if owner:
+            self._tasks.start_soon(self._offer_menu, owner)
+
+    async def _offer_menu(self, owner: int) -> None:
+        with suppress(TelegramError):  # the commands work without it
+            scope = {"type": "chat", "chat_id": owner}
+            await self._desk.bot.call("setMyCommands", commands=_commands.menu(), scope=scope)
+
+    async def _handle(self, update: JsonObject) -> None:
+        desk, number = self._desk, update["update_id"]
+        if number in desk.state.now.handled:
+            return
+        match update:
+            case {"message": {"chat": {"type": "private"}, "from": {"id": int(user)}} as message}:
+                if self._pairs(message):
+                    desk.state.pair(user, number)
+                    self._settle_in()
+                    desk.say("Paired. Write or speak; /help lists the commands.")
+                elif user == desk.state.now.owner:
+                    await self._message(message, number)
+            case {"callback_query": {"from": {"id": int(user)}} as query}:
+                chat = query.get("message", {}).get("chat", {})
+                if user == desk.state.now.owner and chat.get("type", "private") == "private":
+                    await self._at_most_once(number, partial(_buttons.press, desk, query))
+            case _:
+                pass
+
+    def _pairs(self, message: JsonObject) -> bool:
+        sender = message["from"]
+        name = f"@{sender['username']}" if "username" in sender else sender.get("first_name", "")
+        who = f"{name} (id {sender['id']})"
+        return bool(self._pairing and self._pairing.admits(message.get("text", ""), who))
+
+    async def _message(self, message: JsonObject, number: int) -> None:
+        desk = self._desk
+        if not _messages.is_borrowed(message) and (
+            said := _commands.parse(message.get("text", ""))
+        ):
+            await self._at_most_once(number, partial(_commands.run, desk, *said))
+        else:
+            message_id = f"{SURFACE}-{desk.bot.id}-{number}-{message.get('message_id')}"
+            await self._contained(partial(_messages.receive, desk, message, message_id))
+            desk.state.mark_handled(number)
+
+    async def _at_most_once(self, number: int, handler: Callable[[], Awaitable[None]]) -> None:
+        """Marked first: repeated after a crash, a Stop would end a turn that it never meant."""
+        self._desk.state.mark_handled(number)
+        done = trio.Event()
+
+        async def handle() -> None:
+            await self._contained(handler)
+            done.set()
+
+        self._tasks.start_soon(handle)
+        with trio.move_on_after(ORDER_SECONDS):
+            await done.wait()
+
+    async def _contained(self, handler: Callable[[], Awaitable[None]]) -> None:
+        """An update that crashed the channel would be served again, and crash it for ever."""
+        self._desk.chat.heard_from_owner()
+        try:
+            await handler()
+        except NotRunningError:
+            raise
+        except Exception:
+            log.exception("An update could not be handled")
+            self._desk.say("That could not be handled. Cognix's log says why.")

@@ -1,0 +1,64 @@
+"""What the channel remembers across a crash, and what it tells `cognix doctor`."""
+
+from attrs import asdict, evolve, field, frozen
+
+from cognix.plugin import Json, Link
+
+_UPDATES_KEPT = 100  # the most that one poll gives, so the most that can come again
+_POSTS_KEPT = 100
+
+
+@frozen(kw_only=True)
+class Saved:
+    bot: str = ""
+    owner: int | None = None
+    handled: list[int] = field(factory=list)
+    """The latest updates. Not an offset: after a quiet week their ids start anywhere."""
+    posts: dict[str, int] = field(factory=dict)
+    """The Telegram message that shows a card, a receipt, a notice or the preview."""
+    sending: str = ""
+    sent: int = 0
+    """How many of the messages that make up `sending` have gone out."""
+    turn: str | None = None
+    """The turn of the owner's last message."""
+    asked_here: bool = False
+    spoken_in: str | None = None
+
+
+class State:
+    def __init__(self, link: Link, bot: str, owner_id: int | None) -> None:
+        self._link = link
+        self.now = Saved(**link.load() or {})
+        owner = owner_id or self.now.owner
+        if (bot, owner) != (self.now.bot, self.now.owner):
+            self.now = Saved(bot=bot, owner=owner)
+
+    def change(self, **changes: Json) -> None:
+        self.now = evolve(self.now, **changes)
+        self._link.save(asdict(self.now))
+
+    def pair(self, owner: int, update: int) -> None:
+        if owner != self.now.owner:
+            self.now = Saved(bot=self.now.bot, owner=owner, handled=self.now.handled)
+        self.mark_handled(update)
+
+    def mark_handled(self, update: int) -> None:
+        self.change(handled=[*self.now.handled, update][-_UPDATES_KEPT:])
+
+    def remember(self, key: str, message: int) -> None:
+        self.change(posts=dict([*self.now.posts.items(), (key, message)][-_POSTS_KEPT:]))
+
+    def forget(self, key: str) -> None:
+        self.change(posts={it: message for it, message in self.now.posts.items() if it != key})
+
+
+class Complaints:
+    """One for each job, so that a job that works does not hide one that does not."""
+
+    def __init__(self, link: Link) -> None:
+        self._link = link
+        self._by_job: dict[str, str | None] = {}
+
+    def set(self, job: str, problem: object | None) -> None:
+        self._by_job[job] = None if problem is None else str(problem)
+        self._link.complain(" ".join(dict.fromkeys(filter(None, self._by_job.values()))) or None)
