@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from cognix.plugin import Send, Session
+from cognix.plugin import Job, Send, Session
 
 CAPABLE = {
     "loadSession": True,
@@ -25,6 +25,20 @@ def session(**changes):
         "tools": ["docs_search"],
     }
     return Session(**defaults | changes)
+
+
+def job(root, **changes):
+    """A job whose folders are real, under `root`: `project`, `scratch`, `keep` and `owner`."""
+    for name in ("project/.git", "scratch", "keep", "owner"):
+        (root / name).mkdir(parents=True, exist_ok=True)
+    defaults = {
+        "command": ["no-such-agent"],
+        "env": {"HOME": str(root / "owner")},
+        "cwd": root / "project",
+        "scratch": root / "scratch",
+        "keep": root / "keep",
+    }
+    return Job(**defaults | changes)
 
 
 def model_choice(current, *values):
@@ -85,10 +99,17 @@ class Agent:
     def cost(self, amount, currency="USD"):
         return self.update("usage_update", cost={"amount": amount, "currency": currency})
 
-    def ask(self, choices=CHOICES, **call):
-        """Ask for permission, and return the kind of option chosen, or `cancelled`."""
+    def request_permission(self, choices=CHOICES, **call):
         options = [{"optionId": kind, "name": kind, "kind": kind} for kind in choices]
         params = {"sessionId": "s1", "toolCall": {"toolCallId": "c1", **call}, "options": options}
-        self.say(id=0, method="session/request_permission", params=params)
+        return self.say(id=0, method="session/request_permission", params=params)
+
+    @property
+    def choice(self):
+        """The kind of option that the last frame chose, or `cancelled`."""
         outcome = self.sent[-1]["result"]["outcome"]
         return outcome.get("optionId", outcome["outcome"])
+
+    def ask(self, choices=CHOICES, **call):
+        self.request_permission(choices, **call)
+        return self.choice

@@ -11,6 +11,7 @@ from cognix.plugin import (
     Ended,
     Handshake,
     Identity,
+    Occupancy,
     Paragraph,
     Ready,
     Spent,
@@ -253,3 +254,16 @@ def test_whatever_an_agent_sends_a_run_ends_once_and_nothing_is_always_allowed(m
         assert sum(isinstance(signal, Ended) for signal in signals) == 1
     assert all(0 < signal.usd < float("inf") for signal in signals if isinstance(signal, Spent))
     assert json.dumps(agent.sent, allow_nan=False)
+
+
+@pytest.mark.parametrize(
+    ("fields", "expected"),
+    [
+        ({"used": 5, "size": 10}, [Occupancy(used=5, window=10)]),
+        ({"used": 5, "size": 0}, [Occupancy(used=5)]),
+        ({"used": "5"}, []),
+        ({"used": -1, "size": 10}, []),
+    ],
+)
+def test_a_usage_update_gives_the_occupancy(fields, expected):
+    assert Agent(AcpWire(session())).begin().update("usage_update", **fields) == expected

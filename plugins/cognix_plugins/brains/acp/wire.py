@@ -54,6 +54,9 @@ class AcpWire(Wire):
         self._meter = Meter(session.resume or "")
         self._prompted = self.running = self.stopping = False
         self._calls = self.calls_class(session.tools)
+        self.window: int | None = None
+        self.printed: str | None = None
+        """What the latest run has said, if it is a `command`. That is no answer to show."""
 
     def open(self) -> Iterator[Signal]:
         offer = {"fs": {"readTextFile": False, "writeTextFile": False}, "terminal": False}
@@ -63,11 +66,12 @@ class AcpWire(Wire):
     def prompt(self, text: str) -> Iterator[Signal]:
         if not (self._instructed or self._prompted):
             text = f"<instructions>\n{self.session.instructions}\n</instructions>\n\n{text}"
-        self._prompted = True
+        self._prompted, self.printed = True, None
         yield from self._run(text)
 
     def command(self, line: str) -> Iterator[Signal]:
         """Start a run with one of the agent's own commands, such as `/compact`."""
+        self.printed = ""
         return self._run(line)
 
     def _run(self, text: str) -> Iterator[Signal]:
@@ -177,11 +181,14 @@ class AcpWire(Wire):
                     yield Identity(session=self._meter.handle)
                     yield Spent(spent)
                 if used := count(update, "used"):
-                    yield Occupancy(used=used, window=count(update, "size") or None)
+                    self.window = count(update, "size") or None
+                    yield Occupancy(used=used, window=self.window)
             case "config_option_update":
                 yield from _identify(_model_option(update))
             case _ if not (self._prompted or self.running):
                 pass  # history that `session/load` replays
+            case "agent_message_chunk" if self.printed is not None:
+                self.printed += words
             case "agent_message_chunk" if words and self.running:
                 yield Text(words)
             case "agent_thought_chunk" if words and self.running:

@@ -2,14 +2,20 @@
 
 from collections.abc import Iterator
 
-from cognix.plugin import BrainError, JsonObject, Paragraph, Retrying, Session, Signal
+from cognix.plugin import BrainError, JsonObject, Occupancy, Paragraph, Retrying, Session, Signal
 
 from ..acp import AcpWire
-from ..acp.fields import dig, text
+from ..acp.fields import count, dig, objects, text
 from ..acp.mentions import defuse
 
 BROKERS = ("search_tool", "use_tool")
 """Grok never offers an MCP tool to the model. One of these describes it, and the other calls it."""
+_TOKENS = (
+    "input_tokens",
+    "cache_creation_input_tokens",
+    "cache_read_input_tokens",
+    "output_tokens",
+)
 _AGENT = {
     "name": "cognix",
     "description": "Answers for Cognix",
@@ -43,11 +49,18 @@ class GrokWire(AcpWire):
         return super().prompt(defuse(text))
 
     def receive(self, frame: JsonObject) -> Iterator[Signal]:
+        models = dig(frame, "result", "models")
+        for model in objects(models, "availableModels"):
+            if model.get("modelId") == text(models, "currentModelId"):
+                self.window = count(model, "_meta", "totalContextTokens") or None
         update = dig(frame, "params", "update")
         match text(update, "sessionUpdate"):
             case "retry_state" if self.running and update.get("type") == "retrying":
                 yield Paragraph()  # the answer starts over
                 yield Retrying(text(update, "reason"), update["attempt"], update["max_retries"])
+            case "response_completed" if self.running:
+                if used := sum(count(update, "usage", name) for name in _TOKENS):
+                    yield Occupancy(used=used, window=self.window)
             case "available_commands_update":
                 tools = dig(update, "_meta", "tools") or ()
                 if own := [t for t in tools if t not in BROKERS and not t.startswith("cognix__")]:

@@ -18,7 +18,7 @@ def cognix_brains() -> Iterable[Brain]:
             command=("omp", "acp"),
             lock="no-native-tools",
             launch=launch,
-            can=frozenset({"resume", "usage"}),
+            can=frozenset({"compact", "resume", "usage"}),
             install="npm install -g bun @oh-my-pi/pi-coding-agent",
             login="Run `omp`, then type /login.",
             login_files=lambda env: list(login_files(env).values()),

@@ -1,17 +1,19 @@
 """ACP, and what our extension adds: omp itself reports an error as if it were the answer."""
 
+import re
 from collections.abc import Iterator
 from typing import Literal
 
 from attrs import evolve
 
-from cognix.plugin import BrainError, Ended, JsonObject, Retrying, Session, Signal, Text
+from cognix.plugin import BrainError, Ended, JsonObject, Occupancy, Retrying, Session, Signal, Text
 
 from ..acp import AcpWire, endings
 from ..acp.fields import dig, text
 from ..acp.mentions import defuse
 
 _NO_LOGIN = ("No model selected", "No API key")
+_SHRUNK = re.compile(r"Tokens: \d+ -> (\d+)")
 _OUTCOMES: dict[int, Literal["logged_out", "limit"]] = {
     401: "logged_out",
     402: "limit",
@@ -27,6 +29,10 @@ class OmpWire(AcpWire):
     def prompt(self, text: str) -> Iterator[Signal]:
         self._failure = None
         return super().prompt(defuse(text))
+
+    def compact(self) -> Iterator[Signal]:
+        self._failure = None
+        return self.command("/compact")
 
     def receive(self, frame: JsonObject) -> Iterator[Signal]:
         match frame.get("method"):
@@ -45,12 +51,21 @@ class OmpWire(AcpWire):
             match signal:
                 case Text(words) if self._failure and self._failure.reason in words:
                     pass
+                case Ended(outcome="completed") if self.printed is not None:
+                    yield from _compacted(self.printed, self.window)
                 case Ended(outcome="completed") if self._failure:
                     yield self._failure
                 case Ended(outcome="failed", reason=reason) if reason.startswith(_NO_LOGIN):
                     yield Ended("logged_out", reason.partition("\n")[0])
                 case _:
                     yield signal
+
+
+def _compacted(report: str, window: int | None) -> Iterator[Signal]:
+    """It gives the new size only in words."""
+    if sizes := _SHRUNK.search(report):
+        yield Occupancy(used=int(sizes[1]), window=window)
+    yield Ended("completed") if sizes else Ended("failed", report or "It gave no reason.")
 
 
 def _summary(report: JsonObject) -> str:

@@ -37,6 +37,8 @@ _MODEL_ROW = re.compile(r"^(\S+) {2,}(\S.*?) {2,}\d.* (?:yes|no) *$", re.MULTILI
 
 def launch(session: Session) -> Launch:
     settings = owner.model_settings(session.env)
+    tuning = settings.get("compaction")
+    settings["compaction"] = (tuning if isinstance(tuning, dict) else {}) | {"enabled": True}
     prompt = session.scratch / "instructions.md"
     prompt.write_text(session.instructions, "utf-8", errors="replace")
     argv = [

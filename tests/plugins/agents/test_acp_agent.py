@@ -1,0 +1,116 @@
+import pytest
+
+from cognix.plugin import BrainError, Edit, Ended, Permission, Work
+from cognix_plugins.brains.acp import AcpWire, AgentWire, session_for
+from cognix_plugins.brains.codex import agent as codex
+from cognix_plugins.brains.opencode import agent as opencode
+from tests.support.acp import Agent, job
+
+RUN = {"title": "make", "kind": "execute", "rawInput": {"command": "make"}}
+DIFF = {"type": "diff", "path": "a.py", "oldText": "old", "newText": "new"}
+
+
+@pytest.fixture
+def agent(tmp_path):
+    return Agent(AgentWire(AcpWire(session_for(job(tmp_path))))).begin()
+
+
+def asked(agent, **call):
+    [request] = [it for it in agent.request_permission(**call) if isinstance(it, Permission)]
+    return request
+
+
+def test_it_gets_no_server_and_no_instructions(agent):
+    _, opening, prompt = (frame["params"] for frame in agent.sent)
+    assert opening["mcpServers"] == []
+    assert prompt["prompt"] == [{"type": "text", "text": "Hello"}]
+
+
+@pytest.mark.parametrize("task", ["/review", " /review", "\ufeff/review", "!ls"])
+def test_a_task_is_never_taken_for_a_command(agent, task):
+    agent.answer({"stopReason": "end_turn"})
+    agent.prompt(task)
+    assert agent.request["params"]["prompt"][0]["text"] == f"Task:\n{task}"
+
+
+@pytest.mark.parametrize(("allowed", "choice"), [(True, "allow_once"), (False, "reject_once")])
+def test_a_request_waits_and_is_answered_once_for_that_call(agent, allowed, choice):
+    before = len(agent.sent)
+    request = asked(agent, **RUN)
+    assert (request.command, len(agent.sent)) == ("make", before)
+    for _ in range(2):
+        agent.take(agent.wire.permit(request.id, allowed))
+    assert (agent.choice, len(agent.sent)) == (choice, before + 1)
+
+
+def test_always_is_not_chosen_even_if_it_is_the_only_way_to_allow(agent):
+    request = asked(agent, choices=["allow_always"], **RUN)
+    agent.take(agent.wire.permit(request.id, True))
+    assert agent.choice == "cancelled"
+
+
+def test_a_stop_withdraws_the_open_request_and_refuses_later_ones(agent):
+    request = asked(agent, **RUN)
+    agent.stop()
+    assert agent.choice == "cancelled"
+    assert not list(agent.wire.permit(request.id, True))
+    assert agent.request_permission(**RUN) == []
+    assert agent.answer({"stopReason": "cancelled"}) == [Ended("interrupted")]
+
+
+def test_an_edit_keeps_its_diff_when_the_result_replaces_it(agent):
+    agent.update("tool_call", toolCallId="c1", title="Edit", kind="edit", content=[DIFF])
+    request = asked(agent)
+    agent.take(agent.wire.permit(request.id, True))
+    content = [{"type": "content", "content": {"type": "text", "text": "Saved"}}]
+    [step] = agent.update("tool_call_update", toolCallId="c1", status="completed", content=content)
+    edits = (Edit("a.py", "old", "new"),)
+    assert (request.edits, request.command) == (edits, None)
+    assert step == Work(
+        id="c1", label="Edit", kind="edit", state="done", output="Saved", edits=edits
+    )
+
+
+def test_a_denied_step_stays_refused_and_a_stop_that_it_causes_is_explained(agent):
+    agent.take(agent.wire.permit(asked(agent, **RUN).id, False))
+    [step] = agent.update("tool_call_update", toolCallId="c1", status="failed")
+    [ended] = agent.answer({"stopReason": "cancelled"})
+    assert step.state == "refused"
+    assert ended == Ended("interrupted", "It stops when a request is denied.")
+
+
+@pytest.mark.parametrize("kind", ["edit", "delete", "move", "execute", "fetch"])
+def test_an_agent_that_acts_without_asking_is_stopped(agent, kind):
+    with pytest.raises(BrainError, match="did not ask before this step: Oops"):
+        agent.update("tool_call", toolCallId="c1", title="Oops", kind=kind, status="completed")
+
+
+@pytest.mark.parametrize(
+    ("given", "shown", "plain"),
+    [
+        ({"command": "make"}, "make", True),
+        ({"command": ["/bin/bash", "-lc", "make"], "call_id": "c1"}, "make", True),
+        ({"command": ["./bash", "-lc", "make"]}, "./bash -lc make", True),
+        ({"command": "make", "cwd": "/elsewhere"}, "make", False),
+        ({"command": "make", "additionalPermissions": {"network": True}}, "make", False),
+    ],
+)
+def test_codex_names_a_plain_command_only_if_that_is_all(tmp_path, given, shown, plain):
+    agent = Agent(codex.start(job(tmp_path)).wire).begin()
+    request = asked(agent, kind="execute", rawInput={"cwd": str(tmp_path / "project")} | given)
+    assert (request.arguments["command"], request.command) == (shown, shown if plain else None)
+
+
+@pytest.mark.parametrize(("folder", "command"), [("project", "make"), ("project/sub", None)])
+def test_opencode_names_a_plain_command_only_in_its_own_folder(tmp_path, folder, command):
+    agent = Agent(opencode.start(job(tmp_path)).wire).begin()
+    line = f'true # "{tmp_path / folder}"\nmake'
+    request = asked(agent, title=line, kind="execute", rawInput={"command": line})
+    assert request.command == command
+    assert request.arguments == {"title": "make", "command": "make", "cwd": str(tmp_path / folder)}
+
+
+def test_opencode_without_our_plugin_is_stopped(tmp_path):
+    agent = Agent(opencode.start(job(tmp_path)).wire).begin()
+    with pytest.raises(BrainError, match="did not load the plugin"):
+        asked(agent, **RUN)
