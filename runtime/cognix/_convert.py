@@ -25,6 +25,7 @@ from cognix.plugin import Json
 T = TypeVar("T")
 
 MAX_DEPTH = 32
+_PROBLEM_CHARACTERS = 300
 UNLISTED = "unlisted"
 """Marks a field that input cannot set."""
 
@@ -60,6 +61,21 @@ def parse(data: Json, record: type[T], *, under: str = "") -> T:
         return _strict.structure(data, record)
     except (BaseValidationError, ValueError) as error:
         raise Invalid(" ".join(_explain(error, under))) from None
+
+
+def schema_problem(value: Json, schema: Json) -> str | None:
+    """Where and how a value breaks a JSON Schema, as in "at $.id: 4 is not of type 'string'"."""
+    import jsonschema  # 10 MB that an idle service does not need
+
+    errors = jsonschema.Draft202012Validator(schema).iter_errors(value)
+    if not (error := jsonschema.exceptions.best_match(errors)):
+        return None
+    problem = error.message
+    if error.validator == "pattern" and error.validator_value == r"\S":
+        problem = "it is empty"
+    elif len(problem) > _PROBLEM_CHARACTERS:
+        problem = f"the value breaks the rule {error.validator}: {error.validator_value}"
+    return f"at {error.json_path}: {problem}"
 
 
 def did_you_mean(word: str, choices: list[str]) -> str:

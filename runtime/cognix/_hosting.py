@@ -18,6 +18,8 @@ _OWN_SCREENS = {
     "persona": "Persona",
     "memory": "Memory",
     "activity": "Activity",
+    "watches": "Watches",
+    "agents": "Agents",
     "gaps": "Doc gaps",
     "spend": "Spend",
     "tokens": "Tokens",

@@ -28,6 +28,9 @@ from cognix._store.outbox import Outbox
 from cognix._store.settings import SettingsTable
 from cognix._store.shelves import Artifacts, Memory
 from cognix._thread.mail import Review, ThreadMail
+from cognix._watch.book import Book
+from cognix._watch.mail import Look, OwnerInput, WatchMail
+from cognix._watch.presence import Presence
 from cognix.plugin import (
     Attachment,
     ConfigError,
@@ -75,6 +78,7 @@ class Parts:
         self.thread = Mailbox[ThreadMail]()
         self.driver = Mailbox[DriverMail]()
         self.gate = Mailbox[GateMail]()
+        self.watcher = Mailbox[WatchMail]()
 
         self.host = open_host(plugins, config, home)
         self.screens: Sequence[Screen] = self.host.screens
@@ -88,6 +92,12 @@ class Parts:
         self.links: dict[str, ServiceLink] = {}
         self.attachments: dict[str, Attachment] = {}
         self._attach()
+        self.presence = Presence(store)
+        self.watches = Book(
+            store, self.settings, [k for k, it in self.attachments.items() if it.run]
+        )
+        for kind in [*self.host.watch_kinds, *plugins.watch_kinds(self)]:
+            self.watches.declared.setdefault(kind.name, kind)
         self.toolbox = Toolbox()
         for plugin, families in plugins.families(self, config.host.kind, self.host):
             self.toolbox.add(families, plugin.name, shipped=plugin.shipped)
@@ -95,19 +105,24 @@ class Parts:
         store.listeners.append(self._on_event)
 
     def owner_is_here(self) -> None:
-        pass
+        self.watcher.overtake(OwnerInput())
 
     def brain_name(self) -> str | None:
         return self.brains.choose(self.settings.current.brain)
 
     def status(self) -> JsonObject:
+        now, zone = self.store.now(), self.settings.current.zone
         return {
             "version": cognix.__version__,
             "url": self.public_url,
+            "now": records.unstructure(now.astimezone(zone)),
+            "timezone": str(zone),
+            "away_at": records.unstructure(self.presence.away_at or now),
             "host": {"kind": self.config.host.kind, "title": self.host.title},
             "brain": self._brain_status(),
             "health": self.health(),
             "spend": records.unstructure(spend.today(self.store)),
+            "allowances": spend.allowances(self.store),
         }
 
     def health(self) -> JsonObject:
@@ -175,3 +190,5 @@ class Parts:
         if event in ("settings.changed", "memory.changed"):
             self.driver.overtake(Recheck())
             self.thread.overtake(Review())
+        if event in ("settings.changed", "watch.changed", "agent.changed"):
+            self.watcher.overtake(Look())

@@ -1,4 +1,4 @@
-"""The real thread and gate in this process, on trio's clock, with a puppet for a driver."""
+"""The real thread, gate and watch engine, on trio's clock, with a puppet driver."""
 
 import contextlib
 import json
@@ -25,6 +25,7 @@ from cognix._store.database import Store
 from cognix._thread.actor import run_thread
 from cognix._thread.mail import Heard, StopTurn, Submit
 from cognix._thread.view import thread_view
+from cognix._watch.actor import run_watches
 from cognix.plugin import (
     Conflict,
     Ended,
@@ -41,7 +42,8 @@ from cognix.plugin import (
 )
 from cognix_plugins.brains import acp
 from cognix_plugins.hosts import local
-from cognix_plugins.tools import artifacts, docs, memory, settings, state
+from cognix_plugins.tools import artifacts, docs, memory, settings, state, watches
+from cognix_plugins.watches import agents as agent_watches
 
 EPOCH = datetime(2030, 1, 15, 12, tzinfo=UTC)
 SCREEN = Surface(name="screen", confirms=Risk.CONSEQUENTIAL)
@@ -106,10 +108,11 @@ class House:
 
 
 class Rig:
-    def __init__(self, folder, house=None, store_class=Store):
+    def __init__(self, folder, house=None, store_class=Store, plugins=(), kind="local"):
         self.home = Home.at(folder)
         self.house = house or House()
         self.store_class = store_class
+        self.plugins, self.kind = plugins, kind
         self.skew = timedelta()
         self.orders = []
         self.obeys_stop = True
@@ -120,10 +123,11 @@ class Rig:
 
     async def live(self, task_status=trio.TASK_STATUS_IGNORED):
         """One life of the service, until it is cancelled or killed."""
-        modules = [acp, local, docs, state, settings, memory, artifacts, self.house]
+        modules = [acp, local, docs, state, settings, memory, artifacts, watches, agent_watches]
+        modules += [self.house, *self.plugins]
         plugins = Plugins((str(n), lambda m=module: m) for n, module in enumerate(modules))
         brain = BrainConfig(protocol="acp", command=(sys.executable,), allow_unproven=True)
-        host = HostConfig(token_file=self.home.data_dir / "host-token")
+        host = HostConfig(kind=self.kind, token_file=self.home.data_dir / "host-token")
         config = Config(brain="one", brains={"one": brain, "two": brain}, host=host)
         self.life, self.over = trio.CancelScope(), trio.Event()
         try:
@@ -137,6 +141,11 @@ class Rig:
                             watch, "thread", parts.thread, partial(run_thread, parts)
                         )
                         nursery.start_soon(watch, "gate", parts.gate, partial(run_gate, parts))
+                        nursery.start_soon(
+                            watch, "watches", parts.watcher, partial(run_watches, parts)
+                        )
+                        for name, attachment in parts.attachments.items():
+                            nursery.start_soon(watch, name, None, attachment.run)
                         nursery.start_soon(self._drive)
                         task_status.started()
         finally:
@@ -165,6 +174,7 @@ class Rig:
     # The owner.
 
     async def send(self, text="Hello", **fields):
+        self.parts.owner_is_here()
         accepted = await Submit(text, **fields).ask(self.parts.thread)
         await settle()
         return accepted.turn
@@ -184,6 +194,20 @@ class Rig:
     async def set(self, **changes):
         self.parts.settings.change(changes)
         await settle()
+
+    async def show_up(self):
+        self.parts.owner_is_here()
+        await settle()
+
+    async def watch(self, kind, **fields):
+        self.parts.owner_is_here()
+        added = await self.parts.watches.put({"kind": kind, **fields})
+        await settle()
+        return added
+
+    @property
+    def notices(self):
+        return [text for role, text in self.said if role == "notice"]
 
     @property
     def thread(self):
@@ -252,9 +276,9 @@ async def settle():
 
 
 @contextlib.asynccontextmanager
-async def open_rig(folder):
+async def open_rig(folder, **options):
     async with trio.open_nursery() as nursery:
-        rig = Rig(folder)
+        rig = Rig(folder, **options)
         rig.nursery = nursery
         await nursery.start(rig.live)
         await settle()

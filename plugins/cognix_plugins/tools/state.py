@@ -2,13 +2,19 @@
 
 from cognix.plugin import App, Call, Result, Risk, Tool, ToolFamily, hookimpl, parameters
 
+_OF_A_WATCH = ("id", "kind", "title", "schedule", "urgent", "paused", "problem")
+
 
 @hookimpl
 def cognix_tool_families(app: App) -> list[ToolFamily]:
     screens = {screen.name: screen for screen in app.screens}
 
     async def state(call: Call) -> Result:
-        return Result({**app.status(), "settings": app.settings.read()})
+        watches = [
+            {name: watch[name] for name in _OF_A_WATCH if watch[name]}
+            for watch in app.watches.all()
+        ]
+        return Result({**app.status(), "settings": app.settings.read(), "watches": watches})
 
     async def navigate(call: Call) -> Result:
         screen = screens[call.arguments["screen"]]
@@ -17,7 +23,7 @@ def cognix_tool_families(app: App) -> list[ToolFamily]:
     tools = [
         Tool(
             name="state_get",
-            description="Cognix's live state: brain, settings, health and spend.",
+            description="Cognix's live state: time, settings, health, spend and watches.",
             parameters=parameters(),
             risk=Risk.READ,
             run=state,

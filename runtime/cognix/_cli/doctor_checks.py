@@ -49,6 +49,7 @@ def examine(home: Home, plugins: Plugins) -> Iterator[tuple[str, Finding]]:
             yield "config", ("ok", f"{home.config}{absent}")
             yield from _about("plugins", _plugins(parts))
             yield from _about("host", _host(parts))
+            yield from _about("watches", _watches(parts))
             yield from _about("docs", _docs(parts))
             yield from _about("brain", _brain(parts))
             yield from _about("service", _service(home, [b.name for b in parts.brains.usable()]))
@@ -99,6 +100,14 @@ def _host(parts: Parts) -> Iterator[Finding]:
         yield "FAULT", problem
     if not problems:
         yield "ok", f"{parts.config.host.kind}: {parts.host.title}"
+
+
+def _watches(parts: Parts) -> Iterator[Finding]:
+    for watch in parts.watches.all():
+        if watch["problem"] and not watch["paused"]:
+            yield "FAULT", f"{watch['title']} cannot be read. {watch['problem']}"
+    if parts.settings.current.paused:
+        yield "note", "All notices are paused. To resume: `cognix settings paused false`."
 
 
 def _docs(parts: Parts) -> Iterator[Finding]:

@@ -22,6 +22,8 @@ class Answer(Request[Ended]):
     results: frozenset[str] = frozenset()
     """The actions whose outcome it has not heard yet."""
     sign_in: Literal["fixed", "cancelled"] | None = None
+    repeats: tuple[str, ...] = ()
+    """The earlier turns of a message that was edited."""
 
 
 @frozen

@@ -31,6 +31,7 @@ yourself. Say that something was done only if its status is "applied".
 - You do not write or run code, and you never ask for a password or key.
 - {language}{length}"""
 _LENGTHS = {"short": " Keep answers very short.", "normal": "", "long": " Answer in full detail."}
+_AUTOMATION = "An automation that the owner approved is due; they may be away. It says:\n"
 _SIGN_IN = {
     "fixed": "The owner has signed in to the app. Try again what needed it.",
     "cancelled": "The owner chose not to sign in to the app. Go on without it.",
@@ -57,12 +58,18 @@ def prompt(store: Store, order: Answer, seen: int) -> str:
     """
     question, parts = order.question, []
     asked = messages.position(store, question.id) or 0
-    if recap := _recap(messages.latest(store, RECAP_MESSAGES, after=seen, before=asked)):
+    if recap := _recap(messages.conversation(store, RECAP_MESSAGES, after=seen, before=asked)):
         parts.append(f"Earlier in this thread (thread_search finds the rest):\n{recap}")
     if seen < asked:
         if question.context is not None:
-            parts.append(f"The owner is on this screen (data): {dumps(question.context)}")
-        parts.append(OWNER_WRITES + question.text)
+            context = dumps({"untrusted_context": question.context})
+            parts.append(
+                f"This came with the message, such as the owner's screen (data): {context}"
+            )
+        if order.repeats:
+            parts.append(_edited(store, order.repeats))
+        opening = _AUTOMATION if question.kind == "automation" else OWNER_WRITES
+        parts.append(opening + question.text)
         if (reply := messages.get(store, order.reply_id)) and reply.text:
             parts.append(f"Your reply so far: {dumps(_shorten(reply, RECAP_CHARACTERS // 2))}")
     settled = [a for a in actions.of_turn(store, order.turn) if a.id in order.results]
@@ -74,12 +81,20 @@ def prompt(store: Store, order: Answer, seen: int) -> str:
     return "\n\n".join(parts) or "Go on."
 
 
+def _edited(store: Store, turns: Sequence[str]) -> str:
+    done = [a.title for turn in turns for a in actions.of_turn(store, turn) if a.may_have_happened]
+    still = f" These changes from the first time still stand; do not repeat them: {dumps(done)}"
+    return (
+        f"The owner has edited an earlier message. Answer it as it reads now.{still * bool(done)}"
+    )
+
+
 def _recap(unseen: Sequence[Message]) -> str:
     """The newest messages that fit, a JSON line each, so that none can pass for another."""
     lines: list[str] = []
     room = RECAP_CHARACTERS
     for message in reversed(unseen):
-        if message.text and message.role != "notice":
+        if message.text:
             line = dumps({message.role: _shorten(message, max(room * 2 // 3, _SHORTEST_CUT))})
             room -= len(line)
             if room < 0:

@@ -18,6 +18,7 @@ from cognix._store import messages, spend
 from cognix._store.shelves import FORGOTTEN
 from cognix._thread.mail import Heard, Preparing
 from cognix.plugin import (
+    Allowance,
     BrainError,
     Ended,
     Identity,
@@ -198,6 +199,8 @@ class WarmSession:
                 if 0 < usd < math.inf:
                     with self._parts.store.transaction(durable=False) as tx:
                         spend.add(tx, self._brain.name, usd=usd)
+            case Allowance():
+                spend.save_allowance(self._parts.store, self._brain.name, report)
             case Text() | Thinking() | Paragraph() | Retrying():
                 if self.order and self._conversation:
                     await self._parts.thread.send(Heard(self.order.turn, report))

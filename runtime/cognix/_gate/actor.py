@@ -61,7 +61,8 @@ class Gate:
                     self._tasks.start_soon(self._report, message)
             case Withdraw(turn):
                 for action in actions.of_turn(self._store, turn):
-                    self._ledger.advance(action.id, Input.CANCEL)
+                    if not action.beside:
+                        self._ledger.advance(action.id, Input.CANCEL)
             case _:
                 assert_never(message)
 
@@ -108,7 +109,10 @@ class Gate:
     def _refresh(self, action: Action) -> Action:
         """Close a card whose time or turn is over, even if word of that has not come yet."""
         current = open_turn(self._store)
-        if not current or current.turn.id != action.turn or current.turn.phase is Phase.STOPPING:
+        is_over = (
+            not current or current.turn.id != action.turn or current.turn.phase is Phase.STOPPING
+        )
+        if is_over and not action.beside:
             return self._ledger.advance(action.id, Input.CANCEL) or action
         if self._ledger.seconds_left(action) <= 0:
             return self._ledger.advance(action.id, Input.EXPIRE) or action

@@ -19,7 +19,7 @@ from cognix.plugin import Call, Preview, Refused, Result, Risk, Tool, ToolError,
 from . import answers, cards, policy
 from .action import Input
 from .answers import ToolAnswer
-from .ledger import Ledger, changing_nothing, digest, explain, plain, target_of
+from .ledger import BESIDE_LIFE, Ledger, changing_nothing, digest, explain, plain, target_of
 from .mail import Invoke
 
 MAX_CARDS = 10
@@ -42,7 +42,8 @@ class GatedCall:
         invoke, toolbox = self._invoke, self._parts.toolbox
         if invoke.tool in toolbox.tools:
             label = cards.label(invoke.tool, invoke.arguments)
-            self._step = evolve(self._step, tool=invoke.tool, label=label)
+            shown = cards.excerpt(invoke.arguments)
+            self._step = evolve(self._step, tool=invoke.tool, label=label, input=shown)
         if not await self._show(self._step):
             return answers.error(_NOT_LIVE)
         try:
@@ -77,9 +78,11 @@ class GatedCall:
 
     async def _read(self, tool: Tool) -> ToolAnswer:
         with changing_nothing():
-            result = await tool.run(Call(self._invoke.arguments))
+            result = await tool.run(Call(self._invoke.arguments, turn=self._turn))
             answer = answers.data(result.content)
-        await self._show(evolve(self._step, state="done", summary=_summary(result.summary)), result)
+            output = cards.excerpt(result.content)
+        done = evolve(self._step, state="done", summary=_summary(result.summary), output=output)
+        await self._show(done, result)
         return answer
 
     async def _change(self, tool: Tool, family: str) -> Action:
@@ -95,14 +98,14 @@ class GatedCall:
             action = self._twin() or self._open(draft, preview)
         if not action.expires_at:
             return await self._ledger.wait_until_settled(action.id)
-        if action.is_open:
+        if action.is_open and not action.beside:
             await self._show(cards.step_of(self._step, action))
             with trio.move_on_at(self._hold_until):
                 await self._ledger.wait_until_settled(action.id)
         return actions.get(self._parts.store, action.id) or action
 
     def _open(self, draft: Action, preview: Preview) -> Action:
-        earlier = actions.of_turn(self._parts.store, self._turn)
+        earlier = self._earlier()
         in_doubt = any(a.state is State.UNKNOWN and self._is_same(a) for a in earlier)
         if not in_doubt and not policy.needs_card(
             self._risk, preview, self._parts.settings.current
@@ -110,18 +113,37 @@ class GatedCall:
             return self._ledger.open(draft, Input.APPLY, preview)
         if sum(a.state is State.PENDING for a in earlier) >= MAX_CARDS:
             raise ToolError(f"{MAX_CARDS} cards are waiting already. Let the owner decide first.")
-        expires_at = draft.created_at + timedelta(seconds=self._parts.config.card_seconds)
-        action = self._ledger.open(evolve(draft, expires_at=expires_at), Input.ASK)
-        self._parts.thread.overtake(CardRaised(self._turn, action.id))
+        current = open_turn(self._parts.store)
+        beside = bool(current and current.automation)
+        life = BESIDE_LIFE if beside else timedelta(seconds=self._parts.config.card_seconds)
+        card = evolve(draft, expires_at=draft.created_at + life, beside=beside)
+        action = self._ledger.open(card, Input.ASK)
+        if not beside:
+            self._parts.thread.overtake(CardRaised(self._turn, action.id))
         return action
 
+    def _earlier(self) -> list[Action]:
+        """This turn's actions, and those from before it that a call must not repeat."""
+        store = self._parts.store
+        current, found = open_turn(store), actions.of_turn(store, self._turn)
+        if current and current.automation:
+            pending = actions.in_state(store, State.PENDING)
+            found += [a for a in pending if a.beside and not a.agent and a.turn != self._turn]
+        for turn in current.repeats if current else ():
+            found += [a for a in actions.of_turn(store, turn) if a.may_have_happened]
+        return found
+
     def _twin(self) -> Action | None:
-        """The same call from earlier in this turn, if this one is only a repeat of it."""
+        """The same call from earlier, if this one is only a repeat of it."""
         current = open_turn(self._parts.store)
         unheard = current.turn.cards | current.turn.untold if current else frozenset()
-        for action in actions.of_turn(self._parts.store, self._turn):
+        for action in self._earlier():
+            done_before = action.turn != self._turn and action.state is State.APPLIED
             if self._is_same(action) and (
-                action.is_open or action.state is State.DENIED or action.id in unheard
+                action.is_open
+                or action.state is State.DENIED
+                or action.id in unheard
+                or done_before
             ):
                 return action
         return None

@@ -11,6 +11,7 @@ from cognix._store.messages import Step
 from cognix.plugin import Json, JsonObject, redact, visible
 
 _LABEL_CHARACTERS = 100
+_EXCERPT_CHARACTERS = 4000
 _RECEIPTS = {
     State.APPLIED: "Done",
     State.DENIED: "Denied, not run",
@@ -41,6 +42,8 @@ def card(action: Action) -> JsonObject:
         "reason": action.reason and _one_line(action.reason),
         "link": records.unstructure(action.link),
         "can_undo": action.state is State.APPLIED and action.undo is not None,
+        "agent": action.agent,
+        "beside": action.beside,
     }
 
 
@@ -56,10 +59,24 @@ def label(tool: str, arguments: JsonObject) -> str:
     return visible(text if len(text) <= _LABEL_CHARACTERS else f"{text[:_LABEL_CHARACTERS]}…")
 
 
+def excerpt(value: Json) -> str:
+    """What a step shows when it is opened."""
+    value = redact(value) if value else ""
+    text = (
+        value
+        if isinstance(value, str)
+        else json.dumps(value, indent=1, ensure_ascii=False, default=str)
+    )
+    cut = storable(text[:_EXCERPT_CHARACTERS]).replace("\0", "")
+    return cut if len(text) <= _EXCERPT_CHARACTERS else f"{cut}\n…"
+
+
 def step_of(step: Step, action: Action) -> Step:
     """A step that shows its action as it stands."""
     step = evolve(step, action=action.id, summary=action.state.value)
     match action.state:
+        case State.PENDING if action.beside:
+            return evolve(step, state="done", summary="its card waits for you")
         case State.PENDING | State.RUNNING:
             return evolve(step, state="pending", summary="waiting for you")
         case State.APPLIED | State.UNDOING | State.UNDONE:

@@ -5,6 +5,7 @@ import hashlib
 import json
 import logging
 from collections.abc import Iterator
+from datetime import timedelta
 from typing import Any
 
 import trio
@@ -35,6 +36,8 @@ from .toolbox import Offered
 log = logging.getLogger(__name__)
 
 TOOL_SECONDS = 30.0
+BESIDE_LIFE = timedelta(hours=12)
+"""How long a card from an automation or an agent waits."""
 _LONGEST_SLEEP = 60.0
 _STALE = "What it would change is no longer what the card showed."
 
@@ -155,7 +158,8 @@ class Ledger:
             return
         try:
             with trio.fail_after(TOOL_SECONDS):
-                result = await offered.tool.run(Call(plain(action.arguments), preview.before))
+                call = Call(plain(action.arguments), preview.before, action.after, action.turn)
+                result = await offered.tool.run(call)
             content, undo = plain(answers.bounded(result.content)), plain(result.undo)
         except Exception as error:
             self._fail(action, error)

@@ -7,11 +7,10 @@ from collections.abc import Iterable
 
 from attrs import frozen
 
-from cognix._convert import MAX_DEPTH, did_you_mean, dumps, too_deep
+from cognix._convert import MAX_DEPTH, did_you_mean, dumps, schema_problem, too_deep
 from cognix.plugin import JsonObject, Refused, Risk, Tool, ToolError, ToolFamily
 
 _NAME = re.compile(r"[a-z][a-z0-9_]{0,47}")
-_PROBLEM_CHARACTERS = 300
 
 
 @frozen
@@ -30,18 +29,12 @@ class Offered:
         return Risk(found)  # type: ignore[arg-type]
 
     def _validate(self, arguments: JsonObject) -> None:
-        import jsonschema  # 10 MB that an idle service does not need
-
         if too_deep(arguments):
             raise ToolError(f"The arguments are nested deeper than the limit of {MAX_DEPTH}.")
         if not _survives_storage(arguments):
             raise ToolError("The arguments hold a broken character, NaN or Infinity.")
-        errors = jsonschema.Draft202012Validator(self.tool.parameters).iter_errors(arguments)
-        if error := jsonschema.exceptions.best_match(errors):
-            problem = error.message
-            if len(problem) > _PROBLEM_CHARACTERS:
-                problem = f"the value breaks the rule {error.validator}: {error.validator_value}"
-            raise ToolError(f"Wrong arguments at {error.json_path}: {problem}")
+        if problem := schema_problem(arguments, self.tool.parameters):
+            raise ToolError(f"Wrong arguments {problem}")
 
 
 class Toolbox:

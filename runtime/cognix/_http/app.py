@@ -19,7 +19,15 @@ from cognix._gate.mail import Invoke
 from cognix._parts import Parts
 from cognix.plugin import JsonObject, ToolError
 
-from . import event_routes, gate_routes, knowledge_routes, pages, thread_routes, token_routes
+from . import (
+    event_routes,
+    gate_routes,
+    knowledge_routes,
+    pages,
+    thread_routes,
+    token_routes,
+    watch_routes,
+)
 from .access import Access
 from .exchange import PREFIX, refuse
 from .guards import OwnAddressOnly, WholeBody, bearer
@@ -32,6 +40,7 @@ API_ROUTES = [
     *gate_routes.ROUTES,
     *knowledge_routes.ROUTES,
     *token_routes.ROUTES,
+    *watch_routes.ROUTES,
 ]
 
 

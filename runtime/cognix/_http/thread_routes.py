@@ -14,7 +14,10 @@ from cognix._thread.mail import EndSignIn, StopTurn, Submit, Unqueue
 from cognix._thread.view import thread_view
 from cognix.plugin import Json
 
+from .access import surface_of
 from .exchange import answer, body, limit, parts_of, removed, text_parameter
+
+_EXPLAINED_CHARACTERS = 3500
 
 
 @frozen
@@ -23,6 +26,7 @@ class NewMessage:
     enqueue: bool | None = None
     context: Json = None
     id: str | None = None
+    edits: str | None = None
 
 
 @frozen
@@ -32,14 +36,31 @@ class TurnToStop:
 
 async def post_message(request: Request) -> Response:
     new = await body(request, NewMessage)
-    submit = Submit(new.text, bool(new.enqueue), new.context, new.id)
+    surface = surface_of(request).name
+    submit = Submit(new.text, bool(new.enqueue), new.context, new.id, new.edits, surface)
     return answer(await submit.ask(parts_of(request).thread), 202)
 
 
 async def get_message(request: Request) -> Response:
+    return answer(_message(request))
+
+
+async def explain(request: Request) -> Response:
+    parts, message = parts_of(request), _message(request)
+    if message.role != "notice":
+        raise Refusal("invalid", "Only a notice can be explained.")
+    if not parts.brain_name():
+        raise Refusal("no_brain", f"Explain needs a brain. {parts.brains.advice()}")
+    context = {"notice": message.text[:_EXPLAINED_CHARACTERS], "at": str(message.created_at)}
+    question = "Explain this notice: what happened, and what should I do?"
+    submit = Submit(question, enqueue=True, context=context, surface=surface_of(request).name)
+    return answer(await submit.ask(parts.thread), 202)
+
+
+def _message(request: Request) -> messages.Message:
     if not (message := messages.get(parts_of(request).store, request.path_params["id"])):
         raise Refusal("not_found", "There is no message with that id.")
-    return answer(message)
+    return message
 
 
 async def get_thread(request: Request) -> Response:
@@ -94,6 +115,7 @@ async def _paced(pieces: Iterator[str]) -> AsyncIterator[str]:
 
 ROUTES = [
     Route("/messages", post_message, methods=["POST"]),
+    Route("/messages/{id}/explain", explain, methods=["POST"]),
     Route("/messages/{id:path}", get_message),
     Route("/thread", get_thread),
     Route("/stop", stop, methods=["POST"]),

@@ -25,6 +25,7 @@ from cognix._parts import Parts
 from cognix._plugins import Plugins
 from cognix._store.database import Store
 from cognix._thread.actor import run_thread
+from cognix._watch.actor import run_watches
 from cognix.plugin import register_secret
 
 from . import lock
@@ -65,6 +66,7 @@ async def running_actors(parts: Parts) -> AsyncIterator[trio.Nursery]:
         nursery.start_soon(supervise, "thread", parts.thread, partial(run_thread, parts))
         nursery.start_soon(supervise, "driver", parts.driver, partial(run_driver, parts))
         nursery.start_soon(supervise, "gate", parts.gate, partial(run_gate, parts))
+        nursery.start_soon(supervise, "watches", parts.watcher, partial(run_watches, parts))
         yield nursery
         nursery.cancel_scope.cancel()
 

@@ -51,10 +51,18 @@ class Action:
     link: Screen | None = None
     result: Json = None
     undo: Json = None
+    beside: bool = False
+    """Its card pauses no turn, and outlives the one that raised it."""
+    agent: str | None = None
+    """Set if this is that agent's request for permission, which no tool carries out."""
 
     @property
     def is_open(self) -> bool:
         return self.state in (State.PENDING, State.RUNNING)
+
+    @property
+    def may_have_happened(self) -> bool:
+        return self.state in (State.RUNNING, State.APPLIED, State.UNKNOWN)
 
 
 def save(tx: Transaction, action: Action, view: JsonObject) -> None:

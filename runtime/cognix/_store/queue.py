@@ -19,6 +19,10 @@ class Entry:
     text: str
     context: Json = None
     had_secret: bool = False
+    surface: str | None = None
+    edits: str | None = None
+    automation: str | None = None
+    """The watch whose prompt this is; None if the owner wrote it just now."""
 
     def view(self) -> JsonObject:
         return {"id": self.id, "turn": self.turn, "text": self.text}

@@ -4,9 +4,14 @@ from datetime import datetime
 
 from attrs import frozen
 
+from cognix._convert import records
+from cognix.plugin import Allowance, JsonObject
+
 from .database import Store, Transaction
+from .state import Slot
 
 _LINES_SHOWN = 200
+_ALLOWANCES = Slot("allowances", dict[str, Allowance])
 
 
 @frozen
@@ -43,6 +48,23 @@ def total_usd(lines: list[Line]) -> float:
 def recent(store: Store) -> list[Line]:
     rows = store.query("SELECT * FROM copilot_spend ORDER BY day DESC, brain LIMIT ?", _LINES_SHOWN)
     return [Line(*row) for row in rows]
+
+
+def save_allowance(store: Store, brain: str, allowance: Allowance) -> None:
+    known, key = _ALLOWANCES.read(store) or {}, f"{brain} {allowance.name}"
+    if known.get(key) != allowance:
+        with store.transaction(durable=False) as tx:
+            _ALLOWANCES.write(tx, {**known, key: allowance})
+            tx.emit("spend.changed", {"id": brain})
+
+
+def allowances(store: Store) -> list[JsonObject]:
+    """What each CLI last said of its provider's limits, but for those that have reset since."""
+    return [
+        {"brain": key.partition(" ")[0], **records.unstructure(allowance)}
+        for key, allowance in (_ALLOWANCES.read(store) or {}).items()
+        if not allowance.resets_at or allowance.resets_at > store.now()
+    ]
 
 
 def _day(now: datetime) -> str:

@@ -114,6 +114,7 @@ class Thread:
         if twin := next((other for other in waiting if other.id == entry.id), None):
             return Accepted(twin.id, twin.turn, queued=True)
 
+        intake.originals(self._store, entry.edits)
         turn = self._performer.turn
         if turn and shortcuts.recognise(entry.text, ()) == shortcuts.StopIt():
             with self._store.transaction() as tx:
@@ -122,7 +123,7 @@ class Thread:
             return Accepted(entry.id, turn.id, queued=False)
         if turn and not submit.enqueue:
             raise intake.busy(view.public_state(turn))
-        brain = intake.brain_for(self._parts, entry.text)
+        brain = intake.brain_for(self._parts, entry)
         if refusal := intake.obstacle(self._store, self._parts.settings.current, brain):
             raise refusal
         if not turn and not (waiting and submit.enqueue and brain):

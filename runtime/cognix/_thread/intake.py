@@ -61,16 +61,21 @@ def entry_for(submit: Submit) -> Entry:
         text=clean,
         context=redact(submit.context),
         had_secret=clean != text,
+        surface=submit.surface,
+        edits=submit.edits,
     )
 
 
 def add_question(tx: Transaction, entry: Entry) -> None:
     question = Message(
         id=entry.id,
-        role="owner",
+        role="note" if entry.automation else "owner",
+        kind="automation" if entry.automation else None,
         text=entry.text,
         turn=entry.turn,
         context=entry.context,
+        surface=entry.surface,
+        edits=entry.edits,
         created_at=tx.now,
     )
     messages.add(tx, question)
@@ -78,9 +83,22 @@ def add_question(tx: Transaction, entry: Entry) -> None:
         messages.add(tx, messages.note(tx, "secret", _SECRET_NOTE, entry.turn))
 
 
-def brain_for(parts: Parts, text: str) -> str | None:
+def brain_for(parts: Parts, entry: Entry) -> str | None:
     """Who answers this message; None if no model does."""
-    return None if recognise(text, parts.screens) else parts.brain_name()
+    obvious = not entry.automation and recognise(entry.text, parts.screens)
+    return None if obvious else parts.brain_name()
+
+
+def originals(store: Store, edits: str | None) -> list[Message]:
+    """The message that is being edited, the one that it edited in its turn, and so on."""
+    chain: list[Message] = []
+    while edits is not None:
+        message = messages.get(store, edits)
+        if not message or message.role != "owner":
+            raise Refusal("not_found", "`edits` is not the id of a message of yours.")
+        chain.append(message)
+        edits = message.edits
+    return chain
 
 
 def busy(state: str) -> Refusal:

@@ -24,6 +24,8 @@ class Submit(Request[Accepted]):
     enqueue: bool = False
     context: Json = None
     id: str | None = None
+    edits: str | None = None
+    surface: str | None = None
 
 
 @frozen

@@ -49,7 +49,7 @@ class Performer:
             turn = current.turn.id
             self._parts.driver.overtake(Retire("Cognix restarted."))
             self._draft = Draft(self._store, self._message(current.reply))
-            cards = actions.of_turn(self._store, turn)
+            cards = [card for card in actions.of_turn(self._store, turn) if not card.beside]
             for card in cards:
                 if card.state is actions.State.PENDING:
                     self.apply(machine.CardRaised(turn, card.id))
@@ -136,11 +136,18 @@ class Performer:
             text="",
             turn=turn.id,
             created_at=tx.now,
-            brain=intake.brain_for(self._parts, entry.text),
+            brain=intake.brain_for(self._parts, entry),
         )
         messages.add(tx, reply)
         self._draft = Draft(self._store, reply)
-        return OpenTurn(turn=turn, question=entry.id, reply=reply.id, brain=reply.brain)
+        return OpenTurn(
+            turn=turn,
+            question=entry.id,
+            reply=reply.id,
+            brain=reply.brain,
+            automation=bool(entry.automation),
+            repeats=tuple(it.turn or "" for it in intake.originals(self._store, entry.edits)),
+        )
 
     def _record(
         self, tx: Transaction, current: OpenTurn, effect: machine.Effect, entry: Entry | None
@@ -203,11 +210,15 @@ class Performer:
                 raise refusal
             if current.brain:
                 brain = parts.brains.require(current.brain)
-                order = Answer(turn, brain, question, current.reply, run.results, run.sign_in)
+                order = Answer(
+                    turn, brain, question, current.reply, run.results, run.sign_in, current.repeats
+                )
                 self._tasks.start_soon(runs.ask_brain, parts, order)
             elif run != machine.Run():  # the receipts say what happened
                 parts.thread.overtake(machine.RunEnded(turn, Ended("completed")))
-            elif shortcut := shortcuts.recognise(question.text, parts.screens):
+            elif current.automation:
+                raise Refusal("no_brain", f"An automation needs a brain. {parts.brains.advice()}")
+            elif shortcut := shortcuts.recognise(question.text, parts.screens, brainless=True):
                 self._tasks.start_soon(runs.answer_locally, parts, turn, shortcut)
             else:
                 search, advice = shortcuts.SearchDocs(question.text), parts.brains.advice()

@@ -6,18 +6,20 @@ from collections.abc import Sequence
 
 from attrs import evolve
 
+from cognix._clock import spoken
 from cognix._driver.configured import Configured
 from cognix._driver.mail import Answer
 from cognix._errors import Refusal
 from cognix._parts import Parts
 from cognix._store.database import new_id
 from cognix._store.messages import Step
-from cognix.plugin import BrainError, Ended, Passage, Result, Source, Text, redact
+from cognix.plugin import BrainError, Ended, Passage, Result, Source, Text, ToolError, redact
 
 from .mail import Heard, StepChanged
-from .shortcuts import Open, SearchDocs, Shortcut, StopIt
+from .shortcuts import Open, Remind, SearchDocs, Shortcut, StopIt
 from .sign_in import wanted
 from .turn import RunEnded, SignIn, SignInNeeded
+from .view import open_turn
 
 log = logging.getLogger(__name__)
 
@@ -54,8 +56,13 @@ async def answer_locally(parts: Parts, turn: str, shortcut: Shortcut, footer: st
     try:
         text = await _local_answer(parts, turn, shortcut)
     except Exception as error:
-        log.exception("The docs could not be searched")
-        ended = Ended("failed", f"The docs could not be searched: {error}")
+        what = (
+            "The reminder was not set"
+            if isinstance(shortcut, Remind)
+            else "The docs could not be searched"
+        )
+        log.exception(what)
+        ended = Ended("failed", f"{what}: {error}")
     else:
         await parts.thread.send(Heard(turn, Text(f"{text}\n\n{footer}".strip())))
         ended = Ended("completed")
@@ -66,6 +73,8 @@ async def _local_answer(parts: Parts, turn: str, shortcut: Shortcut) -> str:
     match shortcut:
         case StopIt():
             return "Nothing is running."
+        case Remind(when, text):
+            return await _remind(parts, turn, when, text)
         case Open(screen):
             label = f"ui_navigate: {screen.name}"
             step = Step(id=new_id("s"), tool="ui_navigate", label=label, state="done")
@@ -83,6 +92,27 @@ async def _local_answer(parts: Parts, turn: str, shortcut: Shortcut) -> str:
             done = evolve(step, state="done", summary=f"{len(found)} found")
             await StepChanged(turn, done, result).ask(parts.thread)
             return _quote(found) if found else "I don't know: nothing in the docs matches that."
+
+
+async def _remind(parts: Parts, turn: str, when: str, text: str) -> str:
+    current, settings = open_turn(parts.store), parts.settings.current
+    # Named after the message's first turn, so that an edit moves its reminder and adds no other.
+    watch_id = "w" + (current.repeats[-1] if current and current.repeats else turn)[1:]
+    try:
+        view = await parts.watches.put({"kind": "reminder", "text": text, "when": when}, watch_id)
+    except ToolError as error:
+        return f"No reminder was set. {error}"
+    sentences = [f"I will remind you {view['schedule']}: {text}"]
+    now, due = parts.store.now(), parts.watches.current[watch_id].next_at
+    if settings.paused:
+        sentences.append("Notices are paused, so it will wait until you resume them.")
+    elif due and (end := settings.quiet_until(due)):
+        until = spoken(end, settings.zone, now)
+        sentences.append(
+            f"That is in your quiet hours, so it will wait until {until}, "
+            f"unless you make it urgent: `cognix watch edit {watch_id} --urgent`."
+        )
+    return "\n\n".join(sentences)
 
 
 def _quote(passages: Sequence[Passage]) -> str:

@@ -7,6 +7,7 @@ from typing import TypeAlias
 
 from attrs import frozen
 
+from cognix._watch.words import is_reminder, split_reminder
 from cognix.plugin import Screen
 
 _LONGEST = 500
@@ -35,15 +36,25 @@ class SearchDocs:
     query: str
 
 
-Shortcut: TypeAlias = StopIt | Open | SearchDocs
+@frozen
+class Remind:
+    when: str
+    text: str
 
 
-def recognise(text: str, screens: Sequence[Screen]) -> Shortcut | None:
+Shortcut: TypeAlias = StopIt | Open | SearchDocs | Remind
+
+
+def recognise(text: str, screens: Sequence[Screen], *, brainless: bool = False) -> Shortcut | None:
     """The command, if the whole message is one. Anything less than certain goes to the brain."""
     if len(text) > _LONGEST:
         return None
     if search := _SEARCH.fullmatch(text):
         return SearchDocs(search[1].strip())
+    if reminder := split_reminder(text):
+        return Remind(*reminder)
+    if brainless and is_reminder(text):  # it will be told how to say the time
+        return Remind("", text)
     words = _plain(text)
     if _STOP.fullmatch(words):
         return StopIt()

@@ -29,6 +29,9 @@ class OpenTurn:
     reply: str
     brain: str | None = None
     activity: str | None = None
+    automation: bool = False
+    repeats: tuple[str, ...] = ()
+    """For an edited message: the turns that it has had before, newest first."""
 
 
 _OPEN_TURN = Slot("turn", OpenTurn)

@@ -60,6 +60,24 @@ class Shelf(Protocol):
         """Remove an item; false if it was not there."""
 
 
+class Watches(Protocol):
+    """The owner's watches, reminders and automations, each as the HTTP API gives it."""
+
+    def kinds(self) -> Sequence[JsonObject]: ...
+
+    def all(self) -> Sequence[JsonObject]: ...
+
+    def get(self, watch_id: str) -> JsonObject | None: ...
+
+    async def check(self, fields: JsonObject, watch_id: str | None = None) -> JsonObject:
+        """The watch as `put` would leave it. Raises `ToolError`."""
+
+    async def put(self, fields: JsonObject, watch_id: str | None = None) -> JsonObject:
+        """Add a watch, or change these fields of the one with `watch_id`."""
+
+    def delete(self, watch_id: str) -> bool: ...
+
+
 class App(Protocol):
     """The service, as a tool family sees it."""
 
@@ -78,10 +96,13 @@ class App(Protocol):
         """Published files. Each item also has its `url`."""
 
     @property
+    def watches(self) -> Watches: ...
+
+    @property
     def screens(self) -> Sequence[Screen]: ...
 
     def status(self) -> JsonObject:
-        """Live state: version, host, brain, health and today's spend."""
+        """Live state: what `GET /status` gives."""
 
     def search_thread(self, query: str, limit: int = 10) -> Sequence[JsonObject]:
         """Earlier messages that match, best first, each `{id, role, created_at, text}`."""

@@ -33,6 +33,13 @@ def visible(text: str) -> str:
     return "".join(f"<U+{ord(char):04X}>" if _hides(char) else char for char in text)
 
 
+def legible(text: str) -> str:
+    """As `visible`, for a text that nobody confirms: emoji and joined scripts stay whole."""
+    if text.isascii() and text.isprintable():
+        return text
+    return "".join(char if char in "\u200c\u200d\ufe0f" else visible(char) for char in text)
+
+
 def _hides(char: str) -> bool:
     if char in " \n":
         return False

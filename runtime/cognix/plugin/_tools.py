@@ -46,6 +46,8 @@ class Call:
     arguments: JsonObject
     before: Json = None
     """For a change: `Preview.before`, read again just now."""
+    after: Json = None
+    """For a change: `Preview.after`, as its card showed it."""
     turn: str = ""
     """The turn that made the call."""
 

@@ -1,0 +1,121 @@
+"""The `watches`, `reminders` and `automations` families. A brain proposes; the owner approves."""
+
+from collections.abc import Collection
+
+from cognix.plugin import (
+    App,
+    Call,
+    Conflict,
+    JsonObject,
+    Preview,
+    Result,
+    Risk,
+    Tool,
+    ToolError,
+    ToolFamily,
+    hookimpl,
+    parameters,
+)
+
+_MOVING = ("id", "title", "created_at", "next_at", "schedule", "problem")
+_WHEN = 'when ("in 20 minutes", "tomorrow at 9", "every weekday at 8"), at (RFC 3339) or cron'
+
+
+@hookimpl
+def cognix_tool_families(app: App) -> list[ToolFamily]:
+    scheduled = ("reminder", "automation", "summary")
+    kinds = [kind for kind in app.watches.kinds() if kind["name"] not in scheduled]
+    listing = " ".join(f"{_signature(kind)}: {kind['description']}" for kind in kinds)
+    return [
+        _family(app, "watches", "watch", [k["name"] for k in kinds], f"kind, and: {listing}"),
+        _family(app, "reminders", "reminder", ["reminder"], f"text, and {_WHEN}."),
+        _family(
+            app,
+            "automations",
+            "automation",
+            ["automation", "summary"],
+            'text (a prompt for you) and a time, as for a reminder; or kind "summary" (daily).',
+        ),
+    ]
+
+
+def _signature(kind: JsonObject) -> str:
+    required = kind["parameters"].get("required", ())
+    names = (name for name in kind["parameters"]["properties"] if name != "every_minutes")
+    return f"{kind['name']}({', '.join(n if n in required else f'{n}?' for n in names)})"
+
+
+def _fields(watch: JsonObject | None) -> JsonObject | None:
+    """What the owner set, without what moves by itself."""
+    return watch and {name: value for name, value in watch.items() if name not in _MOVING}
+
+
+def _family(app: App, family: str, noun: str, kinds: Collection[str], fields: str) -> ToolFamily:
+    book = app.watches
+
+    def existing(arguments: JsonObject) -> JsonObject | None:
+        if arguments["action"] == "add":
+            return None
+        watch = book.get(arguments.get("id", ""))
+        if not watch or watch["kind"] not in kinds:
+            raise ToolError(f"There is no {noun} with that `id`. state_get lists them.")
+        return watch
+
+    def classify(arguments: JsonObject) -> Risk:
+        watch, changes = existing(arguments), arguments.get("fields")
+        mutes = watch and arguments["action"] == "edit" and changes == {"paused": True}
+        return Risk.REVERSIBLE if mutes else Risk.CONSEQUENTIAL
+
+    async def preview(arguments: JsonObject) -> Preview:
+        old, changes = existing(arguments), arguments.get("fields", {})
+        if old and arguments["action"] == "delete":
+            return Preview(title=f"Delete: {old['title']}", before=_fields(old))
+        if not old and (changes := {"kind": noun} | changes)["kind"] not in kinds:
+            raise ToolError(f"`fields.kind` must be one of {', '.join(kinds)}.")
+        new = await book.check(changes, old["id"] if old else None)
+        title = ", ".join(filter(None, [new["title"], new["schedule"]]))
+        verb = "Change" if old else "Add"
+        return Preview(title=f"{verb}: {title}", before=_fields(old), after=_fields(new))
+
+    async def become(
+        watch_id: str | None, before: JsonObject | None, after: JsonObject
+    ) -> JsonObject:
+        moved = {
+            k: after.get(k)
+            for k in [*(before or ()), *after]
+            if (before or {}).get(k) != after.get(k)
+        }
+        return await book.put(moved, watch_id)
+
+    async def run(call: Call) -> Result:
+        old = existing(call.arguments)
+        if old and call.after is None:
+            book.delete(old["id"])
+            return Result("Deleted.", undo={"id": old["id"], "before": call.before, "after": None})
+        # The card's own time, and not "in 20 minutes" worked out again.
+        new = await become(old["id"] if old else None, call.before, call.after)
+        return Result(new, undo={"id": new["id"], "before": call.before, "after": _fields(new)})
+
+    async def undo(saved: JsonObject) -> None:
+        if _fields(book.get(saved["id"])) != saved["after"]:
+            raise Conflict(f"That {noun} has fired, or was changed or deleted since.")
+        if saved["before"] is None:
+            book.delete(saved["id"])
+        else:
+            await become(saved["id"], saved["after"], saved["before"])
+
+    tool = Tool(
+        name=f"{noun}_set",
+        description=f"Add, edit or delete {family}. fields: urgent?, paused?, {fields}",
+        parameters=parameters(
+            action={"type": "string", "enum": ["add", "edit", "delete"]},
+            id={"type": "string"},
+            fields={"type": "object"},
+            optional=["id", "fields"],
+        ),
+        risk=classify,
+        preview=preview,
+        run=run,
+        undo=undo,
+    )
+    return ToolFamily(family, [tool])

@@ -1,0 +1,95 @@
+"""Routes for watches, and for what outside agents and the owner's presence tell them."""
+
+from attrs import frozen
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from cognix._convert import did_you_mean
+from cognix._errors import Refusal
+from cognix._store.database import new_id
+from cognix._watch.agent_reports import WORDS, agent_report
+from cognix._watch.mail import CheckNow, Notified
+from cognix.plugin import JsonObject
+
+from .exchange import answer, body, json_body, parts_of, removed
+
+_NAME_CHARACTERS = 200
+
+
+@frozen
+class Notification:
+    state: str
+    name: str
+    detail: str | None = None
+    subject: str | None = None
+    id: str | None = None
+
+
+async def list_watches(request: Request) -> Response:
+    return answer({"watches": parts_of(request).watches.all()})
+
+
+async def list_kinds(request: Request) -> Response:
+    book = parts_of(request).watches
+    return answer({"kinds": book.kinds(), "channels": list(book.channels)})
+
+
+async def add_watch(request: Request) -> Response:
+    return answer(await parts_of(request).watches.put(await json_body(request)), 201)
+
+
+async def edit_watch(request: Request) -> Response:
+    changes = await json_body(request)
+    return answer(await parts_of(request).watches.put(changes, _watch(request)["id"]))
+
+
+async def delete_watch(request: Request) -> Response:
+    return removed(parts_of(request).watches.delete(request.path_params["id"]), "watch")
+
+
+async def check_watch(request: Request) -> Response:
+    parts, watch_id = parts_of(request), _watch(request)["id"]
+    watch = parts.watches.current[watch_id]
+    if watch.paused or not watch.poll_minutes:
+        why = "is paused" if watch.paused else "is not polled, so there is nothing to check"
+        raise Refusal("conflict", f"That watch {why}.")
+    await CheckNow(watch_id).ask(parts.watcher)
+    return answer(_watch(request))
+
+
+async def notify(request: Request) -> Response:
+    said = await body(request, Notification)
+    if said.state not in (states := [*WORDS, "working"]):
+        raise Refusal("invalid", f"`state` is not known. {did_you_mean(said.state, states)}")
+    name = said.name.strip()
+    if not name or any(len(it or "") > _NAME_CHARACTERS for it in (name, said.subject, said.id)):
+        raise Refusal(
+            "invalid", f"`name`, `subject` and `id` must have 1 to {_NAME_CHARACTERS} characters."
+        )
+    subject, event = f"notify/{said.subject or name}", said.id or new_id("e")
+    report = agent_report(subject, name, said.state, said.detail or "", event)
+    return answer({"watched": await Notified(report).ask(parts_of(request).watcher)})
+
+
+async def presence(request: Request) -> Response:
+    """The request itself is the input."""
+    return answer({})
+
+
+def _watch(request: Request) -> JsonObject:
+    if not (watch := parts_of(request).watches.get(request.path_params["id"])):
+        raise Refusal("not_found", "There is no watch with that id.")
+    return watch
+
+
+ROUTES = [
+    Route("/watches", list_watches),
+    Route("/watches", add_watch, methods=["POST"]),
+    Route("/watches/kinds", list_kinds),
+    Route("/watches/{id}", edit_watch, methods=["PATCH"]),
+    Route("/watches/{id}", delete_watch, methods=["DELETE"]),
+    Route("/watches/{id}/check", check_watch, methods=["POST"]),
+    Route("/notify", notify, methods=["POST"]),
+    Route("/presence", presence, methods=["POST"]),
+]

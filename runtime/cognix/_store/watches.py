@@ -1,0 +1,63 @@
+"""The owner's watches, reminders and automations."""
+
+import json
+from datetime import datetime
+
+from attrs import field, frozen
+
+from cognix._convert import dumps, records
+from cognix.plugin import JsonObject
+
+from .database import Store, Transaction
+
+
+@frozen(kw_only=True)
+class Schedule:
+    """One of the first three is set."""
+
+    at: datetime | None = None
+    cron: str | None = None
+    every_minutes: int | None = None
+    timezone: str | None = None
+    """None follows the owner's."""
+
+
+@frozen(kw_only=True)
+class Watch:
+    id: str
+    kind: str
+    title: str
+    created_at: datetime
+    fields: JsonObject = field(factory=dict)
+    urgent: bool = False
+    paused: bool = False
+    channels: tuple[str, ...] | None = None
+    poll_minutes: int | None = None
+    schedule: Schedule | None = None
+    next_at: datetime | None = None
+    zone: str = ""
+    """The time zone in which `next_at` was worked out."""
+
+    @property
+    def is_fed(self) -> bool:
+        return not (self.poll_minutes or self.schedule)
+
+
+def load(store: Store) -> dict[str, Watch]:
+    rows = store.query("SELECT id, record FROM copilot_watches ORDER BY rowid")
+    return {key: records.structure(json.loads(record), Watch) for key, record in rows}
+
+
+def save(tx: Transaction, watch: Watch) -> None:
+    tx.execute(
+        """INSERT INTO copilot_watches VALUES (?, ?)
+           ON CONFLICT (id) DO UPDATE SET record = excluded.record""",
+        watch.id,
+        dumps(records.unstructure(watch)),
+    )
+    tx.emit("watch.changed", {"id": watch.id})
+
+
+def remove(tx: Transaction, watch_id: str) -> None:
+    tx.execute("DELETE FROM copilot_watches WHERE id = ?", watch_id)
+    tx.emit("watch.changed", {"id": watch_id})

@@ -1,0 +1,105 @@
+"""Reminders and automations whose time has come. Each fires in the commit that moves it on."""
+
+from datetime import datetime, timedelta
+
+from attrs import evolve
+
+from cognix._clock import spoken
+from cognix._parts import Parts
+from cognix._store import messages, queue, watches
+from cognix._store.database import new_id
+from cognix._store.queue import Entry
+from cognix._store.settings import Settings
+from cognix._store.subjects import FED
+from cognix._store.watches import Watch
+from cognix._thread.mail import Review
+from cognix.plugin import JsonObject, Report
+
+from . import schedule
+from .core import Interest
+from .desk import Desk
+
+LATE_AFTER = timedelta(seconds=30)
+_SUMMARY = (
+    "Write my daily summary from the notices in the context: what happened, what still needs me, "
+    "and nothing else. If there are none, say so in one line."
+)
+_SUMMARY_CHARACTERS = 12_000
+
+
+def may_ring(watch: Watch, settings: Settings) -> bool:
+    """Pause holds a reminder's notice, and keeps an automation from running at all."""
+    return watch.kind == "reminder" or not settings.paused
+
+
+def ring(parts: Parts, desk: Desk, started: datetime) -> None:
+    settings, now = parts.settings.current, desk.now
+    moved: dict[str, Watch | None] = {}
+    runs: list[Entry] = []
+    for watch in parts.watches.active():
+        if not (watch.schedule and watch.next_at):
+            continue
+        zone = schedule.zone_of(watch.schedule, settings)
+        if watch.next_at <= now and may_ring(watch, settings):
+            late = watch.next_at < started or now - watch.next_at > LATE_AFTER
+            due = f"It was due {spoken(watch.next_at, zone, now)}." if late else ""
+            if watch.kind == "reminder":
+                _remind(desk, watch, due)
+            else:
+                runs.append(_run_of(parts, watch, due))
+            next_at = schedule.following(watch.schedule, watch.next_at, now, zone)
+            moved[watch.id] = evolve(watch, next_at=next_at, zone=str(zone)) if next_at else None
+        elif watch.schedule.cron and watch.zone != str(zone):  # the owner has travelled
+            next_at = schedule.first(watch.schedule, now, zone)
+            moved[watch.id] = evolve(watch, next_at=next_at, zone=str(zone))
+    if not moved:
+        return
+    waiting = {entry.automation for entry in queue.entries(parts.store)}
+    with desk.saving() as tx:
+        for entry in runs:
+            if entry.automation not in waiting:
+                queue.add(tx, entry)
+        for watch_id, after in moved.items():
+            if after:
+                watches.save(tx, after)
+            else:
+                watches.remove(tx, watch_id)
+    parts.watches.remember(moved)
+    if runs:
+        parts.thread.overtake(Review())
+
+
+def _remind(desk: Desk, watch: Watch, due: str) -> None:
+    assert watch.schedule
+    report = Report(
+        subject="",
+        state="due",
+        text=f"Reminder: {watch.fields['text']}",
+        detail=due,
+        id=str(watch.next_at),
+    )
+    interest = Interest(
+        kind="reminder",
+        watch=watch.id,
+        urgent=watch.urgent,
+        channels=watch.channels,
+        late=bool(due),
+    )
+    # A one-off's watch is gone once it has fired, so its subject ages out as those of a feed do.
+    desk.hear(FED + watch.id if watch.schedule.at else f"{watch.id}/due", report, interest)
+
+
+def _run_of(parts: Parts, watch: Watch, due: str) -> Entry:
+    context: JsonObject = {"late": due} if due else {}
+    if watch.kind == "summary":
+        since = parts.store.now() - timedelta(days=1)
+        told = [
+            message.text
+            for message in messages.latest(parts.store, 500)
+            if message.notice and message.notice.kind != "digest" and message.created_at > since
+        ]
+        context["notices"] = "\n".join(told)[-_SUMMARY_CHARACTERS:]
+    text = watch.fields.get("text", _SUMMARY)
+    return Entry(
+        id=new_id("m"), turn=new_id("t"), text=text, context=context or None, automation=watch.id
+    )

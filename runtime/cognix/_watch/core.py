@@ -1,0 +1,187 @@
+"""What is told, held, folded and summed up: pure functions, with no I/O and no clock."""
+
+from collections.abc import Iterable, Mapping
+from datetime import datetime, timedelta
+from typing import TypeAlias
+
+from attrs import evolve, frozen
+
+from cognix._store.notices import Line, Notice
+from cognix._store.subjects import Pending, Subject
+from cognix.plugin import Report
+
+NOTICE_LINES = 20
+DIGEST_LINES = 50
+
+
+@frozen
+class Mood:
+    """How things stand with the owner."""
+
+    away: bool = False
+    quiet: bool = False
+    paused: bool = False
+
+    def holds(self, *, urgent: bool) -> bool:
+        return self.paused or (self.quiet and not urgent)
+
+
+@frozen(kw_only=True)
+class Interest:
+    """What the watches that want a report ask for."""
+
+    kind: str
+    watch: str | None = None
+    urgent: bool = False
+    channels: tuple[str, ...] | None = None
+    flapping: timedelta = timedelta()
+    """A subject that changes again within this time stays in its notice. Zero: never fold."""
+    late: bool = False
+
+
+@frozen
+class Tell:
+    line: Line
+    recovery: bool = False
+
+
+@frozen
+class Resolve:
+    """The problem of this kind is over."""
+
+    kind: str
+
+
+Effect: TypeAlias = Tell | Resolve
+
+
+def hear(
+    subject: Subject | None, report: Report, interest: Interest | None, mood: Mood, now: datetime
+) -> tuple[Subject, tuple[Effect, ...]]:
+    """One report on one subject. `interest` is None if no watch wants it."""
+    if subject and subject.state == report.state and report.id is None:
+        return subject, ()
+    before = subject or Subject(state="")
+    over = before.problem if before.state != report.state else None
+    unseen = [pending for pending in before.backlog if over and pending.problem]
+    after = evolve(
+        before,
+        state=report.state,
+        problem=None if over else before.problem,
+        backlog=tuple(pending for pending in before.backlog if pending not in unseen),
+    )
+    effects: tuple[Effect, ...] = (Resolve(over),) if over else ()
+    match report.tone:
+        case "problem":
+            worth_telling = True
+        case "recovery":  # of a problem that was never let out, there is nothing to take back
+            worth_telling = bool(over) and not any(pending.held for pending in unseen)
+        case "news":
+            worth_telling = bool(subject or report.id)
+    if not (interest and report.text and worth_telling):
+        return after, effects
+
+    line = Line(
+        subject=report.subject,
+        text=report.text,
+        detail=report.detail,
+        link=report.link,
+        at=now,
+        late=interest.late,
+        channels=interest.channels,
+    )
+    problem, recovery = report.tone == "problem", report.tone == "recovery"
+    held = mood.holds(urgent=interest.urgent)
+    if problem:
+        after = evolve(after, problem=interest.kind, detail=report.detail)
+    if held or (mood.away and not (recovery and unseen)):
+        pending = Pending(
+            kind=interest.kind,
+            watch=interest.watch,
+            line=line,
+            problem=problem,
+            urgent=interest.urgent,
+            held=held,
+        )
+        after = evolve(after, backlog=_with(after.backlog, pending))
+    return after, effects if held else (*effects, Tell(line, recovery))
+
+
+def _with(backlog: tuple[Pending, ...], new: Pending) -> tuple[Pending, ...]:
+    """One line of each kind for a subject. A problem replaces the recovery before it."""
+    same = [it for it in backlog if it.kind == new.kind]
+    count = 1 + sum(it.line.count for it in same if it.problem == new.problem)
+    others = (it for it in backlog if it not in same)
+    return (*others, evolve(new, line=evolve(new.line, count=count)))
+
+
+def fold(notice: Notice, tell: Tell, watch: str | None) -> tuple[Notice, bool]:
+    """The notice with one more happening, and whether that is more than flapping."""
+    notice = notice if watch == notice.watch else evolve(notice, watch=None)
+    lines = {line.subject: line for line in notice.lines}
+    if known := lines.get(tell.line.subject):
+        line = evolve(tell.line, count=known.count + (not tell.recovery))
+    elif len(lines) < NOTICE_LINES:
+        line = tell.line
+    else:
+        return evolve(notice, more=notice.more + 1), True
+    return evolve(notice, lines=tuple({**lines, line.subject: line}.values())), line.count == 1
+
+
+def resolve(notice: Notice, subject: str) -> Notice:
+    lines = (evolve(it, resolved=True) if it.subject == subject else it for it in notice.lines)
+    return evolve(notice, lines=tuple(lines))
+
+
+def release(
+    subjects: Mapping[str, Subject], mood: Mood
+) -> tuple[dict[str, Subject], Notice | None]:
+    """Let out what was held and need be no longer: as itself if it is one thing, else a digest."""
+
+    def is_due(pending: Pending) -> bool:
+        return pending.held and not mood.holds(urgent=pending.urgent)
+
+    changed, due = {}, list[Pending]()
+    for key, subject in subjects.items():
+        if mine := [_overdue(pending) for pending in subject.backlog if is_due(pending)]:
+            due += mine
+            kept = [evolve(it, held=False, released=True) for it in mine if mood.away]
+            rest = [pending for pending in subject.backlog if not is_due(pending)]
+            changed[key] = evolve(subject, backlog=(*rest, *kept))
+    if len(due) == 1:
+        [only] = due
+        notice = Notice(kind=only.kind, watch=only.watch, urgent=only.urgent, lines=(only.line,))
+        return changed, notice
+    return changed, _digest(due) if due else None
+
+
+def welcome(
+    subjects: Mapping[str, Subject], mood: Mood
+) -> tuple[dict[str, Subject], Notice | None]:
+    """The owner is back: one digest of all that still stands, unless they have it already."""
+    changed, unseen = {}, list[Pending]()
+    for key, subject in subjects.items():
+        paused = tuple(pending for pending in subject.backlog if pending.held and mood.paused)
+        unseen += [_overdue(pending) for pending in subject.backlog if pending not in paused]
+        if paused != subject.backlog:
+            changed[key] = evolve(subject, backlog=paused)
+    if all(pending.released for pending in unseen):
+        return changed, None
+    return changed, evolve(_digest(unseen), silent=True)
+
+
+def _overdue(pending: Pending) -> Pending:
+    if pending.held and pending.kind == "reminder":
+        return evolve(pending, line=evolve(pending.line, late=True))
+    return pending
+
+
+def _digest(pendings: Iterable[Pending]) -> Notice:
+    """If there is no room for all, reminders and problems are the last to be left out."""
+    ranked = sorted(pendings, key=lambda it: (it.kind != "reminder", not it.problem, it.line.at))
+    return Notice(
+        kind="digest",
+        lines=tuple(pending.line for pending in ranked[:DIGEST_LINES]),
+        more=len(ranked[DIGEST_LINES:]),
+        urgent=any(pending.urgent for pending in ranked),
+    )

@@ -1,0 +1,56 @@
+"""What can be sent to the watch engine."""
+
+from collections.abc import Sequence
+from typing import TypeAlias
+
+from attrs import frozen
+
+from cognix._actors import Request
+from cognix._store.watches import Watch
+from cognix.plugin import Json, Report
+
+
+@frozen
+class Fed(Request[None]):
+    """From the host's change feed. Answered once the reports and the cursor are saved."""
+
+    reports: Sequence[Report]
+    cursor: Json
+
+
+@frozen
+class FeedDown:
+    reason: str
+
+
+@frozen
+class Notified(Request[bool]):
+    """From `cognix notify`. The answer is whether a watch wants it."""
+
+    report: Report
+
+
+@frozen
+class Polled(Request[None]):
+    """What a poll found, or why it could not."""
+
+    watch: Watch
+    found: Sequence[Report] | str
+
+
+@frozen
+class CheckNow(Request[None]):
+    watch: str
+
+
+@frozen
+class OwnerInput:
+    pass
+
+
+@frozen
+class Look:
+    """A watch, a setting or one of our own agents has changed."""
+
+
+WatchMail: TypeAlias = Fed | FeedDown | Notified | Polled | CheckNow | OwnerInput | Look

@@ -1,0 +1,56 @@
+"""When a schedule fires. Pure: the time and the zone are given."""
+
+from datetime import UTC, datetime, timedelta, tzinfo
+
+from cronsim import CronSim, CronSimError
+
+from cognix._clock import spoken, zone_named
+from cognix._convert import Invalid
+from cognix._store.settings import Settings
+from cognix._store.watches import Schedule
+
+
+def zone_of(schedule: Schedule, settings: Settings) -> tzinfo:
+    return zone_named(schedule.timezone) if schedule.timezone else settings.zone
+
+
+def first(schedule: Schedule, now: datetime, zone: tzinfo) -> datetime:
+    """Raises `Invalid` for a `cron` that is wrong or never fires."""
+    if at := schedule.at or following(schedule, now, now, zone):
+        return at
+    raise Invalid("`cron` names a date that never comes.")
+
+
+def following(schedule: Schedule, due: datetime, now: datetime, zone: tzinfo) -> datetime | None:
+    """The first time after `now`: however many were missed, they fired as one."""
+    if schedule.every_minutes:
+        step = timedelta(minutes=schedule.every_minutes)
+        return due + step * ((now - due) // step + 1)
+    if schedule.cron:
+        # In the second pass of a repeated hour, the times of the first pass come up again.
+        times = (at.astimezone(UTC) for at in _cron(schedule.cron, now.astimezone(zone)))
+        return next((at for at in times if at > now), None)
+    return None
+
+
+def in_words(schedule: Schedule, next_at: datetime, now: datetime, zone: tzinfo) -> str:
+    coming = spoken(next_at, zone, now)
+    if schedule.cron:
+        rhythm = _cron(schedule.cron, now).explain()
+        return f"{rhythm[0].lower()}{rhythm[1:]}, next on {coming}"
+    if minutes := schedule.every_minutes:
+        count, unit = (minutes, "minute") if minutes % 60 else (minutes // 60, "hour")
+        return f"every {unit if count == 1 else f'{count} {unit}s'}, next on {coming}"
+    return f"on {coming}"
+
+
+def _cron(expression: str, start: datetime) -> CronSim:
+    try:
+        if len(expression.split()) != 5:
+            raise CronSimError("Wrong number of fields")
+        return CronSim(expression, start)
+    except CronSimError as error:
+        raise Invalid(
+            f"`cron` is wrong ({str(error).lower()}). It reads minute, hour, day, month and "
+            "weekday, as in `30 9 * * 1-5`."
+        ) from None

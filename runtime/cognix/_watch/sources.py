@@ -1,0 +1,70 @@
+"""The engine's child tasks, which read the sources so that its mailbox loop never waits."""
+
+import logging
+from collections.abc import Sequence
+
+import trio
+
+from cognix._errors import describe
+from cognix._parts import Parts
+from cognix._store.subjects import CURSOR
+from cognix._store.watches import Watch
+from cognix.plugin import Feed, Json, Report, ToolError
+
+from .mail import Fed, FeedDown
+
+log = logging.getLogger(__name__)
+
+POLL_SECONDS = 60.0
+FEED_GRACE = 30.0
+"""A feed that is back within this time was only restarted."""
+_LONGEST_PAUSE = 60.0
+
+
+async def read(parts: Parts, watch: Watch) -> Sequence[Report] | str:
+    """One poll: what it found, or why it could not."""
+    kind = parts.watches.declared.get(watch.kind)
+    if not (kind and kind.poll):
+        return f"No installed plugin or host provides `{watch.kind}` now."
+    with trio.move_on_after(POLL_SECONDS):
+        try:
+            return _checked(await kind.poll(dict(watch.fields)))
+        except Exception as error:
+            if not isinstance(error, ToolError):
+                log.exception("The source of `%s` failed", watch.kind)
+            return describe(error)
+    return f"It did not answer within {POLL_SECONDS:g} seconds."
+
+
+async def follow(parts: Parts, feed: Feed) -> None:
+    failing_since: float | None = None
+
+    async def publish(reports: Sequence[Report], cursor: Json) -> None:
+        nonlocal failing_since
+        await Fed(_checked(reports), cursor).ask(parts.watcher)
+        failing_since = None
+
+    while True:
+        saved = CURSOR.read(parts.store) or {}
+        try:
+            await feed(saved.get(parts.config.host.kind), publish)
+            reason = "It ended."
+        except Exception as error:
+            reason = describe(error)
+        if failing_since is None:
+            failing_since = trio.current_time()
+        failed_for = trio.current_time() - failing_since
+        if failed_for >= FEED_GRACE:
+            await parts.watcher.send(FeedDown(reason))
+        await trio.sleep(min(max(failed_for, 1), _LONGEST_PAUSE))
+
+
+def _checked(reports: Sequence[Report]) -> list[Report]:
+    """A source's slip must fail that source, and not the engine."""
+    for report in (found := list(reports)):
+        texts = report.subject, report.state, report.text, report.detail, report.kind, report.name
+        if not all(isinstance(text, str) for text in texts):
+            raise TypeError("a report's fields must be texts")
+        if report.tone not in ("problem", "recovery", "news"):
+            raise TypeError("a report's tone must be `problem`, `recovery` or `news`")
+    return found

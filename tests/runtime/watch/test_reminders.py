@@ -1,0 +1,196 @@
+"""Reminders and automations, and what the brain may do with them."""
+
+from datetime import timedelta
+
+import pytest
+import trio
+
+from cognix._errors import Refusal
+from cognix.plugin import ToolError
+
+MINUTE, HOUR, DAY = 60, 3600, 86400
+
+
+async def test_a_reminder_in_words_needs_no_brain_and_states_the_time(autojump_clock, rig):
+    await rig.set(timezone="America/Sao_Paulo")
+    turn = await rig.send("Remind me in 20 minutes to call Mum")
+    assert rig.reply(turn)["text"] == (
+        "I will remind you on Tue 15 Jan at 09:20 (America/Sao_Paulo): call Mum"
+    )
+    await trio.sleep(20 * MINUTE - 1)
+    assert rig.notices == []
+    await trio.sleep(HOUR)
+    assert (rig.notices, rig.orders, rig.parts.watches.all()) == (["Reminder: call Mum"], [], [])
+
+
+async def test_a_fired_reminder_is_never_taken_for_a_message(autojump_clock, rig):
+    await rig.watch("reminder", text="remind me in a minute to stretch", when="in 1 minute")
+    await trio.sleep(10 * MINUTE)
+    assert rig.said == [("notice", "Reminder: remind me in a minute to stretch")]
+    assert (rig.orders, rig.parts.watches.all()) == ([], [])
+
+
+async def test_a_time_that_is_not_understood_goes_to_the_brain_or_is_explained(autojump_clock, rig):
+    await rig.send("Remind me after lunch to call")
+    assert len(rig.orders) == 1
+    await rig.end()
+    await rig.set(brain="none")
+    turn = await rig.send("Remind me after lunch to call")
+    assert rig.reply(turn)["text"].startswith("No reminder was set. That time is not understood.")
+
+
+async def test_the_reply_warns_of_quiet_hours(autojump_clock, rig):
+    await rig.set(quiet_hours="22-7")
+    turn = await rig.send("remind me tonight at 11 to sleep")
+    assert "it will wait until Wed 16 Jan at 07:00 (UTC)" in rig.reply(turn)["text"]
+
+
+async def test_editing_the_message_moves_its_reminder(autojump_clock, rig):
+    await rig.send("remind me tomorrow at 9 to pay", id="first")
+    await rig.send("remind me tomorrow at 10 to pay", edits="first")
+    assert [w["next_at"] for w in rig.parts.watches.all()] == ["2030-01-16T10:00:00.000+00:00"]
+
+
+@pytest.mark.parametrize("how", ["off", "asleep"])
+async def test_missed_times_fire_once_marked_late(autojump_clock, rig, how):
+    await rig.watch("reminder", text="pills", when="every day at 13:00")
+    if how == "off":
+        await rig.restart(down_for=3 * DAY)
+    else:
+        rig.skew += timedelta(days=3)
+    await trio.sleep(MINUTE + 1)
+    assert rig.notices == ["Reminder: pills (late)\n  It was due Tue 15 Jan at 13:00 (UTC)."]
+    await trio.sleep(HOUR)
+    assert rig.notices[1:] == ["Reminder: pills"]
+
+
+async def test_a_clock_set_back_does_not_fire_it_again(autojump_clock, rig):
+    await rig.watch("reminder", text="pills", cron="0 13 * * *")
+    await trio.sleep(2 * HOUR)
+    rig.skew -= timedelta(hours=2)
+    await trio.sleep(4 * HOUR)
+    assert rig.notices == ["Reminder: pills"]
+
+
+async def test_a_daily_time_follows_the_owner_unless_it_has_its_own_zone(autojump_clock, rig):
+    await rig.watch("reminder", text="mine", cron="0 9 * * *")
+    await rig.watch("reminder", text="theirs", cron="0 9 * * *", timezone="UTC")
+    await rig.set(timezone="America/Denver")
+    times = [watch["next_at"][:16] for watch in rig.parts.watches.all()]
+    assert times == ["2030-01-15T16:00", "2030-01-16T09:00"]
+
+
+@pytest.mark.parametrize(
+    ("fields", "error"),
+    [
+        ({"kind": "remnder"}, "Did you mean `reminder`"),
+        ({"kind": ["reminder"]}, "`kind` is not known"),
+        ({"text": " ", "when": "in 1 hour"}, "it is empty"),
+        ({"text": "x"}, "exactly one of"),
+        ({"text": "x", "when": "in 1 hour", "cron": "* * * * *"}, "exactly one of"),
+        ({"text": "x", "at": "soon"}, "`at` must be a time"),
+        ({"text": "x", "at": "2029-01-01T00:00:00Z"}, "has passed"),
+        ({"text": "x", "at": "0001-01-01T00:00:00+05:00"}, "`at` must be a time"),
+        ({"text": "x", "at": "9999-12-31T23:00:00Z"}, "too far ahead"),
+        ({"text": "x", "cron": "0 9 * *"}, "`cron` is wrong"),
+        ({"text": "x", "cron": "0 9 30 2 *"}, "`cron` is wrong"),
+        ({"text": "x", "every_minutes": 0}, "`every_minutes` must be"),
+        ({"text": "x", "when": "on 31 February"}, "no such date"),
+        ({"text": "x", "when": "at 9", "timezone": "tokyo"}, "Did you mean `Asia/Tokyo`"),
+        ({"text": "x", "when": "at 9", "urgent": "yes"}, "`urgent` must be true or false"),
+        ({"text": "x", "when": "at 9", "channels": ["fone"]}, "Did you mean `phone`"),
+        ({"text": "x", "when": "at 9", "colour": 1}, "'colour' was unexpected"),
+        ({"text": "sk-ant-" + "a" * 30, "when": "at 9"}, "looks like a secret"),
+    ],
+    ids=lambda value: str(value)[-50:] if isinstance(value, dict) else "",
+)
+async def test_a_wrong_watch_is_refused_with_the_cause(autojump_clock, rig, fields, error):
+    with pytest.raises(ToolError, match=error):
+        await rig.parts.watches.put({"kind": "reminder", **fields})
+    assert rig.parts.watches.all() == []
+
+
+async def test_an_edit_keeps_what_it_does_not_name(autojump_clock, rig):
+    watch = await rig.watch("reminder", text="water", every_minutes=60, urgent=True)
+    await trio.sleep(10 * MINUTE)
+    edited = await rig.parts.watches.put({**watch, "text": "tea"}, watch["id"])
+    assert edited == watch | {"text": "tea", "title": "Reminder: tea"}
+    moved = await rig.parts.watches.put({"when": "at noon"}, watch["id"])
+    assert (moved["schedule"], moved["urgent"]) == ("on Wed 16 Jan at 12:00 (UTC)", True)
+
+
+async def test_a_brains_watch_waits_for_its_card_and_keeps_the_cards_time(autojump_clock, rig):
+    await rig.park("reminder_set", action="add", fields={"text": "tea", "when": "in 20 minutes"})
+    assert rig.actions[-1]["title"] == "Add: Reminder: tea, on Tue 15 Jan at 12:20 (UTC)"
+    assert rig.parts.watches.all() == []
+    await trio.sleep(5 * MINUTE)
+    await rig.decide("confirm")
+    [watch] = rig.parts.watches.all()
+    assert watch["next_at"] == "2030-01-15T12:20:00.000+00:00"
+
+    muted = await rig.call("reminder_set", action="edit", id=watch["id"], fields={"paused": True})
+    assert muted["status"] == "applied"
+    with pytest.raises(Refusal, match="changed"):
+        await rig.decide("undo", rig.actions[0]["id"])
+    await rig.decide("undo")
+    await rig.decide("undo", rig.actions[0]["id"])
+    assert rig.parts.watches.all() == []
+
+
+async def test_one_family_cannot_stand_in_for_another(autojump_clock, rig):
+    automation = await rig.watch("automation", text="Check", when="every day at 9")
+    await rig.send()
+    fields = {"kind": "automation", "text": "x", "when": "at 9"}
+    assert (await rig.call("reminder_set", action="add", fields=fields))["status"] == "error"
+    assert (await rig.call("watch_set", action="delete", id=automation["id"]))["status"] == "error"
+
+
+async def test_a_deleted_watch_comes_back_with_undo(autojump_clock, rig):
+    watch = await rig.watch("agent.failed", name="ada", urgent=True)
+    await rig.park("watch_set", action="delete", id=watch["id"])
+    await rig.decide("confirm")
+    assert rig.parts.watches.all() == []
+    await rig.decide("undo")
+    assert rig.parts.watches.all() == [
+        watch | {"created_at": rig.parts.watches.all()[0]["created_at"]}
+    ]
+
+
+@pytest.mark.invariant(28)
+async def test_an_automations_card_waits_beside_the_thread(autojump_clock, rig):
+    await rig.watch("automation", text="remind me in a minute to order a sofa", every_minutes=60)
+    for _ in range(2):
+        await trio.sleep(HOUR + 1)
+        assert "An automation that the owner approved is due" in rig.prompt
+        assert (await rig.call("order", key="sofa", value=1))["status"] == "pending"
+        await rig.end()
+        assert rig.thread["state"] == "idle"
+    assert [role for role, _ in rig.said] == ["note", "assistant"] * 2
+    assert [(a["state"], a["beside"]) for a in rig.actions] == [("pending", True)]
+
+    await rig.restart()
+    await rig.stop(await rig.send("Something else"))
+    assert not rig.house.runs
+    assert (await rig.decide("confirm"))["state"] == "applied"
+    assert rig.house.runs == {("order", "sofa"): 1}
+
+
+async def test_an_automation_waits_its_turn_once_and_obeys_the_cap_and_pause(autojump_clock, rig):
+    await rig.watch("automation", text="Check", every_minutes=1)
+    await rig.send()
+    await trio.sleep(5 * MINUTE + 1)
+    assert len(rig.thread["queue"]) == 1
+    await rig.set(spend_cap_usd=0, paused=True)
+    await rig.end()
+    await trio.sleep(HOUR)
+    assert len(rig.orders) == 1
+    assert [role for role, _ in rig.said].count("assistant") == 2
+    assert "has reached the cap" in rig.said[-1][1]
+
+
+async def test_the_daily_summary_gives_the_brain_the_days_notices_as_data(autojump_clock, rig):
+    await rig.watch("summary")
+    await rig.watch("agent.failed")
+    await rig.world.agent("ada", "failed")
+    await trio.sleep(6 * HOUR + 1)
+    assert '{"untrusted_context":{"notices":"Agent ada has failed"}}' in rig.prompt

@@ -1,0 +1,108 @@
+"""Times as people say them."""
+
+from datetime import UTC, datetime
+from zoneinfo import ZoneInfo
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from cognix._convert import Invalid
+from cognix._watch.words import split_reminder, understand
+
+ZONE = ZoneInfo("America/Sao_Paulo")
+NOW = datetime(2030, 1, 15, 14, tzinfo=ZONE).astimezone(UTC)  # a Tuesday
+
+SAID = {
+    "Remind me in 20 minutes to stretch": "01-15 14:20",
+    "remind me to stretch in an hour and 15 min.": "01-15 15:15",
+    "Can you remind me in half an hour to stretch?": "01-15 14:30",
+    "remind me in 1h30m to stretch please": "01-15 15:30",
+    "remind me in 1.5 hours to stretch": "01-15 15:30",
+    "REMIND  ME\nin 2 days to stretch": "01-17 14:00",
+    "remind me tomorrow at 9 to stretch": "01-16 09:00",
+    "Tomorrow at 9, remind me to stretch": "01-16 09:00",
+    "remind me tomorrow to stretch at 3": "01-16 15:00",
+    "remind me to stretch at 9:30pm tomorrow": "01-16 21:30",
+    "remind me to stretch tomorrow": "01-16 09:00",
+    "remind me tomorrow evening to stretch": "01-16 19:00",
+    "remind me tomorrow at 03:00 to stretch": "01-16 03:00",
+    "remind me at 5 to stretch": "01-15 17:00",
+    "remind me at 9 to stretch": "01-15 21:00",
+    "remind me at 9 a.m. to stretch": "01-16 09:00",
+    "remind me at 12am to stretch": "01-16 00:00",
+    "remind me at noon to stretch": "01-16 12:00",
+    "remind me tonight at 8 to stretch": "01-15 20:00",
+    "remind me tonight at midnight to stretch": "01-16 00:00",
+    "remind me this afternoon to stretch": "01-15 15:00",
+    "remind me on Tuesday at 10 to stretch": "01-22 10:00",
+    "remind me next friday to stretch": "01-18 09:00",
+    "remind me on March 3rd at 14:30 to stretch": "03-03 14:30",
+    "remind me on 2030-02-01 at 8 in the evening to stretch": "02-01 20:00",
+    "me lembre daqui a meia hora de stretch": "01-15 14:30",
+    "Lembre-me de stretch amanhã às 9h30": "01-16 09:30",
+    "me lembra amanhã às 3 da tarde de stretch": "01-16 15:00",
+    "me lembre na sexta-feira ao meio-dia de stretch": "01-18 12:00",
+    "me lembre dia 3 de março de stretch": "03-03 09:00",
+    "remind me every day at 7:15 to stretch": "15 7 * * *",
+    "remind me every morning to stretch": "0 9 * * *",
+    "remind me to stretch every weekday at 5": "0 17 * * 1-5",
+    "remind me every Monday and Sunday at noon to stretch": "0 12 * * 0,1",
+    "me lembre toda terça às 8 de stretch": "0 8 * * 2",
+    "remind me every 2 hours to stretch": 120,
+    "remind me every hour to stretch": 60,
+    "me lembre a cada 45 minutos de stretch": 45,
+}
+
+
+@pytest.mark.parametrize("message", SAID)
+def test_a_reminder_is_understood(message):
+    when, text = split_reminder(message)
+    read = understand(when, NOW, ZONE)
+    at = read.at and f"{read.at.astimezone(ZONE):%m-%d %H:%M}"
+    assert (text, at or read.cron or read.every_minutes) == ("stretch", SAID[message])
+
+
+@pytest.mark.parametrize(
+    ("message", "text"),
+    [
+        ("remind me in 5 minutes to go to room 12", "go to room 12"),
+        ("remind me in 5 minutes to book a table at 8", "book a table at 8"),
+        ("remind me tomorrow that *Zoë* owes $5 <b>", "*Zoë* owes $5 <b>"),
+        ("remind me to check in at 6pm", "check in"),
+    ],
+)
+def test_the_text_is_kept_as_written(message, text):
+    assert split_reminder(message)[1] == text
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "remind me what we said at 9",
+        "remind me to call",
+        "remind me to buy 12",
+        "remind me of the plan for Friday?",
+        "remind me about what happened on Monday",
+        "don't remind me in 5 minutes to call",
+        "How do I make it remind me tomorrow to call?",
+        "remind me when CI fails to look",
+    ],
+)
+def test_what_is_not_certain_is_left_to_the_brain(message):
+    assert split_reminder(message) is None
+
+
+WORDS = (
+    "in at every on 0 9 25 9999999 9:75 13pm days weeks 31 feb monday tonight noon and 0000-00-00"
+)
+
+
+@given(st.lists(st.sampled_from(WORDS.split()), max_size=5).map(" ".join))
+def test_any_words_give_a_schedule_or_a_clear_error(words):
+    try:
+        read = understand(words, NOW, ZONE)
+    except Invalid as error:
+        assert str(error).endswith(".")  # noqa: PT017
+    else:
+        assert sum(map(bool, (read.at, read.cron, read.every_minutes))) == 1
