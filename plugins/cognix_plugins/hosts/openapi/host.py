@@ -80,7 +80,7 @@ class _Tools:
         if not found:
             return Result("No operation matches. Try other words for the thing.", "no results")
         rules = api.catalog.classes.rules
-        results = [_describe(it, rules.get(it), rank < _DETAILED) for rank, it in enumerate(found)]
+        results = [describe(it, rules.get(it), rank < _DETAILED) for rank, it in enumerate(found)]
         return Result(results, f"{len(found)} result{'s' * (len(found) > 1)}")
 
     async def risk(self, arguments: JsonObject) -> Risk:
@@ -114,7 +114,7 @@ class _Tools:
             ) from None
 
 
-def _describe(operation: Operation, rule: Rule | None, detailed: bool) -> JsonObject:
+def describe(operation: Operation, rule: Rule | None, detailed: bool) -> JsonObject:
     about = operation.summary or operation.description or operation.name
     entry: JsonObject = {
         "method": operation.method,

@@ -65,22 +65,28 @@ def check_url(url: str | None, where: str) -> str:
     return str(parts).rstrip("/")
 
 
+def client_for(url: str, trust: ssl.SSLContext | None = None) -> httpx2.AsyncClient:
+    local = urlsplit(url).hostname in ("localhost", "127.0.0.1", "::1")  # never through a proxy
+    return httpx2.AsyncClient(verify=trust or _trust(), timeout=_TIMEOUT, trust_env=not local)
+
+
 async def exchange(
     method: str,
     url: str,
     headers: Mapping[str, str],
     payload: tuple[str, bytes] | None = None,
     limit: int = MAX_REPLY,
+    *,
+    trust: ssl.SSLContext | None = None,
 ) -> Reply:
     """Raises `ToolError` if nothing was sent, and `OutcomeUnknown` if no whole reply came."""
     sent = {"Accept": "application/json, */*;q=0.5", "Accept-Encoding": "identity", **headers}
     if payload:
         sent["Content-Type"] = payload[0]
-    local = urlsplit(url).hostname in ("localhost", "127.0.0.1", "::1")  # never through a proxy
     data = bytearray()
     try:
         async with (
-            httpx2.AsyncClient(verify=_trust(), timeout=_TIMEOUT, trust_env=not local) as client,
+            client_for(url, trust) as client,
             client.stream(method, url, headers=sent, content=payload and payload[1]) as response,
         ):
             with trio.CancelScope() as reading:
@@ -89,14 +95,18 @@ async def exchange(
                     if len(data) > limit:
                         reading.cancel()  # `break` would leave httpx2's inner generators open
     except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.InvalidURL) as error:
-        raise ToolError(f"{origin(url)} cannot be reached ({_cause(error)}).") from None
+        raise ToolError(f"{origin(url)} cannot be reached ({cause(error)}).") from None
     except httpx2.HTTPError as error:
-        raise OutcomeUnknown(f"{origin(url)} gave no whole reply ({_cause(error)}).") from None
+        raise OutcomeUnknown(f"{origin(url)} gave no whole reply ({cause(error)}).") from None
     return Reply(response.status_code, dict(response.headers), bytes(data), len(data) <= limit)
 
 
-def _cause(error: Exception) -> str:
-    return str(error).rstrip(".") or type(error).__name__
+def cause(error: BaseException) -> str:
+    """Under trio, the words for a bad certificate are several errors down."""
+    inner: BaseException | None = error
+    while inner and not str(inner):
+        inner = inner.__cause__ or inner.__context__
+    return str(inner).rstrip(".") if isinstance(inner, Exception) else type(error).__name__
 
 
 @functools.cache
