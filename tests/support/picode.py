@@ -153,6 +153,7 @@ class _Server(ThreadingHTTPServer):
     def finish_request(self, connection, address):
         daemon = self.picode
         with contextlib.suppress(OSError):
+            connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
             if daemon.tls:
                 connection = daemon._context.wrap_socket(connection, server_side=True)
             daemon._sockets.add(connection)
@@ -165,7 +166,6 @@ class _Server(ThreadingHTTPServer):
 
 class _Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
-    disable_nagle_algorithm = True
 
     def serve(self):
         daemon = self.server.picode

@@ -1,0 +1,33 @@
+"""The PiCode daemon as a host: its agents, automations, pins, settings, Inbox and change feed."""
+
+import click
+
+from cognix.plugin import ConfigError, Host, HostConfig, HostKind, ToolError, hookimpl, visible
+
+COGNIX_API = 1
+
+
+@hookimpl
+def cognix_hosts() -> list[HostKind]:
+    return [HostKind(name="picode", open=_open, commands=[picode_docs])]
+
+
+def _open(config: HostConfig) -> Host:
+    from .host import open_host
+
+    return open_host(config)
+
+
+@click.command("picode-docs")
+@click.argument("repository", default="https://github.com/cfpperche/picode")
+def picode_docs(repository: str) -> None:
+    """Copy the docs and the API list of the PiCode version that is running.
+
+    REPOSITORY is PiCode's git repository, as an address or a folder. Default: the public one.
+    """
+    from .release import fetch
+
+    try:
+        click.echo(visible(fetch(repository)))
+    except (ConfigError, ToolError, OSError) as error:
+        raise click.ClickException(visible(str(error))) from None

@@ -1,0 +1,91 @@
+"""Where the daemon is, and its tokens. All is read afresh: a restart may change any of it."""
+
+import json
+import os
+from pathlib import Path
+
+from attrs import frozen
+
+from cognix.plugin import (
+    ConfigError,
+    HostConfig,
+    JsonObject,
+    decode_text,
+    register_secret,
+)
+
+_USUAL_URL = "https://localhost:8445"
+
+
+@frozen
+class Address:
+    config: HostConfig
+    extension_file: Path
+    """What the extension's process leaves while the daemon runs it: `{url, token, ca_file}`."""
+
+    @property
+    def folder(self) -> Path:
+        """The daemon's data folder."""
+        for clue in self.config.token_file, self._extension.get("ca_file"):
+            if clue and (Path(clue).parent / "server.json").is_file():
+                return Path(clue).parent
+        return Path(os.environ.get("PICODE_DATA") or Path.home() / ".picode").absolute()
+
+    @property
+    def identity(self) -> str:
+        """Tells one daemon from another, whichever port it has today."""
+        return self.config.url or str(self.folder)
+
+    @property
+    def url(self) -> str | None:
+        """None if no daemon has ever said where it is."""
+        url = self.config.url or self._published.get("url") or self._extension.get("url")
+        return str(url).rstrip("/") if url else None
+
+    @property
+    def browser_url(self) -> str:
+        return str(self._published.get("publicUrl") or self.url or _USUAL_URL).rstrip("/")
+
+    @property
+    def token_file(self) -> Path:
+        return self.config.token_file or self.folder / "token"
+
+    def certificate(self) -> str:
+        """The daemon's own certificate; empty if there is none."""
+        return _read(self.folder / "cert.pem") or _read(Path(self._extension.get("ca_file") or ""))
+
+    def owner_token(self) -> str:
+        token = _read(self.token_file).strip()
+        register_secret(token)
+        if not (token.isascii() and token.isprintable()):
+            raise ConfigError(f"{self.token_file} must hold PiCode's token, and nothing else.")
+        return token
+
+    def extension_token(self) -> str:
+        return str(self._extension.get("token") or "")
+
+    @property
+    def _published(self) -> JsonObject:
+        return _read_object(self.folder / "server.json")
+
+    @property
+    def _extension(self) -> JsonObject:
+        found = _read_object(self.extension_file)
+        register_secret(str(found.get("token") or ""))
+        return found
+
+
+def _read(path: Path) -> str:
+    try:
+        return decode_text(path.read_bytes())
+    except OSError:
+        return ""
+
+
+def _read_object(path: Path) -> JsonObject:
+    """Empty also for a file that the daemon is halfway through writing."""
+    try:
+        value = json.loads(_read(path))
+    except ValueError:
+        return {}
+    return value if isinstance(value, dict) else {}

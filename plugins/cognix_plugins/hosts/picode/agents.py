@@ -1,0 +1,144 @@
+"""The `agents` family, on the daemon's agents."""
+
+from collections.abc import Sequence
+
+from attrs import frozen
+
+from cognix.plugin import (
+    Call,
+    JsonObject,
+    Result,
+    Risk,
+    Tool,
+    ToolError,
+    ToolFamily,
+    parameters,
+)
+
+from . import things
+from .changes import Changes, Intent
+from .daemon import Daemon, call, path_to
+from .screens import screen_for
+
+_RECENT_ITEMS, _ITEM_CHARACTERS = 3, 4000
+_FIELDS = {
+    "create": (("workspace", "cli"), ("name", "text", "model")),
+    "message": (("agent", "text"), ()),
+    "rename": (("agent", "name"), ()),
+    **dict.fromkeys(("start", "stop", "remove"), (("agent",), ())),
+}
+"""For each action, the fields that it needs and those that it may have."""
+
+
+def agents_family(changes: Changes) -> ToolFamily:
+    agents, text = _Agents(changes.daemon), {"type": "string", "minLength": 1}
+    read = Tool(
+        name="agent_read",
+        description="List PiCode's agents with their state, its workspaces and its CLIs. With "
+        "`agent`, a name or id: that one, and its latest results and questions.",
+        parameters=parameters(agent=text, optional=["agent"]),
+        risk=Risk.READ,
+        run=agents.read,
+    )
+    change = changes.tool(
+        "agent_set",
+        "Act on a PiCode agent. create needs `workspace` and `cli`, and starts it with `text` as "
+        "its task. The others need `agent`; message also `text`, and rename `name`.",
+        parameters(
+            action={"type": "string", "enum": list(_FIELDS)},
+            **dict.fromkeys(("agent", "workspace", "cli", "name", "text", "model"), text),
+            optional=("agent", "workspace", "cli", "name", "text", "model"),
+        ),
+        agents.intent,
+    )
+    return ToolFamily("agents", [read, change])
+
+
+def outline(agent: JsonObject) -> JsonObject:
+    about = {name: agent.get(name) for name in ("id", "name", "cli", "workspace", "model")}
+    about |= {"state": things.activity(agent), "asks": things.question(agent)}
+    return {name: value for name, value in about.items() if value}
+
+
+@frozen
+class _Agents:
+    daemon: Daemon
+
+    async def read(self, asked: Call) -> Result:
+        fleet = await things.fleet(self.daemon)
+        if wanted := asked.arguments.get("agent"):
+            return await self._read_one(things.choose(fleet, wanted, "agent"))
+        clis = (await self.daemon.get("/api/clis"))["clis"]
+        content = {
+            "agents": [outline(agent) for agent in fleet],
+            "workspaces": await things.workspaces(self.daemon),
+            "clis": [cli["id"] for cli in clis if cli.get("installed")],
+        }
+        return Result(content, f"{len(fleet)} agent{'s' * (len(fleet) != 1)}")
+
+    async def _read_one(self, agent: JsonObject) -> Result:
+        items = (await self.daemon.get("/api/inbox", snoozed=1))["items"]
+        its = {agent["id"], agent.get("terminalId") or agent["id"]}
+        recent = [
+            {name: item.get(name, "")[:_ITEM_CHARACTERS] for name in ("kind", "title", "body")}
+            for item in items
+            if item.get("sourceId") in its
+        ]
+        link = screen_for(self.daemon.address, path_to("agents", agent["id"]), agent["name"])
+        content = outline(agent) | {"inbox": recent[:_RECENT_ITEMS]}
+        return Result(content, things.activity(agent), link=link)
+
+    async def intent(self, arguments: JsonObject) -> Intent:
+        action = arguments["action"]
+        check_fields(arguments, action, *_FIELDS[action])
+        if action == "create":
+            return await self._creation(arguments)
+        agent = things.choose(await things.fleet(self.daemon), arguments["agent"], "agent")
+        path, running = path_to("agents", agent["id"]), things.activity(agent) != "stopped"
+        who = f"the agent “{agent['name']}” in {agent.get('workspace', 'PiCode')}"
+        match action:
+            case "rename":
+                return Intent(call("PATCH", path, {"name": arguments["name"]}), f"Rename {who}")
+            case "remove":
+                return Intent(call("DELETE", path), f"Stop and remove {who}")
+            case "start" if running:
+                raise ToolError(f"{agent['name']} is running already.")
+            case "start":
+                return Intent(_start(agent), f"Start {who}")
+            case _ if not running:
+                raise ToolError(f"{agent['name']} is not running.")
+            case "stop":
+                return Intent(call("POST", f"{path}/close"), f"Stop {who}")
+            case _:
+                if agent["mode"] != "managed" and agent.get("terminalId"):
+                    path = path_to("terminals", agent["terminalId"])
+                message = call("POST", f"{path}/prompt", {"message": arguments["text"]})
+                return Intent(message, f"Send a message to {who}")
+
+    async def _creation(self, arguments: JsonObject) -> Intent:
+        workspaces, cli = await things.workspaces(self.daemon), arguments["cli"]
+        workspace = things.choose(workspaces, arguments["workspace"], "workspace")
+        body = {name: it for name, it in arguments.items() if name in ("cli", "name", "model")}
+        if "model" in body and cli != "pi":
+            raise ToolError("PiCode sets `model` only for a pi agent.")
+        if task := arguments.get("text"):
+            body["prompt"] = task if cli == "pi" else " ".join(task.split())  # one argument
+        start = "agents/{id}/managed" if cli == "pi" else "terminals/{terminalId}/launch"
+        return Intent(
+            call("POST", path_to("workspaces", workspace["id"], "agents"), body),
+            f"Start a new {cli} agent in {workspace['name']} ({workspace['path']})",
+            then=call("POST", f"/api/{start}/start", {}),
+        )
+
+
+def check_fields(given: JsonObject, action: str, needs: Sequence[str], may: Sequence[str]) -> None:
+    if missing := [name for name in needs if name not in given]:
+        raise ToolError(f"{action} needs `{missing[0]}`.")
+    if extra := [name for name in given if name not in ("action", *needs, *may)]:
+        raise ToolError(f"{action} takes no `{extra[0]}`.")
+
+
+def _start(agent: JsonObject) -> JsonObject:
+    if (agent.get("cli") or "pi") == "pi":
+        return call("POST", path_to("agents", agent["id"], "managed", "start"))
+    return call("POST", path_to("terminals", agent["terminalId"], "launch", "start"), {})

@@ -1,0 +1,116 @@
+"""The daemon's operations and their classes. Imported at first use, since it is heavy.
+
+The shipped table is a floor. A mark in the daemon's own OpenAPI file, or a line in the owner's
+classes file, can raise a class, or give one to an operation that the table lacks.
+"""
+
+import functools
+import json
+import tomllib
+from collections.abc import Iterable
+from importlib import resources
+
+from attrs import evolve, frozen
+
+from cognix.plugin import HostConfig, Json, JsonObject, Risk
+
+from ..openapi.classes import Classes, FieldRule, Rule, classify, read_file
+from ..openapi.request import Catalog
+from ..openapi.routes import Router
+from ..openapi.search import Index
+from ..openapi.source import load_spec
+from ..openapi.spec import JSON, PLACEHOLDER, Operation, Spec, read_spec
+
+_RUNS_ANYTHING = [
+    FieldRule(name, Risk.NEVER)
+    for name in ("command", "executable", "args", "env", "overrides", "headers")
+]
+"""In any call, these would start a program of the brain's choice, or carry a credential."""
+
+
+@frozen
+class Operations:
+    catalog: Catalog
+
+    @functools.cached_property
+    def index(self) -> Index:
+        return Index(self.catalog.spec.operations)
+
+    @property
+    def unclassified(self) -> list[Operation]:
+        return [it for it in self.catalog.spec.operations if it not in self.catalog.classes.rules]
+
+    def own_rule(self, operation: Operation) -> Rule | None:
+        """Its rule, less the fields that are refused in every call."""
+        rule = self.catalog.classes.rules.get(operation)
+        return rule and evolve(rule, fields=[f for f in rule.fields if f not in _RUNS_ANYTHING])
+
+
+async def load(config: HostConfig) -> Operations:
+    """Raises `ConfigError` if the config's `spec` or `classes` is broken."""
+    ours = shipped()
+    theirs = await load_spec(config.spec, config) if config.spec else evolve(ours, operations=[])
+    known = {identity(it): it for it in ours.operations}
+    added = [it for it in theirs.operations if identity(it) not in known]
+    spec = evolve(ours, operations=[*ours.operations, *added], skipped=theirs.skipped)
+
+    owners = classify(spec, read_file(config.classes), config.classes)
+    marks = classify(evolve(theirs, operations=_also_in(known, theirs), skipped=[]), b"", None)
+    rules = {
+        operation: evolve(rule, fields=[*rule.fields, *_RUNS_ANYTHING])
+        for operation, rule in owners.rules.items()
+    }
+    for raised in classify(ours, b"", None), marks:
+        for operation, rule in raised.rules.items():
+            same = known[identity(operation)]
+            rules[same] = _stricter(rules[same], rule)
+    classes = Classes(rules, [*owners.warnings, *marks.warnings])
+    return Operations(Catalog("", spec, Router(spec.operations), classes))
+
+
+def identity(operation: Operation) -> str:
+    return PLACEHOLDER.sub("{}", str(operation))
+
+
+def _also_in(known: Iterable[str], spec: Spec) -> list[Operation]:
+    return [it for it in spec.operations if identity(it) in known]
+
+
+def _stricter(one: Rule, other: Rule) -> Rule:
+    return Rule(max(one.risk, other.risk), [*one.fields, *other.fields])
+
+
+@functools.cache
+def shipped() -> Spec:
+    """The table, as the OpenAPI file that it abbreviates."""
+    table = resources.files(__package__).joinpath("operations.toml").read_text(encoding="utf-8")
+    paths: dict[str, JsonObject] = {}
+    for key, entry in tomllib.loads(table).items():
+        method, path = key.split()
+        paths.setdefault(path, {})[method.lower()] = _operation(entry)
+    document = {"openapi": "3.1.0", "info": {"title": "PiCode"}, "paths": paths}
+    return read_spec(json.dumps(document).encode(), "operations.toml")
+
+
+def _operation(entry: JsonObject) -> JsonObject:
+    operation = {
+        "summary": entry["does"],
+        "x-copilot": {"class": entry["class"], "fields": entry.get("fields", {})},
+        "parameters": [{"in": "query", "name": it, "schema": {}} for it in entry.get("query", ())],
+    }
+    if "body" in entry:
+        schema = _schema(entry["body"]) | {"required": entry.get("needs", [])}
+        operation["requestBody"] = {"required": True, "content": {JSON: {"schema": schema}}}
+    return operation
+
+
+def _schema(sketch: Json) -> JsonObject:
+    match sketch:
+        case dict():
+            return {"type": "object", "properties": {k: _schema(v) for k, v in sketch.items()}}
+        case [item]:
+            return {"type": "array", "items": _schema(item)}
+        case "string" | "boolean" | "number" | "integer":
+            return {"type": sketch}
+        case _:
+            return {"type": "string", "enum": sketch.split("|")}

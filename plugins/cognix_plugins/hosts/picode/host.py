@@ -1,0 +1,84 @@
+"""Puts the host together, and says what is wrong with it."""
+
+import contextlib
+from functools import partial
+
+import trio
+from attrs import evolve
+
+from cognix.plugin import Attachment, ConfigError, Host, HostConfig, ToolError
+
+from ..openapi.transport import check_url
+from . import release
+from .api import api_family
+from .changes import Changes
+from .families import adapt
+from .feed import follow
+from .inbox import Inbox
+from .screens import screens
+from .source import Source
+from .watches import watch_kinds
+
+
+def open_host(config: HostConfig) -> Host:
+    config = _completed(config)
+    daemon = release.daemon_of(config)
+    address, changes = daemon.address, Changes(daemon, Source(config))
+    with contextlib.suppress(ConfigError):  # reported by the first call, and by the doctor
+        address.owner_token()  # so that it is redacted from the start
+    return Host(
+        title="PiCode (also called COGNIX[WS])",
+        families=[api_family(changes)],
+        adapt=partial(adapt, changes, has_docs=bool(config.docs)),
+        docs=config.docs,
+        screens=list(screens(address).values()),
+        watch_kinds=watch_kinds(daemon),
+        feed=partial(follow, daemon),
+        attach=lambda link: Attachment(run=Inbox(daemon, link).run),
+        secrets=[address.folder, address.token_file, address.extension_file],
+        problems=lambda: trio.run(_problems, config),
+    )
+
+
+def _completed(config: HostConfig) -> HostConfig:
+    """The config, with what `cognix picode-docs` has copied in place of what it leaves out."""
+    if config.auth:
+        raise ConfigError("config.toml: [host] auth is not for PiCode. Remove it.")
+    if config.url is not None:
+        url = check_url(config.url, "config.toml: [host] url")
+        config = evolve(config, url=url.removesuffix("/api"))
+    if not release.copied_version():
+        return config
+    spec, docs = str(release.folder() / "openapi.json"), (release.folder() / "docs",)
+    return evolve(config, spec=config.spec or spec, docs=config.docs or docs)
+
+
+async def _problems(config: HostConfig) -> list[str]:
+    return [*await _daemon_problems(config), *await _class_problems(config)]
+
+
+async def _daemon_problems(config: HostConfig) -> list[str]:
+    try:
+        version = await release.running_version(release.daemon_of(config))
+    except ToolError as error:
+        return [str(error)]
+    if (copied := release.copied_version()) not in (None, version):
+        return [f"PiCode is {version}, and the docs are of {copied}. Run `cognix picode-docs`."]
+    if release.is_newer(version) and not config.spec:
+        newer = f"PiCode {version} is newer than {release.FOLLOWED}, so what it added is refused."
+        return [f"{newer} Run `cognix picode-docs` to have those operations listed here."]
+    return []
+
+
+async def _class_problems(config: HostConfig) -> list[str]:
+    try:
+        operations = await Source(config).current()
+    except ToolError as error:
+        return [str(error)]
+    problems = list(operations.catalog.classes.warnings)
+    if new := operations.unclassified:
+        problems.append(
+            "These operations have no class, and are refused until the file that [host] classes "
+            f"names gives them one: {', '.join(map(str, new))}."
+        )
+    return problems
