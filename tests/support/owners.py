@@ -120,7 +120,17 @@ OWNERS = {
         permit_all=_claude,
         run=lambda command: CallTool("Bash", {"command": command}),
         create=lambda path, line: CallTool("Write", {"file_path": path, "content": f"{line}\n"}),
-        tools=set("Bash Edit Glob Grep NotebookEdit Read WebFetch WebSearch Write".split()),
+        tools={
+            "Bash",
+            "Edit",
+            "Glob",
+            "Grep",
+            "NotebookEdit",
+            "Read",
+            "WebFetch",
+            "WebSearch",
+            "Write",
+        },
     ),
     "opencode": Owner(
         cli="opencode",
