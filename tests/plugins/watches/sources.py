@@ -17,6 +17,22 @@ async def poll(kind, **fields):
     return await kind.poll(fields)
 
 
+def lines(service, watch):
+    """Each line that a watch has put in the thread, however the engine folded them."""
+    notices = [it["notice"] for it in service.thread()["messages"] if it["role"] == "notice"]
+    return [line for it in notices if it["watch"] == watch["id"] for line in it["lines"]]
+
+
+def check(service, watch):
+    """Poll now, and give the text of all that the watch has told."""
+    service.call("POST", f"/watches/{watch['id']}/check")
+    return [line["text"] for line in lines(service, watch)]
+
+
+def add(service, kind, **fields):
+    return service.call("POST", "/watches", {"kind": kind, **fields})
+
+
 class Server:
     """Answers from `pages`, by path: JSON, bytes, or a status. `calls` has each target."""
 
