@@ -1,0 +1,22 @@
+"""The web page, its drawer for other apps, its phone layout, and Web Push."""
+
+from cognix.plugin import Attachment, Link, Risk, Surface, hookimpl
+
+from ._assets import export_page
+from ._command import open_page
+
+__all__ = ["export_page"]
+
+
+@hookimpl
+def cognix_surfaces() -> list[Surface]:
+    return [Surface(name="web", confirms=Risk.CONSEQUENTIAL, commands=[open_page], attach=_attach)]
+
+
+def _attach(link: Link) -> Attachment:
+    from ._pages import WebConfig, pages
+    from ._push import Push
+    from ._routes import routes
+
+    config, push = link.config(WebConfig) or WebConfig(), Push(link)
+    return Attachment(run=push.run, routes=routes(push), pages=pages(config))

@@ -1,0 +1,112 @@
+"""Markdown as a tree of plain values, in whole blocks, for the page to build its nodes from.
+
+A node is a text, or `[tag, attributes, *children]`. There is no node for HTML or for an image.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from urllib.parse import unquote
+
+from attrs import frozen
+from markdown_it import MarkdownIt
+from markdown_it.tree import SyntaxTreeNode
+
+from cognix.plugin import Json
+
+# A reference could be defined after the block that uses it has been drawn.
+_PARSER = MarkdownIt("js-default", {"maxNesting": 20}).disable("reference")
+_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)")
+_LISTS = ("bullet_list", "ordered_list")
+_PAGE = r"((?!\.)[^\[\]()#\s:]{1,300}\.(?:md|mdx|markdown|rst|txt))(?:#([^\[\]\n]{0,300}))?"
+_CITATION = re.compile(rf"\[{_PAGE}\]")
+_ADDRESS = r"https?://[^\s<>]*[^\s<>.,;:!?'\")\]]"
+_IN_TEXT = re.compile(f"{_CITATION.pattern}|{_ADDRESS}")
+_OPENABLE = re.compile(r"https?://|mailto:", re.IGNORECASE)
+
+
+@frozen
+class Blocks:
+    nodes: list[Json]
+    used: int
+    """How much of the text they cover, in UTF-16 units, as JavaScript counts."""
+    in_list: bool = False
+    """The last node is a list, and the rest of the text starts with its next item."""
+
+
+def whole_blocks(text: str, *, final: bool) -> Blocks:
+    """The blocks of `text` that no more text can change; with `final`, all of them."""
+    if final:
+        return Blocks(_nodes(_parse(text)), _units(text))
+    lines = _LINE.findall(text.removesuffix("\r"))
+    end, in_list = _settled(_parse("".join(lines)), len(lines))
+    settled = "".join(lines[:end])
+    return Blocks(_nodes(_parse(settled)), _units(settled), in_list)
+
+
+def _parse(text: str) -> list[SyntaxTreeNode]:
+    return SyntaxTreeNode(_PARSER.parse(text)).children
+
+
+def _settled(blocks: list[SyntaxTreeNode], lines: int) -> tuple[int, bool]:
+    """How many lines are settled, and whether they end between two items of a list."""
+    if not blocks:
+        return 0, False
+    last = blocks[-1]
+    is_list = last.type in _LISTS
+    start, end = (last.children[-1] if is_list else last).map or (0, 0)
+    if is_list or last.type == "code_block" or end >= lines:
+        return start, is_list and len(last.children) > 1
+    return end, False
+
+
+def _units(text: str) -> int:
+    return len(text.encode("utf-16-le", "surrogatepass")) // 2
+
+
+def _nodes(trees: Iterable[SyntaxTreeNode], *, linked: bool = False) -> list[Json]:
+    return [node for tree in trees for node in _node(tree, linked)]
+
+
+def _node(tree: SyntaxTreeNode, linked: bool) -> Iterator[Json]:
+    match tree.type:
+        case "text":
+            yield from [tree.content] if linked else _with_links(tree.content)
+        case "inline":
+            yield from _nodes(tree.children)
+        case "softbreak" | "hardbreak":
+            yield ["br", {}]
+        case "code_inline":
+            yield ["code", {}, tree.content]
+        case "fence" | "code_block":
+            language = tree.info.strip().partition(" ")[0]
+            yield ["pre", {"language": language}, tree.content.removesuffix("\n")]
+        case "link" | "image":
+            target = str(tree.attrs.get("href") or tree.attrs.get("src") or "")
+            words = _nodes(tree.children, linked=True) or [target]
+            yield from words if linked else _link(target, words)
+        case _:
+            attributes = {"start": tree.attrs["start"]} if "start" in tree.attrs else {}
+            if style := tree.attrs.get("style"):
+                attributes["align"] = str(style).removeprefix("text-align:")
+            yield [tree.tag, attributes, *_nodes(tree.children, linked=linked)]
+
+
+def _link(target: str, words: list[Json]) -> list[Json]:
+    if _OPENABLE.match(target):
+        return [["a", {"href": target}, *words]]
+    if cited := _CITATION.fullmatch(f"[{unquote(target)}]"):
+        return [*words, " ", _citation(cited)]
+    return words
+
+
+def _with_links(text: str) -> Iterator[Json]:
+    done = 0
+    for found in _IN_TEXT.finditer(text):
+        yield text[done : found.start()]
+        yield _citation(found) if found[1] else ["a", {"href": found[0]}, found[0]]
+        done = found.end()
+    yield text[done:]
+
+
+def _citation(found: re.Match[str]) -> Json:
+    return ["cite", {"path": found[1], "heading": found[2] or ""}]

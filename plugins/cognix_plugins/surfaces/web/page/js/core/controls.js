@@ -1,0 +1,137 @@
+// Buttons and the ways in which the page speaks up.
+
+import { fill, h } from "./dom.js";
+import { icon } from "./icons.js";
+import { ask, askAboutError, showMe } from "./navigation.js";
+import { copy, openOutside, place } from "./place.js";
+
+const TOAST_MS = 8000;
+const ANNOUNCEMENT_MS = 20_000;
+
+export const toasts = h(".toasts", { role: "status" });
+export const announcer = h(".unseen", { "aria-live": "polite", id: "announcer" });
+
+/** Say something to a screen reader. It notices only what is added after it has seen the page. */
+export function announce(text) {
+  const line = h("p", text);
+  setTimeout(() => announcer.append(line), 400);
+  setTimeout(() => line.remove(), ANNOUNCEMENT_MS);
+}
+
+export function toast(text, ...actions) {
+  const node = h(
+    ".toast",
+    h("span", text),
+    actions,
+    iconButton("Dismiss", "close", () => node.remove()),
+  );
+  const expire = () =>
+    node.matches(":hover, :focus-within") ? setTimeout(expire, TOAST_MS) : node.remove();
+  fill(toasts, node);
+  setTimeout(expire, TOAST_MS);
+}
+
+export function complain(error) {
+  if (error.code === "unseen") toast(error.message, button("Open", openOwnWindow));
+  else toast(error.message, error.status > 0 && askAboutErrorButton(error.message));
+}
+
+/** Run what the owner asked for, and tell them if it fails. */
+export async function attempt(action) {
+  try {
+    await action();
+  } catch (error) {
+    complain(error);
+  }
+}
+
+export function openOwnWindow() {
+  window.open("/web/", "cognix", "width=480,height=760");
+}
+
+/** A button that ignores presses while its action runs. `look` is a list of classes. */
+export function button(label, action, { look = "", symbol, ...attributes } = {}) {
+  const node = h(
+    "button",
+    { type: "button", class: `button ${look}`, ...attributes },
+    symbol && icon(symbol),
+    label,
+  );
+  node.addEventListener("click", async () => {
+    if (node.ariaBusy || node.ariaDisabled === "true") return;
+    node.ariaBusy = "true";
+    await attempt(() => action(node));
+    node.ariaBusy = null;
+  });
+  return node;
+}
+
+export function iconButton(label, symbol, action, look = "ghost") {
+  return button(null, action, {
+    look: `square ${look}`,
+    symbol,
+    "aria-label": label,
+    title: label,
+  });
+}
+
+export function copyButton(label, text) {
+  return iconButton(label, "copy", async (node) => {
+    await copy(text());
+    announce("Copied");
+    fill(node, icon("check"));
+    setTimeout(() => fill(node, icon("copy")), 1500);
+  });
+}
+
+export function outsideLink(href, ...children) {
+  const onclick = (event) => {
+    if (place !== "daemon") return;
+    event.preventDefault();
+    attempt(() => openOutside(href));
+  };
+  return h(
+    "a",
+    { href, title: href, target: "_blank", rel: "noopener noreferrer", onclick },
+    children,
+  );
+}
+
+export function showMeButton(link) {
+  const label = h("span", "Show me", h("span.quiet", ` · ${link.title}`));
+  return button(label, () => showMe(link), { symbol: "out" });
+}
+
+export function askButton(question) {
+  return button("Ask about this", () => ask(question), { symbol: "question" });
+}
+
+export function askAboutErrorButton(error) {
+  return button("Ask about this", () => askAboutError(error), { look: "ghost" });
+}
+
+/** A panel under or over the button that opens it. `draw` gives its content each time. */
+export function popover(opener, label, draw) {
+  const node = h(".popover", { popover: "auto", role: "dialog", "aria-label": label });
+  opener.popoverTargetElement = node;
+  node.addEventListener("beforetoggle", ({ newState }) => {
+    if (newState !== "open") return;
+    const box = opener.getBoundingClientRect();
+    const below = box.top < innerHeight / 2;
+    node.style.setProperty("--left", `${box.left}px`);
+    node.style.top = below ? `${box.bottom + 6}px` : "auto";
+    node.style.bottom = below ? "auto" : `${innerHeight - box.top + 6}px`;
+    fill(node, draw());
+  });
+  return node;
+}
+
+/** Call `action` on Enter in a field. A sandboxed frame may not submit forms, so there are none. */
+export function onEnter(field, action) {
+  field.addEventListener("keydown", (event) => {
+    if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+    event.preventDefault();
+    action();
+  });
+  return field;
+}

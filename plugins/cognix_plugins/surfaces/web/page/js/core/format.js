@@ -1,0 +1,37 @@
+// Times, amounts and names, as the owner reads them.
+
+const TIME = { hour: "numeric", minute: "2-digit" };
+const DAY = { month: "short", day: "numeric" };
+
+export function duration(milliseconds) {
+  const seconds = Math.max(0, Math.floor(milliseconds / 1000));
+  const minutes = Math.floor(seconds / 60);
+  if (minutes < 1) return `${seconds}s`;
+  if (minutes < 60) return `${minutes}m ${seconds % 60}s`;
+  return `${Math.floor(minutes / 60)}h ${minutes % 60}m`;
+}
+
+/** The time of day, with the date unless it is today's. */
+export function moment(time) {
+  const date = new Date(time);
+  const today = date.toDateString() === new Date().toDateString();
+  return date.toLocaleString([], today ? TIME : { ...DAY, ...TIME });
+}
+
+export function count(number, noun) {
+  return `${number.toLocaleString()} ${noun}${number === 1 ? "" : "s"}`;
+}
+
+export function dollars(amount) {
+  return `$${amount.toFixed(2)}`;
+}
+
+/** `every_minutes` as "Every minutes". */
+export function sentence(name) {
+  return name.charAt(0).toUpperCase() + name.slice(1).replace(/[_.]/g, " ");
+}
+
+/** Only letters and digits, so that "Change the theme" and "change-the-theme" are the same. */
+export function bare(text) {
+  return text.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
+}

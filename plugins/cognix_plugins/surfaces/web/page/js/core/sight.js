@@ -1,0 +1,34 @@
+// Guards against clickjacking. An embedding page can cover, fade, crop or shrink the drawer, so a
+// click there counts as consent only if the browser has vouched for the whole frame for a while.
+
+import { place } from "./place.js";
+
+const STEADY_MS = 500;
+const SMALLEST = 300;
+let visibleSince = Infinity;
+
+// A browser that cannot vouch has no `isVisible`.
+const note = (entries) => {
+  for (const entry of entries) {
+    const whole = entry.isVisible && entry.intersectionRatio > 0.99;
+    visibleSince = whole ? Math.min(visibleSince, performance.now()) : Infinity;
+  }
+};
+const observer = new IntersectionObserver(note, {
+  trackVisibility: true,
+  delay: 100,
+  threshold: 0.99,
+});
+
+if (place === "drawer") {
+  observer.observe(document.documentElement);
+  addEventListener("resize", () => (visibleSince = Math.max(visibleSince, performance.now())));
+}
+
+export function inPlainSight() {
+  if (place !== "drawer") return true;
+  note(observer.takeRecords());
+  return (
+    Math.min(innerWidth, innerHeight) >= SMALLEST && performance.now() - visibleSince >= STEADY_MS
+  );
+}

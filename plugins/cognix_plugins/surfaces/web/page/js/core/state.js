@@ -1,0 +1,44 @@
+// What the page knows. The service owns all of it but the last two fields.
+
+export const state = {
+  /** "connecting", "online", "offline" or "signed-out". */
+  connection: "connecting",
+  loaded: false,
+  turn: { state: "idle" },
+  queue: [],
+  heldUntil: null,
+  /** By id, oldest first. */
+  messages: new Map(),
+  hasEarlier: false,
+  actions: new Map(),
+  agents: new Map(),
+  settings: {},
+  status: null,
+  context: null,
+  /** The service's clock less this device's, in milliseconds. */
+  skew: 0,
+  /** The embedding app's current screen. */
+  screen: null,
+  /** Whether the owner is typing or speaking. */
+  listening: false,
+};
+
+export const now = () => Date.now() + state.skew;
+
+export const isWorking = () => state.turn.state === "working";
+
+export const isGrowing = (message) =>
+  !message.outcome && (message.role === "assistant" || message.kind === "agent");
+
+export const waitingCards = () =>
+  [...state.actions.values()].filter((action) => action.state === "pending");
+
+export const lastMessage = (test) => [...state.messages.values()].findLast(test);
+
+export const currentReply = () =>
+  lastMessage((message) => message.role === "assistant" && message.turn === state.turn.turn);
+
+/** Whether nothing has been asked since this message. */
+export const isLastTurn = (message) =>
+  state.turn.state === "idle" &&
+  lastMessage((each) => each.role === "assistant")?.turn === message.turn;

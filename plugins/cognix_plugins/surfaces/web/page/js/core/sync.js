@@ -1,0 +1,174 @@
+// Keeps `state` equal to the service's: one snapshot, then every event after its cursor.
+
+import { get, getPage, route } from "./api.js";
+import { emit, on } from "./bus.js";
+import { poll, stream } from "./feed.js";
+import { place } from "./place.js";
+import { isGrowing, isWorking, state } from "./state.js";
+
+const PAGE = 40;
+const LONGEST_RETRY_MS = 5000;
+const BACKGROUND_POLL_MS = 10_000;
+
+/** How many code points of each growing field are here, since offsets count those. */
+const lengths = new WeakMap();
+
+const APPLY = {
+  "message.added": (message) => !state.messages.has(message.id) && keep(message),
+  "message.changed": (message) => state.messages.has(message.id) && keep(message),
+  "message.finished": (message) => state.messages.has(message.id) && keep(message),
+  "message.text": addText,
+  "message.step": addStep,
+  "turn.changed": (turn) => (state.turn = turn),
+  "queue.added": (entry) => state.queue.push(entry),
+  "queue.removed": ({ id }) => (state.queue = state.queue.filter((entry) => entry.id !== id)),
+  "queue.held": ({ held_until }) => (state.heldUntil = held_until),
+  "action.changed": (action) => state.actions.set(action.id, action),
+  "agent.changed": (agent) => state.agents.set(agent.id, agent),
+  "settings.changed": (settings) => (state.settings = settings),
+};
+
+export const refreshStatus = refresher("status", "/status", (status) => {
+  state.skew = Date.parse(status.now) - Date.now();
+});
+const refreshContext = refresher("context", "/context");
+
+export async function follow() {
+  on("settings.changed session.changed spend.changed online", refreshStatus);
+  on("context.changed turn.changed settings.changed", refreshContext);
+  let cursor = null;
+  for (let failures = 0; ;) {
+    try {
+      cursor ??= await load();
+      for await (const events of listen(cursor)) {
+        failures = 0;
+        setConnection("online");
+        for (const { id, name, data } of events) {
+          if (APPLY[name]?.(data) !== false) emit(name, data);
+          cursor = id ?? cursor;
+        }
+        if (events.some((event) => event.name === "reset")) cursor = null;
+        if (cursor === null || isInBackground()) break;
+      }
+      await nap(isInBackground() ? BACKGROUND_POLL_MS : 50);
+    } catch (error) {
+      if (state.connection === "signed-out") return;
+      if (failures > 0) setConnection("offline");
+      if (error.status === 413) cursor = null; // more than the daemon's bridge can carry
+      await nap(Math.min(200 * 2 ** failures++, LONGEST_RETRY_MS));
+    }
+  }
+}
+
+/** Read the page of messages before the oldest one here, and give it. */
+export async function loadEarlier() {
+  const known = state.messages;
+  const [oldest] = known.keys();
+  const { messages, limit } = await getPage(route`/thread?before=${oldest}`, PAGE);
+  const actions = await actionsOf(messages);
+  if (state.messages !== known) return [];
+  for (const action of actions) state.actions.set(action.id, action);
+  state.messages = new Map([...byId(messages), ...known]);
+  state.hasEarlier = messages.length === limit;
+  return messages;
+}
+
+// A browser has six connections to a host for all its tabs, so a tab out of sight holds none.
+const isInBackground = () => document.hidden && !isWorking();
+
+function listen(cursor) {
+  if (isInBackground()) return poll(cursor, 0);
+  return place === "daemon" ? poll(cursor, state.connection === "online" ? 20 : 0) : stream(cursor);
+}
+
+async function load() {
+  const thread = await getPage("/thread", PAGE);
+  const [settings, pending, receipts, { agents }] = await Promise.all([
+    get("/settings"),
+    getPage("/actions?state=pending", 100),
+    actionsOf(thread.messages),
+    get("/agents").catch(() => ({ agents: [] })),
+    refreshStatus(),
+    refreshContext(),
+  ]);
+  const { turn, started_at, activity } = thread;
+  Object.assign(state, {
+    loaded: true,
+    turn: { state: thread.state, turn, started_at, activity },
+    queue: thread.queue,
+    heldUntil: thread.held_until,
+    messages: byId(thread.messages),
+    hasEarlier: thread.messages.length === thread.limit,
+    actions: byId([...receipts, ...pending.actions]),
+    agents: byId(agents),
+    settings,
+  });
+  emit("loaded");
+  return thread.cursor;
+}
+
+/** A receipt whose action cannot be read still has its own text to show. */
+async function actionsOf(messages) {
+  const ids = new Set(messages.map((message) => message.action).filter(Boolean));
+  const found = await Promise.allSettled([...ids].map((id) => get(route`/actions/${id}`)));
+  return found.map((result) => result.value).filter(Boolean);
+}
+
+const byId = (records) => new Map(records.map((record) => [record.id, record]));
+
+const keep = (message) => state.messages.set(message.id, message);
+
+function addText({ message: id, field, offset, text }) {
+  const message = state.messages.get(id);
+  if (!message || !isGrowing(message)) return false;
+  if (!lengths.has(message)) lengths.set(message, {});
+  const length = lengths.get(message);
+  length[field] ??= [...message[field]].length;
+  const fresh = offset > length[field] ? [] : [...text].slice(length[field] - offset);
+  message[field] += fresh.join("");
+  length[field] += fresh.length;
+  return fresh.length > 0;
+}
+
+function addStep({ message: id, step }) {
+  const message = state.messages.get(id);
+  if (!message) return false;
+  message.steps = [...byId([...message.steps, step]).values()];
+  return true;
+}
+
+/** Reads a route into `state[key]`. A late answer never replaces a newer one. */
+function refresher(key, path, after) {
+  let latest = 0;
+  return async () => {
+    const mine = ++latest;
+    const value = await get(path).catch(() => null);
+    if (!value || mine !== latest) return;
+    state[key] = value;
+    after?.(value);
+    emit(key);
+  };
+}
+
+function setConnection(connection) {
+  if (connection === state.connection) return;
+  const wasOffline = state.connection === "offline";
+  state.connection = connection;
+  emit(wasOffline ? "online" : "connection");
+}
+
+/** Wait, but not once the owner is back or asks to try again. */
+function nap(milliseconds) {
+  return new Promise((resolve) => {
+    const wake = () => {
+      clearTimeout(timer);
+      stop();
+      resolve();
+    };
+    const timer = setTimeout(wake, milliseconds);
+    const stop = on("wake", wake);
+  });
+}
+
+addEventListener("online", () => emit("wake"));
+document.addEventListener("visibilitychange", () => emit("wake"));

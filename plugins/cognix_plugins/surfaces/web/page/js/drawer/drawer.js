@@ -1,0 +1,160 @@
+// The script that an app adds. It runs in the app's page, so it holds no token and no text of the
+// thread: those stay in a frame of Cognix's own origin.
+
+import { h, write } from "../core/dom.js";
+import { face } from "../core/face.js";
+import { inTab } from "../core/storage.js";
+import { highlight, show } from "./highlight.js";
+
+const COGNIX = new URL(document.currentScript.src).origin;
+const ANSWER_MS = 3000;
+const STYLE = `
+  [hidden] { display: none !important; }
+  button { display: flex; align-items: center; gap: 10px; box-sizing: border-box; width: 100%;
+    padding: 8px 10px; border: 0; border-radius: 10px; background: none; color: inherit;
+    font: inherit; line-height: 1.25; text-align: left; cursor: pointer; }
+  button:hover { background: #8882; }
+  button.floating { position: fixed; right: 16px; bottom: 16px; z-index: 2147483646; width: auto;
+    padding-right: 16px; border: 1px solid #8884; border-radius: 16px; background: Canvas;
+    color: CanvasText; box-shadow: 0 4px 16px #0002; font: 14px/1.25 system-ui, sans-serif; }
+  svg { flex: none; width: 28px; height: 28px; }
+  strong, small { display: block; }
+  aside { position: fixed; inset: 0 0 0 auto; z-index: 2147483647; width: min(420px, 100vw);
+    background: Canvas; color: CanvasText; box-shadow: -1px 0 #8884, -12px 0 32px #0002; }
+  iframe { display: block; width: 100%; height: 100%; border: 0; }
+  aside div { padding: 24px; font: 15px/1.5 system-ui, sans-serif; }
+`;
+
+const [drawing, words] = [face(), h("small", "Connecting")];
+const row = h(
+  "button",
+  { type: "button", title: "Alt+C", "aria-expanded": "false", onclick: toggle },
+  drawing.node,
+  h("span", h("strong", "Cognix"), words),
+);
+const frame = h("iframe", {
+  title: "Cognix",
+  src: `${COGNIX}/web/`,
+  allow: "microphone; clipboard-write",
+});
+const trouble = h(
+  "div",
+  { hidden: true },
+  h(
+    "p",
+    `Cognix did not load. Check that it runs, and that embed under [web] in its config.toml lists ${location.origin}.`,
+  ),
+  h("button", { type: "button", onclick: close }, "Close"),
+);
+const panel = h("aside", { hidden: true, "aria-label": "Cognix" }, trouble, frame);
+let [isReady, cameFrom, suggestion, toldScreen] = [false, null, null, null];
+
+const tell = (message) => isReady && frame.contentWindow.postMessage(message, COGNIX);
+
+function tellScreen() {
+  const name =
+    document.querySelector("[data-cognix-screen]")?.dataset.cognixScreen ||
+    document.title ||
+    location.pathname;
+  // A query often holds secrets, and the brain would see it.
+  const url = location.origin + location.pathname + (/^#\/[^?=]*/.exec(location.hash)?.[0] ?? "");
+  if (toldScreen !== name + url && isReady) {
+    tell({ type: "screen", name, url });
+    toldScreen = name + url;
+  }
+}
+
+function setOpen(isOpen) {
+  panel.hidden = !isOpen;
+  row.ariaExpanded = String(isOpen);
+  inTab.set("open", isOpen);
+}
+
+function open() {
+  if (panel.hidden) cameFrom = document.activeElement.shadowRoot ? row : document.activeElement;
+  setOpen(true);
+  tellScreen();
+  frame.focus();
+  tell({ type: "opened" });
+}
+
+function close() {
+  setOpen(false);
+  (cameFrom && cameFrom !== document.body ? cameFrom : row).focus();
+}
+
+function toggle() {
+  if (panel.hidden) open();
+  else close();
+}
+
+/** Put a question in the composer. Only the owner can send it. */
+function ask(text) {
+  open();
+  if (isReady) tell({ type: "suggest", text });
+  else suggestion = text;
+}
+
+/** The drawer gets out of the way of a control that it would cover. */
+function reveal(control) {
+  if (control?.getBoundingClientRect().right > panel.getBoundingClientRect().left) setOpen(false);
+}
+
+const HEAR = {
+  ready() {
+    [isReady, trouble.hidden, frame.hidden, toldScreen] = [true, true, false, null];
+    tellScreen();
+    if (suggestion) ask(suggestion);
+    suggestion = null;
+  },
+  mood({ pose, text, face: hasFace }) {
+    drawing.show(pose);
+    drawing.node.toggleAttribute("hidden", !hasFace);
+    write(words, text);
+  },
+  show: (link) => show(link).then(reveal),
+  close,
+};
+
+function mount(parent, content) {
+  const sheet = new CSSStyleSheet();
+  sheet.replaceSync(STYLE);
+  const root = parent.appendChild(h("cognix-drawer")).attachShadow({ mode: "open" });
+  root.adoptedStyleSheets = [sheet];
+  root.append(content);
+}
+
+function start() {
+  const slot = document.querySelector("[data-cognix-row]");
+  row.classList.toggle("floating", !slot);
+  drawing.show("asleep");
+  mount(slot ?? document.body, row);
+  mount(document.body, panel);
+  setOpen(Boolean(inTab.get("open")));
+  highlight().then(reveal);
+  setInterval(() => panel.hidden || tellScreen(), 500); // an app's router tells nobody
+}
+
+frame.addEventListener("load", () =>
+  setTimeout(() => {
+    if (isReady) return;
+    [trouble.hidden, frame.hidden] = [false, true];
+    write(words, "Unavailable");
+  }, ANSWER_MS),
+);
+addEventListener("message", ({ source, origin, data }) => {
+  if (source === frame.contentWindow && origin === COGNIX) HEAR[data.type]?.(data);
+});
+addEventListener("keydown", (event) => {
+  if (!event.altKey || event.ctrlKey || event.metaKey || event.code !== "KeyC") return;
+  event.preventDefault();
+  toggle();
+});
+addEventListener("click", ({ target }) => {
+  const question = target.closest?.("[data-cognix-ask]")?.dataset.cognixAsk;
+  if (question) ask(question);
+});
+
+window.cognix = { open, close, ask };
+if (document.readyState === "loading") document.addEventListener("DOMContentLoaded", start);
+else start();

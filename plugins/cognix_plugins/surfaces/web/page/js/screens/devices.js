@@ -1,0 +1,116 @@
+// Who can reach Cognix: this device, a phone, read-only links and every other token.
+
+import { get, post, remove, route } from "../core/api.js";
+import { askButton, button, copyButton } from "../core/controls.js";
+import { fill, h, svg } from "../core/dom.js";
+import { moment } from "../core/format.js";
+import { live } from "../core/live.js";
+import { place } from "../core/place.js";
+import { state } from "../core/state.js";
+import { inBrowser } from "../core/storage.js";
+import { deleteButton, row, rows, rowsOr, section } from "./parts.js";
+import { notificationsRow } from "./push.js";
+
+const QUIET_ZONE = 4;
+const LOGIN_MS = 5 * 60_000;
+const SCOPES = {
+  browser: "Browser",
+  login: "One-time link",
+  notify: "Hook",
+  read: "Read-only link",
+  brain: "Brain",
+};
+
+export function tokens() {
+  const session = inBrowser.get("session");
+  const revoke = (id) => remove(route`/tokens/${id}`);
+  const entry = ({ id, scope, name, brain, created_at }) =>
+    row(
+      name || brain || SCOPES[scope],
+      `${SCOPES[scope] ?? scope} · ${moment(created_at)}`,
+      id === session?.id ? h("span.tag", "This browser") : deleteButton("Revoke", () => revoke(id)),
+    );
+  const signOut = async () => {
+    await revoke(session.id);
+    location.reload();
+  };
+  const thisDevice = async () =>
+    rows(
+      place === "page" && (await notificationsRow()),
+      row("Signed in", null, button("Sign out", signOut)),
+    );
+  return [
+    session && section("This device", live("", thisDevice)),
+    session && section("Share", rows(phone(), readOnlyLink())),
+    section(
+      "Tokens",
+      live("token.changed session.changed", async () =>
+        rowsOr(
+          (await get("/tokens")).tokens.map(entry),
+          "There are no tokens.",
+          "What are tokens for?",
+        ),
+      ),
+    ),
+  ];
+}
+
+function phone() {
+  const title = "Sign in a phone";
+  const url = state.status?.url ?? "";
+  if (!url.startsWith("https://")) {
+    return row(
+      title,
+      "A phone needs an HTTPS address. Set public_url in config.toml.",
+      askButton("How do I use Cognix on my phone?"),
+    );
+  }
+  const shown = h(".secret");
+  async function show() {
+    const { token } = await post("/tokens", { scope: "login" });
+    const link = `${url}/web/#login=${token}`;
+    const code = qrCode((await post("/web/qr", { url: link })).rows);
+    fill(shown, code, linkField(link));
+    setTimeout(() => code.isConnected && fill(shown), LOGIN_MS);
+  }
+  return h(
+    "div",
+    row(title, "The code works once, within five minutes.", button("Show QR code", show)),
+    shown,
+  );
+}
+
+function readOnlyLink() {
+  const shown = h(".secret");
+  const create = async () => fill(shown, linkField((await post("/tokens", { scope: "read" })).url));
+  return h(
+    "div",
+    row(
+      "Read-only link",
+      "Anyone who has it can read the thread until you revoke it.",
+      button("Create link", create),
+    ),
+    shown,
+  );
+}
+
+function linkField(link) {
+  return h(
+    ".actions",
+    h("input.field.grow", { readonly: true, value: link, "aria-label": "Link" }),
+    copyButton("Copy link", () => link),
+  );
+}
+
+function qrCode(matrix) {
+  const size = matrix.length + 2 * QUIET_ZONE;
+  const squares = matrix.flatMap((cells, y) =>
+    cells.map((dark, x) => (dark ? `M${x} ${y}h1v1h-1z` : "")),
+  );
+  const viewBox = `${-QUIET_ZONE} ${-QUIET_ZONE} ${size} ${size}`;
+  return svg(
+    "svg",
+    { class: "qr", viewBox, role: "img", "aria-label": "QR code" },
+    svg("path", { d: squares.join("") }),
+  );
+}

@@ -1,0 +1,128 @@
+// Signing in. A one-time token, from a link's fragment, buys a token for this browser.
+
+import { post, request } from "../core/api.js";
+import { emit } from "../core/bus.js";
+import { button, iconButton, onEnter } from "../core/controls.js";
+import { h, write } from "../core/dom.js";
+import { face } from "../core/face.js";
+import { place } from "../core/place.js";
+import { inBrowser } from "../core/storage.js";
+
+const LOGIN = /#login=([\w.~-]+)/;
+const FOR_DRAWER = "#drawer";
+const BROWSERS = {
+  "Edg/": "Edge",
+  "Firefox/": "Firefox",
+  "Chrome/": "Chrome",
+  "Safari/": "Safari",
+};
+const SYSTEMS = {
+  iPhone: "iPhone",
+  iPad: "iPad",
+  Android: "Android",
+  Mac: "macOS",
+  Windows: "Windows",
+  Linux: "Linux",
+};
+
+export const isSignedIn = () => place === "daemon" || Boolean(inBrowser.get("session"));
+
+export const hasLink = () => LOGIN.test(location.hash);
+
+/** Use the link in the address, if there is one. Gives the reason if it does not work. */
+export async function useLink() {
+  if (!hasLink()) return "";
+  const link = location.hash;
+  history.replaceState(null, "", location.pathname);
+  return exchange(link).then(
+    () => "",
+    (error) => error.message,
+  );
+}
+
+/**
+ * A drawer under another site has storage of its own, so it opens this page in a window and is
+ * handed a one-time token. Only a frame of our own origin can receive that.
+ */
+export async function helpDrawer() {
+  if (place !== "page" || location.hash !== FOR_DRAWER || !isOurs(window.opener)) return;
+  const { token } = await post("/tokens", { scope: "login" });
+  window.opener.postMessage({ link: `#login=${token}` }, location.origin);
+  window.close();
+}
+
+export function signInScreen(reason) {
+  const problem = h("p.caution", { role: "alert" }, reason);
+  const field = h("input.field.grow", {
+    placeholder: "Paste a sign-in link",
+    "aria-label": "Sign-in link",
+    autocomplete: "off",
+  });
+  const enter = (link) =>
+    exchange(link).then(
+      () => location.reload(),
+      (error) => write(problem, error.message),
+    );
+  const submit = button("Sign in", () => enter(field.value));
+  const drawing = face();
+  drawing.show("asleep");
+
+  function askOwnWindow() {
+    const helper = window.open(`/web/${FOR_DRAWER}`, "_blank", "width=480,height=560");
+    window.onmessage = ({ source, origin, data }) =>
+      source === helper && origin === location.origin && enter(data.link);
+  }
+
+  addEventListener("storage", () => isSignedIn() && location.reload());
+  return h(
+    "main.sign-in",
+    place === "drawer" && iconButton("Close Cognix", "close", () => emit("close"), "ghost corner"),
+    drawing.node,
+    h("h1", "Sign in to Cognix"),
+    place === "drawer" && button("Continue with this browser", askOwnWindow, { look: "primary" }),
+    h(
+      "p.quiet",
+      "Run ",
+      h("code", "cognix open"),
+      " on the computer where Cognix runs, or paste the link from ",
+      h("code", "cognix open --print"),
+      ".",
+    ),
+    h(
+      ".actions",
+      onEnter(field, () => submit.click()),
+      submit,
+    ),
+    problem,
+  );
+}
+
+async function exchange(link) {
+  const token = LOGIN.exec(link)?.[1];
+  if (!token) throw new Error("That is not a sign-in link.");
+  try {
+    const made = await request("POST", "/tokens/exchange", { name: deviceName() }, { token });
+    const old = inBrowser.get("session");
+    inBrowser.set("session", { id: made.id, token: made.token });
+    if (old) request("DELETE", `/tokens/${old.id}`).catch(() => {}); // it may be revoked already
+  } catch (error) {
+    throw error.status === 401
+      ? new Error("That link has been used, or is over five minutes old. Get a new one.")
+      : error;
+  }
+}
+
+function deviceName() {
+  const named = (names) =>
+    Object.entries(names).find(([mark]) => navigator.userAgent.includes(mark))?.[1];
+  const device = [named(BROWSERS) ?? "Browser", named(SYSTEMS)].filter(Boolean).join(" on ");
+  return place === "drawer" ? `Drawer in ${device}` : device;
+}
+
+function isOurs(other) {
+  try {
+    return other.location.origin === location.origin;
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,69 @@
+// What a model writes: its thinking, its steps and its text. One view serves from first to last.
+
+import { emit } from "../core/bus.js";
+import { copyButton, showMeButton } from "../core/controls.js";
+import { h, painter, write } from "../core/dom.js";
+import { moment } from "../core/format.js";
+import { icon } from "../core/icons.js";
+import { isGrowing, state } from "../core/state.js";
+import { Markdown } from "./markdown.js";
+import { chip } from "./steps.js";
+
+export function work() {
+  const [thought, steps, text] = [h("p.plain"), chip(), new Markdown()];
+  const thinking = h("details.thinking", h("summary", "Thinking", icon("next")), thought);
+  const node = h(".work", thinking, steps.node, text.node);
+
+  function update(message) {
+    thinking.hidden = !(message.thinking && state.settings.show_thinking);
+    const shown = thought.textContent;
+    if (!message.thinking.startsWith(shown)) write(thought, message.thinking);
+    else if (message.thinking !== shown) thought.append(message.thinking.slice(shown.length));
+    steps.update(message);
+    // A model that calls a tool has ended its sentence, and the owner should not wait to read it.
+    const isCalling = message.steps.some((step) => ["running", "pending"].includes(step.state));
+    text.set(message.text, isCalling || !isGrowing(message));
+  }
+
+  return { node, update };
+}
+
+export function reply() {
+  const body = work();
+  const foot = h(".reply-foot");
+  const paintFoot = painter(foot, footer);
+  return {
+    node: h("article.reply", { "aria-label": "Cognix" }, body.node, foot),
+    update(message) {
+      body.update(message);
+      if (!isGrowing(message)) paintFoot(message);
+    },
+  };
+}
+
+function footer({ text, sources, unbacked, unanswered, links, brain, created_at }) {
+  return [
+    unbacked.length > 0 &&
+      h("p.caution", icon("alert"), `Cited, but never looked up: ${unbacked.join(", ")}`),
+    unanswered && h("p.quiet.small", "The docs do not answer this. It is listed under Doc gaps."),
+    sources.length > 0 &&
+      h(".sources", { role: "group", "aria-label": "Sources" }, sources.map(source)),
+    links.length > 0 && h(".actions", links.map(showMeButton)),
+    text &&
+      h(
+        ".tools",
+        copyButton("Copy reply", () => text),
+        h("span", [moment(created_at), brain].filter(Boolean).join(" · ")),
+      ),
+  ];
+}
+
+function source(cited) {
+  const onclick = () => emit("source", cited);
+  return h(
+    "button.pill",
+    { type: "button", title: cited.path, onclick },
+    icon("book"),
+    h("span", cited.heading || cited.path),
+  );
+}
