@@ -18,7 +18,7 @@ def cognix_brains() -> Iterable[Brain]:
             command=("hermes", "acp"),
             lock="no-native-tools",
             launch=launch,
-            can=frozenset({"compact", "resume"}),
+            can=frozenset({"resume"}),
             install="pipx install 'hermes-agent[acp,mcp]'",
             login="Run `hermes model`.",
             login_files=login_files,

@@ -56,10 +56,6 @@ class HermesWire(AcpWire):
         self._limit = None
         return super().prompt(text)
 
-    def compact(self) -> Iterator[Signal]:
-        self._limit = None
-        return self.command("/compact")
-
     def overhear(self, line: str) -> Iterator[Signal]:
         if "Failed to load plugin 'cognix'" in line:
             self._load_error = line
