@@ -19,7 +19,7 @@ def write_page(folder: Path) -> str | None:
     try:
         export_page(folder / "ui")
     except OSError as error:
-        return f"The chat page cannot be written in {folder}: {error.strerror}."
+        return f"The chat page cannot be written: {error}"
     return None
 
 

@@ -1,0 +1,229 @@
+"""The extension as the daemon starts it, stops it and starts it again."""
+
+import json
+import re
+import signal
+import socket
+import subprocess
+import tomllib
+
+import psutil
+import pytest
+from click.testing import CliRunner
+
+import cognix
+from cognix._cli.root import build
+from cognix._cli.service_process import end
+from cognix_plugins.surfaces.extension._files import offer_config
+from tests.support import agent
+from tests.support.picode import Daemon
+
+
+def access_file(extension):
+    return extension.home.config_dir / "extension.json"
+
+
+def error(response):
+    return response.json()["error"]
+
+
+def test_the_service_outlives_the_daemon_and_has_none_of_its_secrets(extension):
+    extension.install_cognix()
+    extension.configure()
+    config = extension.home.config.read_bytes()
+
+    first = extension.start(PICODE_CA_FILE="/ca.pem", SOME_API_KEY="hunter2")
+
+    pid = extension.address()["pid"]  # before any request
+    inherited = str(psutil.Process(pid).environ())
+    assert not [it for it in (extension.secret, extension.token, "hunter2") if it in inherited]
+    assert json.loads(access_file(extension).read_text()) == {
+        "url": f"http://127.0.0.1:{extension.port}",
+        "token": extension.token,
+        "ca_file": "/ca.pem",
+    }
+    assert access_file(extension).stat().st_mode & 0o777 == 0o600
+    assert (extension.folder / "ui/index.html").is_file()
+    assert extension.api("POST", "/memory", {"text": "Likes tea"}).is_success
+
+    old_secret = extension.secret
+    extension.start()  # the next daemon's, while the last one's is still there
+    assert extension.stop(first) == 0
+    assert json.loads(access_file(extension).read_text())["token"] == extension.token
+    assert extension.api("GET", "/memory", secret=old_secret).status_code == 403
+    assert extension.api("GET", "/memory").json()["memory"][0]["text"] == "Likes tea"
+
+    cursor = extension.api("GET", "/thread").json()["cursor"]
+    with socket.create_connection(("127.0.0.1", extension.port)) as poll:
+        head = f"Host: here\r\nX-PiCode-Proxy-Secret: {extension.secret}\r\n\r\n"
+        poll.sendall(f"GET /api/copilot/changes?after={cursor}&wait=25 HTTP/1.1\r\n{head}".encode())
+        assert extension.api("GET", "/health").is_success
+        assert extension.stop() == 0
+        assert b"events" not in poll.recv(1000), "it waited for the long poll"
+
+    assert not access_file(extension).exists()
+    assert psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    assert extension.address()["pid"] == pid
+    assert extension.home.config.read_bytes() == config
+    assert extension.output.read_text() == ""
+
+
+def test_a_stopped_service_comes_back_for_the_owner_and_not_for_an_open_page(extension):
+    extension.install_cognix()
+    extension.configure(prot=0)
+    extension.start()
+    assert "Did you mean `port`?" in error(extension.request("GET", "/start"))["message"]
+    extension.configure()
+
+    assert error(extension.api("GET", "/changes?after=1"))["code"] == "unavailable"
+    assert extension.api("GET", "/thread").is_success
+
+    end(extension.home)
+    (extension.home.data_dir / "owner-token").unlink()
+    assert extension.api("POST", "/messages", {"text": "Hello"}).is_success
+
+
+def test_with_no_config_picode_becomes_the_host(extension):
+    extension.install_cognix()
+
+    extension.start()
+
+    assert extension.request("GET", "/start").json() == {"ready": True}
+    assert tomllib.loads(extension.home.config.read_text()) == {"host": {"kind": "picode"}}
+
+
+def test_the_host_follows_the_daemons_tokens_with_the_manifests_permissions(extension, tmp_path):
+    def start():
+        extension.start(PICODE_URL=daemon.url, PICODE_EXT_TOKEN=daemon.extension_token)
+
+    def state():
+        service.ask(agent.script(["call", "state_get", {}]))
+        return json.dumps(agent.records(service.home, "result")[-1])
+
+    extension.install_cognix()
+    service = extension.configure(**agent.config(extension.home.data_dir), host={"kind": "picode"})
+    with Daemon(tmp_path / "picode") as daemon:
+        daemon.permissions = set(extension.manifest["permissions"])
+        daemon.artifacts.append({"id": "1", "title": "Only extensions see this", "kind": "page"})
+        service.env |= daemon.env
+        with service:
+            start()
+            assert "Only extensions see this" in state()
+
+            extension.stop()
+            daemon.stop()
+            assert "Only extensions see this" not in state()
+
+            daemon.rotate_token()
+            daemon.extension_token = "the-next-token"
+            daemon.start(new_port=True)
+            start()
+            assert "Only extensions see this" in state()
+
+
+def test_even_an_empty_config_or_a_broken_link_is_the_owners(tmp_path, monkeypatch):
+    monkeypatch.setenv("COGNIX_HOME", str(tmp_path))
+    (tmp_path / "config.toml").symlink_to("unmounted")
+    offer_config()
+    assert not (tmp_path / "unmounted").exists()
+
+    (tmp_path / "unmounted").touch()
+    offer_config()
+    assert (tmp_path / "config.toml").read_text() == ""
+
+
+def test_without_cognix_it_says_how_to_get_it_and_goes_on_once_it_is_there(extension, tmp_path):
+    extension.configure()
+    process = extension.start()
+    assert extension.request("GET", "/start", secret="wrong").status_code == 403
+    assert "pipx install" in extension.output.read_text()
+    assert "not found" in error(extension.api("POST", "/messages", {"text": "Hi"}))["message"]
+
+    extension.write_program(extension.owner / ".local/bin/cognix", 'env > "$HOME/seen"; exit 2')
+    advice = error(extension.request("GET", "/start"))["message"]
+    assert "too old" in advice
+    assert extension.token not in (extension.owner / "seen").read_text()
+
+    extension.install_cognix(tmp_path / "elsewhere/cognix")
+    [link] = re.findall("`(ln .*)`", advice)
+    path = f"{tmp_path / 'elsewhere'}:{extension.env['PATH']}"
+    subprocess.run(["/bin/sh", "-c", link], env={"PATH": path}, check=True)
+    assert error(extension.request("GET", "/start"))["code"] == "starting"
+    extension.address()
+    assert extension.api("GET", "/health").is_success
+    assert extension.stop(process) == 0
+
+
+def test_without_cognix_it_still_exits_on_sigterm(extension):
+    extension.start()
+
+    assert extension.stop() == 0
+
+
+@pytest.mark.parametrize("installed", [True, False])
+def test_it_ends_when_the_daemon_is_killed(extension, installed):
+    if installed:
+        extension.install_cognix()
+        extension.configure()
+    daemon = extension.start("/bin/sh", "-c", '"$@" & wait', "daemon")
+    extension.request("GET", "/start")
+
+    daemon.send_signal(signal.SIGKILL)
+
+    extension.until(lambda: not extension.listens())
+    assert not access_file(extension).exists()
+
+
+@pytest.mark.parametrize(
+    ("installed", "variable", "value"),
+    [
+        (False, "PICODE_EXT_PROXY_SECRET", ""),
+        (False, "PICODE_EXT_PORT", "70000"),
+        (True, "PICODE_EXT_PORT", "http"),
+        (True, "PICODE_EXT_TOKEN", ""),
+    ],
+)
+def test_a_bad_start_names_the_variable_and_writes_nothing(extension, installed, variable, value):
+    if installed:
+        extension.install_cognix()
+
+    assert extension.launch(**{variable: value}).wait(100) == 1
+
+    assert variable in extension.output.read_text()
+    assert "Traceback" not in extension.output.read_text()
+    assert not extension.home.data_dir.exists()
+
+
+def test_a_folder_that_cannot_take_the_page_says_what_to_run(extension):
+    extension.install_cognix()
+    extension.configure()
+    (extension.folder / "ui/index.html").unlink(missing_ok=True)
+    (extension.folder / "ui/index.html").mkdir()
+
+    extension.start()
+
+    assert "cognix extension build" in error(extension.request("GET", "/start"))["message"]
+    assert extension.api("GET", "/health").is_success
+
+
+def test_the_page_can_be_built_before_the_install(extension):
+    ours = {path: path.read_bytes() for path in (extension.folder / "ui").glob("start.*")}
+
+    result = CliRunner().invoke(build(), ["extension", "build", str(extension.folder)])
+
+    assert result.exit_code == 0, result.output
+    assert (extension.folder / "ui/index.html").is_file()
+    assert {path: path.read_bytes() for path in ours} == ours
+    elsewhere = CliRunner().invoke(build(), ["extension", "build", str(extension.data)])
+    assert "no manifest" in elsewhere.output
+
+
+def test_the_manifest_is_this_versions_and_names_only_what_is_there(extension):
+    manifest = extension.manifest
+    pages = {page["id"]: page["path"] for page in manifest["ui"]["pages"]}
+    [panel] = manifest["contributes"]["dockPanels"]
+
+    assert manifest["version"] == cognix.__version__
+    assert len(manifest["description"]) <= 160
+    assert (extension.folder / pages[panel["page"]]).is_file()
+    assert (extension.folder / manifest["icon"]).is_file()
