@@ -10,12 +10,15 @@ from ._desk import Desk, item
 from ._messages import say_queued
 
 _TOAST_CHARACTERS = 200
+_SPENT_BY_A_PRESS = ("stop", "explain", "continue", "retry", "cancel")
+"""The outbox closes the others, wherever they were decided."""
 
 
 async def press(desk: Desk, query: JsonObject) -> None:
     verb, _, target = str(query.get("data", "")).partition(":")
+    message = query.get("message", {}).get("message_id", 0)
     try:
-        said, refused = await _act(desk, verb, target), False
+        said, refused = await _act(desk, verb, target, message), False
     except ApiError as error:
         said, refused = str(error), True
     try:
@@ -28,12 +31,11 @@ async def press(desk: Desk, query: JsonObject) -> None:
     except TelegramError:  # the press is too old to answer
         if refused:
             desk.say(said)
-    message = query.get("message", {}).get("message_id")
-    if message and verb in ("stop", "continue", "retry", "cancel") and not refused:
+    if message and verb in _SPENT_BY_A_PRESS and not refused:
         await desk.chat.remove_buttons(message)
 
 
-async def _act(desk: Desk, verb: str, target: str) -> str:
+async def _act(desk: Desk, verb: str, target: str, message: int) -> str:
     match verb if target else "":
         case "confirm" | "deny" | "undo":
             return await _decide(desk, verb, item("actions", target))
@@ -43,10 +45,7 @@ async def _act(desk: Desk, verb: str, target: str) -> str:
         case "halt":
             return f"{(await desk.post(item('agents', target) + '/stop'))['name']} is stopped."
         case "explain":
-            accepted = await desk.post(f"{item('messages', target)}/explain")
-            if accepted["queued"]:
-                await say_queued(desk, accepted["turn"])
-            return "Asked Cognix to explain."
+            return await _explain(desk, target, message)
         case "continue":
             return await _go_on(desk, target)
         case "retry" | "cancel":
@@ -66,6 +65,18 @@ async def _decide(desk: Desk, verb: str, path: str) -> str:
     if verb == "confirm" and action["state"] == "pending" and not _posts.is_shown_whole(action):
         return _posts.too_long(action)
     return _posts.verdict(await desk.post(f"{path}/{verb}"))
+
+
+async def _explain(desk: Desk, notice: str, message: int) -> str:
+    """The service would explain it again, so a double tap is caught here."""
+    key = f"explained:{notice}"
+    if desk.state.now.posts.get(key) == message:
+        return "That was already asked."
+    accepted = await desk.post(f"{item('messages', notice)}/explain")
+    desk.state.remember(key, message)
+    if accepted["queued"]:
+        await say_queued(desk, accepted["turn"])
+    return "Asked Cognix to explain."
 
 
 async def _go_on(desk: Desk, note: str) -> str:

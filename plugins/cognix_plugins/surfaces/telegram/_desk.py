@@ -45,8 +45,10 @@ class Desk:
     async def post(self, path: str, **body: Json) -> Any:
         return await self.client.request("POST", path, json=body)
 
-    async def zone(self) -> tzinfo:
-        return ZoneInfo((await self.get("/status"))["timezone"])
+    async def zone(self) -> tzinfo | None:
+        """The owner's time zone. None is the machine's."""
+        name = (await self.get("/settings"))["timezone"]
+        return ZoneInfo(name) if name else None
 
     async def ask(self, message: JsonObject) -> str | None:
         """Send the owner's message. If it has to wait, gives its turn."""

@@ -53,7 +53,7 @@ class Inbox:
                 )
             except TelegramError as error:
                 desk.complaints.set("poll", error)
-                failures += 1
+                failures, offset = failures + 1, {}  # by the next answer, ids may have started anew
                 await trio.sleep(pause_after(error, failures))
                 if error.fault is Fault.REVOKED and not token_holds():
                     return

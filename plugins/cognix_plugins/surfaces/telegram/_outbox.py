@@ -31,7 +31,7 @@ class Outbox:
         if data["role"] == "notice":
             return await self._notice(data, silent)
         saved = self._state.now
-        if data["turn"] == saved.turn and not saved.asked_here:
+        if saved.turn and data["turn"] == saved.turn and not saved.asked_here:
             silent = True  # the owner is reading it where they asked
         if data["role"] == "assistant":
             return await self._reply(data, silent)

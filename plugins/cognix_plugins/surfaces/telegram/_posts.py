@@ -101,7 +101,7 @@ def notice(message: JsonObject) -> list[Post]:
     return posts(text, Button("Explain", "explain", message["id"]))
 
 
-def card(action: JsonObject, zone: tzinfo) -> list[Post]:
+def card(action: JsonObject, zone: tzinfo | None) -> list[Post]:
     """A card as it stands. Whatever its state, only the last message differs."""
     pieces = _card_pieces(action)
     deny = Button("Deny", "deny", action["id"])

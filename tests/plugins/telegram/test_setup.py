@@ -1,0 +1,120 @@
+"""`cognix telegram`, on a pty and on pipes."""
+
+import contextlib
+import stat
+import subprocess
+import sys
+
+import pexpect
+import pytest
+
+from cognix.testing import Service
+from tests.support import agent
+from tests.support.telegram import OWNER, PATIENCE, STRANGER, TOKEN
+
+COMMAND = [sys.executable, "-m", "cognix", "telegram"]
+
+
+def run(service, stdin):
+    return subprocess.run(
+        COMMAND, env=service.env, input=stdin, capture_output=True, timeout=PATIENCE
+    )
+
+
+@pytest.fixture
+def unset(tmp_path):
+    """A running service that knows nothing of Telegram. Its successor is ended too."""
+    with Service(tmp_path, agent.config(tmp_path)) as service:
+        yield service
+    subprocess.run([*COMMAND[:-1], "service", "stop"], env=service.env, check=True)
+
+
+def test_one_command_gets_the_service_going_and_pairs_it(own_telegram, unset):
+    telegram, service = own_telegram, unset
+    config, token = service.home / "config.toml", service.home / "telegram-token"
+    before = f'{config.read_text()}\n[telegram] # mine\napi_url = "{telegram.url}"\n'
+    config.write_text(before)
+    telegram.webhook = "https://app.example/hook"
+
+    child = pexpect.spawn(
+        COMMAND[0], COMMAND[1:], env=service.env, timeout=PATIENCE, encoding="utf-8"
+    )
+    with contextlib.closing(child):
+        child.expect("Token .*: ")
+        child.waitnoecho()
+        child.sendline(TOKEN)
+        child.expect(r"https://t.me/test_bot\?start=(\w+) ")
+        code = child.match[1]
+        assert TOKEN not in child.before
+        assert "had a webhook" in child.before
+        telegram.write("/start 0000000000", user=STRANGER)
+        telegram.write(f"/start {code}", user=STRANGER, group=-100)
+        telegram.write(f"/start {code}")
+        telegram.write(f"/start {code}", user=STRANGER)
+        child.expect(rf"Paired with User {OWNER} \(id {OWNER}\)")
+        child.expect(pexpect.EOF)
+        assert child.wait() == 0
+
+    assert (token.read_text(), stat.S_IMODE(token.stat().st_mode)) == (f"{TOKEN}\n", 0o600)
+    assert config.read_text() == f'{before}token_file = "telegram-token"\n'
+    telegram.sees("Paired.")
+    telegram.write("Hello")
+    telegram.sees("OK")
+    assert {message.chat for message in telegram.messages} == {OWNER}
+
+
+def test_a_service_at_work_is_not_restarted(own_telegram, own_service, tmp_path):
+    service = own_service({})
+    turn = service.send(agent.script(["wait"]))
+    with (service.home / "config.toml").open("a") as config:
+        config.write(f'[telegram]\napi_url = "{own_telegram.url}"\n')
+    assert b"in the middle of work" in run(service, TOKEN.encode()).stderr
+    assert service.thread()["turn"] == turn
+
+
+def test_a_new_token_needs_no_restart_and_an_owner_id_no_code(telegram, service):
+    telegram.token += "_next"
+    file = service.home / "telegram-token"
+    file.chmod(0o644)
+    done = run(service, f"{telegram.token}\r\n".encode("utf-8-sig"))
+    assert (done.returncode, done.stderr) == (0, b"")
+    assert stat.S_IMODE(file.stat().st_mode) == 0o600
+    assert service.ask(agent.script(["say", "The same process"]))
+    telegram.sees("The same process")
+
+
+@pytest.mark.parametrize(
+    ("typed", "words"),
+    [(b"4242:wrong_token", b"does not accept"), (b"a/../b", b"not a bot's token")],
+)
+def test_a_bad_token_is_refused_and_nothing_is_written(own_telegram, tmp_path, typed, words):
+    service = Service(tmp_path, own_telegram.config(tmp_path))
+    done = run(service, typed)
+    assert done.returncode == 1
+    assert words in done.stderr
+    assert typed not in done.stdout + done.stderr
+    assert (tmp_path / "telegram-token").read_text() == f"{TOKEN}\n"
+
+
+def test_a_missing_token_and_owner_are_reported_and_a_pairing_lasts(
+    own_telegram, own_service, tmp_path
+):
+    table = own_telegram.config(tmp_path / "home", token_file="later", owner_id=None)
+    service = own_service(table)
+
+    def warns(words):
+        return service.until(lambda: words in str(service.call("GET", "/health")["warnings"]))
+
+    assert warns("later cannot be read")
+    (service.home / "later").write_text(TOKEN)
+    assert warns("no owner yet")
+    own_telegram.write("Hello")
+    own_telegram.settle()
+    assert service.thread()["messages"] == own_telegram.messages == []
+
+    own_telegram.write(service.call("POST", "/telegram/pairing")["code"])
+    own_telegram.sees("Paired.")
+    service.stop()
+    service.start()
+    own_telegram.write("Hello")
+    own_telegram.sees("OK")
