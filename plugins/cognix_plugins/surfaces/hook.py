@@ -12,7 +12,7 @@ from cognix.plugin import JsonObject, Risk, Surface, decode_text, hookimpl, reda
 PATIENCE_SECONDS = 5
 
 _STATES = ("waiting", "finished", "failed", "working")
-_LONGEST_DETAIL = 300
+_LONGEST_TEXT = 200
 
 
 @hookimpl
@@ -88,4 +88,4 @@ def _from_claude(data: bytes) -> JsonObject:
 def _line(text: str) -> str:
     """One short line of valid Unicode. Secrets go first, as a cut could disguise one."""
     line = " ".join(redact(text).encode(errors="replace").decode().split())
-    return line if len(line) <= _LONGEST_DETAIL else line[: _LONGEST_DETAIL - 1] + "…"
+    return line if len(line) <= _LONGEST_TEXT else line[: _LONGEST_TEXT - 1] + "…"

@@ -15,6 +15,8 @@ _NEAR_PERCENT = 80
 
 @hookimpl
 def cognix_watch_kinds(app: App) -> list[WatchKind]:
+    known: dict[str, JsonObject] = {}  # the status drops a limit once it resets: it must resolve
+
     async def poll_spend(fields: JsonObject) -> list[Report]:
         status = app.status()
         budgets = _budgets(status, app.settings.read())
@@ -25,9 +27,10 @@ def cognix_watch_kinds(app: App) -> list[WatchKind]:
     async def poll_limit(fields: JsonObject) -> list[Report]:
         status, near = app.status(), fields.get("percent", _NEAR_PERCENT) / 100
         now = _now(status)
+        known.update({f"{it['name']} limit of {it['brain']}": it for it in status["allowances"]})
         return [
             *(_cap(budget, near, now) for budget in _budgets(status, app.settings.read())),
-            *(_allowance(allowance, near, now) for allowance in status["allowances"]),
+            *(_allowance(subject, it, near, now) for subject, it in known.items()),
         ]
 
     spend = WatchKind(
@@ -75,7 +78,11 @@ def _budgets(status: JsonObject, settings: JsonObject) -> list[_Budget]:
 
 
 def _now(status: JsonObject) -> datetime:
-    return datetime.fromisoformat(status["now"]).astimezone(ZoneInfo(status["timezone"]))
+    now = datetime.fromisoformat(status["now"])
+    try:
+        return now.astimezone(ZoneInfo(status["timezone"]))
+    except (KeyError, ValueError):  # a machine's zone need not have a name
+        return now
 
 
 def _pace(budget: _Budget, now: datetime) -> Iterator[Report]:
@@ -110,16 +117,16 @@ def _cap(budget: _Budget, near: float, now: datetime) -> Report:
     )
 
 
-def _allowance(allowance: JsonObject, near: float, now: datetime) -> Report:
-    subject = f"{allowance['name']} limit of {allowance['brain']}"
+def _allowance(subject: str, allowance: JsonObject, near: float, now: datetime) -> Report:
     resets_at = allowance["resets_at"] and datetime.fromisoformat(allowance["resets_at"])
     if allowance["used"] < near or (resets_at and resets_at <= now):
         return Report(subject=subject, state="fine")
     spent = allowance["used"] >= 1
     amount = "used up" if spent else f"{min(allowance['used'], 0.99):.0%} used"
+    window = resets_at and round(resets_at.timestamp() / 3600)  # it may wobble by seconds
     return Report(
         subject=subject,
-        state="reached" if spent else "near",
+        state=f"{'reached' if spent else 'near'} until {window}",
         text=f"The {subject} is {amount}.",
         tone="problem",
         detail=f"It resets on {resets_at.astimezone(now.tzinfo):%a at %H:%M}." if resets_at else "",

@@ -2,13 +2,13 @@
 
 import contextlib
 import tomllib
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from cognix.testing import Service
+from cognix.testing import ScriptedModel, Service, UsageLimit
 from tests.plugins.watches.sources import GitHub, Server, add, check, lines
-from tests.support import agent
+from tests.support import agent, claude
 from tests.support.gitea import running_gitea
 from tests.support.notes_app import CLASSES, NotesApp
 
@@ -66,8 +66,6 @@ def test_real_spend_trips_the_pace_and_the_cap_with_no_further_turn(tmp_path):
         noon = f"Etc/GMT{datetime.now(UTC).hour - 12:+d}"
         service.call("PATCH", "/settings", {"timezone": noon})
         service.ask(agent.script(["cost", 8.5], ["say", "Done."]))
-        service.stop()
-        service.start()
         pace, limit = add(service, "spend"), add(service, "limit")
 
         for _ in range(2):
@@ -78,7 +76,21 @@ def test_real_spend_trips_the_pace_and_the_cap_with_no_further_turn(tmp_path):
         check(service, limit)
 
         assert [line["resolved"] for line in lines(service, limit)] == [True]
-        assert len(agent.records(tmp_path, "start")) == 1
+        assert len(agent.records(tmp_path, "prompt")) == 1
+
+
+@pytest.mark.real
+def test_a_usage_limit_that_claude_code_reports_is_told(tmp_path):
+    with ScriptedModel() as model:
+        config = claude.config(claude.setup(tmp_path / "owner", model.url))
+        with Service(tmp_path, config) as service:
+            model.script(UsageLimit(datetime.now(UTC) + timedelta(hours=2)))
+            assert service.ask("Hello")["outcome"] == "limit"
+
+            told = check(service, add(service, "limit"))
+
+    assert told == ["The five-hour limit of claude is used up."]
+    assert len(model.requests) == 1
 
 
 @pytest.mark.real

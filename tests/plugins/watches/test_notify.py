@@ -78,14 +78,14 @@ def test_two_sessions_in_one_project_wait_apart(service):
 
 def test_a_long_last_message_is_cut_to_a_line_with_no_secret(service):
     watch = add(service, "agent.finished")
-    said = f"\ud83d{'a' * 280}\nghp_{'A1' * 18} {'b' * 100_000}"
+    said = f"\ud83d{'a' * 180}\nghp_{'A1' * 18} {'b' * 100_000}"
 
     notify(
         service.home, "finished", "--claude-hook", event=EVENT | {"last_assistant_message": said}
     )
 
     [line] = lines(service, watch)
-    assert line["detail"] == f"?{'a' * 280} [redacted] bbbbbb…"
+    assert line["detail"] == f"?{'a' * 180} [redacted] bbbbbb…"
 
 
 @pytest.mark.parametrize(

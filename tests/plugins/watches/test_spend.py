@@ -15,15 +15,18 @@ from cognix_plugins.watches import spend
 from tests.plugins.watches.sources import poll
 
 NOON = "2026-03-02T12:00:00Z"
+CAPS = {"spend_cap_usd": 10, "turn_cap": None}
+
+
+def kinds_of(status, caps):
+    app = SimpleNamespace(status=lambda: status, settings=SimpleNamespace(read=lambda: CAPS | caps))
+    return {kind.name: kind for kind in spend.cognix_watch_kinds(app)}
 
 
 async def read(kind, now=NOON, usd=0, turns=1, zone="UTC", allowances=(), fields=None, **caps):
     lines = [{"brain": "claude", "usd": usd, "turns": turns}]
     status = {"now": now, "timezone": zone, "spend": lines, "allowances": allowances}
-    caps = {"spend_cap_usd": 10, "turn_cap": None} | caps
-    app = SimpleNamespace(status=lambda: status, settings=SimpleNamespace(read=lambda: caps))
-    kinds = {it.name: it for it in spend.cognix_watch_kinds(app)}
-    return await poll(kinds[kind], **fields or {})
+    return await poll(kinds_of(status, caps)[kind], **fields or {})
 
 
 async def told(kind, *arguments, **facts):
@@ -116,3 +119,23 @@ async def test_a_limit_that_creeps_up_keeps_its_state_and_names_the_local_reset(
 
     assert first.state == second.state != full.state
     assert first.detail == "It resets on Tue at 00:00."
+
+
+async def test_a_limit_that_resets_is_resolved_and_its_next_window_is_news():
+    status = {"now": NOON, "timezone": "UTC", "spend": [], "allowances": allowance(0.9)}
+    limit = kinds_of(status, {})["limit"]
+    *_, near = await poll(limit)
+    status.update(now="2026-03-02T15:01:00Z", allowances=[])
+    *_, reset = await poll(limit)
+    status.update(allowances=allowance(0.9, "2026-03-02T20:00:00Z"))
+    *_, again = await poll(limit)
+
+    assert near.subject == reset.subject == again.subject
+    assert reset.state == "fine"
+    assert again.state not in (near.state, "fine")
+
+
+async def test_a_zone_with_no_name_goes_by_its_offset():
+    [text] = await told("spend", "2026-03-02T09:00:00-03:00", usd=6, zone="BRT")
+
+    assert text.endswith("by 09:00.")

@@ -40,7 +40,7 @@ def value_kind(current: Callable[[], Awaitable[Api]]) -> WatchKind:
     text, number = {"type": "string", "maxLength": 1000}, {"type": "number"}
     return WatchKind(
         name="value",
-        description="A value at an API path?query changed, or crossed a bound.",
+        description="A value (JSON pointer) at an API path?query changed or crossed a bound.",
         title=_title,
         parameters=parameters(
             path=text,
