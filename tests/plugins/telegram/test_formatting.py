@@ -107,9 +107,16 @@ def test_no_formatting_is_lost_to_the_limit_on_entities():
     assert sum(len(message.styled("bold")) for message in messages) == 250
 
 
-@pytest.mark.parametrize("markdown", [">" * 5000 + " x", "*a " * 700 + "x" + " b*" * 700])
-def test_deep_nesting_keeps_its_text(markdown):
-    assert "x" in "".join(message.text for message in shown(render(markdown)))
+@pytest.mark.parametrize(
+    ("before", "after"), [(">", ""), ("- ", ""), ("*a ", " b*"), ("![", "](u)")]
+)
+@pytest.mark.parametrize("depth", [9, 10, 19, 20, 700])
+def test_deep_nesting_keeps_its_text(before, after, depth):
+    assert "deep" in render(f"First\n\n{before * depth}deep{after * depth}").plain
+
+
+def test_a_text_past_the_limit_stays_as_it_is():
+    assert render("**a** " * 9000) == Text("**a** " * 9000)
 
 
 PIECES = [*"*_`>#|[] \n", "**", "~~", "\n\n", "```", "- ", "](http://a.b)", "word", FAMILY, FLAG]

@@ -7,8 +7,10 @@ import sys
 
 import pexpect
 import pytest
+from click.testing import CliRunner
 
 from cognix.testing import Service
+from cognix_plugins.surfaces import telegram as plugin
 from tests.support import agent
 from tests.support.telegram import OWNER, PATIENCE, STRANGER, TOKEN
 
@@ -84,15 +86,21 @@ def test_a_new_token_needs_no_restart_and_an_owner_id_no_code(telegram, service)
 
 
 @pytest.mark.parametrize(
-    ("typed", "words"),
-    [(b"4242:wrong_token", b"does not accept"), (b"a/../b", b"not a bot's token")],
+    ("typed", "keys", "words"),
+    [
+        ("4242:wrong_token", {}, "does not accept"),
+        ("4242:a/../b", {}, "not a bot's token"),
+        ("4242:some_token", {"api_url": "127.0.0.1"}, "must be an address"),
+        ("4242:some_token", {"owner": 1}, "takes only"),
+        ("4242:some_token", {"owner_id": "@me"}, "the number `owner_id`"),
+    ],
 )
-def test_a_bad_token_is_refused_and_nothing_is_written(own_telegram, tmp_path, typed, words):
-    service = Service(tmp_path, own_telegram.config(tmp_path))
-    done = run(service, typed)
-    assert done.returncode == 1
+def test_bad_input_is_refused_and_nothing_is_written(own_telegram, tmp_path, typed, keys, words):
+    Service(tmp_path, own_telegram.config(tmp_path, **keys))
+    done = CliRunner(env={"COGNIX_HOME": str(tmp_path)}).invoke(plugin.telegram, input=typed)
+    assert done.exit_code == 1
     assert words in done.stderr
-    assert typed not in done.stdout + done.stderr
+    assert typed not in done.output
     assert (tmp_path / "telegram-token").read_text() == f"{TOKEN}\n"
 
 

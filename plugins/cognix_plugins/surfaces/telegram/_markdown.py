@@ -10,7 +10,10 @@ from markdown_it.tree import SyntaxTreeNode as Node
 
 from ._text import Span, Text
 
-_PARSER = MarkdownIt("js-default")  # CommonMark, tables and strikethrough; HTML stays text
+MAX_CHARACTERS = 50_000
+MAX_NESTING = 20
+
+_PARSER = MarkdownIt("js-default", {"maxNesting": MAX_NESTING})  # HTML stays text
 _EMPHASIS = {
     "strong": "bold",
     "heading": "bold",
@@ -23,11 +26,14 @@ _LANGUAGE = re.compile(r"[\w+#.-]{1,32}(?!\S)")
 
 
 def render(markdown: str) -> Text:
-    page = _Page()
-    try:
-        page.each(Node(_PARSER.parse(markdown)).children, "\n\n")
-    except RecursionError:
+    """Past either limit the text stays as it is: the parser would be slow, or would drop some."""
+    tokens = _PARSER.parse(markdown) if len(markdown) <= MAX_CHARACTERS else []
+    if any(
+        it.level >= MAX_NESTING - 1 for block in tokens for it in (block, *(block.children or ()))
+    ):
         return Text(markdown)
+    page = _Page()
+    page.each(Node(tokens).children, "\n\n")
     text = page.text()
     return text if text.plain.strip() else Text(markdown)
 

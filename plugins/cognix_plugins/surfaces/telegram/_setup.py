@@ -48,15 +48,20 @@ def _document() -> tomlkit.TOMLDocument:
 
 
 def _read_config() -> Config:
-    table = _document().unwrap().get("telegram", {})
-    match {"token_file": TOKEN_FILE, "api_url": Config().api_url, "owner_id": None} | table:
-        case {"token_file": str(file), "api_url": str(url), "owner_id": int() | None as owner}:
+    defaults = {"token_file": TOKEN_FILE, "api_url": Config().api_url, "owner_id": None}
+    match defaults | _document().unwrap().get("telegram", {}):
+        case {
+            "token_file": str(file),
+            "api_url": str(url),
+            "owner_id": int() | None as owner,
+            **others,
+        } if not others:
             path = config_path().parent / Path(file).expanduser()
             return Config(token_file=path, api_url=url, owner_id=owner)
         case _:
             raise ConfigError(
-                f"{config_path()}: in [telegram], `token_file` and `api_url` are texts, "
-                "and `owner_id` is a number."
+                f"{config_path()}: [telegram] takes only the texts `token_file` and `api_url`, "
+                "and the number `owner_id`."
             )
 
 
