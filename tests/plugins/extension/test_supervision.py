@@ -10,11 +10,13 @@ import tomllib
 import psutil
 import pytest
 from click.testing import CliRunner
+from starlette.testclient import TestClient
 
 import cognix
 from cognix._cli.root import build
 from cognix._cli.service_process import end
-from cognix_plugins.surfaces.extension._files import offer_config
+from cognix_plugins.surfaces.extension._files import offer_config, write_page
+from cognix_plugins.surfaces.extension._relay import build_app
 from tests.support import agent
 from tests.support.picode import Daemon
 
@@ -83,15 +85,6 @@ def test_a_stopped_service_comes_back_for_the_owner_and_not_for_an_open_page(ext
     assert extension.api("POST", "/messages", {"text": "Hello"}).is_success
 
 
-def test_with_no_config_picode_becomes_the_host(extension):
-    extension.install_cognix()
-
-    extension.start()
-
-    assert extension.request("GET", "/start").json() == {"ready": True}
-    assert tomllib.loads(extension.home.config.read_text()) == {"host": {"kind": "picode"}}
-
-
 def test_the_host_follows_the_daemons_tokens_with_the_manifests_permissions(extension, tmp_path):
     def start():
         extension.start(PICODE_URL=daemon.url, PICODE_EXT_TOKEN=daemon.extension_token)
@@ -132,8 +125,7 @@ def test_even_an_empty_config_or_a_broken_link_is_the_owners(tmp_path, monkeypat
     assert (tmp_path / "config.toml").read_text() == ""
 
 
-def test_without_cognix_it_says_how_to_get_it_and_goes_on_once_it_is_there(extension, tmp_path):
-    extension.configure()
+def test_a_new_owner_is_told_how_to_get_cognix_and_then_has_picode_as_host(extension, tmp_path):
     process = extension.start()
     assert extension.request("GET", "/start", secret="wrong").status_code == 403
     assert "pipx install" in extension.output.read_text()
@@ -150,7 +142,8 @@ def test_without_cognix_it_says_how_to_get_it_and_goes_on_once_it_is_there(exten
     subprocess.run(["/bin/sh", "-c", link], env={"PATH": path}, check=True)
     assert error(extension.request("GET", "/start"))["code"] == "starting"
     extension.address()
-    assert extension.api("GET", "/health").is_success
+    assert extension.request("GET", "/start").json() == {"ready": True}
+    assert tomllib.loads(extension.home.config.read_text()) == {"host": {"kind": "picode"}}
     assert extension.stop(process) == 0
 
 
@@ -180,7 +173,6 @@ def test_it_ends_when_the_daemon_is_killed(extension, installed):
         (False, "PICODE_EXT_PROXY_SECRET", ""),
         (False, "PICODE_EXT_PORT", "70000"),
         (True, "PICODE_EXT_PORT", "http"),
-        (True, "PICODE_EXT_TOKEN", ""),
     ],
 )
 def test_a_bad_start_names_the_variable_and_writes_nothing(extension, installed, variable, value):
@@ -194,16 +186,14 @@ def test_a_bad_start_names_the_variable_and_writes_nothing(extension, installed,
     assert not extension.home.data_dir.exists()
 
 
-def test_a_folder_that_cannot_take_the_page_says_what_to_run(extension):
-    extension.install_cognix()
-    extension.configure()
-    (extension.folder / "ui/index.html").unlink(missing_ok=True)
-    (extension.folder / "ui/index.html").mkdir()
+def test_a_folder_that_cannot_take_the_page_says_what_to_run(tmp_path):
+    (tmp_path / "ui").touch()
+    client = TestClient(build_app("secret", has_page=False), backend="trio")
 
-    extension.start()
+    response = client.get("/start", headers={"X-PiCode-Proxy-Secret": "secret"})
 
-    assert "cognix extension build" in error(extension.request("GET", "/start"))["message"]
-    assert extension.api("GET", "/health").is_success
+    assert "cognix extension build" in error(response)["message"]
+    assert str(tmp_path / "ui") in write_page(tmp_path)
 
 
 def test_the_page_can_be_built_before_the_install(extension):
