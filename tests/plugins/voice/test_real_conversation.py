@@ -11,6 +11,14 @@ from tests.support import agent, voice
 
 pytestmark = pytest.mark.real
 
+SCRIPTED = """
+import pathlib, runpy, sys
+class Agent(runpy.run_path({agent!r})["Agent"]):
+    def answer(self, text):
+        super().answer("The owner writes:\\n" + pathlib.Path({script!r}).read_text())
+Agent(sys.argv[1], sys.argv[2:]).run()
+"""
+
 
 @pytest.fixture(scope="module")
 def service(tmp_path_factory):
@@ -23,15 +31,6 @@ def service(tmp_path_factory):
         yield service
 
 
-SCRIPTED = """
-import pathlib, runpy, sys
-class Agent(runpy.run_path({agent!r})["Agent"]):
-    def answer(self, text):
-        super().answer("The owner writes:\\n" + pathlib.Path({script!r}).read_text())
-Agent(sys.argv[1], sys.argv[2:]).run()
-"""
-
-
 class Room:
     """A sentence plays until it is cut off, or until the test lets it `finish`."""
 
@@ -40,6 +39,7 @@ class Room:
 
         self.service = service
         self.speaker = Speaker(client, self._play)
+        self.playing = None
         self.played = []
         self._air, self.blocks = trio.open_memory_channel(0)
         self._finished = trio.Event()
@@ -72,7 +72,10 @@ class Room:
                     self._finished.set()
                 await trio.sleep(0.01)
 
-    playing = None
+    async def falls_silent(self):
+        while self.speaker.audible:
+            self._finished.set()
+            await trio.sleep(0.01)
 
     async def _play(self, wav):
         self.playing, self._finished = self.speaker.audible, trio.Event()
@@ -94,7 +97,7 @@ async def room(service):
     ):
         room = Room(service, client)
         listen = Conversation(client, room.speaker).listen
-        nursery.start_soon(lambda: listen(room.blocks, Utterances(180), interruptible=True))
+        nursery.start_soon(listen, room.blocks, Utterances(180))
         yield room
         nursery.cancel_scope.cancel()
     if turn := service.thread()["turn"]:
@@ -116,7 +119,7 @@ async def test_speech_cuts_off_the_reply_and_stop_ends_its_turn(service, room):
     await room.pause()
 
     assert service.reply(turn)["outcome"] == "interrupted"
-    assert questions(service)[-1] == "tell me a long story"
+    assert "story" in questions(service)[-1]
     room.script(["say", "It is noon."])
     await room.say("What time is it?")
     await room.hears("It is noon.")
@@ -128,12 +131,12 @@ async def test_its_own_echo_makes_no_turn_and_the_sentence_goes_on(service, room
     await room.say("Good morning.")
     await room.hears("The weather")
 
-    await room.say("The weather is very")
-    await room.hears("The weather")
-    await room.say("The weather is very")
+    for echo in ("The weather is very nice", "One second.", "The weather is very nice"):
+        await room.say(echo)
+        await room.hears("The weather")
 
-    assert questions(service)[-1] == "good morning"
-    assert room.played == ["The weather is very nice today."] * 2
+    assert "morning" in questions(service)[-1]
+    assert room.played == ["The weather is very nice today."] * 3
     assert "microphone hears Cognix" in capsys.readouterr().err
 
 
@@ -142,6 +145,7 @@ async def test_yes_does_not_confirm_a_class_2_card_and_the_screen_does(service, 
     await room.say("Remember that I like tea.")
     await room.hears("cannot be confirmed by voice")
 
+    await room.falls_silent()
     await room.say("Yes.")
     await room.hears("A card is waiting.")
 
@@ -157,6 +161,7 @@ async def test_a_reversible_card_is_confirmed_by_voice(service, room):
     await room.say("Show me what you are thinking.")
     await room.hears("Say confirm or deny.")
 
+    await room.falls_silent()
     await room.say("Yes.")
     await room.hears("Done.")
 

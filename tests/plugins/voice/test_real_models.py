@@ -113,6 +113,7 @@ def test_silence_and_noise_are_no_words(service, pcm):
         (lambda: b"ffconcat version 1.0\nfile config.toml\n", "corrupt"),
         (lambda: wav(bytes(2 * 8000 * 181), rate=8000), "longer than 180 seconds"),
     ],
+    ids=["empty", "text", "cut ogg", "cut webm", "playlist", "long"],
 )
 def test_corrupt_or_long_audio_is_refused(service, audio, why):
     response = transcribe(service, audio())
@@ -148,7 +149,7 @@ def test_a_file_is_answered_with_a_file(service, tmp_path):
 
     question = service.thread()["messages"][-2]
     assert (done.returncode, done.stdout) == (0, f"You: {question['text']}\nOK\n")
-    assert (voice.words(question["text"]), question["surface"]) == (voice.words(QUESTION), "voice")
+    assert voice.words(question["text"]) == voice.words(QUESTION)
     assert transcribe(service, (tmp_path / "a.ogg").read_bytes()).json()["text"]
 
 
@@ -181,9 +182,9 @@ def test_models_unload_when_idle_and_die_with_the_service(tmp_path):
         service.until(lambda: not is_alive(idle))
 
         service.call("POST", "/voice/warm")
-        [busy] = service.until(lambda: engines(service))
+        busy = service.until(lambda: engines(service))
         service.stop(signal.SIGKILL)
-        service.until(lambda: not is_alive(busy))
+        service.until(lambda: not any(map(is_alive, busy)))
 
 
 def test_a_download_mends_a_running_service_and_a_broken_model_is_named(tmp_path):

@@ -40,6 +40,8 @@ def test_only_prose_is_spoken(markdown, said):
         ("It is 3.", []),
         ("It is on. ", ["It is on."]),
         ("## Status\n- **Pu", ["Status"]),
+        ("Steps:\n1. ", ["Steps:"]),
+        ("# Done. #", ["Done."]),
         ("Type `a. b", []),
         ("See [a. b", []),
     ],

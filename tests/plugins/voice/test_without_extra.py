@@ -59,9 +59,8 @@ def test_the_service_is_healthy_and_voice_says_what_to_install(service):
 
     assert (status["ready"], status["languages"]) == (False, [])
     assert INSTALL in status["problem"]
-    assert "voice" not in str([health["problems"], health["warnings"]]).replace(
-        str(service.home), ""
-    )
+    assert not health["problems"]
+    assert INSTALL not in str(health["warnings"])
     assert (done.returncode, done.stderr) == (1, f"Error: {status['problem']}\n")
 
 
@@ -74,7 +73,7 @@ def test_the_service_is_healthy_and_voice_says_what_to_install(service):
         ("transcribe", [], "JSON object"),
         ("sentences", {"text": "", "final": "yes"}, "true or false"),
         ("sentences", {"text": "", "final": True, "x": 1}, "unknown key"),
-        ("sentences", {"text": "a" * 100_001, "final": True}, "over 100,000"),
+        ("sentences", {"text": "a" * 50_001, "final": True}, "over 50,000"),
         ("speak", {"text": "Hi", "language": "en", "format": "wav"}, INSTALL),
         ("speak", {"text": "Hi", "language": "en", "format": "mp3"}, '"wav" or "ogg"'),
         ("speak", {"text": "Hello. " * 1000, "language": "en", "format": "ogg"}, "too long"),
@@ -120,6 +119,13 @@ async def test_with_no_voice_the_reply_is_printed_safely(service, client, capsys
     shown = capsys.readouterr().out
     assert "Olá" in shown
     assert "\x1b" not in shown
+
+
+async def test_a_reply_too_long_to_speak_is_still_printed(service, client, capsys):
+    reply, _ = answer(service, client, ["say_much", 60_000], ["say", "End."])
+
+    assert await reply.follow(patient=True)
+    assert capsys.readouterr().out.endswith("End.\n")
 
 
 async def test_a_stop_from_another_surface_silences_the_reply(service, client):

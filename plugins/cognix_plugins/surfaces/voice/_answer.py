@@ -1,18 +1,20 @@
 """Follows the turn that a spoken question began, printing and speaking it. No other is spoken."""
 
 import json
+import re
 from contextlib import aclosing
 
-from cognix.client import Client, Event, NotRunningError
+from cognix.client import ApiError, Client, Event, NotRunningError
 from cognix.plugin import JsonObject, Risk
 
-from ._screen import hint, show
+from ._screen import screen
 from ._speaker import Speaker
 
 _OWN_LANGUAGE = "en"
 """That of cards and notes."""
 
 _SPOKEN_NOTES = ("limit", "failed", "credential")
+_MAY_END = re.compile(r"[.!?…。！？\n]")
 
 
 class Answer:
@@ -60,7 +62,6 @@ class Answer:
                 await self._tell(message)
         if (card := await waiting_card(self._client, thread)) and card["id"] not in self._told:
             self._told.add(card["id"])
-            self._end_line()
             read_out(card, self._speaker)
         return thread
 
@@ -73,27 +74,31 @@ class Answer:
             await self._grow(message["text"], final=message["outcome"] is not None)
             if message["outcome"]:
                 self._told.add(message["id"])
-                self._end_line()
+                screen.end_line()
         elif message["role"] == "note":
             self._told.add(message["id"])
-            hint(message["text"])
+            screen.hint(message["text"])
             if message["kind"] in _SPOKEN_NOTES:
                 self._speaker.say(message["text"], _OWN_LANGUAGE)
 
     async def _grow(self, text: str, *, final: bool = False) -> None:
         if more := text[len(self._text) :]:
             self._text = text
-            show(more, newline=False)
-        if self._language and (more or final):
-            body = {"text": self._text, "final": final}
-            found = (await self._client.request("POST", "/voice/sentences", json=body))["sentences"]
-            for sentence in found[self._sentences :]:
-                self._speaker.say(sentence, self._language)
-            self._sentences = len(found)
+            screen.stream(more)
+        if self._language and (final or (more and _MAY_END.search(text[-len(more) - 8 :]))):
+            await self._speak(self._language, final=final)
 
-    def _end_line(self) -> None:
-        if self._text and not self._text.endswith("\n"):
-            show("")
+    async def _speak(self, language: str, *, final: bool) -> None:
+        body = {"text": self._text, "final": final}
+        try:
+            found = (await self._client.request("POST", "/voice/sentences", json=body))["sentences"]
+        except ApiError as error:
+            screen.hint(f"The rest is not spoken: {error}")
+            self._language = None
+            return
+        for sentence in found[self._sentences :]:
+            self._speaker.say(sentence, language)
+        self._sentences = len(found)
 
 
 def _waits(thread: JsonObject) -> bool:
@@ -115,7 +120,7 @@ def read_out(card: JsonObject, speaker: Speaker) -> None:
         if card["class"] <= Risk.REVERSIBLE
         else "It cannot be confirmed by voice. Use the web page or the terminal."
     )
-    show("\n".join(filter(None, [f"Card: {card['title']}", call, card["diff"], how])))
-    show(f"cognix confirm {card['id']} · cognix deny {card['id']}")
+    screen.show("\n".join(filter(None, [f"Card: {card['title']}", call, card["diff"], how])))
+    screen.show(f"cognix confirm {card['id']} · cognix deny {card['id']}")
     for sentence in ("A card is waiting.", card["title"], how):
         speaker.say(sentence, _OWN_LANGUAGE)

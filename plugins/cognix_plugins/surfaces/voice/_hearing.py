@@ -11,12 +11,18 @@ from numpy.typing import NDArray
 
 from ._audio import Sound, floats
 
-DECODING = {"beam_size": 1, "temperature": 0, "condition_on_previous_text": False}
+THREADS = min(8, os.cpu_count() or 1)
+DECODING = {
+    "beam_size": 1,
+    "best_of": 1,
+    "temperature": (0, 0.5),  # the second is for a first try that repeats itself without end,
+    "log_prob_threshold": None,  # and not for one that is only unsure
+    "condition_on_previous_text": False,
+}
 
 _VOCABULARY = "Cognix. Stop."
 """Without it, Whisper misspells the first and often mishears the second when it comes alone."""
 _SURE = 0.8
-_MOST_THREADS = 8
 _SPEECH = VadOptions(min_speech_duration_ms=120)
 
 
@@ -29,8 +35,7 @@ def speech_in(sound: Sound) -> NDArray[np.float32] | None:
 
 class Whisper:
     def __init__(self, folder: Path) -> None:
-        threads = min(_MOST_THREADS, os.cpu_count() or 1)
-        self._model = WhisperModel(str(folder), "cpu", compute_type="int8", cpu_threads=threads)
+        self._model = WhisperModel(str(folder), "cpu", compute_type="int8", cpu_threads=THREADS)
         # Most of the time goes on encoding, and the library would do it once for the language
         # and again for the words.
         self._encode, self._model.encode = self._model.encode, self._encode_once

@@ -1,5 +1,7 @@
 """What speech needs on this machine: the extra, and a folder of models."""
 
+import shlex
+import sys
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -15,7 +17,8 @@ def missing_extra() -> str | None:
     """What to install, if anything."""
     if all(map(find_spec, _LIBRARIES)):
         return None
-    return "Voice is not installed. Run: pip install 'cognix-copilot[voice]'"
+    pip = f"{shlex.quote(sys.executable)} -m pip"  # under pipx, the shell's pip is another one
+    return f"Voice is not installed. Run: {pip} install 'cognix-copilot[voice]'"
 
 
 @frozen

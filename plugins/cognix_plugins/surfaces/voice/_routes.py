@@ -18,7 +18,7 @@ from ._worker import Worker
 
 MAX_SECONDS = 180
 """As 16 kHz WAV in base64, this much fits in one request."""
-MAX_MARKDOWN = 100_000
+MAX_MARKDOWN = 50_000
 MAX_SPOKEN = 5_000
 
 _ALWAYS_LIKELY = ("en", "pt")
@@ -75,6 +75,8 @@ class Voice:
     async def warm(self, request: Request) -> Response:
         if self._check() is None:
             self._ears.hint("load_whisper", model=str(self._models.whisper))
+            if voice := self._models.voices().get("en"):
+                self._mouth.hint("load_voice", voice=str(voice))
         return JSONResponse({}, 202)
 
     async def transcribe(self, request: Request) -> Response:

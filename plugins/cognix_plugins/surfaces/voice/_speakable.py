@@ -21,6 +21,7 @@ _END = re.compile(
     r"""
       (?<!`)(`++).*?(?:(?<!`)\1(?!`)|$)         # nothing ends in code, closed yet or not,
     | \[[^\]]*+(?:\](?:\([^)]*+\)?)?)?          # or in a link,
+    | ^\ *\d+\.                                 # or with what may be a list's number,
     | \b(?i:mr|mrs|ms|dr|dra|sr|sra|prof|vs|ex|e\.g|i\.e)\.  # or with an abbreviation
     | (?P<end>(?<![.!?…])[.!?…]++[*_~"'”’)]*+(?=\ )|[。！？])
     """,
@@ -60,11 +61,12 @@ def _parser() -> "MarkdownIt":
 def _lines(source: str) -> Iterator[tuple[str, bool]]:
     """Each line of prose without its block marks, and whether all of it has come."""
     ended = source.count("\n")
+    # The parser strips a last space, and a heading's last #. The space shows a sentence's end.
+    space = " " * source.rstrip("#").endswith(" ")
     for token in _parser().parse(source):
         if token.type == "inline" and token.map:
             for number, line in enumerate(token.content.split("\n"), token.map[0]):
-                # The parser strips a last space, which shows that a sentence is over.
-                yield line + " " * source.endswith(" "), number < ended
+                yield line + space, number < ended
 
 
 def _pieces(line: str, *, whole: bool) -> Iterator[str]:

@@ -9,7 +9,7 @@ from attrs import frozen
 
 from cognix.client import ApiError, Client
 
-from ._screen import hint
+from ._screen import screen
 
 _ECHO_SECONDS = 0.4
 """How long the microphone may go on hearing a sentence that has ended."""
@@ -45,11 +45,12 @@ class Speaker:
 
     def pause(self) -> None:
         """Fall silent at once. `resume` starts the sentence again."""
-        self._paused = self._paused or trio.Event()
+        if self._paused is None:
+            self._paused = trio.Event()
         self._playing.cancel()
 
     def resume(self) -> None:
-        if self._paused:
+        if self._paused is not None:
             self._paused.set()
         self._paused = None
 
@@ -80,14 +81,14 @@ class Speaker:
         try:
             said = await self._client.request("POST", "/voice/speak", json=body)
         except ApiError as error:
-            hint(error.message)
+            screen.hint(error.message)
             self.forget()
             return b""
         return base64.b64decode(said["audio"] or "")
 
     async def _perform(self, line: _Line, wav: bytes) -> None:
         while line.era == self._era:
-            if self._paused:
+            if self._paused is not None:
                 await self._paused.wait()
                 continue
             self._sentence, self._audible_until = line.text, math.inf

@@ -14,7 +14,7 @@ from cognix.plugin import ToolError
 from ._audio import Samples, Sound, decode, encode
 from ._conversation import Conversation
 from ._devices import microphone, play
-from ._screen import hint
+from ._screen import screen
 from ._speaker import Speaker
 from ._utterances import Utterances
 
@@ -43,19 +43,19 @@ async def with_file(client: Client, file: BinaryIO, out: Path | None) -> bool:
         sound = Sound(np.concatenate(said), _PLAY_RATE)
         out.write_bytes(encode(sound, "wav" if out.suffix.lower() == ".wav" else "ogg"))
     elif out:
-        hint(f"Nothing was spoken, so {out} was not written.")
+        screen.hint(f"Nothing was spoken, so {out} was not written.")
     return answered
 
 
 async def with_microphone(client: Client, *, interruptible: bool) -> NoReturn:
     utterances = Utterances(await _max_seconds(client))
-    conversation = Conversation(client, Speaker(client, lambda wav: play(_sound(wav))))
+    speaker = Speaker(client, lambda wav: play(_sound(wav)))
     with microphone() as blocks:
         await client.request("POST", "/voice/warm")
         with suppress(ApiError):  # with no brain, the docs still answer
             await client.request("POST", "/warm")
-        hint('Listening. Say "stop" to stop a reply. Ctrl-C leaves.')
-        await conversation.listen(blocks, utterances, interruptible=interruptible)
+        screen.hint('Listening. Say "stop" to stop a reply. Ctrl-C leaves.')
+        await Conversation(client, speaker, interruptible=interruptible).listen(blocks, utterances)
     raise ToolError("The microphone has gone away.")
 
 

@@ -16,6 +16,9 @@ _LEAD_BLOCKS = 4
 _PAUSE_BLOCKS = 6
 """About three quarters of a second."""
 
+MARGIN_SECONDS = (_LEAD_BLOCKS - 1 + _PAUSE_BLOCKS) * BLOCK / HEARING_RATE
+"""How much of an utterance is the quiet around it."""
+
 
 class Utterances:
     def __init__(self, max_seconds: float) -> None:
@@ -28,6 +31,10 @@ class Utterances:
     @property
     def under_way(self) -> bool:
         return bool(self._blocks)
+
+    def skip(self) -> None:
+        """Some of the stream is left out here."""
+        self._recent.clear()
 
     def feed(self, block: Samples) -> Sound | None:
         """The utterance that this block ends. One that went on too long is cut just past the
