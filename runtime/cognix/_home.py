@@ -63,6 +63,14 @@ class Home:
     def brains_dir(self) -> Path:
         return self.data_dir / "brains"
 
+    @property
+    def agents_dir(self) -> Path:
+        return self.data_dir / "agents"
+
+    @property
+    def plugins_dir(self) -> Path:
+        return self.data_dir / "plugins"
+
 
 def write_private(path: Path, text: str) -> None:
     """Replace a file in one step, readable by its owner alone from the first byte."""

@@ -49,7 +49,7 @@ class ServiceLink:
     @property
     def folder(self) -> Path:
         self._parts.home.create()
-        folder = self._parts.home.data_dir / "plugins" / self._name
+        folder = self._parts.home.plugins_dir / self._name
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         return folder
 

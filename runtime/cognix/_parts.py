@@ -7,10 +7,13 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 import trio
+from attrs import evolve
 
 import cognix
 from cognix._actors import Mailbox, Supervisor
-from cognix._config import Config
+from cognix._agents.mail import AgentsMail
+from cognix._agents.roster import Roster
+from cognix._config import Config, load_config
 from cognix._convert import did_you_mean, records
 from cognix._driver.catalog import Catalog
 from cognix._driver.mail import DriverMail, Recheck
@@ -79,6 +82,7 @@ class Parts:
         self.driver = Mailbox[DriverMail]()
         self.gate = Mailbox[GateMail]()
         self.watcher = Mailbox[WatchMail]()
+        self.crew = Mailbox[AgentsMail]()
 
         self.host = open_host(plugins, config, home)
         self.screens: Sequence[Screen] = self.host.screens
@@ -98,6 +102,7 @@ class Parts:
         )
         for kind in [*self.host.watch_kinds, *plugins.watch_kinds(self)]:
             self.watches.declared.setdefault(kind.name, kind)
+        self.agents = Roster(self)
         self.toolbox = Toolbox()
         for plugin, families in plugins.families(self, config.host.kind, self.host):
             self.toolbox.add(families, plugin.name, shipped=plugin.shipped)
@@ -169,11 +174,17 @@ class Parts:
         missing = [path for path in self.host.docs if not path.exists()]
         warnings = [f"{path}, named in `host.docs`, does not exist." for path in missing]
         warnings += [f"{name}: {it.problem}" for name, it in self.links.items() if it.problem]
-        if stamp([self.home.config]) != self._config_stamp:
+        if stamp([self.home.config]) != self._config_stamp and self._needs_restart():
             warnings.append(
                 f"{self.home.config} has changed. It applies after `cognix service stop`."
             )
         return warnings
+
+    def _needs_restart(self) -> bool:
+        try:
+            return evolve(load_config(self.home.config), agents=self.config.agents) != self.config
+        except ConfigError:
+            return True
 
     def _brain_status(self) -> JsonObject | None:
         if not (name := self.brain_name()):

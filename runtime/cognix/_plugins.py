@@ -39,7 +39,7 @@ _SHIPPED = "cognix_plugins."
 _RESERVED: dict[type, Sequence[str]] = {
     Brain: ["none"],
     Surface: ["api"],
-    click.Command: ["serve", "service", "doctor", "docs", "brains", "backup", "restore"],
+    click.Command: ["allow", "serve", "service", "doctor", "docs", "brains", "backup", "restore"],
 }
 
 

@@ -161,8 +161,9 @@ def _service(home: Home, brains: list[str]) -> Iterator[Finding]:
             yield "FAULT", f"{channel}: {problem}"
     if status["version"] != cognix.__version__:
         yield "FAULT", f"It runs {status['version']}; {cognix.__version__} is installed. {restart}"
-    # The lock file is written once, just after the config is read.
-    if home.config.exists() and home.config.stat().st_mtime > home.lock_file.stat().st_mtime:
+    if any(
+        warning.startswith(f"{home.config} has changed") for warning in status["health"]["warnings"]
+    ):
         yield "note", f"It started before the last change to {home.config.name}. {restart}"
     elif brains:
         for row in get(address, "/brains")["brains"]:

@@ -10,6 +10,7 @@ from cognix._home import Home
 from cognix._plugins import Plugins
 from cognix.plugin import ConfigError
 
+from .allow import allow
 from .backup import backup, restore
 from .brains import brains
 from .docs import docs
@@ -68,6 +69,6 @@ def build() -> click.Group:
                 raise click.ClickException("No surface has a chat. `cognix doctor` says why.")
             ctx.invoke(chat)
 
-    for command in (serve, service, doctor, docs, brains, backup, restore):
+    for command in (serve, service, doctor, docs, brains, backup, restore, allow):
         root.add_command(command)
     return root

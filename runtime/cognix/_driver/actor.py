@@ -9,7 +9,7 @@ from cognix._parts import Parts
 from cognix._thread.intake import obstacle
 from cognix.plugin import Ended
 
-from .mail import Answer, DriverMail, Halt, Recheck, Retire, Warm
+from .mail import Answer, DriverMail, Errand, Halt, Recheck, Retire, Warm
 from .session import Plan, WarmSession
 
 _REPLACED = Ended("failed", "The brain was restarted.")
@@ -36,7 +36,7 @@ class Driver:
         match message:
             case Answer() if message.turn == self._halted:  # the stop overtook it
                 message.reply.give(Ended("interrupted"))
-            case Answer():
+            case Answer() | Errand():
                 self._session_for(Plan.now(self._parts, message.brain)).take(message)
             case Halt(turn):
                 self._halted = turn

@@ -113,6 +113,12 @@ class Conversation:
             self._expect(STOP_GRACE, "It did not answer the request to stop.")
             self._translate(self._wire.interrupt)
 
+    async def hang_up(self) -> None:
+        """Close its input, and give it a moment to save its conversation and leave."""
+        self._outbox.close()
+        with trio.move_on_after(STOP_GRACE):
+            await self._process.wait()
+
     async def receive(self) -> Report:
         """The next thing that the CLI has to say."""
         await trio.lowlevel.checkpoint()
@@ -158,6 +164,8 @@ class Conversation:
             case Send(frame):
                 try:
                     self._outbox.send_nowait(json.dumps(frame).encode() + b"\n")
+                except trio.ClosedResourceError:
+                    pass  # we have hung up
                 except trio.WouldBlock:
                     raise BrainError("It stopped reading its input.") from None
             case Handshake(step):
@@ -195,6 +203,7 @@ class Conversation:
         with contextlib.suppress(trio.BrokenResourceError):
             async for data in self._to_write:
                 await self._process.stdin.send_all(data)
+        await self._process.stdin.aclose()
 
     async def _read_frames(self) -> None:
         assert self._process.stdout

@@ -2,7 +2,7 @@
 
 from typing import Literal, TypeAlias
 
-from attrs import frozen
+from attrs import field, frozen
 
 from cognix._actors import Request
 from cognix._store.messages import Message
@@ -24,6 +24,16 @@ class Answer(Request[Ended]):
     sign_in: Literal["fixed", "cancelled"] | None = None
     repeats: tuple[str, ...] = ()
     """The earlier turns of a message that was edited."""
+
+
+@frozen
+class Errand(Request[Ended]):
+    """A run outside any turn, with no tools: compact the session, or write a summary of it."""
+
+    turn: str
+    brain: Configured
+    compact: bool
+    said: list[str] = field(factory=list)
 
 
 @frozen
@@ -50,4 +60,4 @@ class Retire:
     reason: str
 
 
-DriverMail: TypeAlias = Answer | Halt | Warm | Recheck | Retire
+DriverMail: TypeAlias = Answer | Errand | Halt | Warm | Recheck | Retire

@@ -2,6 +2,7 @@
 
 from attrs import frozen
 
+from cognix._store.context import Usage
 from cognix._store.state import Slot
 
 
@@ -13,6 +14,9 @@ class Saved:
     """The position in the thread up to which that conversation knows it."""
     model: str | None = None
     models: tuple[str, ...] = ()
+    characters: int = 0
+    """Of all that the conversation was sent and has said, for a CLI that does not count."""
+    usage: Usage | None = None
 
 
 def saved_slot(brain: str) -> Slot[Saved]:

@@ -12,9 +12,11 @@ from pathlib import Path
 import trio
 from attrs import evolve, frozen
 
+from cognix._context import drift, occupancy
 from cognix._convert import dumps, storable
 from cognix._parts import Parts
 from cognix._store import messages, spend
+from cognix._store.context import SUMMARY
 from cognix._store.shelves import FORGOTTEN
 from cognix._thread.mail import Heard, Preparing
 from cognix.plugin import (
@@ -23,6 +25,7 @@ from cognix.plugin import (
     Ended,
     Identity,
     Launch,
+    Occupancy,
     Paragraph,
     Ready,
     Retrying,
@@ -35,10 +38,12 @@ from cognix.plugin import (
 from . import prompts
 from .configured import Configured
 from .conversation import Conversation, Report, open_conversation
-from .mail import Answer
+from .mail import Answer, Errand
 from .saved import Saved, saved_slot
 
 log = logging.getLogger(__name__)
+
+_MOST_PIECES = 100_000
 
 
 @frozen
@@ -50,28 +55,41 @@ class Plan:
     model: str | None
     cap_usd: float | None
     forgotten: int
+    summarized: int
 
     @classmethod
     def now(cls, parts: Parts, brain: Configured) -> "Plan":
         settings = parts.settings.current
         return cls(
             brain,
-            prompts.instructions(settings, parts.host.title, parts.memory.all()),
+            prompts.instructions(
+                settings,
+                parts.host.title,
+                parts.memory.all(),
+                marker=drift.is_on(parts.config, settings),
+            ),
             settings.model,
             settings.spend_cap_usd,
             FORGOTTEN.read(parts.store) or 0,
+            summary.position if (summary := SUMMARY.read(parts.store)) else 0,
         )
 
     def digest(self) -> str:
         """What a conversation must have in common with this plan to be resumed under it."""
-        key = [self.brain.declared.command, self.instructions, self.model, self.forgotten]
+        key = [
+            self.brain.declared.command,
+            self.instructions,
+            self.model,
+            self.forgotten,
+            self.summarized,
+        ]
         return hashlib.sha256(dumps(key).encode()).hexdigest()
 
 
 class WarmSession:
     def __init__(self, parts: Parts, plan: Plan) -> None:
         self.plan = plan
-        self.order: Answer | None = None
+        self.order: Answer | Errand | None = None
         self._parts = parts
         self._brain = plan.brain.declared
         # A CLI that waits on a held call says nothing, and must not be taken for hung.
@@ -79,19 +97,23 @@ class WarmSession:
         self._principal = parts.tokens.issue(self._brain.name, patience)
         self._conversation: Conversation | None = None
         self._ending: Ended | None = None
+        self._occupancy: Occupancy | None = None
+        self._characters = 0
         self._life = trio.CancelScope()
         self._starting = f"Starting {self._brain.title}"
         self._activity = self._starting
         saved = parts.saved(self._brain.name)
         resumable = "resume" in self._brain.can and saved.session and saved.digest == plan.digest()
-        self._saved = saved if resumable else Saved(plan.digest(), models=saved.models)
+        self._saved = (
+            saved if resumable else Saved(plan.digest(), models=saved.models, usage=saved.usage)
+        )
 
     @property
     def is_open(self) -> bool:
         over = self._ending or self._life.cancel_called
         return not over and (not self._conversation or self._conversation.is_alive)
 
-    def take(self, order: Answer) -> None:
+    def take(self, order: Answer | Errand) -> None:
         self.order = order
         self._life.deadline = math.inf
         if self._conversation:
@@ -121,7 +143,7 @@ class WarmSession:
                     resuming = bool(self._saved.session)
                     if await self._may_run() and not await self._converse(may_retry=resuming):
                         log.info("%s could not resume; starting anew", self._brain.name)
-                        self._saved = evolve(self._saved, session=None, seen=0)
+                        self._saved = evolve(self._saved, session=None, seen=0, characters=0)
                         await self._converse(may_retry=False)
         finally:
             self.end(Ended("failed", f"{self._brain.title} was shut down."))
@@ -201,8 +223,13 @@ class WarmSession:
                         spend.add(tx, self._brain.name, usd=usd)
             case Allowance():
                 spend.save_allowance(self._parts.store, self._brain.name, report)
+            case Occupancy():
+                self._occupancy = report
             case Text() | Thinking() | Paragraph() | Retrying():
-                if self.order and self._conversation:
+                self._characters += len(report.text) if isinstance(report, Text) else 0
+                if isinstance(self.order, Errand):
+                    _collect(self.order.said, report)
+                elif self.order and self._conversation:
                     await self._parts.thread.send(Heard(self.order.turn, report))
             case Ended(outcome="failed"):
                 return self._failure(report.reason)
@@ -214,23 +241,46 @@ class WarmSession:
                 pass
         return None
 
-    def _prompt(self, talk: Conversation, order: Answer) -> None:
-        self._principal.turn = order.turn
-        talk.prompt(prompts.prompt(self._parts.store, order, self._saved.seen))
+    def _prompt(self, talk: Conversation, order: Answer | Errand) -> None:
+        self._occupancy = None
+        if isinstance(order, Answer):
+            self._principal.turn = order.turn
+            text = prompts.prompt(self._parts.store, order, self._saved.seen)
+        elif order.compact:
+            talk.compact()
+            return
+        else:
+            text = prompts.summary_request(self._parts.store, self._saved.seen)
+        self._characters += len(text)
+        talk.prompt(text)
 
     def _finish(self, ended: Ended) -> None:
         if not (order := self.order):
             return
         self.order = self._principal.turn = None
         # After a stop or a limit the CLI may not have kept the prompt, so it is told again.
-        if ended.outcome == "completed":
+        if ended.outcome == "completed" and isinstance(order, Answer):
             seen = messages.position(self._parts.store, order.reply_id) or 0
             self._saved = evolve(self._saved, seen=seen)
-            self._save(self._saved)
+        if isinstance(order, Answer) or self._occupancy:
+            self._measure()
+        self._save(self._saved if self._saved.seen else evolve(self._saved, session=None))
         order.reply.give(ended)
         self._rest()
         if Plan.now(self._parts, self.plan.brain) != self.plan:
             self.end(ended)
+
+    def _measure(self) -> None:
+        characters = self._saved.characters + self._characters + self._principal.characters
+        self._characters = self._principal.characters = 0
+        tools = [entry.tool for entry in self._parts.toolbox.tools.values()]
+        sent = occupancy.Sent(
+            tools=len(dumps([[tool.name, tool.description, tool.parameters] for tool in tools])),
+            memory=len(self.plan.instructions),
+            messages=characters,
+        )
+        usage = occupancy.usage(self._occupancy, sent)
+        self._saved = evolve(self._saved, characters=characters, usage=usage)
 
     def _rest(self) -> None:
         if not self.order:
@@ -242,6 +292,8 @@ class WarmSession:
 
     def _save(self, saved: Saved) -> None:
         with self._parts.store.transaction(durable=False) as tx:
+            if saved.usage != self._parts.saved(self._brain.name).usage:
+                tx.emit("context.changed", {})
             saved_slot(self._brain.name).write(tx, saved)
             tx.emit("session.changed", {"id": self._brain.name})
 
@@ -278,6 +330,11 @@ class WarmSession:
             budget_usd=left,
         )
         return await plan.brain.run_plugin(Launch, self._brain.launch, session)
+
+
+def _collect(said: list[str], piece: Text | Thinking | Paragraph | Retrying) -> None:
+    if isinstance(piece, Text | Paragraph) and len(said) < _MOST_PIECES:
+        said.append(piece.text if isinstance(piece, Text) else "\n\n")
 
 
 async def load_mcp() -> None:

@@ -3,6 +3,7 @@
 from typing import assert_never
 
 import trio
+from attrs import evolve
 
 from cognix._errors import Refusal
 from cognix._parts import Parts
@@ -12,11 +13,11 @@ from cognix._thread.turn import CardSettled, Phase
 from cognix._thread.view import open_turn
 from cognix.plugin import Risk
 
-from . import answers
+from . import answers, requests
 from .action import Input
 from .calls import GatedCall
 from .ledger import Ledger
-from .mail import Decide, GateMail, Invoke, Withdraw
+from .mail import Decide, GateMail, Invoke, Petition, Withdraw, WithdrawRequests
 
 _LOST = "Cognix stopped while this was running. Check whether it happened; it will not run again."
 
@@ -41,7 +42,9 @@ class Gate:
             for action in actions.in_state(self._store, state):
                 self._ledger.advance(action.id, Input.LOSE_TRACK, reason=_LOST)
         for action in actions.in_state(self._store, State.PENDING):
-            if self._refresh(action).state is State.PENDING:
+            if action.agent:  # nobody is waiting for the answer any more
+                self._ledger.advance(action.id, Input.CANCEL)
+            elif self._refresh(action).state is State.PENDING:
                 self._ledger.watch_expiry(action)
         if current := open_turn(self._store):  # in case a crash lost word of these
             for action in actions.of_turn(self._store, current.turn.id):
@@ -63,6 +66,11 @@ class Gate:
                 for action in actions.of_turn(self._store, turn):
                     if not action.beside:
                         self._ledger.advance(action.id, Input.CANCEL)
+            case Petition():
+                self._tasks.start_soon(self._answer, message, self._open_request(message))
+            case WithdrawRequests(agent):
+                for action in self._requests_of(agent):
+                    self._ledger.advance(action.id, Input.CANCEL)
             case _:
                 assert_never(message)
 
@@ -72,6 +80,22 @@ class Gate:
         except Refusal as crash:  # the thread's, which must not become ours
             answer = answers.error(str(crash))
         invoke.reply.give(answer)
+
+    def _requests_of(self, agent: str) -> list[Action]:
+        return [it for it in actions.in_state(self._store, State.PENDING) if it.agent == agent]
+
+    def _open_request(self, petition: Petition) -> Action:
+        card = requests.card_for(petition.agent, petition.request, self._store.now())
+        if len(self._requests_of(petition.agent.id)) >= requests.MAX_WAITING:
+            card = evolve(
+                card, reason=f"{requests.MAX_WAITING} of its requests are waiting already."
+            )
+        return self._ledger.open(card, Input.REFUSE if card.reason else Input.ASK)
+
+    async def _answer(self, petition: Petition, card: Action) -> None:
+        if not petition.reply.wanted:
+            self._ledger.advance(card.id, Input.CANCEL)
+        petition.reply.give(await self._ledger.wait_until_settled(card.id))
 
     def _decide(self, decide: Decide) -> None:
         if not (action := actions.get(self._store, decide.action)):

@@ -32,14 +32,14 @@ def card(action: Action) -> JsonObject:
         "class": int(action.risk),
         "state": State.RUNNING if action.state is State.UNDOING else action.state,
         "call": _visible({"tool": action.tool, "arguments": action.arguments}),
-        "title": _one_line(action.title),
+        "title": _unbroken(action.title),
         "diff": _diff(action.before, action.after),
         "expires_at": records.unstructure(action.expires_at),
-        "turn": action.turn,
+        "turn": action.turn or None,
         "created_at": records.unstructure(action.created_at),
         "by": _by(action),
         "surface": action.surface,
-        "reason": action.reason and _one_line(action.reason),
+        "reason": action.reason and _unbroken(action.reason),
         "link": records.unstructure(action.link),
         "can_undo": action.state is State.APPLIED and action.undo is not None,
         "agent": action.agent,
@@ -48,14 +48,19 @@ def card(action: Action) -> JsonObject:
 
 
 def receipt(action: Action) -> str:
-    text = f"{_RECEIPTS[action.state]}: {action.title} ({_by(action)})."
-    return _one_line(f"{text} {action.reason}" if action.reason else text)
+    allowed = action.agent and action.state is State.APPLIED
+    text = f"{'Allowed' if allowed else _RECEIPTS[action.state]}: {action.title} ({_by(action)})."
+    return _unbroken(f"{text} {action.reason}" if action.reason else text)
 
 
 def label(tool: str, arguments: JsonObject) -> str:
     """A step's quiet line, such as `docs_search: change the theme`."""
     words = " ".join(v if isinstance(v, str) else dumps(v) for v in redact(arguments).values())
-    text = " ".join(storable(f"{redact(tool)}: {words}" if words else redact(tool)).split())
+    return brief(f"{tool}: {words}" if words else tool)
+
+
+def brief(text: str) -> str:
+    text = " ".join(storable(redact(text)).split())
     return visible(text if len(text) <= _LABEL_CHARACTERS else f"{text[:_LABEL_CHARACTERS]}…")
 
 
@@ -88,7 +93,7 @@ def step_of(step: Step, action: Action) -> Step:
 
 
 def _by(action: Action) -> str:
-    words = ["by Cognix"]
+    words = ["asked by an agent" if action.agent else "by Cognix"]
     if action.confirmed_on:
         words.append(f"confirmed by you on {action.confirmed_on}")
     if action.state in (State.DENIED, State.UNDONE):
@@ -111,17 +116,17 @@ def _lines(value: Json) -> list[str]:
         return visible(json.dumps(value, indent=2, ensure_ascii=False, sort_keys=True)).split("\n")
     lines = []
     for key, item in sorted(value.items()):
-        name = _one_line(key if key.isidentifier() else dumps(key))
+        name = _unbroken(key if key.isidentifier() else dumps(key))
         if isinstance(item, str) and "\n" in item:  # line by line, so that a change stands out
             lines += [f"{name}:", *(f"  | {line}" for line in _lines(item))]
         elif isinstance(item, dict | list) and item:
             lines += [f"{name}:", *(f"  {line}" for line in _lines(item))]
         else:
-            lines.append(f"{name}: {_one_line(dumps(item))}")
+            lines.append(f"{name}: {_unbroken(dumps(item))}")
     return lines
 
 
-def _one_line(text: str) -> str:
+def _unbroken(text: str) -> str:
     return visible(text).replace("\n", "<U+000A>")
 
 

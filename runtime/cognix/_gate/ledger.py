@@ -123,9 +123,9 @@ class Ledger:
         with self._store.transaction() as tx:
             actions.save(tx, action, cards.card(action))
             if Effect.RECEIPT in effects:
-                note = messages.note(tx, "action", cards.receipt(action), action.turn)
+                note = messages.note(tx, "action", cards.receipt(action), action.turn or None)
                 links = (action.link,) if action.link else ()
-                messages.add(tx, evolve(note, action=action.id, links=links))
+                messages.add(tx, evolve(note, action=action.id, links=links, agent=action.agent))
         self._moved.set()
         self._moved = trio.Event()
         for effect in effects:
@@ -147,6 +147,9 @@ class Ledger:
         self.advance(action.id, Input.EXPIRE)
 
     async def _execute(self, action: Action, fresh: Preview | None) -> None:
+        if action.agent:  # the agent does it, once it hears
+            self.advance(action.id, Input.SUCCEED)
+            return
         try:
             offered = self._parts.toolbox.find(action.tool)
             preview = fresh or await self._check_again(action, offered)

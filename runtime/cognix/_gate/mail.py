@@ -6,7 +6,8 @@ from attrs import frozen
 
 from cognix._actors import Request
 from cognix._store.actions import Action
-from cognix.plugin import JsonObject, Surface
+from cognix._store.agents import Agent
+from cognix.plugin import JsonObject, Permission, Surface
 
 from .answers import ToolAnswer
 from .tokens import Principal
@@ -37,4 +38,19 @@ class Withdraw:
     turn: str
 
 
-GateMail: TypeAlias = Invoke | Decide | Withdraw
+@frozen
+class Petition(Request[Action]):
+    """An agent asks for permission. Answered once the card has settled."""
+
+    agent: Agent
+    request: Permission
+
+
+@frozen
+class WithdrawRequests:
+    """The agent's run is stopping or over: its cards go with it."""
+
+    agent: str
+
+
+GateMail: TypeAlias = Invoke | Decide | Withdraw | Petition | WithdrawRequests

@@ -27,6 +27,8 @@ class Principal:
     token: str = field(factory=new_token, repr=False)
     turn: str | None = None
     """The turn that its session is running now. With none, its calls are refused."""
+    characters: int = 0
+    """Of its calls and their answers, since the last count of its context."""
 
     @property
     def name(self) -> str:

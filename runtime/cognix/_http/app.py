@@ -20,6 +20,8 @@ from cognix._parts import Parts
 from cognix.plugin import JsonObject, ToolError
 
 from . import (
+    agent_routes,
+    context_routes,
     event_routes,
     gate_routes,
     knowledge_routes,
@@ -41,6 +43,8 @@ API_ROUTES = [
     *knowledge_routes.ROUTES,
     *token_routes.ROUTES,
     *watch_routes.ROUTES,
+    *agent_routes.ROUTES,
+    *context_routes.ROUTES,
 ]
 
 
@@ -103,9 +107,11 @@ class _BrainsOnly:
 
         async def call(tool: str, arguments: JsonObject) -> answers.ToolAnswer:
             try:
-                return await Invoke(principal, tool, arguments).ask(parts.gate)
+                answer = await Invoke(principal, tool, arguments).ask(parts.gate)
             except Refusal as crash:
-                return answers.error(str(crash))
+                answer = answers.error(str(crash))
+            principal.characters += len(str(arguments)) + len(answer.text)
+            return answer
 
         from .mcp import serve_request
 

@@ -12,7 +12,7 @@ from starlette.routing import Route
 
 from cognix._errors import Refusal
 from cognix._store import grants, messages
-from cognix._store.export import SPEAKERS
+from cognix._store.export import speaker
 from cognix._store.messages import Message
 
 from .exchange import parts_of
@@ -54,8 +54,8 @@ async def show_thread(request: Request) -> Response:
 def _articles(shown: Sequence[Message], zone: tzinfo) -> str:
     articles = []
     for message in shown:
-        speaker = "Owner" if message.role == "owner" else SPEAKERS[message.role]
-        head = [speaker, f"{message.created_at.astimezone(zone):%Y-%m-%d %H:%M %Z}"]
+        who = "Owner" if message.role == "owner" else speaker(message)
+        head = [who, f"{message.created_at.astimezone(zone):%Y-%m-%d %H:%M %Z}"]
         head += [message.outcome] if message.outcome not in (None, "completed") else []
         if message.role == "assistant" or message.kind == "agent":
             text = _markdown(message.text)

@@ -7,6 +7,7 @@ from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
 from starlette.routing import Route
 
+from cognix._context.drift import is_drifting
 from cognix._driver.mail import Warm
 from cognix._errors import Refusal
 from cognix._store import export, messages
@@ -64,8 +65,11 @@ def _message(request: Request) -> messages.Message:
 
 
 async def get_thread(request: Request) -> Response:
-    before = request.query_params.get("before")
-    return answer(thread_view(parts_of(request).store, limit(request, 50, 1000), before))
+    parts, before = parts_of(request), request.query_params.get("before")
+    drifting = is_drifting(parts.store, parts.config, parts.settings.current)
+    return answer(
+        thread_view(parts.store, limit(request, 50, 1000), before) | {"drifting": drifting}
+    )
 
 
 async def stop(request: Request) -> Response:

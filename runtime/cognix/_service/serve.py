@@ -14,6 +14,7 @@ import hypercorn
 import hypercorn.trio
 import trio
 
+from cognix._agents.actor import run_agents
 from cognix._config import load_config
 from cognix._driver.actor import run_driver
 from cognix._errors import StartupError
@@ -67,6 +68,7 @@ async def running_actors(parts: Parts) -> AsyncIterator[trio.Nursery]:
         nursery.start_soon(supervise, "driver", parts.driver, partial(run_driver, parts))
         nursery.start_soon(supervise, "gate", parts.gate, partial(run_gate, parts))
         nursery.start_soon(supervise, "watches", parts.watcher, partial(run_watches, parts))
+        nursery.start_soon(supervise, "agents", parts.crew, partial(run_agents, parts))
         yield nursery
         nursery.cancel_scope.cancel()
 

@@ -9,7 +9,7 @@ from .database import Store
 from .messages import Message
 
 _PAGE = 200
-SPEAKERS = {"owner": "You", "assistant": "Cognix", "note": "Note", "notice": "Notice"}
+_SPEAKERS = {"owner": "You", "assistant": "Cognix", "note": "Note", "notice": "Notice"}
 
 
 def as_markdown(store: Store) -> Iterator[str]:
@@ -25,6 +25,10 @@ def as_json(store: Store) -> Iterator[str]:
     yield "]}"
 
 
+def speaker(message: Message) -> str:
+    return "Agent" if message.kind == "agent" else _SPEAKERS[message.role]
+
+
 def _pages(store: Store) -> Iterator[list[Message]]:
     after = 0
     while page := messages.earliest(store, _PAGE, after=after):
@@ -35,4 +39,4 @@ def _pages(store: Store) -> Iterator[list[Message]]:
 def _section(message: Message) -> str:
     when = f"{message.created_at.astimezone():%Y-%m-%d %H:%M %Z}"
     sources = "".join(f"\n- Source: {s.path}, {s.heading}" for s in message.sources)
-    return f"\n## {SPEAKERS[message.role]}, {when}\n\n{message.text}\n{sources}".rstrip() + "\n"
+    return f"\n## {speaker(message)}, {when}\n\n{message.text}\n{sources}".rstrip() + "\n"

@@ -5,14 +5,17 @@ from typing import assert_never
 import trio
 from attrs import evolve
 
+from cognix._context import chores
 from cognix._errors import Refusal
 from cognix._parts import Parts
 from cognix._store import messages, queue
+from cognix._store.context import RUNNING
 
 from . import intake, shortcuts, view
 from . import turn as machine
 from .mail import (
     Accepted,
+    BeginChore,
     EndSignIn,
     Heard,
     Preparing,
@@ -33,6 +36,7 @@ async def run_thread(parts: Parts) -> None:
     async with trio.open_nursery() as tasks:
         performer = Performer(parts, tasks)
         performer.recover()
+        chores.recover(parts)
         thread = Thread(parts, performer, tasks)
         try:
             thread.go_on()
@@ -67,6 +71,12 @@ class Thread:
                 message.reply.give(self._unqueue(message.id))
             case EndSignIn():
                 message.reply.give(performer.end_sign_in(cancelled=message.cancelled))
+            case BeginChore():
+                try:
+                    chores.begin(self._parts, message.chore, self._tasks)
+                except Refusal as refusal:
+                    message.reply.give(refusal)
+                message.reply.give(None)
             case Heard():
                 performer.hear(message)
             case Preparing():
@@ -98,7 +108,7 @@ class Thread:
         while self._stoppers:
             self._stoppers.pop().reply.give(True)
         self._alarm.cancel()
-        if not (waiting := queue.entries(self._store)):
+        if not (waiting := queue.entries(self._store)) or RUNNING.read(self._store):
             return
         if held_for := self._seconds_held():
             self._alarm = trio.CancelScope()
@@ -126,7 +136,8 @@ class Thread:
         brain = intake.brain_for(self._parts, entry)
         if refusal := intake.obstacle(self._store, self._parts.settings.current, brain):
             raise refusal
-        if not turn and not (waiting and submit.enqueue and brain):
+        must_wait = brain and ((waiting and submit.enqueue) or RUNNING.read(self._store))
+        if not turn and not must_wait:
             self._performer.apply(machine.Begin(entry.turn), entry)
             return Accepted(entry.id, entry.turn, queued=False)
         if len(waiting) >= intake.MAX_QUEUE:

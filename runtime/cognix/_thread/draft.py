@@ -2,6 +2,7 @@
 
 from attrs import define, evolve, field
 
+from cognix._context.drift import MarkerFilter
 from cognix._convert import storable
 from cognix._store import gaps, messages
 from cognix._store.database import Store, Transaction, new_id
@@ -13,6 +14,7 @@ from .sieve import Sieve
 
 MAX_CHARACTERS = 32 * 2**20
 MAX_STEPS = 200
+SAVE_SECONDS = 0.25
 RETRY = "retry"
 
 
@@ -25,14 +27,17 @@ class _Stream:
     length: int = 0
     wants_break: bool = False
     sieve: Sieve = field(factory=Sieve)
+    markers: MarkerFilter = field(factory=MarkerFilter)
 
     def __attrs_post_init__(self) -> None:
         self.length = len(self.saved)
 
 
 class Draft:
-    def __init__(self, store: Store, message: Message) -> None:
+    def __init__(self, store: Store, message: Message, *, live: bool = True) -> None:
+        """Only one draft can be `live`, and go out ahead of its saves: the open turn's."""
         self._store = store
+        self._live = live
         self._message = message
         self._streams: dict[Field, _Stream] = {
             "text": _Stream(message.text),
@@ -42,6 +47,11 @@ class Draft:
     @property
     def is_overgrown(self) -> bool:
         return sum(stream.length for stream in self._streams.values()) > MAX_CHARACTERS
+
+    @property
+    def marked(self) -> bool | None:
+        """Whether its text began with the drift marker; None if that cannot be told."""
+        return None if self._message.text else self._streams["text"].markers.marked
 
     def hear(self, said: Text | Thinking | Paragraph | Retrying) -> None:
         match said:
@@ -76,6 +86,7 @@ class Draft:
             self.drain()
         message = self._message
         steps = tuple({**{known.id: known for known in message.steps}, step.id: step}.values())
+        steps = steps[-MAX_STEPS:]
         message = evolve(message, steps=steps)
         with self._store.transaction(durable=False) as tx:
             self._save(tx)
@@ -94,7 +105,7 @@ class Draft:
         self._message = message
 
     def save(self) -> None:
-        if self._store.unsaved:
+        if any(stream.unsaved for stream in self._streams.values()):
             with self._store.transaction(durable=False) as tx:
                 self._save(tx)
 
@@ -115,21 +126,22 @@ class Draft:
     def _write(self, name: Field, text: str) -> None:
         self._end_retry()
         stream = self._streams[name]
-        text = storable(text).replace("\0", "")
+        text = stream.markers.feed(storable(text).replace("\0", ""))
         if stream.wants_break and (text := text.lstrip("\n")):
             text, stream.wants_break = f"\n\n{text}", False
         self._send(name, stream.sieve.feed(text))
 
     def drain(self) -> None:
-        """Let out what was held back in case it grew into a secret."""
+        """Let out what was held back in case it grew into a secret or a marker."""
         for name, stream in self._streams.items():
-            self._send(name, stream.sieve.drain())
+            self._send(name, stream.sieve.feed(stream.markers.drain()) + stream.sieve.drain())
 
     def _send(self, name: Field, text: str) -> None:
         if text:
             stream = self._streams[name]
-            delta = messages.delta(self._message.id, name, stream.length, text)
-            self._store.broadcast("message.text", delta)
+            if self._live:
+                delta = messages.delta(self._message.id, name, stream.length, text)
+                self._store.broadcast("message.text", delta)
             stream.unsaved.append(text)
             stream.length += len(text)
 
@@ -139,7 +151,8 @@ class Draft:
                 messages.append(tx, self._message.id, name, len(stream.saved), text)
                 stream.saved += text
                 stream.unsaved.clear()
-        self._store.unsaved = []
+        if self._live:
+            self._store.unsaved = []
 
     def _retry(self) -> Step | None:
         last = self._message.steps[-1] if self._message.steps else None

@@ -5,6 +5,7 @@ from typing import TypeAlias
 from attrs import frozen
 
 from cognix._actors import Request
+from cognix._store.context import Chore
 from cognix._store.messages import Step
 from cognix.plugin import Json, Paragraph, Result, Retrying, Text, Thinking
 
@@ -46,6 +47,11 @@ class EndSignIn(Request[bool]):
 
 
 @frozen
+class BeginChore(Request[None]):
+    chore: Chore
+
+
+@frozen
 class Heard:
     """The brain said something."""
 
@@ -80,6 +86,7 @@ ThreadMail: TypeAlias = (
     | StopTurn
     | Unqueue
     | EndSignIn
+    | BeginChore
     | Heard
     | Preparing
     | StepChanged

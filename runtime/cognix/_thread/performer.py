@@ -5,6 +5,8 @@ from datetime import timedelta
 import trio
 from attrs import evolve
 
+from cognix._agents.mail import TurnStopped
+from cognix._context import drift
 from cognix._driver.mail import Answer, Halt, Retire
 from cognix._errors import Refusal
 from cognix._gate.cards import step_of
@@ -18,13 +20,12 @@ from cognix.plugin import Ended, Paragraph
 
 from . import intake, runs, shortcuts, view
 from . import turn as machine
-from .draft import Draft
+from .draft import SAVE_SECONDS, Draft
 from .endings import write_ending
 from .mail import Heard, Preparing, StepChanged
 from .sign_in import wait_for_change
 from .view import OpenTurn
 
-SAVE_SECONDS = 0.25
 UNKNOWN_RESET = timedelta(minutes=30)
 
 
@@ -180,6 +181,9 @@ class Performer:
         )
         if current.brain and (close.outcome == "completed" or reply.text or reply.steps):
             spend.add(tx, current.brain, turns=1)
+        counts = current.brain and close.outcome == "completed" and self._draft.marked is not None
+        if counts and drift.is_on(self._parts.config, self._parts.settings.current):
+            drift.count(self._store, tx, marked=bool(self._draft.marked))
         if current.brain and close.outcome == "limit":
             known = close.resets_at if close.resets_at and close.resets_at > tx.now else None
             model = self._parts.settings.current.model
@@ -200,6 +204,8 @@ class Performer:
                 self._tasks.start_soon(self._watch, self._watching, current.turn.id, sign_in)
             case machine.Close():
                 self._draft = None
+        if effect in (machine.Interrupt(), machine.Close("stopped")):
+            self._parts.crew.overtake(TurnStopped(current.turn.id))
 
     def _run(self, current: OpenTurn, run: machine.Run) -> None:
         assert self._draft

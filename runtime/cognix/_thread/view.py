@@ -66,7 +66,6 @@ def thread_view(store: Store, limit: int, before: str | None) -> JsonObject:
         "queue": [entry.view() for entry in entries],
         "held_until": records.unstructure(hold.until) if hold and entries else None,
         "cursor": store.cursor,
-        "drifting": False,
         "messages": page,
     }
 

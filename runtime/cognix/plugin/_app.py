@@ -78,6 +78,35 @@ class Watches(Protocol):
     def delete(self, watch_id: str) -> bool: ...
 
 
+class Agents(Protocol):
+    """Coding agents on this machine, each as the HTTP API gives it. Raises `ToolError`."""
+
+    def all(self) -> Sequence[JsonObject]: ...
+
+    def get(self, agent_id: str) -> JsonObject | None: ...
+
+    def output(self, agent_id: str) -> JsonObject:
+        """The end of its last run: `{last_steps, text}`."""
+
+    def options(self) -> JsonObject:
+        """`{clis, folders, limit}`."""
+
+    async def plan(
+        self, task: str, *, cli: str | None, folder: str | None, name: str | None
+    ) -> JsonObject:
+        """What `create` would start: `{name, cli, command, downloads, folder, task, sandboxed}`."""
+
+    async def create(self, plan: JsonObject, turn: str) -> JsonObject: ...
+
+    def check_message(self, agent_id: str, text: str) -> None: ...
+
+    async def message(self, agent_id: str, text: str, turn: str) -> JsonObject: ...
+
+    async def stop(self, agent_id: str) -> JsonObject: ...
+
+    def rename(self, agent_id: str, name: str) -> JsonObject: ...
+
+
 class App(Protocol):
     """The service, as a tool family sees it."""
 
@@ -97,6 +126,9 @@ class App(Protocol):
 
     @property
     def watches(self) -> Watches: ...
+
+    @property
+    def agents(self) -> Agents: ...
 
     @property
     def screens(self) -> Sequence[Screen]: ...

@@ -207,8 +207,10 @@ async def test_a_feed_that_is_down_says_so_and_what_it_missed_comes_once(autojum
         await trio.sleep(5 * MINUTE)
     assert rig.world.texts() == [
         "Agent after5 is waiting for you",
-        "Cannot be read, so it is not being watched: The change feed of World\n"
-        "  The world is down.",
+        (
+            "Cannot be read, so it is not being watched: The change feed of World\n"
+            "  The world is down."
+        ),
         "Agent after3600 is waiting for you",
         "Watching again: The change feed of World",
     ]

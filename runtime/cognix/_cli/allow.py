@@ -1,0 +1,67 @@
+"""`cognix allow`: the folders in which coding agents may work."""
+
+from pathlib import Path
+
+import click
+
+from cognix._home import Home, write_private
+from cognix.plugin import decode_text
+
+
+@click.command()
+@click.argument("folder", metavar="[DIR]", required=False, type=click.Path(path_type=Path))
+@click.option("--command", "commands", multiple=True, help="An exact command that needs no card.")
+@click.option("--remove", is_flag=True, help="Take the folder off the list.")
+def allow(folder: Path | None, commands: tuple[str, ...], remove: bool) -> None:
+    """Let coding agents work in a folder. With no DIR, list the folders."""
+    from cognix._agents.folders import objection
+    from cognix._config import load_config
+
+    home = Home.locate()
+    listed = load_config(home.config).agents.folders
+    if folder is None:
+        if commands or remove:
+            raise click.UsageError("Say which folder.")
+        for path, free in listed.items():
+            click.echo(path + "".join(f"\n  with no card: {command}" for command in free))
+        if not listed:
+            click.echo("Agents may work nowhere yet. Allow a folder with `cognix allow DIR`.")
+        return
+    folder = folder.expanduser().resolve()
+    if not str(folder).isprintable():
+        raise click.ClickException("That folder's name has a character that cannot be shown.")
+    if not remove and (problem := objection(folder, home)):
+        raise click.ClickException(problem)
+    if remove and all(Path(path).resolve() != folder for path in listed):
+        raise click.ClickException(f"{folder} is not on the list.")
+    try:
+        _rewrite(home, folder, None if remove else commands)
+    except OSError as error:
+        raise click.ClickException(f"{home.config} cannot be written: {error.strerror}.") from None
+    if remove:
+        click.echo(f"{folder} is off the list. An agent that is running there goes on.")
+    else:
+        click.echo(f"Agents may work in {folder}. They ask before each change or command.")
+
+
+def _rewrite(home: Home, folder: Path, commands: tuple[str, ...] | None) -> None:
+    """Keeps the owner's comments and layout. With no `commands`, the folder goes."""
+    import tomlkit
+
+    from cognix._config import anchored
+
+    file = home.config.resolve()
+    document = tomlkit.parse(decode_text(file.read_bytes()) if file.exists() else "")
+    agents = document.setdefault("agents", tomlkit.table(is_super_table=True))
+    if "folders" not in agents:
+        agents["folders"] = {}
+    table = agents["folders"]
+    keys = [key for key in table if anchored(home.config_dir, key).resolve() == folder]
+    if commands is None:
+        for key in keys:
+            del table[key]
+    else:
+        key = keys[0] if keys else str(folder)
+        table[key] = list(dict.fromkeys([*table.get(key, ()), *commands]))
+    file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    write_private(file, tomlkit.dumps(document))

@@ -1,0 +1,63 @@
+"""Routes for coding agents."""
+
+from attrs import frozen
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from cognix._agents.roster import Busy
+from cognix._errors import Refusal
+from cognix.plugin import JsonObject
+
+from .exchange import answer, body, parts_of
+
+
+@frozen
+class NewName:
+    name: str
+
+
+@frozen
+class Instruction:
+    text: str
+
+
+async def list_agents(request: Request) -> Response:
+    roster = parts_of(request).agents
+    return answer({"agents": roster.all(), **roster.options()})
+
+
+async def get_agent(request: Request) -> Response:
+    return answer(_agent(request))
+
+
+async def rename_agent(request: Request) -> Response:
+    name = (await body(request, NewName)).name
+    return answer(parts_of(request).agents.rename(_agent(request)["id"], name))
+
+
+async def message_agent(request: Request) -> Response:
+    text = (await body(request, Instruction)).text
+    try:
+        return answer(await parts_of(request).agents.message(_agent(request)["id"], text))
+    except Busy as busy:
+        raise Refusal("busy", str(busy)) from None
+
+
+async def stop_agent(request: Request) -> Response:
+    return answer(await parts_of(request).agents.stop(_agent(request)["id"]))
+
+
+def _agent(request: Request) -> JsonObject:
+    if not (agent := parts_of(request).agents.get(request.path_params["id"])):
+        raise Refusal("not_found", "There is no agent with that id.")
+    return agent
+
+
+ROUTES = [
+    Route("/agents", list_agents),
+    Route("/agents/{id}", get_agent),
+    Route("/agents/{id}", rename_agent, methods=["PATCH"]),
+    Route("/agents/{id}/messages", message_agent, methods=["POST"]),
+    Route("/agents/{id}/stop", stop_agent, methods=["POST"]),
+]

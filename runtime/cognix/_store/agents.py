@@ -1,0 +1,74 @@
+"""The coding agents that Cognix has started."""
+
+import json
+from datetime import datetime
+from typing import Literal, TypeAlias
+
+from attrs import frozen
+
+from cognix._convert import dumps, records
+from cognix.plugin import JsonObject
+
+from .database import Store, Transaction
+
+State: TypeAlias = Literal["working", "waiting", "finished", "failed", "interrupted"]
+
+LISTED = 100
+
+
+@frozen(kw_only=True)
+class Agent:
+    id: str
+    name: str
+    cli: str
+    folder: str
+    task: str
+    created_at: datetime
+    sandboxed: bool
+    state: State = "working"
+    reason: str | None = None
+    message: str | None = None
+    """The note of its last run."""
+    usd: float | None = None
+    session: str | None = None
+    turn: str | None = None
+    """The turn that started its last run. Stopping that turn stops the run."""
+
+    @property
+    def is_running(self) -> bool:
+        return self.state in ("working", "waiting")
+
+    def view(self) -> JsonObject:
+        fields: JsonObject = records.unstructure(self)
+        del fields["session"], fields["turn"]
+        return fields
+
+
+def save(tx: Transaction, agent: Agent) -> None:
+    tx.execute(
+        """INSERT INTO copilot_agents VALUES (?, ?, ?)
+           ON CONFLICT (id) DO UPDATE SET state = excluded.state, record = excluded.record""",
+        agent.id,
+        agent.state,
+        dumps(records.unstructure(agent)),
+    )
+    tx.emit("agent.changed", agent.view())
+
+
+def get(store: Store, agent_id: str) -> Agent | None:
+    return next(iter(_select(store, "id = ?", agent_id)), None)
+
+
+def running(store: Store) -> list[Agent]:
+    return _select(store, "state IN ('working', 'waiting')")
+
+
+def latest(store: Store) -> list[Agent]:
+    """The newest, and any older one that is running; oldest first."""
+    newest = _select(store, "1 ORDER BY rowid DESC LIMIT ?", LISTED)[::-1]
+    return [*(agent for agent in running(store) if agent not in newest), *newest]
+
+
+def _select(store: Store, where: str, *values: object) -> list[Agent]:
+    rows = store.query(f"SELECT record FROM copilot_agents WHERE {where}", *values)
+    return [records.structure(json.loads(record), Agent) for (record,) in rows]
