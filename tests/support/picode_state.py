@@ -187,6 +187,7 @@ class State:
     def crash(self, agent):
         with self.lock:
             self._halt(agent)
+            agent["mode"] = "managed"  # it stays in the daemon's list until it is stopped
             title = f"{agent['name']} exited unexpectedly"
             self.file("fyi", "agent", "process exited", title, agent["id"])
 

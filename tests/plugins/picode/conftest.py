@@ -16,7 +16,7 @@ def home(tmp_path, monkeypatch):
 
 @pytest.fixture
 def daemon(tmp_path, home):
-    with Daemon(tmp_path / "picode") as daemon:
+    with Daemon(tmp_path / "picode", tls=None) as daemon:
         yield daemon
 
 

@@ -22,7 +22,7 @@ class Harness:
         self.tools = {tool.name: tool for family in families for tool in family.tools}
 
     async def risk(self, tool, arguments):
-        jsonschema.validate(arguments, self.tools[tool].parameters)
+        jsonschema.Draft202012Validator(self.tools[tool].parameters).validate(arguments)
         risk = self.tools[tool].risk
         return await risk(arguments) if callable(risk) else risk
 

@@ -234,3 +234,33 @@ async def test_a_deletion_shows_what_would_be_lost(daemon, host):
     await host.run(*api("POST /api/pins", {"title": "Notes", "body": "Keep me"}))
     preview = await host.preview(*api(f"DELETE /api/pins/{next(iter(daemon.pins))}"))
     assert (preview.before, preview.after) == ({"title": "Notes", "body": "Keep me"}, None)
+
+
+async def test_a_dead_agent_that_the_daemon_still_holds_is_not_called_started(daemon, host):
+    agent = daemon.add_agent("builder", running=True)
+    daemon.crash(agent)
+    with pytest.raises(ToolError, match="Stop it first"):
+        await host.run(*agent_set("start", agent="builder"))
+    with pytest.raises(ToolError, match="started nothing"):
+        await host.run(*api(f"POST /api/agents/{agent['id']}/managed/start"))
+    for action in "stop", "start":
+        await host.run(*agent_set(action, agent="builder"))
+    assert agent["lastStatus"] == "running"
+
+
+async def test_a_message_that_may_not_have_been_taken_is_not_called_sent(daemon, host):
+    agent = daemon.add_agent("typist", "codex", running=True)
+    daemon.report(agent, "idle")
+    daemon.extra[f"POST /api/terminals/{agent['terminalId']}/prompt"] = {"delivery": "unconfirmed"}
+    with pytest.raises(OutcomeUnknown):
+        await host.run(*agent_set("message", agent="typist", text="Carry on"))
+
+
+@pytest.mark.parametrize("old", ["/review", "Use the key sk-ant-abcdefghijklmnop0123"])
+async def test_no_undo_is_promised_that_would_be_refused_or_store_a_secret(daemon, host, old):
+    await host.run(*in_picode("automation_set", name="Audit", prompt=TASK, cron="0 2 * * *"))
+    [(key, automation)] = daemon.automations.items()
+    automation["prompt"] = old
+    call = in_picode("automation_set", id=key, prompt=TASK)
+    assert not (await host.preview(*call)).reversible
+    assert (await host.run(*call)).undo is None

@@ -12,6 +12,12 @@ from tests.support.picode_state import Rejected
 VERSION = api("GET /api/version")
 
 
+@pytest.fixture
+def daemon(tmp_path, home):
+    with Daemon(tmp_path / "picode") as daemon:
+        yield daemon
+
+
 @pytest.mark.parametrize("tls", ["self-signed", "mkcert", None])
 async def test_it_finds_the_daemon_in_the_home_folder(tmp_path, home, monkeypatch, tls):
     monkeypatch.delenv("PICODE_DATA")

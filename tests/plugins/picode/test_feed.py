@@ -9,6 +9,7 @@ from cognix.plugin import ToolError
 from cognix_plugins.hosts.picode import daemon as client
 from cognix_plugins.hosts.picode import feed
 from tests.support.picode import REPLAY_LIMIT
+from tests.support.picode_state import Rejected
 
 
 @pytest.fixture(autouse=True)
@@ -238,3 +239,5 @@ async def test_the_updates_watch_names_what_is_behind(daemon, host):
         "PiCode can update to Codex 2.0.0.",
         "PiCode can update to npm:roles 1.1.",
     ]
+    daemon.extra["GET /api/packages/updates"] = Rejected(400, "npm is offline")
+    assert [it.subject for it in await updates.poll({}) if it.tone == "problem"] == ["codex"]

@@ -15,6 +15,7 @@ from cognix.plugin import (
 )
 
 _USUAL_URL = "https://localhost:8445"
+_LANDMARKS = ("server.json", "cert.pem")
 
 
 @frozen
@@ -27,7 +28,7 @@ class Address:
     def folder(self) -> Path:
         """The daemon's data folder."""
         for clue in self.config.token_file, self._extension.get("ca_file"):
-            if clue and (Path(clue).parent / "server.json").is_file():
+            if clue and any(Path(clue).with_name(it).is_file() for it in _LANDMARKS):
                 return Path(clue).parent
         return Path(os.environ.get("PICODE_DATA") or Path.home() / ".picode").absolute()
 

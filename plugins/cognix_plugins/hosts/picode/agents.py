@@ -90,30 +90,27 @@ class _Agents:
 
     async def intent(self, arguments: JsonObject) -> Intent:
         action = arguments["action"]
-        check_fields(arguments, action, *_FIELDS[action])
+        _check_fields(arguments, action, *_FIELDS[action])
         if action == "create":
             return await self._creation(arguments)
         agent = things.choose(await things.fleet(self.daemon), arguments["agent"], "agent")
-        path, running = path_to("agents", agent["id"]), things.activity(agent) != "stopped"
+        path, state = path_to("agents", agent["id"]), things.activity(agent)
         who = f"the agent “{agent['name']}” in {agent.get('workspace', 'PiCode')}"
         match action:
             case "rename":
                 return Intent(call("PATCH", path, {"name": arguments["name"]}), f"Rename {who}")
             case "remove":
                 return Intent(call("DELETE", path), f"Stop and remove {who}")
-            case "start" if running:
-                raise ToolError(f"{agent['name']} is running already.")
-            case "start":
+            case "start" if not agent["running"]:
                 return Intent(_start(agent), f"Start {who}")
-            case _ if not running:
-                raise ToolError(f"{agent['name']} is not running.")
-            case "stop":
+            case "start" if state == "stopped":
+                raise ToolError(f"{agent['name']} has died, but PiCode holds it. Stop it first.")
+            case "stop" if agent["running"]:
                 return Intent(call("POST", f"{path}/close"), f"Stop {who}")
+            case "message" if state != "stopped":
+                return Intent(_message(agent, arguments["text"]), f"Send a message to {who}")
             case _:
-                if agent["mode"] != "managed" and agent.get("terminalId"):
-                    path = path_to("terminals", agent["terminalId"])
-                message = call("POST", f"{path}/prompt", {"message": arguments["text"]})
-                return Intent(message, f"Send a message to {who}")
+                raise ToolError(f"Cannot {action} {agent['name']}: it is {state}.")
 
     async def _creation(self, arguments: JsonObject) -> Intent:
         workspaces, cli = await things.workspaces(self.daemon), arguments["cli"]
@@ -131,11 +128,19 @@ class _Agents:
         )
 
 
-def check_fields(given: JsonObject, action: str, needs: Sequence[str], may: Sequence[str]) -> None:
+def _check_fields(given: JsonObject, action: str, needs: Sequence[str], may: Sequence[str]) -> None:
     if missing := [name for name in needs if name not in given]:
         raise ToolError(f"{action} needs `{missing[0]}`.")
     if extra := [name for name in given if name not in ("action", *needs, *may)]:
         raise ToolError(f"{action} takes no `{extra[0]}`.")
+
+
+def _message(agent: JsonObject, text: str) -> JsonObject:
+    if agent["mode"] == "managed" or not agent.get("terminalId"):
+        return call("POST", path_to("agents", agent["id"], "prompt"), {"message": text})
+    if things.activity(agent) == "working":
+        raise ToolError(f"{agent['name']} is working, and its terminal takes a message only after.")
+    return call("POST", path_to("terminals", agent["terminalId"], "prompt"), {"message": text})
 
 
 def _start(agent: JsonObject) -> JsonObject:

@@ -9,7 +9,9 @@ import json
 import tomllib
 from collections.abc import Iterable
 from importlib import resources
+from pathlib import Path
 
+import trio
 from attrs import evolve, frozen
 
 from cognix.plugin import HostConfig, Json, JsonObject, Risk
@@ -48,13 +50,18 @@ class Operations:
 
 async def load(config: HostConfig) -> Operations:
     """Raises `ConfigError` if the config's `spec` or `classes` is broken."""
+    theirs = await load_spec(config.spec, config) if config.spec else None
+    return await trio.to_thread.run_sync(_merge, theirs, config.classes)
+
+
+def _merge(theirs: Spec | None, classes_file: Path | None) -> Operations:
     ours = shipped()
-    theirs = await load_spec(config.spec, config) if config.spec else evolve(ours, operations=[])
+    theirs = theirs or evolve(ours, operations=[])
     known = {identity(it): it for it in ours.operations}
     added = [it for it in theirs.operations if identity(it) not in known]
     spec = evolve(ours, operations=[*ours.operations, *added], skipped=theirs.skipped)
 
-    owners = classify(spec, read_file(config.classes), config.classes)
+    owners = classify(spec, read_file(classes_file), classes_file)
     marks = classify(evolve(theirs, operations=_also_in(known, theirs), skipped=[]), b"", None)
     rules = {
         operation: evolve(rule, fields=[*rule.fields, *_RUNS_ANYTHING])
@@ -65,7 +72,13 @@ async def load(config: HostConfig) -> Operations:
             same = known[identity(operation)]
             rules[same] = _stricter(rules[same], rule)
     classes = Classes(rules, [*owners.warnings, *marks.warnings])
-    return Operations(Catalog("", spec, Router(spec.operations), classes))
+    return Operations(Catalog("", spec, _router(tuple(spec.operations)), classes))
+
+
+@functools.lru_cache(maxsize=1)
+def _router(operations: tuple[Operation, ...]) -> Router:
+    """Most of the cost of loading, and the same after an edit of the classes."""
+    return Router(operations)
 
 
 def identity(operation: Operation) -> str:

@@ -106,7 +106,6 @@ class Changes:
         with self._showing(request.path):
             guards.check_target(operation, thing or {})
         back = None if thing is None else inverse.restoring(operation, change, thing)
-        back = back if redact(back) == back else None
         before, after = back and inverse.shown(back), inverse.shown(change)
         if back and before == after:
             raise ToolError("That is how it is already.")
@@ -114,14 +113,26 @@ class Changes:
             before = inverse.content(thing or {}) or None
         if following and following[0].body:
             after = {**(after or {}), following[0].path.rpartition("/")[2]: following[0].body}
+        if made := _removable(request):
+            reversible = await self._may_undo_with(call("DELETE", path_to(made, "new")))
+        else:
+            reversible = back is not None and await self._may_undo_with(back)
         preview = Preview(
             title=intent.title or _title(request, thing),
             before=before,
             after=after,
             basis=[self.daemon.address.identity, change, inverse.content(thing or {})],
-            reversible=bool(back) or _leaves_only_a_thing(request),
+            reversible=reversible,
         )
         return _Plan(request, thing, back, preview)
+
+    async def _may_undo_with(self, back: JsonObject) -> bool:
+        """Undo never goes through a refused call, and never stores a secret."""
+        try:
+            await self._requests(Intent(back))
+        except ToolError:
+            return False
+        return bool(redact(back) == back)
 
     async def _run(self, intent: Intent, before: Json) -> Result:
         from .replies import present, summary
@@ -138,11 +149,11 @@ class Changes:
         if kind := inverse.MADE_AT.get(str(request.operation)):
             made = reply.value().get("automation") or reply.value()
             path = path_to(kind, made["id"])
-            back = call("DELETE", path) if plan.preview.reversible else None
+            back = call("DELETE", path)
             if intent.then:
                 await self._finish(_on(intent.then, made), path)
         await self.daemon.announce(plan.preview.title)
-        token = back and await self._token(plan, back)
+        token = await self._token(plan, back) if back and plan.preview.reversible else None
         is_gone = request.method == "DELETE" and not back
         link = None if is_gone else screen_for(self.daemon.address, path)
         content = present(request, reply) | ({"then": "done too"} if intent.then else {})
@@ -181,7 +192,13 @@ class Changes:
             body = thing["config"] | body  # it replaces the rest too, which no brain may see
         elif body is None and request.method in ("POST", "PUT", "PATCH"):
             body = {}  # many handlers refuse an empty body
-        return await self.daemon.send(request.method, request.target, body)
+        reply = await self.daemon.send(request.method, request.target, body)
+        if request.method == "POST" and isinstance(said := reply.value(), dict):
+            if said.get("alreadyRunning"):
+                raise ToolError("PiCode has it as running already, and started nothing.")
+            if said.get("delivery") == "unconfirmed":
+                raise OutcomeUnknown("PiCode typed the message, and did not see the CLI take it.")
+        return reply
 
     @contextlib.contextmanager
     def _showing(self, path: str) -> Iterator[None]:
@@ -225,14 +242,14 @@ def _holds_null(value: Json) -> bool:
 def _state(operation: str, change: JsonObject, thing: JsonObject) -> Json:
     """The part of a thing that an Undo would overwrite."""
     if operation in inverse.MADE_AT:
-        return [inverse.content(thing), thing.get("sessionPath")]
+        return [inverse.content(thing), things.activity(thing) in ("working", "waiting")]
     return inverse.restoring(operation, change, thing)
 
 
-def _leaves_only_a_thing(request: Request) -> bool:
-    """Deleting an agent does not take back the work of its first task."""
+def _removable(request: Request) -> str | None:
+    """The kind of thing that a request makes, unless it is an agent that sets to work at once."""
     kind = inverse.MADE_AT.get(str(request.operation))
-    return bool(kind) and not (kind == "agents" and request.body.get("prompt"))
+    return None if kind == "agents" and request.body.get("prompt") else kind
 
 
 def _title(request: Request, thing: JsonObject | None) -> str:

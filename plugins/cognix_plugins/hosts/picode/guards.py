@@ -17,7 +17,10 @@ def check_words(operation: str, body: JsonObject) -> None:
     """A text for an agent must stay a text: its CLI runs `/login` and `!rm` with no model."""
     for text in (body[name] for name in _TEXT_FIELDS if isinstance(body.get(name), str)):
         if _COMMAND.match(text) or _CONTROL.search(text):
-            raise Refused("An agent's CLI could take that text for a command or a key press.")
+            raise Refused(
+                "An agent's CLI could take that text for a command or a key press. "
+                "Begin it with a word, and use no control characters."
+            )
         is_argument = operation == "POST /api/workspaces/{id}/agents"
         if is_argument and (text.lstrip().startswith("-") or len(text.split()) == 1):
             raise ToolError("A CLI could take that first task for an option. Write a sentence.")

@@ -14,8 +14,7 @@ from cognix.plugin import Delivery, JsonObject, Link, ToolError
 from ..openapi.transport import OutcomeUnknown
 from .daemon import Daemon, NotFound, path_to
 
-RETRY_SECONDS = 3.0
-
+_RETRY_SECONDS, _STARTING_SECONDS = 3.0, 0.2
 _LONGEST_SLEEP = 60.0
 """trio's clock stands still while the machine is suspended."""
 _MAX_NOTICES = 50
@@ -66,7 +65,7 @@ class Inbox:
             try:
                 pause = min(pause, await self._settle_one(key, entry))
             except (ToolError, OutcomeUnknown) as error:
-                pause, problem = min(pause, RETRY_SECONDS), f"The Inbox is behind. {error}"
+                pause, problem = min(pause, _RETRY_SECONDS), f"The Inbox is behind. {error}"
         self._link.complain(problem)
         return pause
 
@@ -102,8 +101,13 @@ class Inbox:
         return None
 
     async def _seconds_until_away(self) -> float:
-        async with self._link.connect() as client:
-            status = await client.request("GET", "/status")
+        from cognix.client import NotRunningError
+
+        try:
+            async with self._link.connect() as client:
+                status = await client.request("GET", "/status")
+        except NotRunningError:  # the service has only just started, and is not listening yet
+            return _STARTING_SECONDS
         away_at, now = (datetime.fromisoformat(status[name]) for name in ("away_at", "now"))
         return (away_at - now).total_seconds()
 

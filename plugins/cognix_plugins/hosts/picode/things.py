@@ -29,6 +29,7 @@ def activity(agent: JsonObject) -> Activity:
 
 
 def managed_activity(state: JsonObject) -> Activity:
+    """An agent whose process died may still be listed as running. Only `lastStatus` tells."""
     if state.get("waiting"):
         return "waiting"
     if state.get("streaming"):

@@ -1,6 +1,8 @@
 """Watches on what the daemon counts: the spend of all its agents, and updates."""
 
-from cognix.plugin import JsonObject, Report, Screen, WatchKind, parameters
+import contextlib
+
+from cognix.plugin import JsonObject, Report, Screen, ToolError, WatchKind, parameters
 
 from .daemon import Daemon
 from .screens import screens
@@ -25,9 +27,11 @@ def watch_kinds(daemon: Daemon) -> list[WatchKind]:
             check = cli.get("diagnostic") or {}
             behind = [f"{cli['name']} {check.get('latest', '')}".strip()]
             reports.append(_updates(cli["id"], behind * bool(check.get("updateAvailable")), link))
-        packages = (await daemon.get("/api/packages/updates")).get("updates") or ()
-        behind = sorted(f"{it['source']} {it['latest']}" for it in packages)
-        return [*reports, _updates("packages", behind, link)]
+        with contextlib.suppress(ToolError):  # the daemon asks npm just now, and may be offline
+            packages = (await daemon.get("/api/packages/updates")).get("updates") or ()
+            behind = sorted(f"{it['source']} {it['latest']}" for it in packages)
+            reports.append(_updates("packages", behind, link))
+        return reports
 
     spend = WatchKind(
         name="picode.spend",

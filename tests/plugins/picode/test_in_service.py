@@ -1,0 +1,141 @@
+"""The host inside a real service, with a scripted brain."""
+
+import contextlib
+import json
+import signal
+import sqlite3
+
+import pytest
+
+from cognix.testing import Service
+from tests.plugins.picode.harness import in_picode
+from tests.support import agent
+
+
+@pytest.fixture
+def service(home, daemon):
+    config = agent.config(home) | {"host": {"kind": "picode"}}
+    with Service(home, config, env=daemon.env) as service:
+        yield service
+    assert "Traceback" not in service.log
+
+
+def calling(*calls):
+    return agent.script(*(["call", *call] for call in calls), ["say", "Done."])
+
+
+def actions(service):
+    return service.call("GET", "/actions")["actions"]
+
+
+def leave(service):
+    """Kill the service, and start it again with an owner whom it has never seen."""
+    service.stop(signal.SIGKILL)
+    with contextlib.closing(sqlite3.connect(service.home / "cognix.db")) as db, db:
+        assert db.execute("DELETE FROM copilot_state WHERE key = 'presence'").rowcount
+    service.start()
+
+
+def filings(daemon):
+    return daemon.changes.count("POST /api/inbox")
+
+
+def test_each_wrapped_tool_reaches_both_and_undoes_the_right_one(service, daemon):
+    page = {"name": "notes.md", "text": "# Notes"}
+    service.ask(
+        calling(
+            in_picode("settings_set", theme="dark"),
+            ("settings_set", {"changes": {"answer_length": "short"}}),
+            ("artifact_publish", page | {"picode": True}),
+            ("artifact_publish", page | {"picode": False}),
+            in_picode("reminder_set", text="Tea", cron="0 9 * * *", timezone="UTC"),
+            ("settings_set", {}),
+            ("settings_set", {"changes": {"language": "fr"}, "picode": {"theme": "light"}}),
+            ("state_get", {}),
+        )
+    )
+    *_, neither, both, state = map(json.dumps, agent.records(service.home, "result"))
+    assert ("Give `changes`" in neither, "leave out `changes`" in both) == (True, True)
+    assert all(it in state for it in ("dark", "Tea", "answer_length", "cognix picode-docs"))
+    assert [pin["title"] for pin in daemon.pins.values()] == ["notes.md", "Tea"]
+    assert len(service.call("GET", "/artifacts")["artifacts"]) == 1
+
+    assert [it["state"] for it in actions(service)] == ["applied"] * 5
+    for action in actions(service):
+        service.call("POST", f"/actions/{action['id']}/undo")
+    assert (daemon.pins, daemon.pi_settings) == ({}, {})
+    assert service.call("GET", "/artifacts")["artifacts"] == []
+    assert service.call("GET", "/settings")["answer_length"] != "short"
+
+
+def test_cognix_goes_on_while_the_daemon_is_down_and_the_inbox_catches_up(service, daemon):
+    daemon.stop()
+    reminder = {"action": "add", "fields": {"text": "Stretch", "when": "in 2 seconds"}}
+    turn = service.send(
+        calling(
+            ("settings_set", {"changes": {"answer_length": "short"}}),
+            in_picode("settings_set", theme="dark"),
+            ("state_get", {}),
+            ("reminder_set", reminder),
+        )
+    )
+    service.call("POST", f"/actions/{service.card()['id']}/confirm")
+    service.reply(turn)
+    _, failure, state, _ = map(json.dumps, agent.records(service.home, "result"))
+    assert ("cannot be reached" in failure, "cannot be reached" in state) == (True, True)
+    assert service.call("GET", "/settings")["answer_length"] == "short"
+    service.until(lambda: "Inbox is behind" in str(service.call("GET", "/health")["warnings"]))
+
+    daemon.start(new_port=True)
+    service.until(lambda: not service.call("GET", "/health")["warnings"])
+    [item] = daemon.inbox.values()
+    assert ("Stretch" in item["title"], item["kind"], item["reason"]) == (
+        True,
+        "result",
+        "by Cognix",
+    )
+    reply = service.ask(calling(("ui_navigate", {"screen": "inbox"})))
+    assert reply["links"][0]["url"] == f"{daemon.url}/#/inbox"
+
+
+def test_a_card_gets_one_inbox_item_which_never_confirms_it(service, daemon):
+    name = "Audit " + "é" * 27
+    service.send(calling(in_picode("automation_set", name=name, prompt="Go", cron="0 2 * * *")))
+    card = service.card()
+    assert filings(daemon) == 0
+
+    daemon.restart_during("POST", "/api/inbox")
+    leave(service)
+    [item] = service.until(lambda: list(daemon.inbox.values()))
+    assert f"/web/#card={card['id']})" in item["body"]
+    assert (item["title"], item["blocking"]) == (card["title"], True)
+    assert item["allowedResponses"] == ["ignore"]
+
+    service.stop(signal.SIGKILL)
+    item |= {"state": "done", "response": "accept"}
+    service.start()
+    service.until(lambda: any(call.query.get("state") == "done" for call in daemon.calls))
+    assert (actions(service)[0]["state"], daemon.automations) == ("pending", {})
+
+    item["state"] = "unread"
+    service.call("POST", f"/actions/{card['id']}/confirm")
+    service.until(lambda: item["state"] == "done")
+    assert (filings(daemon), len(daemon.automations)) == (1, 1)
+
+
+def test_an_agents_failure_is_told_in_the_thread_and_not_back_to_the_daemon(service, daemon):
+    builder = daemon.add_agent("builder", running=True)
+    service.call("POST", "/watches", {"kind": "agent.failed", "name": "builder"})
+    service.call("POST", "/watches", {"kind": "picode.spend", "usd": 1, "paused": True})
+    service.until(lambda: daemon.readers)
+    daemon.crash(builder)
+    [notice] = service.until(lambda: service.thread()["messages"])
+    assert notice["text"].startswith("builder exited unexpectedly.")
+
+    daemon.spend = 2
+    [spend] = (it for it in service.call("GET", "/watches")["watches"] if it["paused"])
+    service.call("PATCH", f"/watches/{spend['id']}", {"paused": False})
+    service.until(lambda: filings(daemon))
+    assert [it["title"] for it in daemon.inbox.values() if it["sourceKind"] == "system"] == [
+        "PiCode's agents have spent $2.00 today, over $1.00."
+    ]
