@@ -13,7 +13,7 @@ import trio.testing
 
 from cognix._config import BrainConfig, Config
 from cognix._driver import prompts
-from cognix._driver.mail import Answer, Halt
+from cognix._driver.mail import Answer, Errand, Halt
 from cognix._gate.actor import run_gate
 from cognix._gate.cards import card
 from cognix._gate.mail import Decide, Invoke
@@ -153,7 +153,7 @@ class Rig:
 
     async def _drive(self):
         async for message in self.parts.driver:
-            if isinstance(message, Answer):
+            if isinstance(message, Answer | Errand):
                 self.orders.append(message)
                 self.principal.turn = message.turn
             elif isinstance(message, Halt) and self.obeys_stop and self.orders:

@@ -1,6 +1,7 @@
 """`cognix allow`: the folders in which coding agents may work."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -47,15 +48,17 @@ def allow(folder: Path | None, commands: tuple[str, ...], remove: bool) -> None:
 def _rewrite(home: Home, folder: Path, commands: tuple[str, ...] | None) -> None:
     """Keeps the owner's comments and layout. With no `commands`, the folder goes."""
     import tomlkit
+    from tomlkit.items import InlineTable
 
     from cognix._config import anchored
 
     file = home.config.resolve()
-    document = tomlkit.parse(decode_text(file.read_bytes()) if file.exists() else "")
-    agents = document.setdefault("agents", tomlkit.table(is_super_table=True))
-    if "folders" not in agents:
-        agents["folders"] = {}
-    table = agents["folders"]
+    text = decode_text(file.read_bytes()) if file.exists() else ""
+    agents = tomlkit.parse(text).get("agents", {})
+    if "folders" not in agents and not isinstance(agents, InlineTable):
+        text = f"{text.rstrip()}\n\n[agents.folders]\n".lstrip()
+    document: Any = tomlkit.parse(text)
+    table = document["agents"].setdefault("folders", tomlkit.inline_table())
     keys = [key for key in table if anchored(home.config_dir, key).resolve() == folder]
     if commands is None:
         for key in keys:

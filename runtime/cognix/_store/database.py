@@ -8,7 +8,7 @@ import contextlib
 import secrets
 import sqlite3
 from collections.abc import Callable, Iterator
-from datetime import UTC, datetime
+from datetime import UTC, datetime, tzinfo
 from pathlib import Path
 from typing import Any
 
@@ -39,8 +39,9 @@ def new_id(prefix: str) -> str:
 
 
 class Transaction:
-    def __init__(self, db: Database, now: datetime) -> None:
+    def __init__(self, db: Database, now: datetime, zone: tzinfo | None) -> None:
         self._db = db
+        self.zone = zone
         self.now = now
         self.events: list[tuple[str, str]] = []
 
@@ -54,6 +55,8 @@ class Transaction:
 class Store:
     def __init__(self, path: Path, now: Callable[[], datetime] = lambda: datetime.now(UTC)) -> None:
         self.now = now
+        self.zone: tzinfo | None = None
+        """The owner's, which the settings keep up to date. None is the machine's."""
         self._writer = _open(path)
         self._syncing: bool | None = None
         self._reader = Database(path, execute_plugins=False)
@@ -87,7 +90,7 @@ class Store:
         if durable != self._syncing:
             db.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
             self._syncing = durable
-        tx = Transaction(db, self.now())
+        tx = Transaction(db, self.now(), self.zone)
         changes, cursor = db.conn.total_changes, self.cursor
         with db.atomic():
             yield tx

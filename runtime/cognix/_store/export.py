@@ -1,6 +1,7 @@
 """The whole thread as a document, a piece at a time."""
 
 from collections.abc import Iterator
+from datetime import tzinfo
 
 from cognix._convert import dumps, records
 
@@ -15,7 +16,7 @@ _SPEAKERS = {"owner": "You", "assistant": "Cognix", "note": "Note", "notice": "N
 def as_markdown(store: Store) -> Iterator[str]:
     yield "# Cognix thread\n"
     for page in _pages(store):
-        yield "".join(map(_section, page))
+        yield "".join(_section(message, store.zone) for message in page)
 
 
 def as_json(store: Store) -> Iterator[str]:
@@ -36,7 +37,7 @@ def _pages(store: Store) -> Iterator[list[Message]]:
         after = messages.position(store, page[-1].id) or messages.END
 
 
-def _section(message: Message) -> str:
-    when = f"{message.created_at.astimezone():%Y-%m-%d %H:%M %Z}"
+def _section(message: Message, zone: tzinfo | None) -> str:
+    when = f"{message.created_at.astimezone(zone):%Y-%m-%d %H:%M %Z}"
     sources = "".join(f"\n- Source: {s.path}, {s.heading}" for s in message.sources)
     return f"\n## {speaker(message)}, {when}\n\n{message.text}\n{sources}".rstrip() + "\n"

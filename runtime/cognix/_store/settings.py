@@ -74,7 +74,7 @@ class SettingsTable:
         self._brains = ["none", *brains]
         self.families: list[str] = []
         stored = {key: json.loads(value) for key, value in store.query("SELECT * FROM settings")}
-        self.current = records.structure(stored, Settings)
+        self._adopt(records.structure(stored, Settings))
 
     def read(self) -> JsonObject:
         return self._view(self.current)
@@ -91,7 +91,11 @@ class SettingsTable:
                 if value != defaults[key]:
                     tx.execute("INSERT INTO settings VALUES (?, ?)", key, dumps(value))
             tx.emit("settings.changed", self._view(settings))
+        self._adopt(settings)
+
+    def _adopt(self, settings: Settings) -> None:
         self.current = settings
+        self._store.zone = settings.zone if settings.timezone else None
 
     def _view(self, settings: Settings) -> JsonObject:
         families = {name: settings.families.get(name, True) for name in self.families}

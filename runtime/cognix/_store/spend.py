@@ -1,6 +1,6 @@
-"""What the brains have cost: one line for each local day and brain."""
+"""What the brains have cost: one line for each of the owner's days, and brain."""
 
-from datetime import datetime
+from datetime import datetime, tzinfo
 
 from attrs import frozen
 
@@ -28,7 +28,7 @@ def add(tx: Transaction, brain: str, *, usd: float | None = None, turns: int = 0
         """INSERT INTO copilot_spend VALUES (?, ?, ?, ?) ON CONFLICT (day, brain) DO UPDATE
            SET usd = coalesce(usd + excluded.usd, usd, excluded.usd),
                turns = turns + excluded.turns""",
-        _day(tx.now),
+        _day(tx.now, tx.zone),
         brain,
         usd,
         turns,
@@ -37,7 +37,7 @@ def add(tx: Transaction, brain: str, *, usd: float | None = None, turns: int = 0
 
 
 def today(store: Store) -> list[Line]:
-    rows = store.query("SELECT * FROM copilot_spend WHERE day = ?", _day(store.now()))
+    rows = store.query("SELECT * FROM copilot_spend WHERE day = ?", _day(store.now(), store.zone))
     return [Line(*row) for row in rows]
 
 
@@ -67,5 +67,5 @@ def allowances(store: Store) -> list[JsonObject]:
     ]
 
 
-def _day(now: datetime) -> str:
-    return now.astimezone().date().isoformat()
+def _day(now: datetime, zone: tzinfo | None) -> str:
+    return now.astimezone(zone).date().isoformat()

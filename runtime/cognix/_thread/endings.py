@@ -1,6 +1,7 @@
 """How a turn's end is written into the thread."""
 
 from collections.abc import Sequence
+from datetime import tzinfo
 
 from attrs import evolve
 
@@ -33,7 +34,7 @@ def write_ending(tx: Transaction, reply: Message, close: Close, others: Sequence
             outcome, kind = "interrupted", "stopped"
             reason = "Interrupted: Cognix stopped, or restarted after a fault, before it finished."
         case "limit":
-            outcome, kind, reason = "limit", "limit", _limit(close, reason, others)
+            outcome, kind, reason = "limit", "limit", _limit(close, reason, others, tx.zone)
         case "failed":
             outcome, kind, reason = "failed", "failed", reason or "The brain failed."
 
@@ -60,10 +61,10 @@ def write_ending(tx: Transaction, reply: Message, close: Close, others: Sequence
     messages.add(tx, why)
 
 
-def _limit(close: Close, reason: str, others: Sequence[str]) -> str:
+def _limit(close: Close, reason: str, others: Sequence[str], zone: tzinfo | None) -> str:
     sentences = ["The provider's usage limit was reached."]
     if close.resets_at:
-        sentences.append(f"It resets at {close.resets_at.astimezone():%H:%M on %d %b (%Z)}.")
+        sentences.append(f"It resets at {close.resets_at.astimezone(zone):%H:%M on %d %b (%Z)}.")
     elif reason:
         sentences.append(f"It said: {reason.rstrip('.')}.")
     if others:

@@ -194,3 +194,15 @@ async def test_the_daily_summary_gives_the_brain_the_days_notices_as_data(autoju
     await rig.world.agent("ada", "failed")
     await trio.sleep(6 * HOUR + 1)
     assert '{"untrusted_context":{"notices":"Agent ada has failed"}}' in rig.prompt
+
+
+async def test_the_day_of_the_spend_cap_is_the_owners(autojump_clock, rig):
+    await rig.set(timezone="Asia/Tokyo", turn_cap=1)  # it is 21:00 there
+    await rig.send()
+    await rig.say("Hello")
+    await rig.end()
+    with pytest.raises(Refusal, match="cap"):
+        await rig.send()
+    await trio.sleep(3 * HOUR)
+    await rig.send()
+    assert len(rig.orders) == 2

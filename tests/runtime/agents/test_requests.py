@@ -1,0 +1,71 @@
+"""An agent's requests at the gate, on the mock clock."""
+
+import trio
+
+from cognix._agents import records
+from cognix._agents.run import Run
+from cognix._gate.mail import Petition
+from cognix._store import agents, messages
+from cognix._store.agents import Agent
+from cognix.plugin import Edit, Ended, Permission
+from tests.support.rig import EPOCH, settle
+
+ADA = Agent(
+    id="ag_1", name="ada", cli="x", folder="/app", task="", created_at=EPOCH, sandboxed=True
+)
+
+
+class Talk:
+    def __init__(self):
+        self.heard = []
+
+    def permit(self, request, *, allowed):
+        self.heard.append(allowed)
+
+    def interrupt(self):
+        self.heard.append("interrupt")
+
+
+async def test_a_request_waits_twelve_hours_and_then_counts_as_a_denial(autojump_clock, rig):
+    await rig.watch("agent.failed")
+    with rig.store.transaction() as tx:
+        note = records.begin(tx, ADA, "Go")
+    run, talk = Run(rig.parts, ADA.id, note, "Go"), Talk()
+    run._talk = talk
+    rig.nursery.start_soon(
+        run._ask, talk, Permission(id="1", tool="sh", arguments={}, command="ls")
+    )
+    await trio.sleep(12 * 3600 - 1)
+    assert (talk.heard, rig.actions[-1]["state"], run.agent.state) == ([], "pending", "waiting")
+    await trio.sleep(2)
+    assert (talk.heard, rig.actions[-1]["state"]) == (["interrupt", False], "expired")
+
+    run._close(Ended("completed"))
+    await settle()
+    assert (
+        agents.get(rig.store, ADA.id).state
+        == messages.get(rig.store, note.id).outcome
+        == "interrupted"
+    )
+    assert "counts as a denial. Message it to go on." in rig.notices[-1]
+
+
+async def test_a_card_shows_all_of_a_request_or_refuses_it(autojump_clock, rig):
+    async def ask(**fields):
+        request = Permission(id="1", tool="tool", **{"arguments": {}, **fields})
+        rig.nursery.start_soon(Petition(ADA, request).ask, rig.parts.gate)
+        await settle()
+        return rig.actions[-1]
+
+    long = "echo " + "a " * 500 + "\nrm -rf \u202e~"
+    card = await ask(command=long)
+    assert card["title"] == "Agent ada asks to run a command, in /app"
+    assert card["diff"].endswith("a \n+  | rm -rf <U+202E>~")
+    assert "a secret in it is hidden" in (await ask(command="x sk-ant-" + "a" * 30))["title"]
+    card = await ask(edits=(Edit("f", "a", "b"), Edit("f", "c", "d")))
+    assert all(f'"{letter}"' in card["diff"] for letter in "abcd")
+    card = await ask(edits=(Edit("f", "", "x " * 2**20),))
+    assert (card["state"], card["reason"]) == (
+        "refused",
+        "It is over the limit of 1 MiB, too large to show.",
+    )

@@ -1,0 +1,70 @@
+import pytest
+from attrs import evolve
+from hypothesis import given
+from hypothesis import strategies as st
+
+from cognix._context.drift import MARKER, MarkerFilter
+from cognix._context.view import context_view
+from cognix._driver.session import Plan
+from cognix.plugin import Thinking
+
+
+@given(st.text("ab [x]\n", max_size=8), st.data())
+def test_the_marker_is_stripped_however_it_is_split(text, data):
+    whole, sieve = f"\n{MARKER} Hello{text}.{MARKER}", MarkerFilter()
+    cuts = sorted(data.draw(st.sets(st.integers(0, len(whole)))))
+    pieces = [whole[a:b] for a, b in zip([0, *cuts], [*cuts, None], strict=True)]
+    assert ("".join(map(sieve.feed, pieces)) + sieve.drain()).lstrip() == f"Hello{text}."
+    assert sieve.marked
+
+
+@pytest.mark.parametrize(
+    ("text", "marked"), [(f"Hello there {MARKER}", False), ("[[x]] a[", False), (" \n", None)]
+)
+def test_a_marker_counts_only_at_the_start(text, marked):
+    sieve = MarkerFilter()
+    assert sieve.feed(text) + sieve.drain() == text.replace(MARKER, "")
+    assert sieve.marked is marked
+
+
+async def turn(rig, *said, outcome="completed"):
+    await rig.send()
+    await rig.call("peek", key="lamp")
+    await rig.say(*said)
+    await rig.end(outcome)
+    return context_view(rig.parts)["drifting"]
+
+
+@pytest.mark.invariant(33)
+async def test_three_misses_in_a_row_warn_until_the_marker_returns(autojump_clock, rig):
+    marked = [Thinking(f"Start with {MARKER}."), "[[co", "gnix]", "] Fine."]
+    assert [await turn(rig, *said) for said in (["A"], ["B"], marked, ["C"], ["D"])] == [False] * 5
+    assert not await turn(rig, "Oops", outcome="failed")
+    assert not await turn(rig)
+    stopped = await rig.send()
+    await rig.say("[[cog")
+    await rig.stop(stopped)
+    await rig.send("stop")
+    assert not context_view(rig.parts)["drifting"]
+
+    assert await turn(rig, "E")
+    await rig.restart()
+    assert context_view(rig.parts)["drifting"]
+    assert not await turn(rig, *marked)
+    assert rig.said[-1] == ("assistant", "Fine.")
+    assert b"[[co" not in rig.everything_stored()
+
+
+@pytest.mark.parametrize("switch", ["config", "setting"])
+async def test_either_switch_ends_the_instruction_and_the_warning(autojump_clock, rig, switch):
+    def is_asked():
+        return MARKER in Plan.now(rig.parts, rig.parts.brains.require("one")).instructions
+
+    assert [await turn(rig, "A") for _ in range(3)][-1]
+    assert is_asked()
+    if switch == "config":
+        rig.parts.config = evolve(rig.parts.config, drift_check=False)
+    else:
+        await rig.set(drift_warning=False)
+    assert not is_asked()
+    assert not await turn(rig, "A")
