@@ -204,6 +204,31 @@ def test_typed_text_survives_a_restart_on_another_port(chat, service):
     assert sent(service) == ["half a thought"]
 
 
+def test_a_chat_left_open_does_not_start_a_service_that_was_stopped(chat, service):
+    service.send(script(["say", "So far.\n\n"], ["wait"]))
+    chat.sees("So far.")
+    service.stop()
+    chat.sees("The service went away")
+    chat.press(CTRL_D)
+
+    assert chat.exit_status() == 0
+    assert not (service.home / "service.json").exists()
+
+
+def test_a_message_is_edited_on_the_line_and_others_say_where_they_came_from(chat, shell, service):
+    service.ask("tea at five")
+    chat.sees("› tea at five  (via api)")
+    first = service.thread()["messages"][0]["id"]
+    chat.enter("/edit")
+    chat.sees(f"› /edit {first} tea at five")
+    chat.enter(" past")
+    chat.sees("› tea at five past  (edited)")
+    assert shell("ask", "--edit", "last", "no tea")[0] == 0
+
+    owners = [m for m in service.thread()["messages"] if m["role"] == "owner"]
+    assert [m["edits"] for m in owners] == [None, first, owners[1]["id"]]
+
+
 def test_a_message_starts_the_service_again_or_stays_if_it_cannot(chat, service):
     service.stop()
     config = service.home / "config.toml"
@@ -227,7 +252,9 @@ def test_retry_goes_on_after_a_sign_in(chat, service):
     (service.home / "fake.login").touch()
     chat.enter("/retry")
 
-    assert "Waiting for you" not in chat.until(lambda shown: shown.endswith("  OK\n\n›"))
+    assert "Waiting for you" not in chat.until(
+        lambda shown: re.search(r"  OK\n\n.*of context\n›\Z", shown)
+    )
 
 
 def test_the_persona_opens_in_the_editor(terminal, service, tmp_path):

@@ -21,18 +21,19 @@ def service(model, tmp_path):
         yield service
 
 
-def test_claude_code_retries_raises_a_card_and_meets_its_limit(model, terminal):
+def test_claude_code_retries_raises_a_card_and_meets_its_limit(model, service, terminal):
     resets = datetime.now(UTC).replace(second=0, microsecond=0) + timedelta(hours=2)
     remember = CallTool("memory_add", {"text": "Tea at five"})
     model.script(Refuse(529, "Overloaded"), remember, Say("Noted."), UsageLimit(resets))
-    chat = terminal(TZ="EAST-3")
+    service.call("PATCH", "/settings", {"timezone": "Etc/GMT-3"})
+    chat = terminal()
     chat.until(lambda shown: "Claude Code" in shown and shown.endswith("›"))
 
     chat.enter("Remember my tea")
     chat.sees("· Retrying", "┃ +Tea at five")
     chat.enter("/confirm")
-    chat.until(lambda shown: shown.endswith("Noted.\n\n›"))
+    chat.until(lambda shown: "Noted." in shown and shown.endswith("of context\n›"))
     chat.enter("More")
 
     here = resets.astimezone(timezone(timedelta(hours=3)))
-    assert "/continue" not in chat.sees("! The provider's usage limit", f"{here:%H:%M}, your time")
+    assert "/continue" not in chat.sees("! The provider's usage limit", f"{here:%H:%M}")

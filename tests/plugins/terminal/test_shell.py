@@ -1,9 +1,11 @@
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
 
-from cognix_plugins.surfaces.terminal._usage import SHELL_TWINS, USAGE
+from cognix_plugins.surfaces.terminal._commands import COMMANDS
+from cognix_plugins.surfaces.terminal._usage import USAGE
 from tests.support.agent import script
 
 
@@ -17,10 +19,11 @@ def test_the_entry_module_imports_nothing_heavy():
 
 def test_the_manual_lists_every_command():
     manual = (Path(__file__).parents[3] / "docs/terminal.md").read_text().replace("\\|", "|")
+    in_shell = {command.name for command in COMMANDS}
 
     for name, (arguments, summary) in USAGE.items():
         usage = f"/{name} {arguments}".strip()
-        assert f"| `{usage}` | {summary[:-1]} |{' shell' * (name in SHELL_TWINS)} |" in manual
+        assert f"| `{usage}` | {summary[:-1]} |{' shell' * (name in in_shell)} |" in manual
 
 
 def test_every_command_answers_in_an_empty_home(shell):
@@ -106,6 +109,21 @@ def test_gaps_spend_activity_and_tokens_show_a_turns_traces(shell, service):
     service.ask("A warm brain holds a token")
     assert shell("tokens", "revoke", shell("tokens")[1].split()[0])[0] == 0
     assert service.call("GET", "/tokens")["tokens"] == []
+
+
+def test_a_link_is_shared_listed_and_revoked(shell, service):
+    service.ask("where are the llamas?")
+    status, url, advice = shell("share", "for", "Ana")
+    assert status == 0
+    assert "llamas" in service.http.get(url.strip(), headers={"Authorization": ""}).text
+
+    [link] = [
+        token for token in service.call("GET", "/tokens")["tokens"] if token["scope"] == "read"
+    ]
+    assert f"cognix tokens revoke {link['id']}" in advice
+    out = shell(stdin=f"/tokens add notify hook\n/tokens\n/tokens revoke {link['id']}".encode())[1]
+    assert re.search(r"read .* for Ana\n.* notify .* hook\n", out)
+    assert service.http.get(url.strip()).is_client_error
 
 
 def test_confirm_draws_the_card_and_asks(terminal, shell, service):

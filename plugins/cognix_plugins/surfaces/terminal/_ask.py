@@ -13,8 +13,11 @@ from cognix.plugin import JsonObject
 
 from . import _cards
 from ._desk import PROBLEMS, Desk, Mistake, agrees
-from ._screen import Screen, local_time
+from ._notices import explain_route
+from ._records import own_message
+from ._screen import Screen
 from ._transcript import Transcript
+from ._watches import reminder
 
 _PATIENCE_SECONDS = 15
 """How long a service that went away has to come back."""
@@ -24,7 +27,7 @@ _INTERRUPTED = 128 + signal.SIGINT
 class Question:
     """One message, followed to the end of its turn."""
 
-    def __init__(self, client: Client, *, as_json: bool) -> None:
+    def __init__(self, client: Client, *, as_json: bool = False) -> None:
         self._client = client
         self._answers = Screen(io.StringIO() if as_json else sys.stdout)
         one_screen = self._answers.is_terminal and sys.stderr.isatty()
@@ -32,21 +35,34 @@ class Question:
         self._as_json = as_json
         self._sent: JsonObject = {}
         self._interrupted = False
+        self._watch_changed = False
         self._tasks: set[asyncio.Task[None]] = set()
         self._prompt: tuple[str, asyncio.Task[None]] | None = None
 
-    async def ask(self, text: str) -> int:
+    async def ask(self, text: str, edits: str | None = None) -> int:
         """Returns the exit status."""
-        for warning in (await self._desk.get("/health"))["warnings"]:
+        body: JsonObject = {"text": text, "enqueue": True}
+        if edits:
+            body["edits"] = (await own_message(self._desk, edits))["id"]
+        return await self._run("/messages", body)
+
+    async def remind(self, words: str) -> int:
+        """A reply that only asks for the time is completed too, yet it has set nothing."""
+        return await self.ask(reminder(words)) or (0 if self._watch_changed else 1)
+
+    async def explain(self, notice_id: str) -> int:
+        return await self._run(await explain_route(self._desk, notice_id), None)
+
+    async def _run(self, route: str, body: JsonObject | None) -> int:
+        for warning in (await self._desk.read_status())["health"]["warnings"]:
             self._desk.screen.warn(warning)
         before = await self._desk.get("/thread", limit=1)
         pressed = asyncio.Event()
         asyncio.get_running_loop().add_signal_handler(signal.SIGINT, pressed.set)
-        body = {"text": text, "enqueue": True}
-        self._sent = await self._client.request("POST", "/messages", json=body)
+        self._sent = await self._client.request("POST", route, json=body)
         self._spawn(self._stop_when(pressed))
         if self._sent["queued"]:
-            self._desk.screen.hint(_why_queued(before))
+            self._desk.screen.hint(_why_queued(self._desk, before))
         try:
             reply = await self._follow(before["cursor"])
         except TimeoutError:
@@ -67,6 +83,7 @@ class Question:
         async with asyncio.timeout(None) as patience, aclosing(self._client.events(cursor)) as feed:
             async for event in feed:
                 await transcript.apply(event)
+                self._watch_changed |= event.name == "watch.changed"
                 if not transcript.connected:
                     patience.reschedule(asyncio.get_running_loop().time() + _PATIENCE_SECONDS)
                     continue
@@ -75,13 +92,12 @@ class Question:
                 if last is None and event.name not in ("message.text", "message.step"):
                     last = await self._thread_if_over()
                 if last is not None and event.cursor >= last["cursor"]:
-                    replies = [m for m in last["messages"] if m["turn"] == turn and m["outcome"]]
-                    return replies[-1] if replies else None
+                    return transcript.last_reply
         raise AssertionError("events never end")
 
     async def _thread_if_over(self) -> JsonObject | None:
         with suppress(NotRunningError):
-            thread: JsonObject = await self._desk.get("/thread")
+            thread: JsonObject = await self._desk.get("/thread", limit=1)
             if self._sent["turn"] not in [thread["turn"], *(e["turn"] for e in thread["queue"])]:
                 return thread
         return None
@@ -136,9 +152,9 @@ class Question:
             self._desk.screen.warn(str(problem))
 
 
-def _why_queued(thread: JsonObject) -> str:
+def _why_queued(desk: Desk, thread: JsonObject) -> str:
     if thread["held_until"]:
-        return f"Queued until the usage limit lifts, at {local_time(thread['held_until'])}."
+        return f"Queued until the usage limit lifts, at {desk.time(thread['held_until'])}."
     return {
         "waiting_approval": "Queued behind a card. `cognix confirm` shows it.",
         "waiting_credential": "Queued behind a turn that waits for a sign-in. `cognix` shows it.",

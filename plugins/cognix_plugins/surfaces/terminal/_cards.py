@@ -8,7 +8,7 @@ from rich.text import Text
 from cognix.plugin import JsonObject
 
 from ._desk import Desk, Mistake, agrees, item
-from ._screen import local_time, styled
+from ._screen import styled
 
 _DIFF_HEAD = re.compile(r"\A--- .*\n\+\+\+ .*\n@@ .*\n")
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "dim"}
@@ -18,10 +18,9 @@ _ACTIVITY_ROWS = 20
 
 def draw(desk: Desk, action: JsonObject) -> None:
     """Print an action whole: however long it is, the scrollback has the rest."""
-    arguments = json.dumps(action["call"]["arguments"], ensure_ascii=False)
-    if len(arguments) > _ONE_LINE_CALL:
-        arguments = json.dumps(action["call"]["arguments"], ensure_ascii=False, indent=2)
-    body = [styled((action["call"]["tool"], "bold"), (f" {arguments}", ""))]
+    call = action["call"]
+    arguments = (_as_lines if action["agent"] else _as_json)(call["arguments"])
+    body = [styled((call["tool"], "bold"), (arguments, ""))]
     if diff := action["diff"]:
         lines = _DIFF_HEAD.sub("", diff).rstrip("\n").split("\n")
         body += [Text(), *(styled((line, _DIFF_STYLES.get(line[:1], ""))) for line in lines)]
@@ -29,9 +28,10 @@ def draw(desk: Desk, action: JsonObject) -> None:
     action_id, prefix = action["id"], desk.prefix
     if action["state"] == "pending":
         desk.shown.add(action_id)
-        expiry = f" · expires {local_time(action['expires_at'])}" if action["expires_at"] else ""
+        expiry = f" · expires {desk.time(action['expires_at'])}" if action["expires_at"] else ""
         foot = f"{prefix}confirm {action_id} · {prefix}deny {action_id}{expiry}"
-        desk.screen.frame(f"Confirm: {action['title']}", body, foot, style="magenta")
+        asker = " for an automation" if action["beside"] and not action["agent"] else ""
+        desk.screen.frame(f"Confirm{asker}: {action['title']}", body, foot, style="magenta")
     else:
         foot = " · ".join(filter(None, [verdict(action), action["by"], undo_hint(desk, action)]))
         desk.screen.frame(action["title"], body, foot, style="blue")
@@ -95,7 +95,7 @@ async def activity(desk: Desk, words: str) -> None:
     actions = (await desk.get("/actions", limit=_ACTIVITY_ROWS))["actions"]
     desk.screen.table(
         (
-            (a["id"], local_time(a["created_at"]), a["state"], f"{a['title']}\n{a['by']}")
+            (a["id"], desk.time(a["created_at"]), a["state"], f"{a['title']}\n{a['by']}")
             for a in actions
         ),
         empty="Cognix has not changed anything yet.",
@@ -103,6 +103,20 @@ async def activity(desk: Desk, words: str) -> None:
     if actions:
         desk.screen.hint(f"{desk.prefix}activity ID shows the call and its diff.")
     return None
+
+
+def _as_json(arguments: JsonObject) -> str:
+    indent = 2 if len(json.dumps(arguments, ensure_ascii=False)) > _ONE_LINE_CALL else None
+    return f" {json.dumps(arguments, ensure_ascii=False, indent=indent)}"
+
+
+def _as_lines(arguments: JsonObject) -> str:
+    """An agent's command as the shell will get it, with no JSON escapes to see through."""
+    lines = []
+    for name, value in arguments.items():
+        text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+        lines.append(f"{name}: {text}".replace("\n", "\n    "))
+    return "".join(f"\n{line}" for line in lines)
 
 
 async def _card(desk: Desk, name: str, words: str) -> JsonObject:
@@ -120,7 +134,9 @@ async def _card(desk: Desk, name: str, words: str) -> JsonObject:
 
 async def _has_read(desk: Desk, card: JsonObject, *, named: bool) -> bool:
     """Whether the owner's word can be taken for this very card. Draws it if there is doubt."""
-    if desk.in_chat and card["id"] in (desk.shown if named else desk.seen):
+    # A card beside the thread comes unasked and waits for hours: a bare word may be for another.
+    readable = desk.shown if named else () if card["beside"] else desk.seen
+    if desk.in_chat and card["id"] in readable:
         return True
     draw(desk, card)
     if desk.in_chat:

@@ -27,7 +27,8 @@ def chat() -> None:
 @click.command()
 @click.argument("words", metavar="TEXT", nargs=-1, required=True)
 @click.option("--json", "as_json", is_flag=True, help="Print only the reply message, as JSON.")
-def ask(words: tuple[str, ...], as_json: bool) -> None:
+@click.option("--edit", metavar="ID", help="TEXT replaces this message of yours; ID may be `last`.")
+def ask(words: tuple[str, ...], as_json: bool, edit: str | None) -> None:
     """Ask one question and print the answer.
 
     With - for TEXT, the question is read from standard input. The exit status is 0 only if the
@@ -38,7 +39,27 @@ def ask(words: tuple[str, ...], as_json: bool) -> None:
     text = decode_text(sys.stdin.buffer.read()) if words == ("-",) else _joined(words)
     if not text.strip():
         raise click.UsageError("The question is empty.")
-    _run(lambda client: Question(client, as_json=as_json).ask(text))
+    _run(lambda client: Question(client, as_json=as_json).ask(text, edit))
+
+
+@click.command()
+@click.argument("words", metavar=USAGE["remind"][0], nargs=-1, required=True)
+def remind(words: tuple[str, ...]) -> None:
+    """Set a reminder, with no model.
+
+    For example: cognix remind "in 20 minutes to stretch"
+    """
+    from ._ask import Question
+
+    _run(lambda client: Question(client).remind(_joined(words)))
+
+
+@click.command(help=USAGE["explain"][1])
+@click.argument("notice", metavar=USAGE["explain"][0], default="")
+def explain(notice: str) -> None:
+    from ._ask import Question
+
+    _run(lambda client: Question(client).explain(_decoded(notice)))
 
 
 def _shell_twin(name: str) -> click.Command:
@@ -49,14 +70,18 @@ def _shell_twin(name: str) -> click.Command:
     def twin(words: tuple[str, ...]) -> None:
         from ._verbs import run_in_shell
 
-        _run(lambda client: run_in_shell(client, name, _joined(words)))
+        _run(lambda client: run_in_shell(client, name, [*map(_decoded, words)]))
 
     return twin
 
 
 def _joined(words: tuple[str, ...]) -> str:
-    """Arguments as one text, even if the shell passed bytes that are not UTF-8."""
-    return decode_text(os.fsencode(" ".join(words)))
+    return _decoded(" ".join(words))
+
+
+def _decoded(argument: str) -> str:
+    """The shell may have passed bytes that are not UTF-8."""
+    return decode_text(os.fsencode(argument))
 
 
 def _run(work: Callable[["Client"], Awaitable[int | None]]) -> None:
@@ -64,11 +89,12 @@ def _run(work: Callable[["Client"], Awaitable[int | None]]) -> None:
 
     from cognix.client import connect
 
-    from ._desk import PROBLEMS
+    from ._desk import PROBLEMS, start_service
     from ._screen import clean
 
     async def connected() -> int | None:
-        async with connect(surface="terminal", start=True) as client:
+        await start_service()
+        async with connect(surface="terminal") as client:
             return await work(client)
 
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -79,4 +105,4 @@ def _run(work: Callable[["Client"], Awaitable[int | None]]) -> None:
         raise click.ClickException(clean(str(problem))) from problem
 
 
-COMMANDS = (chat, ask, *map(_shell_twin, SHELL_TWINS))
+COMMANDS = (chat, ask, remind, explain, *map(_shell_twin, SHELL_TWINS))

@@ -1,16 +1,21 @@
 """What a command has to work with, in the chat or in the shell."""
 
 import asyncio
+import difflib
 import sys
 import termios
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import datetime
 from typing import Any
 from urllib.parse import quote
+from zoneinfo import ZoneInfo
 
 import click
 from attrs import Factory, define
 
-from cognix.client import ApiError, Client, NotRunningError
-from cognix.plugin import decode_text
+from cognix.client import ApiError, Client, NotRunningError, connect
+from cognix.plugin import JsonObject, decode_text
 
 from ._screen import Screen, clean
 from ._usage import USAGE
@@ -33,6 +38,8 @@ class Desk:
     """The ids of the cards that have been drawn."""
     seen: frozenset[str] = frozenset()
     """Those that were drawn before the owner began to type the command at hand."""
+    zone: ZoneInfo | None = None
+    """The owner's time zone; until that is known, the machine's."""
 
     @property
     def prefix(self) -> str:
@@ -43,11 +50,41 @@ class Desk:
     def interactive(self) -> bool:
         return sys.stdin.isatty() and self.screen.is_terminal
 
+    @property
+    def aside(self) -> Screen:
+        """For a remark that a script must not take for the result."""
+        return self.screen if self.in_chat or self.screen.is_terminal else Screen(sys.stderr)
+
+    def time(self, timestamp: str) -> str:
+        """A time from the service on the owner's clock, with its date unless that is today."""
+        moment = datetime.fromisoformat(timestamp).astimezone(self.zone)
+        today = datetime.now().astimezone(self.zone).date()
+        return moment.strftime("%H:%M" if moment.date() == today else "%Y-%m-%d %H:%M")
+
+    async def read_status(self) -> JsonObject:
+        """Also learns the owner's time zone."""
+        status: JsonObject = await self.get("/status")
+        with suppress(KeyError, ValueError):  # the machine's own zone may have no name
+            self.zone = ZoneInfo(status["timezone"])
+        return status
+
     async def get(self, path: str, **params: str | int) -> Any:
         return await self.client.request("GET", path, params=params)
 
     def misuse(self, name: str) -> Mistake:
         return Mistake(f"Usage: {self.prefix}{name} {USAGE[name][0]}".rstrip())
+
+
+async def start_service() -> None:
+    """Only for what the owner types. A read that an event sets off must not undo their stop."""
+    async with connect(start=True):
+        pass
+
+
+def unknown(what: str, typed: str, known: Iterable[str], lister: str) -> Mistake:
+    near = difflib.get_close_matches(typed, known, n=1)
+    advice = f"Did you mean {near[0]}?" if near else f"{lister} lists them."
+    return Mistake(f"There is no {what} {typed}. {advice}")
 
 
 def item(collection: str, item_id: str) -> str:

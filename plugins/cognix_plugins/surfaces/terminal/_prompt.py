@@ -1,14 +1,12 @@
 """The chat's live rows: a status line and the text being typed. All above them is scrollback."""
 
 import asyncio
-from collections.abc import Iterable
+import time
 from contextlib import suppress
-from datetime import UTC, datetime
 from pathlib import Path
 
 from prompt_toolkit import PromptSession
 from prompt_toolkit.buffer import Buffer
-from prompt_toolkit.completion import CompleteEvent, Completer, Completion
 from prompt_toolkit.document import Document
 from prompt_toolkit.filters import Condition, has_focus
 from prompt_toolkit.formatted_text import StyleAndTextTuples
@@ -17,14 +15,13 @@ from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 
 from cognix.plugin import redact
 
+from . import _status
+from ._completion import Commands
 from ._desk import PROBLEMS
-from ._screen import clean, one_line
+from ._screen import clean
 from ._session import COMMAND, Session
-from ._transcript import Transcript
-from ._usage import USAGE
 
-_SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
-_TICK_SECONDS = 0.2
+_PRESENCE_SECONDS = 30
 
 
 class _History(FileHistory):
@@ -38,23 +35,6 @@ class _History(FileHistory):
         super().store_string(redact(string))
 
 
-class _Commands(Completer):
-    def __init__(self, transcript: Transcript) -> None:
-        self._transcript = transcript
-
-    def get_completions(self, document: Document, event: CompleteEvent) -> Iterable[Completion]:
-        command, space, rest = document.text_before_cursor.partition(" ")
-        if not space:
-            typed, choices = command, {f"/{name}": about for name, (_, about) in USAGE.items()}
-        elif command in ("/confirm", "/deny", "/show"):
-            typed, choices = rest, {key: c["title"] for key, c in self._transcript.cards.items()}
-        else:
-            return
-        for choice, about in choices.items():
-            if choice.startswith(typed) and (typed or space):
-                yield Completion(choice, -len(typed), display_meta=clean(one_line(about)))
-
-
 class Prompt:
     """Stays open while lines are carried out, so the owner can always type, and always stop."""
 
@@ -66,12 +46,13 @@ class Prompt:
         self._seen: frozenset[str] | None = None
         self._stopping: str | None = None
         self._leaving = False
+        self._present_at = 0.0
         self._input: PromptSession[None] = PromptSession(
             self._rows,
             multiline=True,
             prompt_continuation="  ",
             history=_History(self._desk.client.data_dir / "terminal-history"),
-            completer=_Commands(self._transcript),
+            completer=Commands(self._transcript, lambda: self._seen or frozenset()),
             complete_while_typing=Condition(lambda: self._buffer.text.startswith("/")),
             key_bindings=self._keys(),
             erase_when_done=True,
@@ -81,7 +62,9 @@ class Prompt:
         self._app = self._input.app
         # Esc also begins Alt-Enter and the arrow keys, so it is known only after a short silence.
         self._app.ttimeoutlen, self._app.timeoutlen = 0.05, 0.2
+        self._app.key_processor.before_key_press += self._show_presence
         session.on_change = self._app.invalidate
+        session.on_offer = self._offer
 
     async def run(self) -> None:
         """Until the owner leaves."""
@@ -99,8 +82,17 @@ class Prompt:
             if is_command and line != "/quit":
                 self._desk.screen.show(redact(line), style="dim", mark="›")
             if not await self._session.submit(line) and not is_command:
-                self._buffer.document = Document("\n".join(filter(None, [line, self._buffer.text])))
+                self._offer(line)
         self._close()
+
+    def _offer(self, line: str) -> None:
+        self._buffer.document = Document("\n".join(filter(None, [line, self._buffer.text])))
+
+    def _show_presence(self, _: object) -> None:
+        # The wall clock, because a monotonic one stands still while the machine sleeps.
+        if abs(time.time() - self._present_at) >= _PRESENCE_SECONDS and self._transcript.connected:
+            self._present_at = time.time()
+            self._app.create_background_task(self._session.show_presence())
 
     def _close(self) -> None:
         if self._app.is_running and not self._app.is_done:
@@ -108,7 +100,7 @@ class Prompt:
 
     async def _tick(self) -> None:
         while True:
-            await asyncio.sleep(_TICK_SECONDS)
+            await asyncio.sleep(_status.TICK_SECONDS)
             if self._transcript.now["state"] == "working":
                 self._app.invalidate()
 
@@ -180,28 +172,8 @@ class Prompt:
             self._app.create_background_task(stop(turn))
 
     def _rows(self) -> StyleAndTextTuples:
-        style, status = self._status()
-        if queued := len(self._transcript.queue):
-            status = " · ".join(filter(None, [status, f"{queued} queued"]))
-        return [(style, f"\n{clean(status)}\n" if status else "\n"), ("bold ansicyan", "› ")]
-
-    def _status(self) -> tuple[str, str]:
-        now, cards = self._transcript.now, len(self._transcript.cards)
-        if not self._transcript.connected:
-            return "ansiyellow", "! Reconnecting · sending a message starts the service again"
-        waiting = f"{cards} cards wait" if cards > 1 else "A card waits" if cards else ""
-        if now["state"] == "working":
-            started = datetime.fromisoformat(now["started_at"])
-            seconds = max((datetime.now(UTC) - started).total_seconds(), 0)
-            spinner = _SPINNER[int(seconds / _TICK_SECONDS) % len(_SPINNER)]
-            verb = "Stopping" if self._stopping == now["turn"] else self._transcript.verb
-            parts = [f"{spinner} {one_line(verb, 45)}", _elapsed(seconds), "Esc to stop", waiting]
-            return "ansicyan", " · ".join(filter(None, parts))
-        if now["state"] == "waiting_credential":
-            return "ansiyellow", "! Waiting for you to sign in · /retry or /cancel"
-        return "ansimagenta", waiting and f"? {waiting} for you · /confirm, /deny or /show"
-
-
-def _elapsed(seconds: float) -> str:
-    minutes, rest = divmod(int(seconds), 60)
-    return f"{minutes}m {rest:02}s" if minutes else f"{rest}s"
+        rows = _status.rows(
+            self._transcript, stopping=self._stopping == self._transcript.now["turn"]
+        )
+        above: StyleAndTextTuples = [(style, f"{clean(text)}\n") for style, text in rows]
+        return [("", "\n"), *above, ("bold ansicyan", "› ")]

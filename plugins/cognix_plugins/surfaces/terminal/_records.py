@@ -6,12 +6,13 @@ import sys
 from datetime import datetime
 from pathlib import Path
 
-from cognix.plugin import decode_text
+from cognix.plugin import JsonObject, decode_text
 
 from ._desk import Desk, Mistake, edit, item, split_word
-from ._screen import clean, local_time, one_line, styled
+from ._screen import clean, one_line, styled
 
 _EXCERPT = 240
+_RECENT_MESSAGES = 200
 _LARGEST_FILE = 16 * 1024 * 1024
 """More than the service takes: this only keeps a wrong file out of memory."""
 
@@ -33,7 +34,7 @@ async def gaps(desk: Desk, words: str) -> None:
             found = (await desk.get("/gaps"))["gaps"]
             desk.screen.table(
                 (
-                    (g["id"], local_time(g["asked_at"]), f"{g['count']}×", g["question"])
+                    (g["id"], desk.time(g["asked_at"]), f"{g['count']}×", g["question"])
                     for g in found
                 ),
                 empty="No question has gone unanswered.",
@@ -51,9 +52,10 @@ async def search(desk: Desk, words: str) -> None:
     desk.screen.table(
         (
             (
-                local_time(result["created_at"]),
+                desk.time(result["created_at"]),
                 "you" if result["role"] == "owner" else "Cognix",
                 _around(result["text"], words.split()[0]),
+                result["id"] if result["role"] == "owner" else "",
             )
             for result in results
         ),
@@ -117,6 +119,18 @@ async def artifacts(desk: Desk, words: str) -> None:
             await _delete(desk, "artifacts", artifact_id)
         case _:
             raise desk.misuse("artifacts")
+
+
+async def own_message(desk: Desk, message_id: str) -> JsonObject:
+    """The owner's message with that id, which may be `last`."""
+    if message_id == "last":
+        messages = (await desk.get("/thread", limit=_RECENT_MESSAGES))["messages"]
+    else:
+        messages = [await desk.get(item("messages", message_id))]
+    own: list[JsonObject] = [message for message in messages if message["role"] == "owner"]
+    if not own:
+        raise Mistake(f"`{message_id}` names no message of yours.")
+    return own[-1]
 
 
 async def _edit_fact(desk: Desk, fact_id: str, text: str) -> None:

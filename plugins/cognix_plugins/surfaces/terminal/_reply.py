@@ -74,8 +74,8 @@ class Reply:
             self._print_thinking()
             if not _is_retry(step):
                 self._print_text()
-        line = _step_line(step)
-        if line and (before is None or line != _step_line(before)):
+        line = self._describe(step)
+        if line and (before is None or line != self._describe(before)):
             self._aside.show(line, style="dim", mark="·", group="steps")
 
     def catch_up(self, message: JsonObject) -> None:
@@ -86,11 +86,15 @@ class Reply:
         if message["outcome"] is None:
             self.add_text("text", 0, message["text"])
 
+    def flush(self) -> None:
+        """Print what waits for its block to close."""
+        self._print_thinking()
+        self._print_text()
+
     def finish(self, message: JsonObject) -> None:
         self.catch_up(message)
-        self._print_thinking()
         self._text.replace(message["text"])
-        self._print_text()
+        self.flush()
         if self._streams and message["text"] and not message["text"].endswith("\n"):
             self._screen.stream("\n")
         lead = "Looked at" if message["unanswered"] else "Source"
@@ -108,6 +112,10 @@ class Reply:
                 mark="?",
             )
 
+    def _describe(self, step: JsonObject) -> str:
+        """Empty if a card or a receipt speaks for the step."""
+        return "" if step["action"] else step_line(step)
+
     def _print_thinking(self, *, whole_blocks: bool = False) -> None:
         text = self._thinking.take(whole_blocks=whole_blocks).strip()
         if text and self._shows_thinking:
@@ -123,25 +131,28 @@ class Reply:
 
 def show_links(screen: Screen, message: JsonObject, prefix: str, *, group: str) -> None:
     for link in message["links"]:
-        name = own_screen(link)
-        target = f"{prefix}{name}" if name else link["url"]
-        line = styled((f"Show me {link['title']}: ", ""), (target, "cyan"))
+        line = styled((f"Show me {link['title']}: ", ""), (link_target(link, prefix), "cyan"))
         screen.show(line, mark="→", group=group)
+
+
+def link_target(link: JsonObject, prefix: str) -> str:
+    name = own_screen(link)
+    return f"{prefix}{name}" if name else str(link["url"])
 
 
 def own_screen(link: JsonObject) -> str | None:
     """The slash command that a link to one of Cognix's own screens stands for."""
     scheme, _, name = str(link["url"]).partition(":")
-    return name if scheme == "cognix" and name in SCREENS else None
+    return SCREENS.get(name) if scheme == "cognix" else None
 
 
 def _is_retry(step: JsonObject) -> bool:
     return bool(step["tool"] == "retry")
 
 
-def _step_line(step: JsonObject) -> str:
-    """Empty while the status line speaks for the step, and if a card or a receipt does."""
-    if step["action"] or not (_is_retry(step) or step["state"] in _STEP_ENDINGS):
+def step_line(step: JsonObject) -> str:
+    """Empty while the status line speaks for the step."""
+    if not (_is_retry(step) or step["state"] in _STEP_ENDINGS):
         return ""
     ending = "" if _is_retry(step) else _STEP_ENDINGS[step["state"]]
     summary = f" · {one_line(step['summary'], 200)}" if step["summary"] else ""

@@ -5,8 +5,7 @@ that margin, so no text can pass for a card, a receipt or the owner.
 """
 
 import unicodedata
-from collections.abc import Iterable, Sequence
-from datetime import datetime
+from collections.abc import Callable, Iterable, Sequence
 from itertools import chain, repeat
 from typing import IO
 
@@ -43,15 +42,10 @@ def one_line(text: str, width: int = 100) -> str:
     return line if len(line) <= width else f"{line[: width - 1]}…"
 
 
-def local_time(timestamp: str) -> str:
-    """A time from the service on the owner's clock, with its date unless that is today."""
-    moment = datetime.fromisoformat(timestamp).astimezone()
-    today = datetime.now().astimezone().date()
-    return moment.strftime("%H:%M" if moment.date() == today else "%Y-%m-%d %H:%M")
-
-
 class Screen:
     """Prints blocks, one under the other, and never redraws one."""
+
+    _margin_columns = 2
 
     def __init__(self, file: IO[str], *, margin: bool = False) -> None:
         """Without `margin`, output for a pipe has no margin where it has no mark."""
@@ -92,12 +86,18 @@ class Screen:
             column.overflow = "fold"
         self.show(table if table.rows else empty)
 
-    def frame(self, head: str, body: Iterable[Text], foot: str, *, style: str) -> None:
+    def frame(
+        self, head: str, body: Iterable[Text], foot: str, *, style: str, bars: str = "┏┃┗"
+    ) -> None:
         """Print a block with an unbroken bar in the margin."""
         parts = [styled((head, f"bold {style}")), *body, styled((foot, style))]
         lines = [line for part in parts for line in self._lines(part, "")]
-        margins = ["┏ ", *["┃ "] * (len(lines) - 2), "┗ "]
+        margins = [f"{bar} " for bar in bars[0] + bars[1] * (len(lines) - 2) + bars[2]]
         self._print(zip(margins, lines, strict=True), style, "")
+
+    def show_unbroken(self, word: str) -> None:
+        """Print a link or a token of our own on one line, so that it can be copied."""
+        self._print([(self._margin, styled((word, "cyan")))], "", "")
 
     def stream(self, text: str) -> None:
         """Write text as it is, for a pipe."""
@@ -108,14 +108,16 @@ class Screen:
     def _lines(self, content: str | RenderableType, style: str) -> list[Text]:
         if isinstance(content, str):
             content = styled((content, style))
-        options = self._console.options.update_width(max(self._console.width - 2, 1))
+        options = self._console.options.update_width(
+            max(self._console.width - self._margin_columns, 1)
+        )
         lines = [
             Text.assemble(*((segment.text, segment.style or "") for segment in segments))
             for segments in self._console.render_lines(content, options, pad=False)
         ]
         return lines or [Text()]
 
-    def _print(self, lines: Iterable[tuple[str, Text]], style: str, group: str) -> None:
+    def _print(self, lines: Iterable[tuple[str, Text]], style: str, group: object) -> None:
         block = [Text.assemble((margin, style), line) for margin, line in lines]
         for line in block:
             line.rstrip()
@@ -125,7 +127,31 @@ class Screen:
             block.pop(0)
         if not block:
             return
-        if not self._empty and not (group and group == self._group):
-            block.insert(0, Text())
+        spaced = not self._empty and not (group and group == self._group)
         self._empty, self._group = False, group
-        self._console.print(Text("\n").join(block), soft_wrap=True)
+        self._write(block, gap=[Text()] if spaced else [])
+
+    def _write(self, block: list[Text], gap: list[Text]) -> None:
+        self._console.print(Text("\n").join([*gap, *block]), soft_wrap=True)
+
+
+class Lane(Screen):
+    """One agent's part of a screen: behind a bar, and under its name again after each break."""
+
+    _margin_columns = 4
+
+    def __init__(self, screen: Screen, name: Callable[[], str]) -> None:
+        super().__init__(screen._file, margin=True)
+        self._screen = screen
+        self._name = name
+
+    def close(self, ending: str, style: str, *, reason: str) -> None:
+        """The ending stands outside the bar, where the agent's own words cannot."""
+        line = styled((self._name(), "bold blue"), (f" {ending} ", style), (reason, "dim"))
+        self._screen.show(line, style=style, mark="◇")
+
+    def _write(self, block: list[Text], gap: list[Text]) -> None:
+        lines = [("┆ ", line) for line in [*gap, *block]]
+        if self._screen._group is not self:
+            lines[: len(gap)] = [("◇ ", styled((self._name(), "bold blue")))]
+        self._screen._print(lines, "blue", self)

@@ -1,28 +1,38 @@
 """A chat without its keyboard: lines in, the thread out."""
 
 import asyncio
-import difflib
 import re
-import uuid
+import secrets
 from collections.abc import Awaitable, Callable
 from contextlib import aclosing, suppress
 
 from cognix.client import ApiError, Event
+from cognix.plugin import JsonObject
 
-from ._desk import PROBLEMS, Desk, Mistake, item, split_word
+from ._desk import PROBLEMS, Desk, Mistake, item, split_word, start_service, unknown
+from ._notices import explain_route
+from ._records import own_message
 from ._reply import own_screen
 from ._screen import one_line, styled
 from ._settings import brain_title
 from ._transcript import Transcript
 from ._usage import USAGE
 from ._verbs import VERBS
+from ._watches import reminder
 
 COMMAND = re.compile(r"/[\w?-]*(\s|$)")
 """A line that starts with a path, such as /etc/hosts, is a message."""
 
 _RECENT_MESSAGES = 6
 _BUSY = ("busy", "waiting_approval", "waiting_credential")
-_ALIASES = {"": "help", "?": "help", "exit": "quit"}
+_ALIASES = {
+    "": "help",
+    "?": "help",
+    "exit": "quit",
+    "watches": "watch",
+    "agent": "agents",
+    "compact": "summarize",
+}
 _KEYS = (
     "Enter sends · Alt-Enter, Ctrl-J or \\ then Enter adds a line · Up and Ctrl-R recall\n"
     "Esc stops · Ctrl-C clears the line, or stops · Ctrl-D leaves"
@@ -35,6 +45,8 @@ class Session:
         self.transcript = Transcript(desk)
         self.over = False
         self.on_change: Callable[[], None] = lambda: None
+        self.on_offer: Callable[[str], None] = desk.screen.show
+        """Gets a line for the owner to change and send."""
         self._changed = asyncio.Event()
         self._own_messages: set[str] = set()
         self._own_turns: set[str] = set()
@@ -45,6 +57,9 @@ class Session:
             "continue": lambda _: self._send("Continue."),
             "queue": self._queue,
             "unqueue": self._unqueue,
+            "edit": self._edit,
+            "remind": self._remind,
+            "explain": self._explain,
             "retry": lambda _: self._end_sign_in("retry"),
             "cancel": lambda _: self._end_sign_in("cancel"),
             "help": self._help,
@@ -54,15 +69,21 @@ class Session:
     async def open(self) -> None:
         with suppress(ApiError):
             await self.desk.client.request("POST", "/warm")
+        state = await self.desk.read_status()
         if not self.desk.interactive:
             await self.transcript.load(limit=1, quietly=True)
             return
-        state = await self.desk.get("/status")
         about = f" · {brain_title(state)} · {state['host']['title']} · /help"
         self.desk.screen.show(styled(("Cognix", "bold"), (about, "dim")), mark="◆", style="cyan")
         await self.transcript.load(limit=_RECENT_MESSAGES)
         for warning in state["health"]["warnings"]:
             self.desk.screen.warn(warning)
+        await self.show_presence()
+
+    async def show_presence(self) -> None:
+        """Tell the service that the owner is here, which brings the digest of what they missed."""
+        with suppress(*PROBLEMS):
+            await self.desk.client.request("POST", "/presence")
 
     async def follow(self) -> None:
         """Print the thread's events, for ever."""
@@ -82,6 +103,7 @@ class Session:
             if COMMAND.match(line):
                 await self._run(*split_word(line))
             else:
+                await start_service()
                 await self._send(line.strip(), enqueue=enqueue or line == self._refused_as_busy)
         except PROBLEMS as problem:
             self.desk.screen.warn(str(problem), group="refusal")
@@ -112,26 +134,27 @@ class Session:
     async def _run(self, command: str, words: str) -> None:
         name = _ALIASES.get(command[1:], command[1:].lower())
         if name not in USAGE:
-            near = difflib.get_close_matches(name, USAGE, n=1)
-            advice = f"Did you mean /{near[0]}?" if near else "/help lists them."
-            raise Mistake(
-                f"There is no command {command}. {advice}\n"
-                "To send it as a message, put a space before it."
-            )
+            mistake = unknown("command", command, [f"/{each}" for each in USAGE], "/help")
+            raise Mistake(f"{mistake}\nTo send it as a message, put a space before it.")
         if words and not USAGE[name][0]:
             raise self.desk.misuse(name)
+        if name not in ("help", "quit"):
+            await start_service()
         if name in VERBS:
             await VERBS[name](self.desk, words)
         else:
             await self._commands[name](words)
 
-    async def _send(self, text: str, *, enqueue: bool = False) -> None:
+    async def _send(self, text: str, *, enqueue: bool = False, **fields: str) -> None:
         # Sent again after a lost answer, a text keeps its id, so the thread holds it once.
-        message_id = self._unsent.setdefault(text, uuid.uuid4().hex)
+        message_id = self._unsent.setdefault(text, f"m_{secrets.token_hex(6)}")
         self._own_messages.add(message_id)
-        body = {"id": message_id, "text": text, "enqueue": enqueue}
+        body = {"id": message_id, "text": text, "enqueue": enqueue, **fields}
         sent = await self.desk.client.request("POST", "/messages", json=body)
         del self._unsent[text]
+        self._tell_if_queued(sent)
+
+    def _tell_if_queued(self, sent: JsonObject) -> None:
         if sent["queued"]:
             self.desk.screen.hint("Queued. /unqueue takes it back.")
 
@@ -167,6 +190,23 @@ class Session:
             raise Mistake(f"The queue has no entry {words}. /queue lists them.")
         await self.desk.client.request("DELETE", item("queue", entry["id"]))
         self.desk.screen.show(f"Taken out of the queue: {entry['text']}")
+
+    async def _edit(self, words: str) -> None:
+        message_id, text = split_word(words)
+        message = await own_message(self.desk, message_id or "last")
+        if text:
+            await self._send(text, enqueue=True, edits=message["id"])
+        else:
+            self.on_offer(f"/edit {message['id']} {message['text']}")
+
+    async def _remind(self, words: str) -> None:
+        if not words:
+            raise self.desk.misuse("remind")
+        await self._send(reminder(words), enqueue=True)
+
+    async def _explain(self, words: str) -> None:
+        route = await explain_route(self.desk, words)
+        self._tell_if_queued(await self.desk.client.request("POST", route))
 
     async def _end_sign_in(self, how: str) -> None:
         if (await self.desk.get("/thread", limit=1))["state"] != "waiting_credential":

@@ -4,8 +4,8 @@ import json
 
 from cognix.plugin import Json, JsonObject
 
-from ._desk import Desk, Mistake, edit, item, split_word
-from ._screen import local_time, one_line
+from ._desk import Desk, Mistake, edit, split_word
+from ._screen import one_line
 
 _TEXT_SETTINGS = {"brain", "model", "persona", "language", "answer_length"}
 _SWITCH_WORDS = {"on": True, "yes": True, "true": True, "off": False, "no": False, "false": False}
@@ -15,15 +15,15 @@ async def settings(desk: Desk, words: str) -> None:
     name, typed = split_word(words)
     current = _flat(await desk.get("/settings"))
     if not name:
-        desk.screen.table((key, one_line(_written(value), 50)) for key, value in current.items())
+        desk.screen.table((key, one_line(written(value), 50)) for key, value in current.items())
         desk.screen.hint(f"{desk.prefix}settings NAME VALUE changes one.")
     elif typed:
         group, dot, member = name.partition(".")
         value = _value(name, typed)
-        changed = await _change(desk, {group: {member: value} if dot else value})
-        desk.screen.show(f"{name} is now {_written(_flat(changed).get(name, changed[group]))}")
+        changed = await change(desk, {group: {member: value} if dot else value})
+        desk.screen.show(f"{name} is now {written(_flat(changed).get(name, changed[group]))}")
     elif name in current:
-        desk.screen.show(_written(current[name]))
+        desk.screen.show(written(current[name]))
     else:
         raise Mistake(f"There is no setting {name}. {desk.prefix}settings lists them.")
 
@@ -35,16 +35,16 @@ async def persona(desk: Desk, words: str) -> None:
     elif (text := words or await edit(current)) is None:
         desk.screen.show("The persona is unchanged.")
     elif text in ("", "reset"):
-        await _change(desk, {"persona": None})
+        await change(desk, {"persona": None})
         desk.screen.show("The persona is back to its default.")
     else:
-        await _change(desk, {"persona": text})
+        await change(desk, {"persona": text})
         desk.screen.show("The persona is saved.")
 
 
 async def brain(desk: Desk, words: str) -> None:
     if words:
-        await _change(desk, {"brain": _value("brain", words)})
+        await change(desk, {"brain": _value("brain", words)})
         desk.screen.show(f"Brain: {brain_title(await desk.get('/status'))}")
         await desk.client.request("POST", "/warm")
         return
@@ -57,7 +57,7 @@ async def brain(desk: Desk, words: str) -> None:
 async def model(desk: Desk, words: str) -> None:
     if words:
         words = "null" if words == "default" else words
-        await _change(desk, {"model": _value("model", words)})
+        await change(desk, {"model": _value("model", words)})
     desk.screen.show(f"Brain: {brain_title(await desk.get('/status'))}")
     if not words:
         brains = (await desk.get("/brains"))["brains"]
@@ -97,21 +97,6 @@ async def spend(desk: Desk, words: str) -> None:
     )
 
 
-async def tokens(desk: Desk, words: str) -> None:
-    match words.split():
-        case []:
-            live = (await desk.get("/tokens"))["tokens"]
-            desk.screen.table(
-                ((t["id"], t["brain"], t["principal"], local_time(t["created_at"])) for t in live),
-                empty="No brain holds a token.",
-            )
-        case ["revoke", token_id]:
-            await desk.client.request("DELETE", item("tokens", token_id))
-            desk.screen.show("Revoked.")
-        case _:
-            raise desk.misuse("tokens")
-
-
 def brain_title(state: JsonObject) -> str:
     if (active := state["brain"]) is None:
         return "no brain"
@@ -131,7 +116,7 @@ def _readiness(entry: JsonObject) -> str:
     return ", ".join(filter(None, facts))
 
 
-async def _change(desk: Desk, changes: JsonObject) -> JsonObject:
+async def change(desk: Desk, changes: JsonObject) -> JsonObject:
     changed: JsonObject = await desk.client.request("PATCH", "/settings", json=changes)
     return changed
 
@@ -145,16 +130,16 @@ def _flat(values: JsonObject) -> JsonObject:
     return flat
 
 
-def _written(value: Json) -> str:
+def written(value: Json) -> str:
     return value if isinstance(value, str) else json.dumps(value)
 
 
 def _value(name: str, typed: str) -> Json:
-    """What a typed value stands for. The service judges whether it suits the setting."""
-    if typed == "null":
-        return None
-    if name in _TEXT_SETTINGS:
-        return typed
+    return typed if name in _TEXT_SETTINGS and typed != "null" else typed_value(typed)
+
+
+def typed_value(typed: str) -> Json:
+    """What a typed value stands for. The service judges whether it suits its place."""
     try:
         return json.loads(typed, parse_constant=str)
     except ValueError:

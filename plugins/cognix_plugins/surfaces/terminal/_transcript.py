@@ -1,14 +1,18 @@
 """Turns the thread and its events into lines on a screen, each printed once."""
 
-from contextlib import suppress
+import asyncio
 
 from cognix.client import Event
 from cognix.plugin import JsonObject
 
 from . import _cards
-from ._desk import PROBLEMS, Desk, item
-from ._reply import Reply, show_links
-from ._screen import Screen, local_time, styled
+from ._agents import AT_WORK, Run
+from ._context import Gauge
+from ._desk import Desk, item
+from ._notes import show_note, show_owners
+from ._notices import Notices
+from ._reply import Reply
+from ._screen import Screen
 
 _TURN_FIELDS = ("state", "turn", "started_at", "activity")
 
@@ -22,6 +26,13 @@ class Transcript:
         self.now: JsonObject = dict.fromkeys(_TURN_FIELDS) | {"state": "idle"}
         self.queue: dict[str, JsonObject] = {}
         self.cards: dict[str, JsonObject] = {}
+        self.agents: dict[str, JsonObject] = {}
+        self.runs: dict[str, Run] = {}
+        self.sent: dict[str, str] = {}
+        """The text of each of the owner's messages."""
+        self.last_reply: JsonObject | None = None
+        self.notices = Notices(desk)
+        self.gauge = Gauge(desk)
         self.cursor = 0
         self.connected = True
         self._desk = desk
@@ -31,6 +42,8 @@ class Transcript:
         self._show_thinking = False
         self._replies: dict[str, Reply] = {}
         self._printed: set[str] = set()
+        self._followed: set[str] = set()
+        self._timer: asyncio.TimerHandle | None = None
 
     @property
     def verb(self) -> str:
@@ -38,7 +51,7 @@ class Transcript:
         return self.now["activity"] or (verbs[-1] if verbs else "Working")
 
     async def load(self, *, limit: int = 50, quietly: bool = False) -> None:
-        """Print whatever of the latest messages and the waiting cards has not been printed.
+        """Print whatever of the latest messages, the agents at work and the cards is unprinted.
 
         With `quietly`, the messages of past turns are left out.
         """
@@ -48,8 +61,12 @@ class Transcript:
         self.queue = {entry["id"]: entry for entry in thread["queue"]}
         self.cursor = thread["cursor"]
         for message in thread["messages"]:
-            if not quietly or message["turn"] == thread["turn"]:
+            if not quietly or (thread["turn"] and message["turn"] == thread["turn"]):
                 await self._message(message)
+                self._release_notices()
+        if self._only_turn is None:
+            await self._load_agents()
+            await self.gauge.read(warn=True)
         self.cards.clear()
         for card in await _cards.waiting(self._desk):
             self._action(card)
@@ -57,24 +74,32 @@ class Transcript:
     async def apply(self, event: Event) -> None:
         data = event.data
         match event.name:
-            case "message.added" | "message.finished":
+            case "message.added" | "message.finished" | "message.changed":
                 await self._message(data)
-            case "message.text" if reply := self._replies.get(data["message"]):
-                reply.add_text(data["field"], data["offset"], data["text"])
-            case "message.step" if reply := self._replies.get(data["message"]):
-                reply.add_step(data["step"])
+            case "message.text" if growing := self._growing(data["message"]):
+                growing.add_text(data["field"], data["offset"], data["text"])
+            case "message.step" if growing := self._growing(data["message"]):
+                growing.add_step(data["step"])
             case "turn.changed":
                 self.now = data
+                if data["state"] == "idle":
+                    await self._read_context()
+            case "context.changed":
+                await self._read_context()
             case "queue.added":
                 self.queue[data["id"]] = data
             case "queue.removed":
                 self.queue.pop(data["id"], None)
             case "queue.held" if data["held_until"] and self.queue:
-                self._screen.warn(f"The queue goes on at {local_time(data['held_until'])}.")
+                self._screen.warn(f"The queue goes on at {self._desk.time(data['held_until'])}.")
             case "action.changed":
                 self._action(data)
+            case "agent.changed":
+                self._agent(data)
             case "settings.changed":
                 self._adopt(data)
+                await self._desk.read_status()
+                await self._read_context()
             case "reset":
                 await self.load()
             case "connection.lost":
@@ -83,70 +108,94 @@ class Transcript:
             case "connection.restored":
                 self.connected = True
                 self._screen.hint("The service is back.")
+                await self._read_context()
             case _:
                 pass
+        self._release_notices()
         self.cursor = event.cursor
 
     def _adopt(self, settings: JsonObject) -> None:
         self._show_thinking = self._desk.in_chat and settings["show_thinking"]
 
+    def _growing(self, message_id: str) -> Reply | None:
+        return self._replies.get(message_id) or self.runs.get(message_id)
+
     def _wants(self, record: JsonObject) -> bool:
-        return self._only_turn in (None, record["turn"])
+        """What an agent does is no part of the turn that started it."""
+        return self._only_turn is None or (
+            record["turn"] == self._only_turn and not record["agent"]
+        )
 
     async def _message(self, message: JsonObject) -> None:
-        if message["id"] in self._printed or not self._wants(message):
+        key = message["id"]
+        if key in self._printed or not self._wants(message):
             return
-        if message["role"] == "assistant":
-            if message["id"] not in self._replies:
-                self._replies[message["id"]] = Reply(
-                    self._answers,
-                    self._screen,
-                    thinking=self._show_thinking,
-                    prefix=self._desk.prefix,
-                )
+        if message["role"] == "notice":
+            self.notices.hold(message)
+            return
+        if message["role"] == "assistant" or message["kind"] == "agent":
+            growing = self._growing(key) or await self._begin(message)
             if message["outcome"] is None:
-                self._replies[message["id"]].catch_up(message)
+                growing.catch_up(message)
                 return
-            self._replies[message["id"]].finish(message)
-        elif message["role"] != "owner":
-            await self._note(message)
+            growing.finish(message)
+        elif message["kind"] == "agent_ended" and message["agent"] in self._followed:
+            pass  # its run has said how it ended
+        elif message["role"] == "note":
+            await show_note(self._desk, message)
+            if message["kind"] == "handoff" and message["outcome"] is None:
+                return
         elif self._desk.in_chat:
-            self._screen.show(message["text"], style="bold", mark="›")
-        self._replies.pop(message["id"], None)
-        self._printed.add(message["id"])
+            show_owners(self._desk, message)
+            self.sent[key] = message["text"]
+        if message["outcome"]:
+            self.last_reply = message
+        self._replies.pop(key, None)
+        self.runs.pop(key, None)
+        self._printed.add(key)
 
-    async def _note(self, note: JsonObject) -> None:
-        text, in_chat = note["text"], self._desk.in_chat
-        hint = "/continue picks it up." if in_chat and note["can_continue"] else ""
-        match note["kind"]:
-            case "stopped":
-                mark, style = "■", "dim"
-            case "limit":
-                mark, style = "!", "yellow"
-                hint = _reset_in_local_time(note)
-            case "failed":
-                mark, style = "✗", "red"
-            case "credential":
-                mark, style = "!", "yellow"
-                hint = "/retry once you have, or /cancel." if in_chat else ""
-            case "secret":
-                mark, style = "!", "yellow"
-            case "action":
-                mark, style, hint = await self._receipt(note["action"])
-            case _:
-                mark, style = "•", "cyan"
-        line = styled((text, style), (f"\n{hint}" if hint else "", "dim"))
-        self._screen.show(line, style=style, mark=mark, group=note["id"])
-        show_links(self._screen, note, self._desk.prefix, group=note["id"])
+    async def _begin(self, message: JsonObject) -> Reply:
+        key, thinking = message["id"], self._show_thinking
+        if message["role"] == "assistant":
+            prefix = self._desk.prefix
+            self._replies[key] = Reply(
+                self._answers, self._screen, thinking=thinking, prefix=prefix
+            )
+            return self._replies[key]
+        agent = self.agents.get(message["agent"]) or await self._desk.get(
+            item("agents", message["agent"])
+        )
+        self._followed.add(agent["id"])
+        self.runs[key] = Run(self._desk, agent, thinking=thinking)
+        return self.runs[key]
 
-    async def _receipt(self, action_id: str) -> tuple[str, str, str]:
-        with suppress(*PROBLEMS):
-            action = await self._desk.get(item("actions", action_id))
-            if action["state"] in ("applied", "undone"):
-                return "✓", "green", _cards.undo_hint(self._desk, action)
-            if action["state"] in ("failed", "unknown"):
-                return "✗", "red", ""
-        return "•", "yellow", ""
+    async def _load_agents(self) -> None:
+        """A run may have begun long before the latest messages."""
+        for agent in (await self._desk.get("/agents"))["agents"]:
+            self._agent(agent)
+        at_work = [agent["message"] for agent in self.agents.values() if agent["state"] in AT_WORK]
+        for key in dict.fromkeys([*self.runs, *at_work]):
+            await self._message(await self._desk.get(item("messages", key)))
+
+    def _agent(self, agent: JsonObject) -> None:
+        self.agents[agent["id"]] = agent
+        for run in self.runs.values():
+            if run.agent["id"] == agent["id"]:
+                run.agent = agent
+
+    async def _read_context(self) -> None:
+        if self._only_turn is None:
+            await self.gauge.read(warn=self.now["state"] == "idle")
+
+    def _release_notices(self) -> None:
+        """While a reply is being written, only the status rows tell of them."""
+        if self._replies and self.now["state"] == "working":
+            return
+        if self._timer:
+            self._timer.cancel()
+        loop = asyncio.get_running_loop()
+        due = self.notices.release(loop.time())
+        self._timer = None if due is None else loop.call_at(due, self._release_notices)
 
     def _action(self, action: JsonObject) -> None:
         if action["state"] != "pending":
@@ -155,9 +204,3 @@ class Transcript:
             self.cards[action["id"]] = action
             if action["id"] not in self._desk.shown:
                 _cards.draw(self._desk, action)
-
-
-def _reset_in_local_time(note: JsonObject) -> str:
-    """Empty if the note has it already: the service's clock is usually the owner's."""
-    here = local_time(note["resets_at"]) if note["resets_at"] else ""
-    return "" if here[-len("HH:MM") :] in note["text"] else f"It resets at {here}, your time."
