@@ -5,7 +5,7 @@ from contextlib import ExitStack
 import pytest
 
 from cognix.testing import Service
-from tests.support import agent, plugins
+from tests.support import agent, coder, plugins
 from tests.support.telegram import Telegram
 
 HURRY = """
@@ -22,7 +22,11 @@ _preview.FIRST_STEP = _preview.LONGEST_STEP = 0.1
 def service_for(folder, config, hurry=""):
     home = folder / "home"
     env = plugins.install(folder / "plugins", "hurry", HURRY + hurry)
-    return Service(home, agent.config(home) | config, env=env)
+    coder.install(folder / "plugins")
+    (project := folder / "project").mkdir()
+    config = agent.config(home) | {"agents": {"folders": {str(project): []}}} | config
+    config["brains"] |= coder.brains(project)
+    return Service(home, config, env=env)
 
 
 @pytest.fixture(scope="session")

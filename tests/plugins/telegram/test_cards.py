@@ -117,3 +117,32 @@ def test_an_expired_card_says_so_and_runs_nothing(own_telegram, own_service, tmp
     telegram.until(lambda: "Expired" in card.text and not card.buttons)
     assert "is expired" in telegram.press(card, f"confirm:{action['id']}")["text"]
     assert facts(service) == []
+
+
+def delegate(telegram, name, *steps):
+    fields = {"action": "create", "cli": "coder", "name": name, "text": script(*steps)}
+    telegram.write(script(["call", "agent_set", fields]))
+    telegram.press(telegram.sees("agent_set", "Confirm"), "Confirm")
+
+
+def test_an_agents_requests_are_buttons_and_its_report_is_markdown(telegram, service):
+    edits = (["edit", f"{name}.txt", "", name] for name in ("wanted", "unwanted"))
+    delegate(telegram, "ada", *edits, ["say", f"{CARD_MARK} All **done**"])
+    request = telegram.sees("Agent ada asks to change wanted.txt", "Allow once")
+    assert telegram.press(request, "Allow once")["text"].startswith("Allowed")
+    telegram.press(telegram.sees("change unwanted.txt", "Deny"), "Deny")
+    telegram.sees("Agent ada has finished.")
+    report = telegram.sees("All done")
+    assert report.styled("bold") == ["🤖 ada", "done"]
+    assert CARD_MARK not in report.text
+    assert [path.name for path in service.home.parent.glob("project/*.txt")] == ["wanted.txt"]
+
+
+def test_an_agent_is_stopped_from_status_and_its_request_closes(telegram):
+    delegate(telegram, "bob", ["run", "true"])
+    request = telegram.sees("Agent bob asks to run", "Stop the agent")
+    telegram.write("/status")
+    status = telegram.sees("Agent bob: waiting", "Stop bob")
+    assert telegram.press(status, "Stop bob")["text"] == "bob is stopped."
+    telegram.sees("Agent bob was interrupted")
+    telegram.until(lambda: "Cancelled" in request.text and not request.buttons)

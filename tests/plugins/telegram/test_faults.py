@@ -127,10 +127,10 @@ def test_the_token_reaches_no_log_no_database_and_no_brain(telegram, service):
     telegram.write(f"Is {telegram.token} or {secret} right?")
     telegram.sees("OK")
     assert "Is [redacted] or [redacted] right?" in agent.records(service.home, "prompt")[-1]
-    files = [path for path in service.home.rglob("*") if path.is_file()]
-    assert [path.name for path in files if secret.encode() in path.read_bytes()] == [
-        "telegram-token"
-    ]
+    files = {path for path in service.home.rglob("*") if path.is_file()}
+    files.remove(service.home / "telegram-token")
+    assert service.home / "cognix.db" in files
+    assert [path.name for path in files if secret.encode() in path.read_bytes()] == []
 
 
 def test_an_update_with_a_lower_id_after_a_quiet_time_is_handled(telegram):
@@ -156,8 +156,9 @@ def test_a_half_open_connection_is_given_up_and_reported(own_telegram, own_servi
 
 def test_nothing_is_lost_or_repeated_across_a_crash(own_telegram, own_service, tmp_path):
     telegram = own_telegram
-    service = own_service(telegram.config(tmp_path / "home"))
-    served = [telegram.write("/pause")]
+    service = own_service(telegram.config(tmp_path / "home", owner_id=None))
+    code = service.call("POST", "/telegram/pairing")["code"]
+    served = [telegram.write(code), telegram.write("/pause")]
     paused = telegram.sees("are paused")
     served.append(telegram.tap(paused, "brain:none"))
     service.until(lambda: service.call("GET", "/settings")["brain"] == "none")
@@ -179,7 +180,7 @@ def test_nothing_is_lost_or_repeated_across_a_crash(own_telegram, own_service, t
     telegram.sees("Tail")
     telegram.settle()
     telegram.until(lambda: preview not in telegram.messages)
-    assert [message.text[:4] for message in telegram.messages] == ["Noti", "Head", "word"]
+    assert [message.text[:4] for message in telegram.messages] == ["Pair", "Noti", "Head", "word"]
     assert [message["role"] for message in service.thread()["messages"]] == ["owner", "assistant"]
     settings = service.call("GET", "/settings")
     assert (settings["paused"], settings["brain"]) == (False, "fake")

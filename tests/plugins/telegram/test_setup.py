@@ -17,10 +17,8 @@ from tests.support.telegram import OWNER, PATIENCE, STRANGER, TOKEN
 COMMAND = [sys.executable, "-m", "cognix", "telegram"]
 
 
-def run(service, stdin):
-    return subprocess.run(
-        COMMAND, env=service.env, input=stdin, capture_output=True, timeout=PATIENCE
-    )
+def run(home, typed):
+    return CliRunner(env={"COGNIX_HOME": str(home)}).invoke(plugin.telegram, input=typed)
 
 
 @pytest.fixture
@@ -65,12 +63,14 @@ def test_one_command_gets_the_service_going_and_pairs_it(own_telegram, unset):
     assert {message.chat for message in telegram.messages} == {OWNER}
 
 
-def test_a_service_at_work_is_not_restarted(own_telegram, own_service, tmp_path):
-    service = own_service({})
+def test_a_service_at_work_is_not_restarted_for_a_new_config(service):
     turn = service.send(agent.script(["wait"]))
-    with (service.home / "config.toml").open("a") as config:
-        config.write(f'[telegram]\napi_url = "{own_telegram.url}"\n')
-    assert b"in the middle of work" in run(service, TOKEN.encode()).stderr
+    config = service.home / "config.toml"
+    before = config.read_text()
+    config.write_text(before.replace(f"owner_id = {OWNER}", "owner_id = 1"))
+    done = run(service.home, "\n")
+    config.write_text(before)
+    assert "in the middle of work" in done.stderr
     assert service.thread()["turn"] == turn
 
 
@@ -78,8 +78,8 @@ def test_a_new_token_needs_no_restart_and_an_owner_id_no_code(telegram, service)
     telegram.token += "_next"
     file = service.home / "telegram-token"
     file.chmod(0o644)
-    done = run(service, f"{telegram.token}\r\n".encode("utf-8-sig"))
-    assert (done.returncode, done.stderr) == (0, b"")
+    done = run(service.home, f"{telegram.token}\r\n".encode("utf-8-sig"))
+    assert (done.exit_code, done.stderr) == (0, "")
     assert stat.S_IMODE(file.stat().st_mode) == 0o600
     assert service.ask(agent.script(["say", "The same process"]))
     telegram.sees("The same process")
@@ -97,16 +97,14 @@ def test_a_new_token_needs_no_restart_and_an_owner_id_no_code(telegram, service)
 )
 def test_bad_input_is_refused_and_nothing_is_written(own_telegram, tmp_path, typed, keys, words):
     Service(tmp_path, own_telegram.config(tmp_path, **keys))
-    done = CliRunner(env={"COGNIX_HOME": str(tmp_path)}).invoke(plugin.telegram, input=typed)
+    done = run(tmp_path, typed)
     assert done.exit_code == 1
     assert words in done.stderr
     assert typed not in done.output
     assert (tmp_path / "telegram-token").read_text() == f"{TOKEN}\n"
 
 
-def test_a_missing_token_and_owner_are_reported_and_a_pairing_lasts(
-    own_telegram, own_service, tmp_path
-):
+def test_a_missing_token_and_owner_are_reported(own_telegram, own_service, tmp_path):
     table = own_telegram.config(tmp_path / "home", token_file="later", owner_id=None)
     service = own_service(table)
 
@@ -119,10 +117,3 @@ def test_a_missing_token_and_owner_are_reported_and_a_pairing_lasts(
     own_telegram.write("Hello")
     own_telegram.settle()
     assert service.thread()["messages"] == own_telegram.messages == []
-
-    own_telegram.write(service.call("POST", "/telegram/pairing")["code"])
-    own_telegram.sees("Paired.")
-    service.stop()
-    service.start()
-    own_telegram.write("Hello")
-    own_telegram.sees("OK")

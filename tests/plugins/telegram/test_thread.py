@@ -61,7 +61,9 @@ def test_stop_ends_its_own_turn_and_no_later_one(telegram, service):
 def test_a_message_to_a_busy_thread_is_queued_and_says_so(telegram, service):
     service.send(script(["wait"]))
     telegram.write(script(["say", "Unwanted"]))
-    telegram.press(telegram.sees("Queued"), "Take it back")
+    unwanted = telegram.sees("Queued")
+    telegram.press(unwanted, "Take it back")
+    telegram.until(lambda: not unwanted.buttons)
     telegram.write(script(["say", "Wanted"]))
     telegram.sees("Queued", "Take it back")
     assert len(service.thread()["queue"]) == 1

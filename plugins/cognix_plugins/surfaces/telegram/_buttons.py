@@ -43,7 +43,9 @@ async def _act(desk: Desk, verb: str, target: str, message: int) -> str:
             stopped = (await desk.post("/stop", turn=target))["stopped"]
             return "Stopped." if stopped else "That turn is already over."
         case "halt":
-            return f"{(await desk.post(item('agents', target) + '/stop'))['name']} is stopped."
+            agent = await desk.post(f"{item('agents', target)}/stop")
+            ended = "is stopped" if agent["state"] == "interrupted" else "had already ended"
+            return f"{agent['name']} {ended}."
         case "explain":
             return await _explain(desk, target, message)
         case "continue":

@@ -63,12 +63,14 @@ class Outbox:
         if message["kind"] == "agent":
             name = (await self._find("agents", message["agent"])).get("name", "Agent")
             posts = await trio.to_thread.run_sync(_posts.agent_run, message, name)
-            return await self._send(message["id"], posts, silent)
+            return await self._send(message["id"], posts, silent=True)
         action = await self._find("actions", message["action"]) if message["action"] else {}
         can_undo = action.get("can_undo", False)
         key = f"undo:{message['action']}" if can_undo else None
         await self._send(message["id"], _posts.note(message, can_undo=can_undo), silent, key)
-        if message["outcome"]:  # a reply that was stopped before it began
+        if (
+            message["kind"] == "stopped" and message["outcome"]
+        ):  # a reply that was stopped before it began
             await self._preview.retire(message["id"])
         return None
 

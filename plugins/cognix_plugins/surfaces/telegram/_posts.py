@@ -49,7 +49,7 @@ def posts(text: Text | str, *buttons: Button) -> list[Post]:
 
 
 def question(message: JsonObject) -> list[Post]:
-    where = message.get("surface") or "another surface"
+    where = message["surface"] or "another surface"
     return posts(join("\n", [Text.styled(f"You, on {where}:", "italic"), message["text"]]))
 
 
@@ -77,8 +77,10 @@ def preview(message: JsonObject) -> Post:
 
 
 def agent_run(message: JsonObject, name: str) -> list[Post]:
-    head = Text.styled(f"🤖 {name}: {message['outcome'] or 'working'}", "bold")
-    return posts(join("\n\n", [head, render(message["text"]), message["reason"]]))
+    """What the agent wrote. A note of Cognix's own follows, and says how the run ended."""
+    if not message["text"].strip():
+        return []
+    return posts(join("\n\n", [Text.styled(f"🤖 {name}", "bold"), render(message["text"])]))
 
 
 def note(message: JsonObject, *, can_undo: bool) -> list[Post]:
@@ -107,12 +109,12 @@ def card(action: JsonObject, zone: tzinfo | None) -> list[Post]:
     deny = Button("Deny", "deny", action["id"])
     if is_whole := len(pieces) <= CARD_MESSAGES:
         buttons = [
-            Button("Allow once" if action.get("agent") else "Confirm", "confirm", action["id"]),
+            Button("Allow once" if action["agent"] else "Confirm", "confirm", action["id"]),
             deny,
         ]
     else:
         pieces, buttons = pieces[:1], [deny]
-    if action.get("agent"):
+    if action["agent"]:
         buttons.append(Button("Stop the agent", "halt", action["agent"]))
 
     if action["state"] != "pending":
@@ -139,7 +141,8 @@ def too_long(action: JsonObject) -> str:
 
 
 def verdict(action: JsonObject) -> str:
-    state = "Outcome unknown" if action["state"] == "unknown" else action["state"].capitalize()
+    words = {"unknown": "Outcome unknown", "applied": "Allowed" if action["agent"] else "Applied"}
+    state = words.get(action["state"], action["state"].capitalize())
     text = f"{state} ({action['by']}). {action['reason'] or ''}".strip()
     return text if len(text) <= _VERDICT_CHARACTERS else f"{text[: _VERDICT_CHARACTERS - 1]}…"
 

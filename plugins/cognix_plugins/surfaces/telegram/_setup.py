@@ -139,7 +139,8 @@ async def _needs_restart(config: Config) -> bool:
 
 async def _is_at_work(client: Client) -> bool:
     thread = await client.request("GET", "/thread", params={"limit": 0})
-    return bool(thread["state"] == "working")
+    agents = (await client.request("GET", "/agents"))["agents"]
+    return any(it["state"] in ("working", "waiting") for it in (thread, *agents))
 
 
 def _stop_service() -> None:
