@@ -198,3 +198,10 @@ def test_a_download_mends_a_running_service_and_a_broken_model_is_named(tmp_path
         assert service.call("GET", "/voice/status")["languages"] == ["en"]
         (tmp_path / "models/whisper/model.bin").write_bytes(b"cut short")
         assert "cannot be loaded" in transcribe(service, voice.spoken(QUESTION)).text
+
+
+def test_a_mistyped_voice_is_refused_with_an_example(service):
+    done = cognix_voice(service, "download", "portuguese")
+
+    assert done.returncode == 1
+    assert "not the name of a Piper voice, such as en_US" in done.stderr
