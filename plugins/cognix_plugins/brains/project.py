@@ -25,11 +25,6 @@ def instructions(files: Iterable[Path]) -> str:
     return "".join(f"# Instructions from {path}\n\n{_read(path)}\n\n" for path in files)
 
 
-def as_task(text: str) -> str:
-    """A CLI takes a prompt that starts with `/` for a command, and runs it without asking."""
-    return text if text[:1].isalnum() else f"Task:\n{text}"
-
-
 def _is_prose(path: Path) -> bool:
     """We read outside the sandbox, so a link must not lead us to a token that it hides."""
     return path.is_file() and path.resolve().suffix.lower() == ".md"

@@ -26,13 +26,6 @@ def test_it_gets_no_server_and_no_instructions(agent):
     assert prompt["prompt"] == [{"type": "text", "text": "Hello"}]
 
 
-@pytest.mark.parametrize("task", ["/review", " /review", "\ufeff/review", "!ls"])
-def test_a_task_is_never_taken_for_a_command(agent, task):
-    agent.answer({"stopReason": "end_turn"})
-    agent.prompt(task)
-    assert agent.request["params"]["prompt"][0]["text"] == f"Task:\n{task}"
-
-
 @pytest.mark.parametrize(("allowed", "choice"), [(True, "allow_once"), (False, "reject_once")])
 def test_a_request_waits_and_is_answered_once_for_that_call(agent, allowed, choice):
     before = len(agent.sent)
@@ -71,12 +64,19 @@ def test_an_edit_keeps_its_diff_when_the_result_replaces_it(agent):
     )
 
 
-def test_a_denied_step_stays_refused_and_a_stop_that_it_causes_is_explained(agent):
+def test_a_denied_step_stays_refused_and_an_agent_that_stops_at_it_is_told_to_go_on(agent):
     agent.take(agent.wire.permit(asked(agent, **RUN).id, False))
     [step] = agent.update("tool_call_update", toolCallId="c1", status="failed")
-    [ended] = agent.answer({"stopReason": "cancelled"})
     assert step.state == "refused"
-    assert ended == Ended("interrupted", "It stops when a request is denied.")
+    assert agent.answer({"stopReason": "cancelled"}) == []
+    assert "denied" in agent.request["params"]["prompt"][0]["text"]
+    assert agent.answer({"stopReason": "cancelled"}) == [Ended("interrupted")]
+
+
+def test_a_stop_after_a_denial_is_a_stop(agent):
+    agent.take(agent.wire.permit(asked(agent, **RUN).id, False))
+    agent.stop()
+    assert agent.answer({"stopReason": "cancelled"}) == [Ended("interrupted")]
 
 
 @pytest.mark.parametrize("kind", ["edit", "delete", "move", "execute", "fetch"])

@@ -5,10 +5,11 @@ from collections.abc import Iterable, Iterator
 
 from cognix.plugin import Ended, Job, JsonObject, Paragraph, Session, Signal, Wire
 
-from ..project import as_task
 from .fields import dig, text
 from .steps import Step
 from .wire import AcpWire, answer
+
+_GO_ON = "The owner denied that request. Go on without it, or say why you cannot."
 
 
 def session_for(job: Job, model: str | None = None) -> Session:
@@ -44,7 +45,7 @@ class AgentWire(Wire):
 
     def prompt(self, text: str) -> Iterable[Signal]:
         self._steps.clear()
-        return self.inner.prompt(as_task(text))
+        return self.inner.prompt(text)
 
     def interrupt(self) -> Iterator[Signal]:
         yield from self.inner.interrupt()
@@ -68,8 +69,7 @@ class AgentWire(Wire):
             stopped = self.inner.stopping
             for signal in self.inner.receive(frame):
                 if isinstance(signal, Ended):
-                    yield from self._withdraw()
-                    yield self._explain(signal, stopped=stopped)
+                    yield from self._end(signal, stopped=stopped)
                 else:
                     yield signal
 
@@ -91,11 +91,13 @@ class AgentWire(Wire):
         yield step.work()
         yield step.permission(request, self.inner.session.cwd)
 
-    def _explain(self, ended: Ended, *, stopped: bool) -> Ended:
+    def _end(self, ended: Ended, *, stopped: bool) -> Iterator[Signal]:
+        yield from self._withdraw()
         denied = any(step.allowed is False for step in self._steps.values())
         if ended.outcome == "interrupted" and denied and not stopped:
-            return Ended("interrupted", "It stops when a request is denied.")
-        return ended
+            yield from self.prompt(_GO_ON)  # to some agents, a denial means "stop"
+        else:
+            yield ended
 
     def _withdraw(self) -> Iterator[Signal]:
         while self._asked:

@@ -71,7 +71,7 @@ class ClaudeAgentWire(StreamWire):
     def prompt(self, text: str) -> Iterator[Signal]:
         for memory in (self._steps, self._asked, self._allowed):
             memory.clear()
-        return super().prompt(project.as_task(text))
+        return super().prompt(text)
 
     def permit(self, request: str, allowed: bool) -> Iterator[Signal]:
         if (call := self._asked.pop(request, None)) is None:
