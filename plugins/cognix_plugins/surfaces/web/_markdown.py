@@ -3,6 +3,7 @@
 A node is a text, or `[tag, attributes, *children]`. There is no node for HTML or for an image.
 """
 
+import io
 import re
 from collections.abc import Iterable, Iterator
 from urllib.parse import unquote
@@ -13,15 +14,20 @@ from markdown_it.tree import SyntaxTreeNode
 
 from cognix.plugin import Json
 
+MAX_DEPTH = 32
+
 # A reference could be defined after the block that uses it has been drawn.
-_PARSER = MarkdownIt("js-default", {"maxNesting": 20}).disable("reference")
-_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)")
+_PARSER = MarkdownIt("js-default", {"maxNesting": MAX_DEPTH}).disable("reference")
 _LISTS = ("bullet_list", "ordered_list")
 _PAGE = r"((?!\.)[^\[\]()#\s:]{1,300}\.(?:md|mdx|markdown|rst|txt))(?:#([^\[\]\n]{0,300}))?"
 _CITATION = re.compile(rf"\[{_PAGE}\]")
 _ADDRESS = r"https?://[^\s<>]*[^\s<>.,;:!?'\")\]]"
 _IN_TEXT = re.compile(f"{_CITATION.pattern}|{_ADDRESS}")
 _OPENABLE = re.compile(r"https?://|mailto:", re.IGNORECASE)
+
+
+class _TooDeep(Exception):
+    """The parser would drop what lies deeper, so such a text is given as it is."""
 
 
 @frozen
@@ -35,16 +41,28 @@ class Blocks:
 
 def whole_blocks(text: str, *, final: bool) -> Blocks:
     """The blocks of `text` that no more text can change; with `final`, all of them."""
-    if final:
-        return Blocks(_nodes(_parse(text)), _units(text))
-    lines = _LINE.findall(text.removesuffix("\r"))
+    try:
+        return Blocks(_nodes(_parse(text)), _units(text)) if final else _closed_blocks(text)
+    except _TooDeep:
+        return Blocks([["p", {}, text]], _units(text))
+
+
+def _closed_blocks(text: str) -> Blocks:
+    # A last "\r" may be half of a "\r\n".
+    lines = [
+        line for line in io.StringIO(text.removesuffix("\r"), newline="") if line[-1] in "\r\n"
+    ]
     end, in_list = _settled(_parse("".join(lines)), len(lines))
     settled = "".join(lines[:end])
     return Blocks(_nodes(_parse(settled)), _units(settled), in_list)
 
 
 def _parse(text: str) -> list[SyntaxTreeNode]:
-    return SyntaxTreeNode(_PARSER.parse(text)).children
+    tokens = _PARSER.parse(text)
+    every = (each for token in tokens for each in (token, *(token.children or ())))
+    if any(token.level >= MAX_DEPTH - 1 for token in every):
+        raise _TooDeep
+    return SyntaxTreeNode(tokens).children
 
 
 def _settled(blocks: list[SyntaxTreeNode], lines: int) -> tuple[int, bool]:
@@ -73,7 +91,9 @@ def _node(tree: SyntaxTreeNode, linked: bool) -> Iterator[Json]:
             yield from [tree.content] if linked else _with_links(tree.content)
         case "inline":
             yield from _nodes(tree.children)
-        case "softbreak" | "hardbreak":
+        case "softbreak":
+            yield "\n"
+        case "hardbreak":
             yield ["br", {}]
         case "code_inline":
             yield ["code", {}, tree.content]

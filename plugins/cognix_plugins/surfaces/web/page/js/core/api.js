@@ -35,6 +35,7 @@ export async function request(method, path, body, options) {
   if (method !== "GET" && !HARMLESS.test(path) && !inPlainSight()) {
     throw new ApiError(403, "unseen", UNSEEN);
   }
+  const token = ownToken();
   let status, data;
   try {
     const send = place === "daemon" ? overBridge : overHttp;
@@ -44,7 +45,8 @@ export async function request(method, path, body, options) {
     throw new ApiError(0, "offline", "Cognix cannot be reached.");
   }
   if (status < 300) return data;
-  if (status === 401 && !options?.token) emit("unauthorized");
+  // Another tab may have signed in again since the request left.
+  if (status === 401 && !options?.token && token === ownToken()) emit("unauthorized");
   throw new ApiError(status, data.error?.code, data.error?.message ?? String(data.error));
 }
 
@@ -64,12 +66,14 @@ export function open(method, path, body, { signal, token } = {}) {
     signal,
     body: body && JSON.stringify(body),
     headers: {
-      Authorization: `Bearer ${token ?? inBrowser.get("session")?.token}`,
+      Authorization: `Bearer ${token ?? ownToken()}`,
       "Content-Type": "application/json",
       "X-Cognix-Surface": "web",
     },
   });
 }
+
+const ownToken = () => inBrowser.get("session")?.token;
 
 async function overHttp(...details) {
   const response = await open(...details);

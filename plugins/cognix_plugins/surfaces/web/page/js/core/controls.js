@@ -107,7 +107,7 @@ export function askButton(question) {
 }
 
 export function askAboutErrorButton(error) {
-  return button("Ask about this", () => askAboutError(error), { look: "ghost" });
+  return button("Ask about this", () => askAboutError(error), { symbol: "question" });
 }
 
 /** A panel under or over the button that opens it. `draw` gives its content each time. */

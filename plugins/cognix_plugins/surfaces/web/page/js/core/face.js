@@ -10,7 +10,11 @@ const POSES = {
   listening: [BLUE, "M12 11.5v5M20 11.5v5M15.5 22h1", BLINK],
   thinking: [BLUE, "M15 9.5v3M23 9.5v3M15 20.5h4", "translate(-2px, 2px)"],
   acting: [BLUE, "M10.5 15.5v3M18.5 15.5v3M12.5 24h4", "translateX(3px)"],
-  "needs-you": ["#b9700a", "M12 11v4M20 11v4M16 20a1.5 1.5 0 1 0 .1 0", "rotate(-12deg)"],
+  "needs-you": [
+    "#b9700a",
+    "M12 14.5v2M20 14.5v2M9.5 10l3.5-1.5M19 8.5l3.5 1.5M14 22.5q2 1 4 0",
+    "rotate(-12deg)",
+  ],
   done: ["#23875a", "M9.5 15q2.2-3.5 4.5 0M18 15q2.2-3.5 4.5 0M12 20q4 4 8 0", "translateY(2px)"],
   error: ["#cf3b54", "M12 13v2M20 13v2M13 22.5q3-2.5 6 0", "translateX(-2px)"],
   asleep: ["#767b8a", "M10 15.5h3.5M18.5 15.5H22M14.5 22h3"],

@@ -91,4 +91,4 @@ export function setting(key, title, detail, control = toggle(), parse = (value) 
 }
 
 export const pauseSetting = () =>
-  setting("paused", "Pause", "Hold all notices and automations until you switch this off.");
+  setting("paused", "Pause", "Hold notices and automations until you switch this off.");

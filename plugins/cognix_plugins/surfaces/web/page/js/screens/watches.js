@@ -17,6 +17,9 @@ import {
   toggle,
 } from "./parts.js";
 
+/** Other ways to give a time, which a person has no need of beside `when`. */
+const SAID_BY_WHEN = ["at", "cron", "every_minutes"];
+
 export function watches() {
   const list = live("watch.changed", async () =>
     rowsOr(
@@ -32,9 +35,13 @@ export function watches() {
   ];
 }
 
-function entry({ id, title, urgent, paused, next_at, problem }) {
+function entry({ id, title, urgent, paused, schedule, next_at, problem }) {
   const path = route`/watches/${id}`;
-  const facts = [paused ? "Paused" : next_at && `Next: ${moment(next_at)}`, urgent && "Urgent"];
+  const facts = [
+    schedule,
+    paused ? "Paused" : next_at && `Next: ${moment(next_at)}`,
+    urgent && "Urgent",
+  ];
   return row(
     title,
     problem ? h("span.caution", problem) : facts.filter(Boolean).join(" · "),
@@ -54,9 +61,10 @@ async function form() {
 
   function draw() {
     const { description, parameters } = kinds.find(({ name }) => name === kind.value);
-    const fields = Object.entries(parameters.properties ?? {}).map(([name, schema]) =>
-      field(name, schema),
-    );
+    const { properties = {} } = parameters;
+    const fields = Object.entries(properties)
+      .filter(([name]) => !(properties.when && SAID_BY_WHEN.includes(name)))
+      .map(([name, schema]) => field(name, schema));
     const urgent = toggle(false);
     const add = async () => {
       const given = fields

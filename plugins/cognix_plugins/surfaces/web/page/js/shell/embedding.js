@@ -28,6 +28,7 @@ export function talkToApp() {
       go("thread");
       emit("suggest", String(data.text).slice(0, LONGEST_TEXT));
     } else if (data?.type === "opened") {
+      window.focus();
       emit("compose");
     }
   });

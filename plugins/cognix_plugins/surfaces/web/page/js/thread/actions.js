@@ -15,12 +15,11 @@ import { door, place } from "../core/place.js";
 import { inPlainSight } from "../core/sight.js";
 import { state } from "../core/state.js";
 import { actions, card } from "./card.js";
-import { diffView } from "./diff.js";
+import { diffView, isShort } from "./diff.js";
 
 /** A card that has just appeared must not catch a click that was meant for something else. */
 const ARMING_MS = 600;
 const OUTCOMES = {
-  pending: ["ask", "shield", "Waiting for you"],
   running: ["plain", "clock", "Running"],
   applied: ["good", "check", "Done"],
   undone: ["plain", "undo", "Undone"],
@@ -64,14 +63,16 @@ export function confirmation(action) {
 
 export function receipt(action) {
   const [tone, symbol, label] = OUTCOMES[action.state] ?? OUTCOMES.unknown;
+  const showsDiff = action.state === "applied" && isShort(action.diff);
   return card(
     { tone, symbol, label, aside: moment(action.created_at) },
     h("p.card-title", action.title),
     action.reason && h("p", action.reason),
+    showsDiff && diffView(action.diff),
     h(
       "details.more",
       h("summary", action.by, icon("next")),
-      action.diff && diffView(action.diff),
+      action.diff && !showsDiff && diffView(action.diff),
       exactCall(action),
     ),
     actions(

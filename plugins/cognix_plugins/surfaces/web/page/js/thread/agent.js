@@ -37,7 +37,7 @@ export function agentRun() {
     const isLatest = agent?.message === message.id;
     const standing = ENDINGS[message.outcome] ?? agent?.state ?? "working";
     const facts = [agent?.cli, agent?.folder, agent?.sandboxed === false && "no sandbox"];
-    paintHead(agent?.name ?? "Agent", facts, agent?.task, standing);
+    paintHead(agent?.name ?? "Agent", facts, message.context?.asked ?? agent?.task, standing);
     body.update(message);
     paintFoot(message.reason, isLatest && { id: agent.id, name: agent.name, state: agent.state });
   }

@@ -6,7 +6,7 @@ import { askAboutErrorButton, button, iconButton, onEnter } from "../core/contro
 import { fill, h, painter } from "../core/dom.js";
 import { icon } from "../core/icons.js";
 import { send, stopTurn } from "../core/outbox.js";
-import { hasKeyboard } from "../core/place.js";
+import { hasKeyboard, place } from "../core/place.js";
 import { isWorking, state } from "../core/state.js";
 import { inTab } from "../core/storage.js";
 import { microphone } from "../voice/microphone.js";
@@ -77,7 +77,7 @@ export function composer() {
   function changed() {
     inTab.set("draft", editing?.draft ?? field.value);
     field.style.height = "auto";
-    if (field.value) field.style.height = `${field.scrollHeight}px`;
+    if (field.value && field.scrollHeight) field.style.height = `${field.scrollHeight}px`;
     update();
   }
 
@@ -107,6 +107,7 @@ export function composer() {
   }
 
   function focus() {
+    if (place !== "page" && !document.hasFocus()) return; // it is the app's, around our frame
     if (isPaused()) strip.querySelector("button").focus();
     else if (hasKeyboard()) field.focus();
   }

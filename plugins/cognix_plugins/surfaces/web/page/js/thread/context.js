@@ -41,6 +41,7 @@ export function meter() {
 }
 
 function breakdown({ usage, advice, chore, error, summarize: whyNot }) {
+  const obstacle = whyNot !== advice && whyNot; // here the owner may go against the advice
   const amount = (name) =>
     `${usage.estimated.includes(name) ? "≈ " : ""}${usage[name].toLocaleString()}`;
   const share = (name) => {
@@ -60,10 +61,10 @@ function breakdown({ usage, advice, chore, error, summarize: whyNot }) {
       ),
     ),
     usage.estimated.length > 0 && h("p.quiet.small", "≈ marks an estimate."),
-    [advice, !chore && whyNot].map((words) => words && h("p.quiet.small", words)),
+    [advice, !chore && obstacle].map((words) => words && h("p.quiet.small", words)),
     error && h("p.caution", error.reason),
     button(CHORES[chore] ?? "Summarize to free space", summarize, {
-      "aria-disabled": whyNot && "true",
+      "aria-disabled": obstacle && "true",
     }),
   ];
 }
@@ -128,14 +129,14 @@ export function driftBanner() {
   ]);
 
   function update() {
-    const { drifting, chore, error, advice, summarize: noSummary, hand_off } = state.context;
+    const { drifting, chore, error, summarize: noSummary, hand_off } = state.context;
     if (drifting && node.hidden) announce(`${DRIFT} You can summarize it, or hand off.`);
     node.hidden = !drifting;
     if (!drifting) return expand(false);
     if (error && error.at !== seenError) fail(error.reason);
     seenError = error?.at;
-    paintFirst(chore, noSummary ?? advice);
-    paintMore(refusal ?? error?.reason, noSummary ?? advice, hand_off);
+    paintFirst(chore, noSummary);
+    paintMore(refusal ?? error?.reason, noSummary, hand_off);
   }
 
   expand(false);

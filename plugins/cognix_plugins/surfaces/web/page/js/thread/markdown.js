@@ -142,11 +142,11 @@ function codeBlock(language, code) {
 function citation(source) {
   const name = source.path.split("/").pop();
   const title = [source.path, source.heading].filter(Boolean).join(" › ");
-  return h(
-    "button.citation",
-    { type: "button", title, onclick: () => emit("source", source) },
-    name,
-  );
+  const onclick = ({ target }) => {
+    const folder = target.closest("[data-folder]")?.dataset.folder ?? "";
+    emit("source", { ...source, path: folder + source.path });
+  };
+  return h("button.citation", { type: "button", title, onclick }, name);
 }
 
 on("online", catchUp);

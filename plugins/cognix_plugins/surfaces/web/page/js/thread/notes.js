@@ -8,6 +8,7 @@ import { moment } from "../core/format.js";
 import { icon } from "../core/icons.js";
 import { go } from "../core/navigation.js";
 import { send } from "../core/outbox.js";
+import { openOutside } from "../core/place.js";
 import { isLastTurn, state } from "../core/state.js";
 import { actions, card } from "./card.js";
 
@@ -66,7 +67,11 @@ export function note(message, open) {
         message.outcome === "failed" ? "bad" : "plain",
         "file",
         "Hand-off",
-        actions(links),
+        actions(
+          message.links.map((link) =>
+            button(link.title, () => openOutside(link.url), { symbol: "out" }),
+          ),
+        ),
       );
     default:
       return h(
@@ -97,11 +102,14 @@ export function notice({ id, text, created_at, notice: { kind, urgent, lines, mo
         )
       : h("p.plain", text),
     more > 0 && h("p.quiet", `And ${more} more.`),
-    actions(button("Explain", explain, { symbol: "question" })),
+    actions(
+      lines.length === 1 && lines[0].link && showMeButton(lines[0].link),
+      button("Explain", explain, { symbol: "question" }),
+    ),
   );
 }
 
-function line({ text, detail, link, at, count, late, resolved }, withTime) {
+function line({ text, detail, link, at, count, late, resolved }, oneOfMany) {
   const tags = [count > 1 && `${count} times`, late && "Late", resolved && "Resolved"];
   return h(
     resolved ? "li.quiet" : "li",
@@ -114,7 +122,7 @@ function line({ text, detail, link, at, count, late, resolved }, withTime) {
       ),
       detail && h("p.plain.quiet.small", detail),
     ),
-    link && showMeButton(link),
-    (withTime || late) && h("span.time", moment(at)),
+    oneOfMany && link && showMeButton(link),
+    (oneOfMany || late) && h("span.time", moment(at)),
   );
 }

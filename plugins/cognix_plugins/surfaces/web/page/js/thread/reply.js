@@ -9,9 +9,12 @@ import { isGrowing, state } from "../core/state.js";
 import { Markdown } from "./markdown.js";
 import { chip } from "./steps.js";
 
+const STILL_MS = 700;
+
 export function work() {
   const [thought, steps, text] = [h("p.plain"), chip(), new Markdown()];
   const thinking = h("details.thinking", h("summary", "Thinking", icon("next")), thought);
+  const hasPaused = pauseFinder();
   const node = h(".work", thinking, steps.node, text.node);
 
   function update(message) {
@@ -20,12 +23,29 @@ export function work() {
     if (!message.thinking.startsWith(shown)) write(thought, message.thinking);
     else if (message.thinking !== shown) thought.append(message.thinking.slice(shown.length));
     steps.update(message);
-    // A model that calls a tool has ended its sentence, and the owner should not wait to read it.
-    const isCalling = message.steps.some((step) => ["running", "pending"].includes(step.state));
-    text.set(message.text, isCalling || !isGrowing(message));
+    text.set(message.text, !isGrowing(message) || hasPaused(message));
   }
 
   return { node, update };
+}
+
+/**
+ * Tells whether a text has come to rest with its last block still open, which the owner should not
+ * wait to read: a new step has begun, or it ended a sentence and something has it waiting.
+ */
+function pauseFinder() {
+  let [length, since, steps, paused] = [0, 0, Infinity, false];
+  return (message) => {
+    if (message.text.length !== length) {
+      [length, since, paused] = [message.text.length, performance.now(), false];
+    }
+    const isHeld = message.steps.some((step) => ["running", "pending"].includes(step.state));
+    const isStill =
+      performance.now() - since > STILL_MS && /[.!?:…]\s*$/.test(message.text.slice(-9));
+    paused ||= message.steps.length > steps || (isHeld && isStill);
+    steps = message.steps.length;
+    return paused;
+  };
 }
 
 export function reply() {

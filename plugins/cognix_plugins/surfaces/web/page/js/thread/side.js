@@ -42,6 +42,7 @@ export function showSource({ path, heading }) {
     requestAnimationFrame(() => page.querySelector(".cited")?.scrollIntoView({ block: "start" }));
     return sections;
   });
+  page.dataset.folder = path.slice(0, path.lastIndexOf("/") + 1); // for its links to other pages
   showAtSide(path, page);
 }
 

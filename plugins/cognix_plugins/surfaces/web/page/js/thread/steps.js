@@ -4,29 +4,36 @@ import { h, painter, write } from "../core/dom.js";
 import { duration } from "../core/format.js";
 import { icon } from "../core/icons.js";
 import { isGrowing, now } from "../core/state.js";
-import { diffLines, diffView } from "./diff.js";
+import { diffView, isShort } from "./diff.js";
 import { showAtSide } from "./side.js";
 
-const OPEN_DIFF_LINES = 6;
 const ICONS = { running: "dot", done: "check", pending: "pause", refused: "ban", failed: "alert" };
 /** While it runs, and once it has. */
 const VERBS = {
   agent_read: ["Checking on agents", "Checked on agents"],
+  agent_set: ["Directing an agent", "Directed an agent"],
   api_call: ["Calling the app", "Called the app"],
   api_search: ["Searching the app's API", "Searched the app's API"],
+  automation_set: ["Setting an automation", "Set an automation"],
   docs_gap: ["Noting a gap in the docs", "Noted a gap in the docs"],
   docs_read: ["Reading the docs", "Read the docs"],
   docs_search: ["Searching the docs", "Searched the docs"],
   memory_add: ["Remembering", "Remembered"],
+  reminder_set: ["Setting a reminder", "Set a reminder"],
   settings_set: ["Changing settings", "Changed settings"],
   state_get: ["Checking the live state", "Checked the live state"],
   ui_navigate: ["Finding a screen", "Found a screen"],
+  watch_set: ["Setting a watch", "Set a watch"],
 };
 
 /** Gives [what it does, to what]. The past tense is only for a step that did happen. */
 export function wordsOf(step) {
   if (!Object.hasOwn(VERBS, step.tool)) return [step.label, ""];
-  return [VERBS[step.tool][step.state === "done" ? 1 : 0], step.label.slice(step.tool.length + 2)];
+  const object = step.label
+    .slice(step.tool.length + 2)
+    .replaceAll('":', ": ")
+    .replace(/[{}"]/g, "");
+  return [VERBS[step.tool][step.state === "done" ? 1 : 0], object];
 }
 
 export function chip() {
@@ -120,7 +127,7 @@ function row(list, onOpen) {
     paintHead(step.state, wordsOf(step), step.summary, readsFile());
     paintDetail(step);
     if (readsFile()) return;
-    detail.hidden = !(chosen ?? (step.diff && diffLines(step.diff).length <= OPEN_DIFF_LINES));
+    detail.hidden = !(chosen ?? isShort(step.diff));
     head.ariaExpanded = String(!detail.hidden);
   }
 

@@ -1,0 +1,131 @@
+"""Real Chromium on a real service, and the little that the browser tests share."""
+
+import json
+import shutil
+import sqlite3
+import threading
+import uuid
+from contextlib import closing, contextmanager
+from datetime import UTC, datetime
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support import agent
+from tests.support.tools import BIN
+
+PATIENCE_MS = 60_000
+PHONE = {"viewport": {"width": 390, "height": 844}, "has_touch": True, "is_mobile": True}
+
+
+def chromium_path():
+    if not (path := shutil.which("chromium")):
+        pytest.fail("chromium is not on PATH: apt-get install chromium", pytrace=False)
+    return path
+
+
+def login_link(service):
+    return (
+        f"{service.url}/web/#login={service.call('POST', '/tokens', {'scope': 'login'})['token']}"
+    )
+
+
+def composer(page):
+    return page.get_by_role("textbox", name="Message", exact=True)
+
+
+def press(scope, name):
+    scope.get_by_role("button", name=name, exact=True).click()
+
+
+def say(page, text):
+    composer(page).fill(text)
+    composer(page).press("Enter")
+
+
+def act(service, *steps):
+    """Start a turn, from elsewhere, in which the fake brain takes these steps."""
+    service.until(lambda: service.thread()["state"] == "idle")
+    return service.send(agent.script(*steps))
+
+
+def remember(text):
+    """A step that raises a class 2 card."""
+    return ["call", "memory_add", {"text": text}]
+
+
+def facts(service):
+    return [fact["text"] for fact in service.call("GET", "/memory")["memory"]]
+
+
+def card(page, label):
+    return page.get_by_role("group", name=label, exact=True).last
+
+
+def last_reply(page):
+    return page.get_by_role("article", name="Cognix").last
+
+
+def wait_until(page, service, condition):
+    """As `Service.until`, while Playwright goes on serving its routes and events."""
+    return service.until(lambda: page.wait_for_timeout(20) or condition())
+
+
+def plant(service, *messages):
+    """Put finished messages straight in the database, for a page that is opened afterwards."""
+    rows = []
+    for message in messages:
+        detail = {"id": uuid.uuid4().hex, "turn": None, "created_at": datetime.now(UTC).isoformat()}
+        detail |= message
+        text = detail.pop("text")
+        rows.append((detail["id"], json.dumps(detail), text))
+    with closing(sqlite3.connect(service.home / "cognix.db")) as db, db:
+        db.executemany(
+            "INSERT INTO copilot_messages (id, detail, text, thinking) VALUES (?, ?, ?, '')", rows
+        )
+
+
+def serious_issues(page):
+    """What axe finds, as it would be told to a developer."""
+    if not page.evaluate("'axe' in window"):
+        found = list(BIN.parent.glob("npm/*/lib/node_modules/axe-core/axe.min.js"))
+        assert found, "axe-core is missing: run .ci/install-tools"
+        page.evaluate(found[-1].read_text(encoding="utf-8"))
+    expect(page.locator(".loading")).to_have_count(0)
+    result = page.evaluate("axe.run({resultTypes: ['violations'], preload: false})")
+    return [
+        (violation["id"], node["html"][:200], node["failureSummary"])
+        for violation in result["violations"]
+        for node in violation["nodes"]
+        if violation["impact"] in ("serious", "critical")
+    ]
+
+
+@contextmanager
+def serving(answer):
+    """A server on loopback. `answer(request, body)` gives a status, headers and content."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            body = self.rfile.read(int(self.headers.get("content-length", 0)))
+            status, headers, content = answer(self, body)
+            self.send_response(status)
+            for name, value in {**headers, "Content-Length": len(content)}.items():
+                self.send_header(name, str(value))
+            self.end_headers()
+            self.wfile.write(content)
+
+        do_POST = do_GET
+
+        def log_message(self, *details):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        thread = threading.Thread(target=server.serve_forever, args=[0.02])
+        thread.start()
+        try:
+            yield server.server_port
+        finally:
+            server.shutdown()
+            thread.join()

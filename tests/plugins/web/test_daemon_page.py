@@ -1,0 +1,90 @@
+"""The exported page, in a sandboxed frame with no network and no storage, over a bridge."""
+
+import json
+import mimetypes
+
+import pytest
+from playwright.sync_api import expect
+
+from cognix_plugins.surfaces.web import export_page
+from tests.plugins.web.harness import card, facts, last_reply, plant, press, remember, say, serving
+from tests.support import agent
+
+pytestmark = pytest.mark.real
+
+MIB = 2**20
+POLICY = "sandbox allow-scripts; default-src 'none'; script-src 'self'; style-src 'self'"
+HOST = b"""<!doctype html><iframe src="/ui/index.html" sandbox="allow-scripts" width="900"
+height="650"></iframe><script>
+onmessage = async ({ data, ports }) =>
+  ports[0].postMessage(await (await fetch("/door", { method: "POST", body: data })).json());
+</script>"""
+BRIDGE = b"""
+const ask = (door) => (...details) => new Promise((resolve) => {
+  const { port1, port2 } = new MessageChannel();
+  port1.onmessage = ({ data }) => resolve(data);
+  parent.postMessage(JSON.stringify([door, ...details]), "*", [port2]);
+});
+const doors = {
+  process: { request: ask("request") },
+  confirm: { operation: ask("operation") },
+  links: { open: ask("open"), copy: ask("copy") },
+};
+window.picode = { use: async (name) => doors[name] };
+"""
+
+
+class Daemon:
+    def __init__(self, service, folder):
+        self.service, self.folder, self.asked = service, folder, []
+
+    def answer(self, request, body):
+        if request.path == "/door":
+            door, *details = json.loads(body)
+            self.asked.append((door, details[0]))
+            return 200, {}, json.dumps(self.door(door, *details)).encode()
+        if request.path == "/":
+            return 200, {"Content-Type": "text/html"}, HOST
+        if request.path == "/bridge.js":
+            return 200, {"Content-Type": "text/javascript"}, BRIDGE
+        file = self.folder / request.path.removeprefix("/ui/").lstrip("/")
+        if not file.is_file():
+            return 404, {}, b""
+        content = file.read_bytes().replace(b"<head>", b'<head><script src="/bridge.js"></script>')
+        kind = mimetypes.guess_type(file)[0]
+        return 200, {"Content-Type": kind, "Content-Security-Policy": POLICY}, content
+
+    def door(self, name, subject, options=None):
+        if name == "operation":
+            self.service.call("POST", f"/actions/{subject.replace('-', '_')}/confirm")
+            return {"confirmed": True}
+        if name != "request":
+            return None
+        path = subject.removeprefix("/api/copilot").replace("wait=20", "wait=1")
+        response = self.service.http.request(options["method"], path, json=options.get("body"))
+        if len(response.content) > MIB:
+            return {"status": 413, "body": '{"error": {"code": "too_large", "message": "Large"}}'}
+        return {"status": response.status_code, "body": response.text}
+
+
+def test_the_page_chats_pages_and_confirms_through_the_bridge(service, new_page, tmp_path):
+    export_page(tmp_path / "ui")
+    plant(service, *({"role": "note", "text": f"{n}." + " " * 40_000} for n in range(40)))
+    daemon, page = Daemon(service, tmp_path / "ui"), new_page()
+    with serving(daemon.answer) as port:
+        page.goto(f"http://127.0.0.1:{port}/")
+        frame = page.frame_locator("iframe")
+        expect(frame.locator(".marker")).to_have_count(10)
+
+        say(frame, agent.script(remember("Bridged"), ["say", "See **https://a.invalid/x**"]))
+        press(frame, "Confirm")
+        expect(card(frame, "Done")).to_be_visible()
+        last_reply(frame).locator("strong").get_by_role("link").click()
+        service.until(lambda: ("open", "https://a.invalid/x") in daemon.asked)
+        press(frame, "Memory")
+        expect(frame.locator(".row")).to_contain_text("Bridged")
+        page.close()
+
+    assert facts(service) == ["Bridged"]
+    assert [door for door, _ in daemon.asked].count("operation") == 1
+    assert not [path for _, path in daemon.asked if path.endswith("/confirm") or "events" in path]

@@ -1,0 +1,144 @@
+"""The drawer, in an app on another site: the app is on `localhost`, and Cognix on 127.0.0.1."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.plugins.web.harness import (
+    act,
+    card,
+    composer,
+    facts,
+    last_reply,
+    press,
+    remember,
+    say,
+    serving,
+)
+from tests.support import agent
+
+pytestmark = pytest.mark.real
+
+APP = """<!doctype html><html lang="en"><title>Shop</title><nav data-cognix-row></nav>
+<main data-cognix-screen="{screen}"><button id="{screen}-plan">Change plan</button>
+<button data-cognix-ask="Why is this empty?">Ask about this</button></main>
+<script src="{cognix}/web/drawer.js" defer></script>"""
+
+
+class App:
+    cognix = url = None
+
+    def answer(self, request, body):
+        page = APP.format(screen=request.path[1:].partition("?")[0], cognix=self.cognix)
+        return 200, {"Content-Type": "text/html"}, page.encode()
+
+
+@pytest.fixture(scope="module")
+def app():
+    app = App()
+    with serving(app.answer) as port:
+        app.url = f"http://localhost:{port}"
+        yield app
+
+
+@pytest.fixture(scope="module")
+def config(app):
+    screens = {"billing": f"{app.url}/billing#billing-plan"}
+    return {"web": {"embed": [app.url]}, "host": {"screens": screens}}
+
+
+@pytest.fixture
+def drawer(app, service, page):
+    """Open and signed in, in a browser where the page itself was signed in before."""
+    app.cognix = service.url
+    page.goto(f"{app.url}/home?session=hunter2")
+    expect(page.locator("nav").get_by_role("button")).to_contain_text("Signed out")
+    page.keyboard.press("Alt+c")
+    drawer = page.frame_locator("iframe")
+    press(drawer, "Continue with this browser")
+    expect(composer(drawer)).to_be_visible()
+    return drawer
+
+
+def test_it_passes_the_screen_and_show_me_navigates_and_highlights(app, service, page, drawer):
+    expect(drawer.locator(".chips")).to_have_text("On: home")
+    say(drawer, agent.script(["call", "ui_navigate", {"screen": "billing"}]))
+
+    last_reply(drawer).get_by_role("button", name="Show me").click()
+
+    expect(page).to_have_url(f"{app.url}/billing#billing-plan")
+    expect(page.locator("#billing-plan")).to_have_css("outline-width", "3px")
+    expect(drawer.locator(".chips")).to_have_text("On: billing")
+    asked = next(it for it in service.thread()["messages"] if it["role"] == "owner")
+    assert asked["context"] == {"screen": "home", "url": f"{app.url}/home"}
+
+    composer(drawer).press("Alt+c")
+    expect(page.locator("iframe")).to_be_hidden()
+    press(page, "Ask about this")
+    expect(composer(drawer)).to_have_value("Why is this empty?")
+
+
+def test_the_app_learns_only_the_faces_state_and_cannot_confirm(service, page, drawer):
+    page.evaluate("heard = []; onmessage = (event) => heard.push(event.data); 0")
+    act(service, remember("Private matter"))
+    waiting = service.card()
+    expect(page.locator("nav").get_by_role("button")).to_contain_text("Needs you")
+
+    learned = page.evaluate(
+        """async ([cognix, id]) => {
+          const { shadowRoot } = document.querySelector("body > cognix-drawer");
+          const frame = shadowRoot.querySelector("iframe");
+          frame.contentWindow.postMessage({ type: "confirm", id }, "*");
+          const thread = await fetch(`${cognix}/api/copilot/thread`).catch(() => null);
+          const rest = JSON.stringify([heard, localStorage, sessionStorage]);
+          return [frame.contentDocument, thread, rest];
+        }""",
+        [service.url, waiting["id"]],
+    )
+
+    assert learned[:2] == [None, None]
+    assert "Private" not in learned[2]
+    assert "token" not in learned[2]
+    expect(card(drawer, "Confirm this change")).to_be_visible()
+    press(drawer, "Confirm")
+    expect(card(drawer, "Done")).to_be_visible()
+
+
+def test_a_confirm_that_the_app_disguises_opens_a_window_instead(service, page, drawer):
+    act(service, remember("Clickjacked"))
+    frame = page.locator("iframe")
+    disguises = [
+        "frame => frame.style.opacity = 0.01",
+        "frame => frame.style.clipPath = 'inset(70% 0 0 0)'",
+        """frame => frame.after(Object.assign(document.createElement("p"), { style:
+          "position: absolute; inset: 0 0 30% 0; background: white; pointer-events: none" }))""",
+    ]
+    for disguise in disguises:
+        frame.evaluate("frame => frame.style = ''")
+        frame.evaluate(disguise)
+        with page.context.expect_page() as opened:
+            drawer.get_by_role("button", name="Confirm", exact=True).click(delay=400)
+        own_window = opened.value
+        assert "Clickjacked" not in facts(service)
+        if disguise is not disguises[-1]:
+            own_window.close()
+
+    press(own_window, "Confirm")
+    expect(card(drawer, "Done")).to_contain_text("Clickjacked")
+
+    press(drawer, "Profile")
+    press(drawer, "Settings")
+    drawer.get_by_role("switch", name="Read only").click()
+    expect(drawer.locator(".toast")).to_contain_text("its own window")
+    assert not service.call("GET", "/settings")["read_only"]
+
+
+def test_an_origin_that_is_not_listed_gets_no_drawer_and_is_told_why(app, service, page):
+    app.cognix = service.url
+    unlisted = app.url.replace("localhost", "127.0.0.1")
+
+    page.goto(f"{unlisted}/home")
+    page.keyboard.press("Alt+c")
+
+    expect(page.get_by_role("complementary")).to_contain_text(f"lists {unlisted}")
+    expect(page.get_by_text("Cognix did not load")).to_be_visible()
+    expect(composer(page.frame_locator("iframe"))).to_have_count(0)

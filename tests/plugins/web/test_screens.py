@@ -1,0 +1,250 @@
+import json
+import re
+
+import pytest
+import segno
+from playwright.sync_api import expect
+
+from tests.plugins.web.harness import (
+    PHONE,
+    act,
+    card,
+    composer,
+    facts,
+    last_reply,
+    login_link,
+    plant,
+    press,
+    remember,
+    serious_issues,
+    wait_until,
+)
+
+pytestmark = pytest.mark.real
+
+SCREENS = ["activity", "watches", "agents", "artifacts", "gaps", "settings", "brains", "persona"]
+SCREENS += ["memory", "spend", "tokens", "status", "profile"]
+
+
+@pytest.fixture(scope="module")
+def config():
+    return {"public_url": "https://cognix.invalid"}
+
+
+def go(page, screen):
+    page.evaluate("name => { location.hash = `#/${name}` }", screen)
+
+
+def setting(service, name):
+    return service.call("GET", "/settings")[name]
+
+
+def test_an_empty_thread_suggests_a_question(page):
+    press(page, "What can you do here?")
+
+    expect(last_reply(page)).to_contain_text("OK")
+    expect(page.locator(".welcome")).to_be_hidden()
+
+
+def test_a_link_signs_in_once_and_revoking_signs_out(service, new_page):
+    link, first, second = login_link(service), new_page(), new_page()
+    first.goto(link)
+    expect(composer(first)).to_be_visible()
+    assert (first.url, first.context.cookies()) == (f"{service.url}/web/", [])
+
+    second.goto(link)
+    expect(second.get_by_role("alert")).to_contain_text("has been used")
+    assert serious_issues(second) == []
+    second.get_by_label("Sign-in link").fill(f" {login_link(service)} ")
+    second.keyboard.press("Enter")
+    expect(composer(second)).to_be_visible()
+
+    service.call("DELETE", f"/tokens/{service.call('GET', '/tokens')['tokens'][-1]['id']}")
+    expect(second.get_by_role("alert")).to_have_text("This browser was signed out.")
+    expect(composer(first)).to_be_visible()
+
+
+@pytest.mark.parametrize(
+    ("look", "screens"),
+    [({}, SCREENS), ({"color_scheme": "dark", **PHONE}, ["settings", "tokens", "profile"])],
+    ids=["light", "dark phone"],
+)
+def test_axe_finds_no_serious_issue_and_nothing_overflows(service, visit, look, screens):
+    text = f"# Hi\n\n[a](https://a.invalid) {'w' * 99}\n\n```\n{'x' * 200}\n```\n\n|a|\n|-|\n|1|"
+    calls = [["call", "settings_set", {"changes": {"turn_cap": cap}}] for cap in (None, 900, None)]
+    service.call("PATCH", "/settings", {"turn_cap": None})
+    act(service, ["think", "Hm"], *calls, ["say", text], ["error", "It broke"])
+    act(service, remember(f"Tea {len(screens)}"))
+    plant(service, {"role": "note", "kind": "limit", "text": "The limit was reached."})
+    page = visit(**look)
+    expect(page.get_by_role("button", name="Confirm", exact=True)).to_be_enabled()
+    expect(card(page, "Usage limit").get_by_role("button", name="Continue")).to_have_count(0)
+    overflow = (
+        "[...document.querySelectorAll('.scroller')].some(s => s.scrollWidth > s.clientWidth)"
+    )
+
+    for screen in ["thread", *screens]:
+        go(page, screen)
+        expect(page.get_by_role("heading", level=1)).to_have_count(1)
+        assert (screen, serious_issues(page), page.evaluate(overflow)) == (screen, [], False)
+        expect(page.get_by_role("button", name="Try again")).to_have_count(0)
+    page.keyboard.press("Control+k")
+    assert serious_issues(page) == []
+
+
+def test_settings_save_at_once_follow_other_surfaces_and_explain_a_bad_value(service, page):
+    go(page, "settings")
+    page.get_by_role("switch", name="Artifacts").press("Space")
+    service.until(lambda: not setting(service, "families")["artifacts"])
+
+    service.call("PATCH", "/settings", {"families": {"artifacts": True}})
+    expect(page.get_by_role("switch", name="Artifacts")).to_be_checked()
+
+    page.get_by_label("Quiet hours").fill("whenever")
+    page.keyboard.press("Enter")
+    expect(page.locator(".toast")).to_contain_text("quiet_hours")
+    assert setting(service, "quiet_hours") is None
+
+
+def test_the_palette_leads_to_memory_where_a_fact_is_added_edited_and_forgotten(service, page):
+    page.keyboard.press("Control+k")
+    page.keyboard.type("memo")
+    page.keyboard.press("Enter")
+    page.get_by_label("New fact").fill("Likes <b>tea</b>")
+    page.keyboard.press("Enter")
+    press(page.locator(".row", has_text="Likes <b>tea</b>"), "Edit")
+    page.get_by_label("Fact", exact=True).fill("Likes coffee")
+    page.keyboard.press("Enter")
+    forget = page.locator(".row", has_text="Likes coffee").get_by_role("button", name="Forget")
+
+    forget.press("Enter")
+    assert facts(service) == ["Likes coffee"]
+    page.keyboard.press("Enter")
+
+    expect(page.get_by_role("button", name="Ask about this")).to_be_visible()
+    assert facts(service) == []
+
+
+def test_a_reminder_is_added_and_paused(service, page):
+    go(page, "watches")
+    page.get_by_label("Text", exact=True).fill("Stand up")
+    page.get_by_label("When", exact=True).fill("tomorrow at 9")
+    press(page, "Add watch")
+    row = page.locator(".row", has_text="Stand up")
+
+    press(row, "Pause")
+
+    expect(row).to_contain_text("Paused")
+    [watch] = service.call("GET", "/watches")["watches"]
+    assert (watch["text"], watch["paused"]) == ("Stand up", True)
+
+
+def test_the_header_switches_the_brain_and_no_brain_says_what_to_do(service, page):
+    service.ask("Hello")
+    press(page, "fake")
+    press(page, "No brain")
+    expect(page.locator("main .mood")).to_have_text("No brain")
+
+    press(page.locator(".dock"), "Choose a brain")
+    press(page, "Use fake")
+
+    service.until(lambda: setting(service, "brain") == "fake")
+
+
+def test_the_face_shows_real_state_moves_briefly_and_can_be_turned_off(service, page):
+    face, words = page.locator("main .face"), page.locator("main .mood")
+    page.evaluate("""() => {
+        const animate = Element.prototype.animate;
+        window.moves = [];
+        Element.prototype.animate = function (frames, timing) {
+          moves.push(timing.duration);
+          return animate.call(this, frames, timing);
+        };
+    }""")
+    turn = act(service, ["wait"])
+    expect(face).to_have_attribute("data-pose", "thinking")
+    expect(words).to_have_text("Thinking")
+    assert page.evaluate("moves") == []
+    service.call("POST", "/stop", {"turn": turn})
+
+    page.emulate_media(reduced_motion="no-preference")
+    act(service, remember("Posing"))
+    expect(face).to_have_attribute("data-pose", "needs-you")
+    assert 0 < max(page.evaluate("moves")) <= 600
+
+    service.call("PATCH", "/settings", {"show_face": False})
+    expect(face).to_be_hidden()
+    expect(words).to_have_text("Needs you")
+    service.call("PATCH", "/settings", {"show_face": True})
+
+
+def test_a_phone_signs_in_by_a_qr_code_of_the_public_address(service, page, new_page):
+    go(page, "tokens")
+    press(page, "Show QR code")
+    link = page.get_by_label("Link", exact=True).input_value()
+    drawn = page.get_by_role("img", name="QR code").locator("path").get_attribute("d")
+    matrix = segno.make_qr(link, error="m").matrix
+    dark = [(str(x), str(y)) for y, row in enumerate(matrix) for x, on in enumerate(row) if on]
+    assert re.findall(r"M(\d+) (\d+)", drawn) == dark
+    assert link.startswith("https://cognix.invalid/web/#login=")
+
+    phone = new_page(**PHONE)
+    phone.goto(link.replace("https://cognix.invalid", service.url))
+
+    tabs = phone.get_by_role("navigation", name="Tabs").get_by_role("button")
+    expect(tabs).to_have_count(5)
+    expect(tabs.nth(2)).to_have_attribute("aria-current", "page")
+    errors = phone.context.new_cdp_session(phone).send("Page.getInstallabilityErrors")
+    assert {it["errorId"] for it in errors["installabilityErrors"]} <= {"in-incognito"}
+
+
+def test_the_worker_shows_a_push(service, visit):
+    page = visit(permissions=["notifications"])
+    page.evaluate("navigator.serviceWorker.ready.then(() => {})")
+    devtools, workers = page.context.new_cdp_session(page), []
+    devtools.on(
+        "ServiceWorker.workerRegistrationUpdated", lambda it: workers.extend(it["registrations"])
+    )
+    devtools.send("ServiceWorker.enable")
+    worker = wait_until(page, service, lambda: workers)[0]["registrationId"]
+
+    push = json.dumps({"title": "Cognix", "body": "Stand up", "tag": "m_1"})
+    devtools.send(
+        "ServiceWorker.deliverPushMessage",
+        {"origin": service.url, "registrationId": worker, "data": push},
+    )
+
+    shown = """navigator.serviceWorker.ready.then((worker) => worker.getNotifications())
+        .then((all) => all.map((one) => one.body))"""
+    assert wait_until(page, service, lambda: page.evaluate(shown)) == ["Stand up"]
+
+
+def test_drift_is_announced_on_change_and_on_load_and_an_error_opens_the_banner(service, visit):
+    page = visit(service_workers="block")
+    service.call("PATCH", "/settings", {"drift_warning": True})
+    for number in "123":
+        service.reply(act(service, ["say", f"No marker {number}"]))
+    banner = page.get_by_role("region", name="Drift warning")
+
+    for _ in ("on change", "on load"):
+        expect(page.locator("#announcer")).to_contain_text("losing the thread")
+        expect(banner.get_by_role("button")).to_have_text(["Summarize", ""])
+        assert serious_issues(page) == []
+        page.reload()
+
+    refusal = {"error": {"code": "busy", "message": "Not just now."}}
+    page.route("**/context/hand-off", lambda route: route.fulfill(status=409, json=refusal))
+    for _ in ("fails", "fails again"):
+        press(banner, "More ways out")
+        banner.get_by_role("button", name="Hand off").evaluate(
+            "button => { button.click(); button.closest('.drift-more').hidden = true }"
+        )
+        expect(banner.get_by_text("Not just now.")).to_be_visible()
+        press(banner, "More ways out")
+
+    page.unroute("**/context/hand-off")
+    press(banner, "More ways out")
+    press(banner, "Hand off")
+    expect(card(page, "Hand-off")).to_be_visible()
+    service.call("PATCH", "/settings", {"drift_warning": False})
+    expect(banner).to_be_hidden()

@@ -1,0 +1,340 @@
+import re
+import signal
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.plugins.web.harness import (
+    act,
+    card,
+    composer,
+    facts,
+    last_reply,
+    plant,
+    press,
+    remember,
+    say,
+    wait_until,
+)
+from tests.support import agent
+
+pytestmark = pytest.mark.real
+
+SEARCH = ["call", "docs_search", {"query": "change the persona"}]
+
+
+def texts(service, role):
+    return [message["text"] for message in service.thread()["messages"] if message["role"] == role]
+
+
+def test_text_arrives_in_whole_blocks_and_is_not_redrawn(service, page, tmp_path):
+    go = tmp_path / "go"
+    start = ["say", "First 🙂 block.\n\n- one\n- two\n- thr"]
+    act(service, ["think", "Hmm."], start, ["wait_for", str(go)], ["say", "ee\n\nLast."])
+    prose = last_reply(page).locator(".prose")
+    expect(prose).to_have_text("First 🙂 block.one")
+    early = prose.locator("p, ul").element_handles()
+
+    go.touch()
+
+    expect(prose).to_have_text("First 🙂 block.onetwothreeLast.")
+    expect(last_reply(page).get_by_role("button", name="Copy reply")).to_be_attached()
+    expect(prose.locator("ul")).to_have_count(1)
+    assert all(node.evaluate("node => node.isConnected") for node in early)
+    last_reply(page).get_by_text("Thinking").click()
+    expect(last_reply(page).get_by_text("Hmm.")).to_be_visible()
+
+
+def test_text_that_grows_while_a_card_waits_stays_one_paragraph(service, page, tmp_path):
+    go = tmp_path / "go"
+    give_up = [*remember("Slowly"), 0.5]
+    act(service, give_up, ["say", "I am "], ["wait_for", str(go)], ["say", "waiting ", "for you."])
+    expect(page.get_by_role("button", name="Confirm", exact=True)).to_be_enabled()
+
+    go.touch()
+
+    expect(last_reply(page).locator(".prose p")).to_have_text(["I am waiting for you."])
+
+
+def test_text_cannot_imitate_a_card_run_a_script_or_load_an_image(service, page):
+    hostile = (
+        '<section class="card ask"><button>Confirm</button></section><img src=x onerror=x()>\n\n'
+        f"[Confirm](javascript:x()) ![pixel]({service.url}/pixel.png) [Confirm](Confirm.md)"
+    )
+    requested = []
+    page.on("request", lambda request: requested.append(request.url))
+
+    service.reply(act(service, ["say", hostile]))
+    say(page, hostile)
+
+    expect(page.get_by_role("article", name="You").last.locator(".bubble")).to_have_text(hostile)
+    expect(page.locator(".prose", has_text='<section class="card ask">')).to_be_visible()
+    expect(page.get_by_role("button", name="Confirm", exact=True)).to_have_count(0)
+    expect(page.locator(".card.ask, img, a[href^=javascript]")).to_have_count(0)
+    assert not [url for url in requested if "pixel" in url]
+
+
+def test_a_block_too_long_to_parse_is_shown_whole_as_plain_text(service, page):
+    act(service, ["say", "**Start**\n\n"], ["say_much", 150_000], ["say", "\n\n**End**"])
+
+    expect(last_reply(page).locator("strong")).to_have_text(["Start", "End"])
+    assert last_reply(page).locator(".prose").text_content().count("lorem") == 12_500
+
+
+def test_steps_fold_into_a_chip_that_follows_until_one_is_opened(service, page, tmp_path):
+    go = tmp_path / "go"
+    act(service, *[SEARCH] * 7, ["wait_for", str(go)], SEARCH, SEARCH, ["wait"])
+    chip = last_reply(page).locator(".chip")
+    expect(chip.get_by_role("button", name="Running 7 actions")).to_be_visible()
+    steps = chip.locator(".step")
+    expect(steps.last).to_be_in_viewport()
+    expect(steps.first).not_to_be_in_viewport()
+
+    steps.nth(3).get_by_role("button").click()
+    position = chip.locator(".chip-window").evaluate("node => node.scrollTop")
+    go.touch()
+
+    expect(steps).to_have_count(9)
+    expect(steps.nth(3).locator(".step-detail")).to_contain_text("change the persona")
+    assert chip.locator(".chip-window").evaluate("node => node.scrollTop") <= position
+    press(page, "Stop")
+    expect(chip.get_by_role("button", name="Ran 9 actions")).to_be_visible()
+    expect(chip.locator(".time")).to_have_text(re.compile(r"\d+s"))
+
+
+def test_a_single_step_has_its_own_label_and_a_source_opens_its_section(service, page):
+    act(service, SEARCH, ["say", "Edit it [cognix/settings.md#Change the persona]."])
+
+    last_reply(page).get_by_role("group", name="Sources").get_by_role("button").click()
+
+    expect(last_reply(page).locator(".chip").get_by_role("button")).to_have_text(
+        re.compile("Searched the docs · change the persona")
+    )
+    cited = page.get_by_role("dialog").locator(".cited h3")
+    expect(cited).to_contain_text("Change the persona")
+    expect(cited).to_be_in_viewport()
+
+
+def test_a_short_edit_is_open_a_long_one_is_not_and_a_read_opens_at_the_side(service, visit):
+    def step(name, **fields):
+        steps = [{"id": name, "tool": "Tool", "label": name, "state": "done", **fields}]
+        return {"role": "note", "kind": "agent", "outcome": "completed", "text": "", "steps": steps}
+
+    head = "--- a\n+++ b\n@@ -0,0 +1 @@\n"
+    plant(
+        service,
+        step("six", kind="edit", diff=head + "+short\n" * 6),
+        step("seven", kind="edit", diff=head + "+long\n" * 7),
+        step("notes.txt", kind="read", output="What the file holds"),
+    )
+    page = visit()
+
+    expect(page.get_by_text("+short").first).to_be_visible()
+    expect(page.get_by_text("+long").first).to_be_hidden()
+    for _ in "12":
+        page.get_by_role("button", name="notes.txt").click()
+        expect(page.get_by_role("dialog")).to_contain_text("What the file holds")
+        page.keyboard.press("Escape")
+
+
+def test_a_card_is_confirmed_and_undone_by_keyboard_alone(service, page):
+    page.keyboard.insert_text(agent.script(["say", "Noting it."], remember("Tea at five")))
+    page.keyboard.press("Enter")
+    expect(card(page, "Confirm this change")).to_contain_text("+Tea at five")
+    expect(last_reply(page)).to_contain_text("Noting it.")
+    expect(composer(page)).to_be_hidden()
+    expect(page.get_by_role("button", name=re.compile("^(Send|Stop)$"))).to_have_count(0)
+    expect(page.get_by_role("button", name="Go to the card")).to_be_focused()
+    expect(page.get_by_role("button", name="Confirm", exact=True)).to_be_enabled()
+
+    for key in ("Enter", "Tab", "Tab", "Enter"):
+        page.keyboard.press(key)
+
+    expect(card(page, "Done")).to_contain_text("confirmed by you on web")
+    expect(composer(page)).to_be_focused()
+    assert "Tea at five" in facts(service)
+    card(page, "Done").get_by_role("button", name="Undo").press("Enter")
+    expect(card(page, "Undone")).to_be_visible()
+    assert "Tea at five" not in facts(service)
+
+
+def test_a_refusal_leads_to_the_screen_where_the_owner_can_do_it(service, page):
+    act(service, ["call", "settings_set", {"changes": {"spend_cap_usd": 999}}])
+
+    card(page, "Refused, not run").get_by_role("button", name="Show me").click()
+
+    expect(page.get_by_role("heading", name="Settings", level=1)).to_be_focused()
+
+
+def test_an_error_offers_continue_only_while_it_is_the_last_word(service, page):
+    act(service, ["error", "The provider fell over"])
+    error = card(page, "Something went wrong")
+    expect(page.locator("main .mood")).to_have_text("Error")
+
+    press(error, "Continue")
+    expect(last_reply(page)).to_contain_text("OK")
+    expect(error.get_by_role("button", name="Continue")).to_have_count(0)
+    press(error, "Ask about this")
+
+    service.until(lambda: "The provider fell over" in agent.records(service.home, "prompt")[-1])
+
+
+def test_a_notice_is_plain_text_and_can_be_explained(service, page):
+    service.call("POST", "/watches", {"kind": "agent.failed", "urgent": True})
+    service.call("POST", "/notify", {"state": "failed", "name": "**<b>build</b>**"})
+    notice = card(page, "Notice · urgent")
+    expect(notice).to_contain_text("**<b>build</b>**")
+
+    press(notice, "Explain")
+
+    service.until(lambda: "build" in agent.records(service.home, "prompt")[-1])
+
+
+def test_stop_takes_the_place_of_send_and_typing_adds_enqueue(service, page):
+    act(service, ["say", "Partial"], ["wait"])
+    expect(page.get_by_role("button", name="Stop", exact=True)).to_be_visible()
+    expect(page.get_by_role("button", name=re.compile("^(Send|Enqueue)$"))).to_have_count(0)
+
+    composer(page).fill("Afterwards")
+    press(page, "Enqueue")
+    expect(page.locator(".queued")).to_contain_text("Afterwards")
+    expect(page.locator(".working")).to_contain_text("Esc to stop")
+    page.keyboard.press("Escape")
+
+    expect(page.get_by_role("log")).to_contain_text(
+        re.compile("Partial.*Stopped by you.*Afterwards")
+    )
+
+
+def test_the_elapsed_time_is_the_services_even_on_a_device_with_a_wrong_clock(service, visit):
+    act(service, ["wait"])
+    page = visit()
+    expect(page.locator(".elapsed")).to_have_text(re.compile(r"^([2-9]|\d\d)s$"))
+    before = int(page.locator(".elapsed").inner_text()[:-1])
+
+    page.add_init_script("const now = Date.now; Date.now = () => now() + 3_600_000")
+    page.reload()
+
+    expect(page.locator(".elapsed")).to_have_text(re.compile(r"^(\dm )?\d+s$"))
+    after = page.locator(".elapsed").inner_text()
+    assert "m" in after or int(after[:-1]) >= before
+
+
+def test_a_sent_message_can_be_copied_and_edited_without_losing_the_draft(service, visit):
+    page = visit(permissions=["clipboard-read", "clipboard-write"])
+    say(page, "Frist try")
+    sent = page.get_by_role("article", name="You").filter(has_text="Frist try")
+    press(sent, "Copy message")
+    expect(sent.locator(".icon-check")).to_be_attached()
+    assert page.evaluate("navigator.clipboard.readText()") == "Frist try"
+
+    composer(page).fill("A draft")
+    press(sent, "Edit message")
+    expect(composer(page)).to_have_value("Frist try")
+    say(page, "First try")
+
+    expect(page.get_by_role("article", name="You").last).to_contain_text("Edited")
+    expect(composer(page)).to_have_value("A draft")
+    assert texts(service, "owner")[-2:] == ["Frist try", "First try"]
+
+
+def test_a_refused_message_returns_to_the_composer_with_the_reason(page):
+    say(page, "x" * 270_000)
+
+    expect(page.get_by_role("alert")).to_contain_text("256 KiB")
+    assert len(composer(page).input_value()) == 270_000
+
+
+@pytest.mark.parametrize("stored", [False, True], ids=["before it is stored", "after"])
+def test_a_message_whose_connection_drops_is_in_the_thread_once(service, visit, stored):
+    page, text, attempts = visit(service_workers="block"), f"Dropped {stored}", []
+
+    def drop(route):
+        attempts.append(route.request.post_data_json["id"])
+        if len(attempts) > 1:
+            return route.continue_()
+        if stored:
+            route.fetch()
+        return route.abort()
+
+    page.route("**/api/copilot/messages", drop)
+    with page.expect_response("**/api/copilot/messages"):
+        say(page, text)
+
+    expect(page.locator(".owner:not(.unsent)", has_text=text)).to_have_count(1)
+    expect(page.locator(".unsent")).to_have_count(0)
+    assert (attempts[0], texts(service, "owner").count(text)) == (attempts[1], 1)
+
+
+def test_what_happens_while_disconnected_appears_once_and_in_order(service, visit, tmp_path):
+    page, go = visit(service_workers="block"), tmp_path / "go"
+    rest = [["say", "half 🙂.\n\n"], remember("While offline")]
+    act(service, ["say", "One 🙂.\n\nOther "], ["wait_for", str(go)], *rest)
+    page.add_init_script("""
+        const real = fetch, line = new AbortController();
+        window.cut = (down) => { window.down = down; line.abort(); };
+        window.fetch = (url, options) => window.down ? Promise.reject(new TypeError("down"))
+          : real(url, line.signal.aborted ? options : { ...options, signal: line.signal });
+    """)
+    page.reload()
+    expect(last_reply(page).locator(".prose")).to_have_text("One 🙂.")
+    page.evaluate("cut(true)")
+    expect(page.locator("main .mood")).to_have_text("Offline")
+
+    service.call("POST", "/watches", {"kind": "agent.waiting", "urgent": True})
+    service.call("POST", "/notify", {"state": "waiting", "name": "night-shift"})
+    go.touch()
+    service.card()
+    page.evaluate("cut(false)")
+
+    expect(last_reply(page).locator(".prose")).to_have_text("One 🙂.Other half 🙂.")
+    missed = page.locator(".card").filter(has_text=re.compile("night-shift|While offline"))
+    expect(missed).to_contain_text(["night-shift", "While offline"])
+    expect(missed).to_have_count(2)
+
+
+def test_typing_is_presence_and_an_open_tab_is_not(service, visit):
+    before = service.call("GET", "/status")["away_at"]
+    page, posts = visit(), []
+    page.on("request", lambda request: posts.append(request.url.rpartition("/")[2]))
+    signed_in = service.call("GET", "/status")["away_at"]
+    page.reload()
+    expect(page.locator("main .mood")).not_to_have_text("Connecting")
+    assert service.call("GET", "/status")["away_at"] == signed_in >= before
+
+    composer(page).press_sequentially("Hello")
+
+    wait_until(page, service, lambda: service.call("GET", "/status")["away_at"] > signed_in)
+    assert posts.count("presence") == 1
+
+
+def test_a_long_thread_opens_at_its_end_and_scrolls_back_without_a_jump(service, visit):
+    plant(service, *({"role": "owner", "text": f"Number {n}."} for n in range(500)))
+    page = visit()
+    expect(page.get_by_text("Number 499.")).to_be_in_viewport()
+    expect(page.get_by_role("article")).to_have_count(40)
+
+    page.get_by_role("log").evaluate("log => log.scrollTo(0, 0)")
+
+    expect(page.get_by_role("article")).to_have_count(80)
+    expect(page.get_by_text("Number 460.")).to_be_in_viewport()
+    press(page, "Jump to the latest")
+    expect(page.get_by_text("Number 499.")).to_be_in_viewport()
+
+
+def test_a_message_written_while_the_service_is_down_outlives_a_reload(service, page):
+    port = service.url.rpartition(":")[2]
+    config = service.home / "config.toml"
+    config.write_text(config.read_text().replace("port = 0", f"port = {port}"))
+    page.evaluate("navigator.serviceWorker.ready.then(() => {})")
+    service.stop(signal.SIGKILL)
+    try:
+        say(page, "Are you back?")
+        page.reload()
+        expect(page.get_by_text("Cognix cannot be reached.")).to_be_visible()
+        expect(page.locator(".unsent")).to_contain_text("Are you back?")
+    finally:
+        service.start()
+
+    expect(last_reply(page)).to_contain_text("OK")
+    assert texts(service, "owner").count("Are you back?") == 1
