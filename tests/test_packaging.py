@@ -10,7 +10,7 @@ from pathlib import Path
 import attrs
 import pytest
 
-from cognix._config import BrainConfig, Config, load_config
+from cognix._config import AgentsConfig, BrainConfig, Config, load_config
 from cognix._home import Home
 from cognix._store.settings import Settings
 from cognix.plugin import HostConfig
@@ -86,12 +86,15 @@ def documented(page):
 
 
 def test_the_manual_has_every_config_key_and_every_file_of_the_home():
-    tables = {"": Config, "host.": HostConfig, "brains.NAME.": BrainConfig}
+    tables = {"": Config, "host.": HostConfig, "brains.NAME.": BrainConfig, "agents.": AgentsConfig}
     keys = {table + key for table, record in tables.items() for key in attrs.fields_dict(record)}
     home = Home.at("/home")
     files = {getattr(home, name).name for name, it in vars(Home).items() if type(it) is property}
 
-    assert (keys | files) - documented("configuration.md") == {"host"}  # it has a heading
+    assert (keys | files) - documented("configuration.md") == {
+        "host",
+        "tables",
+    }  # they have headings
 
 
 def test_the_manual_has_every_setting_and_no_other():

@@ -31,7 +31,9 @@ def blocks(page, language="python"):
 def env(tmp_path):
     """Installs every plugin of the guide, each named by its first line."""
     examples = {re.match(r"# (\w+)\.py\n", source)[1]: source for source in blocks(GUIDE)}
-    assert list(examples) == ["lamp", "shop", "pager", "parrot"], "each example needs a test"
+    assert list(examples) == ["lamp", "disk", "shop", "pager", "parrot"], (
+        "each example needs a test"
+    )
     for name, source in examples.items():
         env = install(tmp_path / "site", name, source)
     return {**env, "PATH": SYSTEM_PATH}
@@ -52,6 +54,16 @@ def test_the_tool_family_applies_undoes_and_keeps_a_later_change(tmp_path, env):
         assert "changed since" in service.http.post(f"/actions/{red['id']}/undo").text
         for action in (green, red):
             assert service.call("POST", f"/actions/{action['id']}/undo")["state"] == "undone"
+
+
+def test_the_source_tells_when_the_disk_is_low(tmp_path, env):
+    low = "import shutil, types\nshutil.disk_usage = lambda _: types.SimpleNamespace(free=1)\n"
+    (tmp_path / "site" / "sitecustomize.py").write_text(low)
+    with Service(tmp_path, {"brain": "none"}, env=env) as service:
+        service.call("POST", "/watches", {"kind": "disk"})
+        [notice] = service.until(lambda: service.thread()["messages"])
+
+    assert notice["text"] == "Under 1 GiB is free"
 
 
 def test_the_host_brings_its_tool_and_its_screen(tmp_path, env):

@@ -1,6 +1,5 @@
 """`cognix doctor` names each fault, and only faults make it fail."""
 
-import os
 import sqlite3
 import sys
 from contextlib import closing
@@ -166,7 +165,7 @@ def test_a_running_service_is_compared_with_what_is_on_disk(home, monkeypatch):
         assert f"{service.url}, pid {service.pid}" in healthy["ok"]["service"]
 
         service.call("PATCH", "/settings", {"brain": "claude"})
-        os.utime(home / "config.toml")
+        (home / "config.toml").write_text("idle_seconds = 5\n" + (home / "config.toml").read_text())
         monkeypatch.setattr(cognix, "__version__", "99.0")
         stale = examine()
 

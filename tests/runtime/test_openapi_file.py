@@ -11,7 +11,7 @@ from jsonschema import Draft202012Validator, FormatChecker
 import cognix
 from cognix._http.app import API_ROUTES
 from cognix.testing import Service
-from tests.support import agent
+from tests.support import agent, coder
 from tests.support.tools import CHECKOUT
 
 
@@ -95,7 +95,10 @@ class Api:
 
 @pytest.fixture
 def api(tmp_path):
-    with Service(tmp_path, agent.config(tmp_path), env={"PATH": str(tmp_path)}) as service:
+    config = agent.config(tmp_path) | {"agents": {"folders": {str(tmp_path / "work"): []}}}
+    config["brains"] |= coder.brains(tmp_path / "work")
+    (tmp_path / "work").mkdir()
+    with Service(tmp_path, config, env=coder.install(tmp_path / "work" / "site")) as service:
         yield Api(service)
 
 
@@ -130,11 +133,15 @@ def test_every_operation_and_event_fits_its_schema(api):
     decide_on_cards(api)
     enqueue_and_stop(api)
     keep_facts_and_artifacts(api)
+    watch_and_be_told(api)
+    delegate(api)
+    summarize_and_hand_off(api)
     look_at_the_rest(api)
 
     end = api("GET /thread", limit=1000)["cursor"]
     seen = api.events(start, end) | api.events(1, end)
-    assert set(EVENTS) - seen <= {"queue.held"}  # which takes a provider's usage limit
+    assert set(EVENTS) - seen <= {"queue.held", "channel.changed"}  # a usage limit, a channel
+    assert api("GET /changes", after=start, wait=1)["events"]
     assert api.succeeded == set(OPERATIONS)
 
 
@@ -184,12 +191,56 @@ def keep_facts_and_artifacts(api):
     api("DELETE /artifacts/{id}", api.one("GET /artifacts")["id"])
 
 
+def watch_and_be_told(api):
+    api("GET /watches/kinds")
+    api("POST /watches", body={"kind": "agent.waiting"})
+    for state in ("working", "waiting", "working"):
+        api("POST /notify", body={"state": state, "name": "ada"})
+    notice = api("GET /messages/{id}", api("GET /thread")["messages"][-1]["id"])
+    api.service.reply(api("POST /messages/{id}/explain", notice["id"])["turn"])
+    api("POST /watches/{id}/check", api("POST /watches", body={"kind": "spend"})["id"])
+    reminder = api("POST /watches", body={"kind": "reminder", "text": "Tea", "when": "at 5"})
+    api("PATCH /watches/{id}", reminder["id"], body={"paused": True})
+    api("DELETE /watches/{id}", api.one("GET /watches")["id"])
+
+
+def delegate(api):
+    task = {"action": "create", "cli": "coder", "text": agent.script(["run", "true"])}
+    turn = api.service.send(agent.script(["call", "agent_set", task]))
+    api("POST /actions/{id}/confirm", api.service.card()["id"])
+    api.service.reply(turn)
+    made = api.service.until(lambda: api("GET /actions", state="pending")["actions"])[0]["agent"]
+    assert api("GET /agents")["agents"]
+    api("PATCH /agents/{id}", made, body={"name": "ada"})
+    api("POST /agents/{id}/messages", made, body={"text": "Hurry"}, status=409)
+    api("POST /agents/{id}/stop", made)
+    api("POST /agents/{id}/messages", made, body={"text": "Go on"})
+    api.service.until(lambda: api("GET /agents/{id}", made)["state"] == "finished")
+
+
+def summarize_and_hand_off(api):
+    for chore in ("summarize", "hand-off"):
+        api.service.ask("Hello")
+        api(f"POST /context/{chore}")
+        api.service.until(lambda: not api("GET /context")["chore"])
+    api("POST /context/hand-off", status=409)
+
+
 def look_at_the_rest(api):
     api("PATCH /settings", body={**api("GET /settings"), "persona": None})
     for name in ("POST /warm", "POST /credential/retry", "POST /credential/cancel", "GET /health"):
         api(name)
     api.service.ask("Hello")
     api("DELETE /tokens/{id}", api.one("GET /tokens")["id"])
+    login = api("POST /tokens", body={"scope": "login"})["token"]
+    api(
+        "POST /tokens/exchange",
+        body={"name": "Phone"},
+        headers={"Authorization": f"Bearer {login}"},
+    )
+    api.one("GET /tokens")
+    api("POST /presence")
+    assert api("GET /docs/page", path="cognix/gate.md")["passages"]
     api.one("GET /spend")
     api.one("GET /brains")
     assert api("GET /status")["brain"]
@@ -202,12 +253,14 @@ def test_every_operation_refuses_as_the_file_says(api):
         api(name, headers={"Authorization": "Bearer wrong"}, status=401)
         api(name, headers={"Origin": "https://example.com"}, status=403)
         parameters = {resolve(it)["name"] for it in operation.get("parameters", ())}
-        if "requestBody" in operation:
+        content = operation.get("requestBody", {}).get("content")
+        schema = resolve(content["application/json"]["schema"]) if content else {}
+        if schema.get("required") or name == "PATCH /settings":
             api(name, body={"unheard_of": 1}, status=400)
         if "limit" in parameters:
             api(name, limit="many", status=400)
         if "id" in parameters:
-            api(name, body={"text": "a"} if "requestBody" in operation else None, status=404)
+            api(name, body=dict.fromkeys(schema.get("required", ()), "a"), status=404)
     api("POST /messages", body={"text": "a " * 2**18}, status=413)
     api("GET /thread", before="nothing", status=404)
     api("GET /export", format="pdf", status=400)
