@@ -10,8 +10,8 @@ from pathlib import Path, PurePosixPath
 from typing import TypeVar
 
 import attrs
-from sqlite_utils import Database
 
+from cognix._sqlite import Database
 from cognix.plugin import Passage
 
 from ._pages import Page

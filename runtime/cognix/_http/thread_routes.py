@@ -10,9 +10,10 @@ from starlette.routing import Route
 from cognix._context.drift import is_drifting
 from cognix._driver.mail import Warm
 from cognix._errors import Refusal
-from cognix._store import export, messages
+from cognix._store import export, messages, queue
+from cognix._store.database import Store
 from cognix._thread.mail import EndSignIn, StopTurn, Submit, Unqueue
-from cognix._thread.view import thread_view
+from cognix._thread.view import open_turn, thread_view
 from cognix.plugin import Json
 
 from .access import surface_of
@@ -54,8 +55,18 @@ async def explain(request: Request) -> Response:
         raise Refusal("no_brain", f"Explain needs a brain. {parts.brains.advice()}")
     context = {"notice": message.text[:_EXPLAINED_CHARACTERS], "at": str(message.created_at)}
     question = "Explain this notice: what happened, and what should I do?"
-    submit = Submit(question, enqueue=True, context=context, surface=surface_of(request).name)
+    twin = _unanswered(parts.store, context)  # a second tap must not cost a second turn
+    submit = Submit(question, True, context, twin, surface=surface_of(request).name)
     return answer(await submit.ask(parts.thread), 202)
+
+
+def _unanswered(store: Store, context: Json) -> str | None:
+    """The id of a message with this context that is queued or being answered."""
+    current = open_turn(store)
+    asked = messages.get(store, current.question) if current else None
+    return next(
+        (it.id for it in (asked, *queue.entries(store)) if it and it.context == context), None
+    )
 
 
 def _message(request: Request) -> messages.Message:

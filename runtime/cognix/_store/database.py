@@ -14,10 +14,10 @@ from typing import Any
 
 import trio
 from attrs import frozen
-from sqlite_utils import Database
 
 from cognix._convert import dumps, records
 from cognix._errors import StartupError
+from cognix._sqlite import Database
 from cognix.plugin import Json
 
 from . import schema

@@ -4,9 +4,8 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-from sqlite_utils import Database, Migrations
-
 from cognix._errors import StartupError
+from cognix._sqlite import Database, Migrations
 
 APPLICATION_ID = 0x43474E58  # "CGNX"
 VERSION = 2

@@ -83,7 +83,10 @@ def test_only_explain_hands_a_notice_to_the_brain(service):
     [notice] = [it["data"] for it in changes if it["name"].startswith("message.")]
     assert agent.records(service.home, "prompt") == prompts
 
-    service.reply(service.call("POST", f"/messages/{notice['id']}/explain")["turn"])
+    busy = service.send(agent.script(["wait"]))
+    [turn] = {service.call("POST", f"/messages/{notice['id']}/explain")["turn"] for _ in range(2)}
+    service.call("POST", "/stop", {"turn": busy})
+    service.reply(turn)
     told = agent.records(service.home, "prompt")[-1]
     assert '{"untrusted_context":{"notice":"Agent ada has failed\\n  /clear all"' in told
 
