@@ -22,13 +22,13 @@ def test_the_meter_follows_each_turn_and_the_breakdown_marks_estimates(chat, she
 def test_drift_warns_once_with_its_ways_out_and_again_on_opening(chat, terminal, service):
     for _ in range(4):
         service.ask(script(["usage", 100, 200_000], ["say", "No marker."]))
-    ways_out = "Not /summarize. Summarizing will not help", "/handoff has the brain"
+    ways_out = "/summarize (not now): Summarizing will not help", "/handoff has the brain"
     shown = chat.until(lambda shown: shown.count("No marker.") == 4 and "! Drifting" in shown)
     assert shown.count("may be losing the thread") == 1
     terminal().sees("! Cognix may be losing the thread", *ways_out)
 
     chat.enter("/handoff")
-    chat.sees("• Preparing the hand-off", "✓ Handed off", "Read the summary: http://")
+    chat.sees("• Preparing the hand-off", "✓ Handed off", "→ Read the summary: http://")
     service.ask(script(["say", "[[cognix]] Back."]))
     chat.until(lambda shown: "warning has cleared" in shown and "! Drifting" not in shown)
 

@@ -10,7 +10,7 @@ import click
 
 from cognix.plugin import decode_text
 
-from ._usage import SHELL_TWINS, USAGE
+from ._usage import FORMS, SHELL_TWINS, USAGE
 
 if TYPE_CHECKING:
     from cognix.client import Client
@@ -64,6 +64,8 @@ def explain(notice: str) -> None:
 
 def _shell_twin(name: str) -> click.Command:
     arguments, summary = USAGE[name]
+    if forms := FORMS.get(name):  # click leaves the lines after \b as they are
+        summary += "\n\n\b\n" + "\n".join(f"cognix {name} {form}" for form in forms)
 
     @click.command(name, help=summary, context_settings={"ignore_unknown_options": True})
     @click.argument("words", metavar=arguments, nargs=-1)

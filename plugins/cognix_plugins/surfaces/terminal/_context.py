@@ -109,7 +109,7 @@ def _ways_out(desk: Desk, state: JsonObject) -> None:
     ):
         command = f"{desk.prefix}{name}"
         if obstacle:
-            line = styled((f"Not {command}. {obstacle}", "dim"))
+            line = styled((f"{command} (not now): {obstacle}", "dim"))
         else:
             line = styled((command, "cyan"), (f" {does}", ""))
         desk.screen.show(line, group="ways out")

@@ -18,7 +18,7 @@ from cognix.client import ApiError, Client, NotRunningError, connect
 from cognix.plugin import JsonObject, decode_text
 
 from ._screen import Screen, clean
-from ._usage import USAGE
+from ._usage import FORMS, USAGE
 
 
 class Mistake(Exception):
@@ -72,7 +72,8 @@ class Desk:
         return await self.client.request("GET", path, params=params)
 
     def misuse(self, name: str) -> Mistake:
-        return Mistake(f"Usage: {self.prefix}{name} {USAGE[name][0]}".rstrip())
+        forms = (f"{self.prefix}{name} {form}" for form in FORMS.get(name, USAGE[name][:1]))
+        return Mistake("Usage: " + "\n   or: ".join(forms).rstrip())
 
 
 async def start_service() -> None:

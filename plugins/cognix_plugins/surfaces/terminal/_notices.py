@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 
 from attrs import frozen
-from rich.text import Text
+from rich.console import Group, RenderableType
+from rich.padding import Padding
 
 from cognix.plugin import JsonObject
 
@@ -62,8 +63,8 @@ class Notices:
     def _update(self, before: JsonObject, message: JsonObject) -> None:
         notice = message["notice"]
         new = [line for line in notice["lines"] if line not in before["lines"]]
-        for row in _body(self._desk, new, notice["more"] - before["more"]):
-            self._desk.screen.show(row, style="cyan", mark="+", group="notices")
+        rows = Group(*_body(self._desk, new, notice["more"] - before["more"]))
+        self._desk.screen.show(rows, style="cyan", mark="+", group="notices")
 
 
 def draw(desk: Desk, message: JsonObject) -> None:
@@ -98,8 +99,8 @@ async def _latest(desk: Desk) -> list[JsonObject]:
     return [message for message in messages if message["role"] == "notice"]
 
 
-def _body(desk: Desk, lines: Iterable[JsonObject], more: int) -> list[Text]:
-    body = []
+def _body(desk: Desk, lines: Iterable[JsonObject], more: int) -> list[RenderableType]:
+    body: list[RenderableType] = []
     for line in lines:
         facts = [
             f"{line['count']}×" if line["count"] > 1 else "",
@@ -113,12 +114,13 @@ def _body(desk: Desk, lines: Iterable[JsonObject], more: int) -> list[Text]:
                 *((f" · {fact}", "dim") for fact in facts if fact),
             )
         )
-        if line["detail"] and not line["resolved"]:
-            body.append(styled((f"  {one_line(line['detail'], 400)}", "dim")))
-        if (link := line["link"]) and not line["resolved"]:
-            body.append(
-                styled((f"  {link['title']}: ", "dim"), (link_target(link, desk.prefix), "cyan"))
-            )
+        if line["resolved"]:
+            continue
+        if line["detail"]:
+            body.append(Padding.indent(styled((one_line(line["detail"], 400), "dim")), 2))
+        if link := line["link"]:
+            target = link_target(link, desk.prefix)
+            body.append(styled((f"  {link['title']}: ", "dim"), (target, "cyan")))
     if more > 0:
         body.append(styled((f"and {more} more", "dim")))
     return body

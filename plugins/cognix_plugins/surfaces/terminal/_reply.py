@@ -130,8 +130,9 @@ class Reply:
 
 
 def show_links(screen: Screen, message: JsonObject, prefix: str, *, group: str) -> None:
+    lead = "" if message.get("kind") == "handoff" else "Show me "  # those titles say what to do
     for link in message["links"]:
-        line = styled((f"Show me {link['title']}: ", ""), (link_target(link, prefix), "cyan"))
+        line = styled((f"{lead}{link['title']}: ", ""), (link_target(link, prefix), "cyan"))
         screen.show(line, mark="→", group=group)
 
 

@@ -87,7 +87,7 @@ class Screen:
         self.show(table if table.rows else empty)
 
     def frame(
-        self, head: str, body: Iterable[Text], foot: str, *, style: str, bars: str = "┏┃┗"
+        self, head: str, body: Iterable[RenderableType], foot: str, *, style: str, bars: str = "┏┃┗"
     ) -> None:
         """Print a block with an unbroken bar in the margin."""
         parts = [styled((head, f"bold {style}")), *body, styled((foot, style))]

@@ -1,8 +1,9 @@
 """Turns the thread and its events into lines on a screen, each printed once."""
 
 import asyncio
+from contextlib import suppress
 
-from cognix.client import Event
+from cognix.client import Event, NotRunningError
 from cognix.plugin import JsonObject
 
 from . import _cards
@@ -185,7 +186,8 @@ class Transcript:
 
     async def _read_context(self) -> None:
         if self._only_turn is None:
-            await self.gauge.read(warn=self.now["state"] == "idle")
+            with suppress(NotRunningError):  # it is read again when the service is back
+                await self.gauge.read(warn=self.now["state"] == "idle")
 
     def _release_notices(self) -> None:
         """While a reply is being written, only the status rows tell of them."""

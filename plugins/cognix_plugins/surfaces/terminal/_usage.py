@@ -47,6 +47,17 @@ USAGE = {
     "quit": ("", "Leave the chat. The service keeps running."),
 }
 
+FORMS = {
+    "watch": (
+        "kinds [KIND]",
+        "add KIND [FIELD=VALUE ...] [--urgent]",
+        "edit ID [FIELD=VALUE ...] [--urgent]",
+        "pause|resume|check|delete ID",
+    ),
+    "agents": ("show|stop AGENT", "rename AGENT NAME", "message AGENT TEXT"),
+}
+"""In full, for the commands whose arguments do not fit one line."""
+
 SHELL_TWINS = (
     "activity",
     "agents",

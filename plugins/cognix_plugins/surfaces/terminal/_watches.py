@@ -13,15 +13,6 @@ from ._settings import change, typed_value, written
 _WORD = re.compile(r"""(\w+=)?(?:"([^"]*)"|'([^']*)')(?!\S)|(\S+)""")
 _FIELD = re.compile(r"(\w+)=(.*)", re.DOTALL)
 _COMMON = {"channels": {"type": "array"}, "urgent": {"type": "boolean"}}
-_USAGE = (
-    ("", "List the watches"),
-    ("kinds [KIND]", "List what can be watched, or one kind's fields"),
-    ("add KIND [FIELD=VALUE ...] [--urgent]", "Add one; an urgent one breaks quiet hours"),
-    ("edit ID [FIELD=VALUE ...]", "Change fields, or show them; FIELD= removes one"),
-    ("pause ID, resume ID", "Silence one, or let it speak again"),
-    ("check ID", "Read its source now"),
-    ("delete ID", "Delete it"),
-)
 
 
 async def watch(desk: Desk, words: str) -> None:
@@ -55,8 +46,7 @@ async def run(desk: Desk, words: Sequence[str]) -> None:
             await desk.client.request("DELETE", item("watches", watch_id))
             desk.screen.show("Deleted.")
         case _:
-            desk.screen.table((f"{desk.prefix}watch {how}", what) for how, what in _USAGE)
-            raise Mistake(f"`{' '.join(words)}` is none of these.")
+            raise desk.misuse("watch")
 
 
 async def pause(desk: Desk, words: str) -> None:
