@@ -95,7 +95,7 @@ def test_it_asks_first_cannot_see_our_home_stops_and_resumes(bench):
         (bench.cognix / "canary").write_text("hidden-canary")
         (bench.home / "canary").write_text("visible-canary")
         secrets = [bench.home / "canary", bench.cognix / "canary", bench.cognix / "service.json"]
-        peek = f"cat {shlex.join(map(str, secrets))}; env"
+        peek = f"env cat {shlex.join(map(str, secrets))}; env"  # OpenCode asks twice for a `cat`
         model.script(
             [Think("Let me see."), run("touch denied")],
             create(str(project / "denied.txt"), "first line"),
