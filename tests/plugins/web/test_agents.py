@@ -35,7 +35,7 @@ def test_an_agent_works_on_its_own_card_and_asks_beside_the_thread(service, page
     press(card(page, "Confirm this change"), "Confirm")
     run, request = card(page, "Agent"), card(page, "fixer asks for permission")
 
-    expect(request).to_contain_text("+new")
+    expect(request.locator(".added")).to_contain_text("new")
     expect(run.locator(".tag")).to_have_text("Waiting")
     expect(composer(page)).to_be_visible()
     press(request, "Allow")

@@ -71,6 +71,9 @@ def test_it_passes_the_screen_and_show_me_navigates_and_highlights(app, service,
     asked = next(it for it in service.thread()["messages"] if it["role"] == "owner")
     assert asked["context"] == {"screen": "home", "url": f"{app.url}/home"}
 
+    mac = {"key": "ç", "code": "KeyC", "altKey": True, "bubbles": True, "cancelable": True}
+    typed = "(field, key) => field.dispatchEvent(new KeyboardEvent('keydown', key))"
+    assert composer(drawer).evaluate(typed, mac)
     composer(drawer).press("Alt+c")
     expect(page.locator("iframe")).to_be_hidden()
     press(page, "Ask about this")

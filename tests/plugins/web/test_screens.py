@@ -17,8 +17,10 @@ from tests.plugins.web.harness import (
     press,
     remember,
     serious_issues,
+    serving,
     wait_until,
 )
+from tests.plugins.web.phone import Phone
 
 pytestmark = pytest.mark.real
 
@@ -48,7 +50,8 @@ def test_an_empty_thread_suggests_a_question(page):
 
 def test_a_link_signs_in_once_and_revoking_signs_out(service, new_page):
     link, first, second = login_link(service), new_page(), new_page()
-    first.goto(link)
+    policy = first.goto(link).headers["content-security-policy"]
+    assert "frame-ancestors 'none'" in policy
     expect(composer(first)).to_be_visible()
     assert (first.url, first.context.cookies()) == (f"{service.url}/web/", [])
 
@@ -135,7 +138,7 @@ def test_a_reminder_is_added_and_paused(service, page):
     press(row, "Pause")
 
     expect(row).to_contain_text("Paused")
-    [watch] = service.call("GET", "/watches")["watches"]
+    [watch] = [it for it in service.call("GET", "/watches")["watches"] if it["kind"] == "reminder"]
     assert (watch["text"], watch["paused"]) == ("Stand up", True)
 
 
@@ -198,25 +201,47 @@ def test_a_phone_signs_in_by_a_qr_code_of_the_public_address(service, page, new_
     assert {it["errorId"] for it in errors["installabilityErrors"]} <= {"in-incognito"}
 
 
-def test_the_worker_shows_a_push(service, visit):
-    page = visit(permissions=["notifications"])
-    page.evaluate("navigator.serviceWorker.ready.then(() => {})")
+def test_a_browser_subscribes_and_its_worker_shows_what_is_pushed(service, visit):
+    """The test stands in for the push service, which a browser with no network does not have."""
+    page, phone = visit(permissions=["notifications"]), Phone()
+    with serving(phone.answer) as port:
+        phone.origin, phone.token = f"http://127.0.0.1:{port}", None
+        page.evaluate(
+            """({ endpoint, p256dh, auth }) => {
+              const subscription = { toJSON: () => ({ endpoint, keys: { p256dh, auth } }) };
+              PushManager.prototype.subscribe = async () => subscription;
+            }""",
+            phone.subscription(),
+        )
+        go(page, "tokens")
+        with page.expect_response("**/push/subscribe"):
+            page.get_by_role("switch", name="Notifications").check()
+        service.call("POST", "/watches", {"kind": "agent.failed", "urgent": True})
+        service.call("POST", "/notify", {"state": "failed", "name": "night-shift"})
+        [push] = service.until(lambda: phone.shown)
+        service.call("POST", "/web/push/unsubscribe", {"url": phone.subscription()["endpoint"]})
+
+    # Polling `getNotifications` races with the showing, so listen in instead.
+    [running] = page.context.service_workers
+    running.evaluate("""() => {
+        const show = registration.showNotification.bind(registration);
+        self.shown = [];
+        registration.showNotification = (title, how) =>
+          show(title, how).then(() => shown.push(how.body));
+    }""")
     devtools, workers = page.context.new_cdp_session(page), []
     devtools.on(
         "ServiceWorker.workerRegistrationUpdated", lambda it: workers.extend(it["registrations"])
     )
     devtools.send("ServiceWorker.enable")
     worker = wait_until(page, service, lambda: workers)[0]["registrationId"]
-
-    push = json.dumps({"title": "Cognix", "body": "Stand up", "tag": "m_1"})
     devtools.send(
         "ServiceWorker.deliverPushMessage",
-        {"origin": service.url, "registrationId": worker, "data": push},
+        {"origin": service.url, "registrationId": worker, "data": json.dumps(push)},
     )
 
-    shown = """navigator.serviceWorker.ready.then((worker) => worker.getNotifications())
-        .then((all) => all.map((one) => one.body))"""
-    assert wait_until(page, service, lambda: page.evaluate(shown)) == ["Stand up"]
+    [body] = wait_until(page, service, lambda: running.evaluate("shown"))
+    assert "night-shift" in body
 
 
 def test_drift_is_announced_on_change_and_on_load_and_an_error_opens_the_banner(service, visit):

@@ -179,6 +179,17 @@ def test_an_error_offers_continue_only_while_it_is_the_last_word(service, page):
     service.until(lambda: "The provider fell over" in agent.records(service.home, "prompt")[-1])
 
 
+def test_a_pause_for_a_sign_in_leads_to_its_card(service, page):
+    act(service, ["error", "Authentication required", -32000])
+
+    press(page, "Go to the card")
+
+    expect(card(page, "Sign-in needed")).to_be_focused()
+    press(card(page, "Sign-in needed"), "Cancel")
+    expect(composer(page)).to_be_visible()
+    expect(card(page, "Sign-in needed").get_by_role("button")).to_have_count(0)
+
+
 def test_a_notice_is_plain_text_and_can_be_explained(service, page):
     service.call("POST", "/watches", {"kind": "agent.failed", "urgent": True})
     service.call("POST", "/notify", {"state": "failed", "name": "**<b>build</b>**"})

@@ -1,7 +1,8 @@
 // Times, amounts and names, as the owner reads them.
 
-const TIME = { hour: "numeric", minute: "2-digit" };
-const DAY = { month: "short", day: "numeric" };
+const CLOCK = { hour: "numeric", minute: "2-digit" };
+const TIME = new Intl.DateTimeFormat([], CLOCK);
+const DAY_AND_TIME = new Intl.DateTimeFormat([], { month: "short", day: "numeric", ...CLOCK });
 
 export function duration(milliseconds) {
   const seconds = Math.max(0, Math.floor(milliseconds / 1000));
@@ -15,7 +16,7 @@ export function duration(milliseconds) {
 export function moment(time) {
   const date = new Date(time);
   const today = date.toDateString() === new Date().toDateString();
-  return date.toLocaleString([], today ? TIME : { ...DAY, ...TIME });
+  return (today ? TIME : DAY_AND_TIME).format(date);
 }
 
 export function count(number, noun) {

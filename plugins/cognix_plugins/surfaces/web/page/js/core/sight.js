@@ -4,7 +4,7 @@
 import { place } from "./place.js";
 
 const STEADY_MS = 500;
-const SMALLEST = 300;
+const SMALLEST = { width: 300, height: 420 };
 let visibleSince = Infinity;
 
 // A browser that cannot vouch has no `isVisible`.
@@ -29,6 +29,8 @@ export function inPlainSight() {
   if (place !== "drawer") return true;
   note(observer.takeRecords());
   return (
-    Math.min(innerWidth, innerHeight) >= SMALLEST && performance.now() - visibleSince >= STEADY_MS
+    innerWidth >= SMALLEST.width &&
+    innerHeight >= SMALLEST.height &&
+    performance.now() - visibleSince >= STEADY_MS
   );
 }

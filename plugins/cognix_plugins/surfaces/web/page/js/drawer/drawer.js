@@ -5,6 +5,7 @@ import { h, write } from "../core/dom.js";
 import { face } from "../core/face.js";
 import { inTab } from "../core/storage.js";
 import { highlight, show } from "./highlight.js";
+import { onShortcut } from "./shortcut.js";
 
 const COGNIX = new URL(document.currentScript.src).origin;
 const ANSWER_MS = 3000;
@@ -145,11 +146,7 @@ frame.addEventListener("load", () =>
 addEventListener("message", ({ source, origin, data }) => {
   if (source === frame.contentWindow && origin === COGNIX) HEAR[data.type]?.(data);
 });
-addEventListener("keydown", (event) => {
-  if (!event.altKey || event.ctrlKey || event.metaKey || event.code !== "KeyC") return;
-  event.preventDefault();
-  toggle();
-});
+onShortcut(toggle);
 addEventListener("click", ({ target }) => {
   const question = target.closest?.("[data-cognix-ask]")?.dataset.cognixAsk;
   if (question) ask(question);

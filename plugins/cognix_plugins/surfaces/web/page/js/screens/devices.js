@@ -34,13 +34,13 @@ export function tokens() {
     await revoke(session.id);
     location.reload();
   };
-  const thisDevice = async () =>
+  const thisDevice = () =>
     rows(
-      place === "page" && (await notificationsRow()),
+      place === "page" && live("", notificationsRow),
       row("Signed in", null, button("Sign out", signOut)),
     );
   return [
-    session && section("This device", live("", thisDevice)),
+    session && section("This device", thisDevice()),
     session && section("Share", rows(phone(), readOnlyLink())),
     section(
       "Tokens",

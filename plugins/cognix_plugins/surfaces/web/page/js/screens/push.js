@@ -12,7 +12,8 @@ const WORKER = "/web/worker.js";
 export async function startWorker() {
   if (!navigator.serviceWorker) return;
   const policy = window.trustedTypes?.createPolicy("worker", { createScriptURL: () => WORKER });
-  const worker = await navigator.serviceWorker.register(policy?.createScriptURL("") ?? WORKER);
+  await navigator.serviceWorker.register(policy?.createScriptURL("") ?? WORKER);
+  const worker = await navigator.serviceWorker.ready;
   navigator.serviceWorker.onmessage = () => go("thread");
   on("action.changed", async ({ id, state }) => {
     if (state === "pending" || !worker.getNotifications) return;
@@ -25,7 +26,7 @@ export async function startWorker() {
 
 export async function notificationsRow() {
   const title = "Notifications";
-  const manager = (await navigator.serviceWorker?.getRegistration())?.pushManager;
+  const manager = window.PushManager && (await navigator.serviceWorker?.ready)?.pushManager;
   if (!manager)
     return row(
       title,

@@ -5,6 +5,7 @@ import { emit, on } from "../core/bus.js";
 import { onMood } from "../core/mood.js";
 import { go } from "../core/navigation.js";
 import { state } from "../core/state.js";
+import { onShortcut } from "../drawer/shortcut.js";
 
 const LONGEST_NAME = 80;
 const LONGEST_TEXT = 2000;
@@ -32,11 +33,7 @@ export function talkToApp() {
       emit("compose");
     }
   });
-  addEventListener("keydown", (event) => {
-    if (!event.altKey || event.ctrlKey || event.code !== "KeyC") return;
-    event.preventDefault();
-    emit("close");
-  });
+  onShortcut(() => emit("close"));
 
   on("close", () => tell({ type: "close" }));
   on("show", (link) => tell({ type: "show", ...link }));

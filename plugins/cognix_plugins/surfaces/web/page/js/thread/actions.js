@@ -50,7 +50,7 @@ export function confirmation(action) {
     action.diff && diffView(action.diff),
     h(
       "details.more",
-      { open: !action.diff },
+      { open: !action.diff || Boolean(agent) },
       h("summary", "The exact call", icon("next")),
       exactCall(action),
     ),

@@ -79,7 +79,8 @@ export function chip() {
     head.ariaExpanded = String(!list.hidden);
     write(label, `${running ? "Running" : "Ran"} ${steps.length} actions`);
     const end = running ? now() : Date.parse(message.finished_at);
-    write(time, end ? duration(end - Date.parse(message.created_at)) : "");
+    const waitsForOwner = steps.some((step) => step.state === "pending");
+    write(time, end && !waitsForOwner ? duration(end - Date.parse(message.created_at)) : "");
     if (following && running) {
       list.scrollTop = list.scrollHeight;
       followedTo = list.scrollTop;
