@@ -107,5 +107,6 @@ class ServiceLink:
 
     def _is_silent(self, entry: Entry) -> bool:
         notice, parts = entry.data.get("notice") or {}, self._parts
-        quiet = parts.settings.current.quiet_until(parts.store.now())
-        return bool(notice.get("silent") or (quiet and not notice.get("urgent")))
+        settings = parts.settings.current
+        quiet = settings.quiet_until(parts.store.now()) and not notice.get("urgent")
+        return bool(quiet or notice.get("silent") or (notice and settings.paused))

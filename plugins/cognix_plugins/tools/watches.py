@@ -50,6 +50,11 @@ def _fields(watch: JsonObject | None) -> JsonObject | None:
     return watch and {name: value for name, value in watch.items() if name not in _MOVING}
 
 
+def _moved(before: JsonObject | None, after: JsonObject) -> JsonObject:
+    old = before or {}
+    return {name: after.get(name) for name in old | after if old.get(name) != after.get(name)}
+
+
 def _family(app: App, family: str, noun: str, kinds: Collection[str], fields: str) -> ToolFamily:
     book = app.watches
 
@@ -77,23 +82,15 @@ def _family(app: App, family: str, noun: str, kinds: Collection[str], fields: st
         verb = "Change" if old else "Add"
         return Preview(title=f"{verb}: {title}", before=_fields(old), after=_fields(new))
 
-    async def become(
-        watch_id: str | None, before: JsonObject | None, after: JsonObject
-    ) -> JsonObject:
-        moved = {
-            k: after.get(k)
-            for k in [*(before or ()), *after]
-            if (before or {}).get(k) != after.get(k)
-        }
-        return await book.put(moved, watch_id)
-
     async def run(call: Call) -> Result:
         old = existing(call.arguments)
         if old and call.after is None:
             book.delete(old["id"])
             return Result("Deleted.", undo={"id": old["id"], "before": call.before, "after": None})
         # The card's own time, and not "in 20 minutes" worked out again.
-        new = await become(old["id"] if old else None, call.before, call.after)
+        new = await book.put(
+            _moved(call.before, call.after), old["id"] if old else None, asked_at=call.asked_at
+        )
         return Result(new, undo={"id": new["id"], "before": call.before, "after": _fields(new)})
 
     async def undo(saved: JsonObject) -> None:
@@ -102,7 +99,7 @@ def _family(app: App, family: str, noun: str, kinds: Collection[str], fields: st
         if saved["before"] is None:
             book.delete(saved["id"])
         else:
-            await become(saved["id"], saved["after"], saved["before"])
+            await book.put(_moved(saved["after"], saved["before"]), saved["id"])
 
     tool = Tool(
         name=f"{noun}_set",

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from cognix._context import drift
 from cognix._convert import dumps
 from cognix._gate.answers import report
-from cognix._store import actions, messages
+from cognix._store import actions, messages, watches
 from cognix._store.context import SUMMARY
 from cognix._store.database import Store
 from cognix._store.messages import Message
@@ -91,6 +91,8 @@ def prompt(store: Store, order: Answer, seen: int) -> str:
 
 def _edited(store: Store, turns: Sequence[str]) -> str:
     done = [a.title for turn in turns for a in actions.of_turn(store, turn) if a.may_have_happened]
+    if reminder := watches.load(store).get(watches.id_for_turn(turns[-1])):
+        done.append(f"{reminder.title} ({reminder.id})")
     still = f" These changes from the first time still stand; do not repeat them: {dumps(done)}"
     return (
         f"The owner has edited an earlier message. Answer it as it reads now.{still * bool(done)}"

@@ -161,7 +161,13 @@ class Ledger:
             return
         try:
             with trio.fail_after(TOOL_SECONDS):
-                call = Call(plain(action.arguments), preview.before, action.after, action.turn)
+                call = Call(
+                    plain(action.arguments),
+                    preview.before,
+                    action.after,
+                    action.turn,
+                    action.created_at,
+                )
                 result = await offered.tool.run(call)
             content, undo = plain(answers.bounded(result.content)), plain(result.undo)
         except Exception as error:

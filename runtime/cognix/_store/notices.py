@@ -17,6 +17,7 @@ class Line:
     detail: str = ""
     link: Screen | None = None
     count: int = 1
+    problem: bool = False
     late: bool = False
     resolved: bool = False
     channels: tuple[str, ...] | None = None

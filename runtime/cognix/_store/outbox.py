@@ -17,6 +17,8 @@ from .state import Slot
 MAX_ENTRIES = 2000
 """For each channel. Past this, a dead channel loses its oldest; the thread still has them."""
 
+LONGEST_HOLD = timedelta(minutes=15)
+
 _SUBSCRIBED = Slot("channels", list[str])
 
 
@@ -69,18 +71,19 @@ class Outbox:
             tx.emit("channel.changed", {"id": channel})
 
     def retell(self, tx: Transaction, message: Message, wait: timedelta, *, firm: bool) -> None:
-        """Deliver a notice that has grown, once, after `wait`. A later change puts that off again,
-        so that flapping stays quiet, unless a `firm` time has been set."""
+        """Deliver a notice that has grown, once, after `wait`. Unless that is `firm`, a later
+        change puts it off again, so that flapping stays quiet for up to `LONGEST_HOLD`."""
         for channel in self._subscribed:
-            due, was_firm = (tx.now + wait).timestamp(), False
-            for earlier, was_firm in tx.execute(
-                "DELETE FROM copilot_outbox WHERE channel = ? AND retells = ? RETURNING due, firm",
+            earlier = tx.execute(
+                "DELETE FROM copilot_outbox WHERE channel = ? AND retells = ? RETURNING latest",
                 channel,
                 message.id,
-            ).fetchall():
-                due = min(due, earlier) if was_firm else due
+            ).fetchall()
+            ours = tx.now + (wait if firm else LONGEST_HOLD)
+            latest = min([ours.timestamp(), *(at for (at,) in earlier)])
+            due = min((tx.now + wait).timestamp(), latest)
             if data := _for_channel(message, channel):
-                self._add(tx, channel, "message.changed", data, due, message.id, firm or was_firm)
+                self._add(tx, channel, "message.changed", data, due, message.id, latest)
 
     def _record(self, tx: Transaction) -> None:
         for event, data in tx.events if self._subscribed else ():
@@ -101,9 +104,9 @@ class Outbox:
         data: str,
         due: float = 0,
         retells: str | None = None,
-        firm: bool = False,
+        latest: float = 0,
     ) -> None:
-        values = channel, event, data, due, retells, firm
+        values = channel, event, data, due, retells, latest
         tx.execute("INSERT INTO copilot_outbox VALUES (NULL, ?, ?, ?, ?, ?, ?)", *values)
         tx.execute(
             """DELETE FROM copilot_outbox WHERE seq IN (SELECT seq FROM copilot_outbox

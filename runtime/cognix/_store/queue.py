@@ -1,9 +1,10 @@
 """Messages that were accepted and wait for their turn."""
 
 import json
+from collections.abc import Collection
 from datetime import datetime
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from cognix._convert import dumps, records
 from cognix.plugin import Json, JsonObject
@@ -21,6 +22,7 @@ class Entry:
     had_secret: bool = False
     surface: str | None = None
     edits: str | None = None
+    queued_at: datetime | None = None
     automation: str | None = None
     """The watch whose prompt this is; None if the owner wrote it just now."""
 
@@ -50,7 +52,7 @@ def add(tx: Transaction, entry: Entry) -> None:
         "INSERT INTO copilot_queue (id, turn, entry) VALUES (?, ?, ?)",
         entry.id,
         entry.turn,
-        dumps(records.unstructure(entry)),
+        dumps(records.unstructure(evolve(entry, queued_at=tx.now))),
     )
     tx.emit("queue.added", entry.view())
 
@@ -60,6 +62,12 @@ def remove(tx: Transaction, entry_id: str) -> bool:
     if removed:
         tx.emit("queue.removed", {"id": entry_id})
     return removed
+
+
+def withdraw(store: Store, tx: Transaction, automations: Collection[str]) -> None:
+    for entry in entries(store):
+        if entry.automation in automations:
+            remove(tx, entry.id)
 
 
 def hold(store: Store) -> Hold | None:

@@ -55,7 +55,7 @@ def _watches_agents_and_channels(db: Database) -> None:
         "copilot_reports (seq INTEGER PRIMARY KEY, record TEXT NOT NULL)",
         """copilot_outbox (seq INTEGER PRIMARY KEY AUTOINCREMENT, channel TEXT NOT NULL,
             event TEXT NOT NULL, data TEXT NOT NULL, due REAL NOT NULL, retells TEXT,
-            firm INTEGER NOT NULL)""",
+            latest REAL NOT NULL)""",
         "copilot_tokens (id TEXT PRIMARY KEY, digest TEXT NOT NULL UNIQUE, record TEXT NOT NULL)",
         "copilot_agents (id TEXT PRIMARY KEY, state TEXT NOT NULL, record TEXT NOT NULL)",
     ):

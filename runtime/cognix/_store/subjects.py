@@ -27,9 +27,8 @@ class Pending:
     """A line for the next digest."""
 
     kind: str
-    watch: str | None
+    watches: tuple[str, ...]
     line: Line
-    problem: bool = False
     urgent: bool = False
     held: bool = False
     """Quiet hours or Pause kept it out of the thread."""
@@ -49,6 +48,8 @@ class Subject:
     problem: str | None = None
     """The kind of the problem that stands, if one does."""
     detail: str = ""
+    alarmed: bool = False
+    """The last that the owner heard of it was a problem."""
     told: dict[str, Told] = field(factory=dict)
     """The last notice about it, of each kind."""
     backlog: tuple[Pending, ...] = ()
@@ -87,9 +88,13 @@ def save(tx: Transaction, key: str, subject: Subject | None) -> None:
 
 
 def forget(store: Store, tx: Transaction, watch_id: str) -> None:
-    """All that one watch has seen, and all that it was yet to tell."""
+    """All that one watch has seen, and all that it alone was yet to tell."""
     for key, subject in with_backlog(store).items():
-        kept = tuple(pending for pending in subject.backlog if pending.watch != watch_id)
+        kept = tuple(
+            evolve(pending, watches=others)
+            for pending in subject.backlog
+            if (others := tuple(it for it in pending.watches if it != watch_id))
+        )
         if kept != subject.backlog:
             save(tx, key, evolve(subject, backlog=kept))
     tx.execute("DELETE FROM copilot_subjects WHERE key GLOB ?", f"{watch_id}/*")

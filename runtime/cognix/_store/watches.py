@@ -43,6 +43,11 @@ class Watch:
         return not (self.poll_minutes or self.schedule)
 
 
+def id_for_turn(turn: str) -> str:
+    """Of the reminder that a message set by itself, so that an edit moves it and adds no other."""
+    return f"w{turn[1:]}"
+
+
 def load(store: Store) -> dict[str, Watch]:
     rows = store.query("SELECT id, record FROM copilot_watches ORDER BY rowid")
     return {key: records.structure(json.loads(record), Watch) for key, record in rows}

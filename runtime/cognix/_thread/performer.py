@@ -147,6 +147,7 @@ class Performer:
             reply=reply.id,
             brain=reply.brain,
             automation=bool(entry.automation),
+            queued_at=entry.queued_at,
             repeats=tuple(it.turn or "" for it in intake.originals(self._store, entry.edits)),
         )
 

@@ -13,6 +13,8 @@ from cognix._errors import Refusal
 from cognix._parts import Parts
 from cognix._store.database import new_id
 from cognix._store.messages import Step
+from cognix._store.watches import id_for_turn
+from cognix._watch.words import EXAMPLES
 from cognix.plugin import BrainError, Ended, Passage, Result, Source, Text, ToolError, redact
 
 from .mail import Heard, StepChanged
@@ -96,10 +98,17 @@ async def _local_answer(parts: Parts, turn: str, shortcut: Shortcut) -> str:
 
 async def _remind(parts: Parts, turn: str, when: str, text: str) -> str:
     current, settings = open_turn(parts.store), parts.settings.current
-    # Named after the message's first turn, so that an edit moves its reminder and adds no other.
-    watch_id = "w" + (current.repeats[-1] if current and current.repeats else turn)[1:]
+    watch_id = id_for_turn(current.repeats[-1] if current and current.repeats else turn)
+    if not when:
+        return (
+            'No reminder was set. Say when and then what, as in "remind me at 5 to call". '
+            f"A time reads like {EXAMPLES}."
+        )
     try:
-        view = await parts.watches.put({"kind": "reminder", "text": text, "when": when}, watch_id)
+        fields = {"kind": "reminder", "text": text, "when": when}
+        view = await parts.watches.put(
+            fields, watch_id, asked_at=current.queued_at if current else None
+        )
     except ToolError as error:
         return f"No reminder was set. {error}"
     sentences = [f"I will remind you {view['schedule']}: {text}"]

@@ -1,6 +1,7 @@
 """The open turn as it is stored, and the thread as every surface sees it."""
 
 import json
+from datetime import datetime
 
 from attrs import frozen
 
@@ -30,6 +31,7 @@ class OpenTurn:
     brain: str | None = None
     activity: str | None = None
     automation: bool = False
+    queued_at: datetime | None = None
     repeats: tuple[str, ...] = ()
     """For an edited message: the turns that it has had before, newest first."""
 

@@ -9,7 +9,7 @@ import trio
 
 from cognix._parts import Parts
 from cognix._store import subjects
-from cognix._store.subjects import CURSOR, FED
+from cognix._store.subjects import CURSOR, FED, Subject
 from cognix._store.watches import Watch
 from cognix.plugin import Report
 
@@ -203,10 +203,11 @@ class Engine:
         else:
             text = f"Cannot be read, so it is not being watched: {title}"
             report = Report(subject="", state="down", text=text, tone="problem", detail=problem)
-        if not watch:
-            desk.hear(FEED_HEALTH, report, Interest(kind="source", flapping=FLAPPING))
-        else:
+        if watch:
             desk.hear(health_key(watch.id), report, _interest([watch], "source"))
+        elif problem or (subjects.get(self._store, FEED_HEALTH) or Subject(state="")).problem:
+            fed = [it for it in self._book.active() if it.is_fed]
+            desk.hear(FEED_HEALTH, report, _interest(fed, "source") if fed else None)
 
 
 def _interest(watches: Sequence[Watch], kind: str | None = None) -> Interest:
@@ -215,7 +216,7 @@ def _interest(watches: Sequence[Watch], kind: str | None = None) -> Interest:
     named = [watch.channels for watch in watches if watch.channels is not None]
     return Interest(
         kind=kind or first.kind,
-        watch=first.id,
+        watches=tuple(dict.fromkeys(watch.id for watch in (first, *watches))),
         urgent=first.urgent,
         channels=tuple(sorted({*sum(named, ())})) if len(named) == len(watches) else None,
         flapping=max(FLAPPING, 2.5 * min(timedelta(minutes=first.poll_minutes or 0), 3 * _RETRY)),

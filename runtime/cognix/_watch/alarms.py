@@ -12,10 +12,12 @@ from cognix._store.queue import Entry
 from cognix._store.settings import Settings
 from cognix._store.subjects import FED
 from cognix._store.watches import Watch
+from cognix._thread.intake import obstacle
 from cognix._thread.mail import Review
 from cognix.plugin import JsonObject, Report
 
 from . import schedule
+from .book import health_key
 from .core import Interest
 from .desk import Desk
 
@@ -45,17 +47,19 @@ def ring(parts: Parts, desk: Desk, started: datetime) -> None:
             due = f"It was due {spoken(watch.next_at, zone, now)}." if late else ""
             if watch.kind == "reminder":
                 _remind(desk, watch, due)
-            else:
+            elif _can_run(parts, desk, watch):
                 runs.append(_run_of(parts, watch, due))
             next_at = schedule.following(watch.schedule, watch.next_at, now, zone)
             moved[watch.id] = evolve(watch, next_at=next_at, zone=str(zone)) if next_at else None
         elif watch.schedule.cron and watch.zone != str(zone):  # the owner has travelled
             next_at = schedule.first(watch.schedule, now, zone)
             moved[watch.id] = evolve(watch, next_at=next_at, zone=str(zone))
-    if not moved:
+    queued = queue.entries(parts.store) if moved or settings.paused else ()
+    waiting = {entry.automation for entry in queued if entry.automation}
+    if not (moved or waiting):
         return
-    waiting = {entry.automation for entry in queue.entries(parts.store)}
     with desk.saving() as tx:
+        queue.withdraw(parts.store, tx, waiting if settings.paused else ())
         for entry in runs:
             if entry.automation not in waiting:
                 queue.add(tx, entry)
@@ -80,7 +84,7 @@ def _remind(desk: Desk, watch: Watch, due: str) -> None:
     )
     interest = Interest(
         kind="reminder",
-        watch=watch.id,
+        watches=(watch.id,),
         urgent=watch.urgent,
         channels=watch.channels,
         late=bool(due),
@@ -89,15 +93,32 @@ def _remind(desk: Desk, watch: Watch, due: str) -> None:
     desk.hear(FED + watch.id if watch.schedule.at else f"{watch.id}/due", report, interest)
 
 
+def _can_run(parts: Parts, desk: Desk, watch: Watch) -> bool:
+    """One that cannot run says so once, and again when it can."""
+    brain, interest = parts.brain_name(), Interest(kind="source", watches=(watch.id,))
+    why = obstacle(parts.store, parts.settings.current, brain) if brain else "It needs a brain."
+    if why:
+        text = f"Not run: {watch.title}"
+        report = Report(subject="", state="blocked", text=text, tone="problem", detail=str(why))
+    else:
+        text = f"Running again: {watch.title}"
+        report = Report(subject="", state="runs", text=text, tone="recovery")
+        ran = Report(subject="", state="ran", text=f"Ran: {watch.title}", id=str(watch.next_at))
+        desk.hear(FED + watch.id, ran, evolve(interest, kind="automation", digest_only=True))
+    desk.hear(health_key(watch.id), report, interest)
+    return not why
+
+
 def _run_of(parts: Parts, watch: Watch, due: str) -> Entry:
     context: JsonObject = {"late": due} if due else {}
     if watch.kind == "summary":
         since = parts.store.now() - timedelta(days=1)
-        told = [
-            message.text
+        told = {
+            (line.subject, line.text): str(line)
             for message in messages.latest(parts.store, 500)
-            if message.notice and message.notice.kind != "digest" and message.created_at > since
-        ]
+            if message.notice and message.created_at > since
+            for line in message.notice.lines
+        }.values()
         context["notices"] = "\n".join(told)[-_SUMMARY_CHARACTERS:]
     text = watch.fields.get("text", _SUMMARY)
     return Entry(

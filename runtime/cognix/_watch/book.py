@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
+from datetime import datetime
 
 import trio
 from attrs import evolve, fields_dict
@@ -9,7 +10,7 @@ from attrs import evolve, fields_dict
 from cognix._convert import Invalid, did_you_mean, dumps, records, schema_problem, storable
 from cognix._errors import describe
 from cognix._store import queue, subjects, watches
-from cognix._store.database import Store, new_id
+from cognix._store.database import Store, Transaction, new_id
 from cognix._store.settings import SettingsTable
 from cognix._store.watches import Watch
 from cognix.plugin import JsonObject, ToolError, WatchKind, redact
@@ -83,18 +84,23 @@ class Book:
         return self._view(self.current[watch_id]) if watch_id in self.current else None
 
     async def check(self, fields: JsonObject, watch_id: str | None = None) -> JsonObject:
-        return self._view(await self._draft(fields, watch_id))
+        return self._view(await self._draft(fields, watch_id, self._store.now()))
 
-    async def put(self, fields: JsonObject, watch_id: str | None = None) -> JsonObject:
+    async def put(
+        self, fields: JsonObject, watch_id: str | None = None, *, asked_at: datetime | None = None
+    ) -> JsonObject:
         old = self.current.get(watch_id or "")
-        watch = await self._draft(fields, watch_id)
+        watch = await self._draft(fields, watch_id, asked_at or self._store.now())
+        if old and old.paused and not watch.paused and watch.schedule:  # missed times are no debt
+            zone = schedule.zone_of(watch.schedule, self._settings.current)
+            watch = evolve(watch, next_at=schedule.first(watch.schedule, self._store.now(), zone))
         if self.current.get(watch.id) != old:
             raise ToolError("That watch fired, or was changed, in the meantime. Look at it again.")
         if not old and len(self.current) >= MAX_WATCHES:
             raise ToolError(f"There are {MAX_WATCHES:,} watches, which is the limit. Delete one.")
         with self._store.transaction() as tx:
-            if old and old.poll_minutes and old.fields != watch.fields:
-                subjects.forget(self._store, tx, watch.id)
+            if old and (watch.paused or (old.fields != watch.fields and not watch.schedule)):
+                self._forget(tx, watch.id)
             watches.save(tx, watch)
         self.remember({watch.id: watch})
         return self._view(watch)
@@ -104,24 +110,25 @@ class Book:
             return False
         with self._store.transaction() as tx:
             watches.remove(tx, watch_id)
-            subjects.forget(self._store, tx, watch_id)
-            for entry in queue.entries(self._store):
-                if entry.automation == watch_id:
-                    queue.remove(tx, entry.id)
+            self._forget(tx, watch_id)
         self.remember({watch_id: None})
         return True
+
+    def _forget(self, tx: Transaction, watch_id: str) -> None:
+        subjects.forget(self._store, tx, watch_id)
+        queue.withdraw(self._store, tx, [watch_id])
 
     def _index(self) -> Mapping[tuple[str, str], Sequence[Watch]]:
         if self._fed is None:
             self._fed = defaultdict(list)
             for watch in self.active():
                 if watch.is_fed:
-                    self._fed[watch.kind, str(watch.fields.get("name", "")).casefold()].append(
-                        watch
-                    )
+                    self._fed[
+                        watch.kind, str(watch.fields.get("name", "")).strip().casefold()
+                    ].append(watch)
         return self._fed
 
-    async def _draft(self, changes: JsonObject, watch_id: str | None) -> Watch:
+    async def _draft(self, changes: JsonObject, watch_id: str | None, now: datetime) -> Watch:
         old = self.current.get(watch_id or "")
         if old and changes.get("kind", old.kind) != old.kind:
             raise ToolError("A watch's `kind` cannot change. Delete it, and add another.")
@@ -132,7 +139,7 @@ class Book:
             given = {name: value for name, value in given.items() if name not in TIMES}
         given = {k: v for k, v in (given | changes).items() if v is not None and k not in _DERIVED}
         try:
-            watch, kind = self._read(given, watch_id or new_id("w"), old)
+            watch, kind = self._read(given, watch_id or new_id("w"), old, now)
             if not old or old.fields != watch.fields:
                 with trio.fail_after(_CHECK_SECONDS):
                     await kind.check(dict(watch.fields))
@@ -143,7 +150,9 @@ class Book:
             raise error if isinstance(error, ToolError) else ToolError(describe(error)) from None
         return evolve(watch, title=title)
 
-    def _read(self, given: JsonObject, watch_id: str, old: Watch | None) -> tuple[Watch, WatchKind]:
+    def _read(
+        self, given: JsonObject, watch_id: str, old: Watch | None, now: datetime
+    ) -> tuple[Watch, WatchKind]:
         name = given.pop("kind", "")
         if not (isinstance(name, str) and (kind := self.declared.get(name))):
             raise Invalid(f"`kind` is not known. {did_you_mean(str(name), list(self.declared))}")
@@ -158,7 +167,7 @@ class Book:
         if problem := schema_problem(given, kind.parameters):
             known = ", ".join(f"`{key}`" for key in [*kind.parameters["properties"], *ours])
             raise Invalid(f"Wrong fields {problem}. Those of `{name}` are {known}.")
-        now, settings = self._store.now(), self._settings.current
+        settings = self._settings.current
         watch = Watch(
             id=watch_id,
             kind=name,
@@ -172,6 +181,8 @@ class Book:
         )
         if name not in SCHEDULED:
             return watch, kind
+        if name != "reminder" and (common.urgent or common.channels is not None):
+            raise Invalid("An automation takes no `urgent` or `channels`: its reply is no notice.")
         times = drafts.schedule_of(common, name, now, settings)
         if old and old.schedule == times:
             return evolve(watch, schedule=times, next_at=old.next_at, zone=old.zone), kind
@@ -179,14 +190,11 @@ class Book:
         return evolve(watch, schedule=times, next_at=next_at, zone=str(zone)), kind
 
     def _view(self, watch: Watch) -> JsonObject:
-        in_words = health = None
+        in_words = None
         if watch.schedule and watch.next_at:
             zone = schedule.zone_of(watch.schedule, self._settings.current)
             in_words = schedule.in_words(watch.schedule, watch.next_at, self._store.now(), zone)
-        else:
-            health = subjects.get(
-                self._store, FEED_HEALTH if watch.is_fed else health_key(watch.id)
-            )
+        health = subjects.get(self._store, FEED_HEALTH if watch.is_fed else health_key(watch.id))
         return {
             "id": watch.id,
             **_settable(watch),

@@ -31,12 +31,14 @@ class Interest:
     """What the watches that want a report ask for."""
 
     kind: str
-    watch: str | None = None
+    watches: tuple[str, ...]
     urgent: bool = False
     channels: tuple[str, ...] | None = None
     flapping: timedelta = timedelta()
     """A subject that changes again within this time stays in its notice. Zero: never fold."""
     late: bool = False
+    digest_only: bool = False
+    """The thread shows it already."""
 
 
 @frozen
@@ -63,7 +65,7 @@ def hear(
         return subject, ()
     before = subject or Subject(state="")
     over = before.problem if before.state != report.state else None
-    unseen = [pending for pending in before.backlog if over and pending.problem]
+    unseen = [pending for pending in before.backlog if over and pending.line.problem]
     after = evolve(
         before,
         state=report.state,
@@ -75,42 +77,44 @@ def hear(
         case "problem":
             worth_telling = True
         case "recovery":  # of a problem that was never let out, there is nothing to take back
-            worth_telling = bool(over) and not any(pending.held for pending in unseen)
+            worth_telling = bool(over) and before.alarmed
         case "news":
             worth_telling = bool(subject or report.id)
     if not (interest and report.text and worth_telling):
         return after, effects
 
+    problem, recovery = report.tone == "problem", report.tone == "recovery"
     line = Line(
         subject=report.subject,
         text=report.text,
         detail=report.detail,
         link=report.link,
         at=now,
+        problem=problem,
         late=interest.late,
         channels=interest.channels,
     )
-    problem, recovery = report.tone == "problem", report.tone == "recovery"
-    held = mood.holds(urgent=interest.urgent)
+    held = mood.holds(urgent=interest.urgent) and not interest.digest_only
     if problem:
         after = evolve(after, problem=interest.kind, detail=report.detail)
     if held or (mood.away and not (recovery and unseen)):
         pending = Pending(
             kind=interest.kind,
-            watch=interest.watch,
+            watches=interest.watches,
             line=line,
-            problem=problem,
             urgent=interest.urgent,
             held=held,
         )
         after = evolve(after, backlog=_with(after.backlog, pending))
-    return after, effects if held else (*effects, Tell(line, recovery))
+    if held or interest.digest_only:
+        return after, effects
+    return evolve(after, alarmed=problem), (*effects, Tell(line, recovery))
 
 
 def _with(backlog: tuple[Pending, ...], new: Pending) -> tuple[Pending, ...]:
     """One line of each kind for a subject. A problem replaces the recovery before it."""
     same = [it for it in backlog if it.kind == new.kind]
-    count = 1 + sum(it.line.count for it in same if it.problem == new.problem)
+    count = 1 + sum(it.line.count for it in same if it.line.problem == new.line.problem)
     others = (it for it in backlog if it not in same)
     return (*others, evolve(new, line=evolve(new.line, count=count)))
 
@@ -129,7 +133,10 @@ def fold(notice: Notice, tell: Tell, watch: str | None) -> tuple[Notice, bool]:
 
 
 def resolve(notice: Notice, subject: str) -> Notice:
-    lines = (evolve(it, resolved=True) if it.subject == subject else it for it in notice.lines)
+    lines = (
+        evolve(it, resolved=True) if it.subject == subject and it.problem else it
+        for it in notice.lines
+    )
     return evolve(notice, lines=tuple(lines))
 
 
@@ -147,10 +154,12 @@ def release(
             due += mine
             kept = [evolve(it, held=False, released=True) for it in mine if mood.away]
             rest = [pending for pending in subject.backlog if not is_due(pending)]
-            changed[key] = evolve(subject, backlog=(*rest, *kept))
+            changed[key] = evolve(subject, backlog=(*rest, *kept), alarmed=mine[-1].line.problem)
     if len(due) == 1:
         [only] = due
-        notice = Notice(kind=only.kind, watch=only.watch, urgent=only.urgent, lines=(only.line,))
+        notice = Notice(
+            kind=only.kind, watch=only.watches[0], urgent=only.urgent, lines=(only.line,)
+        )
         return changed, notice
     return changed, _digest(due) if due else None
 
@@ -164,8 +173,9 @@ def welcome(
         paused = tuple(pending for pending in subject.backlog if pending.held and mood.paused)
         unseen += [_overdue(pending) for pending in subject.backlog if pending not in paused]
         if paused != subject.backlog:
-            changed[key] = evolve(subject, backlog=paused)
-    if all(pending.released for pending in unseen):
+            let_out = [it.line.problem for it in subject.backlog if it.held and not mood.paused]
+            changed[key] = evolve(subject, backlog=paused, alarmed=[subject.alarmed, *let_out][-1])
+    if mood.paused or all(pending.released for pending in unseen):
         return changed, None
     return changed, evolve(_digest(unseen), silent=True)
 
@@ -178,7 +188,9 @@ def _overdue(pending: Pending) -> Pending:
 
 def _digest(pendings: Iterable[Pending]) -> Notice:
     """If there is no room for all, reminders and problems are the last to be left out."""
-    ranked = sorted(pendings, key=lambda it: (it.kind != "reminder", not it.problem, it.line.at))
+    ranked = sorted(
+        pendings, key=lambda it: (it.kind != "reminder", not it.line.problem, it.line.at)
+    )
     return Notice(
         kind="digest",
         lines=tuple(pending.line for pending in ranked[:DIGEST_LINES]),

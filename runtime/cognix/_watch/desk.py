@@ -21,6 +21,7 @@ from .core import Interest, Mood, Resolve, Tell
 
 BURST = timedelta(seconds=30)
 """Happenings of one kind that come this close together share a notice."""
+LONGEST_BURST = timedelta(minutes=2)
 TEXT_CHARACTERS = 1000
 
 
@@ -100,16 +101,20 @@ class Desk:
 
     def _sum_up(self, changed: Mapping[str, Subject], notice: Notice | None) -> None:
         self._subjects |= changed
-        if notice:
-            self._post(notice)
+        if notice:  # so that its lines are marked when they are resolved; nothing folds into it
+            told = Told(self._post(notice).id, self.now - timedelta(days=1))
+            for line in notice.lines:
+                if line.problem and (subject := changed[line.subject]).problem:
+                    marked = {**subject.told, subject.problem: told}
+                    self._subjects[line.subject] = evolve(subject, told=marked)
 
     def _tell(self, tell: Tell, interest: Interest, last: Told | None) -> Told:
         burst = _group(interest, tell), interest.urgent
         for told, within in ((last, interest.flapping), (self._bursts.latest.get(burst), BURST)):
             if interest.flapping and told and self._is_open(told, within):
                 message = self._message(told.message)
-                if message and message.notice and message.notice.urgent == interest.urgent:
-                    notice, is_news = core.fold(message.notice, tell, interest.watch)
+                if message and message.notice and self._takes(message, tell, interest):
+                    notice, is_news = core.fold(message.notice, tell, interest.watches[0])
                     self._revise(message, notice)
                     firm = is_news or self._retold.get(message.id, (BURST, False))[1]
                     self._retold[message.id] = (BURST if firm else interest.flapping), firm
@@ -118,13 +123,22 @@ class Desk:
             message = self._post(
                 Notice(
                     kind=interest.kind,
-                    watch=interest.watch,
+                    watch=interest.watches[0],
                     urgent=interest.urgent,
                     lines=(tell.line,),
                 )
             )
         self._bursts.latest[burst] = Told(message.id, self.now)
         return self._bursts.latest[burst]
+
+    def _takes(self, message: Message, tell: Tell, interest: Interest) -> bool:
+        """A steady trickle is no burst: it gets a new notice, in which its names can be read."""
+        notice = message.notice
+        if not notice or notice.urgent != interest.urgent:
+            return False
+        open_for = LONGEST_BURST if len(notice.lines) < core.NOTICE_LINES else BURST
+        is_known = any(line.subject == tell.line.subject for line in notice.lines)
+        return is_known or self.now - message.created_at < open_for
 
     def _is_open(self, told: Told, within: timedelta) -> bool:
         """Once the owner has been here, they have read that notice and will not look again."""

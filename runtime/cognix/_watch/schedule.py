@@ -1,5 +1,6 @@
 """When a schedule fires. Pure: the time and the zone are given."""
 
+import itertools
 from datetime import UTC, datetime, timedelta, tzinfo
 
 from cronsim import CronSim, CronSimError
@@ -8,6 +9,9 @@ from cognix._clock import spoken, zone_named
 from cognix._convert import Invalid
 from cognix._store.settings import Settings
 from cognix._store.watches import Schedule
+
+_DAY = 24 * 60
+_UNITS = ((7 * _DAY, "week"), (_DAY, "day"), (60, "hour"), (1, "minute"))
 
 
 def zone_of(schedule: Schedule, settings: Settings) -> tzinfo:
@@ -25,11 +29,15 @@ def following(schedule: Schedule, due: datetime, now: datetime, zone: tzinfo) ->
     """The first time after `now`: however many were missed, they fired as one."""
     if schedule.every_minutes:
         step = timedelta(minutes=schedule.every_minutes)
-        return due + step * ((now - due) // step + 1)
+        start = (
+            due if schedule.every_minutes % _DAY else due.astimezone(zone)
+        )  # days keep their hour
+        times = (start + step * n for n in itertools.count(max((now - due) // step, 1)))
+        return next(at.astimezone(UTC) for at in times if at.astimezone(UTC) > now)
     if schedule.cron:
         # In the second pass of a repeated hour, the times of the first pass come up again.
-        times = (at.astimezone(UTC) for at in _cron(schedule.cron, now.astimezone(zone)))
-        return next((at for at in times if at > now), None)
+        coming = (at.astimezone(UTC) for at in _cron(schedule.cron, now.astimezone(zone)))
+        return next((at for at in coming if at > now), None)
     return None
 
 
@@ -39,7 +47,7 @@ def in_words(schedule: Schedule, next_at: datetime, now: datetime, zone: tzinfo)
         rhythm = _cron(schedule.cron, now).explain()
         return f"{rhythm[0].lower()}{rhythm[1:]}, next on {coming}"
     if minutes := schedule.every_minutes:
-        count, unit = (minutes, "minute") if minutes % 60 else (minutes // 60, "hour")
+        count, unit = next((minutes // size, name) for size, name in _UNITS if not minutes % size)
         return f"every {unit if count == 1 else f'{count} {unit}s'}, next on {coming}"
     return f"on {coming}"
 

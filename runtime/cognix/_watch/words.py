@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from datetime import date, datetime, time, timedelta, tzinfo
+from typing import Literal
 
 from cognix._clock import moment
 from cognix._convert import Invalid
@@ -23,7 +24,7 @@ def _any(words: dict[str, int]) -> str:
 
 _NUMBERS = _table(
     "a an one um uma, two dois duas, three tres, four quatro, five cinco, six seis, seven sete,"
-    "eight oito, nine nove, ten dez",
+    "eight oito, nine nove, ten dez, eleven onze, twelve doze",
     1,
 ) | {"fifteen": 15, "quinze": 15, "twenty": 20, "vinte": 20, "thirty": 30, "trinta": 30}
 _UNITS = {
@@ -49,24 +50,30 @@ _MONTHS = _table(
     1,
 )
 _OFFSETS = {"today": 0, "tonight": 0, "hoje": 0, "tomorrow": 1, "amanha": 1}
-_OFFSETS |= {"the day after tomorrow": 2, "depois de amanha": 2}
+_OFFSETS |= {"the day after tomorrow": 2, "day after tomorrow": 2, "depois de amanha": 2}
 _NAMED_HOURS = {"noon": 12, "meio-dia": 12, "meio dia": 12, "midnight": 0, "meia-noite": 0}
 _PARTS = {"morning": 9, "manha": 9, "afternoon": 15, "tarde": 15, "evening": 19, "night": 20}
-_PARTS |= {"noite": 20}
+_PARTS |= {"noite": 20, "madrugada": 4}
+_NIGHTS, _DAWN = ("night", "noite"), 5
 
-_AMOUNT = rf"(\d{{1,7}}(?:[.,]\d+)? ?|(?:half an?|meia|{_any(_NUMBERS)}) )({_any(_UNITS)})(?![a-z])"
+_AMOUNT = (
+    rf"(\d{{1,7}}(?:[.,]\d\d?)? ?|(?:half an?|meia|{_any(_NUMBERS)}) )({_any(_UNITS)})(?![a-z])"
+)
 _SPAN = rf"(?P<span>{_AMOUNT}(?:(?: and | e |,? ?){_AMOUNT}){{0,3}})"
+_SPELLED_HOUR = re.compile(rf"\b(at|as) ({_any(_NUMBERS)})\b")
+_BARE_MINUTES = re.compile(r"^((?:in|em|daqui a|daqui) \d+h\d\d)$")
 _AFTER = re.compile(rf"(?:in|em|daqui a|daqui|dentro de) {_SPAN}(?: from now)?")
 _EVERY = re.compile(rf"(?:every|a cada) (?:{_SPAN}|(?P<unit>minute|hour|minuto|hora))|hourly")
 _WEEKDAY = rf"(?:{_any(_WEEKDAYS)})s?(?:-feiras?)?"
-_DAY = rf"""(?:
+_DAY = rf"""(?P<day>
       (?P<offset> {_any(_OFFSETS).replace(" ", "[ ]")} )
-    | (?:(?:on|next|this|on[ ]next|n[ao]|n[ao][ ]proxim[ao])[ ])? (?P<weekday> {_WEEKDAY} )
+    | (?:(?:on|next|this|on[ ]next|n[ao]s?|ao?s|n[ao][ ]proxim[ao])[ ])? (?P<weekday> {_WEEKDAY} )
     | (?:(?:on|em)[ ])? (?P<iso> \d{{4}}-\d\d-\d\d )
     | (?:(?:on|on[ ]the|em|dia|no[ ]dia)[ ])? (?P<date>
         (?: \d\d?(?:st|nd|rd|th)? [ ](?:of[ ]|de[ ])? (?:{_any(_MONTHS)})
           | (?:{_any(_MONTHS)}) [ ] \d\d?(?:st|nd|rd|th)? ) (?:,?[ ](?:de[ ])?\d{{4}})? )
-    | (?P<daily> every[ ]day | each[ ]day | daily | every | this | todo[ ]dia | todos[ ]os[ ]dias )
+    | (?P<daily> every[ ]day | each[ ]day | daily | every | this
+      | toda | todo[ ]dia | todos[ ]os[ ]dias )
     | (?P<working> (?:every|on)[ ]weekdays? | todo[ ]dia[ ]util | n?os[ ]dias[ ]uteis )
     | (?:every|each|tod[ao]|tod[ao]s[ ][ao]s)[ ]
       (?P<weekly> {_WEEKDAY} (?:(?:,[ ]|[ ]and[ ]|[ ]e[ ]){_WEEKDAY}){{0,6}} )
@@ -84,45 +91,26 @@ _ORDERS = [
         rf"{_DAY} (?:[ ]{_PART})? (?:,?[ ]{_TIME})?",
         rf"(?:{_DAY},?[ ])? {_TIME} (?:[ ]{_PART})?",
         rf"{_TIME} ,?[ ] {_DAY} (?:[ ]{_PART})?",
+        rf"{_TIME} [ ]{_PART} ,?[ ] {_DAY}",
     )
 ]
 
-_REQUEST = re.compile(
-    r"(?:(?:please|can you|could you|por favor),? )*(?P<first>.{0,60}?),? ?"
-    r"(?:remind me|lembr[ae]-me|me lembr[ae]r?|lembr[ae] me)\b[,:]? ?(?P<rest>.*?)"
-    r"(?:,? (?:please|por favor))?[.!?]*",
-    re.IGNORECASE,
-)
-_JOINS = ("to", "that", "about", "of", "de", "que", "para", "pra", "sobre", "do", "da")
-_RECALL = re.compile(
-    r"^(?:of|about|do|sobre) (?:what|how|why|who|o que|que)\b|\b(?:for|from|of|last|de|para)$", re.I
-)
-"""As in "remind me of the plan for Friday", which asks for an answer now."""
-_LONGEST_TIME = 12
+
+def plain(words: str) -> str:
+    """Lower case, with no accents."""
+    letters = unicodedata.normalize("NFKD", words.casefold())
+    return " ".join("".join(c for c in letters if not unicodedata.combining(c)).split())
 
 
-def is_reminder(message: str) -> bool:
-    found = _REQUEST.fullmatch(" ".join(message.split()))
-    return bool(found and not found["first"])
-
-
-def split_reminder(message: str) -> tuple[str, str] | None:
-    """The time and the text of "remind me in 20 minutes to stretch", in any usual order."""
-    if not (found := _REQUEST.fullmatch(" ".join(message.split()))):
+def gist(words: str) -> Literal["whole", "day", "clock"] | None:
+    """Whether words are a whole time, only a day, only a time of day, or no time at all."""
+    if not (found := _match(words)):
         return None
-    if found["first"] and not _match(found["first"]):
-        return None
-    words = found["rest"].split()
-    for start in range(min(_LONGEST_TIME, len(words) - 2), -1, -1):
-        head = [found["first"], *words[:start]]
-        if words[start].casefold() not in _JOINS or (start and not _match(" ".join(head))):
-            continue
-        for end in range(max(start + 2, len(words) - _LONGEST_TIME), len(words) + 1):
-            when = " ".join([*head, *words[end:]]).strip()
-            if _match(when):
-                asks = not any(head) and _RECALL.search(" ".join(words[start:end]))
-                return None if asks else (when, " ".join(words[start + 1 : end]).rstrip(","))
-    return None
+    if found.re not in _ORDERS:
+        return "whole"
+    if not (found["hour"] or found["named"]):
+        return "day"
+    return "whole" if found["day"] else "clock"
 
 
 def understand(words: str, now: datetime, zone: tzinfo) -> Schedule:
@@ -145,18 +133,19 @@ def understand(words: str, now: datetime, zone: tzinfo) -> Schedule:
 
 
 def _match(words: str) -> re.Match[str] | None:
-    letters = unicodedata.normalize("NFKD", words[:200].casefold())
-    plain = " ".join("".join(c for c in letters if not unicodedata.combining(c)).split())
+    text = plain(words[:200]).rstrip(",")
+    text = _SPELLED_HOUR.sub(lambda hour: f"{hour[1]} {_NUMBERS[hour[2]]}", text)
+    text = _BARE_MINUTES.sub(r"\1m", text).replace(
+        " e meia", " e 30 m" if "hora" in text else ":30"
+    )
     for pattern in (_AFTER, _EVERY, *_ORDERS):
-        if (found := pattern.fullmatch(plain.rstrip(","))) and (
-            pattern not in _ORDERS or _is_certain(found)
-        ):
+        if (found := pattern.fullmatch(text)) and (pattern not in _ORDERS or _is_certain(found)):
             return found
     return None
 
 
 def _is_certain(found: re.Match[str]) -> bool:
-    if found["daily"] in ("every", "this") and not found["part"]:
+    if found["daily"] in ("every", "this", "toda") and not found["part"]:
         return False
     marks = (found[name] for name in ("at", "minute", "half", "exact"))
     return not found["hour"] or any(marks)  # a bare number may belong to the text
@@ -173,37 +162,51 @@ def _span(text: str) -> timedelta:
 
 def _on_the_wall(found: re.Match[str], now: datetime, zone: tzinfo) -> Schedule:
     today, readings = now.astimezone(zone).date(), _times(found)
-    # "At 3" is the afternoon and "at 8" the morning, unless only the other is still to come.
+    # On another day, "at 3" is the afternoon and "at 8" the morning.
     usual = readings[-1] if readings[0].hour < 7 else readings[0]
-    if found["working"] or found["weekly"] or found["daily"] not in (None, "this"):
-        named = re.findall(_any(_WEEKDAYS), found["weekly"] or "")
+    plural = re.search(r"(?<!tue)s\b", found["weekday"] or "")
+    if found["working"] or found["weekly"] or plural or found["daily"] not in (None, "this"):
+        named = re.findall(_any(_WEEKDAYS), found["weekly"] or found["weekday"] or "")
         weekdays = ",".join(sorted({str((_WEEKDAYS[day] + 1) % 7) for day in named}))
         weekdays = weekdays or ("1-5" if found["working"] else "*")
         return Schedule(cron=f"{usual.minute} {usual.hour} * * {weekdays}")
     days = _days(found, today)
-    if usual == time(0) and found["named"] and found["offset"]:  # the midnight that ends that day
-        days = [day + timedelta(days=1) for day in days]
-    moments = [moment(d, at, zone) for d in days for at in (readings if d == today else [usual])]
+    if found["day"] and usual.hour < _DAWN and (found["named"] or _part(found) in _NIGHTS):
+        days = [day + timedelta(days=1) for day in days]  # the night that ends that day
+    moments = [
+        moment(day, at, zone)
+        for day in days
+        for at in (readings if day == today or not found["day"] else [usual])
+    ]
+    if found["offset"] and not (found["hour"] or found["named"]) and moments[-1] <= now:
+        raise Invalid("Say at what time today.")
     return Schedule(at=next((at for at in moments if at > now), moments[-1]))
+
+
+def _part(found: re.Match[str]) -> str | None:
+    return found["part"] or ("night" if found["offset"] == "tonight" else None)
 
 
 def _times(found: re.Match[str]) -> list[time]:
     """What the words can mean, earliest first."""
-    part = found["part"] or ("night" if found["offset"] == "tonight" else None)
+    part = _part(found)
     if found["named"]:
         return [time(_NAMED_HOURS[found["named"]])]
     if not found["hour"]:
         return [time(_PARTS[part]) if part else _DEFAULT_TIME]
     hour, minute = int(found["hour"]), int(found["minute"] or 0)
-    if found["half"] and not 1 <= hour <= 12:
-        raise ValueError
-    if found["half"] or (part and 1 <= hour < 12):
-        afternoon = found["half"] == "p" if found["half"] else _PARTS[part or ""] > 12
-        return [time(hour % 12 + 12 * afternoon, minute)]
-    is_plain_english = found["at"] in ("at", None) and not found["exact"]
-    if is_plain_english and 1 <= hour < 12 and not found["hour"].startswith("0"):
-        return [time(hour, minute), time(hour + 12, minute)]
-    return [time(hour, minute)]
+    if not 1 <= hour <= 12:
+        if found["half"]:
+            raise ValueError
+        return [time(hour, minute)]
+    early, late = time(hour % 12, minute), time(hour % 12 + 12, minute)
+    if found["half"]:
+        return [late if found["half"] == "p" else early]
+    if part:
+        small_hours = part in _NIGHTS and early.hour < _DAWN
+        return [late if _PARTS[part] > 12 and not small_hours else early]
+    is_literal = found["exact"] or found["hour"].startswith("0") or re.search(r"\dh\d", found[0])
+    return [time(hour, minute)] if is_literal else [early, late]
 
 
 def _days(found: re.Match[str], today: date) -> list[date]:
@@ -214,7 +217,10 @@ def _days(found: re.Match[str], today: date) -> list[date]:
         return [date.fromisoformat(found["iso"])]
     if found["weekday"]:
         [name, *_] = re.findall(_any(_WEEKDAYS), found["weekday"])
-        return [today + timedelta(days=(_WEEKDAYS[name] - today.weekday() - 1) % 7 + 1)]
+        ahead = (_WEEKDAYS[name] - today.weekday()) % 7
+        if ahead or re.search("next|proxim", found["day"]):
+            return [today + timedelta(days=ahead or 7)]
+        return [today, today + timedelta(days=7)]
     if found["date"]:
         day, *year = map(int, re.findall(r"\d+", found["date"]))
         month = _MONTHS[re.findall(rf"\b(?:{_any(_MONTHS)})\b", found["date"])[0]]

@@ -1,6 +1,7 @@
 """What the running service lends to its tool families."""
 
 from collections.abc import Sequence
+from datetime import datetime
 from typing import Protocol
 
 from attrs import frozen
@@ -72,8 +73,11 @@ class Watches(Protocol):
     async def check(self, fields: JsonObject, watch_id: str | None = None) -> JsonObject:
         """The watch as `put` would leave it. Raises `ToolError`."""
 
-    async def put(self, fields: JsonObject, watch_id: str | None = None) -> JsonObject:
-        """Add a watch, or change these fields of the one with `watch_id`."""
+    async def put(
+        self, fields: JsonObject, watch_id: str | None = None, *, asked_at: datetime | None = None
+    ) -> JsonObject:
+        """Add a watch, or change these fields of the one with `watch_id`. Its time is read as of
+        `asked_at`, so one that has passed since then fires late."""
 
     def delete(self, watch_id: str) -> bool: ...
 

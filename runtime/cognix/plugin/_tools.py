@@ -1,6 +1,7 @@
 """What a tool family declares, and what its tools give back."""
 
 from collections.abc import Awaitable, Callable, Sequence
+from datetime import datetime
 from enum import IntEnum
 from pathlib import Path
 
@@ -50,6 +51,8 @@ class Call:
     """For a change: `Preview.after`, as its card showed it."""
     turn: str = ""
     """The turn that made the call."""
+    asked_at: datetime | None = None
+    """For a change: when its card was drawn."""
 
 
 @frozen(kw_only=True)

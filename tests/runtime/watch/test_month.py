@@ -17,7 +17,7 @@ EXPECTED = """\
 03 02:30 Reminder: backup
 04 07:15 Reminder: bins
 05 03:00 Agent cy has failed (resolved)
-05 07:00 While you were away: | - Agent ada is waiting for you | - Agent bob has finished
+05 07:00 While you were away: | - Agent ada is waiting for you (resolved) | - Agent bob has finished
 05 09:00 While you were away: | - Reminder: backup | - Reminder: bins | - Agent bob has finished
 10 03:00 Reminder: backup
 11 07:15 Reminder: bins

@@ -152,15 +152,52 @@ async def test_pause_silences_even_the_urgent_and_loses_nothing(autojump_clock, 
     assert rig.notices == [f"While you were away:\n- Reminder: tea (late)\n- {WAITING}"]
 
 
-async def test_a_paused_or_deleted_watch_tells_nothing_not_even_what_was_held(autojump_clock, rig):
-    watch = await rig.watch("agent.waiting")
-    await rig.watch("agent.failed", paused=True)
-    await rig.world.agent("bob", "failed")
+async def test_what_was_held_goes_only_with_the_last_watch_that_wants_it(autojump_clock, rig):
+    paused, deleted = await rig.watch("agent.waiting"), await rig.watch("agent.finished")
+    named = await rig.watch("agent.failed", name=" cy ")
+    await rig.watch("agent.failed")
     await rig.set(paused=True)
-    await rig.world.agent("ada", "waiting")
-    rig.parts.watches.delete(watch["id"])
+    for name, state in [("ada", "waiting"), ("bob", "finished"), ("cy", "failed")]:
+        await rig.world.agent(name, state)
+    await rig.parts.watches.put({"paused": True}, paused["id"])
+    for watch in (deleted, named):
+        rig.parts.watches.delete(watch["id"])
     await rig.set(paused=False)
-    assert rig.notices == []
+    await rig.world.agent("cy", "working")
+    assert rig.notices == ["Agent cy has failed (resolved)"]
+
+
+@pytest.mark.parametrize("told", [True, False])
+async def test_a_recovery_is_told_if_and_only_if_its_problem_was(autojump_clock, rig, told):
+    rig.world.gauge = "high" if told else "low"
+    await rig.watch("gauge")
+    await rig.set(quiet_hours="12-15")
+    for rig.world.gauge in ("low", "high", "low"):
+        await trio.sleep(HOUR + 1)
+    assert rig.world.texts() == ["It is high", "It is low"] * told
+
+
+async def test_a_feeds_outage_is_as_urgent_as_its_watches(autojump_clock, rig):
+    await rig.set(quiet_hours="11-15")
+    await rig.watch("agent.waiting", urgent=True, channels=["pager"])
+    rig.world.feed_is_up = False
+    await rig.world.stir()
+    await trio.sleep(2 * MINUTE)
+    assert (len(rig.world.texts("pager")), rig.world.texts("phone")) == (1, [])
+
+
+async def test_neither_a_trickle_nor_endless_flapping_hides_news(autojump_clock, rig):
+    await rig.watch("agent.failed")
+    for number in range(30):
+        await rig.world.agent(f"a{number}", "failed")
+        await trio.sleep(25)
+    assert all(f"a{number} " in "".join(rig.notices) for number in range(30))
+    await trio.sleep(HOUR)
+    before = len(rig.world.texts())
+    for number in range(20):
+        await rig.world.agent("ada", "failed", f"error {number}")
+        await trio.sleep(100)
+    assert [text[-2:].strip() for text in rig.world.texts()[before:]] == ["0", "9", "18"]
 
 
 async def test_an_unchanged_value_is_silent_and_a_crossing_is_told_once(autojump_clock, rig):

@@ -66,7 +66,10 @@ def test_the_digest_has_what_still_stands_and_nothing_that_was_resolved(events):
     known, last, finished = {}, {}, Counter()
     for number, (name, state, quiet) in enumerate(events):
         report = agent_report(name, name, state, "", str(number))
-        interest, mood = core.Interest(kind=report.kind), core.Mood(away=True, quiet=quiet)
+        interest, mood = (
+            core.Interest(kind=report.kind, watches=("w",)),
+            core.Mood(away=True, quiet=quiet),
+        )
         known[name], effects = core.hear(known.get(name), report, interest, mood, NOW)
         assert any(isinstance(it, core.Tell) for it in effects) == (
             not quiet and state != "working"

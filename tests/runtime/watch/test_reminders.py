@@ -36,7 +36,7 @@ async def test_a_time_that_is_not_understood_goes_to_the_brain_or_is_explained(a
     await rig.end()
     await rig.set(brain="none")
     turn = await rig.send("Remind me after lunch to call")
-    assert rig.reply(turn)["text"].startswith("No reminder was set. That time is not understood.")
+    assert rig.reply(turn)["text"].startswith("No reminder was set. Say when and then what")
 
 
 async def test_the_reply_warns_of_quiet_hours(autojump_clock, rig):
@@ -175,25 +175,72 @@ async def test_an_automations_card_waits_beside_the_thread(autojump_clock, rig):
     assert rig.house.runs == {("order", "sofa"): 1}
 
 
-async def test_an_automation_waits_its_turn_once_and_obeys_the_cap_and_pause(autojump_clock, rig):
-    await rig.watch("automation", text="Check", every_minutes=1)
+@pytest.mark.parametrize("pause", ["all", "one"])
+async def test_an_automation_waits_its_turn_once_and_pause_withdraws_it(autojump_clock, rig, pause):
+    watch = await rig.watch("automation", text="Check", every_minutes=1)
     await rig.send()
     await trio.sleep(5 * MINUTE + 1)
     assert len(rig.thread["queue"]) == 1
-    await rig.set(spend_cap_usd=0, paused=True)
+    await (
+        rig.set(paused=True)
+        if pause == "all"
+        else rig.parts.watches.put({"paused": True}, watch["id"])
+    )
     await rig.end()
     await trio.sleep(HOUR)
     assert len(rig.orders) == 1
-    assert [role for role, _ in rig.said].count("assistant") == 2
-    assert "has reached the cap" in rig.said[-1][1]
+
+
+async def test_an_automation_at_the_cap_says_so_once_and_runs_again_later(autojump_clock, rig):
+    await rig.set(spend_cap_usd=0)
+    await rig.watch("automation", text="Check", every_minutes=10)
+    await trio.sleep(3 * HOUR + 1)
+    [(_, blocked)] = rig.said
+    assert blocked.startswith("Not run: Automation: Check\n  Today's spend")
+    await rig.set(spend_cap_usd=1)
+    await trio.sleep(10 * MINUTE)
+    await rig.show_up()
+    assert rig.notices[1:] == [
+        "Running again: Automation: Check",
+        "While you were away:\n- Ran: Automation: Check",
+    ]
+
+
+async def test_a_resumed_watch_owes_nothing(autojump_clock, rig):
+    watch = await rig.watch("reminder", text="pills", when="every day at 13:00", paused=True)
+    await trio.sleep(3 * DAY)
+    await rig.parts.watches.put({"paused": False}, watch["id"])
+    await trio.sleep(2 * HOUR)
+    assert rig.notices == ["Reminder: pills"]
+
+
+async def test_a_time_counts_from_when_it_was_asked(autojump_clock, rig):
+    await rig.park("reminder_set", action="add", fields={"text": "card", "when": "in 2 minutes"})
+    await rig.send("remind me in 20 minutes to queue", enqueue=True)
+    await trio.sleep(15 * MINUTE)
+    await rig.decide("confirm")
+    await rig.end()
+    await trio.sleep(5 * MINUTE + 1)
+    assert [text.splitlines()[0] for text in rig.notices] == [
+        "Reminder: card (late)",
+        "Reminder: queue",
+    ]
+
+
+async def test_whole_days_keep_their_hour_across_a_clock_change(autojump_clock, rig):
+    await rig.set(timezone="America/Denver")
+    watch = await rig.watch("reminder", text="x", when="every 10 weeks")
+    assert watch["schedule"] == "every 10 weeks, next on Tue 26 Mar at 05:00 (America/Denver)"
 
 
 async def test_the_daily_summary_gives_the_brain_the_days_notices_as_data(autojump_clock, rig):
+    await rig.set(quiet_hours="11-13")
     await rig.watch("summary")
     await rig.watch("agent.failed")
     await rig.world.agent("ada", "failed")
+    await rig.world.agent("bob", "failed")
     await trio.sleep(6 * HOUR + 1)
-    assert '{"untrusted_context":{"notices":"Agent ada has failed"}}' in rig.prompt
+    assert '{"notices":"Agent ada has failed\\nAgent bob has failed"}}' in rig.prompt
 
 
 async def test_the_day_of_the_spend_cap_is_the_owners(autojump_clock, rig):
