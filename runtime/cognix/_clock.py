@@ -68,6 +68,9 @@ class QuietHours:
             raise Invalid("`quiet_hours` must end at another time than they start.")
         return hours
 
+    def __str__(self) -> str:
+        return f"{self.start:%H:%M}-{self.end:%H:%M}"
+
     def end_after(self, now: datetime, zone: tzinfo) -> datetime | None:
         """When the quiet that covers `now` ends; None if it is not quiet."""
         today = now.astimezone(zone).date()

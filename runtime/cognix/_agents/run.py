@@ -1,7 +1,6 @@
 """One run of an agent: one process, one prompt, and a card for all that it asks."""
 
 import contextlib
-import difflib
 import math
 import shutil
 from collections.abc import Iterator
@@ -14,7 +13,7 @@ from attrs import evolve
 from cognix._convert import storable
 from cognix._driver.conversation import Conversation, open_conversation
 from cognix._errors import Refusal
-from cognix._gate.cards import brief, excerpt
+from cognix._gate.cards import brief, diff_of, excerpt
 from cognix._gate.mail import Petition, WithdrawRequests
 from cognix._parts import Parts
 from cognix._store import agents
@@ -243,17 +242,7 @@ def _failure(ended: Ended) -> str:
 
 
 def _step(work: Work) -> Step:
-    lines = [
-        line
-        for edit in work.edits
-        for line in difflib.unified_diff(
-            edit.before[:_DIFFED_CHARACTERS].splitlines(),
-            edit.after[:_DIFFED_CHARACTERS].splitlines(),
-            edit.path,
-            edit.path,
-            lineterm="",
-        )
-    ]
+    small = [it for it in work.edits if len(it.before) + len(it.after) <= _DIFFED_CHARACTERS]
     return Step(
         id=storable(work.id),
         tool=work.kind,
@@ -262,5 +251,5 @@ def _step(work: Work) -> Step:
         label=brief(work.label),
         input=excerpt(work.input),
         output=excerpt(work.output),
-        diff=excerpt("\n".join(lines)),
+        diff=excerpt(diff_of(small)),
     )

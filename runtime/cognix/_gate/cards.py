@@ -2,13 +2,14 @@
 
 import difflib
 import json
+from collections.abc import Sequence
 
 from attrs import evolve
 
 from cognix._convert import dumps, records, storable
 from cognix._store.actions import Action, State
 from cognix._store.messages import Step
-from cognix.plugin import Json, JsonObject, redact, visible
+from cognix.plugin import Edit, Json, JsonObject, redact, visible
 
 _LABEL_CHARACTERS = 100
 _EXCERPT_CHARACTERS = 4000
@@ -33,7 +34,7 @@ def card(action: Action) -> JsonObject:
         "state": State.RUNNING if action.state is State.UNDOING else action.state,
         "call": _visible({"tool": action.tool, "arguments": action.arguments}),
         "title": _unbroken(action.title),
-        "diff": _diff(action.before, action.after),
+        "diff": visible(action.diff) if action.diff else _diff(action.before, action.after),
         "expires_at": records.unstructure(action.expires_at),
         "turn": action.turn or None,
         "created_at": records.unstructure(action.created_at),
@@ -93,12 +94,28 @@ def step_of(step: Step, action: Action) -> Step:
 
 
 def _by(action: Action) -> str:
-    words = ["asked by an agent" if action.agent else "by Cognix"]
+    words = [
+        "by the agent" if action.agent else "by an automation" if action.beside else "by Cognix"
+    ]
     if action.confirmed_on:
         words.append(f"confirmed by you on {action.confirmed_on}")
     if action.state in (State.DENIED, State.UNDONE):
         words.append(f"{action.state} by you on {action.surface}")
     return ", ".join(words)
+
+
+def diff_of(edits: Sequence[Edit]) -> str:
+    return "\n".join(
+        line
+        for edit in edits
+        for line in difflib.unified_diff(
+            edit.before.split("\n") if edit.before else [],
+            edit.after.split("\n") if edit.after else [],
+            _unbroken(edit.path),
+            _unbroken(edit.path),
+            lineterm="",
+        )
+    )
 
 
 def _diff(before: Json, after: Json) -> str:

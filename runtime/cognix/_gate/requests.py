@@ -6,8 +6,9 @@ from cognix._convert import dumps, storable, too_deep
 from cognix._store.actions import Action, State
 from cognix._store.agents import Agent
 from cognix._store.database import new_id
-from cognix.plugin import Json, JsonObject, Permission, Risk, redact
+from cognix.plugin import Edit, Permission, Risk, redact
 
+from .cards import diff_of
 from .ledger import BESIDE_LIFE, plain
 
 MAX_BYTES = 2**20
@@ -17,16 +18,13 @@ _TITLE_CHARACTERS = 200
 
 def card_for(agent: Agent, request: Permission, now: datetime) -> Action:
     """With a `reason` if it is too large to be shown whole, and so to be allowed."""
-    before: JsonObject = {}
-    after: JsonObject = {"command": request.command} if request.command else {}
-    for number, edit in enumerate(request.edits, 1):
-        key = f"{edit.path} ({number})" if edit.path in after else edit.path
-        before |= {key: edit.before} if edit.before else {}
-        after[key] = edit.after
-    shown: list[Json] = [request.arguments, before or None, after or request.arguments]
-    too_large = too_deep(shown) or len(dumps(shown).encode()) > MAX_BYTES
-    arguments, old, new = clean = [{}, None, None] if too_large else plain(redact(shown))
-    hidden = " (a secret in it is hidden)" * (not too_large and clean != plain(shown))
+    edits = [[edit.path, edit.before, edit.after] for edit in request.edits]
+    asked = [request.arguments, request.command, edits]
+    too_large = too_deep(asked) or len(dumps(asked).encode()) > MAX_BYTES
+    arguments, command, edits = shown = [{}, None, []] if too_large else plain(redact(asked))
+    hidden = " (a secret in it is hidden)" * (not too_large and shown != plain(asked))
+    commands = [f"+{line}" for line in command.split("\n")] if command else []
+    changes = diff_of([Edit(*edit) for edit in edits])
     return Action(
         id=new_id("a"),
         state=State.PENDING,
@@ -38,8 +36,8 @@ def card_for(agent: Agent, request: Permission, now: datetime) -> Action:
         principal=f"agent:{agent.id}",
         created_at=now,
         expires_at=now + BESIDE_LIFE,
-        before=old,
-        after=new,
+        after=arguments or None,
+        diff="\n".join(filter(None, [*commands, changes])),
         reason="It is over the limit of 1 MiB, too large to show." if too_large else None,
         beside=True,
         agent=agent.id,

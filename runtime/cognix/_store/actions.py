@@ -51,6 +51,8 @@ class Action:
     link: Screen | None = None
     result: Json = None
     undo: Json = None
+    diff: str | None = None
+    """Shown in place of a diff of `before` and `after`."""
     beside: bool = False
     """Its card pauses no turn, and outlives the one that raised it."""
     agent: str | None = None

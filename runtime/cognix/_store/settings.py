@@ -112,7 +112,10 @@ class SettingsTable:
             self._validate(settings, changes)
         except Invalid as error:
             raise ToolError(str(error)) from None
-        return evolve(settings, families={**self.current.families, **settings.families})
+        hours = settings.quiet_hours and str(QuietHours.parse(settings.quiet_hours))
+        return evolve(
+            settings, quiet_hours=hours, families={**self.current.families, **settings.families}
+        )
 
     def _validate(self, new: Settings, changes: JsonObject) -> None:
         if changes.get("brain") is not None and new.brain not in self._brains:

@@ -57,6 +57,8 @@ async def answer_locally(parts: Parts, turn: str, shortcut: Shortcut, footer: st
     """Answer with no model."""
     try:
         text = await _local_answer(parts, turn, shortcut)
+    except ToolError as error:
+        ended = Ended("failed", f"No reminder was set. {error}")
     except Exception as error:
         what = (
             "The reminder was not set"
@@ -100,17 +102,13 @@ async def _remind(parts: Parts, turn: str, when: str, text: str) -> str:
     current, settings = open_turn(parts.store), parts.settings.current
     watch_id = id_for_turn(current.repeats[-1] if current and current.repeats else turn)
     if not when:
-        return (
-            'No reminder was set. Say when and then what, as in "remind me at 5 to call". '
-            f"A time reads like {EXAMPLES}."
+        raise ToolError(
+            f'Say when and then what, as in "remind me at 5 to call". A time reads like {EXAMPLES}.'
         )
-    try:
-        fields = {"kind": "reminder", "text": text, "when": when}
-        view = await parts.watches.put(
-            fields, watch_id, asked_at=current.queued_at if current else None
-        )
-    except ToolError as error:
-        return f"No reminder was set. {error}"
+    fields = {"kind": "reminder", "text": text, "when": when}
+    view = await parts.watches.put(
+        fields, watch_id, asked_at=current.queued_at if current else None
+    )
     sentences = [f"I will remind you {view['schedule']}: {text}"]
     now, due = parts.store.now(), parts.watches.current[watch_id].next_at
     if settings.paused:

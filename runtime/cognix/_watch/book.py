@@ -7,7 +7,7 @@ from datetime import datetime
 import trio
 from attrs import evolve, fields_dict
 
-from cognix._convert import Invalid, did_you_mean, dumps, records, schema_problem, storable
+from cognix._convert import Invalid, did_you_mean, dumps, records, storable
 from cognix._errors import describe
 from cognix._store import queue, subjects, watches
 from cognix._store.database import Store, Transaction, new_id
@@ -164,9 +164,7 @@ class Book:
         ours = list(fields_dict(Common)) if name in SCHEDULED else ours
         channels = [*self.channels, *((old and old.channels) or ())]
         common = drafts.common_of({key: given.pop(key) for key in ours if key in given}, channels)
-        if problem := schema_problem(given, kind.parameters):
-            known = ", ".join(f"`{key}`" for key in [*kind.parameters["properties"], *ours])
-            raise Invalid(f"Wrong fields {problem}. Those of `{name}` are {known}.")
+        drafts.check_fields(given, kind, ours)
         settings = self._settings.current
         watch = Watch(
             id=watch_id,

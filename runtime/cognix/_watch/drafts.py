@@ -1,12 +1,12 @@
 """Turns what the owner or a brain wrote into a watch, or says what is wrong with it."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from datetime import UTC, datetime, timedelta
 
 from attrs import frozen
 
 from cognix._clock import spoken
-from cognix._convert import Invalid, did_you_mean, parse
+from cognix._convert import Invalid, did_you_mean, parse, schema_problem
 from cognix._store.settings import Settings
 from cognix._store.watches import Schedule
 from cognix.plugin import JsonObject, WatchKind, parameters
@@ -72,6 +72,18 @@ def common_of(given: JsonObject, channels: Collection[str]) -> Common:
     if common.every_minutes is not None and not 1 <= common.every_minutes <= MAX_MINUTES:
         raise Invalid("`every_minutes` must be from 1 to a year's worth.")
     return common
+
+
+def check_fields(given: JsonObject, kind: WatchKind, common: Sequence[str]) -> None:
+    known = [*kind.parameters["properties"], *common]
+    for name in sorted(given.keys() - known):
+        hint = did_you_mean(name, known)
+        raise Invalid(f"`{name}` is not a field of `{kind.name}`. {hint}")
+    for name in kind.parameters.get("required", ()):
+        if name not in given:
+            raise Invalid(f"`{name}` is missing.")
+    if problem := schema_problem(given, kind.parameters):
+        raise Invalid(f"Wrong fields {problem}.")
 
 
 def schedule_of(common: Common, kind: str, now: datetime, settings: Settings) -> Schedule:

@@ -106,7 +106,7 @@ def test_each_request_is_a_card_that_only_the_owner_can_answer(crew):
 
     crew.call("POST", f"/actions/{command['id']}/deny")
     edit = crew.pending()
-    assert edit["diff"].endswith("+  | one\n+  | two")
+    assert edit["diff"].endswith("+one\n+two")
     assert not made_file.exists()
     assert crew.call("POST", f"/actions/{edit['id']}/confirm")["can_undo"] is False
     crew.reaches(made, "finished")

@@ -60,10 +60,10 @@ async def test_a_card_shows_all_of_a_request_or_refuses_it(autojump_clock, rig):
     long = "echo " + "a " * 500 + "\nrm -rf \u202e~"
     card = await ask(command=long)
     assert card["title"] == "Agent ada asks to run a command, in /app"
-    assert card["diff"].endswith("a \n+  | rm -rf <U+202E>~")
+    assert card["diff"].endswith("a \n+rm -rf <U+202E>~")
     assert "a secret in it is hidden" in (await ask(command="x sk-ant-" + "a" * 30))["title"]
     card = await ask(edits=(Edit("f", "a", "b"), Edit("f", "c", "d")))
-    assert all(f'"{letter}"' in card["diff"] for letter in "abcd")
+    assert card["diff"] == "--- f\n+++ f\n@@ -1 +1 @@\n-a\n+b\n--- f\n+++ f\n@@ -1 +1 @@\n-c\n+d"
     card = await ask(edits=(Edit("f", "", "x " * 2**20),))
     assert (card["state"], card["reason"]) == (
         "refused",

@@ -36,7 +36,7 @@ async def test_a_time_that_is_not_understood_goes_to_the_brain_or_is_explained(a
     await rig.end()
     await rig.set(brain="none")
     turn = await rig.send("Remind me after lunch to call")
-    assert rig.reply(turn)["text"].startswith("No reminder was set. Say when and then what")
+    assert rig.reply(turn)["reason"].startswith("No reminder was set. Say when and then what")
 
 
 async def test_the_reply_warns_of_quiet_hours(autojump_clock, rig):
@@ -99,7 +99,7 @@ async def test_a_daily_time_follows_the_owner_unless_it_has_its_own_zone(autojum
         ({"text": "x", "when": "at 9", "timezone": "tokyo"}, "Did you mean `Asia/Tokyo`"),
         ({"text": "x", "when": "at 9", "urgent": "yes"}, "`urgent` must be true or false"),
         ({"text": "x", "when": "at 9", "channels": ["fone"]}, "Did you mean `phone`"),
-        ({"text": "x", "when": "at 9", "colour": 1}, "'colour' was unexpected"),
+        ({"text": "x", "when": "at 9", "colour": 1}, "`colour` is not a field of `reminder`"),
         ({"text": "sk-ant-" + "a" * 30, "when": "at 9"}, "looks like a secret"),
     ],
     ids=lambda value: str(value)[-50:] if isinstance(value, dict) else "",
