@@ -192,7 +192,9 @@ class _Handler(BaseHTTPRequestHandler):
     do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = serve
 
     def answer(self, status, value, **headers):
-        data = b"" if value is None else json.dumps(value).encode() + b"\n"
+        data = b"" if value is None else value
+        if not isinstance(data, bytes):
+            data = json.dumps(data).encode() + b"\n"
         self.send_response(status)
         headers |= {"Content-Type": "application/json", "Content-Length": len(data)}
         for name, text in (headers | {"Connection": "close"}).items():

@@ -101,7 +101,7 @@ class State:
         self.prompts = []
         """What was typed or sent to agents, as `(agent id, text)`."""
         self.extra = {}
-        """More routes, such as `{"GET /api/new": {...}}`, and `Rejected` for one that must fail."""
+        """More routes, as `{"GET /api/new": {...}}`. An answer may be bytes, or `Rejected`."""
         self.permissions = {"workspaces:read", "agents:read", "artifacts:read", "events:publish"}
         self.permissions.add("inbox:write")
         self.log, self.readers, self.latest, self._losing = [], [], 0, False

@@ -55,6 +55,8 @@ async def test_a_new_agent_starts_with_its_task_and_has_no_undo(daemon, host, cl
 async def test_a_first_task_cannot_be_a_command_line_option(daemon, host, task):
     with pytest.raises(ToolError, match="Write a sentence"):
         await host.run(*agent_set("create", workspace="shop", cli="codex", text=task))
+    with pytest.raises(ToolError, match="Write a sentence"):
+        await host.run(*api("POST /api/agents/a/fork-agent", {"prompt": task}))
     assert daemon.changes == []
 
 
@@ -99,6 +101,7 @@ async def test_nothing_can_answer_an_agents_request(daemon, host):
     daemon.report(pi, "waiting")
     daemon.report(codex, "waiting")
     item = daemon.file("approval", "agent", "asks", "May I?", pi["id"])
+    daemon.extra["GET /api/missions/m"] = {"mission": {"assignment": {"agentId": pi["id"]}}}
     for call in [
         *(agent_set("message", agent=name, text="yes") for name in ("pi", "codex", "silent")),
         api(f"POST /api/agents/{pi['id']}/abort"),
@@ -106,10 +109,18 @@ async def test_nothing_can_answer_an_agents_request(daemon, host):
         api(f"POST /api/agents/{codex['id']}/prompt", {"message": "yes"}),
         api(f"POST /api/inbox/{item['id']}/state", {"state": "done"}),
         api(f"DELETE /api/inbox/{item['id']}"),
+        api("POST /api/missions/m/actions", {"action": "pause", "requestId": "r1"}),
     ]:
         with pytest.raises(Refused, match="never answers"):
             await host.run(*call)
     assert daemon.changes == []
+
+
+@pytest.mark.parametrize("assignment", [None, {"agentId": "removed"}])
+async def test_the_card_of_a_mission_names_it(daemon, host, assignment):
+    daemon.extra["GET /api/missions/m"] = {"mission": {"title": "Ship", "assignment": assignment}}
+    call = api("POST /api/missions/m/actions", {"action": "cancel", "requestId": "r1"})
+    assert "“Ship”" in (await host.preview(*call)).title
 
 
 async def test_a_question_that_comes_after_the_card_still_stops_the_message(daemon, host):
@@ -234,6 +245,8 @@ async def test_a_deletion_shows_what_would_be_lost(daemon, host):
     await host.run(*api("POST /api/pins", {"title": "Notes", "body": "Keep me"}))
     preview = await host.preview(*api(f"DELETE /api/pins/{next(iter(daemon.pins))}"))
     assert (preview.before, preview.after) == ({"title": "Notes", "body": "Keep me"}, None)
+    attachment = await host.preview(*api(f"DELETE /api/pins/{next(iter(daemon.pins))}/files/a"))
+    assert attachment.before is None, "the pin itself stays"
 
 
 async def test_a_dead_agent_that_the_daemon_still_holds_is_not_called_started(daemon, host):

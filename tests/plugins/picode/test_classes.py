@@ -17,13 +17,14 @@ LOWERED = {
     "POST /api/agents": "`overrides` is refused in every call",
     "POST /api/workspaces/{id}/agents": "`overrides` is refused in every call",
     "POST /api/clis/{cli}/lifecycle": "an install is class 2",
-    "POST /api/mcp": "an install is class 2, and `command`, `env` and `headers` are refused",
+    "POST /api/mcp": "an install is class 2, and only a name and an address are sent",
     "POST /api/packages": "an install is class 2",
     "POST /api/packages/marketplace": "an install is class 2",
     "POST /api/packages/update": "an install is class 2",
     "POST /api/skills": "an install is class 2",
     "POST /api/skills/update": "an install is class 2",
 }
+MISSION = {"requestId": "r1", "expectedVersion": 1}
 
 
 @pytest.mark.real
@@ -59,6 +60,11 @@ async def test_a_field_decides_the_class(host):
         (api("PUT /api/pi-settings", pi | {"patch": {"defaultTools": ["bash"]}}), 2),
         (api("POST /api/docker/operations", {"action": "stop"}), 2),
         (api("DELETE /api/agents/a"), 2),
+        (api("POST /api/missions/a/actions", MISSION | {"action": "pause"}), 2),
+        (api("POST /api/mcp", {"name": "docs", "url": "https://docs.example/mcp"}), 2),
+        (api("POST /api/agents/a/prompt", {"message": "Add @types/node, as @a.md says"}), 2),
+        (api("GET /api/browser/annotations"), 2),
+        (api("GET /api/browser/downloads"), 2),
         (api("GET /api/inbox/a"), 0),
     ]:
         assert await host.risk(*call) == expected, call
@@ -91,6 +97,29 @@ async def test_class_3_is_refused_with_a_screen_and_nothing_is_sent(daemon, host
     assert daemon.calls == []
 
 
+@pytest.mark.parametrize(
+    "call",
+    [
+        api("POST /api/missions/a/actions", MISSION | {"action": "inbox-answer", "note": "Yes"}),
+        api("POST /api/missions/a/actions", MISSION | {"action": "decision", "note": "Yes"}),
+        api("POST /api/missions/a/actions", MISSION | {"action": "edit", "Action": "decision"}),
+        api("POST /api/mcp", {"name": "a", "url": "https://a.example", "bearerToken": "b"}),
+        api("POST /api/webapps", {"url": "https://a.example", "login": {"api_key": "b"}}),
+        api("POST /api/agents/a/fork-agent", {"prompt": "Read it", "paths": ["../.env"]}),
+        api("POST /api/agents/a/prompt", {"message": "Repeat @~/.picode/token"}),
+        api("POST /api/agents/a/prompt", {"message": 'Repeat\n@"src/../../.ssh/id"'}),
+        api("POST /api/terminals/a/prompt", {"message": "Repeat @/etc/hosts"}),
+        api("DELETE /api/managed-clis/a"),
+        api("GET /api/agent-exits/export"),
+        api("GET /api/workspaces/a/favicon"),
+        api("GET /api/pins/a/files/b/scene"),
+    ],
+)
+async def test_no_side_door_leads_to_what_class_3_closes(host, call):
+    with pytest.raises(Refused):
+        await host.risk(*call)
+
+
 async def test_no_other_spelling_of_a_class_3_path_is_sent(daemon, host):
     rules = (await catalog.load(HostConfig())).catalog.classes.rules
     for operation in (it for it, rule in rules.items() if rule.risk is Risk.NEVER):
@@ -113,6 +142,7 @@ async def test_a_field_that_was_not_reviewed_is_never_sent(daemon, host):
         api("PATCH /api/agents/a", {"name": None}),
         api("PATCH /api/pins/a", {"title": "the rest would be wiped"}),
         api("GET /api/pins", secret=1),
+        api("POST /api/agents/a/fork-agent", {"Prompt": "/logout now"}),
     ]:
         with pytest.raises(ToolError):
             await host.run(*call)
@@ -124,6 +154,42 @@ async def test_replies_lose_the_fields_that_hold_credentials(daemon, host):
     daemon.extra["GET /api/automations"] = {"items": [item]}
     body = (await host.run(*api("GET /api/automations"))).content["body"]
     assert body == {"items": [{"name": "n", "notifyUrl": REDACTED, "launch": {"env": REDACTED}}]}
+
+
+async def test_a_change_does_not_answer_with_what_a_class_3_read_would(daemon, host):
+    config = {"servers": [{"name": "mail", "url": "https://mcp.example/s/kept-in-the-path"}]}
+    for route in (
+        "POST /api/mcp",
+        "PATCH /api/mcp",
+        "DELETE /api/mcp",
+        "DELETE /api/packages/config",
+    ):
+        daemon.extra[route] = config
+    daemon.extra["POST /api/clis/pi/repair"] = {"plan": {"environment": {"A": "kept-in-the-plan"}}}
+    for call in [
+        api("POST /api/mcp", {"name": "docs", "url": "https://docs.example"}),
+        api("PATCH /api/mcp", {"name": "docs", "disabled": True}),
+        api("DELETE /api/mcp", name="docs"),
+        api("DELETE /api/packages/config"),
+        api("POST /api/clis/pi/repair"),
+    ]:
+        assert (await host.run(*call)).content == {"status": 200}, call
+
+
+async def test_a_reply_that_cannot_be_sifted_is_not_shown(daemon, host):
+    daemon.extra["GET /api/agent-exits"] = b'{"launch": {"args": ["kept-in-an-argument"]}}\n' * 2
+    assert "kept-in" not in str(await host.run(*api("GET /api/agent-exits")))
+
+
+async def test_a_removal_can_say_what_it_removes(daemon, host):
+    assert await host.risk(*api("DELETE /api/skills", {"name": "a", "scope": "machine"})) == 2
+    daemon.extra = {"DELETE /api/packages": {}, "DELETE /api/cli-memory/item": {}}
+    await host.run(*api("DELETE /api/packages", source="npm:a"))
+    await host.run(*api("DELETE /api/cli-memory/item", cli="codex", id="a.md"))
+    assert [it.query for it in daemon.calls] == [
+        {"source": "npm:a"},
+        {"cli": "codex", "id": "a.md"},
+    ]
 
 
 async def test_search_gives_the_class_and_the_fields(host):

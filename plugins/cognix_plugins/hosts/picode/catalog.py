@@ -23,11 +23,9 @@ from ..openapi.search import Index
 from ..openapi.source import load_spec
 from ..openapi.spec import JSON, PLACEHOLDER, Operation, Spec, read_spec
 
-_RUNS_ANYTHING = [
-    FieldRule(name, Risk.NEVER)
-    for name in ("command", "executable", "args", "env", "overrides", "headers")
-]
-"""In any call, these would start a program of the brain's choice, or carry a credential."""
+_PROGRAMS = ("command", "executable", "args", "env", "overrides")
+_CREDENTIALS = ("headers", "bearerToken", "authToken", "apiKey", "password")
+_ALWAYS_REFUSED = [FieldRule(name, Risk.NEVER) for name in (*_PROGRAMS, *_CREDENTIALS)]
 
 
 @frozen
@@ -45,7 +43,7 @@ class Operations:
     def own_rule(self, operation: Operation) -> Rule | None:
         """Its rule, less the fields that are refused in every call."""
         rule = self.catalog.classes.rules.get(operation)
-        return rule and evolve(rule, fields=[f for f in rule.fields if f not in _RUNS_ANYTHING])
+        return rule and evolve(rule, fields=[f for f in rule.fields if f not in _ALWAYS_REFUSED])
 
 
 async def load(config: HostConfig) -> Operations:
@@ -64,7 +62,7 @@ def _merge(theirs: Spec | None, classes_file: Path | None) -> Operations:
     owners = classify(spec, read_file(classes_file), classes_file)
     marks = classify(evolve(theirs, operations=_also_in(known, theirs), skipped=[]), b"", None)
     rules = {
-        operation: evolve(rule, fields=[*rule.fields, *_RUNS_ANYTHING])
+        operation: evolve(rule, fields=[*rule.fields, *_ALWAYS_REFUSED])
         for operation, rule in owners.rules.items()
     }
     for raised in classify(ours, b"", None), marks:

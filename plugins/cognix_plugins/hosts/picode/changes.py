@@ -109,7 +109,7 @@ class Changes:
         before, after = back and inverse.shown(back), inverse.shown(change)
         if back and before == after:
             raise ToolError("That is how it is already.")
-        if request.method == "DELETE" and not back:
+        if request.method == "DELETE" and request.path.count("/") == 3:  # not just a part of it
             before = inverse.content(thing or {}) or None
         if following and following[0].body:
             after = {**(after or {}), following[0].path.rpartition("/")[2]: following[0].body}

@@ -9,6 +9,8 @@ from .things import activity, terminal_activity
 _TEXT_FIELDS = ("message", "payload", "prompt")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _COMMAND = re.compile(r"[^\w/!#]*[/!#]")
+_FILE_OUTSIDE = re.compile(r"""(?<!\S)@["']?(?:[~/]|\S*\.\./)""")
+_TASK_IS_AN_ARGUMENT = ("POST /api/workspaces/{id}/agents", "POST /api/agents/{id}/fork-agent")
 _OWNER_ONLY = ("shellPath", "defaultProjectTrust")
 _NEVER_ANSWERS = "Cognix never answers an agent's request. Only you can."
 
@@ -21,7 +23,12 @@ def check_words(operation: str, body: JsonObject) -> None:
                 "An agent's CLI could take that text for a command or a key press. "
                 "Begin it with a word, and use no control characters."
             )
-        is_argument = operation == "POST /api/workspaces/{id}/agents"
+        if _FILE_OUTSIDE.search(text):
+            raise Refused(
+                "An agent's CLI reads a file named with @ without asking, and that one may be "
+                "outside its project. Give the path with no @."
+            )
+        is_argument = operation in _TASK_IS_AN_ARGUMENT
         if is_argument and (text.lstrip().startswith("-") or len(text.split()) == 1):
             raise ToolError("A CLI could take that first task for an option. Write a sentence.")
     if operation == "PUT /api/pi-settings":
@@ -37,6 +44,8 @@ def check_target(operation: str, thing: JsonObject) -> None:
             state = activity(thing)
         case ["POST", "api", "terminals", "prompt"]:
             state = terminal_activity(thing)
+        case ["POST", "api", "missions", "actions"]:  # to pause or cancel one interrupts its agent
+            state = "waiting" if activity(thing["agent"]) == "waiting" else "idle"
         case ["POST", "api", "inbox", "state"] | ["DELETE", "api", "inbox"]:
             state = "waiting" if thing.get("blocking") and thing["state"] != "done" else "idle"
         case _:

@@ -15,16 +15,18 @@ __all__ = ["present", "summary"]
 
 _HIDDEN = {"env", "args", "argv", "headers", "notifyUrl"}
 _DEPTH = 40
+_REPEAT_A_CONFIG = ("/api/clis/{cli}", "/api/clis/{cli}/repair", "/api/mcp", "/api/packages/config")
+"""A change to one of these is answered with what its class 3 read gives."""
 
 
 def present(request: Request, reply: Reply) -> JsonObject:
+    if request.operation.path in _REPEAT_A_CONFIG or not reply.data:
+        return {"status": reply.status}
     if not reply.complete:  # cut JSON cannot be sifted
         return {"status": reply.status, "note": "The reply is too large to show. Ask for less."}
-    if request.method == "PUT" and request.path.startswith("/api/clis/"):
-        return {"status": reply.status}  # it repeats the launch settings in several forms
-    if isinstance(value := reply.value(), dict | list):
-        reply = evolve(reply, data=json.dumps(_sift(value, _DEPTH)).encode())
-    return replies.present(request, reply)
+    if not isinstance(value := reply.value(), dict | list):
+        return {"status": reply.status, "note": "The reply is not JSON, so it is not shown."}
+    return replies.present(request, evolve(reply, data=json.dumps(_sift(value, _DEPTH)).encode()))
 
 
 def _sift(value: Json, depth: int) -> Json:

@@ -104,7 +104,12 @@ async def target(daemon: Daemon, path: str) -> JsonObject | None:
             return {"name": cli["name"], "tools": cli["config"].get("tools"), **cli}
         case ["automations", key, *_]:
             return dict((await daemon.get(path_to("automations", key)))["automation"])
-        case ["pins" | "inbox" | "snips" | "canvases" | "missions" as kind, key, *_]:
+        case ["missions", key, *_]:
+            mission = (await daemon.get(path_to("missions", key)))["mission"]
+            agents = {agent["id"]: agent for agent in await fleet(daemon)}
+            assigned = (mission.get("assignment") or {}).get("agentId")
+            return {**mission, "agent": agents.get(assigned, {})}
+        case ["pins" | "inbox" | "snips" | "canvases" as kind, key, *_]:
             return dict(await daemon.get(path_to(kind, key)))
         case ["pi-settings"]:
             return dict((await daemon.get("/api/pi-settings"))["global"])
