@@ -74,13 +74,6 @@ def test_text_cannot_imitate_a_card_run_a_script_or_load_an_image(service, page)
     assert not [url for url in requested if "pixel" in url]
 
 
-def test_a_block_too_long_to_parse_is_shown_whole_as_plain_text(service, page):
-    act(service, ["say", "**Start**\n\n"], ["say_much", 150_000], ["say", "\n\n**End**"])
-
-    expect(last_reply(page).locator("strong")).to_have_text(["Start", "End"])
-    assert last_reply(page).locator(".prose").text_content().count("lorem") == 12_500
-
-
 def test_steps_fold_into_a_chip_that_follows_until_one_is_opened(service, page, tmp_path):
     go = tmp_path / "go"
     act(service, *[SEARCH] * 7, ["wait_for", str(go)], SEARCH, SEARCH, ["wait"])
@@ -317,6 +310,13 @@ def test_typing_is_presence_and_an_open_tab_is_not(service, visit):
 
     wait_until(page, service, lambda: service.call("GET", "/status")["away_at"] > signed_in)
     assert posts.count("presence") == 1
+
+
+def test_a_block_too_long_to_parse_is_shown_whole_as_plain_text(service, page):
+    act(service, ["say", "**Start**\n\n"], ["say_much", 150_000], ["say", "\n\n**End**"])
+
+    expect(last_reply(page).locator("strong")).to_have_text(["Start", "End"])
+    assert last_reply(page).locator(".prose").text_content().count("lorem") == 12_500
 
 
 def test_a_long_thread_opens_at_its_end_and_scrolls_back_without_a_jump(service, visit):

@@ -14,7 +14,18 @@ _IMPORT = re.compile(r'^import (\{[^}]*\}) from "([^"]+)";$', re.MULTILINE)
 _EXPORT = re.compile(
     r"^export (?=(?:async function\*?|function\*?|const|class) (\w+))", re.MULTILINE
 )
-_SHEETS = ("base", "shell", "thread", "cards", "composer", "screens")
+_SHEETS = (
+    "base",
+    "controls",
+    "shell",
+    "overlays",
+    "thread",
+    "prose",
+    "steps",
+    "cards",
+    "composer",
+    "screens",
+)
 
 
 def script(entry: str) -> str:
