@@ -20,6 +20,8 @@ from cognix_plugins.surfaces.extension._relay import build_app
 from tests.support import agent
 from tests.support.picode import Daemon
 
+UNDER_A_DAEMON = ("/bin/sh", "-c", '"$@" & wait', "daemon")
+
 
 def access_file(extension):
     return extension.home.config_dir / "extension.json"
@@ -85,9 +87,14 @@ def test_a_stopped_service_comes_back_for_the_owner_and_not_for_an_open_page(ext
     assert extension.api("POST", "/messages", {"text": "Hello"}).is_success
 
 
-def test_the_host_follows_the_daemons_tokens_with_the_manifests_permissions(extension, tmp_path):
+def test_it_ends_with_a_killed_daemon_and_the_host_follows_the_next_ones_tokens(
+    extension, tmp_path
+):
     def start():
-        extension.start(PICODE_URL=daemon.url, PICODE_EXT_TOKEN=daemon.extension_token)
+        given = {"PICODE_URL": daemon.url, "PICODE_EXT_TOKEN": daemon.extension_token}
+        process = extension.start(*UNDER_A_DAEMON, **given)
+        extension.until(access_file(extension).exists)
+        return process
 
     def state():
         service.ask(agent.script(["call", "state_get", {}]))
@@ -100,11 +107,13 @@ def test_the_host_follows_the_daemons_tokens_with_the_manifests_permissions(exte
         daemon.artifacts.append({"id": "1", "title": "Only extensions see this", "kind": "page"})
         service.env |= daemon.env
         with service:
-            start()
+            process = start()
             assert "Only extensions see this" in state()
 
-            extension.stop()
+            process.send_signal(signal.SIGKILL)
             daemon.stop()
+            extension.until(lambda: not extension.listens())
+            assert not access_file(extension).exists()
             assert "Only extensions see this" not in state()
 
             daemon.rotate_token()
@@ -153,12 +162,8 @@ def test_without_cognix_it_still_exits_on_sigterm(extension):
     assert extension.stop() == 0
 
 
-@pytest.mark.parametrize("installed", [True, False])
-def test_it_ends_when_the_daemon_is_killed(extension, installed):
-    if installed:
-        extension.install_cognix()
-        extension.configure()
-    daemon = extension.start("/bin/sh", "-c", '"$@" & wait', "daemon")
+def test_without_cognix_it_still_ends_when_the_daemon_is_killed(extension):
+    daemon = extension.start(*UNDER_A_DAEMON)
     extension.request("GET", "/start")
 
     daemon.send_signal(signal.SIGKILL)

@@ -10,13 +10,36 @@ import pytest
 from cognix.testing import Service
 from tests.plugins.picode.harness import in_picode
 from tests.support import agent
+from tests.support.picode import Daemon
+
+
+@pytest.fixture(scope="module")
+def running(tmp_path_factory):
+    home = tmp_path_factory.mktemp("cognix")
+    config = agent.config(home) | {"host": {"kind": "picode"}}
+    with (
+        Daemon(tmp_path_factory.mktemp("picode"), tls=None) as daemon,
+        Service(home, config, env=daemon.env) as service,
+    ):
+        yield daemon, service
 
 
 @pytest.fixture
-def service(home, daemon):
-    config = agent.config(home) | {"host": {"kind": "picode"}}
-    with Service(home, config, env=daemon.env) as service:
-        yield service
+def daemon(running):
+    daemon, _ = running
+    for held in daemon.calls, daemon.inbox, daemon.pins, daemon.automations:
+        held.clear()
+    return daemon
+
+
+@pytest.fixture
+def service(running):
+    """The tests share it, so each looks only at what it has added."""
+    _, service = running
+    yield service
+    service.until(lambda: service.thread()["state"] == "idle")
+    for watch in service.call("GET", "/watches")["watches"]:
+        service.http.delete(f"/watches/{watch['id']}").raise_for_status()
     assert "Traceback" not in service.log
 
 
@@ -24,8 +47,8 @@ def calling(*calls):
     return agent.script(*(["call", *call] for call in calls), ["say", "Done."])
 
 
-def actions(service):
-    return service.call("GET", "/actions")["actions"]
+def actions(service, but=()):
+    return [it for it in service.call("GET", "/actions")["actions"] if it["id"] not in but]
 
 
 def leave(service):
@@ -41,7 +64,7 @@ def filings(daemon):
 
 
 def test_each_wrapped_tool_reaches_both_and_undoes_the_right_one(service, daemon):
-    page = {"name": "notes.md", "text": "# Notes"}
+    page, earlier = {"name": "notes.md", "text": "# Notes"}, {it["id"] for it in actions(service)}
     service.ask(
         calling(
             in_picode("settings_set", theme="dark"),
@@ -60,8 +83,8 @@ def test_each_wrapped_tool_reaches_both_and_undoes_the_right_one(service, daemon
     assert [pin["title"] for pin in daemon.pins.values()] == ["notes.md", "Tea"]
     assert len(service.call("GET", "/artifacts")["artifacts"]) == 1
 
-    assert [it["state"] for it in actions(service)] == ["applied"] * 5
-    for action in actions(service):
+    assert [it["state"] for it in actions(service, but=earlier)] == ["applied"] * 5
+    for action in actions(service, but=earlier):
         service.call("POST", f"/actions/{action['id']}/undo")
     assert (daemon.pins, daemon.pi_settings) == ({}, {})
     assert service.call("GET", "/artifacts")["artifacts"] == []
@@ -73,7 +96,7 @@ def test_cognix_goes_on_while_the_daemon_is_down_and_the_inbox_catches_up(servic
     reminder = {"action": "add", "fields": {"text": "Stretch", "when": "in 2 seconds"}}
     turn = service.send(
         calling(
-            ("settings_set", {"changes": {"answer_length": "short"}}),
+            ("settings_set", {"changes": {"show_face": False}}),
             in_picode("settings_set", theme="dark"),
             ("state_get", {}),
             ("reminder_set", reminder),
@@ -81,9 +104,9 @@ def test_cognix_goes_on_while_the_daemon_is_down_and_the_inbox_catches_up(servic
     )
     service.call("POST", f"/actions/{service.card()['id']}/confirm")
     service.reply(turn)
-    _, failure, state, _ = map(json.dumps, agent.records(service.home, "result"))
+    *_, failure, state, _ = map(json.dumps, agent.records(service.home, "result"))
     assert ("cannot be reached" in failure, "cannot be reached" in state) == (True, True)
-    assert service.call("GET", "/settings")["answer_length"] == "short"
+    assert service.call("GET", "/settings")["show_face"] is False
     service.until(lambda: "Inbox is behind" in str(service.call("GET", "/health")["warnings"]))
 
     daemon.start(new_port=True)
@@ -115,7 +138,8 @@ def test_a_card_gets_one_inbox_item_which_never_confirms_it(service, daemon):
     item |= {"state": "done", "response": "accept"}
     service.start()
     service.until(lambda: any(call.query.get("state") == "done" for call in daemon.calls))
-    assert (actions(service)[0]["state"], daemon.automations) == ("pending", {})
+    assert service.call("GET", f"/actions/{card['id']}")["state"] == "pending"
+    assert daemon.automations == {}
 
     item["state"] = "unread"
     service.call("POST", f"/actions/{card['id']}/confirm")
@@ -125,11 +149,12 @@ def test_a_card_gets_one_inbox_item_which_never_confirms_it(service, daemon):
 
 def test_an_agents_failure_is_told_in_the_thread_and_not_back_to_the_daemon(service, daemon):
     builder = daemon.add_agent("builder", running=True)
+    earlier = len(service.thread()["messages"])
     service.call("POST", "/watches", {"kind": "agent.failed", "name": "builder"})
     service.call("POST", "/watches", {"kind": "picode.spend", "usd": 1, "paused": True})
     service.until(lambda: daemon.readers)
     daemon.crash(builder)
-    [notice] = service.until(lambda: service.thread()["messages"])
+    [notice] = service.until(lambda: service.thread()["messages"][earlier:])
     assert notice["text"].startswith("builder exited unexpectedly.")
 
     daemon.spend = 2
