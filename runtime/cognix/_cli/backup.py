@@ -14,8 +14,8 @@ from cognix._home import Home
 
 
 @click.command()
-@click.argument("target", required=False, type=click.Path(path_type=Path))
-def backup(target: Path | None) -> None:
+@click.argument("given", metavar="[TARGET]", required=False, type=click.Path())
+def backup(given: str | None) -> None:
     """Copy the database, even while the service runs.
 
     TARGET is a new file, or a folder to put one in. Default: `backups` in the home.
@@ -24,10 +24,10 @@ def backup(target: Path | None) -> None:
     if not home.database.exists():
         raise click.ClickException(f"There is nothing to back up: {home.database} does not exist.")
     with _explained("No backup was made"):
-        if target is None:
-            target = home.data_dir / "backups"
+        target = Path(given or home.data_dir / "backups")
+        if not given:
             target.mkdir(mode=0o700, exist_ok=True)
-        if target.is_dir():
+        if target.is_dir() or (given and given.endswith(os.sep)):
             target /= f"cognix-{_now()}.db"
         if os.path.lexists(target):
             raise ValueError(f"{target} already exists. Choose another name, or remove it.")

@@ -104,7 +104,12 @@ def test_a_corrupt_database_is_not_backed_up_but_can_be_replaced(home, tmp_path)
 
 @pytest.mark.parametrize(
     ("target", "reason"),
-    [("taken", "already exists"), ("link", "already exists"), ("no/such", "no folder")],
+    [
+        ("taken", "already exists"),
+        ("link", "already exists"),
+        ("no/such", "no folder"),
+        ("unmounted/", "no folder"),
+    ],
 )
 def test_a_backup_overwrites_nothing(home, tmp_path, target, reason):
     (tmp_path / "taken").write_text("Precious")
