@@ -17,6 +17,7 @@ from cognix._cli.service_process import end
 from cognix._home import Home
 from cognix.testing import Service
 from tests.support import agent
+from tests.support.picode import Daemon
 from tests.support.tools import CHECKOUT, SYSTEM_PATH, scrubbed_env
 
 
@@ -82,6 +83,11 @@ class Extension:
         assert self.process.poll() is None, self.output.read_text()
         return self.process
 
+    def start_under_a_parent(self, daemon=None):
+        """Gives the parent, which a test can kill as if it were the daemon."""
+        env = daemon and {"PICODE_URL": daemon.url, "PICODE_EXT_TOKEN": daemon.extension_token}
+        return self.start("/bin/sh", "-c", '"$@" & wait', "daemon", **(env or {}))
+
     def listens(self):
         with socket.socket() as probe:
             return probe.connect_ex(("127.0.0.1", self.port)) == 0
@@ -130,12 +136,16 @@ def extension(tmp_path):
 
 @pytest.fixture(scope="module")
 def running(tmp_path_factory):
-    """An extension, and the service that the owner had already started."""
+    """An extension, the service that the owner had already started, and their daemon."""
     extension = Extension(tmp_path_factory.mktemp("running"))
     extension.install_cognix()
-    with extension.configure(**agent.config(extension.home.data_dir)) as service:
+    daemon = Daemon(tmp_path_factory.mktemp("picode"))
+    daemon.permissions = set(extension.manifest["permissions"])
+    service = extension.configure(**agent.config(extension.home.data_dir), host={"kind": "picode"})
+    service.env |= daemon.env
+    with daemon, service:
         try:
-            extension.start()
-            yield extension, service
+            extension.start_under_a_parent(daemon)
+            yield extension, service, daemon
         finally:
             extension.stop()

@@ -184,8 +184,26 @@ def test_an_answer_that_the_daemon_would_not_carry_is_refused_whole(extension, s
     assert code(extension.api("GET", "/events")) == (403, "forbidden")
 
 
-def test_the_start_page_is_told_when_picode_is_not_the_host(extension):
-    response = extension.request("GET", "/start")
+def test_it_ends_with_a_killed_daemon_and_the_host_follows_the_next_ones_tokens(running):
+    def sees_artifacts():
+        service.ask(agent.script(["call", "state_get", {}]))
+        return "Only extensions see this" in str(agent.records(service.home, "result")[-1])
 
-    assert code(response) == (409, "other_host")
-    assert str(extension.home.config) in response.json()["error"]["message"]
+    extension, service, daemon = running
+    daemon.artifacts.append({"id": "1", "title": "Only extensions see this", "kind": "page"})
+    assert extension.request("GET", "/start").json() == {"ready": True}
+    assert sees_artifacts()
+
+    extension.process.kill()
+    extension.process.wait()
+    daemon.stop()
+    extension.until(lambda: not extension.listens())
+    assert not (extension.home.config_dir / "extension.json").exists()
+    assert not sees_artifacts()
+
+    daemon.rotate_token()
+    daemon.extension_token = "the-next-token"
+    daemon.start(new_port=True)
+    extension.start_under_a_parent(daemon)
+    assert extension.request("GET", "/start").json() == {"ready": True}
+    assert sees_artifacts()

@@ -17,10 +17,6 @@ from cognix._cli.root import build
 from cognix._cli.service_process import end
 from cognix_plugins.surfaces.extension._files import offer_config, write_page
 from cognix_plugins.surfaces.extension._relay import build_app
-from tests.support import agent
-from tests.support.picode import Daemon
-
-UNDER_A_DAEMON = ("/bin/sh", "-c", '"$@" & wait', "daemon")
 
 
 def access_file(extension):
@@ -82,45 +78,13 @@ def test_a_stopped_service_comes_back_for_the_owner_and_not_for_an_open_page(ext
     assert error(extension.api("GET", "/changes?after=1"))["code"] == "unavailable"
     assert extension.api("GET", "/thread").is_success
 
+    elsewhere = extension.request("GET", "/start")  # that config names no host
+    assert (elsewhere.status_code, error(elsewhere)["code"]) == (409, "other_host")
+    assert str(extension.home.config) in error(elsewhere)["message"]
+
     end(extension.home)
     (extension.home.data_dir / "owner-token").unlink()
     assert extension.api("POST", "/messages", {"text": "Hello"}).is_success
-
-
-def test_it_ends_with_a_killed_daemon_and_the_host_follows_the_next_ones_tokens(
-    extension, tmp_path
-):
-    def start():
-        given = {"PICODE_URL": daemon.url, "PICODE_EXT_TOKEN": daemon.extension_token}
-        process = extension.start(*UNDER_A_DAEMON, **given)
-        extension.until(access_file(extension).exists)
-        return process
-
-    def state():
-        service.ask(agent.script(["call", "state_get", {}]))
-        return json.dumps(agent.records(service.home, "result")[-1])
-
-    extension.install_cognix()
-    service = extension.configure(**agent.config(extension.home.data_dir), host={"kind": "picode"})
-    with Daemon(tmp_path / "picode") as daemon:
-        daemon.permissions = set(extension.manifest["permissions"])
-        daemon.artifacts.append({"id": "1", "title": "Only extensions see this", "kind": "page"})
-        service.env |= daemon.env
-        with service:
-            process = start()
-            assert "Only extensions see this" in state()
-
-            process.send_signal(signal.SIGKILL)
-            daemon.stop()
-            extension.until(lambda: not extension.listens())
-            assert not access_file(extension).exists()
-            assert "Only extensions see this" not in state()
-
-            daemon.rotate_token()
-            daemon.extension_token = "the-next-token"
-            daemon.start(new_port=True)
-            start()
-            assert "Only extensions see this" in state()
 
 
 def test_even_an_empty_config_or_a_broken_link_is_the_owners(tmp_path, monkeypatch):
@@ -163,7 +127,7 @@ def test_without_cognix_it_still_exits_on_sigterm(extension):
 
 
 def test_without_cognix_it_still_ends_when_the_daemon_is_killed(extension):
-    daemon = extension.start(*UNDER_A_DAEMON)
+    daemon = extension.start_under_a_parent()
     extension.request("GET", "/start")
 
     daemon.send_signal(signal.SIGKILL)

@@ -25,7 +25,7 @@ def running(tmp_path_factory):
 
 
 @pytest.fixture
-def daemon(running):
+def daemon(running, service):
     daemon, _ = running
     for held in daemon.calls, daemon.inbox, daemon.pins, daemon.automations:
         held.clear()
@@ -36,8 +36,8 @@ def daemon(running):
 def service(running):
     """The tests share it, so each looks only at what it has added."""
     _, service = running
-    yield service
     service.until(lambda: service.thread()["state"] == "idle")
+    yield service
     for watch in service.call("GET", "/watches")["watches"]:
         service.http.delete(f"/watches/{watch['id']}").raise_for_status()
     assert "Traceback" not in service.log
@@ -121,6 +121,25 @@ def test_cognix_goes_on_while_the_daemon_is_down_and_the_inbox_catches_up(servic
     assert reply["links"][0]["url"] == f"{daemon.url}/#/inbox"
 
 
+def test_an_agents_failure_is_told_in_the_thread_and_not_back_to_the_daemon(service, daemon):
+    builder = daemon.add_agent("builder", running=True)
+    earlier = len(service.thread()["messages"])
+    service.call("POST", "/watches", {"kind": "agent.failed", "name": "builder"})
+    service.call("POST", "/watches", {"kind": "picode.spend", "usd": 1, "paused": True})
+    service.until(lambda: daemon.readers)
+    daemon.crash(builder)
+    [notice] = service.until(lambda: service.thread()["messages"][earlier:])
+    assert notice["text"].startswith("builder exited unexpectedly.")
+
+    daemon.spend = 2
+    [spend] = (it for it in service.call("GET", "/watches")["watches"] if it["paused"])
+    service.call("PATCH", f"/watches/{spend['id']}", {"paused": False})
+    service.until(lambda: filings(daemon))
+    assert [it["title"] for it in daemon.inbox.values() if it["sourceKind"] == "system"] == [
+        "PiCode's agents have spent $2.00 today, over $1.00."
+    ]
+
+
 def test_a_card_gets_one_inbox_item_which_never_confirms_it(service, daemon):
     name = "Audit " + "é" * 27
     service.send(calling(in_picode("automation_set", name=name, prompt="Go", cron="0 2 * * *")))
@@ -145,22 +164,3 @@ def test_a_card_gets_one_inbox_item_which_never_confirms_it(service, daemon):
     service.call("POST", f"/actions/{card['id']}/confirm")
     service.until(lambda: item["state"] == "done")
     assert (filings(daemon), len(daemon.automations)) == (1, 1)
-
-
-def test_an_agents_failure_is_told_in_the_thread_and_not_back_to_the_daemon(service, daemon):
-    builder = daemon.add_agent("builder", running=True)
-    earlier = len(service.thread()["messages"])
-    service.call("POST", "/watches", {"kind": "agent.failed", "name": "builder"})
-    service.call("POST", "/watches", {"kind": "picode.spend", "usd": 1, "paused": True})
-    service.until(lambda: daemon.readers)
-    daemon.crash(builder)
-    [notice] = service.until(lambda: service.thread()["messages"][earlier:])
-    assert notice["text"].startswith("builder exited unexpectedly.")
-
-    daemon.spend = 2
-    [spend] = (it for it in service.call("GET", "/watches")["watches"] if it["paused"])
-    service.call("PATCH", f"/watches/{spend['id']}", {"paused": False})
-    service.until(lambda: filings(daemon))
-    assert [it["title"] for it in daemon.inbox.values() if it["sourceKind"] == "system"] == [
-        "PiCode's agents have spent $2.00 today, over $1.00."
-    ]
