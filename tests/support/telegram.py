@@ -53,6 +53,8 @@ HANG = "hang"
 """The connection stays open, and nothing ever comes."""
 DROP = "drop"
 """The connection is closed with no answer."""
+NO_PAGE = "no page"
+"""A web server's own 404, in HTML."""
 GATEWAY = "gateway"
 """A proxy's HTML page, which quotes the address and so the token."""
 
@@ -217,7 +219,7 @@ class Telegram:
     # Faults.
 
     def fail(self, method, fault, *, times=1, when=lambda fields: True):
-        """Answer the next calls with a `Refusal`, `HANG`, `DROP` or `GATEWAY`.
+        """Answer the next calls with a `Refusal`, `HANG`, `DROP`, `NO_PAGE` or `GATEWAY`.
 
         `times=None` is until `mend`. A poll that is waiting counts as the next.
         """
@@ -421,6 +423,8 @@ class _Handler(BaseHTTPRequestHandler):
                 self._send(200, content)
             case dict(body):
                 self._send(200, json.dumps(body).encode())
+            case fault if fault == NO_PAGE:
+                self._send(404, b"<html>Not found</html>")
             case fault if fault == GATEWAY:
                 self._send(502, f"<html>Bad gateway for {self.path}</html>".encode())
             case fault:

@@ -146,3 +146,24 @@ def test_an_agent_is_stopped_from_status_and_its_request_closes(telegram):
     assert telegram.press(status, "Stop bob")["text"] == "bob is stopped."
     telegram.sees("Agent bob was interrupted")
     telegram.until(lambda: "Cancelled" in request.text and not request.buttons)
+
+
+def test_an_agents_request_is_closed_from_elsewhere_after_many_notices(
+    own_telegram, own_service, tmp_path
+):
+    telegram = own_telegram
+    hurry = "from cognix_plugins.surfaces.telegram import _state\n_state._POSTS_KEPT = 1"
+    service = own_service(telegram.config(tmp_path / "home"), hurry)
+    service.call("POST", "/watches", {"kind": "agent.waiting"})
+    delegate(telegram, "eve", ["run", "true"])
+    request = telegram.sees("Agent eve asks to run", "Allow once")
+    telegram.sees("eve is waiting", "Explain")
+    service.call("POST", "/watches", {"kind": "agent.failed"})
+    service.call("POST", "/notify", {"state": "failed", "name": "another"})
+    telegram.sees("another", "Explain")
+
+    service.call("POST", f"/actions/{request.buttons['Deny'].removeprefix('deny:')}/confirm")
+
+    receipt = telegram.sees("Allowed: Agent eve")
+    telegram.until(lambda: "confirmed by you on api" in request.text and not request.buttons)
+    assert (request.silent, receipt.silent) == (False, True)

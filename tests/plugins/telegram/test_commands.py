@@ -98,3 +98,10 @@ def test_quiet_hours_hold_notices_for_a_digest_and_let_an_urgent_one_sound(
     service.call("PATCH", "/settings", {"quiet_hours": None})
     service.call("POST", "/presence")
     assert telegram.sees("sleeper", "Explain")
+
+
+def test_a_command_that_only_reads_shows_that_the_owner_is_back(telegram, service):
+    before = service.call("GET", "/status")["away_at"]
+    telegram.write("/watches")
+    telegram.sees("Nothing is watched")
+    assert service.call("GET", "/status")["away_at"] > before

@@ -15,7 +15,9 @@ from tests.support.telegram import (
     DROP,
     GATEWAY,
     HANG,
+    NO_PAGE,
     TOKEN,
+    Refusal,
     flood,
 )
 
@@ -116,6 +118,35 @@ def test_a_revoked_token_is_reported_and_its_successor_is_picked_up(telegram, se
     (service.home / "telegram-token").write_bytes(f"{telegram.token}\r\n".encode("utf-16"))
     telegram.sees("Kept for you")
     recovers(service, "revoked")
+
+
+@pytest.mark.parametrize("fault", [Refusal(404, "Not Found"), Refusal(501, "No"), NO_PAGE])
+def test_a_server_that_can_only_poll_and_send_is_enough(telegram, service, fault):
+    edits = ("editMessageText", "editMessageReplyMarkup", "deleteMessage")
+    for method in (*edits, "sendChatAction", "answerCallbackQuery"):
+        telegram.fail(method, fault, times=None)
+    telegram.write(script(["call", "memory_add", {"text": f"Likes {fault}"}], ["say", "Saved"]))
+    card = telegram.sees("Likes", "Confirm")
+    telegram.tap(card, card.buttons["Confirm"])
+    telegram.sees("Saved")
+    assert "telegram" not in warnings(service)
+
+
+def test_a_message_outlasts_a_404_since_that_is_how_a_malformed_token_is_refused(telegram, service):
+    telegram.fail("sendMessage", Refusal(404, "Not Found"), times=None)
+    service.ask(script(["say", "Kept"]))
+    complains(service, "revoked")
+    telegram.mend()
+    assert telegram.sees("Kept")
+
+
+def test_a_preview_that_cannot_be_deleted_loses_its_button(telegram, tmp_path):
+    telegram.fail("deleteMessage", Refusal(400, "Bad Request: message can't be deleted"))
+    telegram.write(script(["wait_for", str(tmp_path / "gate")], ["say", "Whole"]))
+    preview = telegram.sees("Working", "Stop")
+    (tmp_path / "gate").touch()
+    telegram.until(lambda: not preview.buttons)
+    assert preview in telegram.messages
 
 
 def test_the_token_reaches_no_log_no_database_and_no_brain(telegram, service):

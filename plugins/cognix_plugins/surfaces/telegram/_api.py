@@ -15,6 +15,9 @@ ANSWER_SECONDS = 15.0
 FILE_SECONDS = 120.0
 
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
+_ESSENTIAL = ("getMe", "getUpdates", "sendMessage")
+"""Every server has these, so a 404 for one of them is about the token in its address."""
+_NO_SUCH_METHOD = (404, 405, 501)
 
 
 class Fault(Enum):
@@ -59,16 +62,16 @@ class Bot:
 
     async def call(self, method: str, **fields: Json) -> Json:
         seconds = fields.get("timeout", 0) + ANSWER_SECONDS
-        return _result(
-            await self._request("POST", f"bot{self._token}/{method}", seconds, json=fields)
-        )
+        response = await self._request("POST", f"bot{self._token}/{method}", seconds, json=fields)
+        return _result(method, response)
 
     async def upload(self, method: str, file: tuple[str, str, bytes], **fields: Json) -> Json:
         """`file` is the name of its field, its own name and its content."""
         field, name, content = file
         path = f"bot{self._token}/{method}"
         files = {field: (name, content)}
-        return _result(await self._request("POST", path, FILE_SECONDS, data=fields, files=files))
+        response = await self._request("POST", path, FILE_SECONDS, data=fields, files=files)
+        return _result(method, response)
 
     async def download(self, file_id: str) -> bytes:
         file = await self.call("getFile", file_id=file_id)
@@ -110,18 +113,20 @@ def _checked(api_url: str) -> httpx2.URL:
     return url
 
 
-def _result(response: httpx2.Response) -> Json:
+def _result(method: str, response: httpx2.Response) -> Json:
     try:
         body = response.json()
     except ValueError:
         body = None
+    status = (isinstance(body, dict) and body.get("error_code")) or response.status_code
     match body:
         case {"ok": True}:
             return body.get("result")
         case {"parameters": {"retry_after": int(seconds) | float(seconds)}}:
             raise TelegramError(Fault.FLOOD, f"it asked for {seconds:g} s", seconds)
+        case _ if status in _NO_SUCH_METHOD and method not in _ESSENTIAL:
+            raise TelegramError(Fault.REJECTED, f"it has no {method} ({status})")
         case {"ok": False}:
-            status = body.get("error_code", response.status_code)
             detail = f"{status} {body.get('description', '')}".strip()
             raise TelegramError(_fault(status, detail.lower()), detail)
         case _:

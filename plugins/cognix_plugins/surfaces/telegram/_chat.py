@@ -57,8 +57,12 @@ class Chat:
             await self._call("editMessageReplyMarkup", message_id=message, reply_markup=bare)
 
     async def delete(self, message: int) -> None:
-        with suppress(TelegramError):  # tidiness must not hold up the messages behind it
+        """Tried once: tidiness must not hold up the messages behind it."""
+        try:
             await self._call("deleteMessage", message_id=message)
+        except TelegramError as error:
+            if error.fault is Fault.REJECTED:  # as it is for a message over two days old
+                await self.remove_buttons(message)
 
     async def send_voice(self, ogg: bytes, *, silent: bool) -> None:
         upload = partial(self._bot.upload, "sendVoice", ("voice", "reply.ogg", ogg))

@@ -33,6 +33,7 @@ def menu() -> list[JsonObject]:
 async def run(desk: Desk, name: str, words: str) -> None:
     if command := _COMMANDS.get("help" if name == "start" else name):
         try:
+            await desk.post("/presence")  # a command that only reads is the owner's input too
             await command[1](desk, words)
         except ApiError as error:
             desk.say(str(error))

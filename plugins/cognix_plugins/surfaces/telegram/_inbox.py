@@ -22,7 +22,8 @@ POLL_SECONDS = 25
 SHORTEST_POLL = 0.25
 """For a server that answers an empty poll at once."""
 ORDER_SECONDS = 2.0
-"""How long a command or a press may hold up the updates behind it."""
+"""How long a command or a press may hold up the updates behind it, and a voice note
+the commands and presses behind it."""
 
 UNPAIRED = "The bot has no owner yet. Run `cognix telegram` to pair it."
 
@@ -45,12 +46,7 @@ class Inbox:
         while True:
             started = trio.current_time()
             try:
-                updates = await desk.bot.call(
-                    "getUpdates",
-                    timeout=wait,
-                    allowed_updates=["message", "callback_query"],
-                    **offset,
-                )
+                updates = await self._poll(timeout=wait, **offset)
             except TelegramError as error:
                 desk.complaints.set("poll", error)
                 failures, offset = failures + 1, {}  # by the next answer, ids may have started anew
@@ -61,12 +57,34 @@ class Inbox:
                 wait = POLL_SECONDS if error.fault is Fault.RIVAL else 0
                 continue
             desk.complaints.set("poll", None)
-            for update in updates:
-                await self._handle(update)
+            for update in updates:  # `_overtake` may add to them
+                async with trio.open_nursery() as meanwhile:
+                    if _messages.recording_in(update.get("message", {})):
+                        meanwhile.start_soon(self._overtake, updates)
+                    await self._handle(update)
+                    meanwhile.cancel_scope.cancel()
             offset = {"offset": max(it["update_id"] for it in updates) + 1} if updates else {}
             if wait and not updates:
                 await trio.sleep_until(started + SHORTEST_POLL)
             failures, wait = 0, POLL_SECONDS
+
+    async def _poll(self, **fields: int) -> list[JsonObject]:
+        kinds = ["message", "callback_query"]
+        return list(await self._desk.bot.call("getUpdates", allowed_updates=kinds, **fields))
+
+    async def _overtake(self, updates: list[JsonObject]) -> None:
+        """Stop must not wait for a voice note to be heard. Messages do, to keep their order.
+
+        With no offset, a poll confirms nothing: after a crash, the note is served again.
+        """
+        while True:
+            await trio.sleep(ORDER_SECONDS)
+            with suppress(TelegramError):  # the next ordinary poll reports it
+                known = {it["update_id"] for it in updates}
+                updates += (it for it in await self._poll() if it["update_id"] not in known)
+            for update in updates:
+                if "callback_query" in update or _command_in(update.get("message", {})):
+                    await self._handle(update)
 
     def _settle_in(self) -> None:
         owner = self._desk.state.now.owner
@@ -107,9 +125,7 @@ class Inbox:
 
     async def _message(self, message: JsonObject, number: int) -> None:
         desk = self._desk
-        if not _messages.is_borrowed(message) and (
-            said := _commands.parse(message.get("text", ""))
-        ):
+        if said := _command_in(message):
             await self._at_most_once(number, partial(_commands.run, desk, *said))
         else:
             message_id = f"{SURFACE}-{desk.bot.id}-{number}-{message.get('message_id')}"
@@ -139,3 +155,7 @@ class Inbox:
         except Exception:
             log.exception("An update could not be handled")
             self._desk.say("That could not be handled. Cognix's log says why.")
+
+
+def _command_in(message: JsonObject) -> tuple[str, str] | None:
+    return None if _messages.is_borrowed(message) else _commands.parse(message.get("text", ""))

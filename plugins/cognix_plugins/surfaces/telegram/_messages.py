@@ -22,7 +22,7 @@ _MEDIA = (
     "contact",
     "poll",
 )
-_CONTEXT_BYTES = 7000  # each; two of them must fit a context's 16 KiB
+_CONTEXT_BYTES = 14_000  # with their names, they must fit a context's 16 KiB
 _WAITING = {
     "waiting_approval": "Queued: a card is waiting for you, and only its buttons decide it.",
     "waiting_credential": "Queued: Cognix is waiting for you to sign in.",
@@ -33,31 +33,34 @@ def is_borrowed(message: JsonObject) -> bool:
     return any(message.get(field) for field in _BORROWED)
 
 
+def recording_in(message: JsonObject) -> JsonObject | None:
+    return next(filter(None, map(message.get, _SPEECH)), None)
+
+
 async def receive(desk: Desk, message: JsonObject, message_id: str) -> None:
     """Safe to repeat, since the thread takes one `message_id` once."""
     words, quoted = _own_and_quoted(message)
     context: JsonObject = {}
+    recording = ""
     heard = Text()
-    if note := next(filter(None, map(message.get, _SPEECH)), None):
+    if note := recording_in(message):
         try:
-            words, language = await _voice.transcribe(desk, note)
+            spoken, language = await _voice.transcribe(desk, note)
         except _voice.Unheard as why:
             return desk.say(str(why))
-        if is_borrowed(message):
-            desk.say(transcript(words))
+        if is_borrowed(message) or message.get("caption"):  # a caption asks about the recording
+            desk.say(transcript(recording := spoken))
         else:
-            heard, context = transcript(words), {"spoken_in": language}
-    if is_borrowed(message) and (forwarded := words if note else _text_of(message)):
-        words, context = "I forwarded you a message.", {"forwarded": _clip(forwarded, 2)}
+            words, heard, context = spoken, transcript(spoken), {"spoken_in": language}
+    if is_borrowed(message) and (forwarded := recording or _text_of(message)):
+        words, context = "I forwarded you a message.", _clipped(forwarded=forwarded)
     elif any(map(message.get, _MEDIA)):
         return desk.say("Cognix reads text and voice notes only, so that was not sent.")
     elif not (words or quoted):
         return None  # Telegram's own word of something, such as a pinned message
     else:
         answered = _text_of(message.get("quote") or message.get("reply_to_message") or {})
-        others = {"quoted": quoted, "replying_to": answered}
-        share = 1 if quoted and answered else 2
-        context |= {name: _clip(text, share) for name, text in others.items() if text}
+        context |= _clipped(recording=recording, quoted=quoted, replying_to=answered)
 
     fields = {"text": words or "I quoted something.", "id": message_id}
     try:
@@ -81,9 +84,9 @@ def _text_of(message: JsonObject) -> str:
 
 def _own_and_quoted(message: JsonObject) -> tuple[str, str]:
     """The text outside and inside its block quotes."""
-    data = str(message.get("text", "")).encode("utf-16-le", "surrogatepass")
+    data = _text_of(message).encode("utf-16-le", "surrogatepass")
     own, quoted, at = [], [], 0
-    for entity in message.get("entities", ()):
+    for entity in message.get("entities") or message.get("caption_entities", ()):
         if entity["type"] in _QUOTES:
             start, end = 2 * entity["offset"], 2 * (entity["offset"] + entity["length"])
             own.append(data[at:start])
@@ -98,6 +101,12 @@ def _own_and_quoted(message: JsonObject) -> tuple[str, str]:
     return decoded(own), decoded(quoted)
 
 
-def _clip(text: str, shares: int) -> str:
-    data, most = text.encode(errors="replace"), shares * _CONTEXT_BYTES
+def _clipped(**texts: str) -> JsonObject:
+    """Those that are not empty, each cut to an equal share."""
+    texts = {name: text for name, text in texts.items() if text}
+    return {name: _clip(text, _CONTEXT_BYTES // len(texts)) for name, text in texts.items()}
+
+
+def _clip(text: str, most: int) -> str:
+    data = text.encode(errors="replace")
     return data.decode() if len(data) <= most else f"{data[:most].decode(errors='ignore')}…"

@@ -1,7 +1,7 @@
 """Delivers the outbox: each finished message, and each change of a card."""
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import trio
@@ -66,11 +66,10 @@ class Outbox:
             return await self._send(message["id"], posts, silent=True)
         action = await self._find("actions", message["action"]) if message["action"] else {}
         can_undo = action.get("can_undo", False)
-        key = f"undo:{message['action']}" if can_undo else None
-        await self._send(message["id"], _posts.note(message, can_undo=can_undo), silent, key)
-        if (
-            message["kind"] == "stopped" and message["outcome"]
-        ):  # a reply that was stopped before it began
+        keep = partial(self._state.remember, f"undo:{message['action']}") if can_undo else None
+        silent = silent or bool(action.get("agent"))  # its request has sounded already
+        await self._send(message["id"], _posts.note(message, can_undo=can_undo), silent, keep)
+        if message["kind"] == "stopped" and message["outcome"]:  # a reply that never began
             await self._preview.retire(message["id"])
         return None
 
@@ -78,7 +77,8 @@ class Outbox:
         """One that has grown is sent again, to be noticed, and takes the place of the old one."""
         key, earlier = message["id"], self._state.now.posts.get(message["id"])
         version = zlib.crc32(message["text"].encode())
-        await self._send(f"{key}:{version}", _posts.notice(message), silent, key)
+        keep = partial(self._state.remember, key)
+        await self._send(f"{key}:{version}", _posts.notice(message), silent, keep)
         if earlier and earlier != self._state.now.posts.get(key):
             await self._chat.delete(earlier)
 
@@ -86,32 +86,36 @@ class Outbox:
         """Shows the card as it is now, which may be later than the entry."""
         if not (action := await self._find("actions", action_id)):
             return
-        shown = self._state.now.posts
-        if action["state"] == "pending" and action_id not in shown:
+        card = self._state.now.cards.get(action_id)
+        if action["state"] == "pending" and not card:
             posts = _posts.card(action, await self._desk.zone())
-            await self._send(action_id, posts, silent, action_id)
-        elif action["state"] != "pending" and action_id in shown:
+            await self._send(action_id, posts, silent, partial(self._state.open_card, action_id))
+        elif action["state"] != "pending" and card:
             closed = _posts.card(action, await self._desk.zone())[-1]
-            await self._chat.insist(partial(self._chat.edit, shown[action_id], closed))
+            await self._chat.insist(partial(self._chat.edit, card, closed))
             if action["state"] != "running":
-                self._state.forget(action_id)
-        receipt = f"undo:{action_id}"
+                self._state.close_card(action_id)
+        receipt, shown = f"undo:{action_id}", self._state.now.posts
         if receipt in shown and action["state"] not in ("applied", "running"):
             await self._chat.remove_buttons(shown[receipt])
             self._state.forget(receipt)
 
     async def _send(
-        self, name: str, posts: Sequence[Post], silent: bool, key: str | None = None
+        self,
+        name: str,
+        posts: Sequence[Post],
+        silent: bool,
+        keep: Callable[[int], None] | None = None,
     ) -> None:
-        """After a crash it goes on from where it was. `key` finds its last message later."""
+        """After a crash it goes on from where it was. `keep` is given its last message."""
         saved = self._state.now
         for number in range(saved.sent if saved.sending == name else 0, len(posts)):
             send = partial(self._chat.send, posts[number], silent=silent or number > 0)
             if (message := await self._chat.insist(send)) is None:
                 # The rest goes with it: a card with a gap must not get its buttons.
                 return self._desk.say("Telegram rejected a message. Read it on another surface.")
-            if key and number == len(posts) - 1:
-                self._state.remember(key, message)
+            if keep and number == len(posts) - 1:
+                keep(message)
             self._state.change(sending=name, sent=number + 1)
         return None
 

@@ -15,7 +15,9 @@ class Saved:
     handled: list[int] = field(factory=list)
     """The latest updates. Not an offset: after a quiet week their ids start anywhere."""
     posts: dict[str, int] = field(factory=dict)
-    """The Telegram message that shows a card, a receipt, a notice or the preview."""
+    """The Telegram message that shows a receipt, a notice or the preview. The latest are kept."""
+    cards: dict[str, int] = field(factory=dict)
+    """The one that shows each open card. It is kept until the card closes, however long."""
     sending: str = ""
     sent: int = 0
     """How many of the messages that make up `sending` have gone out."""
@@ -50,6 +52,12 @@ class State:
 
     def forget(self, key: str) -> None:
         self.change(posts={it: message for it, message in self.now.posts.items() if it != key})
+
+    def open_card(self, action: str, message: int) -> None:
+        self.change(cards={**self.now.cards, action: message})
+
+    def close_card(self, action: str) -> None:
+        self.change(cards={it: message for it, message in self.now.cards.items() if it != action})
 
 
 class Complaints:
