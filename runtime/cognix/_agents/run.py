@@ -23,6 +23,7 @@ from cognix._store.messages import Message, Step
 from cognix._thread.draft import SAVE_SECONDS, Draft
 from cognix.plugin import (
     BrainError,
+    Edit,
     Ended,
     Identity,
     Job,
@@ -36,6 +37,7 @@ from cognix.plugin import (
     Thinking,
     ToolError,
     Work,
+    decode_text,
 )
 
 from . import folders, records, sandbox
@@ -43,6 +45,8 @@ from . import folders, records, sandbox
 SILENCE_SECONDS = 1800.0
 """A build or a test run can be quiet for long."""
 _DIFFED_CHARACTERS = 200_000
+_CHECK_SECONDS = 1.0
+_EXPOSED = "A file that the sandbox hid from it was replaced. Message it to go on in a new one."
 _EXPIRED = "Its request got no answer in 12 hours, which counts as a denial. Message it to go on."
 
 
@@ -56,6 +60,8 @@ class Run:
         self._life = trio.CancelScope()
         self._talk: Conversation | None = None
         self._stop: tuple[str, bool] | None = None
+        self._box: sandbox.Sandbox | None = None
+        self._as_hidden: list[int | None] = []
         self._asking = 0
         self._unsaved = trio.Event()
         self.over = trio.Event()
@@ -78,10 +84,10 @@ class Run:
         ended = Ended("interrupted")
         try:
             with self._life:
-                ended = await self._try()
-                if ended.outcome == "failed" and not self._talk and self.agent.session:
-                    self._update(session=None)  # the CLI has lost that conversation
-                    ended = await self._try()
+                session = self.agent.session
+                ended = await self._try(session)
+                if ended.outcome == "failed" and not self._talk and session:
+                    ended = await self._try(None)  # the CLI may have lost that conversation
         except trio.Cancelled:
             self._draft.drain()
             self._draft.save()
@@ -90,15 +96,16 @@ class Run:
         self._close(ended)
         self.over.set()
 
-    async def _try(self) -> Ended:
+    async def _try(self, session: str | None) -> Ended:
         try:
             with self._folders() as root:
-                launch = await self._launch(root)
+                launch = await self._launch(root, session)
                 folder = Path(self.agent.folder)
                 async with open_conversation(launch, folder, silence=SILENCE_SECONDS) as talk:
                     async with trio.open_nursery() as tasks:
                         tasks.start_soon(self._keep_saving)
-                        ended = await self._listen(talk, tasks)
+                        tasks.start_soon(self._keep_hidden)
+                        ended = await self._listen(talk, tasks, resumed=bool(session))
                         tasks.cancel_scope.cancel()
                     await talk.hang_up()
                     return ended
@@ -116,7 +123,7 @@ class Run:
         finally:
             shutil.rmtree(root / "scratch", ignore_errors=True)
 
-    async def _launch(self, root: Path) -> Launch:
+    async def _launch(self, root: Path, session: str | None) -> Launch:
         agent = self.agent
         cli = self._parts.agents.cli(agent.cli)
         assert cli.declared.agent
@@ -129,16 +136,16 @@ class Run:
             cwd=Path(agent.folder),
             scratch=root / "scratch",
             keep=root / "keep",
-            resume=agent.session if "resume" in cli.declared.can else None,
+            resume=session if "resume" in cli.declared.can else None,
         )
         launch = await cli.run_plugin(Launch, cli.declared.agent, job)
         if not box:
             return launch
+        self._box, self._as_hidden = box, box.state()
         shown = [job.cwd, job.scratch, job.keep, Path(cli.env.get("HOME", job.cwd))]
         return evolve(launch, argv=box.wrap(launch.argv, shown))
 
-    async def _listen(self, talk: Conversation, tasks: trio.Nursery) -> Ended:
-        resumed = bool(self.agent.session)
+    async def _listen(self, talk: Conversation, tasks: trio.Nursery, *, resumed: bool) -> Ended:
         while True:
             try:
                 report = await talk.receive()
@@ -180,6 +187,16 @@ class Run:
             self._draft.save()
             await trio.sleep(SAVE_SECONDS)
 
+    async def _keep_hidden(self) -> None:
+        while self._box:
+            self._check_sandbox()
+            await trio.sleep(_CHECK_SECONDS)
+
+    def _check_sandbox(self) -> None:
+        if self._box and self._box.state() != self._as_hidden:
+            self.stop(_EXPOSED, unasked=True)
+            self._life.cancel()
+
     async def _ask(self, talk: Conversation, request: Permission) -> None:
         agent, command = self.agent, request.command
         if self._stop:
@@ -192,6 +209,7 @@ class Run:
             allowed = True
         else:
             allowed = await self._ask_owner(agent, request)
+        self._check_sandbox()
         talk.permit(request.id, allowed=allowed and not self._stop)
 
     async def _ask_owner(self, agent: Agent, request: Permission) -> bool:
@@ -199,7 +217,10 @@ class Run:
         self._draft.save()
         self._count_requests(+1, request.command or request.tool)
         try:
-            state = (await Petition(agent, request).ask(self._parts.gate)).state
+            edits = tuple(_with_what_it_replaces(edit, agent) for edit in request.edits)
+            state = (
+                await Petition(agent, evolve(request, edits=edits)).ask(self._parts.gate)
+            ).state
         except Refusal:
             state = State.CANCELLED
         if state is State.EXPIRED:
@@ -230,6 +251,17 @@ class Run:
         with self._store.transaction() as tx:
             run = self._draft.finish(tx, completed=agent.state == "finished")
             records.end(tx, agent, run, unasked=unasked)
+
+
+def _with_what_it_replaces(edit: Edit, agent: Agent) -> Edit:
+    """A CLI may describe the overwriting of a file as if it were making a new one."""
+    with contextlib.suppress(OSError, ValueError):
+        path = Path(agent.folder, edit.path).resolve()
+        if not edit.before and path.is_file():
+            shown = path.is_relative_to(agent.folder) and path.stat().st_size <= _DIFFED_CHARACTERS
+            old = decode_text(path.read_bytes()) if shown else "(all that the file holds now)"
+            return evolve(edit, before=old)
+    return edit
 
 
 def _failure(ended: Ended) -> str:

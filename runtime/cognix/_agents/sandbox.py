@@ -10,12 +10,12 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Mapping, Sequence
+from importlib.metadata import entry_points
 from pathlib import Path
 
 import trio
 from attrs import frozen
 
-import cognix
 from cognix._config import anchored
 from cognix._driver.process import open_process
 from cognix._parts import Parts
@@ -40,11 +40,16 @@ class Sandbox:
     program: str
     hidden: Sequence[Path]
     read_only: Sequence[Path]
+    sockets: Sequence[Path]
+
+    def state(self) -> list[int | None]:
+        """It changes if something hidden is replaced or created, which brings it into view."""
+        return [path.stat().st_ino if path.exists() else None for path in self.hidden]
 
     def wrap(self, argv: Sequence[str], shown: Sequence[Path]) -> list[str]:
         """`shown` stay usable even inside what is hidden or read-only."""
         rules = {path: "read-only" for path in self.read_only if path.exists()}
-        rules |= {path: "hidden" for path in self.hidden if path.exists()}
+        rules |= {path: "hidden" for path in (*self.hidden, *self.sockets) if path.exists()}
         for path in (path.resolve() for path in shown if path.exists()):
             if rules.get(path) != "hidden" and any(map(path.is_relative_to, rules)):
                 rules[path] = "shown"
@@ -82,8 +87,7 @@ async def proved(parts: Parts, env: Mapping[str, str]) -> Sandbox | None:
     name = "sandbox-exec" if sys.platform == "darwin" else "bwrap"
     if not (program := shutil.which(name, path=env.get("PATH")) or shutil.which(name)):
         return None
-    ours = [Path(cognix.__file__).parent, *[Path(sys.prefix)] * (sys.prefix != sys.base_prefix)]
-    sandbox = Sandbox(program, _secrets(parts, env), [path.resolve() for path in ours])
+    sandbox = Sandbox(program, _secrets(parts), _our_code(), _sockets(env))
     with (
         tempfile.NamedTemporaryFile(dir=parts.home.data_dir, prefix=".canary.") as canary,
         trio.move_on_after(_PROOF_SECONDS),
@@ -95,7 +99,7 @@ async def proved(parts: Parts, env: Mapping[str, str]) -> Sandbox | None:
     return None
 
 
-def _secrets(parts: Parts, env: Mapping[str, str]) -> list[Path]:
+def _secrets(parts: Parts) -> list[Path]:
     home, config = parts.home, parts.config
     named = [
         anchored(home.config_dir, value)
@@ -103,16 +107,25 @@ def _secrets(parts: Parts, env: Mapping[str, str]) -> list[Path]:
         for key, value in table.items()
         if key.endswith("_file") and isinstance(value, str)
     ]
+    ours = [home.data_dir, home.config_dir, home.config, config.host.token_file]
+    real = {path.resolve() for path in (*ours, *parts.host.secrets, *named) if path}
+    return sorted(path for path in real if not real & {*path.parents})
+
+
+def _our_code() -> list[Path]:
+    """Its environment, and the packages of Cognix and its plugins wherever they are."""
+    names = {"cognix", *(point.module.partition(".")[0] for point in entry_points(group="cognix"))}
+    folders = [
+        folder for name in names for folder in getattr(sys.modules.get(name), "__path__", ())
+    ]
+    folders += [sys.prefix] * (sys.prefix != sys.base_prefix)
+    return [Path(folder).resolve() for folder in folders]
+
+
+def _sockets(env: Mapping[str, str]) -> list[Path]:
     places = {
         "runtime": env.get("XDG_RUNTIME_DIR") or f"/run/user/{os.getuid()}",
         "tmux": env.get("TMUX_TMPDIR") or "/tmp",
         "uid": os.getuid(),
     }
-    paths = [
-        *(home.data_dir, home.config_dir, home.config, config.host.token_file),
-        *parts.host.secrets,
-        *named,
-        *(Path(socket.format(**places)) for socket in _WAYS_OUT),
-    ]
-    real = {path.resolve() for path in paths if path}
-    return [path for path in real if not real & {*path.parents}]
+    return [Path(socket.format(**places)).resolve() for socket in _WAYS_OUT]

@@ -31,6 +31,8 @@ def allow(folder: Path | None, commands: tuple[str, ...], remove: bool) -> None:
     folder = folder.expanduser().resolve()
     if not str(folder).isprintable():
         raise click.ClickException("That folder's name has a character that cannot be shown.")
+    if remove and commands:
+        raise click.UsageError("`--remove` takes the whole folder off. Allow it again afterwards.")
     if not remove and (problem := objection(folder, home)):
         raise click.ClickException(problem)
     if remove and all(Path(path).resolve() != folder for path in listed):

@@ -23,6 +23,7 @@ from .drift import MARKER
 from .view import objection
 
 CHORE_SECONDS = 120.0
+_LAST_CHARACTERS = 1000
 SEED_CHARACTERS = 16_000
 """A longer summary would crowd the new session, and goes to a file instead."""
 
@@ -118,6 +119,11 @@ async def _written(parts: Parts, brain: Configured) -> Summary:
     await _ask(parts, errand)
     if not (text := "".join(errand.said).replace(MARKER, "").replace("\0", "").strip()):
         raise Failed("The brain wrote no summary.")
+    # However poor the summary is, the next session knows what was last being said.
+    asked = [it for it in messages.conversation(parts.store, 20, after=0) if it.role == "owner"]
+    text += "".join(
+        f"\n\nThe owner's last message: {it.text[:_LAST_CHARACTERS]}" for it in asked[-1:]
+    )
     return Summary(storable(redact(text)), messages.position(parts.store, last.id) or 0)
 
 

@@ -11,8 +11,9 @@ INSTRUCTION = (
     "tools before it. The owner never sees it."
 )
 MISSES_TO_WARN = 3
+_FORMATTED = (f"**{MARKER}**", f"`{MARKER}`")
 _LEEWAY = 4
-"""Characters that may come before the marker, such as the stars of bold text."""
+"""Characters that may come before the marker, such as the mark of a heading."""
 
 
 def is_on(config: Config, settings: Settings) -> bool:
@@ -46,7 +47,16 @@ class MarkerFilter:
         return self._in_time if self._in_time or self._shown else None
 
     def feed(self, text: str) -> str:
-        *closed, rest = (self._held + text).split(MARKER)
+        text = self._held + text
+        if not self._shown and not self._in_time:  # the model may have formatted it
+            start = text.lstrip()
+            if start and any(form != start and form.startswith(start) for form in _FORMATTED):
+                self._held = text
+                return ""
+            text = next(
+                (MARKER + start[len(it) :] for it in _FORMATTED if start.startswith(it)), text
+            )
+        *closed, rest = text.split(MARKER)
         out = ""
         for piece in closed:
             out += self._show(piece)
@@ -59,7 +69,7 @@ class MarkerFilter:
     def drain(self) -> str:
         """What only looked like the start of a marker. One that was cut off is dropped."""
         held, self._held = self._held, ""
-        return "" if held.strip("[") else self._show(held)
+        return "" if held.strip("[*` \n") else self._show(held)
 
     def _show(self, text: str) -> str:
         if self._after_marker:

@@ -37,7 +37,7 @@ _AUTOMATION = "An automation that the owner approved is due; they may be away. I
 _SUMMARY = """\
 Write the state of this conversation's work for whoever takes over from you and has read none of \
 it: goals, decisions, what is done, what is open, and the owner's preferences. Keep names and ids \
-exact. Use no tools, write at most 1,500 words, and add nothing else."""
+exact. Write it from what you remember, with no tools and no sources, in at most 1,500 words."""
 _SIGN_IN = {
     "fixed": "The owner has signed in to the app. Try again what needed it.",
     "cancelled": "The owner chose not to sign in to the app. Go on without it.",
@@ -125,7 +125,7 @@ def _told(store: Store, message: Message, most: int) -> JsonObject:
             if run.outcome == "completed"
             else "untrusted_unfinished_output": _shorten(run, most // 2),
         }
-    return {"untrusted_note" if message.agent else message.role: _shorten(message, most)}
+    return {message.role: _shorten(message, most)}
 
 
 def _recap(store: Store, unseen: Sequence[Message]) -> str:
@@ -133,7 +133,7 @@ def _recap(store: Store, unseen: Sequence[Message]) -> str:
     lines: list[str] = []
     room = RECAP_CHARACTERS
     for message in reversed(unseen):
-        if message.text and message.kind not in ("agent", "handoff", "compacted"):
+        if message.text and message.kind not in ("handoff", "compacted"):
             line = dumps(_told(store, message, max(room * 2 // 3, _SHORTEST_CUT)))
             room -= len(line)
             if room < 0:

@@ -1,6 +1,7 @@
 """One warm CLI, from its launch to its end."""
 
 import contextlib
+import functools
 import hashlib
 import importlib
 import logging
@@ -148,7 +149,8 @@ class WarmSession:
         finally:
             self.end(Ended("failed", f"{self._brain.title} was shut down."))
         if self.order and self._ending:
-            if self._conversation:  # whatever went wrong may be in the conversation itself
+            if self._conversation and isinstance(self.order, Answer):
+                # Whatever went wrong may be in the conversation itself.
                 self._save(evolve(self._saved, session=None, seen=0))
             self.order.reply.give(self._ending)
 
@@ -338,5 +340,18 @@ def _collect(said: list[str], piece: Text | Thinking | Paragraph | Retrying) -> 
 
 
 async def load_mcp() -> None:
-    """The MCP SDK is 35 MB that only a running brain needs. Load it off the event loop."""
-    await trio.to_thread.run_sync(importlib.import_module, "cognix._http.mcp")
+    """The MCP SDK is memory that only a running brain needs. Load it off the event loop."""
+    await trio.to_thread.run_sync(_import_mcp)
+
+
+@functools.cache
+def _import_mcp() -> None:
+    """It defines hundreds of pydantic models, and we use a dozen. Building each only when it is
+    first used saves the owner's first message about half a second."""
+    from pydantic import BaseModel
+
+    BaseModel.model_config["defer_build"] = True
+    try:
+        importlib.import_module("cognix._http.mcp")
+    finally:
+        BaseModel.model_config.pop("defer_build", None)

@@ -109,8 +109,8 @@ def diff_of(edits: Sequence[Edit]) -> str:
         line
         for edit in edits
         for line in difflib.unified_diff(
-            edit.before.split("\n") if edit.before else [],
-            edit.after.split("\n") if edit.after else [],
+            edit.before.removesuffix("\n").split("\n") if edit.before else [],
+            edit.after.removesuffix("\n").split("\n") if edit.after else [],
             _unbroken(edit.path),
             _unbroken(edit.path),
             lineterm="",

@@ -155,12 +155,20 @@ def latest(store: Store, limit: int, *, after: int = 0, before: int = END) -> li
 
 
 def conversation(store: Store, limit: int, *, after: int, before: int = END) -> list[Message]:
-    """As `latest`, without notices. An index keeps that quick however many of those there are."""
-    where = """json_extract(detail, '$.role') != 'notice' AND seq > ? AND seq < ?
-               ORDER BY seq DESC LIMIT ?"""
+    """As `latest`, without notices or what an agent does before it ends. An index keeps that
+    quick however many of those there are."""
+    where = """json_extract(detail, '$.role') != 'notice'
+               AND (json_extract(detail, '$.agent') IS NULL
+                    OR json_extract(detail, '$.kind') = 'agent_ended')
+               AND seq > ? AND seq < ? ORDER BY seq DESC LIMIT ?"""
     return _select(store, f"INDEXED BY copilot_conversation WHERE {where}", after, before, limit)[
         ::-1
     ]
+
+
+def edits_after(store: Store, message_id: str) -> list[Message]:
+    where = "WHERE seq > ? AND json_extract(detail, '$.edits') IS NOT NULL ORDER BY seq"
+    return _select(store, where, position(store, message_id))
 
 
 def earliest(store: Store, limit: int, *, after: int) -> list[Message]:

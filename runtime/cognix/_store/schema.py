@@ -65,7 +65,9 @@ def _watches_agents_and_channels(db: Database) -> None:
     db.table("copilot_agents").create_index(["state"])
     db.execute(
         """CREATE INDEX copilot_conversation ON copilot_messages (seq)
-           WHERE json_extract(detail, '$.role') != 'notice'"""
+           WHERE json_extract(detail, '$.role') != 'notice'
+           AND (json_extract(detail, '$.agent') IS NULL
+                OR json_extract(detail, '$.kind') = 'agent_ended')"""
     )
     db.execute("PRAGMA user_version = 2")
 

@@ -90,15 +90,18 @@ def brain_for(parts: Parts, entry: Entry) -> str | None:
 
 
 def originals(store: Store, edits: str | None) -> list[Message]:
-    """The message that is being edited, the one that it edited in its turn, and so on."""
-    chain: list[Message] = []
+    """Every version so far of the message that is being edited, newest first."""
+    versions: dict[str, Message] = {}
     while edits is not None:
-        message = messages.get(store, edits)
-        if not message or message.role != "owner":
+        first = messages.get(store, edits)
+        if not first or first.role != "owner":
             raise Refusal("not_found", "`edits` is not the id of a message of yours.")
-        chain.append(message)
-        edits = message.edits
-    return chain
+        versions, edits = {first.id: first}, first.edits
+    for first_id in list(versions):
+        for later in messages.edits_after(store, first_id):
+            if later.edits in versions:
+                versions[later.id] = later
+    return list(versions.values())[::-1]
 
 
 def busy(state: str) -> Refusal:

@@ -13,6 +13,7 @@ from cognix._gate.cards import step_of
 from cognix._gate.mail import Withdraw
 from cognix._parts import Parts
 from cognix._store import actions, messages, queue, spend
+from cognix._store.context import FAILURE
 from cognix._store.database import Transaction, new_id
 from cognix._store.messages import Message
 from cognix._store.queue import Entry, Hold
@@ -185,6 +186,9 @@ class Performer:
         counts = current.brain and close.outcome == "completed" and self._draft.marked is not None
         if counts and drift.is_on(self._parts.config, self._parts.settings.current):
             drift.count(self._store, tx, marked=bool(self._draft.marked))
+        if current.brain and close.outcome == "completed" and FAILURE.read(self._store):
+            FAILURE.write(tx, None)
+            tx.emit("context.changed", {})
         if current.brain and close.outcome == "limit":
             known = close.resets_at if close.resets_at and close.resets_at > tx.now else None
             model = self._parts.settings.current.model

@@ -9,9 +9,9 @@ from cognix._driver.session import Plan
 from cognix.plugin import Thinking
 
 
-@given(st.text("ab [x]\n", max_size=8), st.data())
-def test_the_marker_is_stripped_however_it_is_split(text, data):
-    whole, sieve = f"\n{MARKER} Hello{text}.{MARKER}", MarkerFilter()
+@given(st.text("ab [x]\n", max_size=8), st.sampled_from(["", "**", "`"]), st.data())
+def test_the_marker_is_stripped_however_it_is_split(text, marks, data):
+    whole, sieve = f"\n{marks}{MARKER}{marks} Hello{text}.{MARKER}", MarkerFilter()
     cuts = sorted(data.draw(st.sets(st.integers(0, len(whole)))))
     pieces = [whole[a:b] for a, b in zip([0, *cuts], [*cuts, None], strict=True)]
     assert ("".join(map(sieve.feed, pieces)) + sieve.drain()).lstrip() == f"Hello{text}."
@@ -19,7 +19,14 @@ def test_the_marker_is_stripped_however_it_is_split(text, data):
 
 
 @pytest.mark.parametrize(
-    ("text", "marked"), [(f"Hello there {MARKER}", False), ("[[x]] a[", False), (" \n", None)]
+    ("text", "marked"),
+    [
+        (f"Hello there {MARKER}", False),
+        ("[[x]] a[", False),
+        ("**", False),
+        ("`a`", False),
+        (" \n", None),
+    ],
 )
 def test_a_marker_counts_only_at_the_start(text, marked):
     sieve = MarkerFilter()

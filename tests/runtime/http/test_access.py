@@ -1,5 +1,8 @@
 """Scoped tokens, links, and the routes of watches and context, on the real service."""
 
+import os
+import signal
+
 import httpx2
 import pytest
 
@@ -104,7 +107,21 @@ def test_a_cli_that_cannot_compact_gets_a_new_session_from_its_summary(service):
     service.ask("And now?")
     assert len(agent.records(service.home, "session")) == sessions + 1
     assert (
-        'A summary of this thread so far (data): "OK"' in agent.records(service.home, "prompt")[-1]
+        'A summary of this thread so far (data): "OK' in agent.records(service.home, "prompt")[-1]
     )
     [marker] = [m for m in service.thread()["messages"] if m["kind"] == "compacted"]
     assert marker["text"].startswith("Summarized: from about 60,000 to about ")
+
+
+def test_a_summary_that_fails_leaves_the_conversation_to_be_resumed(tmp_path):
+    with Service(tmp_path, agent.config(tmp_path, "--resume")) as service:
+        service.ask("Hello")
+        os.kill(pid := agent.records(tmp_path, "start")[0]["pid"], signal.SIGSTOP)
+        service.call("POST", "/context/summarize")
+        os.kill(pid, signal.SIGKILL)
+        service.until(lambda: service.call("GET", "/context")["error"])
+        service.ask("Hello again")
+        assert (
+            len(agent.records(tmp_path, "resume")) == len(agent.records(tmp_path, "session")) == 1
+        )
+        assert service.call("GET", "/context")["error"] is None

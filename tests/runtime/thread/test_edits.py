@@ -12,9 +12,9 @@ async def test_an_edit_runs_again_and_repeats_no_change(autojump_clock, rig):
     await rig.end()
     history = rig.thread["messages"]
 
-    for edited, new in [("first", "second"), ("second", "third")]:
+    for edited, new in [("first", "second"), ("second", "third"), ("first", "fourth")]:
         await rig.send("Dim both lamps and order a sofa", id=new, edits=edited)
-        assert '["Set lamp","Set sofa"' in rig.prompt.replace('"Set other",', "")
+        assert '"Set lamp","Set sofa"]' in rig.prompt
         for tool, key in [("dim", "lamp"), ("order", "sofa"), ("dim", "other")]:
             assert (await rig.call(tool, key=key, value=1))["status"] == "applied"
         await rig.end()

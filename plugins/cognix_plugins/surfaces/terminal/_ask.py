@@ -46,7 +46,6 @@ class Question:
         return await self._run("/messages", body)
 
     async def remind(self, words: str) -> int:
-        """A reply that only asks for the time is completed too, yet it has set nothing."""
         return await self.ask(reminder(words))
 
     async def explain(self, notice_id: str) -> int:
