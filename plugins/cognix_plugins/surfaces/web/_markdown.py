@@ -19,6 +19,7 @@ MAX_DEPTH = 32
 # A reference could be defined after the block that uses it has been drawn.
 _PARSER = MarkdownIt("js-default", {"maxNesting": MAX_DEPTH}).disable("reference")
 _LISTS = ("bullet_list", "ordered_list")
+_BOXES = {"[ ] ": "☐ ", "[x] ": "☑ ", "[X] ": "☑ "}
 _PAGE = r"((?!\.)[^\[\]()#\s:]{1,300}\.(?:md|mdx|markdown|rst|txt))(?:#([^\[\]\n]{0,300}))?"
 _CITATION = re.compile(rf"\[{_PAGE}\]")
 _ADDRESS = r"https?://[^\s<>]*[^\s<>.,;:!?'\")\]]"
@@ -87,6 +88,8 @@ def _nodes(trees: Iterable[SyntaxTreeNode], *, linked: bool = False) -> list[Jso
 
 def _node(tree: SyntaxTreeNode, linked: bool) -> Iterator[Json]:
     match tree.type:
+        case "text" if tree.content[:4] in _BOXES and _opens_item(tree):
+            yield from _with_links(_BOXES[tree.content[:4]] + tree.content[4:])
         case "text":
             yield from [tree.content] if linked else _with_links(tree.content)
         case "inline":
@@ -109,6 +112,13 @@ def _node(tree: SyntaxTreeNode, linked: bool) -> Iterator[Json]:
             if style := tree.attrs.get("style"):
                 attributes["align"] = str(style).removeprefix("text-align:")
             yield [tree.tag, attributes, *_nodes(tree.children, linked=linked)]
+
+
+def _opens_item(text: SyntaxTreeNode) -> bool:
+    node = text
+    while node.parent and not node.previous_sibling and node.type not in ("list_item", "link"):
+        node = node.parent
+    return node.type == "list_item"
 
 
 def _link(target: str, words: list[Json]) -> list[Json]:

@@ -76,7 +76,7 @@ export function settings() {
         setting(
           "quiet_hours",
           "Quiet hours",
-          "As in 22:00-07:00. Only urgent notices make a sound.",
+          "As in 22:00-07:00. Notices wait until the end, unless they are urgent.",
           text("None"),
           textOrNull,
         ),

@@ -1,7 +1,7 @@
 // What Cognix watches, and a form for a new watch that is drawn from its kind's schema.
 
 import { get, patch, post, remove, route } from "../core/api.js";
-import { button, iconButton } from "../core/controls.js";
+import { button, iconButton, onEnter } from "../core/controls.js";
 import { fill, h } from "../core/dom.js";
 import { moment, sentence } from "../core/format.js";
 import { live } from "../core/live.js";
@@ -28,19 +28,22 @@ export function watches() {
       "What can you watch for me?",
     ),
   );
+  let kept; // a connection that comes back must not empty the form
+  const newWatch = live("", async () => (kept ??= await form()));
   return [
     section(null, rows(pauseSetting())),
     section("Watching", list),
-    section("New watch", live("", form)),
+    section("New watch", newWatch),
   ];
 }
 
-function entry({ id, title, urgent, paused, schedule, next_at, problem }) {
+function entry({ id, title, urgent, paused, channels, schedule, next_at, problem }) {
   const path = route`/watches/${id}`;
   const facts = [
     schedule,
     paused ? "Paused" : next_at && `Next: ${moment(next_at)}`,
     urgent && "Urgent",
+    channels && `Tells only: ${["the thread", ...channels.map(sentence)].join(", ")}`,
   ];
   return row(
     title,
@@ -54,7 +57,7 @@ function entry({ id, title, urgent, paused, schedule, next_at, problem }) {
 }
 
 async function form() {
-  const { kinds } = await get("/watches/kinds");
+  const { kinds, channels } = await get("/watches/kinds");
   const names = Object.fromEntries(kinds.map(({ name }) => [name, sentence(name)]));
   const kind = select(names, "reminder" in names ? "reminder" : null);
   const node = h(".stack");
@@ -65,31 +68,48 @@ async function form() {
     const fields = Object.entries(properties)
       .filter(([name]) => !(properties.when && SAID_BY_WHEN.includes(name)))
       .map(([name, schema]) => field(name, schema));
-    const urgent = toggle(false);
+    // An automation's reply is no notice, so there is nobody to tell.
+    if (kind.value !== "automation") fields.push(urgentField(), channelsField(channels));
     const add = async () => {
       const given = fields
         .map(({ name, read }) => [name, read()])
         .filter(([, value]) => value !== undefined);
-      await post("/watches", {
-        ...Object.fromEntries(given),
-        kind: kind.value,
-        urgent: urgent.checked,
-      });
+      await post("/watches", { ...Object.fromEntries(given), kind: kind.value });
       draw();
     };
-    return fill(
+    const submit = button("Add watch", add, { look: "primary" });
+    fill(
       node,
       rows(
         labelled("Kind", description, kind),
         fields.map((each) => each.node),
-        labelled("Urgent", "Tell me even in quiet hours.", urgent),
       ),
-      h(".actions", button("Add watch", add, { look: "primary" })),
+      h(".actions", submit),
     );
+    for (const input of node.querySelectorAll("input.field")) onEnter(input, () => submit.click());
   }
 
   kind.addEventListener("change", draw);
-  return draw();
+  draw();
+  return node;
+}
+
+const urgentField = () =>
+  field("urgent", { type: "boolean", description: "Tell me even in quiet hours." });
+
+/** With all of them on, the watch names none, and so also tells those that are set up later. */
+function channelsField(channels) {
+  const switches = new Map(channels.map((name) => [name, toggle(true)]));
+  const node = [...switches].map(([name, control]) =>
+    labelled(`Tell me on ${sentence(name)}`, name === "web" && "As a push notification.", control),
+  );
+
+  function read() {
+    const chosen = channels.filter((name) => switches.get(name).checked);
+    return chosen.length < channels.length ? chosen : undefined;
+  }
+
+  return { name: "channels", read, node };
 }
 
 /** `read` gives undefined for a field that was left empty. */

@@ -63,11 +63,15 @@ function onKey(event) {
     emit("palette");
   } else if (event.key === "Escape" && !document.querySelector(":modal, :popover-open")) {
     if (side.open) side.close();
+    else if (event.target.matches(".screen .field")) leaveField(event.target);
     else if (currentScreen() !== "thread") go("thread");
     else if (isWorking()) attempt(stopTurn);
     else emit("close");
   }
 }
+
+/** Leaving the screen at once would lose what was typed. */
+const leaveField = (field) => field.closest(".view").querySelector("h1").focus();
 
 /** The face, with its state in words beside it. */
 function presence(name) {

@@ -2,20 +2,33 @@
 
 import { h } from "../core/dom.js";
 
-const HEAD = /^(?:(?:diff|index) .*\n)*(?:--- .*\n\+\+\+ .*\n)?(?:@@ .*\n)?/;
 const LOOKS = { "+": ".added", "-": ".removed", "@": ".quiet" };
-
 const SHORT_LINES = 6;
 
-export const isShort = (diff) => Boolean(diff) && diffLines(diff).length <= SHORT_LINES;
-
-const diffLines = (diff) => diff.replace(HEAD, "").replace(/\n$/, "").split("\n");
+export const isShort = (diff) =>
+  Boolean(diff) && rowsOf(diff).filter((row) => !row.file).length <= SHORT_LINES;
 
 export function diffView(diff) {
-  return h(
-    ".diff",
-    diffLines(diff).map((line) =>
-      h(LOOKS[line[0]] ?? "div", h("span.sign", line[0] ?? " "), line.slice(1)),
-    ),
-  );
+  const draw = ({ file, line }) =>
+    file
+      ? h(".file", file)
+      : h(LOOKS[line[0]] ?? "div", h("span.sign", line[0] ?? " "), line.slice(1));
+  return h(".diff", rowsOf(diff).map(draw));
+}
+
+/** Each is a `line`, or the name of the `file` that the next lines are in. */
+function rowsOf(diff) {
+  const lines = diff.replace(/\n$/, "").split("\n");
+  const rows = [];
+  for (let at = 0; at < lines.length; at++) {
+    const [before, after, hunk] = lines.slice(at, at + 3);
+    if (before.startsWith("--- ") && after?.startsWith("+++ ") && hunk?.startsWith("@@ ")) {
+      // The two sides of a value, unlike those of a file, are "before" and "after".
+      if (before.slice(4) === after.slice(4)) rows.push({ file: after.slice(4) });
+      at += 2;
+    } else {
+      rows.push({ line: before });
+    }
+  }
+  return rows;
 }

@@ -109,7 +109,7 @@ export function notice({ id, text, created_at, notice: { kind, urgent, lines, mo
   );
 }
 
-function line({ text, detail, link, at, count, late, resolved }, oneOfMany) {
+function line({ text, detail, link, at, count, problem, late, resolved }, oneOfMany) {
   const tags = [count > 1 && `${count} times`, late && "Late", resolved && "Resolved"];
   return h(
     resolved ? "li.quiet" : "li",
@@ -118,6 +118,7 @@ function line({ text, detail, link, at, count, late, resolved }, oneOfMany) {
       h(
         "p.plain",
         text,
+        problem && !resolved && [" ", h("span.tag.bad", "Problem")],
         tags.map((tag) => tag && [" ", h("span.tag", tag)]),
       ),
       detail && h("p.plain.quiet.small", detail),

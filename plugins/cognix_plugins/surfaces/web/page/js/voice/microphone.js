@@ -7,7 +7,8 @@ import { h, write } from "../core/dom.js";
 import { icon } from "../core/icons.js";
 import { send, stopTurn } from "../core/outbox.js";
 import { place } from "../core/place.js";
-import { state } from "../core/state.js";
+import { isWorking, state } from "../core/state.js";
+import { isPaused } from "../thread/progress.js";
 import { record, recordingProblem } from "./recorder.js";
 import { hush, isSpeaking, prepareSpeakers, speakReplyTo } from "./speech.js";
 
@@ -30,6 +31,8 @@ export function microphone(context) {
     icon("mic"),
   );
   let [phase, voice, endRecording, limit, pressedAt] = ["idle", null, null, null, Infinity];
+  /** Counts the recordings thrown away, so that work on one can tell that it is not wanted. */
+  let discarded = 0;
 
   function enter(next) {
     phase = next;
@@ -43,14 +46,17 @@ export function microphone(context) {
     hush();
     prepareSpeakers();
     enter("starting");
+    const mine = discarded;
     try {
       if (!voice.ready) voice = await get("/voice/status");
       const problem = voice.ready ? recordingProblem() : voice.problem;
       if (problem) throw new Error(problem);
-      endRecording = await record();
+      const end = await record();
+      if (mine !== discarded) return end();
+      endRecording = end;
       post("/voice/warm").catch(() => {}); // only to load the models while the owner speaks
     } catch (error) {
-      enter("idle");
+      if (mine === discarded) enter("idle");
       throw error;
     }
     limit = setTimeout(() => attempt(finish), (voice.max_seconds - 1) * 1000);
@@ -60,15 +66,31 @@ export function microphone(context) {
   async function finish() {
     clearTimeout(limit);
     enter("transcribing");
+    const mine = discarded;
     try {
       const audio = await endRecording();
       const { text, language } = audio ? await post("/voice/transcribe", { audio }) : {};
+      if (mine !== discarded) return;
       if (!text) toast("Cognix heard no words, so nothing was sent.");
       else if (STOP.test(text)) await stopTurn();
       else speakReplyTo(send(text, { context: context() }), language);
     } finally {
-      enter("idle");
+      if (mine === discarded) enter("idle");
     }
+  }
+
+  function discard() {
+    discarded += 1;
+    clearTimeout(limit);
+    if (phase === "recording") endRecording();
+    enter("idle");
+  }
+
+  /** The microphone is never left on with its button out of sight. */
+  function giveUp() {
+    if (phase !== "starting" && phase !== "recording") return;
+    discard();
+    toast("The recording was stopped, and nothing was sent.");
   }
 
   function toggle() {
@@ -83,23 +105,25 @@ export function microphone(context) {
     toggle();
   });
   node.addEventListener("pointerup", (event) => {
-    if (phase === "recording" && event.timeStamp - pressedAt > HOLD_MS) toggle();
+    if (event.timeStamp - pressedAt <= HOLD_MS) return;
+    if (phase === "recording") toggle();
+    else giveUp(); // let go early, as when the browser asks for leave to use the microphone
   });
   node.addEventListener("click", (event) => event.detail === 0 && toggle()); // by keyboard
   node.addEventListener("contextmenu", (event) => event.preventDefault());
   document.addEventListener("keydown", (event) => {
     if (event.key !== "Escape") return;
-    if (phase === "recording") {
+    if (phase !== "idle") {
       event.preventDefault();
-      clearTimeout(limit);
-      endRecording();
-      enter("idle");
+      discard();
     } else if (isSpeaking()) {
-      event.preventDefault();
+      if (!isWorking()) event.preventDefault(); // otherwise it goes on to stop the turn
       hush();
     }
   });
 
+  on("screen close unauthorized", giveUp);
+  on("turn.changed", () => isPaused() && giveUp());
   on("speech", () => (quiet.hidden = !isSpeaking()));
   on("loaded", async () => {
     // The daemon's sandbox has no microphone.
