@@ -31,6 +31,16 @@ def login_link(service):
     )
 
 
+def loaded(page):
+    expect(page.locator(".timeline .column:not(.unready)")).to_be_attached()
+    return page
+
+
+def reload(page):
+    page.reload()
+    loaded(page)
+
+
 def composer(page):
     return page.get_by_role("textbox", name="Message", exact=True)
 
@@ -50,6 +60,13 @@ def act(service, *steps):
     return service.send(agent.script(*steps))
 
 
+def play(page, service, *steps):
+    """As `act`, and wait until the page shows that turn, so that `last_reply` is its reply."""
+    turn = act(service, *steps)
+    expect(page.locator(".bubble").last).to_have_text(agent.script(*steps))
+    return turn
+
+
 def remember(text):
     """A step that raises a class 2 card."""
     return ["call", "memory_add", {"text": text}]
@@ -64,7 +81,8 @@ def card(page, label):
 
 
 def last_reply(page):
-    return page.get_by_role("article", name="Cognix").last
+    """The reply to the last message that the page shows."""
+    return page.locator("xpath=(//article[@aria-label='You'])[last()]/following::article").last
 
 
 def wait_until(page, service, condition):
@@ -73,7 +91,7 @@ def wait_until(page, service, condition):
 
 
 def plant(service, *messages):
-    """Put finished messages straight in the database, for a page that is opened afterwards."""
+    """Put finished messages straight in the database, for a page that is loaded afterwards."""
     rows = []
     for message in messages:
         detail = {"id": uuid.uuid4().hex, "turn": None, "created_at": datetime.now(UTC).isoformat()}
@@ -86,17 +104,21 @@ def plant(service, *messages):
         )
 
 
-def serious_issues(page):
+def serious_issues(page, within="html"):
     """What axe finds, as it would be told to a developer."""
     if not page.evaluate("'axe' in window"):
         found = list(BIN.parent.glob("npm/*/lib/node_modules/axe-core/axe.min.js"))
         assert found, "axe-core is missing: run .ci/install-tools"
         page.evaluate(found[-1].read_text(encoding="utf-8"))
     expect(page.locator(".loading")).to_have_count(0)
-    result = page.evaluate("axe.run({resultTypes: ['violations'], preload: false})")
+    violations = page.evaluate(
+        """async (within) =>
+          (await axe.run(within, { resultTypes: ["violations"], preload: false })).violations""",
+        within,
+    )
     return [
         (violation["id"], node["html"][:200], node["failureSummary"])
-        for violation in result["violations"]
+        for violation in violations
         for node in violation["nodes"]
         if violation["impact"] in ("serious", "critical")
     ]

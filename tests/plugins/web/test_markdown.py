@@ -86,6 +86,13 @@ def test_an_image_is_only_a_link_to_it():
     assert nodes("![chart](https://example.com/a.png)") == [["p", {}, link]]
 
 
+def test_a_task_list_has_boxes_and_other_brackets_stay():
+    found = elements(nodes("[x] no\n\n- [ ] open\n- [x] done\n- *a*[x] no"))
+
+    words = [element[-1] for element in found if element[0] == "p"]
+    assert words == ["[x] no", "☐ open", "☑ done", "[x] no"]
+
+
 def test_citations_and_bare_addresses_are_found_outside_code():
     found = list(elements(nodes("See [a/b.md#The cap], https://example.com/x. `[c.md]`")))
 

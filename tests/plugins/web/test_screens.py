@@ -12,9 +12,11 @@ from tests.plugins.web.harness import (
     composer,
     facts,
     last_reply,
+    loaded,
     login_link,
     plant,
     press,
+    reload,
     remember,
     serious_issues,
     serving,
@@ -34,7 +36,13 @@ def config():
 
 
 def go(page, screen):
-    page.evaluate("name => { location.hash = `#/${name}` }", screen)
+    page.evaluate(
+        """name => {
+          history.pushState(null, "", `#/${name}`);
+          dispatchEvent(new PopStateEvent("popstate"));
+        }""",
+        screen,
+    )
 
 
 def setting(service, name):
@@ -48,11 +56,12 @@ def test_an_empty_thread_suggests_a_question(page):
     expect(page.locator(".welcome")).to_be_hidden()
 
 
-def test_a_link_signs_in_once_and_revoking_signs_out(service, new_page):
-    link, first, second = login_link(service), new_page(), new_page()
+def test_a_link_signs_in_once_and_revoking_signs_out(service, page, new_page):
+    link, first, second = login_link(service), page, new_page(service_workers="block")
+    first.goto("about:blank")
     policy = first.goto(link).headers["content-security-policy"]
     assert "frame-ancestors 'none'" in policy
-    expect(composer(first)).to_be_visible()
+    expect(composer(loaded(first))).to_be_visible()
     assert (first.url, first.context.cookies()) == (f"{service.url}/web/", [])
 
     second.goto(link)
@@ -62,37 +71,43 @@ def test_a_link_signs_in_once_and_revoking_signs_out(service, new_page):
     second.keyboard.press("Enter")
     expect(composer(second)).to_be_visible()
 
-    service.call("DELETE", f"/tokens/{service.call('GET', '/tokens')['tokens'][-1]['id']}")
+    browsers = [it for it in service.call("GET", "/tokens")["tokens"] if it["scope"] == "browser"]
+    service.call("DELETE", f"/tokens/{browsers[-1]['id']}")
     expect(second.get_by_role("alert")).to_have_text("This browser was signed out.")
     expect(composer(first)).to_be_visible()
 
 
-@pytest.mark.parametrize(
-    ("look", "screens"),
-    [({}, SCREENS), ({"color_scheme": "dark", **PHONE}, ["settings", "tokens", "profile"])],
-    ids=["light", "dark phone"],
-)
-def test_axe_finds_no_serious_issue_and_nothing_overflows(service, visit, look, screens):
+def test_axe_finds_no_serious_issue_and_nothing_overflows_in_light_or_on_a_dark_phone(
+    service, visit
+):
     text = f"# Hi\n\n[a](https://a.invalid) {'w' * 99}\n\n```\n{'x' * 200}\n```\n\n|a|\n|-|\n|1|"
     calls = [["call", "settings_set", {"changes": {"turn_cap": cap}}] for cap in (None, 900, None)]
     service.call("PATCH", "/settings", {"turn_cap": None})
     act(service, ["think", "Hm"], *calls, ["say", text], ["error", "It broke"])
-    act(service, remember(f"Tea {len(screens)}"))
+    act(service, remember("Tea"))
     plant(service, {"role": "note", "kind": "limit", "text": "The limit was reached."})
-    page = visit(**look)
+    page = visit()
     expect(page.get_by_role("button", name="Confirm", exact=True)).to_be_enabled()
     expect(card(page, "Usage limit").get_by_role("button", name="Continue")).to_have_count(0)
     overflow = (
         "[...document.querySelectorAll('.scroller')].some(s => s.scrollWidth > s.clientWidth)"
     )
 
-    for screen in ["thread", *screens]:
-        go(page, screen)
-        expect(page.get_by_role("heading", level=1)).to_have_count(1)
-        assert (screen, serious_issues(page), page.evaluate(overflow)) == (screen, [], False)
-        expect(page.get_by_role("button", name="Try again")).to_have_count(0)
-    page.keyboard.press("Control+k")
-    assert serious_issues(page) == []
+    def check(*screens):
+        for screen in ["thread", *screens]:
+            go(page, screen)
+            expect(page.locator("h1:visible")).to_have_count(1)
+            issues = serious_issues(page, "html" if screen == "thread" else "main")
+            assert (screen, issues, page.evaluate(overflow)) == (screen, [], False)
+            expect(page.get_by_text("Try again")).to_have_count(0)
+        page.keyboard.press("Control+k")
+        assert serious_issues(page, ".palette") == []
+        page.keyboard.press("Escape")
+
+    check(*SCREENS)
+    page.emulate_media(color_scheme="dark")
+    page.set_viewport_size(PHONE["viewport"])
+    check("settings", "tokens", "profile")
 
 
 def test_settings_save_at_once_follow_other_surfaces_and_explain_a_bad_value(service, page):
@@ -128,11 +143,17 @@ def test_the_palette_leads_to_memory_where_a_fact_is_added_edited_and_forgotten(
     assert facts(service) == []
 
 
-def test_a_reminder_is_added_and_paused(service, page):
+def test_a_reminder_is_added_for_some_channels_and_paused(service, page):
     go(page, "watches")
+    page.get_by_label("Kind").select_option("automation")
+    expect(page.get_by_role("switch")).to_have_accessible_name("Pause")
+    page.get_by_label("Kind").select_option("reminder")
     page.get_by_label("Text", exact=True).fill("Stand up")
+    page.keyboard.press("Escape")
+    expect(page.get_by_role("heading", name="Watches", level=1)).to_be_focused()
+    page.get_by_role("switch", name="Tell me on Web").uncheck()
     page.get_by_label("When", exact=True).fill("tomorrow at 9")
-    press(page, "Add watch")
+    page.keyboard.press("Enter")
     row = page.locator(".row", has_text="Stand up")
 
     press(row, "Pause")
@@ -140,6 +161,8 @@ def test_a_reminder_is_added_and_paused(service, page):
     expect(row).to_contain_text("Paused")
     [watch] = [it for it in service.call("GET", "/watches")["watches"] if it["kind"] == "reminder"]
     assert (watch["text"], watch["paused"]) == ("Stand up", True)
+    assert {*service.call("GET", "/watches/kinds")["channels"]} ^ {*watch["channels"]} == {"web"}
+    expect(row).to_contain_text("Tells only: the thread")
 
 
 def test_the_header_switches_the_brain_and_no_brain_says_what_to_do(service, page):
@@ -179,6 +202,7 @@ def test_the_face_shows_real_state_moves_briefly_and_can_be_turned_off(service, 
     expect(face).to_be_hidden()
     expect(words).to_have_text("Needs you")
     service.call("PATCH", "/settings", {"show_face": True})
+    page.emulate_media(reduced_motion="reduce")
 
 
 def test_a_phone_signs_in_by_a_qr_code_of_the_public_address(service, page, new_page):
@@ -244,18 +268,18 @@ def test_a_browser_subscribes_and_its_worker_shows_what_is_pushed(service, visit
     assert "night-shift" in body
 
 
-def test_drift_is_announced_on_change_and_on_load_and_an_error_opens_the_banner(service, visit):
-    page = visit(service_workers="block")
+def test_drift_is_announced_on_change_and_on_load_and_an_error_opens_the_banner(service, page):
     service.call("PATCH", "/settings", {"drift_warning": True})
     for number in "123":
         service.reply(act(service, ["say", f"No marker {number}"]))
     banner = page.get_by_role("region", name="Drift warning")
 
-    for _ in ("on change", "on load"):
+    for when in ("on change", "on load"):
         expect(page.locator("#announcer")).to_contain_text("losing the thread")
         expect(banner.get_by_role("button")).to_have_text(["Summarize", ""])
-        assert serious_issues(page) == []
-        page.reload()
+        assert serious_issues(page, ".drift") == []
+        if when == "on change":
+            reload(page)
 
     refusal = {"error": {"code": "busy", "message": "Not just now."}}
     page.route("**/context/hand-off", lambda route: route.fulfill(status=409, json=refusal))

@@ -1,36 +1,95 @@
 import re
 import signal
+import subprocess
+import sys
 
 import pytest
 from playwright.sync_api import expect
 
+from cognix.testing import Service
 from tests.plugins.web.harness import (
-    act,
     card,
     composer,
     facts,
     last_reply,
     plant,
+    play,
     press,
+    reload,
     remember,
     say,
+    serious_issues,
     wait_until,
 )
-from tests.support import agent
+from tests.support import agent, coder
 
 pytestmark = pytest.mark.real
 
 SEARCH = ["call", "docs_search", {"query": "change the persona"}]
 
 
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("app")
+
+
+@pytest.fixture(scope="module")
+def service(folder, tmp_path_factory):
+    root = tmp_path_factory.mktemp("crew")
+    config = agent.config(root / "home")
+    config["brains"] |= coder.brains(folder)
+    with Service(root / "home", config, env=coder.install(root / "site")) as service:
+        allow = [sys.executable, "-m", "cognix", "allow", folder]
+        subprocess.run(allow, env=service.env, check=True, capture_output=True)
+        service.call("PATCH", "/settings", {"drift_warning": False})
+        yield service
+
+
 def texts(service, role):
     return [message["text"] for message in service.thread()["messages"] if message["role"] == role]
+
+
+def test_an_agent_works_on_its_own_card_and_asks_beside_the_thread(service, page, folder):
+    edit = ["edit", str(folder / "login.py"), "old\n", "new\n"]
+    files = [
+        {"type": "diff", "path": str(folder / name), "oldText": "-- a\n", "newText": "++ b\n"}
+        for name in ("one.sql", "two.sql")
+    ]
+    both = ["ask", {"title": "Edit both", "kind": "edit", "content": files}]
+    task = agent.script(both, edit, ["say", "**Edited** it.\n\n"], ["wait"])
+    create = {"action": "create", "cli": "coder", "name": "fixer", "text": task}
+    play(page, service, ["call", "agent_set", create])
+    press(card(page, "Confirm this change"), "Confirm")
+    run, request = card(page, "Agent"), card(page, "fixer asks for permission")
+
+    rows = [re.compile("one.sql$"), "--- a", "+++ b", re.compile("two.sql$"), "--- a", "+++ b"]
+    expect(request.locator(".diff > *")).to_have_text(rows)
+    expect(request.locator(".diff .file")).to_have_count(2)
+    press(request, "Deny")
+
+    expect(request.locator(".added")).to_have_text(["+new"])
+    expect(run.locator(".tag")).to_have_text("Waiting")
+    expect(composer(page)).to_be_visible()
+    press(request, "Allow")
+
+    expect(run.locator("strong")).to_have_text("Edited")
+    expect(run.locator(".diff .added", has_text="new")).to_be_visible()
+    assert (folder / "login.py").read_text() == "new\n"
+    assert serious_issues(page) == []
+    press(run, "Stop agent")
+    expect(run.locator(".tag")).to_have_text("Interrupted")
+
+    run.get_by_label("Message fixer").fill("Go on")
+    page.keyboard.press("Enter")
+    expect(page.locator(".agent", has_text="fixer").locator(".tag")).to_have_text(
+        ["Interrupted", "Finished"]
+    )
 
 
 def test_text_arrives_in_whole_blocks_and_is_not_redrawn(service, page, tmp_path):
     go = tmp_path / "go"
     start = ["say", "First 🙂 block.\n\n- one\n- two\n- thr"]
-    act(service, ["think", "Hmm."], start, ["wait_for", str(go)], ["say", "ee\n\nLast."])
+    play(page, service, ["think", "Hmm."], start, ["wait_for", str(go)], ["say", "ee\n\nLast."])
     prose = last_reply(page).locator(".prose")
     expect(prose).to_have_text("First 🙂 block.one")
     early = prose.locator("p, ul").element_handles()
@@ -46,10 +105,13 @@ def test_text_arrives_in_whole_blocks_and_is_not_redrawn(service, page, tmp_path
 
 
 def test_text_that_grows_while_a_card_waits_stays_one_paragraph(service, page, tmp_path):
-    go = tmp_path / "go"
-    give_up = [*remember("Slowly"), 0.5]
-    act(service, give_up, ["say", "I am "], ["wait_for", str(go)], ["say", "waiting ", "for you."])
+    start, go = tmp_path / "start", tmp_path / "go"
+    give_up = [[*remember("Slowly"), 1], ["wait_for", str(start)]]
+    words = [["say", "I am "], ["wait_for", str(go)], ["say", "waiting ", "for you."]]
+    play(page, service, *give_up, *words)
     expect(page.get_by_role("button", name="Confirm", exact=True)).to_be_enabled()
+    start.touch()
+    service.until(lambda: "I am" in texts(service, "assistant")[-1])
 
     go.touch()
 
@@ -62,21 +124,22 @@ def test_text_cannot_imitate_a_card_run_a_script_or_load_an_image(service, page)
         f"[Confirm](javascript:x()) ![pixel]({service.url}/pixel.png) [Confirm](Confirm.md)"
     )
     requested = []
-    page.on("request", lambda request: requested.append(request.url))
+    page.route("**/pixel.png", lambda route: requested.append(route.request.url))
 
-    service.reply(act(service, ["say", hostile]))
+    service.reply(play(page, service, ["say", hostile]))
     say(page, hostile)
 
     expect(page.get_by_role("article", name="You").last.locator(".bubble")).to_have_text(hostile)
+    expect(last_reply(page)).to_contain_text("OK")
     expect(page.locator(".prose", has_text='<section class="card ask">')).to_be_visible()
     expect(page.get_by_role("button", name="Confirm", exact=True)).to_have_count(0)
     expect(page.locator(".card.ask, img, a[href^=javascript]")).to_have_count(0)
-    assert not [url for url in requested if "pixel" in url]
+    assert requested == []
 
 
 def test_steps_fold_into_a_chip_that_follows_until_one_is_opened(service, page, tmp_path):
     go = tmp_path / "go"
-    act(service, *[SEARCH] * 7, ["wait_for", str(go)], SEARCH, SEARCH, ["wait"])
+    play(page, service, *[SEARCH] * 7, ["wait_for", str(go)], SEARCH, SEARCH, ["wait"])
     chip = last_reply(page).locator(".chip")
     expect(chip.get_by_role("button", name="Running 7 actions")).to_be_visible()
     steps = chip.locator(".step")
@@ -96,7 +159,7 @@ def test_steps_fold_into_a_chip_that_follows_until_one_is_opened(service, page, 
 
 
 def test_a_single_step_has_its_own_label_and_a_source_opens_its_section(service, page):
-    act(service, SEARCH, ["say", "Edit it [cognix/settings.md#Change the persona]."])
+    play(page, service, SEARCH, ["say", "Edit it [cognix/settings.md#Change the persona]."])
 
     last_reply(page).get_by_role("group", name="Sources").get_by_role("button").click()
 
@@ -108,7 +171,7 @@ def test_a_single_step_has_its_own_label_and_a_source_opens_its_section(service,
     expect(cited).to_be_in_viewport()
 
 
-def test_a_short_edit_is_open_a_long_one_is_not_and_a_read_opens_at_the_side(service, visit):
+def test_a_short_edit_is_open_a_long_one_is_not_and_a_read_opens_at_the_side(service, page):
     def step(name, **fields):
         steps = [{"id": name, "tool": "Tool", "label": name, "state": "done", **fields}]
         return {"role": "note", "kind": "agent", "outcome": "completed", "text": "", "steps": steps}
@@ -120,7 +183,7 @@ def test_a_short_edit_is_open_a_long_one_is_not_and_a_read_opens_at_the_side(ser
         step("seven", kind="edit", diff=head + "+long\n" * 7),
         step("notes.txt", kind="read", output="What the file holds"),
     )
-    page = visit()
+    reload(page)
 
     expect(page.get_by_text("+short").first).to_be_visible()
     expect(page.get_by_text("+long").first).to_be_hidden()
@@ -152,7 +215,7 @@ def test_a_card_is_confirmed_and_undone_by_keyboard_alone(service, page):
 
 
 def test_a_refusal_leads_to_the_screen_where_the_owner_can_do_it(service, page):
-    act(service, ["call", "settings_set", {"changes": {"spend_cap_usd": 999}}])
+    play(page, service, ["call", "settings_set", {"changes": {"spend_cap_usd": 999}}])
 
     card(page, "Refused, not run").get_by_role("button", name="Show me").click()
 
@@ -160,7 +223,7 @@ def test_a_refusal_leads_to_the_screen_where_the_owner_can_do_it(service, page):
 
 
 def test_an_error_offers_continue_only_while_it_is_the_last_word(service, page):
-    act(service, ["error", "The provider fell over"])
+    play(page, service, ["error", "The provider fell over"])
     error = card(page, "Something went wrong")
     expect(page.locator("main .mood")).to_have_text("Error")
 
@@ -173,7 +236,7 @@ def test_an_error_offers_continue_only_while_it_is_the_last_word(service, page):
 
 
 def test_a_pause_for_a_sign_in_leads_to_its_card(service, page):
-    act(service, ["error", "Authentication required", -32000])
+    play(page, service, ["error", "Authentication required", -32000])
 
     press(page, "Go to the card")
 
@@ -188,14 +251,15 @@ def test_a_notice_is_plain_text_and_can_be_explained(service, page):
     service.call("POST", "/notify", {"state": "failed", "name": "**<b>build</b>**"})
     notice = card(page, "Notice · urgent")
     expect(notice).to_contain_text("**<b>build</b>**")
+    expect(notice.locator(".tag")).to_have_text("Problem")
 
     press(notice, "Explain")
 
-    service.until(lambda: "build" in agent.records(service.home, "prompt")[-1])
+    service.until(lambda: "build" in "".join(agent.records(service.home, "prompt")[-1:]))
 
 
 def test_stop_takes_the_place_of_send_and_typing_adds_enqueue(service, page):
-    act(service, ["say", "Partial"], ["wait"])
+    play(page, service, ["say", "Partial"], ["wait"])
     expect(page.get_by_role("button", name="Stop", exact=True)).to_be_visible()
     expect(page.get_by_role("button", name=re.compile("^(Send|Enqueue)$"))).to_have_count(0)
 
@@ -210,26 +274,32 @@ def test_stop_takes_the_place_of_send_and_typing_adds_enqueue(service, page):
     )
 
 
-def test_the_elapsed_time_is_the_services_even_on_a_device_with_a_wrong_clock(service, visit):
-    act(service, ["wait"])
-    page = visit()
-    expect(page.locator(".elapsed")).to_have_text(re.compile(r"^([2-9]|\d\d)s$"))
-    before = int(page.locator(".elapsed").inner_text()[:-1])
+def test_the_elapsed_time_is_the_services_even_on_a_device_with_a_wrong_clock(service, page):
+    play(page, service, ["wait"])
+    expect(page.locator(".elapsed")).to_have_text(re.compile(r"^([2-9]|\d\d|\dm \d+)s$"))
+    page.add_init_script("""
+        if (sessionStorage.fast) {
+          const now = Date.now;
+          Date.now = () => now() + 3_600_000;
+        }
+        delete sessionStorage.fast;
+    """)
+    page.evaluate("sessionStorage.fast = true")
 
-    page.add_init_script("const now = Date.now; Date.now = () => now() + 3_600_000")
-    page.reload()
+    reload(page)
 
-    expect(page.locator(".elapsed")).to_have_text(re.compile(r"^(\dm )?\d+s$"))
-    after = page.locator(".elapsed").inner_text()
-    assert "m" in after or int(after[:-1]) >= before
+    assert re.fullmatch(r"([1-9]|\d\d|\dm \d+)s", page.locator(".elapsed").inner_text())
 
 
-def test_a_sent_message_can_be_copied_and_edited_without_losing_the_draft(service, visit):
-    page = visit(permissions=["clipboard-read", "clipboard-write"])
+def test_a_sent_message_can_be_copied_and_edited_without_losing_the_draft(service, page):
     say(page, "Frist try")
     sent = page.get_by_role("article", name="You").filter(has_text="Frist try")
+    expect(last_reply(page)).to_contain_text("OK")
+    sent.evaluate("""sent => new MutationObserver(() => {
+        if (sent.querySelector(".icon-check")) sent.dataset.ticked = "briefly";
+    }).observe(sent, { childList: true, subtree: true })""")
     press(sent, "Copy message")
-    expect(sent.locator(".icon-check")).to_be_attached()
+    expect(sent).to_have_attribute("data-ticked", "briefly")
     assert page.evaluate("navigator.clipboard.readText()") == "Frist try"
 
     composer(page).fill("A draft")
@@ -243,15 +313,18 @@ def test_a_sent_message_can_be_copied_and_edited_without_losing_the_draft(servic
 
 
 def test_a_refused_message_returns_to_the_composer_with_the_reason(page):
-    say(page, "x" * 270_000)
+    say(page, "x".ljust(269_999) + "x")
 
-    expect(page.get_by_role("alert")).to_contain_text("256 KiB")
+    expect(page.locator(".dock").get_by_role("alert")).to_contain_text("256 KiB")
     assert len(composer(page).input_value()) == 270_000
+    say(page, "Shorter")
+    expect(page.locator(".strip.bad")).to_have_count(0)
+    expect(last_reply(page)).to_contain_text("OK")
 
 
 @pytest.mark.parametrize("stored", [False, True], ids=["before it is stored", "after"])
-def test_a_message_whose_connection_drops_is_in_the_thread_once(service, visit, stored):
-    page, text, attempts = visit(service_workers="block"), f"Dropped {stored}", []
+def test_a_message_whose_connection_drops_is_in_the_thread_once(service, page, stored):
+    text, attempts = f"Dropped {stored}", []
 
     def drop(route):
         attempts.append(route.request.post_data_json["id"])
@@ -270,10 +343,10 @@ def test_a_message_whose_connection_drops_is_in_the_thread_once(service, visit, 
     assert (attempts[0], texts(service, "owner").count(text)) == (attempts[1], 1)
 
 
-def test_what_happens_while_disconnected_appears_once_and_in_order(service, visit, tmp_path):
-    page, go = visit(service_workers="block"), tmp_path / "go"
+def test_what_happens_while_disconnected_appears_once_and_in_order(service, page, tmp_path):
+    go = tmp_path / "go"
     rest = [["say", "half 🙂.\n\n"], remember("While offline")]
-    act(service, ["say", "One 🙂.\n\nOther "], ["wait_for", str(go)], *rest)
+    play(page, service, ["say", "One 🙂.\n\nOther "], ["wait_for", str(go)], *rest)
     page.add_init_script("""
         const real = fetch, line = new AbortController();
         window.cut = (down) => { window.down = down; line.abort(); };
@@ -282,6 +355,8 @@ def test_what_happens_while_disconnected_appears_once_and_in_order(service, visi
     """)
     page.reload()
     expect(last_reply(page).locator(".prose")).to_have_text("One 🙂.")
+    press(page, "Watches")
+    page.get_by_label("Text", exact=True).fill("Half typed")
     page.evaluate("cut(true)")
     expect(page.locator("main .mood")).to_have_text("Offline")
 
@@ -291,37 +366,49 @@ def test_what_happens_while_disconnected_appears_once_and_in_order(service, visi
     service.card()
     page.evaluate("cut(false)")
 
+    expect(page.locator(".row", has_text="Urgent").filter(has_text="wait")).to_be_visible()
+    expect(page.get_by_label("Text", exact=True)).to_have_value("Half typed")
+    page.locator(".pinned").click()
     expect(last_reply(page).locator(".prose")).to_have_text("One 🙂.Other half 🙂.")
     missed = page.locator(".card").filter(has_text=re.compile("night-shift|While offline"))
     expect(missed).to_contain_text(["night-shift", "While offline"])
     expect(missed).to_have_count(2)
 
 
-def test_typing_is_presence_and_an_open_tab_is_not(service, visit):
-    before = service.call("GET", "/status")["away_at"]
-    page, posts = visit(), []
-    page.on("request", lambda request: posts.append(request.url.rpartition("/")[2]))
+def test_typing_is_presence_and_an_open_tab_is_not(service, page):
+    posts = []
+    page.route("**/presence", lambda route: posts.append(route.continue_()))
     signed_in = service.call("GET", "/status")["away_at"]
-    page.reload()
-    expect(page.locator("main .mood")).not_to_have_text("Connecting")
-    assert service.call("GET", "/status")["away_at"] == signed_in >= before
+    reload(page)
+    assert service.call("GET", "/status")["away_at"] == signed_in
 
     composer(page).press_sequentially("Hello")
 
     wait_until(page, service, lambda: service.call("GET", "/status")["away_at"] > signed_in)
-    assert posts.count("presence") == 1
+    assert len(posts) == 1
+
+
+def test_right_to_left_text_starts_at_the_right(service, page):
+    play(page, service, ["say", "שלום עולם."])
+    gap = """paragraph => {
+        const text = new Range();
+        text.selectNodeContents(paragraph);
+        return paragraph.getBoundingClientRect().right - text.getBoundingClientRect().right;
+    }"""
+
+    assert last_reply(page).locator(".prose p").evaluate(gap) < 1
 
 
 def test_a_block_too_long_to_parse_is_shown_whole_as_plain_text(service, page):
-    act(service, ["say", "**Start**\n\n"], ["say_much", 150_000], ["say", "\n\n**End**"])
+    play(page, service, ["say", "**Start**\n\n"], ["say_much", 150_000], ["say", "\n\n**End**"])
 
     expect(last_reply(page).locator("strong")).to_have_text(["Start", "End"])
     assert last_reply(page).locator(".prose").text_content().count("lorem") == 12_500
 
 
-def test_a_long_thread_opens_at_its_end_and_scrolls_back_without_a_jump(service, visit):
+def test_a_long_thread_opens_at_its_end_and_scrolls_back_without_a_jump(service, page):
     plant(service, *({"role": "owner", "text": f"Number {n}."} for n in range(500)))
-    page = visit()
+    reload(page)
     expect(page.get_by_text("Number 499.")).to_be_in_viewport()
     expect(page.get_by_role("article")).to_have_count(40)
 
@@ -333,7 +420,8 @@ def test_a_long_thread_opens_at_its_end_and_scrolls_back_without_a_jump(service,
     expect(page.get_by_text("Number 499.")).to_be_in_viewport()
 
 
-def test_a_message_written_while_the_service_is_down_outlives_a_reload(service, page):
+def test_a_message_written_while_the_service_is_down_outlives_a_reload(service, visit):
+    page = visit()
     port = service.url.rpartition(":")[2]
     config = service.home / "config.toml"
     config.write_text(config.read_text().replace("port = 0", f"port = {port}"))

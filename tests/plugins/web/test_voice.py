@@ -7,7 +7,7 @@ import wave
 import pytest
 from playwright.sync_api import expect
 
-from tests.plugins.web.harness import last_reply, press, say, wait_until
+from tests.plugins.web.harness import act, last_reply, press, reload, remember, say, wait_until
 from tests.support import agent
 
 pytestmark = pytest.mark.real
@@ -22,7 +22,7 @@ class Voice:
         page.route("**/voice/status", lambda route: route.fulfill(json=ready))
         page.route("**/voice/transcribe", self.transcribe)
         page.route("**/voice/speak", self.speak)
-        page.reload()
+        reload(page)
 
     def transcribe(self, route):
         self.recordings.append(base64.b64decode(route.request.post_data_json["audio"]))
@@ -46,17 +46,18 @@ class Voice:
 
 
 @pytest.fixture
-def voice(visit):
-    return Voice(visit(service_workers="block"))
+def voice(page):
+    return Voice(page)
 
 
 def test_only_a_spoken_question_is_answered_aloud_from_its_first_sentence(service, voice, tmp_path):
     page, go = voice.page, tmp_path / "go"
     say(page, "Typed")
     expect(last_reply(page)).to_contain_text("OK")
+    before = len(service.thread()["messages"])
     voice.talk("")
     expect(page.locator(".toast")).to_contain_text("no words")
-    assert (len(service.thread()["messages"]), voice.said) == (2, [])
+    assert (len(service.thread()["messages"]), voice.said) == (before, [])
     assert voice.recordings[0].startswith(WEBM)
 
     start, end = "This is the first sentence. And then ", "the second.\n\n```\ncode\n```"
@@ -80,7 +81,8 @@ def test_speech_is_interrupted_by(service, voice, how):
           start.call(this);
         };
     }""")
-    voice.talk(agent.script(["say", "This is one sentence. This is another. This is the third."]))
+    words = "This is one sentence. This is another. This is the third. And"
+    voice.talk(agent.script(["say", words], ["wait"]))
     expect(page.locator("body")).to_have_attribute("data-sound", "playing")
 
     if how == "Esc":
@@ -91,9 +93,62 @@ def test_speech_is_interrupted_by(service, voice, how):
     expect(page.locator("body")).to_have_attribute("data-sound", "ended")
     expect(page.get_by_role("button", name="Stop speaking")).to_be_hidden()
     assert "This is the third." not in voice.said
+    if how == "Esc":
+        expect(page.locator(".marker").last).to_contain_text("Stopped by you")
+
+
+def test_a_recording_that_is_given_up_frees_the_microphone_and_sends_nothing(service, voice):
+    page, voice.hears = voice.page, "Never sent"
+    speak = page.get_by_role("button", name="Speak", exact=True)
+    page.evaluate("""() => {
+        const open = navigator.mediaDevices.getUserMedia.bind(navigator.mediaDevices);
+        const allowed = new Promise((resolve) => (window.allow = resolve));
+        window.tracks = [];
+        navigator.mediaDevices.getUserMedia = async (wanted) => {
+          const stream = await allowed.then(() => open(wanted));
+          tracks.push(...stream.getTracks());
+          return stream;
+        };
+    }""")
+
+    def wait_until_freed(count):
+        states = "tracks.map((track) => track.readyState)"
+        wait_until(page, service, lambda: page.evaluate(states) == ["ended"] * count)
+
+    def start():
+        speak.press("Enter")
+        expect(page.get_by_text("Listening…")).to_be_visible()
+
+    speak.click(delay=600)  # held, and let go to answer the browser's question
+    page.evaluate("allow()")
+    wait_until_freed(1)
+
+    start()
+    press(page, "Memory")
+    wait_until_freed(2)
+    page.keyboard.press("Escape")
+
+    start()
+    page.keyboard.press("Escape")
+    wait_until_freed(3)
+
+    held = []
+    page.route("**/voice/transcribe", lambda route: held.append(route))
+    voice.talk("Never sent")
+    wait_until(page, service, lambda: held)
+    page.keyboard.press("Escape")
+    with page.expect_request_finished():
+        voice.transcribe(held.pop())
+
+    start()
+    act(service, remember("A pause"))
+    wait_until_freed(5)
+    assert (len(voice.recordings), held) == (1, [])
+    assert "Never sent" not in str(service.thread())
 
 
 def test_the_microphone_says_what_is_missing_when_voice_is_not_set_up(service, page):
+    reload(page)
     press(page, "Speak")
 
     expect(page.locator(".toast")).to_contain_text(service.call("GET", "/voice/status")["problem"])

@@ -1,14 +1,17 @@
-"""The drawer, in an app on another site: the app is on `localhost`, and Cognix on 127.0.0.1."""
+"""The page in a frame: the daemon's, and the drawer of an app on another site (`localhost`)."""
 
 import pytest
 from playwright.sync_api import expect
 
+from cognix_plugins.surfaces.web import export_page
+from tests.plugins.web.daemon import Daemon
 from tests.plugins.web.harness import (
     act,
     card,
     composer,
     facts,
     last_reply,
+    plant,
     press,
     remember,
     say,
@@ -46,17 +49,50 @@ def config(app):
     return {"web": {"embed": [app.url]}, "host": {"screens": screens}}
 
 
-@pytest.fixture
-def drawer(app, service, page):
-    """Open and signed in, in a browser where the page itself was signed in before."""
-    app.cognix = service.url
+@pytest.fixture(scope="module")
+def signed_in(app, service, shared):
+    """The drawer borrows the sign-in of the page, which has storage of its own."""
+    app.cognix, (_, page) = service.url, shared
     page.goto(f"{app.url}/home?session=hunter2")
     expect(page.locator("nav").get_by_role("button")).to_contain_text("Signed out")
     page.keyboard.press("Alt+c")
     drawer = page.frame_locator("iframe")
     press(drawer, "Continue with this browser")
     expect(composer(drawer)).to_be_visible()
+    page.keyboard.press("Alt+c")
+    expect(page.locator("iframe")).to_be_hidden()
+
+
+@pytest.fixture
+def page(shared, signed_in, idle):
+    profiles, page = shared
+    yield page
+    profiles.check()
+
+
+@pytest.fixture
+def drawer(app, page):
+    page.goto(f"{app.url}/home?session=hunter2")
+    drawer = page.frame_locator("iframe")
+    expect(page.locator("nav").get_by_role("button")).to_be_visible()
+    page.evaluate("cognix.open()")
+    expect(composer(drawer)).to_be_visible()
     return drawer
+
+
+def wait_until_seen(drawer, seen):
+    """Until the browser has given its verdict on the frame, and held to it if that is good."""
+    drawer.locator("html").evaluate(
+        """(root, seen) => new Promise((resolve) => {
+          let steady;
+          new IntersectionObserver((entries) => {
+            const { isVisible, intersectionRatio } = entries.at(-1);
+            clearTimeout(steady);
+            if ((isVisible && intersectionRatio > 0.99) === seen) steady = setTimeout(resolve, 700);
+          }, { trackVisibility: true, delay: 100, threshold: 0.99 }).observe(root);
+        })""",
+        seen,
+    )
 
 
 def test_it_passes_the_screen_and_show_me_navigates_and_highlights(app, service, page, drawer):
@@ -68,7 +104,7 @@ def test_it_passes_the_screen_and_show_me_navigates_and_highlights(app, service,
     expect(page).to_have_url(f"{app.url}/billing#billing-plan")
     expect(page.locator("#billing-plan")).to_have_css("outline-width", "3px")
     expect(drawer.locator(".chips")).to_have_text("On: billing")
-    asked = next(it for it in service.thread()["messages"] if it["role"] == "owner")
+    asked = [it for it in service.thread()["messages"] if it["role"] == "owner"][-1]
     assert asked["context"] == {"screen": "home", "url": f"{app.url}/home"}
 
     mac = {"key": "ç", "code": "KeyC", "altKey": True, "bubbles": True, "cancelable": True}
@@ -102,6 +138,7 @@ def test_the_app_learns_only_the_faces_state_and_cannot_confirm(service, page, d
     assert "Private" not in learned[2]
     assert "token" not in learned[2]
     expect(card(drawer, "Confirm this change")).to_be_visible()
+    wait_until_seen(drawer, True)
     press(drawer, "Confirm")
     expect(card(drawer, "Done")).to_be_visible()
 
@@ -118,8 +155,9 @@ def test_a_confirm_that_the_app_disguises_opens_a_window_instead(service, page, 
     for disguise in disguises:
         frame.evaluate("frame => frame.style = ''")
         frame.evaluate(disguise)
+        wait_until_seen(drawer, False)
         with page.context.expect_page() as opened:
-            drawer.get_by_role("button", name="Confirm", exact=True).click(delay=400)
+            press(drawer, "Confirm")
         own_window = opened.value
         assert "Clickjacked" not in facts(service)
         if disguise is not disguises[-1]:
@@ -127,6 +165,7 @@ def test_a_confirm_that_the_app_disguises_opens_a_window_instead(service, page, 
 
     press(own_window, "Confirm")
     expect(card(drawer, "Done")).to_contain_text("Clickjacked")
+    own_window.close()
 
     press(drawer, "Profile")
     press(drawer, "Settings")
@@ -135,8 +174,7 @@ def test_a_confirm_that_the_app_disguises_opens_a_window_instead(service, page, 
     assert not service.call("GET", "/settings")["read_only"]
 
 
-def test_an_origin_that_is_not_listed_gets_no_drawer_and_is_told_why(app, service, page):
-    app.cognix = service.url
+def test_an_origin_that_is_not_listed_gets_no_drawer_and_is_told_why(app, page):
     unlisted = app.url.replace("localhost", "127.0.0.1")
 
     page.goto(f"{unlisted}/home")
@@ -145,3 +183,26 @@ def test_an_origin_that_is_not_listed_gets_no_drawer_and_is_told_why(app, servic
     expect(page.get_by_role("complementary")).to_contain_text(f"lists {unlisted}")
     expect(page.get_by_text("Cognix did not load")).to_be_visible()
     expect(composer(page.frame_locator("iframe"))).to_have_count(0)
+
+
+def test_the_exported_page_chats_pages_and_confirms_through_the_bridge(service, page, tmp_path):
+    export_page(tmp_path / "ui")
+    plant(service, *({"role": "note", "text": f"{n}." + " " * 40_000} for n in range(40)))
+    daemon, before = Daemon(service, tmp_path / "ui"), facts(service)
+    with serving(daemon.answer) as port:
+        page.goto(f"http://127.0.0.1:{port}/")
+        frame = page.frame_locator("iframe")
+        expect(frame.locator(".marker")).to_have_count(10)
+
+        say(frame, agent.script(remember("Bridged"), ["say", "See **https://a.invalid/x**"]))
+        press(frame, "Confirm")
+        expect(card(frame, "Done")).to_be_visible()
+        last_reply(frame).locator("strong").get_by_role("link").click()
+        service.until(lambda: ("open", "https://a.invalid/x") in daemon.asked)
+        press(frame, "Memory")
+        expect(frame.locator(".row", has_text="Bridged")).to_be_visible()
+        page.goto("about:blank")
+
+    assert sorted(facts(service)) == sorted([*before, "Bridged"])
+    assert [door for door, _ in daemon.asked].count("operation") == 1
+    assert not [path for _, path in daemon.asked if path.endswith("/confirm") or "events" in path]

@@ -1,16 +1,7 @@
-"""The exported page, in a sandboxed frame with no network and no storage, over a bridge."""
+"""Stands in for the daemon: a sandboxed frame with no network and no storage, and a bridge."""
 
 import json
 import mimetypes
-
-import pytest
-from playwright.sync_api import expect
-
-from cognix_plugins.surfaces.web import export_page
-from tests.plugins.web.harness import card, facts, last_reply, plant, press, remember, say, serving
-from tests.support import agent
-
-pytestmark = pytest.mark.real
 
 MIB = 2**20
 POLICY = "sandbox allow-scripts; default-src 'none'; script-src 'self'; style-src 'self'"
@@ -65,26 +56,3 @@ class Daemon:
         if len(response.content) > MIB:
             return {"status": 413, "body": '{"error": {"code": "too_large", "message": "Large"}}'}
         return {"status": response.status_code, "body": response.text}
-
-
-def test_the_page_chats_pages_and_confirms_through_the_bridge(service, new_page, tmp_path):
-    export_page(tmp_path / "ui")
-    plant(service, *({"role": "note", "text": f"{n}." + " " * 40_000} for n in range(40)))
-    daemon, page = Daemon(service, tmp_path / "ui"), new_page()
-    with serving(daemon.answer) as port:
-        page.goto(f"http://127.0.0.1:{port}/")
-        frame = page.frame_locator("iframe")
-        expect(frame.locator(".marker")).to_have_count(10)
-
-        say(frame, agent.script(remember("Bridged"), ["say", "See **https://a.invalid/x**"]))
-        press(frame, "Confirm")
-        expect(card(frame, "Done")).to_be_visible()
-        last_reply(frame).locator("strong").get_by_role("link").click()
-        service.until(lambda: ("open", "https://a.invalid/x") in daemon.asked)
-        press(frame, "Memory")
-        expect(frame.locator(".row")).to_contain_text("Bridged")
-        page.close()
-
-    assert facts(service) == ["Bridged"]
-    assert [door for door, _ in daemon.asked].count("operation") == 1
-    assert not [path for _, path in daemon.asked if path.endswith("/confirm") or "events" in path]
