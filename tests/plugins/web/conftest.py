@@ -7,6 +7,8 @@ from cognix.testing import Service
 from tests.plugins.web.harness import PATIENCE_MS, chromium_path, composer, loaded, login_link
 from tests.support import agent
 
+WINDOW = {"width": 1100, "height": 640}  # the least with room for the side panel: pixels cost time
+
 
 @pytest.fixture(scope="module")
 def config():
@@ -32,6 +34,7 @@ def chromium():
         "--use-fake-ui-for-media-stream",
         "--disable-gpu",
         "--disable-software-rasterizer",
+        "--disable-smooth-scrolling",
         f"--disable-features={unused}",  # replaces a list that turns off storage partitioning
     ]
     expect.set_options(timeout=PATIENCE_MS)
@@ -47,7 +50,8 @@ class Profiles(ExitStack):
         self.chromium, self.faults = chromium, []
 
     def open(self, **options):
-        profile = self.enter_context(self.chromium.new_context(reduced_motion="reduce", **options))
+        options = {"reduced_motion": "reduce", "viewport": WINDOW} | options
+        profile = self.enter_context(self.chromium.new_context(**options))
         profile.set_default_timeout(PATIENCE_MS)
         profile.on("weberror", lambda error: self.faults.append(error.error.stack))
         profile.on("console", self.on_console)
@@ -73,7 +77,7 @@ def new_page(chromium):
 def idle(service):
     """Whatever turn a test leaves open is stopped."""
     yield
-    while turn := service.thread()["turn"]:
+    while turn := service.call("GET", "/thread", limit=1)["turn"]:
         service.call("POST", "/stop", {"turn": turn})
 
 

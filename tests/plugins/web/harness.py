@@ -56,7 +56,7 @@ def say(page, text):
 
 def act(service, *steps):
     """Start a turn, from elsewhere, in which the fake brain takes these steps."""
-    service.until(lambda: service.thread()["state"] == "idle")
+    service.until(lambda: service.call("GET", "/thread", limit=1)["state"] == "idle")
     return service.send(agent.script(*steps))
 
 
@@ -87,7 +87,7 @@ def last_reply(page):
 
 def wait_until(page, service, condition):
     """As `Service.until`, while Playwright goes on serving its routes and events."""
-    return service.until(lambda: page.wait_for_timeout(20) or condition())
+    return service.until(lambda: page.wait_for_timeout(100) or condition())
 
 
 def plant(service, *messages):

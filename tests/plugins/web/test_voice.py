@@ -22,7 +22,7 @@ class Voice:
         page.route("**/voice/status", lambda route: route.fulfill(json=ready))
         page.route("**/voice/transcribe", self.transcribe)
         page.route("**/voice/speak", self.speak)
-        reload(page)
+        page.route("**/voice/warm", lambda route: route.fulfill(json={}))
 
     def transcribe(self, route):
         self.recordings.append(base64.b64decode(route.request.post_data_json["audio"]))
@@ -95,6 +95,9 @@ def test_speech_is_interrupted_by(service, voice, how):
     assert "This is the third." not in voice.said
     if how == "Esc":
         expect(page.locator(".marker").last).to_contain_text("Stopped by you")
+    else:
+        expect(page.get_by_text("Listening…")).to_be_visible()
+        page.keyboard.press("Escape")
 
 
 def test_a_recording_that_is_given_up_frees_the_microphone_and_sends_nothing(service, voice):

@@ -33,7 +33,7 @@ export function shell() {
     }
     const title = h("h1", { tabindex: -1 }, screen.title);
     const back = iconButton("Back to the thread", "back", () => go("thread"), "ghost narrow");
-    const body = h(".scroller", h(".column.screen", screen.draw()));
+    const body = h(".scroller", { tabindex: 0 }, h(".column.screen", screen.draw()));
     fill(other, h("header.bar", back, title, h("span.grow"), drawerButtons()), body);
     title.focus();
   }
