@@ -49,6 +49,11 @@ def texts(service, role):
     return [message["text"] for message in service.thread()["messages"] if message["role"] == role]
 
 
+def elapsed(page):
+    minutes, seconds = re.fullmatch(r"(?:(\d+)m )?(\d+)s", page.inner_text(".elapsed")).groups()
+    return 60 * int(minutes or 0) + int(seconds)
+
+
 def test_an_agent_works_on_its_own_card_and_asks_beside_the_thread(service, page, folder):
     edit = ["edit", str(folder / "login.py"), "old\n", "new\n"]
     files = [
@@ -276,7 +281,7 @@ def test_stop_takes_the_place_of_send_and_typing_adds_enqueue(service, page):
 
 def test_the_elapsed_time_is_the_services_even_on_a_device_with_a_wrong_clock(service, page):
     play(page, service, ["wait"])
-    expect(page.locator(".elapsed")).to_have_text(re.compile(r"^([2-9]|\d\d|\dm \d+)s$"))
+    expect(page.locator(".elapsed")).to_have_text(re.compile(r"^([4-9]|\d\d|\dm \d+)s$"))
     page.add_init_script("""
         if (sessionStorage.fast) {
           const now = Date.now;
@@ -285,10 +290,11 @@ def test_the_elapsed_time_is_the_services_even_on_a_device_with_a_wrong_clock(se
         delete sessionStorage.fast;
     """)
     page.evaluate("sessionStorage.fast = true")
+    before = elapsed(page)
 
     reload(page)
 
-    assert re.fullmatch(r"([1-9]|\d\d|\dm \d+)s", page.locator(".elapsed").inner_text())
+    assert before - 1 <= elapsed(page) < 3600  # the two clocks are compared over the network
 
 
 def test_a_sent_message_can_be_copied_and_edited_without_losing_the_draft(service, page):
