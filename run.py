@@ -66,7 +66,8 @@ def step(title, *command):
 
 def test(arguments):
     os.chdir(CHECKOUT)
-    become("pytest", "--numprocesses=auto", "--maxprocesses=4", *arguments)
+    workers = min((os.cpu_count() or 1) + 1, 4)  # tests spend part of their time waiting
+    become("pytest", f"--numprocesses={workers}", "--dist=worksteal", *arguments)
 
 
 def become(module, *arguments):

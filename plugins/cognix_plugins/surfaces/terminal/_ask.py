@@ -35,6 +35,7 @@ class Question:
         self._as_json = as_json
         self._sent: JsonObject = {}
         self._interrupted = False
+        self._watch_changed = False
         self._tasks: set[asyncio.Task[None]] = set()
         self._prompt: tuple[str, asyncio.Task[None]] | None = None
 
@@ -46,7 +47,8 @@ class Question:
         return await self._run("/messages", body)
 
     async def remind(self, words: str) -> int:
-        return await self.ask(reminder(words))
+        """A brain that only asks for the time has completed too, yet it has set nothing."""
+        return await self.ask(reminder(words)) or (0 if self._watch_changed else 1)
 
     async def explain(self, notice_id: str) -> int:
         return await self._run(await explain_route(self._desk, notice_id), None)
@@ -81,6 +83,7 @@ class Question:
         async with asyncio.timeout(None) as patience, aclosing(self._client.events(cursor)) as feed:
             async for event in feed:
                 await transcript.apply(event)
+                self._watch_changed |= event.name == "watch.changed"
                 if not transcript.connected:
                     patience.reschedule(asyncio.get_running_loop().time() + _PATIENCE_SECONDS)
                     continue
