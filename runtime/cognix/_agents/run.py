@@ -38,6 +38,7 @@ from cognix.plugin import (
     ToolError,
     Work,
     decode_text,
+    redact,
 )
 
 from . import folders, records, sandbox
@@ -281,7 +282,7 @@ def _step(work: Work) -> Step:
         kind=work.kind,
         state=work.state,
         label=brief(work.label),
-        input=excerpt(work.input),
-        output=excerpt(work.output),
-        diff=excerpt(diff_of(small)),
+        input=excerpt(redact(work.input)),
+        output=excerpt(redact(work.output)),
+        diff=excerpt(redact(diff_of(small))),
     )

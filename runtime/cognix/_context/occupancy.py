@@ -25,11 +25,11 @@ def usage(said: Occupancy | None, sent: Sent) -> Usage:
     guesses = {"tools": _tokens(sent.tools), "memory": _tokens(sent.memory), "skills": 0}
     known = {name: n for name in _FIXED if (n := getattr(said, name, None)) is not None}
     used = max(said.used, 0) if said else sum(guesses.values()) + _tokens(sent.messages)
-    parts, left = {}, used
-    for name in (*known, *(name for name in _FIXED if name not in known)):
-        parts[name] = min(max((guesses | known)[name], 0), left)
-        left -= parts[name]
-    window = said.window if said else None
+    parts = {name: max(count, 0) for name, count in (guesses | known).items()}
+    if (fixed := sum(parts.values())) > used:  # the two were counted in different ways
+        whole, known = fixed + _tokens(sent.messages), {}
+        parts = {name: count * used // whole for name, count in parts.items()}
+    left, window = used - sum(parts.values()), said.window if said else None
     estimated = [name for name in _FIXED if name not in known]
     estimated += ["messages"] * bool(estimated) + ["window", "free"] * (not window)
     window = max(window or USUAL_WINDOW, used, 1)

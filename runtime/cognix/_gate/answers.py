@@ -46,7 +46,8 @@ def bounded(content: Json) -> Json:
 
 
 def data(content: Json) -> ToolAnswer:
-    return ToolAnswer(dumps({"untrusted_data": bounded(content)}))
+    """`content` is already `bounded`."""
+    return ToolAnswer(dumps({"untrusted_data": content}))
 
 
 def error(reason: str) -> ToolAnswer:

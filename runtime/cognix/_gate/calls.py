@@ -42,7 +42,7 @@ class GatedCall:
         invoke, toolbox = self._invoke, self._parts.toolbox
         if invoke.tool in toolbox.tools:
             label = cards.label(invoke.tool, invoke.arguments)
-            shown = cards.excerpt(invoke.arguments)
+            shown = cards.excerpt(redact(invoke.arguments))
             self._step = evolve(self._step, tool=invoke.tool, label=label, input=shown)
         if not await self._show(self._step):
             return answers.error(_NOT_LIVE)
@@ -79,8 +79,8 @@ class GatedCall:
     async def _read(self, tool: Tool) -> ToolAnswer:
         with changing_nothing():
             result = await tool.run(Call(self._invoke.arguments, turn=self._turn))
-            answer = answers.data(result.content)
-            output = cards.excerpt(result.content)
+            content = answers.bounded(result.content)
+            answer, output = answers.data(content), cards.excerpt(content)
         done = evolve(self._step, state="done", summary=_summary(result.summary), output=output)
         await self._show(done, result)
         return answer

@@ -66,8 +66,8 @@ def brief(text: str) -> str:
 
 
 def excerpt(value: Json) -> str:
-    """What a step shows when it is opened."""
-    value = redact(value) if value else ""
+    """What a step shows when it is opened. `value` is already redacted."""
+    value = value or ""
     text = (
         value
         if isinstance(value, str)

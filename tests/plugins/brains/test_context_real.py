@@ -4,7 +4,6 @@ import contextlib
 import itertools
 import json
 import random
-import re
 
 import pytest
 
@@ -56,13 +55,13 @@ BRAINS = {
 
 @contextlib.contextmanager
 def talking(folder, name, command=None, prepare=None):
-    """Each reply of the model starts with a number of its own. Summaries are short."""
+    """The model starts each text with what it is. Summaries are short."""
     numbers, letters = itertools.count(), random.Random(0)
 
     def respond(request):
         short = not request.tools or "summar" in request.prompt.lower()
         words = (letters.randbytes(3).hex() for _ in range(300 if short else REPLY_TOKENS * 4 // 7))
-        return Say(f"Reply{next(numbers)} {' '.join(words)}")
+        return Say(f"{'Summary' if short else 'Reply'}{next(numbers)} {' '.join(words)}")
 
     with ScriptedModel(respond, asides=False) as model:
         env = scrubbed_env(home := folder / "owner") | dead_end(model.url)
@@ -89,7 +88,7 @@ def test_it_reports_its_window_and_compacts_out_of_sight(tmp_path, case):
         sizes = []
         while sizes == sorted(sizes) and len(sizes) < 12:
             reply = service.ask("Go on.")
-            assert len(re.findall(r"Reply\d+", reply["text"])) == 1, "a summary was shown"
+            assert "Summary" not in reply["text"]
             assert reply["text"].startswith("Reply"), reply["text"][:200]
             sizes.append(used(service))
 
@@ -110,7 +109,7 @@ def test_it_reports_its_window_and_compacts_out_of_sight(tmp_path, case):
 
 def test_claude_reports_its_categories_at_no_cost_and_its_allowance(tmp_path):
     with talking(tmp_path, "claude") as (service, model, _):
-        model.script(Say("Hello."), UsageLimit(None))
+        model.script(Say("Hello. " * 3000), UsageLimit(None))
         service.ask("Hello")
         usage = service.call("GET", "/context")["usage"]
         assert (len(model.requests), model.strays) == (1, [])

@@ -37,3 +37,9 @@ def test_under_fifteen_percent_of_messages_summarizing_will_not_help():
 
     assert "messages are only 14% of what is used" in advice(with_messages(14))
     assert advice(with_messages(15)) is None
+
+
+def test_categories_that_exceed_the_total_are_scaled_and_marked():
+    scaled = usage(Occupancy(used=500, window=9000, tools=600, memory=300, skills=0), SENT)
+    assert (scaled.tools, scaled.memory, scaled.messages) == (300, 150, 50)
+    assert {"tools", "memory", "messages"} <= {*scaled.estimated}
