@@ -1,7 +1,7 @@
 """The conversation's health as every surface sees it, and why a way out cannot be taken."""
 
 from cognix._convert import records
-from cognix._driver.session import Plan
+from cognix._driver.plan import Plan
 from cognix._errors import Refusal
 from cognix._parts import Parts
 from cognix._store import messages

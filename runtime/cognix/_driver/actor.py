@@ -10,7 +10,8 @@ from cognix._thread.intake import obstacle
 from cognix.plugin import Ended
 
 from .mail import Answer, DriverMail, Errand, Halt, Recheck, Retire, Warm
-from .session import Plan, WarmSession
+from .plan import Plan
+from .session import WarmSession
 
 _REPLACED = Ended("failed", "The brain was restarted.")
 

@@ -1,9 +1,6 @@
 """One warm CLI, from its launch to its end."""
 
 import contextlib
-import functools
-import hashlib
-import importlib
 import logging
 import math
 import shutil
@@ -11,14 +8,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import trio
-from attrs import evolve, frozen
+from attrs import evolve
 
-from cognix._context import drift, occupancy
+from cognix._context import occupancy
 from cognix._convert import dumps, storable
 from cognix._parts import Parts
 from cognix._store import messages, spend
-from cognix._store.context import SUMMARY
-from cognix._store.shelves import FORGOTTEN
 from cognix._thread.mail import Heard, Preparing
 from cognix.plugin import (
     Allowance,
@@ -37,54 +32,15 @@ from cognix.plugin import (
 )
 
 from . import prompts
-from .configured import Configured
 from .conversation import Conversation, Report, open_conversation
 from .mail import Answer, Errand
+from .mcp_import import load_mcp
+from .plan import Plan
 from .saved import Saved, saved_slot
 
 log = logging.getLogger(__name__)
 
 _MOST_PIECES = 100_000
-
-
-@frozen
-class Plan:
-    """All that is fixed when a CLI starts. A session serves only the plan that it began with."""
-
-    brain: Configured
-    instructions: str
-    model: str | None
-    cap_usd: float | None
-    forgotten: int
-    summarized: int
-
-    @classmethod
-    def now(cls, parts: Parts, brain: Configured) -> "Plan":
-        settings = parts.settings.current
-        return cls(
-            brain,
-            prompts.instructions(
-                settings,
-                parts.host.title,
-                parts.memory.all(),
-                marker=drift.is_on(parts.config, settings),
-            ),
-            settings.model,
-            settings.spend_cap_usd,
-            FORGOTTEN.read(parts.store) or 0,
-            summary.position if (summary := SUMMARY.read(parts.store)) else 0,
-        )
-
-    def digest(self) -> str:
-        """What a conversation must have in common with this plan to be resumed under it."""
-        key = [
-            self.brain.declared.command,
-            self.instructions,
-            self.model,
-            self.forgotten,
-            self.summarized,
-        ]
-        return hashlib.sha256(dumps(key).encode()).hexdigest()
 
 
 class WarmSession:
@@ -337,21 +293,3 @@ class WarmSession:
 def _collect(said: list[str], piece: Text | Thinking | Paragraph | Retrying) -> None:
     if isinstance(piece, Text | Paragraph) and len(said) < _MOST_PIECES:
         said.append(piece.text if isinstance(piece, Text) else "\n\n")
-
-
-async def load_mcp() -> None:
-    """The MCP SDK is memory that only a running brain needs. Load it off the event loop."""
-    await trio.to_thread.run_sync(_import_mcp)
-
-
-@functools.cache
-def _import_mcp() -> None:
-    """It defines hundreds of pydantic models, and we use a dozen. Building each only when it is
-    first used saves the owner's first message about half a second."""
-    from pydantic import BaseModel
-
-    BaseModel.model_config["defer_build"] = True
-    try:
-        importlib.import_module("cognix._http.mcp")
-    finally:
-        BaseModel.model_config.pop("defer_build", None)

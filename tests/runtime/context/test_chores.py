@@ -7,8 +7,8 @@ from attrs import evolve
 from cognix._context import chores
 from cognix._context.view import context_view
 from cognix._driver import prompts
+from cognix._driver.plan import Plan
 from cognix._driver.saved import Saved, saved_slot
-from cognix._driver.session import Plan
 from cognix._errors import Refusal
 from cognix._store.context import Usage
 from cognix._thread.mail import BeginChore

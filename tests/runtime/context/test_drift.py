@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from cognix._context.drift import MARKER, MarkerFilter
 from cognix._context.view import context_view
-from cognix._driver.session import Plan
+from cognix._driver.plan import Plan
 from cognix.plugin import Thinking
 
 
