@@ -61,6 +61,7 @@ class Whisper:
         for other in others:
             if _fit(reading := self._read(speech, other)) > _fit(segments) + _CLEARLY_BETTER:
                 language, segments = other, reading
+        self._encoded = b"", None  # no sound is kept
         return "".join(segment.text for segment in segments).strip(), language
 
     def _read(self, speech: NDArray[np.float32], language: str) -> list[Segment]:
