@@ -20,14 +20,15 @@ _REPEATS = re.compile(rf"\b(?:{_AGAIN})\b")
 _ANOTHER = re.compile(r"\bremind me\b|\bme lembr|\blembr[ae].me\b")
 _PART_OF_A_TIME = re.compile(
     rf"""\b(?: {_AGAIN} | to(?:day|night|morrow) | (?:week)?days? | week(?:end)?s? | months?
-        | years? | hours? | minutes? | mornings? | afternoons? | evenings? | nights? | noon | midnight
-        | (?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:days?)?
+        | years? | hours? | minutes? | mornings? | afternoons? | evenings? | nights? | noon
+        | midnight | (?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:days?)?
         | january | february | march | april | june | july | august | september | october
         | november | december | \d+(?:st|nd|rd|th|h|am|pm) | \d+[/:h]\d+ | (?:at|as)[ ]\d+
         | hoje | amanha | dias? | semanas? | mes(?:es)? | anos? | horas? | minutos? | manha | tarde
         | noite | madrugada | (?:segunda|terca|quarta|quinta|sexta|sabado|domingo)s? )\b
       | \b(?: \d+ | and | or | by | until | till | before | after | around | about | other
-        | for | from | of | to | the | last | is | e | ou | a | de | ate | antes | depois | para ) $""",
+        | for | from | of | to | the | last | is | e | ou | a | de | ate | antes | depois
+        | para ) $""",
     re.VERBOSE,
 )
 """In the text before a time, any of these may mean that only the end of the time was read."""
