@@ -11,6 +11,7 @@ from typing import Any, TypeVar, get_args, get_origin
 
 import attrs
 import cattrs
+from cattrs.cols import mapping_structure_factory
 from cattrs.errors import (
     AttributeValidationNote,
     BaseValidationError,
@@ -130,7 +131,7 @@ def _tuple_hook(value: Any, kind: Any) -> tuple[Any, ...]:
 
 
 def _dict_hook(kind: Any) -> Any:
-    hook = cattrs.Converter.gen_structure_mapping(_strict, kind)
+    hook: Any = mapping_structure_factory(kind, _strict)
     return lambda value, kind: hook(_require(value, (dict,), "a table of keys"), kind)
 
 

@@ -1,6 +1,8 @@
+import attrs
 import pytest
 
 from cognix._config import load_config
+from cognix._convert import Invalid, parse
 from cognix._driver.catalog import Catalog
 from cognix._home import Home
 from cognix._hosting import open_host
@@ -63,3 +65,10 @@ def test_an_error_names_the_file_the_key_and_the_fix(tmp_path, text, words):
 
     assert str(tmp_path / "config.toml") in str(raised.value)
     assert words in str(raised.value)
+
+
+def test_a_table_is_checked_in_every_record_that_has_one_of_its_type():
+    for name in ("First", "Second"):
+        record = attrs.make_class(name, {"sizes": attrs.field(type=dict[str, float])})
+        with pytest.raises(Invalid, match="`sizes` must be a table of keys, not a list"):
+            parse({"sizes": []}, record)
