@@ -4,6 +4,7 @@ import { readFileSync, writeSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 
 const TOOLS_WAIT_MS = 20_000;
+const SETTLE_MS = 200; // a request sent just as the tools appear may go without them
 
 function notify(method, params) {
   // omp points `process.stdout` at standard error, where this would not keep its place in line.
@@ -18,7 +19,9 @@ export default function (omp) {
   omp.on("before_agent_start", async () => {
     // omp gives an MCP server a quarter of a second, and then asks the model without it.
     const deadline = Date.now() + TOOLS_WAIT_MS;
+    const late = !connected();
     while (!connected() && Date.now() < deadline) await sleep(20);
+    if (late) await sleep(SETTLE_MS);
     if (!connected()) notify("_cognix/no_tools", {});
     return { systemPrompt: [instructions] };
   });
