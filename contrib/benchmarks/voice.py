@@ -27,11 +27,11 @@ from piper import PiperVoice
 
 from cognix.client import connect
 from cognix.testing import Service
-from cognix_plugins.surfaces.voice._audio import decode, encode
-from cognix_plugins.surfaces.voice._conversation import Conversation
-from cognix_plugins.surfaces.voice._hearing import DECODING, THREADS
-from cognix_plugins.surfaces.voice._models import Models
-from cognix_plugins.surfaces.voice._speaker import Speaker
+from cognix_plugins.surfaces.voice.audio import decode, encode
+from cognix_plugins.surfaces.voice.conversation import Conversation
+from cognix_plugins.surfaces.voice.hearing import DECODING, THREADS
+from cognix_plugins.surfaces.voice.models import Models
+from cognix_plugins.surfaces.voice.speaker import Speaker
 
 SENTENCES = {
     "en": [

@@ -12,7 +12,7 @@ import re
 from functools import cache
 from pathlib import Path
 
-from cognix_plugins.surfaces.voice._models import DEFAULT_VOICE, Models
+from cognix_plugins.surfaces.voice.models import DEFAULT_VOICE, Models
 from tests.support.tools import BIN
 
 PORTUGUESE = Path(__file__).with_name("portuguese.ogg")
@@ -28,7 +28,7 @@ def models() -> Models:
     with (found.folder / ".lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if found.problem() or not found.voices():
-            from cognix_plugins.surfaces.voice._download import fetch_voice, fetch_whisper
+            from cognix_plugins.surfaces.voice.download import fetch_voice, fetch_whisper
 
             fetch_whisper(found, "openai/whisper-tiny")
             fetch_voice(found, DEFAULT_VOICE)
@@ -42,7 +42,7 @@ def config(**settings):
 
 def spoken(text, kind="ogg"):
     """A `wav`, `ogg` or `webm` file of someone saying this in English. Always the same speech."""
-    from cognix_plugins.surfaces.voice._audio import encode
+    from cognix_plugins.surfaces.voice.audio import encode
 
     return encode(speech(text), kind)
 
@@ -50,7 +50,7 @@ def spoken(text, kind="ogg"):
 def silence(seconds, kind="ogg"):
     import numpy as np
 
-    from cognix_plugins.surfaces.voice._audio import Sound, encode
+    from cognix_plugins.surfaces.voice.audio import Sound, encode
 
     return encode(Sound(np.zeros(int(seconds * 16_000), np.int16), 16_000), kind)
 
@@ -65,7 +65,7 @@ def speech(text):
     import numpy as np
     from piper import SynthesisConfig
 
-    from cognix_plugins.surfaces.voice._audio import Sound
+    from cognix_plugins.surfaces.voice.audio import Sound
 
     rate = _piper().config.sample_rate
     chunks = _piper().synthesize(text, SynthesisConfig(noise_scale=0, noise_w_scale=0))

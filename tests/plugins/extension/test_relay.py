@@ -5,7 +5,7 @@ import re
 import pytest
 
 from cognix.client import ApiError
-from cognix_plugins.surfaces.extension._confirmation import confirmation
+from cognix_plugins.surfaces.extension.confirmation import confirmation
 from tests.support import agent
 
 CARD = {

@@ -9,12 +9,12 @@ from tests.support import agent, coder, plugins
 from tests.support.telegram import Telegram
 
 HURRY = """
-from cognix_plugins.surfaces.telegram import _api, _channel, _chat, _inbox, _preview
+from cognix_plugins.surfaces.telegram import api, channel, chat, inbox, preview
 
-_chat.SECONDS_A_MESSAGE = 0
-_chat.FIRST_PAUSE = _chat.LONGEST_PAUSE = _channel.RECHECK_SECONDS = 0.1
-_inbox.POLL_SECONDS = 0.3
-_preview.FIRST_STEP = _preview.LONGEST_STEP = 0.1
+chat.SECONDS_A_MESSAGE = 0
+chat.FIRST_PAUSE = chat.LONGEST_PAUSE = channel.RECHECK_SECONDS = 0.1
+inbox.POLL_SECONDS = 0.3
+preview.FIRST_STEP = preview.LONGEST_STEP = 0.1
 """
 """A plugin that shortens the channel's waits. `test_pace.py` checks them at full length."""
 

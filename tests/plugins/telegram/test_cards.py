@@ -1,6 +1,6 @@
 """Cards, receipts and their buttons."""
 
-from cognix_plugins.surfaces.telegram._posts import CARD_MARK
+from cognix_plugins.surfaces.telegram.views import CARD_MARK
 from tests.support.agent import script
 from tests.support.telegram import STRANGER, Refusal
 
@@ -152,7 +152,7 @@ def test_an_agents_request_is_closed_from_elsewhere_after_many_notices(
     own_telegram, own_service, tmp_path
 ):
     telegram = own_telegram
-    hurry = "from cognix_plugins.surfaces.telegram import _state\n_state._POSTS_KEPT = 1"
+    hurry = "from cognix_plugins.surfaces.telegram import state\nstate._POSTS_KEPT = 1"
     service = own_service(telegram.config(tmp_path / "home"), hurry)
     service.call("POST", "/watches", {"kind": "agent.waiting"})
     delegate(telegram, "eve", ["run", "true"])

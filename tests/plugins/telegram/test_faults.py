@@ -176,7 +176,7 @@ def test_an_update_with_a_lower_id_after_a_quiet_time_is_handled(telegram):
 def test_a_half_open_connection_is_given_up_and_reported(own_telegram, own_service, tmp_path):
     telegram = own_telegram
     telegram.fail("getUpdates", HANG, times=None)
-    service = own_service(telegram.config(tmp_path / "home"), "_api.ANSWER_SECONDS = 0.7")
+    service = own_service(telegram.config(tmp_path / "home"), "api.ANSWER_SECONDS = 0.7")
     complains(service, "timed out")
     telegram.mend()
     telegram.fail("sendMessage", HANG, when=is_final)

@@ -8,10 +8,10 @@ import httpx2
 import pytest
 import trio
 
-from cognix_plugins.surfaces.telegram._api import Bot, TelegramError
-from cognix_plugins.surfaces.telegram._chat import Chat
-from cognix_plugins.surfaces.telegram._pairing import Pairing
-from cognix_plugins.surfaces.telegram._posts import posts
+from cognix_plugins.surfaces.telegram.api import Bot, TelegramError
+from cognix_plugins.surfaces.telegram.chat import Chat
+from cognix_plugins.surfaces.telegram.pairing import Pairing
+from cognix_plugins.surfaces.telegram.views import posts
 from tests.support.telegram import BLOCKED, OWNER, TOKEN, flood
 
 [POST] = posts("Hello")

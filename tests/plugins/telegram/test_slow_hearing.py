@@ -8,7 +8,7 @@ from tests.support.agent import script
 
 EARS = """
 import pathlib, trio
-from cognix_plugins.surfaces.telegram import _voice
+from cognix_plugins.surfaces.telegram import voice
 
 async def transcribe(desk, note):
     audio = await desk.bot.download(note["file_id"])
@@ -19,7 +19,7 @@ async def transcribe(desk, note):
 async def speak(desk, markdown, language):
     return None
 
-_voice.transcribe, _voice.speak, _inbox.ORDER_SECONDS = transcribe, speak, 0.2
+voice.transcribe, voice.speak, inbox.ORDER_SECONDS = transcribe, speak, 0.2
 """
 
 

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cognix_plugins.surfaces.terminal._markdown import Markdown, closed_length
-from cognix_plugins.surfaces.terminal._reply import Reply
-from cognix_plugins.surfaces.terminal._screen import Screen, clean
+from cognix_plugins.surfaces.terminal.markdown import Markdown, closed_length
+from cognix_plugins.surfaces.terminal.reply import Reply
+from cognix_plugins.surfaces.terminal.screen import Screen, clean
 
 COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 ANSWER = """\

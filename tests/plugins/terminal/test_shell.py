@@ -4,8 +4,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-from cognix_plugins.surfaces.terminal._commands import COMMANDS
-from cognix_plugins.surfaces.terminal._usage import USAGE
+from cognix_plugins.surfaces.terminal.commands import COMMANDS
+from cognix_plugins.surfaces.terminal.usage import USAGE
 from tests.support.agent import script
 
 

@@ -3,10 +3,10 @@ from datetime import datetime
 
 import pytest
 
-from cognix_plugins.surfaces.terminal._desk import Desk, Mistake
-from cognix_plugins.surfaces.terminal._notices import Notices
-from cognix_plugins.surfaces.terminal._screen import Screen
-from cognix_plugins.surfaces.terminal._watches import fields, split
+from cognix_plugins.surfaces.terminal.desk import Desk, Mistake
+from cognix_plugins.surfaces.terminal.notices import Notices
+from cognix_plugins.surfaces.terminal.screen import Screen
+from cognix_plugins.surfaces.terminal.watches import fields, split
 from tests.support.agent import records, script
 
 KIND = {"parameters": {"properties": {"text": {"type": "string"}, "above": {"type": "number"}}}}

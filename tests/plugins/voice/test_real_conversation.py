@@ -35,7 +35,7 @@ class Room:
     """A sentence plays until it is cut off, or until the test lets it `finish`."""
 
     def __init__(self, service, client):
-        from cognix_plugins.surfaces.voice._speaker import Speaker
+        from cognix_plugins.surfaces.voice.speaker import Speaker
 
         self.service = service
         self.speaker = Speaker(client, self._play)
@@ -48,7 +48,7 @@ class Room:
         (self.service.home / "next").write_text(agent.script(*steps))
 
     async def say(self, text, *, then_pause=True):
-        from cognix_plugins.surfaces.voice._audio import decode
+        from cognix_plugins.surfaces.voice.audio import decode
 
         await self.sound(decode(voice.spoken(text, "wav"), max_seconds=math.inf).samples)
         if then_pause:
@@ -59,7 +59,7 @@ class Room:
         await self.sound(voice.speech("Stop.").samples[:1].repeat(24_000))
 
     async def sound(self, samples):
-        from cognix_plugins.surfaces.voice._utterances import BLOCK
+        from cognix_plugins.surfaces.voice.utterances import BLOCK
 
         for start in range(0, len(samples) - BLOCK + 1, BLOCK):
             await self._air.send(samples[start : start + BLOCK])
@@ -88,8 +88,8 @@ class Room:
 
 @pytest.fixture
 async def room(service):
-    from cognix_plugins.surfaces.voice._conversation import Conversation
-    from cognix_plugins.surfaces.voice._utterances import Utterances
+    from cognix_plugins.surfaces.voice.conversation import Conversation
+    from cognix_plugins.surfaces.voice.utterances import Utterances
 
     async with (
         connect(surface="voice", home=service.home) as client,

@@ -20,7 +20,7 @@ pytestmark = pytest.mark.real  # it needs the extra
     ids=["leans to English", "English fits", "a near tie", "no words in one", "sure"],
 )
 def test_an_unsure_language_is_settled_by_the_words(monkeypatch, chances, fits, language):
-    from cognix_plugins.surfaces.voice import _hearing
+    from cognix_plugins.surfaces.voice import hearing
 
     def transcribe(speech, code, **options):
         segment = SimpleNamespace(text=f" Said in {code}", avg_logprob=fits[code])
@@ -28,8 +28,8 @@ def test_an_unsure_language_is_settled_by_the_words(monkeypatch, chances, fits, 
 
     model = MagicMock(transcribe=transcribe)
     model.detect_language.return_value = None, None, list(chances.items())
-    monkeypatch.setattr(_hearing, "WhisperModel", lambda *arguments, **options: model)
+    monkeypatch.setattr(hearing, "WhisperModel", lambda *arguments, **options: model)
 
-    heard = _hearing.Whisper("folder").transcribe(None, ["en", "pt", "de"])
+    heard = hearing.Whisper("folder").transcribe(None, ["en", "pt", "de"])
 
     assert heard == (f"Said in {language}", language)

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cognix_plugins.surfaces.voice._speakable import sentences
+from cognix_plugins.surfaces.voice.speakable import sentences
 
 
 @pytest.mark.parametrize(

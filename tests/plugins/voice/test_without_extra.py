@@ -8,8 +8,8 @@ import trio
 
 from cognix.client import ApiError, connect
 from cognix.testing import Service
-from cognix_plugins.surfaces.voice._answer import Answer
-from cognix_plugins.surfaces.voice._models import Models
+from cognix_plugins.surfaces.voice.answer import Answer
+from cognix_plugins.surfaces.voice.models import Models
 from tests.support import agent
 
 INSTALL = "pip install 'cognix-copilot[voice]'"

@@ -6,7 +6,7 @@ import trio
 from trio.testing import wait_all_tasks_blocked
 
 from cognix.plugin import ToolError
-from cognix_plugins.surfaces.voice._worker import Worker
+from cognix_plugins.surfaces.voice.worker import Worker
 
 CHILD = """
 import json, os, sys

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cognix_plugins.surfaces.web._markdown import whole_blocks
+from cognix_plugins.surfaces.web.markdown import whole_blocks
 
 BLOCKS = [
     "A paragraph 🙂\nwith **two** lines",

@@ -6,7 +6,7 @@ import jwt
 import pytest
 
 from cognix.plugin import Delivery
-from cognix_plugins.surfaces.web._push import notification
+from cognix_plugins.surfaces.web.push import notification
 from tests.plugins.web.harness import act, remember, serving
 from tests.plugins.web.phone import Phone, point
 

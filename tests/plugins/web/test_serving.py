@@ -6,8 +6,8 @@ import httpx2
 import pytest
 
 from cognix.plugin import ConfigError
-from cognix_plugins.surfaces.web._assets import PAGE
-from cognix_plugins.surfaces.web._pages import WebConfig, pages
+from cognix_plugins.surfaces.web.assets import PAGE
+from cognix_plugins.surfaces.web.pages import WebConfig, pages
 
 FILES = [route.path for route in pages(WebConfig())]
 

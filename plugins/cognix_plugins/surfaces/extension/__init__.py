@@ -21,7 +21,7 @@ def extension() -> None:
 @click.argument("folder", type=_FOLDER)
 def build(folder: Path) -> None:
     """Write the chat page into the extension's FOLDER."""
-    from ._files import write_page
+    from .files import write_page
 
     if not (folder / "picode-extension.json").is_file():
         raise click.ClickException(f"{folder} is not the extension: it has no manifest.")
@@ -34,7 +34,7 @@ def build(folder: Path) -> None:
 @click.argument("folder", type=_FOLDER)
 def run(folder: Path) -> None:
     """Be the extension's process. PiCode runs this."""
-    from ._process import run
+    from .process import run
 
     run(folder)
 

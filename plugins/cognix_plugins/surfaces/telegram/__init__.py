@@ -11,17 +11,17 @@ def telegram() -> None:
 
     It asks for the bot's token, or reads it from standard input.
     """
-    from ._setup import set_up
+    from .setup import set_up
 
     set_up()
 
 
 def _attach(link: Link) -> Attachment | None:
-    from ._config import Config
+    from .config import Config
 
     if not (config := link.config(Config)):
         return None
-    from ._channel import Channel
+    from .channel import Channel
 
     return Channel(link, config).attachment()
 

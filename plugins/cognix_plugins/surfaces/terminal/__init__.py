@@ -2,7 +2,7 @@
 
 from cognix.plugin import Risk, Surface, hookimpl
 
-from ._commands import COMMANDS
+from .commands import COMMANDS
 
 
 @hookimpl

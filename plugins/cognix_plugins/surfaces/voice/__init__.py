@@ -2,7 +2,7 @@
 
 from cognix.plugin import Attachment, Link, Risk, Surface, hookimpl
 
-from ._commands import voice
+from .commands import voice
 
 
 @hookimpl
@@ -12,6 +12,6 @@ def cognix_surfaces() -> list[Surface]:
 
 
 def _attach(link: Link) -> Attachment:
-    from ._routes import attach
+    from .routes import attach
 
     return attach(link)

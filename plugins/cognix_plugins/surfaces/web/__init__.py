@@ -2,8 +2,8 @@
 
 from cognix.plugin import Attachment, Link, Risk, Surface, hookimpl
 
-from ._assets import export_page
-from ._command import open_page
+from .assets import export_page
+from .command import open_page
 
 __all__ = ["export_page"]
 
@@ -14,9 +14,9 @@ def cognix_surfaces() -> list[Surface]:
 
 
 def _attach(link: Link) -> Attachment:
-    from ._pages import WebConfig, pages
-    from ._push import Push
-    from ._routes import routes
+    from .pages import WebConfig, pages
+    from .push import Push
+    from .routes import routes
 
     config, push = link.config(WebConfig) or WebConfig(), Push(link)
     return Attachment(run=push.run, routes=routes(push), pages=pages(config))

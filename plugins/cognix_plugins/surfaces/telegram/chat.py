@@ -1,0 +1,136 @@
+"""Writing to the owner's chat: at Telegram's pace, and in spite of its faults."""
+
+import logging
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from functools import partial
+from typing import TypeVar
+
+import trio
+
+from cognix.plugin import Json, JsonObject
+
+from .api import Bot, Fault, TelegramError
+from .state import Complaints, State
+from .views import Post
+
+T = TypeVar("T")
+
+log = logging.getLogger(__name__)
+
+SECONDS_A_MESSAGE = 1.0
+BURST = 3
+FIRST_PAUSE = 1.0
+LONGEST_PAUSE = 30.0
+
+
+def pause_after(error: TelegramError, failures: int) -> float:
+    """A wait that Telegram asks for is kept in full, however long."""
+    return error.retry_after or min(FIRST_PAUSE * 2.0 ** min(failures - 1, 16), LONGEST_PAUSE)
+
+
+class Chat:
+    """`send`, `edit` and `send_voice` try once and may raise `TelegramError`: see `insist`."""
+
+    def __init__(self, bot: Bot, state: State, complaints: Complaints) -> None:
+        self._bot = bot
+        self._state = state
+        self._complaints = complaints
+        self._turn = trio.Lock()
+        self._busy_until = self._banned_until = trio.current_time()
+        self._heard = trio.Event()
+
+    async def send(self, post: Post, *, silent: bool = False) -> int:
+        sent = await self._write("sendMessage", post, disable_notification=silent)
+        return int(sent["message_id"])
+
+    async def edit(self, message: int, post: Post) -> None:
+        try:
+            await self._write("editMessageText", post, message_id=message)
+        except TelegramError as error:
+            if "not modified" not in error.detail:
+                raise
+
+    async def remove_buttons(self, message: int) -> None:
+        with suppress(TelegramError):  # a button that stays says that it is used
+            bare: JsonObject = {"inline_keyboard": []}
+            await self._call("editMessageReplyMarkup", message_id=message, reply_markup=bare)
+
+    async def delete(self, message: int) -> None:
+        """Tried once: tidiness must not hold up the messages behind it."""
+        try:
+            await self._call("deleteMessage", message_id=message)
+        except TelegramError as error:
+            if error.fault is Fault.REJECTED:  # as it is for a message over two days old
+                await self.remove_buttons(message)
+
+    async def send_voice(self, ogg: bytes, *, silent: bool) -> None:
+        upload = partial(self._bot.upload, "sendVoice", ("voice", "reply.ogg", ogg))
+        await self._paced(partial(upload, chat_id=self._owner, disable_notification=silent))
+
+    async def show_typing(self) -> None:
+        if trio.current_time() >= self._banned_until:
+            try:
+                await self._bot.call("sendChatAction", chat_id=self._owner, action="typing")
+            except TelegramError as error:
+                self._obey(error)
+
+    async def insist(self, attempt: Callable[[], Awaitable[T]]) -> T | None:
+        """Try until it works. None if Telegram rejects it, since it always will."""
+        failures = 0
+        while True:
+            heard = self._heard
+            try:
+                result = await attempt()
+            except TelegramError as error:
+                if error.fault is Fault.REJECTED:
+                    log.warning(error)
+                    return None
+                self._complaints.set("send", error)
+                failures += 1
+                with trio.move_on_after(pause_after(error, failures)):
+                    await heard.wait()
+            else:
+                return result
+
+    def heard_from_owner(self) -> None:
+        """So the line is up and the bot is not blocked: what waits can be tried at once."""
+        self._heard.set()
+        self._heard = trio.Event()
+
+    @property
+    def _owner(self) -> int | None:
+        return self._state.now.owner
+
+    async def _write(self, method: str, post: Post, **fields: Json) -> Json:
+        fields |= {"text": post.text.plain, "link_preview_options": {"is_disabled": True}}
+        if post.buttons or "message_id" in fields:
+            fields["reply_markup"] = post.keyboard()
+        if post.text.spans:
+            try:
+                return await self._call(method, entities=post.text.entities(), **fields)
+            except TelegramError as error:
+                if error.fault is not Fault.REJECTED or "not modified" in error.detail:
+                    raise
+        return await self._call(method, **fields)
+
+    async def _call(self, method: str, **fields: Json) -> Json:
+        return await self._paced(partial(self._bot.call, method, chat_id=self._owner, **fields))
+
+    async def _paced(self, call: Callable[[], Awaitable[Json]]) -> Json:
+        async with self._turn:
+            await trio.sleep_until(self._busy_until - (BURST - 1) * SECONDS_A_MESSAGE)
+            await trio.sleep_until(self._banned_until)
+            self._busy_until = max(self._busy_until, trio.current_time()) + SECONDS_A_MESSAGE
+            try:
+                result = await call()
+            except TelegramError as error:
+                self._obey(error)
+                raise
+            self._complaints.set("send", None)
+            return result
+
+    def _obey(self, error: TelegramError) -> None:
+        if error.fault is Fault.FLOOD:
+            self._complaints.set("send", error)
+            self._banned_until = trio.current_time() + pause_after(error, 1)

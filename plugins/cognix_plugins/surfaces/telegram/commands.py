@@ -1,0 +1,139 @@
+"""The bot's /commands. No model is involved in any of them."""
+
+import re
+from collections.abc import Awaitable, Callable
+from datetime import datetime
+
+from cognix.client import ApiError
+from cognix.plugin import JsonObject
+
+from .desk import Desk
+from .views import Button
+
+_COMMAND = re.compile(r"/(\w+)(?:@\w+)?(?:\s+(.*))?", re.DOTALL | re.ASCII)
+_STATES = {
+    "idle": "Idle",
+    "working": "Working",
+    "waiting_approval": "Waiting for you to decide on a card",
+    "waiting_credential": "Waiting for you to sign in",
+}
+_LONGEST_BRAIN_BYTES = 64 - len("brain:")  # all that a button can carry
+
+
+def parse(text: str) -> tuple[str, str] | None:
+    """The command's name and the words after it. `/etc/hosts is empty` is not a command."""
+    found = _COMMAND.fullmatch(text.strip())
+    return found and (found[1].lower(), found[2] or "")
+
+
+def menu() -> list[JsonObject]:
+    return [{"command": name, "description": about} for name, (about, _) in _COMMANDS.items()]
+
+
+async def run(desk: Desk, name: str, words: str) -> None:
+    if command := _COMMANDS.get("help" if name == "start" else name):
+        try:
+            await desk.post("/presence")  # a command that only reads is the owner's input too
+            await command[1](desk, words)
+        except ApiError as error:
+            desk.say(str(error))
+    else:
+        desk.say(f"There is no command /{name}. /help lists them.")
+
+
+async def switch_brain(desk: Desk, name: str) -> str:
+    await desk.client.request("PATCH", "/settings", json={"brain": name})
+    return f"Brain: {_brain_title(await desk.get('/status'))}"
+
+
+async def _stop(desk: Desk, words: str) -> None:
+    """The thread's own note tells of a turn that was stopped."""
+    turn = (await desk.get("/thread", limit=0))["turn"]
+    if not (turn and (await desk.post("/stop", turn=turn))["stopped"]):
+        desk.say("No reply is being written. /status has a Stop for each agent.")
+
+
+async def _status(desk: Desk, words: str) -> None:
+    status, thread = await desk.get("/status"), await desk.get("/thread", limit=0)
+    cards = (await desk.get("/actions", state="pending"))["actions"]
+    agents = [
+        a for a in (await desk.get("/agents"))["agents"] if a["state"] in ("working", "waiting")
+    ]
+    health = status["health"]
+    lines = [
+        _STATES[thread["state"]],
+        f"Brain: {_brain_title(status)}",
+        f"Host: {status['host']['title']}",
+        *([f"Queued: {len(thread['queue'])}"] if thread["queue"] else []),
+        *(f"Card: {card['title']}" for card in cards),
+        *(f"Agent {agent['name']}: {agent['state']}" for agent in agents),
+        *await _paused(desk),
+        *(f"⚠️ {name} is {it}" for name, it in health["actors"].items() if it != "running"),
+        *(f"⚠️ {problem}" for problem in (*health["problems"], *health["warnings"])),
+    ]
+    desk.say("\n".join(lines), *(Button(f"Stop {a['name']}", "halt", a["id"]) for a in agents))
+
+
+async def _brain(desk: Desk, words: str) -> None:
+    if words:
+        return desk.say(await switch_brain(desk, words))
+    others = [
+        Button(brain["title"], "brain", brain["name"])
+        for brain in (await desk.get("/brains"))["brains"]
+        if brain["installed"]
+        and not brain["active"]
+        and len(brain["name"].encode()) <= _LONGEST_BRAIN_BYTES
+    ]
+    hint = "Pick another, and the thread carries over." if others else "No other is installed."
+    return desk.say(f"Brain: {_brain_title(await desk.get('/status'))}\n{hint}", *others)
+
+
+async def _watches(desk: Desk, words: str) -> None:
+    zone, lines = await desk.zone(), []
+    for watch in (await desk.get("/watches"))["watches"]:
+        due = watch["next_at"] and datetime.fromisoformat(watch["next_at"]).astimezone(zone)
+        facts = [
+            watch["title"],
+            watch["urgent"] and "urgent",
+            watch["paused"] and "paused",
+            f"next {due:%a %d %b %H:%M}" if due and not watch["paused"] else "",
+            watch["problem"] and f"⚠️ {watch['problem']}",
+        ]
+        lines.append(f"• {' · '.join(filter(None, facts))}")
+    empty = ["Nothing is watched. Ask for a watch or a reminder in your own words."]
+    desk.say("\n".join([*(lines or empty), *await _paused(desk)]))
+
+
+async def _pause(desk: Desk, words: str) -> None:
+    await desk.client.request("PATCH", "/settings", json={"paused": True})
+    desk.say("Notices are paused. /resume brings them back.")
+
+
+async def _resume(desk: Desk, words: str) -> None:
+    await desk.client.request("PATCH", "/settings", json={"paused": False})
+    desk.say("Notices are back on.")
+
+
+async def _help(desk: Desk, words: str) -> None:
+    lines = [f"/{name}: {about}" for name, (about, _) in _COMMANDS.items()]
+    desk.say("\n".join(["Write or speak. It is the same thread as everywhere else.", "", *lines]))
+
+
+async def _paused(desk: Desk) -> list[str]:
+    return ["Notices are paused: /resume"] if (await desk.get("/settings"))["paused"] else []
+
+
+def _brain_title(status: JsonObject) -> str:
+    brain = status["brain"]
+    return " · ".join(filter(None, [brain["title"], brain["model"]])) if brain else "none"
+
+
+_COMMANDS: dict[str, tuple[str, Callable[[Desk, str], Awaitable[None]]]] = {
+    "stop": ("Stop the reply that is being written", _stop),
+    "status": ("What Cognix and its agents are doing", _status),
+    "brain": ("Show or switch the brain", _brain),
+    "watches": ("List watches and reminders", _watches),
+    "pause": ("Pause notices", _pause),
+    "resume": ("Resume notices", _resume),
+    "help": ("List these commands", _help),
+}

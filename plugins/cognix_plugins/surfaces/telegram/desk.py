@@ -1,0 +1,66 @@
+"""What the parts of the channel share."""
+
+from contextlib import suppress
+from datetime import tzinfo
+from functools import partial
+from typing import Any
+from urllib.parse import quote
+from zoneinfo import ZoneInfo
+
+import trio
+from attrs import field, frozen
+
+from cognix.client import Client
+from cognix.plugin import Json, JsonObject
+
+from .api import Bot
+from .chat import Chat
+from .state import Complaints, State
+from .text import Text
+from .views import Button, Post, posts
+
+SURFACE = "telegram"
+
+_ASIDES_KEPT = 100
+
+
+def item(collection: str, item_id: str) -> str:
+    return f"/{collection}/{quote(item_id, safe='')}"
+
+
+@frozen
+class Desk:
+    client: Client
+    bot: Bot
+    chat: Chat
+    state: State
+    complaints: Complaints
+    _asides: tuple[trio.MemorySendChannel[Post], trio.MemoryReceiveChannel[Post]] = field(
+        init=False, factory=lambda: trio.open_memory_channel[Post](_ASIDES_KEPT)
+    )
+
+    async def get(self, path: str, **query: str | int) -> Any:
+        return await self.client.request("GET", path, params=query)
+
+    async def post(self, path: str, **body: Json) -> Any:
+        return await self.client.request("POST", path, json=body)
+
+    async def zone(self) -> tzinfo | None:
+        """The owner's time zone. None is the machine's."""
+        name = (await self.get("/settings"))["timezone"]
+        return ZoneInfo(name) if name else None
+
+    async def ask(self, message: JsonObject) -> str | None:
+        """Send the owner's message. If it has to wait, gives its turn."""
+        accepted = await self.post("/messages", **message, enqueue=True)
+        return accepted["turn"] if accepted["queued"] else None
+
+    def say(self, text: Text | str, *buttons: Button) -> None:
+        """Answer in the chat alone. It never waits, so a rate limit cannot hold up a Stop."""
+        with suppress(trio.WouldBlock):
+            for post in posts(text, *buttons):
+                self._asides[0].send_nowait(post)
+
+    async def send_asides(self) -> None:
+        async for post in self._asides[1]:
+            await self.chat.insist(partial(self.chat.send, post))

@@ -1,0 +1,161 @@
+"""Long polling, and who is listened to: the owner, in a private chat, once for each update."""
+
+import logging
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from functools import partial
+
+import trio
+
+from cognix.client import NotRunningError
+from cognix.plugin import JsonObject, Link
+
+from . import buttons, commands, messages
+from .api import Fault, TelegramError
+from .chat import pause_after
+from .desk import SURFACE, Desk
+from .pairing import Pairing
+
+log = logging.getLogger(__name__)
+
+POLL_SECONDS = 25
+SHORTEST_POLL = 0.25
+"""For a server that answers an empty poll at once."""
+ORDER_SECONDS = 2.0
+"""How long a command or a press may hold up the updates behind it, and a voice note
+the commands and presses behind it."""
+
+UNPAIRED = "The bot has no owner yet. Run `cognix telegram` to pair it."
+
+
+class Inbox:
+    def __init__(
+        self, desk: Desk, link: Link, tasks: trio.Nursery, pairing: Pairing | None
+    ) -> None:
+        self._desk = desk
+        self._link = link
+        self._tasks = tasks
+        self._pairing = pairing
+
+    async def run(self, token_holds: Callable[[], bool]) -> None:
+        """Returns when a refused token has been replaced in its file."""
+        desk, failures = self._desk, 0
+        self._settle_in()
+        offset: JsonObject = {}
+        wait = 0
+        while True:
+            started = trio.current_time()
+            try:
+                updates = await self._poll(timeout=wait, **offset)
+            except TelegramError as error:
+                desk.complaints.set("poll", error)
+                failures, offset = failures + 1, {}  # by the next answer, ids may have started anew
+                await trio.sleep(pause_after(error, failures))
+                if error.fault is Fault.REVOKED and not token_holds():
+                    return
+                # A short poll shows at once that all is well. Against a rival it would always win.
+                wait = POLL_SECONDS if error.fault is Fault.RIVAL else 0
+                continue
+            desk.complaints.set("poll", None)
+            for update in updates:  # `_overtake` may add to them
+                async with trio.open_nursery() as meanwhile:
+                    if messages.recording_in(update.get("message", {})):
+                        meanwhile.start_soon(self._overtake, updates)
+                    await self._handle(update)
+                    meanwhile.cancel_scope.cancel()
+            offset = {"offset": max(it["update_id"] for it in updates) + 1} if updates else {}
+            if wait and not updates:
+                await trio.sleep_until(started + SHORTEST_POLL)
+            failures, wait = 0, POLL_SECONDS
+
+    async def _poll(self, **fields: int) -> list[JsonObject]:
+        kinds = ["message", "callback_query"]
+        return list(await self._desk.bot.call("getUpdates", allowed_updates=kinds, **fields))
+
+    async def _overtake(self, updates: list[JsonObject]) -> None:
+        """Stop must not wait for a voice note to be heard. Messages do, to keep their order.
+
+        With no offset, a poll confirms nothing: after a crash, the note is served again.
+        """
+        while True:
+            await trio.sleep(ORDER_SECONDS)
+            with suppress(TelegramError):  # the next ordinary poll reports it
+                known = {it["update_id"] for it in updates}
+                updates += (it for it in await self._poll() if it["update_id"] not in known)
+            for update in updates:
+                if "callback_query" in update or _command_in(update.get("message", {})):
+                    await self._handle(update)
+
+    def _settle_in(self) -> None:
+        owner = self._desk.state.now.owner
+        self._desk.complaints.set("owner", None if owner else UNPAIRED)
+        self._link.subscribe(bool(owner))
+        if owner:
+            self._tasks.start_soon(self._offer_menu, owner)
+
+    async def _offer_menu(self, owner: int) -> None:
+        with suppress(TelegramError):  # the commands work without it
+            scope = {"type": "chat", "chat_id": owner}
+            await self._desk.bot.call("setMyCommands", commands=commands.menu(), scope=scope)
+
+    async def _handle(self, update: JsonObject) -> None:
+        desk, number = self._desk, update["update_id"]
+        if number in desk.state.now.handled:
+            return
+        match update:
+            case {"message": {"chat": {"type": "private"}, "from": {"id": int(user)}} as message}:
+                if self._pairs(message):
+                    desk.state.pair(user, number)
+                    self._settle_in()
+                    desk.say("Paired. Write or speak; /help lists the commands.")
+                elif user == desk.state.now.owner:
+                    await self._message(message, number)
+            case {"callback_query": {"from": {"id": int(user)}} as query}:
+                chat = query.get("message", {}).get("chat", {})
+                if user == desk.state.now.owner and chat.get("type", "private") == "private":
+                    await self._at_most_once(number, partial(buttons.press, desk, query))
+            case _:
+                pass
+
+    def _pairs(self, message: JsonObject) -> bool:
+        sender = message["from"]
+        name = f"@{sender['username']}" if "username" in sender else sender.get("first_name", "")
+        who = f"{name} (id {sender['id']})"
+        return bool(self._pairing and self._pairing.admits(message.get("text", ""), who))
+
+    async def _message(self, message: JsonObject, number: int) -> None:
+        desk = self._desk
+        if said := _command_in(message):
+            await self._at_most_once(number, partial(commands.run, desk, *said))
+        else:
+            message_id = f"{SURFACE}-{desk.bot.id}-{number}-{message.get('message_id')}"
+            await self._contained(partial(messages.receive, desk, message, message_id))
+            desk.state.mark_handled(number)
+
+    async def _at_most_once(self, number: int, handler: Callable[[], Awaitable[None]]) -> None:
+        """Marked first: repeated after a crash, a Stop would end a turn that it never meant."""
+        self._desk.state.mark_handled(number)
+        done = trio.Event()
+
+        async def handle() -> None:
+            await self._contained(handler)
+            done.set()
+
+        self._tasks.start_soon(handle)
+        with trio.move_on_after(ORDER_SECONDS):
+            await done.wait()
+
+    async def _contained(self, handler: Callable[[], Awaitable[None]]) -> None:
+        """An update that crashed the channel would be served again, and crash it for ever."""
+        self._desk.chat.heard_from_owner()
+        try:
+            await handler()
+        except NotRunningError:
+            raise
+        except Exception:
+            log.exception("An update could not be handled")
+            self._desk.say("That could not be handled. Cognix's log says why.")
+
+
+def _command_in(message: JsonObject) -> tuple[str, str] | None:
+    return None if messages.is_borrowed(message) else commands.parse(message.get("text", ""))

@@ -1,0 +1,82 @@
+"""`cognix chat`: at a keyboard, or line by line from a pipe."""
+
+import asyncio
+import codecs
+import sys
+import threading
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import suppress
+from itertools import chain
+from typing import IO, cast
+
+from prompt_toolkit.patch_stdout import StdoutProxy
+from prompt_toolkit.utils import is_dumb_terminal
+
+from cognix.client import Client
+from cognix.plugin import decode_text
+
+from .desk import Desk
+from .prompt import Prompt
+from .screen import Screen
+from .session import Session
+
+
+async def run_chat(client: Client) -> int:
+    """Returns the exit status."""
+    if not (sys.stdin.isatty() and sys.stdout.isatty()) or is_dumb_terminal():
+        return await _converse(client, sys.stdout, _from_pipe)
+    with StdoutProxy(sleep_between_writes=0.02, raw=True) as above_the_prompt:
+        return await _converse(client, cast(IO[str], above_the_prompt), _from_keyboard)
+
+
+async def _converse(
+    client: Client, file: IO[str], read: Callable[[Session], Awaitable[int]]
+) -> int:
+    session = Session(Desk(client, Screen(file, margin=True), in_chat=True))
+    await session.open()
+    try:
+        async with asyncio.TaskGroup() as tasks:
+            following = tasks.create_task(session.follow())
+            status = await read(session)
+            following.cancel()
+    except ExceptionGroup as group:
+        raise group.exceptions[0] from None  # the other task was merely cancelled
+    return status
+
+
+async def _from_keyboard(session: Session) -> int:
+    await Prompt(session).run()
+    if session.transcript.connected and session.transcript.now["state"] == "working":
+        session.desk.screen.hint("Cognix keeps working. Run `cognix` to see the answer.")
+    return 0
+
+
+async def _from_pipe(session: Session) -> int:
+    status = 0
+    async for line in _stdin_lines():
+        if line.strip() and not await session.submit(line, enqueue=True):
+            status = 1
+        if session.over:
+            break
+        await session.settle()
+    return status
+
+
+async def _stdin_lines() -> AsyncIterator[str]:
+    """Read by a thread that the program does not wait for, since a pipe may never close."""
+    loop = asyncio.get_running_loop()
+    chunks: asyncio.Queue[bytes] = asyncio.Queue()
+
+    def read() -> None:
+        with open(sys.stdin.fileno(), "rb", closefd=False) as stdin, suppress(RuntimeError):
+            for chunk in chain(stdin, [b""]):
+                loop.call_soon_threadsafe(chunks.put_nowait, chunk)
+
+    threading.Thread(target=read, daemon=True).start()
+    while chunk := await chunks.get():
+        if chunk.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            while more := await chunks.get():  # in UTF-16, a newline byte does not end a line
+                chunk += more
+            chunks.put_nowait(b"")
+        for line in decode_text(chunk).split("\n"):
+            yield line

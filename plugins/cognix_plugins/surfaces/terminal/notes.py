@@ -1,0 +1,75 @@
+"""The messages that are printed at once and whole: the owner's, and the service's notes."""
+
+from contextlib import suppress
+
+from cognix.plugin import JsonObject
+
+from . import cards
+from .desk import PROBLEMS, Desk, item
+from .reply import show_links
+from .screen import styled
+
+_OUTCOMES = {
+    "completed": ("✓", "green"),
+    "interrupted": ("■", "yellow"),
+    "limit": ("!", "yellow"),
+    "failed": ("✗", "red"),
+}
+
+
+def show_owners(desk: Desk, message: JsonObject) -> None:
+    surface = message["surface"]
+    labels = [
+        "edited" if message["edits"] else "",
+        f"via {surface}" if surface not in (None, "terminal") else "",
+    ]
+    label = ", ".join(filter(None, labels))
+    line = styled((message["text"], "bold"), (f"  ({label})" if label else "", "dim"))
+    desk.screen.show(line, style="bold", mark="›")
+
+
+async def show_note(desk: Desk, note: JsonObject) -> None:
+    text, in_chat = note["text"], desk.in_chat
+    hint = "/continue picks it up." if in_chat and note["can_continue"] else ""
+    match note["kind"]:
+        case "stopped":
+            mark, style = "■", "dim"
+        case "limit":
+            mark, style = "!", "yellow"
+            hint = _reset_in_owners_time(desk, note)
+        case "failed":
+            mark, style = "✗", "red"
+        case "credential":
+            mark, style = "!", "yellow"
+            hint = "/retry once you have, or /cancel." if in_chat else ""
+        case "secret":
+            mark, style = "!", "yellow"
+        case "action":
+            mark, style, hint = await _receipt(desk, note["action"])
+        case "automation":
+            mark, style, text = "↻", "bold", f"Automation: {text}"
+        case "agent_ended":
+            mark, style = "◇", "blue"
+        case "compacted":
+            mark, style = _OUTCOMES["completed"]
+        case _:
+            mark, style = _OUTCOMES.get(note["outcome"], ("•", "cyan"))
+    line = styled((text, style), (f"\n{hint}" if hint else "", "dim"))
+    desk.screen.show(line, style=style, mark=mark, group=note["id"])
+    show_links(desk.screen, note, desk.prefix, group=note["id"])
+
+
+async def _receipt(desk: Desk, action_id: str) -> tuple[str, str, str]:
+    with suppress(*PROBLEMS):
+        action = await desk.get(item("actions", action_id))
+        if action["state"] in ("applied", "undone"):
+            return "✓", "green", cards.undo_hint(desk, action)
+        if action["state"] in ("failed", "unknown"):
+            return "✗", "red", ""
+    return "•", "yellow", ""
+
+
+def _reset_in_owners_time(desk: Desk, note: JsonObject) -> str:
+    """Empty if the note has it already."""
+    here = desk.time(note["resets_at"]) if note["resets_at"] else ""
+    return "" if here[-len("HH:MM") :] in note["text"] else f"It resets at {here}, your time."

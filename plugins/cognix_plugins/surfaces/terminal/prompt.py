@@ -1,0 +1,179 @@
+"""The chat's live rows: a status line and the text being typed. All above them is scrollback."""
+
+import asyncio
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from prompt_toolkit import PromptSession
+from prompt_toolkit.buffer import Buffer
+from prompt_toolkit.document import Document
+from prompt_toolkit.filters import Condition, has_focus
+from prompt_toolkit.formatted_text import StyleAndTextTuples
+from prompt_toolkit.history import FileHistory
+from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
+
+from cognix.plugin import redact
+
+from . import status
+from .completion import Commands
+from .desk import PROBLEMS
+from .screen import clean
+from .session import COMMAND, Session
+
+_PRESENCE_SECONDS = 30
+
+
+class _History(FileHistory):
+    """Private to the owner, and with no secret in it."""
+
+    def __init__(self, path: Path) -> None:
+        path.touch(mode=0o600)
+        super().__init__(path)
+
+    def store_string(self, string: str) -> None:
+        super().store_string(redact(string))
+
+
+class Prompt:
+    """Stays open while lines are carried out, so the owner can always type, and always stop."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._desk = session.desk
+        self._transcript = session.transcript
+        self._lines: asyncio.Queue[tuple[str, frozenset[str]]] = asyncio.Queue()
+        self._seen: frozenset[str] | None = None
+        self._stopping: str | None = None
+        self._leaving = False
+        self._present_at = 0.0
+        self._input: PromptSession[None] = PromptSession(
+            self._rows,
+            multiline=True,
+            prompt_continuation="  ",
+            history=_History(self._desk.client.data_dir / "terminal-history"),
+            completer=Commands(self._transcript, lambda: self._seen or frozenset()),
+            complete_while_typing=Condition(lambda: self._buffer.text.startswith("/")),
+            key_bindings=self._keys(),
+            erase_when_done=True,
+        )
+        self._buffer: Buffer = self._input.default_buffer
+        self._buffer.on_text_changed += self._note_cards_on_screen
+        self._app = self._input.app
+        # Esc also begins Alt-Enter and the arrow keys, so it is known only after a short silence.
+        self._app.ttimeoutlen, self._app.timeoutlen = 0.05, 0.2
+        self._app.key_processor.before_key_press += self._show_presence
+        session.on_change = self._app.invalidate
+        session.on_offer = self._offer
+
+    async def run(self) -> None:
+        """Until the owner leaves."""
+        async with asyncio.TaskGroup() as tasks:
+            helpers = [tasks.create_task(self._work()), tasks.create_task(self._tick())]
+            with suppress(EOFError):  # the terminal was closed
+                await self._input.prompt_async()
+            for task in helpers:
+                task.cancel()
+
+    async def _work(self) -> None:
+        while not self._session.over:
+            line, self._desk.seen = await self._lines.get()
+            is_command = COMMAND.match(line)
+            if is_command and line != "/quit":
+                self._desk.screen.show(redact(line), style="dim", mark="›")
+            if not await self._session.submit(line) and not is_command:
+                self._offer(line)
+        self._close()
+
+    def _offer(self, line: str) -> None:
+        self._buffer.document = Document("\n".join(filter(None, [line, self._buffer.text])))
+
+    def _show_presence(self, _: object) -> None:
+        # The wall clock, because a monotonic one stands still while the machine sleeps.
+        if abs(time.time() - self._present_at) >= _PRESENCE_SECONDS and self._transcript.connected:
+            self._present_at = time.time()
+            self._app.create_background_task(self._session.show_presence())
+
+    def _close(self) -> None:
+        if self._app.is_running and not self._app.is_done:
+            self._app.exit()
+
+    async def _tick(self) -> None:
+        while True:
+            await asyncio.sleep(status.TICK_SECONDS)
+            if self._transcript.now["state"] == "working":
+                self._app.invalidate()
+
+    def _note_cards_on_screen(self, buffer: Buffer) -> None:
+        """A card that appears while /confirm is being typed is not the one that it is for."""
+        if not buffer.text:
+            self._seen = None
+        elif self._seen is None:
+            self._seen = frozenset(self._desk.shown)
+
+    def _keys(self) -> KeyBindings:
+        keys = KeyBindings()
+        typing = has_focus("DEFAULT_BUFFER")
+
+        @keys.add("enter", filter=typing)
+        def send(event: KeyPressEvent) -> None:
+            if self._buffer.document.text_before_cursor.endswith("\\"):
+                self._buffer.delete_before_cursor()
+                self._buffer.newline(copy_margin=False)
+            elif self._buffer.text.strip():
+                # A byte that is not UTF-8 arrives as a lone surrogate, which cannot be sent.
+                self._buffer.text = self._buffer.text.encode(errors="replace").decode()
+                self._lines.put_nowait((self._buffer.text, self._seen or frozenset()))
+                self._seen = None
+                self._buffer.reset(append_to_history=True)
+
+        @keys.add("escape", "enter", filter=typing)
+        @keys.add("c-j", filter=typing)
+        def add_line(event: KeyPressEvent) -> None:
+            self._buffer.newline(copy_margin=False)
+
+        @keys.add("escape", filter=typing)
+        def escape(event: KeyPressEvent) -> None:
+            if self._buffer.complete_state:
+                self._buffer.cancel_completion()
+            else:
+                self._stop()
+
+        @keys.add("c-c", filter=typing)
+        @keys.add("<sigint>")
+        def interrupt(event: KeyPressEvent) -> None:
+            if self._buffer.text:
+                self._seen = None
+                self._buffer.reset()
+            elif self._transcript.now["turn"]:
+                self._stop()
+            else:
+                self._desk.screen.hint("Ctrl-D leaves.", group="leave")
+
+        @keys.add("c-d", filter=typing & Condition(lambda: not self._buffer.text))
+        def leave(event: KeyPressEvent) -> None:
+            if self._leaving:  # a second press does not wait for the lines before it
+                self._close()
+            self._leaving = True
+            self._lines.put_nowait(("/quit", frozenset()))
+
+        return keys
+
+    def _stop(self) -> None:
+        async def stop(turn: str) -> None:
+            try:
+                await self._session.stop(turn)
+            except PROBLEMS as problem:
+                self._stopping = None
+                self._desk.screen.warn(str(problem))
+
+        if (turn := self._transcript.now["turn"]) and self._transcript.connected:
+            self._stopping = turn
+            self._app.create_background_task(stop(turn))
+
+    def _rows(self) -> StyleAndTextTuples:
+        rows = status.rows(
+            self._transcript, stopping=self._stopping == self._transcript.now["turn"]
+        )
+        above: StyleAndTextTuples = [(style, f"{clean(text)}\n") for style, text in rows]
+        return [("", "\n"), *above, ("bold ansicyan", "› ")]

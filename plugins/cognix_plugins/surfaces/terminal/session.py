@@ -1,0 +1,223 @@
+"""A chat without its keyboard: lines in, the thread out."""
+
+import asyncio
+import re
+import secrets
+from collections.abc import Awaitable, Callable
+from contextlib import aclosing, suppress
+
+from cognix.client import ApiError, Event
+from cognix.plugin import JsonObject
+
+from .desk import PROBLEMS, Desk, Mistake, item, split_word, start_service, unknown
+from .notices import explain_route
+from .records import own_message
+from .reply import own_screen
+from .screen import one_line, styled
+from .settings import brain_title
+from .transcript import Transcript
+from .usage import USAGE
+from .verbs import VERBS
+from .watches import reminder
+
+COMMAND = re.compile(r"/[\w?-]*(\s|$)")
+"""A line that starts with a path, such as /etc/hosts, is a message."""
+
+_RECENT_MESSAGES = 6
+_BUSY = ("busy", "waiting_approval", "waiting_credential")
+_ALIASES = {
+    "": "help",
+    "?": "help",
+    "exit": "quit",
+    "watches": "watch",
+    "agent": "agents",
+    "compact": "summarize",
+}
+_KEYS = (
+    "Enter sends · Alt-Enter, Ctrl-J or \\ then Enter adds a line · Up and Ctrl-R recall\n"
+    "Esc stops · Ctrl-C clears the line, or stops · Ctrl-D leaves"
+)
+
+
+class Session:
+    def __init__(self, desk: Desk) -> None:
+        self.desk = desk
+        self.transcript = Transcript(desk)
+        self.over = False
+        self.on_change: Callable[[], None] = lambda: None
+        self.on_offer: Callable[[str], None] = desk.screen.show
+        """Gets a line for the owner to change and send."""
+        self._changed = asyncio.Event()
+        self._own_messages: set[str] = set()
+        self._own_turns: set[str] = set()
+        self._unsent: dict[str, str] = {}
+        self._refused_as_busy = ""
+        self._commands: dict[str, Callable[[str], Awaitable[None]]] = {
+            "stop": lambda _: self.stop(self.transcript.now["turn"]),
+            "continue": lambda _: self._send("Continue."),
+            "queue": self._queue,
+            "unqueue": self._unqueue,
+            "edit": self._edit,
+            "remind": self._remind,
+            "explain": self._explain,
+            "retry": lambda _: self._end_sign_in("retry"),
+            "cancel": lambda _: self._end_sign_in("cancel"),
+            "help": self._help,
+            "quit": self._quit,
+        }
+
+    async def open(self) -> None:
+        with suppress(ApiError):
+            await self.desk.client.request("POST", "/warm")
+        state = await self.desk.read_status()
+        if not self.desk.interactive:
+            await self.transcript.load(limit=1, quietly=True)
+            return
+        about = f" · {brain_title(state)} · {state['host']['title']} · /help"
+        self.desk.screen.show(styled(("Cognix", "bold"), (about, "dim")), mark="◆", style="cyan")
+        await self.transcript.load(limit=_RECENT_MESSAGES)
+        for warning in state["health"]["warnings"]:
+            self.desk.screen.warn(warning)
+        await self.show_presence()
+
+    async def show_presence(self) -> None:
+        """Tell the service that the owner is here, which brings the digest of what they missed."""
+        with suppress(*PROBLEMS):
+            await self.desk.client.request("POST", "/presence")
+
+    async def follow(self) -> None:
+        """Print the thread's events, for ever."""
+        async with aclosing(self.desk.client.events(self.transcript.cursor)) as events:
+            async for event in events:
+                try:
+                    await self.transcript.apply(event)
+                    await self._open_requested_screen(event)
+                except PROBLEMS as problem:
+                    self.desk.screen.warn(str(problem))
+                self._changed.set()
+                self.on_change()
+
+    async def submit(self, line: str, *, enqueue: bool = False) -> bool:
+        """Carry out a line. False if it came to nothing, and the owner should have it back."""
+        try:
+            if COMMAND.match(line):
+                await self._run(*split_word(line))
+            else:
+                await start_service()
+                await self._send(line.strip(), enqueue=enqueue or line == self._refused_as_busy)
+        except PROBLEMS as problem:
+            self.desk.screen.warn(str(problem), group="refusal")
+            busy = isinstance(problem, ApiError) and problem.code in _BUSY
+            self._refused_as_busy = line if busy and not COMMAND.match(line) else ""
+            if self._refused_as_busy:
+                self.desk.screen.hint("Press Enter again to queue it.", group="refusal")
+            return False
+        self._refused_as_busy = ""
+        return True
+
+    async def settle(self) -> None:
+        """Wait until the thread is idle or needs the owner, and all of that is printed."""
+        while True:
+            self._changed.clear()
+            thread = await self.desk.get("/thread", limit=1)
+            next_up = thread["state"] == "idle" and thread["queue"] and not thread["held_until"]
+            at_rest = thread["state"] != "working" and not next_up
+            if at_rest and self.transcript.cursor >= thread["cursor"]:
+                return
+            await self._changed.wait()
+
+    async def stop(self, turn: str | None) -> None:
+        if turn is None:
+            raise Mistake("Nothing is running.")
+        await self.desk.client.request("POST", "/stop", json={"turn": turn})
+
+    async def _run(self, command: str, words: str) -> None:
+        name = _ALIASES.get(command[1:], command[1:].lower())
+        if name not in USAGE:
+            mistake = unknown("command", command, [f"/{each}" for each in USAGE], "/help")
+            raise Mistake(f"{mistake}\nTo send it as a message, put a space before it.")
+        if words and not USAGE[name][0]:
+            raise self.desk.misuse(name)
+        if name not in ("help", "quit"):
+            await start_service()
+        if name in VERBS:
+            await VERBS[name](self.desk, words)
+        else:
+            await self._commands[name](words)
+
+    async def _send(self, text: str, *, enqueue: bool = False, **fields: str) -> None:
+        # Sent again after a lost answer, a text keeps its id, so the thread holds it once.
+        message_id = self._unsent.setdefault(text, f"m_{secrets.token_hex(6)}")
+        self._own_messages.add(message_id)
+        body = {"id": message_id, "text": text, "enqueue": enqueue, **fields}
+        sent = await self.desk.client.request("POST", "/messages", json=body)
+        del self._unsent[text]
+        self._tell_if_queued(sent)
+
+    def _tell_if_queued(self, sent: JsonObject) -> None:
+        if sent["queued"]:
+            self.desk.screen.hint("Queued. /unqueue takes it back.")
+
+    async def _open_requested_screen(self, event: Event) -> None:
+        """Open the screen that the owner asked for here in words, as in "open settings"."""
+        if event.name not in ("message.added", "message.finished"):
+            return
+        message = event.data
+        if message["id"] in self._own_messages:
+            self._own_turns.add(message["turn"])
+        elif message["turn"] in self._own_turns and message["outcome"]:
+            self._own_turns.remove(message["turn"])
+            screens = [own_screen(link) for link in message["links"]]
+            if message["brain"] is None and len(screens) == 1 and screens[0]:
+                await VERBS[screens[0]](self.desk, "")
+
+    async def _queue(self, words: str) -> None:
+        if words:
+            await self._send(words, enqueue=True)
+            return
+        entries = (await self.desk.get("/thread", limit=1))["queue"]
+        self.desk.screen.table(
+            ((str(number), one_line(entry["text"])) for number, entry in enumerate(entries, 1)),
+            empty="The queue is empty.",
+        )
+
+    async def _unqueue(self, words: str) -> None:
+        entries = (await self.desk.get("/thread", limit=1))["queue"]
+        if not entries:
+            raise Mistake("The queue is empty.")
+        numbered = {str(number): entry for number, entry in enumerate(entries, 1)}
+        if (entry := numbered.get(words) if words else entries[-1]) is None:
+            raise Mistake(f"The queue has no entry {words}. /queue lists them.")
+        await self.desk.client.request("DELETE", item("queue", entry["id"]))
+        self.desk.screen.show(f"Taken out of the queue: {entry['text']}")
+
+    async def _edit(self, words: str) -> None:
+        message_id, text = split_word(words)
+        message = await own_message(self.desk, message_id or "last")
+        if text:
+            await self._send(text, enqueue=True, edits=message["id"])
+        else:
+            self.on_offer(f"/edit {message['id']} {message['text']}")
+
+    async def _remind(self, words: str) -> None:
+        if not words:
+            raise self.desk.misuse("remind")
+        await self._send(reminder(words), enqueue=True)
+
+    async def _explain(self, words: str) -> None:
+        route = await explain_route(self.desk, words)
+        self._tell_if_queued(await self.desk.client.request("POST", route))
+
+    async def _end_sign_in(self, how: str) -> None:
+        if (await self.desk.get("/thread", limit=1))["state"] != "waiting_credential":
+            raise Mistake("Nothing is waiting for a sign-in.")
+        await self.desk.client.request("POST", f"/credential/{how}")
+
+    async def _help(self, words: str) -> None:
+        self.desk.screen.table(
+            (f"/{name} {arguments}", summary) for name, (arguments, summary) in USAGE.items()
+        )
+        self.desk.screen.hint(_KEYS)
+
+    async def _quit(self, words: str) -> None:
+        self.over = True
