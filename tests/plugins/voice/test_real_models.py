@@ -55,7 +55,7 @@ def wav(pcm, *, rate=16_000, channels=1):
 
 def engines(service):
     children = psutil.Process(service.pid).children()
-    return [child for child in children if is_alive(child) and "_engine" in child.cmdline()[-1]]
+    return [child for child in children if is_alive(child) and ".engine" in child.cmdline()[-1]]
 
 
 def is_alive(process):
