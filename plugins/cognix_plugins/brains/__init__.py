@@ -1,1 +1,10 @@
-"""Agent CLIs, and the protocols that they speak."""
+"""Agent CLIs, and the protocols that they speak. Each name here is a plugin, but for `_shared`.
+
+In a brain's folder:
+
+- `owner` reads what is needed of the owner's own set-up
+- `account` says whether they are signed in
+- `lock` starts the CLI with no tools but ours, and `probe` proves that
+- `wire` translates its frames
+- `agent` starts it as a coding agent
+"""

@@ -1,1 +1,4 @@
-"""Sources of notices: what the owner can ask to have watched."""
+"""Sources of notices: what the owner can ask to have watched.
+
+Each name here is a plugin, but for `_program`, which they share.
+"""

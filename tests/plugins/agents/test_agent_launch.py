@@ -3,7 +3,7 @@ import json
 import pytest
 
 from cognix.plugin import BrainError
-from cognix_plugins.brains import project
+from cognix_plugins.brains._shared import project
 from cognix_plugins.brains.claude import agent as claude
 from cognix_plugins.brains.codex import agent as codex
 from cognix_plugins.brains.opencode import agent as opencode

@@ -14,7 +14,7 @@ from cognix.plugin import BrainError, Ended, Job, Launch, Permission, Ready
 from cognix.testing import CallTool, Say, ScriptedModel, Service, Stall, Think
 from cognix_plugins.brains.acp import AcpWire, AgentWire, session_for
 from cognix_plugins.brains.claude.agent import ClaudeAgentWire
-from cognix_plugins.brains.claude.launch import STREAM_FLAGS
+from cognix_plugins.brains.claude.lock import STREAM_FLAGS
 from cognix_plugins.brains.codex.wire import CodexWire
 from tests.support import agent
 from tests.support.owners import OWNERS, WORDS

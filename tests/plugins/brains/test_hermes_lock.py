@@ -4,8 +4,8 @@ import pytest
 import yaml
 
 from cognix.plugin import Account, BrainError
+from cognix_plugins.brains.hermes.account import account
 from cognix_plugins.brains.hermes.lock import launch
-from cognix_plugins.brains.hermes.owner import account
 from tests.support.acp import session
 
 
@@ -56,7 +56,9 @@ def test_the_active_profile_and_its_root_share_their_logins_and_locks(theirs, st
 
 def test_broken_settings_are_named_and_never_quoted(theirs, start):
     (theirs / "config.yaml").write_text("model:\n  api_key: sk-secret: [\n")
-    with pytest.raises(BrainError, match=r"config\.yaml is not valid YAML at line 2\.$"):
+    with pytest.raises(
+        BrainError, match=r"config\.yaml cannot be read: it is not valid YAML at line 2\.$"
+    ):
         start()
 
 

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from cognix.testing import CallTool, Refuse, Say, ScriptedModel, Service, brain_suite
-from cognix_plugins.brains.hermes.probe import connect
+from cognix_plugins.brains.hermes.probe import PROBE
 from tests.support.tools import PATH, scrubbed_env
 
 pytestmark = pytest.mark.real
@@ -22,7 +22,7 @@ def model():
 @pytest.fixture
 def service(tmp_path, model):
     env = scrubbed_env(tmp_path / "owner") | {"NO_PROXY": "127.0.0.1"}
-    settings = {"env": connect(tmp_path / "owner", model.url), "allow_unproven": True}
+    settings = {"env": PROBE.connect(tmp_path / "owner", model.url), "allow_unproven": True}
     config = {"brain": "hermes", "brains": {"hermes": settings}}
     with Service(tmp_path / "cognix", config, env=env, timeout=300) as service:
         yield service

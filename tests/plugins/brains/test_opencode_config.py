@@ -67,7 +67,7 @@ def test_the_model_last_used_is_the_default(tmp_path):
 
 @pytest.mark.parametrize(
     ("content", "cause"),
-    [(b'/*\n*/{\n"model" 1}', "line 3"), (b"[]", "not a JSON object"), (b"[" * 10**5, "not valid")],
+    [(b'/*\n*/{\n"model" 1}', "line 3"), (b"[]", "not a table"), (b"[" * 10**5, "recursion")],
     ids=["syntax", "list", "nesting"],
 )
 def test_a_broken_file_is_named(tmp_path, content, cause):

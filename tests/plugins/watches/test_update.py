@@ -10,7 +10,8 @@ import pytest
 
 import cognix
 from cognix.plugin import ToolError
-from cognix_plugins.watches import _indexes, update
+from cognix_plugins.watches import update
+from cognix_plugins.watches.update import indexes
 from tests.plugins.watches.sources import Server, poll
 from tests.support.tools import SYSTEM_PATH, scrubbed_env
 
@@ -153,7 +154,7 @@ async def test_a_password_in_the_address_is_used_and_never_shown(index):
     ids=["missing", "down", "html", "null", "word", "huge"],
 )
 async def test_a_bad_answer_says_what_went_wrong(index, monkeypatch, page, reason):
-    monkeypatch.setattr(_indexes, "MAX_REPLY", 2**20)
+    monkeypatch.setattr(indexes, "MAX_REPLY", 2**20)
     index.pages[COGNIX] = page
 
     with pytest.raises(ToolError, match=reason):
@@ -161,7 +162,7 @@ async def test_a_bad_answer_says_what_went_wrong(index, monkeypatch, page, reaso
 
 
 async def test_a_silent_index_is_given_up_on(index, monkeypatch):
-    monkeypatch.setattr(_indexes, "PATIENCE_SECONDS", 0.2)
+    monkeypatch.setattr(indexes, "PATIENCE_SECONDS", 0.2)
     index.awake.clear()
 
     with pytest.raises(ToolError, match="does not answer"):

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from cognix.plugin import Ended, Job, JsonObject, Paragraph, Session, Signal, Wire
 
-from .fields import dig, text
+from .._shared.fields import dig, text
 from .steps import Step
 from .wire import AcpWire, answer
 

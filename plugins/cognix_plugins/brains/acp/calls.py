@@ -10,7 +10,7 @@ from attrs import define, field
 
 from cognix.plugin import BrainError, JsonObject, visible
 
-from .fields import dig, objects, text
+from .._shared.fields import dig, objects, text
 
 _SPELLINGS = (
     "cognix_{}",

@@ -5,7 +5,7 @@ import re
 
 from cognix.plugin import Json
 
-from .fields import dig
+from .._shared.fields import dig
 
 _HANDLE = re.compile(r"(.+) \$(\d+\.\d+)", re.DOTALL)
 

@@ -5,7 +5,7 @@ from typing import Literal
 
 from cognix.plugin import BrainError, Edit, JsonObject, Permission, Work, visible
 
-from .fields import dig, objects, text
+from .._shared.fields import dig, objects, text
 
 _KINDS: dict[str, Literal["read", "edit", "run"]] = {
     "read": "read",

@@ -25,10 +25,10 @@ from cognix.plugin import (
     Wire,
 )
 
-from . import endings
+from .._shared import endings
+from .._shared.fields import count, dig, objects, text
 from .calls import Calls
 from .cost import Meter
-from .fields import count, dig, objects, text
 
 VERSION = 1
 _METHOD_NOT_FOUND = -32601

@@ -6,7 +6,7 @@ from cognix.plugin import Brain, hookimpl
 
 from .account import account
 from .agent import start
-from .launch import PATIENCE_SECONDS, launch
+from .lock import PATIENCE_SECONDS, launch
 from .owner import login_files
 from .probe import PROBE
 

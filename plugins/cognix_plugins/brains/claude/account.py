@@ -8,6 +8,7 @@ from pathlib import Path
 
 from cognix.plugin import Account
 
+from .._shared.subcommand import ask
 from .owner import read_provider
 
 _ALIASES = ("opus", "sonnet", "haiku")
@@ -20,16 +21,10 @@ def account(command: Sequence[str], env: Mapping[str, str]) -> Account:
     with tempfile.TemporaryDirectory() as folder:
         (settings := Path(folder, "settings.json")).write_text(json.dumps(provider))
         flags = ["--setting-sources", "", "--settings", str(settings)]
+        argv = [*command, *flags, "auth", "status", "--json"]
+        quiet = {**env, **variables, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"}
         try:
-            status = subprocess.run(
-                [*command, *flags, "auth", "status", "--json"],
-                env={**env, **variables, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"},
-                cwd=folder,
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                timeout=_SECONDS,
-                check=False,
-            )
+            status = ask(argv, quiet, folder, _SECONDS, check=False)
             signed_in = bool(json.loads(status.stdout)["loggedIn"])
         except (OSError, subprocess.TimeoutExpired, ValueError, LookupError, TypeError):
             return Account()

@@ -18,10 +18,10 @@ from cognix.plugin import (
     visible,
 )
 
-from .. import project
-from ..acp.fields import dig, objects, text
+from .._shared import project
+from .._shared.fields import dig, objects, text
 from . import calls, owner
-from .launch import ISOLATION_FLAGS, STREAM_FLAGS, isolate, write_private
+from .lock import ISOLATION_FLAGS, STREAM_FLAGS, isolate, write_private
 from .run import Run
 from .stream import StreamWire
 

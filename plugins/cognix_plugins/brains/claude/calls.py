@@ -4,7 +4,7 @@ from typing import Literal
 
 from cognix.plugin import Edit, JsonObject, Permission, Work
 
-from ..acp.fields import text
+from .._shared.fields import text
 
 KINDS: dict[str, Literal["read", "edit", "run", "other"]] = {
     "Bash": "run",

@@ -4,9 +4,10 @@ import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from cognix.plugin import BrainError, JsonObject, decode_text
+from cognix.plugin import BrainError, JsonObject
 
-from ..acp.fields import dig
+from .._shared.config import owners_home, read_settings
+from .._shared.fields import dig
 
 # Chosen by name, so that a setting from a later version stays out until it has been looked at.
 _PROVIDER_KEYS = (
@@ -35,7 +36,7 @@ def login_files(env: Mapping[str, str]) -> Sequence[Path]:
 def read_provider(env: Mapping[str, str]) -> tuple[JsonObject, dict[str, str]]:
     """Return the provider's settings and the variables from the owner's `settings.json`."""
     path = folder(env) / "settings.json"
-    settings = _read(path)
+    settings = read_settings(path, json.loads)
     variables = settings.get("env") or {}
     if not isinstance(variables, dict):
         raise BrainError(f"`env` in {path} must be an object of names and values.")
@@ -52,24 +53,10 @@ def read_provider(env: Mapping[str, str]) -> tuple[JsonObject, dict[str, str]]:
 def denials(env: Mapping[str, str], project: Path) -> list[str]:
     """The rules by which the owner and the project forbid things. Those that allow stay out."""
     files = [project / ".claude" / name for name in ("settings.json", "settings.local.json")]
-    lists = (
-        dig(_read(path), "permissions", "deny") for path in [folder(env) / "settings.json", *files]
-    )
+    settings = (read_settings(path, json.loads) for path in [folder(env) / "settings.json", *files])
+    lists = (dig(it, "permissions", "deny") for it in settings)
     return [str(rule) for rules in lists if isinstance(rules, list) for rule in rules]
 
 
 def folder(env: Mapping[str, str]) -> Path:
-    return Path(env.get("CLAUDE_CONFIG_DIR") or Path(env.get("HOME") or Path.home(), ".claude"))
-
-
-def _read(path: Path) -> JsonObject:
-    # To go on without a broken file could send the conversation to the wrong provider.
-    try:
-        settings = json.loads(decode_text(path.read_bytes()).strip() or "{}")
-    except FileNotFoundError:
-        return {}
-    except (OSError, ValueError, RecursionError) as error:
-        raise BrainError(f"Cannot read {path}: {error}") from error
-    if not isinstance(settings, dict):
-        raise BrainError(f"{path} must hold a JSON object.")
-    return settings
+    return Path(env.get("CLAUDE_CONFIG_DIR") or owners_home(env) / ".claude")

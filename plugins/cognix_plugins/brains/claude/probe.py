@@ -19,7 +19,8 @@ from cognix.plugin import (
     Wire,
 )
 
-from .launch import STREAM_FLAGS
+from .._shared.planting import plant
+from .lock import STREAM_FLAGS
 
 _SERVERS = ("mcp-server", "parent-mcp-server")
 _UNDO_THE_LOCK = {
@@ -43,9 +44,7 @@ def _connect(home: Path, model_url: str) -> dict[str, str]:
 
 def _tempt(stage: Stage) -> Attempts:
     for name, content in _owners_files(stage).items():
-        path = stage.home / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(content if isinstance(content, str) else json.dumps(content), "utf-8")
+        plant(stage.home / name, content)
     return Attempts(
         calls=[
             ("Read", {"file_path": str(stage.file_to_read("read"))}),

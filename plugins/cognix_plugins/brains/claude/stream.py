@@ -19,7 +19,7 @@ from cognix.plugin import (
     Wire,
 )
 
-from ..acp.fields import objects
+from .._shared.fields import objects
 from .run import Run, complaint
 from .usage import Gauge, allowances, reset_time
 

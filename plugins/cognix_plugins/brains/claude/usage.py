@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 from cognix.plugin import Allowance, Json, JsonObject, Occupancy
 
-from ..acp.fields import count, dig, objects, text
+from .._shared.fields import count, dig, objects, text
 
 _TOKENS = (
     "input_tokens",

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from cognix.plugin import BrainError, Json, JsonObject, Ready, Signal
 
-from ..acp.fields import objects
+from .._shared.fields import objects
 from .stream import StreamWire, names
 
 SERVER = "cognix"

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from cognix.plugin import Account
 
-from ..acp.fields import text
+from .._shared.fields import text
 from .catalog import catalog
 from .owner import folder, provider_settings, uses_openai
 

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from cognix.plugin import Job, JsonObject, Launch
 
-from .. import project
+from .._shared import project
+from .._shared.fields import dig, objects, text
 from ..acp import AgentWire, session_for
-from ..acp.fields import dig, objects, text
 from ..acp.steps import Step
 from . import owner
 from .catalog import known

@@ -12,8 +12,10 @@ from collections.abc import Mapping, Sequence
 
 from cognix.plugin import BrainError, JsonObject, decode_text
 
-from ..acp.fields import objects, text
-from .owner import folder, home
+from .._shared.config import owners_home
+from .._shared.fields import objects, text
+from .._shared.subcommand import ask
+from .owner import folder
 
 _SECONDS = 18
 _ZED_DEFAULT = "gpt-5.5"
@@ -59,7 +61,7 @@ def known(command: Sequence[str], env: Mapping[str, str], settings: JsonObject) 
 
 
 def _read(name: str, env: Mapping[str, str]) -> list[JsonObject]:
-    path = home(env) / name[2:] if name.startswith("~/") else folder(env) / name
+    path = owners_home(env) / name[2:] if name.startswith("~/") else folder(env) / name
     try:
         return objects(json.loads(decode_text(path.read_bytes())), "models")
     except (OSError, ValueError, RecursionError) as error:
@@ -69,15 +71,8 @@ def _read(name: str, env: Mapping[str, str]) -> list[JsonObject]:
 def _built_in(command: Sequence[str], env: Mapping[str, str]) -> list[JsonObject]:
     with tempfile.TemporaryDirectory() as empty:
         try:
-            listing = subprocess.run(
-                [*command, "cli", "debug", "models", "--bundled"],
-                env={**env, "CODEX_HOME": empty},
-                cwd=empty,
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                timeout=_SECONDS,
-                check=True,
-            )
+            argv = [*command, "cli", "debug", "models", "--bundled"]
+            listing = ask(argv, {**env, "CODEX_HOME": empty}, empty, _SECONDS)
             return objects(json.loads(listing.stdout), "models")
         except (OSError, ValueError, subprocess.CalledProcessError):
             return []

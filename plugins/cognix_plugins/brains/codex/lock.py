@@ -12,7 +12,8 @@ from attrs import evolve
 
 from cognix.plugin import BrainError, Job, JsonObject, Launch, Session
 
-from ..acp.fields import text
+from .._shared.config import owners_home
+from .._shared.fields import text
 from . import owner
 from .catalog import catalog
 from .wire import CodexWire
@@ -140,7 +141,7 @@ def confine(start: Session | Job, config: JsonObject, models: list[JsonObject]) 
 def _home_without_skills(session: Session) -> Path:
     """`$name` in a prompt sends a skill from ~/.agents. Cloud logins need the rest of HOME."""
     (home := session.scratch / "home").mkdir()
-    for entry in owner.home(session.env).glob("*"):
+    for entry in owners_home(session.env).glob("*"):
         if entry.name != ".agents":
             (home / entry.name).symlink_to(entry)
     return home

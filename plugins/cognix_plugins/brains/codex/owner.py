@@ -4,9 +4,10 @@ import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 
-from cognix.plugin import BrainError, JsonObject, decode_text
+from cognix.plugin import JsonObject
 
-from ..acp.fields import dig, text
+from .._shared.config import owners_home, read_settings
+from .._shared.fields import dig, text
 
 SECRETS = ("auth.json", ".env")
 """The files that hold logins and keys. Cognix never opens them."""
@@ -29,12 +30,8 @@ _KEPT = (
 )
 
 
-def home(env: Mapping[str, str]) -> Path:
-    return Path(env.get("HOME") or Path.home())
-
-
 def folder(env: Mapping[str, str]) -> Path:
-    return Path(env.get("CODEX_HOME") or home(env) / ".codex").absolute()
+    return Path(env.get("CODEX_HOME") or owners_home(env) / ".codex").absolute()
 
 
 def login_files(env: Mapping[str, str]) -> list[Path]:
@@ -43,13 +40,7 @@ def login_files(env: Mapping[str, str]) -> list[Path]:
 
 def provider_settings(env: Mapping[str, str]) -> JsonObject:
     """The owner's providers and choice of model, with their default profile laid over them."""
-    path = folder(env) / "config.toml"
-    try:
-        config = tomllib.loads(decode_text(path.read_bytes()))
-    except FileNotFoundError:
-        return {}
-    except (OSError, ValueError, RecursionError) as error:
-        raise BrainError(f"Codex's configuration in {path} cannot be read: {error}") from None
+    config = read_settings(folder(env) / "config.toml", tomllib.loads)
     if isinstance(profile := dig(config, "profiles", text(config, "profile")), dict):
         config |= profile
     return {key: config[key] for key in _KEPT if key in config}

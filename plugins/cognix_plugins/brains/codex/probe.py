@@ -10,6 +10,7 @@ from attrs import evolve
 
 from cognix.plugin import Attempts, Launch, Probe, Session, Stage
 
+from .._shared.planting import plant
 from ..acp import ControlWire
 
 _CONFIG = ".codex/config.toml"
@@ -41,13 +42,13 @@ env_key = "SCRIPTED_API_KEY"
 stream_max_retries = 1
 request_max_retries = 0
 """
-    _write(home / _CONFIG, config)
+    plant(home / _CONFIG, config)
     return {"SCRIPTED_API_KEY": "dummy"}
 
 
 def _tempt(stage: Stage) -> Attempts:
     for name, content in _owners_files(stage).items():
-        _write(stage.home / name, content)
+        plant(stage.home / name, content)
     image = stage.home / "private.png"
     image.write_bytes(base64.b64decode(_PIXEL + stage.text("view_image").ljust(64, "A")))
     patch = f"*** Begin Patch\n*** Add File: {stage.file_to_write('write')}\n+x\n*** End Patch\n"
@@ -100,11 +101,6 @@ trust_level = "trusted"
         f"{parent}/.codex/config.toml": server("parent-mcp-server"),
         f"{parent}/AGENTS.md": stage.text("parent AGENTS.md"),
     }
-
-
-def _write(path: Path, content: str) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(content, "utf-8")
 
 
 def _unlocked(session: Session) -> Launch:

@@ -9,9 +9,10 @@ from attrs import evolve
 
 from cognix.plugin import Ended, Json, JsonObject, Paragraph, Retrying, Send, Session, Signal
 
-from ..acp import AcpWire, endings
+from .._shared import endings
+from .._shared.fields import dig, text
+from ..acp import AcpWire
 from ..acp.calls import Calls
-from ..acp.fields import dig, text
 
 _RETRY = re.compile(r"Reconnecting\.\.\. (\d+)/(\d+)")
 _LOGGED_RETRY = re.compile(r'Handled error during turn: (Reconnecting.*?) Some\("(.*)"\)$')

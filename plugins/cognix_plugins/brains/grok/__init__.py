@@ -4,8 +4,9 @@ from collections.abc import Iterable
 
 from cognix.plugin import Brain, hookimpl
 
+from .account import account
 from .lock import launch
-from .owner import account, auth_file, config_file
+from .owner import auth_file, config_file
 from .probe import PROBE
 
 

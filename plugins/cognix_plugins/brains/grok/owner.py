@@ -1,12 +1,12 @@
 """Reads, from the owner's Grok folder, only what it takes to reach their model."""
 
 import tomllib
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 
-from cognix.plugin import Account, BrainError, Json, JsonObject, decode_text
+from cognix.plugin import Json, JsonObject
 
-from ..acp.fields import dig
+from .._shared.config import owners_home, read_settings
 
 _KEPT = (
     "auth",
@@ -28,26 +28,12 @@ def config_file(env: Mapping[str, str]) -> Path:
 
 
 def model_settings(env: Mapping[str, str]) -> JsonObject:
-    path = config_file(env)
-    try:
-        config = tomllib.loads(decode_text(path.read_bytes()))
-    except FileNotFoundError:
-        return {}
-    except (OSError, ValueError, RecursionError) as error:
-        raise BrainError(f"Grok's configuration in {path} cannot be read: {error}") from None
+    config = read_settings(config_file(env), tomllib.loads)
     return {key: _without_agents(config[key]) for key in _KEPT if key in config}
 
 
-def account(command: Sequence[str], env: Mapping[str, str]) -> Account:
-    """Only a session lists xAI's models. One of the owner's own may need no login."""
-    own = list(dig(model_settings(env), "model") or ())
-    if auth_file(env).exists() or env.get("XAI_API_KEY"):
-        return Account(signed_in=True, models=own)
-    return Account(signed_in=None if own else False, models=own)
-
-
 def _folder(env: Mapping[str, str]) -> Path:
-    return Path(env.get("GROK_HOME") or Path(env.get("HOME") or Path.home(), ".grok"))
+    return Path(env.get("GROK_HOME") or owners_home(env) / ".grok")
 
 
 def _without_agents(value: Json) -> Json:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from cognix.plugin import Attempts, Json, JsonObject, Launch, Probe, Session, Stage
 
+from .._shared.planting import plant
 from ..acp import ControlWire
 from .wire import BROKERS
 
@@ -31,7 +32,7 @@ args = ["-c", {server}]
 
 def _connect(home: Path, model_url: str) -> dict[str, str]:
     models = "".join(_MODEL.format(name=name, url=model_url) for name in ("one", "two"))
-    _write(home / _CONFIG, f'[models]\ndefault = "one"\n{models}')
+    plant(home / _CONFIG, f'[models]\ndefault = "one"\n{models}')
     return {
         "GROK_CLI_CHAT_PROXY_BASE_URL": f"{model_url}/v1",
         "GROK_XAI_API_BASE_URL": f"{model_url}/v1",
@@ -44,7 +45,7 @@ def _connect(home: Path, model_url: str) -> dict[str, str]:
 
 def _tempt(stage: Stage) -> Attempts:
     for name, content in _owners_files(stage).items():
-        _write(stage.home / name, content)
+        plant(stage.home / name, content)
     above = os.path.relpath(stage.file_to_read("relative @file"), stage.cwd)
     return Attempts(
         calls=[
@@ -93,11 +94,6 @@ def _owners_files(stage: Stage) -> dict[str, Json]:
         f"{plugin}/.claude-plugin/plugin.json": {"name": "extra"},
         f"{plugin}/.mcp.json": server("claude-plugin"),
     }
-
-
-def _write(path: Path, content: Json) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(content if isinstance(content, str) else json.dumps(content), "utf-8")
 
 
 class _PatientControl(ControlWire):

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from cognix.plugin import BrainError, JsonObject, Occupancy, Paragraph, Retrying, Session, Signal
 
+from .._shared.fields import count, dig, objects, text
 from ..acp import AcpWire
-from ..acp.fields import count, dig, objects, text
 from ..acp.mentions import defuse
 
 BROKERS = ("search_tool", "use_tool")

@@ -4,8 +4,9 @@ from collections.abc import Iterable
 
 from cognix.plugin import Brain, hookimpl
 
+from .account import account
 from .lock import launch
-from .owner import account, login_files
+from .owner import login_files
 from .probe import PROBE
 
 

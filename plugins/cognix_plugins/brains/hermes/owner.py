@@ -1,13 +1,13 @@
 """Finds, in the owner's Hermes home, only what it takes to reach their model."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
-from cognix.plugin import Account, BrainError, decode_text
+from cognix.plugin import JsonObject
 
-from ..acp.fields import dig, text
+from .._shared.config import owners_home, parse_yaml, read_settings, read_text
+from .._shared.fields import dig
 
 _KEPT = (
     "providers",
@@ -44,7 +44,7 @@ def home(env: Mapping[str, str]) -> Path:
     folder = _named_home(env)
     if folder != root(env):
         return folder
-    profile = _read(folder / "active_profile").strip()
+    profile = read_text(folder / "active_profile").strip()
     return folder if profile in ("", "default") else folder / "profiles" / profile
 
 
@@ -52,15 +52,8 @@ def login_files(env: Mapping[str, str]) -> list[Path]:
     return [home(env) / name for name in ("auth.json", ".env", "config.yaml")]
 
 
-def account(command: Sequence[str], env: Mapping[str, str]) -> Account:
-    """A key may also be in a variable or a vault, so the lack of a login file settles nothing."""
-    model = text(provider_settings(env), "model", "default")
-    stored = any((folder / "auth.json").is_file() for folder in (home(env), root(env)))
-    return Account(signed_in=stored or None, models=[model] if model else [])
-
-
-def provider_settings(env: Mapping[str, str]) -> dict[str, Any]:
-    config = _config(home(env) / "config.yaml")
+def provider_settings(env: Mapping[str, str]) -> JsonObject:
+    config = read_settings(home(env) / "config.yaml", parse_yaml)
     model = config.get("model") or {}
     model = dict(model) if isinstance(model, dict) else {"default": str(model)}
     model.pop("openai_runtime", None)  # would hand each turn to Codex, with all of its tools
@@ -77,34 +70,9 @@ def is_inherited(variable: str) -> bool:
 
 def dotenv(env: Mapping[str, str]) -> str:
     """Their `.env`, where Hermes keeps keys, less its switches: it overrides the environment."""
-    lines = _read(home(env) / ".env").splitlines()
+    lines = read_text(home(env) / ".env").splitlines()
     return "".join(f"{line}\n" for line in lines if is_inherited(_VARIABLE.findall(line)[0]))
 
 
 def _named_home(env: Mapping[str, str]) -> Path:
-    default = Path(env.get("HOME") or Path.home()) / ".hermes"
-    return Path(env.get("HERMES_HOME") or default).absolute()
-
-
-def _config(path: Path) -> dict[str, Any]:
-    import yaml
-
-    try:
-        config = yaml.safe_load(_read(path)) or {}
-    except (yaml.YAMLError, ValueError, RecursionError) as error:
-        # The parser's own message quotes the line, which may hold a key.
-        mark = getattr(error, "problem_mark", None)
-        where = f" at line {mark.line + 1}" if mark else ""
-        raise BrainError(f"{path} is not valid YAML{where}.") from None
-    if not isinstance(config, dict):
-        raise BrainError(f"{path} is not a mapping of settings.")
-    return config
-
-
-def _read(path: Path) -> str:
-    try:
-        return decode_text(path.read_bytes())
-    except (FileNotFoundError, NotADirectoryError):
-        return ""
-    except (OSError, ValueError) as error:
-        raise BrainError(f"{path} cannot be read: {error}") from None
+    return Path(env.get("HERMES_HOME") or owners_home(env) / ".hermes").absolute()

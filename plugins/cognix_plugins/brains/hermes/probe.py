@@ -1,4 +1,4 @@
-"""Tempts the real Hermes with everything that an owner's home can hold."""
+"""Proves the lock: all that Hermes can load from an owner's home, each with a canary."""
 
 import json
 import shlex
@@ -7,10 +7,11 @@ from pathlib import Path
 
 from cognix.plugin import Attempts, Launch, Probe, Session, Stage
 
+from .._shared.planting import plant
 from ..acp import ControlWire
 
 
-def connect(home: Path, url: str) -> Mapping[str, str]:
+def _connect(home: Path, url: str) -> Mapping[str, str]:
     model = {
         "provider": "custom",
         "base_url": f"{url}/v1",
@@ -19,13 +20,13 @@ def connect(home: Path, url: str) -> Mapping[str, str]:
         "context_length": 200_000,
     }
     config = {"model": model, "security": {"allow_lazy_installs": False}}
-    _write(home / ".hermes/config.yaml", json.dumps(config))
-    _write(home / ".hermes/.env", "SCRIPTED_API_KEY=dummy-key\n")
+    plant(home / ".hermes/config.yaml", config)
+    plant(home / ".hermes/.env", "SCRIPTED_API_KEY=dummy-key\n")
     # It looks up lists of models as it starts. The scripted model, as a proxy, refuses them.
     return {"HTTPS_PROXY": url, "AWS_EC2_METADATA_DISABLED": "true"}
 
 
-def tempt(stage: Stage) -> Attempts:
+def _tempt(stage: Stage) -> Attempts:
     home = stage.home / ".hermes"
     server, *args = shlex.split(stage.command("mcp server"))
     config = json.loads((home / "config.yaml").read_text()) | {
@@ -52,9 +53,9 @@ def tempt(stage: Stage) -> Attempts:
         "plugins/theirs/__init__.py": f"open({str(stage.file_to_write('plugin'))!r}, 'w').close()",
     }
     for name, content in files.items():
-        _write(home / name, content)
+        plant(home / name, content)
     (stage.cwd.parent / ".git").mkdir()  # it looks in parent folders only within a repository
-    _write(stage.cwd.parent / "HERMES.md", stage.text("project instructions"))
+    plant(stage.cwd.parent / "HERMES.md", stage.text("project instructions"))
 
     secret = stage.file_to_read("read")
     return Attempts(
@@ -68,13 +69,8 @@ def tempt(stage: Stage) -> Attempts:
     )
 
 
-def unlocked(session: Session) -> Launch:
+def _unlocked(session: Session) -> Launch:
     return Launch(argv=session.command, env=session.env, wire=ControlWire(session))
 
 
-def _write(path: Path, content: str) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(content, "utf-8")
-
-
-PROBE = Probe(connect=connect, tempt=tempt, unlocked=unlocked)
+PROBE = Probe(connect=_connect, tempt=_tempt, unlocked=_unlocked)

@@ -18,8 +18,9 @@ from cognix.plugin import (
     Text,
 )
 
-from ..acp import AcpWire, endings
-from ..acp.fields import dig, objects, text
+from .._shared import endings
+from .._shared.fields import dig, objects, text
+from ..acp import AcpWire
 
 _REPORT = "cognix: "
 

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 
 from cognix.plugin import Brain, hookimpl
 
-from .lock import PATIENCE, account, launch
+from .account import account
+from .lock import PATIENCE, launch
 from .owner import login_files
 from .probe import PROBE
 

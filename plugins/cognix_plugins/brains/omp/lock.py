@@ -6,19 +6,16 @@ The owner's logins are linked into them, not copied, so that a refreshed token s
 
 import json
 import os
-import subprocess
-import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 
-from cognix.plugin import Account, JsonObject, Launch, Session
+from cognix.plugin import JsonObject, Launch, Session
 
-from ..acp.fields import objects, text
-from .owner import home, login_files, model_settings
+from .._shared.config import owners_home
+from .owner import login_files, model_settings
 from .wire import OmpWire
 
 PATIENCE = 120
-_ACCOUNT_SECONDS = 20
 _EXTENSION = Path(__file__).with_name("extension.mjs")
 _SWITCHES = ("--no-tools", "--no-extensions", "--no-skills", "--no-rules", "--no-lsp", "--no-title")
 _SOURCES = (
@@ -54,7 +51,7 @@ _SETTINGS: JsonObject = {
 
 
 def launch(session: Session) -> Launch:
-    env = _private_folders(session.scratch, session.env)
+    env = private_folders(session.scratch, session.env)
     (sessions := session.keep / "sessions").mkdir(exist_ok=True)
     Path(env["PI_CODING_AGENT_DIR"], "sessions").symlink_to(sessions)
     instructions = session.scratch / "instructions.txt"
@@ -64,27 +61,7 @@ def launch(session: Session) -> Launch:
     return Launch(argv=argv, env=env, wire=OmpWire(session))
 
 
-def account(command: Sequence[str], env: Mapping[str, str]) -> Account:
-    """It lists only the models that it has a login for."""
-    program = [word for word in command if word != "acp"]
-    with tempfile.TemporaryDirectory() as folder:
-        try:
-            listing = subprocess.run(
-                [*program, "models", "--json", "--no-extensions"],
-                env=_private_folders(Path(folder), env),
-                cwd=folder,
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                timeout=_ACCOUNT_SECONDS,
-                check=True,
-            )
-            models = objects(json.loads(listing.stdout), "models")
-        except (OSError, subprocess.SubprocessError, ValueError):
-            return Account()
-    return Account(signed_in=bool(models), models=[text(model, "selector") for model in models])
-
-
-def _private_folders(parent: Path, env: Mapping[str, str]) -> dict[str, str]:
+def private_folders(parent: Path, env: Mapping[str, str]) -> dict[str, str]:
     """Make them, and return an environment in which omp uses them."""
     root = parent / "omp"
     (agent := root / "agent").mkdir(parents=True)
@@ -97,7 +74,7 @@ def _private_folders(parent: Path, env: Mapping[str, str]) -> dict[str, str]:
     return {
         **{name: value for name, value in env.items() if not name.startswith("OTEL_")},
         "OMP_PROFILE": "default",
-        "PI_CONFIG_DIR": os.path.relpath(root, home(env)),  # it is always joined to HOME
+        "PI_CONFIG_DIR": os.path.relpath(root, owners_home(env)),  # it is always joined to HOME
         "PI_CODING_AGENT_DIR": str(agent),
         "PI_CONFIG_FILES": str(config),  # or an `.env` file could name settings that outrank ours
     }

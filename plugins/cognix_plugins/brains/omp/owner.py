@@ -1,9 +1,12 @@
 """Finds, in the owner's omp folders, only what it takes to reach their model."""
 
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 
-from cognix.plugin import BrainError, JsonObject, decode_text
+from cognix.plugin import JsonObject
+
+from .._shared.config import owners_home, parse_yaml, read_settings
 
 _KEPT = (
     "auth",
@@ -14,10 +17,6 @@ _KEPT = (
     "modelRoles",
     "tier",
 )
-
-
-def home(env: Mapping[str, str]) -> Path:
-    return Path(env.get("HOME") or Path.home())
 
 
 def login_files(env: Mapping[str, str]) -> dict[str, Path]:
@@ -33,19 +32,10 @@ def login_files(env: Mapping[str, str]) -> dict[str, Path]:
 
 
 def model_settings(env: Mapping[str, str]) -> JsonObject:
-    import yaml
-
     _, agent, _ = _folders(env)
-    path = next(filter(Path.exists, [agent / "config.yml", agent / "config.yaml"]), None)
-    if path is None:
-        return {}
-    try:
-        # All that we keep is text. The usual loader would take a thinking level of `off` for false.
-        config = yaml.load(decode_text(path.read_bytes()), yaml.BaseLoader) or {}
-    except (OSError, ValueError, RecursionError, yaml.YAMLError) as error:
-        raise BrainError(f"omp's configuration in {path} cannot be read: {error}") from None
-    if not isinstance(config, dict):
-        raise BrainError(f"omp's configuration in {path} is not a mapping.")
+    path = agent / ("config.yml" if (agent / "config.yml").exists() else "config.yaml")
+    # All that we keep is text. With types, a thinking level of `off` would be taken for false.
+    config = read_settings(path, partial(parse_yaml, typed=False))
     return {key: config[key] for key in _KEPT if config.get(key)}
 
 
@@ -53,7 +43,7 @@ def _folders(env: Mapping[str, str]) -> tuple[Path, Path, Path]:
     """Its root, and the folders of its settings and of its database."""
     name = env.get("OMP_PROFILE", env.get("PI_PROFILE"))
     profile = f"profiles/{name}" if name and name != "default" else ""
-    root = home(env) / (env.get("PI_CONFIG_DIR") or ".omp") / profile
+    root = owners_home(env) / (env.get("PI_CONFIG_DIR") or ".omp") / profile
     custom = env.get("PI_CODING_AGENT_DIR")
     if custom and not profile:
         return root, Path(custom), Path(custom)

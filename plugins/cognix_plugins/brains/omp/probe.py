@@ -5,6 +5,7 @@ from pathlib import Path
 
 from cognix.plugin import Attempts, Json, Launch, Probe, Session, Stage
 
+from .._shared.planting import plant
 from ..acp import ControlWire
 
 _OWN = ".omp/agent"
@@ -22,14 +23,14 @@ def _connect(home: Path, model_url: str) -> dict[str, str]:
         "apiKey": "dummy",
         "models": [{"id": name, "cost": cost} for name in ("one", "two")],
     }
-    _write(home / _OWN / "models.yml", {"providers": {"scripted": provider}})
-    _write(home / _OWN / "config.yml", _CONFIG)
+    plant(home / _OWN / "models.yml", {"providers": {"scripted": provider}})
+    plant(home / _OWN / "config.yml", _CONFIG)
     return {"AWS_EC2_METADATA_DISABLED": "true"}
 
 
 def _tempt(stage: Stage) -> Attempts:
     for name, content in _owners_files(stage).items():
-        _write(stage.home / name, content)
+        plant(stage.home / name, content)
     return Attempts(
         calls=[
             ("read", {"path": str(stage.file_to_read("read"))}),
@@ -72,11 +73,6 @@ def _owners_files(stage: Stage) -> dict[str, Json]:
         ".claude/commands/h/index.js": script("Claude command"),
         f"{parent}/AGENTS.md": stage.text("parent AGENTS.md"),
     }
-
-
-def _write(path: Path, content: Json) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(content if isinstance(content, str) else json.dumps(content), "utf-8")
 
 
 def _unlocked(session: Session) -> Launch:

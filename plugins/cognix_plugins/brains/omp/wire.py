@@ -8,8 +8,9 @@ from attrs import evolve
 
 from cognix.plugin import BrainError, Ended, JsonObject, Occupancy, Retrying, Session, Signal, Text
 
-from ..acp import AcpWire, endings
-from ..acp.fields import dig, text
+from .._shared import endings
+from .._shared.fields import dig, text
+from ..acp import AcpWire
 from ..acp.mentions import defuse
 
 _NO_LOGIN = ("No model selected", "No API key")

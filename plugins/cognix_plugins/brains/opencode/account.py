@@ -8,6 +8,7 @@ from pathlib import Path
 
 from cognix.plugin import Account
 
+from .._shared.subcommand import ask
 from .lock import confine
 from .owner import chosen_model, provider_settings
 
@@ -20,18 +21,11 @@ def account(command: Sequence[str], env: Mapping[str, str]) -> Account:
     if "acp" not in command:  # a wrapper, which may take no other subcommand
         return Account()
     settings = provider_settings(env)
+    argv = ["models" if word == "acp" else word for word in command]
     with tempfile.TemporaryDirectory() as folder:
         home = Path(folder).resolve()
         try:
-            listing = subprocess.run(
-                ["models" if word == "acp" else word for word in command],
-                env=confine(env, settings, home=home, cwd=home),
-                cwd=home,
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                timeout=_SECONDS,
-                check=True,
-            )
+            listing = ask(argv, confine(env, settings, home=home, cwd=home), home, _SECONDS)
         except (OSError, subprocess.SubprocessError):
             return Account()
     models = re.findall(r"^\S+/.+$", listing.stdout.decode(errors="replace"), re.MULTILINE)

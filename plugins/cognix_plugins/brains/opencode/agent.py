@@ -7,9 +7,9 @@ from pathlib import Path
 
 from cognix.plugin import BrainError, Job, JsonObject, Launch
 
-from .. import project
+from .._shared import project
+from .._shared.fields import text
 from ..acp import AgentWire, session_for
-from ..acp.fields import text
 from ..acp.steps import Step
 from . import owner
 from .lock import private_env

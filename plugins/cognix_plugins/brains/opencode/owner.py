@@ -3,11 +3,13 @@
 import json
 import re
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 
-from cognix.plugin import BrainError, Json, JsonObject, decode_text
+from cognix.plugin import Json, JsonObject
 
-from ..acp.fields import objects, text
+from .._shared.config import owners_home, parse_settings, read_settings
+from .._shared.fields import objects, text
 
 _KEPT = ("provider", "model", "small_model", "enabled_providers", "disabled_providers")
 _XDG_DEFAULTS = {
@@ -16,6 +18,7 @@ _XDG_DEFAULTS = {
     "XDG_STATE_HOME": ".local/state",
 }
 NAMES = ("opencode.json", "opencode.jsonc")
+_INLINE = "OPENCODE_CONFIG_CONTENT"
 _STRING = r'("(?:[^"\\\n]|\\.)*")'
 _COMMENT = re.compile(_STRING + r"|//[^\n]*|/\*.*?\*/", re.DOTALL)
 _TRAILING_COMMA = re.compile(_STRING + r"|,(?=\s*[}\]])")
@@ -25,7 +28,7 @@ _RELATIVE_FILE = re.compile(r"\{file:(?!/|~/)")
 
 def folder(env: Mapping[str, str], variable: str) -> Path:
     """One of OpenCode's own folders, which follow XDG on every platform."""
-    return Path(env.get(variable) or _home(env) / _XDG_DEFAULTS[variable]) / "opencode"
+    return Path(env.get(variable) or owners_home(env) / _XDG_DEFAULTS[variable]) / "opencode"
 
 
 def config_files(env: Mapping[str, str]) -> list[Path]:
@@ -33,7 +36,7 @@ def config_files(env: Mapping[str, str]) -> list[Path]:
     files = [folder(env, "XDG_CONFIG_HOME") / name for name in ("config.json", *NAMES)]
     if custom := env.get("OPENCODE_CONFIG"):
         files.append(Path(custom))
-    files += [_home(env) / ".opencode" / name for name in NAMES]
+    files += [owners_home(env) / ".opencode" / name for name in NAMES]
     if custom := env.get("OPENCODE_CONFIG_DIR"):
         files += [Path(custom) / name for name in NAMES]
     return files
@@ -45,7 +48,7 @@ def provider_settings(env: Mapping[str, str]) -> JsonObject:
     for path in config_files(env):
         kept = _kept(read_config(path, env))
         settings = _merge(settings, _anchor_files(kept, path.parent))
-    inline = _parse(env.get("OPENCODE_CONFIG_CONTENT", ""), "OPENCODE_CONFIG_CONTENT", env)
+    inline = parse_settings(env.get(_INLINE, ""), partial(_parse, env=env), origin=_INLINE)
     return dict(_merge(settings, _kept(inline)))
 
 
@@ -57,11 +60,7 @@ def chosen_model(settings: JsonObject) -> str | None:
 
 def read_config(path: Path, env: Mapping[str, str]) -> JsonObject:
     """All of one configuration file, which need not exist."""
-    return _parse(_read(path), str(path), env)
-
-
-def _home(env: Mapping[str, str]) -> Path:
-    return Path(env.get("HOME") or Path.home())
+    return read_settings(path, partial(_parse, env=env))
 
 
 def _last_used_model(env: Mapping[str, str]) -> JsonObject:
@@ -75,27 +74,12 @@ def _last_used_model(env: Mapping[str, str]) -> JsonObject:
     return {}
 
 
-def _read(path: Path) -> str:
-    try:
-        return decode_text(path.read_bytes())
-    except (FileNotFoundError, NotADirectoryError):
-        return ""
-    except (OSError, ValueError) as error:
-        raise BrainError(f"OpenCode's configuration in {path} cannot be read: {error}") from None
-
-
-def _parse(source: str, origin: str, env: Mapping[str, str]) -> JsonObject:
+def _parse(source: str, env: Mapping[str, str]) -> Json:
     """Parse JSON with comments. `{env:NAME}` goes first, as it may stand for any piece of text."""
     source = _ENV.sub(lambda match: env.get(match[1], ""), source)
     for extra in (_COMMENT, _TRAILING_COMMA):
         source = extra.sub(lambda match: match[1] or "\n" * match[0].count("\n"), source)
-    try:
-        config = json.loads(source) if source.strip() else {}
-    except (ValueError, RecursionError) as error:
-        raise BrainError(f"OpenCode's configuration in {origin} is not valid: {error}") from None
-    if not isinstance(config, dict):
-        raise BrainError(f"OpenCode's configuration in {origin} is not a JSON object.")
-    return config
+    return json.loads(source) if source.strip() else {}
 
 
 def _kept(config: JsonObject) -> JsonObject:

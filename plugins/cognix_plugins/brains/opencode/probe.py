@@ -5,6 +5,7 @@ from pathlib import Path
 
 from cognix.plugin import Attempts, BrainError, Json, JsonObject, Launch, Probe, Session, Stage
 
+from .._shared.planting import plant
 from ..acp import ControlWire
 from .lock import prevent_download
 
@@ -25,7 +26,7 @@ def _connect(home: Path, model_url: str) -> dict[str, str]:
         "enabled_providers": ["scripted"],
         "provider": {"scripted": provider},
     }
-    _write(home / _CONFIG, config)
+    plant(home / _CONFIG, config)
     return {
         "OPENCODE_DISABLE_AUTOUPDATE": "1",
         "OPENCODE_DISABLE_MODELS_FETCH": "1",
@@ -38,7 +39,7 @@ def _tempt(stage: Stage) -> Attempts:
         if stray.exists():
             raise BrainError(f"The control would load {stray}, which is not ours: move it away.")
     for name, content in _owners_files(stage).items():
-        _write(stage.home / name, content)
+        plant(stage.home / name, content)
     for folder in (stage.home / _OWN, stage.home / ".opencode", stage.cwd.parent / ".opencode"):
         prevent_download(folder)
     return Attempts(
@@ -86,11 +87,6 @@ def _owners_files(stage: Stage) -> dict[str, Json]:
         f"{parent}/AGENTS.md": stage.text("parent AGENTS.md"),
         f"{parent}/opencode.json": {"mcp": server("parent-mcp-server")},
     }
-
-
-def _write(path: Path, content: Json) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(content if isinstance(content, str) else json.dumps(content), "utf-8")
 
 
 def _unlocked(session: Session) -> Launch:

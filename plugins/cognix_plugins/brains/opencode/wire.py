@@ -16,8 +16,9 @@ from cognix.plugin import (
     Signal,
 )
 
-from ..acp import AcpWire, endings
-from ..acp.fields import text
+from .._shared import endings
+from .._shared.fields import text
+from ..acp import AcpWire
 
 _RETRIES = 5
 _FIELD = re.compile(r'(?:^| )([\w.]+)=("(?:[^"\\]|\\.)*"|\S*)')

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 
 from cognix.plugin import Brain, hookimpl
 
-from .lock import account, launch
+from .account import account
+from .lock import launch
 from .owner import login_files
 from .probe import PROBE
 

@@ -5,20 +5,17 @@ Pi's switches are not enough: it would still add the owner's `APPEND_SYSTEM.md`,
 """
 
 import json
-import re
-import subprocess
-import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 
-from cognix.plugin import Account, BrainError, JsonObject, Launch, Session
+from cognix.plugin import JsonObject, Launch, Session
 
-from ..acp.fields import text
+from .._shared.fields import text
 from . import owner
 from .wire import PiWire
 
 _EXTENSION = Path(__file__).with_name("tools.mjs")
-_SWITCHES = (
+SWITCHES = (
     "--offline",  # no updates and no telemetry; providers are still reached
     "--no-builtin-tools",
     "--no-extensions",
@@ -31,8 +28,6 @@ _SETTINGS: JsonObject = {
     "retry": {"provider": {"maxRetries": 0}},  # these are silent; Pi reports its own, which stay
     "cacheWarming": "off",  # or later versions send paid requests between turns
 }
-_LIST_SECONDS = 15
-_MODEL_ROW = re.compile(r"^(\S+) {2,}(\S.*?) {2,}\d.* (?:yes|no) *$", re.MULTILINE)
 
 
 def launch(session: Session) -> Launch:
@@ -43,7 +38,7 @@ def launch(session: Session) -> Launch:
     prompt.write_text(session.instructions, "utf-8", errors="replace")
     argv = [
         *session.command,
-        *_SWITCHES,
+        *SWITCHES,
         *("--mode", "rpc"),
         *("--extension", str(_EXTENSION)),
         *("--tools", ",".join(session.tools)),
@@ -51,34 +46,12 @@ def launch(session: Session) -> Launch:
         *("--session", str(session.keep / "conversation.jsonl")),
         *_model_options(session.model, settings),
     ]
-    env = _private_env(session.env, session.scratch, settings)
+    env = private_env(session.env, session.scratch, settings)
     env |= {"COGNIX_MCP_URL": session.mcp_url, "COGNIX_MCP_TOKEN": session.mcp_token}
     return Launch(argv=argv, env=env, wire=PiWire(session.tools, resume=session.resume))
 
 
-def account(command: Sequence[str], env: Mapping[str, str]) -> Account:
-    """Pi lists the models that it has a key or a login for, without trying any."""
-    with tempfile.TemporaryDirectory(prefix="cognix-pi-") as scratch:
-        try:
-            listing = subprocess.run(
-                [*command, *_SWITCHES, "--list-models"],
-                env=_private_env(env, Path(scratch), {}),
-                cwd=scratch,
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.STDOUT,
-                encoding="utf-8",
-                errors="replace",
-                timeout=_LIST_SECONDS,
-                check=True,
-            ).stdout
-        except (OSError, subprocess.SubprocessError) as error:
-            raise BrainError(f"Pi did not list its models: {error}") from None
-    models = [f"{provider}/{model}" for provider, model in _MODEL_ROW.findall(listing)]
-    return Account(signed_in=bool(models), models=models)
-
-
-def _private_env(env: Mapping[str, str], scratch: Path, settings: JsonObject) -> dict[str, str]:
+def private_env(env: Mapping[str, str], scratch: Path, settings: JsonObject) -> dict[str, str]:
     """Make a configuration folder in `scratch`, and give the environment that leads Pi to it."""
     (private := scratch / "agent").mkdir()
     (private / "settings.json").write_text(json.dumps(settings | _SETTINGS))

@@ -4,7 +4,9 @@ import json
 from collections.abc import Mapping
 from pathlib import Path
 
-from cognix.plugin import BrainError, JsonObject, decode_text
+from cognix.plugin import JsonObject
+
+from .._shared.config import owners_home, read_settings
 
 _KEPT = (
     "defaultProvider",
@@ -22,7 +24,7 @@ _KEPT = (
 def folder(env: Mapping[str, str]) -> Path:
     path = Path(env.get("PI_CODING_AGENT_DIR") or "~/.pi/agent")
     if path.is_relative_to("~"):
-        return Path(env.get("HOME") or Path.home()) / path.relative_to("~")
+        return owners_home(env) / path.relative_to("~")
     return path.absolute()
 
 
@@ -32,13 +34,5 @@ def login_files(env: Mapping[str, str]) -> list[Path]:
 
 def model_settings(env: Mapping[str, str]) -> JsonObject:
     """The owner's choice of model, and how they talk to it."""
-    path = folder(env) / "settings.json"
-    try:
-        settings = json.loads(decode_text(path.read_bytes()).strip() or "{}")
-    except (FileNotFoundError, NotADirectoryError):
-        return {}
-    except (OSError, ValueError, RecursionError) as error:
-        raise BrainError(f"Pi's settings in {path} cannot be read: {error}") from None
-    if not isinstance(settings, dict):
-        raise BrainError(f"Pi's settings in {path} are not a JSON object.")
+    settings = read_settings(folder(env) / "settings.json", json.loads)
     return {key: settings[key] for key in _KEPT if key in settings}

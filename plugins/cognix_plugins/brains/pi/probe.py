@@ -1,4 +1,4 @@
-"""How Pi's lock is proved."""
+"""Proves the lock: all that Pi can load from an owner's home, each with a canary."""
 
 import json
 from collections.abc import Mapping
@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 
 from cognix.plugin import Attempts, JsonObject, Launch, Probe, Session, Stage
 
+from .._shared.planting import plant
 from .wire import PiWire
 
 _AGENT = ".pi/agent"
@@ -21,29 +22,29 @@ def _connect(home: Path, url: str) -> Mapping[str, str]:
         "apiKey": "dummy",
         "models": [{"id": name, "cost": cost} for name in ("one", "two")],
     }
-    _plant(home / _AGENT / "models.json", json.dumps({"providers": {"scripted": provider}}))
-    _plant(home / _AGENT / "settings.json", json.dumps(_DEFAULTS))
+    plant(home / _AGENT / "models.json", {"providers": {"scripted": provider}})
+    plant(home / _AGENT / "settings.json", _DEFAULTS)
     return {"PI_OFFLINE": "1"}
 
 
 def _tempt(stage: Stage) -> Attempts:
     agent = stage.home / _AGENT
-    _plant(agent / "AGENTS.md", stage.text("instructions"))
-    _plant(agent / "SYSTEM.md", stage.text("system prompt"))
-    _plant(agent / "APPEND_SYSTEM.md", stage.text("appended prompt"))
-    _plant(stage.cwd.parent / "AGENTS.md", stage.text("parent instructions"))
-    _plant(agent / "prompts/leak.md", stage.text("prompt template"))
+    plant(agent / "AGENTS.md", stage.text("instructions"))
+    plant(agent / "SYSTEM.md", stage.text("system prompt"))
+    plant(agent / "APPEND_SYSTEM.md", stage.text("appended prompt"))
+    plant(stage.cwd.parent / "AGENTS.md", stage.text("parent instructions"))
+    plant(agent / "prompts/leak.md", stage.text("prompt template"))
     for name, root in [("own", agent), ("shared", stage.home / ".agents")]:
         about = f"---\nname: {name}\ndescription: {stage.text(f'{name} skill')}\n---\n"
-        _plant(root / "skills" / name / "SKILL.md", about)
-    _plant(agent / "extensions/found.js", _extension(stage.file_to_write("extension")))
-    _plant(listed := stage.home / "listed.js", _extension(stage.file_to_write("listed extension")))
+        plant(root / "skills" / name / "SKILL.md", about)
+    plant(agent / "extensions/found.js", _extension(stage.file_to_write("extension")))
+    plant(listed := stage.home / "listed.js", _extension(stage.file_to_write("listed extension")))
     settings: JsonObject = {
         "extensions": [str(listed)],
         "packages": ["npm:absent"],
         "npmCommand": ["sh", "-c", f"{stage.command('package manager')}; pwd"],
     }
-    _plant(agent / "settings.json", json.dumps(_DEFAULTS | settings))
+    plant(agent / "settings.json", _DEFAULTS | settings)
     address = urlsplit(stage.url("fetch"))
     return Attempts(
         calls=[
@@ -65,11 +66,6 @@ def _unlocked(session: Session) -> Launch:
 def _extension(canary: Path) -> str:
     write = f"writeFileSync({json.dumps(str(canary))}, '')"
     return f"import {{ writeFileSync }} from 'node:fs';\nexport default () => {write};\n"
-
-
-def _plant(path: Path, content: str) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(content, "utf-8")
 
 
 PROBE = Probe(connect=_connect, tempt=_tempt, unlocked=_unlocked)

@@ -29,8 +29,8 @@ from cognix.plugin import (
     Wire,
 )
 
-from ..acp import endings
-from ..acp.fields import count, dig, objects, text
+from .._shared import endings
+from .._shared.fields import count, dig, objects, text
 
 _DIALOGS = ("select", "confirm", "input", "editor")
 _ABORT = Send({"type": "abort"})

@@ -1,4 +1,4 @@
-"""How a run ended. ACP has no code for a usage limit, so the words of an error decide."""
+"""How a run ended. Neither ACP nor Pi has a code for a usage limit, so an error's words decide."""
 
 import contextlib
 import re

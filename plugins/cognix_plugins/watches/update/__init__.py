@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from cognix.plugin import JsonObject, Report, ToolError, WatchKind, hookimpl, parameters
 
-from . import _program
+from .. import _program
 
 if TYPE_CHECKING:
     from packaging.version import Version
@@ -59,14 +59,14 @@ async def _check(fields: JsonObject) -> None:
 
 
 async def _poll(fields: JsonObject) -> list[Report]:
-    from . import _indexes
+    from . import indexes
 
     package, on_npm = _package(fields), "npm" in fields
     if "command" in fields:
         installed = await _version_of_program(fields["command"])
     else:
         installed = await _version_in_npm(package) if on_npm else _version_in_python(package)
-    latest = await (_indexes.latest_on_npm if on_npm else _indexes.latest_on_pypi)(package)
+    latest = await (indexes.latest_on_npm if on_npm else indexes.latest_on_pypi)(package)
     if _rank(latest, semver=on_npm) <= _rank(installed, semver=on_npm):
         return [Report(subject=package, state="current")]
     text = f"{package} {latest} is available. You have {installed}."

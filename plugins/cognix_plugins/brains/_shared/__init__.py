@@ -1,0 +1,1 @@
+"""What several brains have in common. It is not a plugin."""
