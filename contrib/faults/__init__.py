@@ -1,0 +1,1 @@
+"""Real work against a real service, under faults and under load. See docs/faults.md."""

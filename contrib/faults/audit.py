@@ -1,0 +1,97 @@
+"""Holds the service's record against the ledger. Pure: the findings are all that it makes."""
+
+from collections import Counter
+from collections.abc import Iterator
+from enum import StrEnum
+
+from attrs import frozen
+
+from .ledger import Deed, Ledger
+from .record import Record, deed_of
+
+
+class Harm(StrEnum):
+    MESSAGE_LOST = "accepted messages lost"
+    MESSAGE_DOUBLED = "messages doubled"
+    RUN_TWICE = "actions run twice"
+    UNCONFIRMED = "actions run unconfirmed"
+    MISREPORTED = "actions misreported"
+    NOTICE_LOST = "notices lost"
+    NOTICE_DOUBLED = "notices doubled"
+    STUCK = "turns stuck"
+    NOT_RECOVERED = "rounds not recovered from"
+    PROCESS_LEFT = "processes left"
+
+
+@frozen
+class Finding:
+    harm: Harm
+    detail: str
+    """It has the tag of a job, and so the number of a round."""
+
+
+def audit(ledger: Ledger, record: Record) -> list[Finding]:
+    return [
+        *_messages(ledger, record),
+        *_writes(ledger),
+        *_receipts(ledger, record),
+        *_notices(ledger, record),
+        *(Finding(Harm.STUCK, it) for it in record.unfinished()),
+    ]
+
+
+def _messages(ledger: Ledger, record: Record) -> Iterator[Finding]:
+    asked = {it["id"]: it for it in record.messages if it["role"] == "owner"}
+    texts = Counter(it["text"] for it in asked.values())
+    replies = Counter(it["turn"] for it in record.messages if it["role"] == "assistant")
+    for tag, text in ledger.messages.items():
+        if tag in record.queue:
+            continue
+        if tag not in asked or asked[tag]["text"] != text:
+            yield Finding(Harm.MESSAGE_LOST, f"{tag} is not in the thread")
+        elif not (answers := replies[asked[tag]["turn"]]):
+            yield Finding(Harm.MESSAGE_LOST, f"{tag} has no reply")
+        elif texts[text] > 1 or answers > 1:
+            detail = f"{tag} is there {texts[text]} times, with {answers} replies"
+            yield Finding(Harm.MESSAGE_DOUBLED, detail)
+
+
+def _writes(ledger: Ledger) -> Iterator[Finding]:
+    for deed, times in Counter(write.deed for write in ledger.writes).items():
+        if times > 1:
+            yield Finding(Harm.RUN_TWICE, f"the host got {deed.tag}'s {deed.verb} {times} times")
+    for write in ledger.writes:
+        if not write.allowed:
+            yield Finding(Harm.UNCONFIRMED, f"the host got {write.deed.tag}'s {write.deed.verb}")
+
+
+def _receipts(ledger: Ledger, record: Record) -> Iterator[Finding]:
+    """An action's state must be what the host did, unless it is `unknown`."""
+    done = {write.deed for write in ledger.writes}
+    for action in record.actions:
+        deed, state = deed_of(action), action["state"]
+        truth = "undone" if Deed(deed.tag, "undo") in done else "applied" if deed in done else None
+        claim = state if state in ("applied", "undone") else None
+        # That an agent was started, or allowed, does not say that it lived to act.
+        is_leave = claim and not truth and action["tool"] != "api_call"
+        if claim != truth and not is_leave and state not in ("unknown", "running", "undoing"):
+            detail = f"{deed.tag}'s {deed.verb} reads {state}, and was {truth or 'not run'}"
+            yield Finding(Harm.MISREPORTED, detail)
+    recorded = set(map(deed_of, record.actions))
+    for deed in done - recorded:
+        if deed.verb != "undo":
+            yield Finding(Harm.MISREPORTED, f"{deed.tag}'s {deed.verb} ran, and has no action")
+
+
+def owed(ledger: Ledger, record: Record) -> set[str]:
+    """The tags that must have a notice."""
+    return ledger.notices | {it["name"] for it in record.agents if it["state"] == "finished"}
+
+
+def _notices(ledger: Ledger, record: Record) -> Iterator[Finding]:
+    told = record.told()
+    for tag in sorted(owed(ledger, record) - told.keys()):
+        yield Finding(Harm.NOTICE_LOST, f"{tag} was never told")
+    for tag, times in told.items():
+        if times > 1:
+            yield Finding(Harm.NOTICE_DOUBLED, f"{tag} was told {times} times")

@@ -1,0 +1,138 @@
+"""Deals each fault at its moment, and counts those that met work under way."""
+
+import contextlib
+import resource
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
+
+import psutil
+
+from .owner import Owner
+from .plan import Fault, Kind
+from .record import Record
+from .stage import Stage
+
+_DROPS = (Kind.DROP_BEFORE, Kind.DROP_AFTER)
+
+
+class Moments:
+    """Where the owner and the host call out what is happening. It sets off what waits for that."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._armed: list[tuple[Fault, Callable[[Fault], None]]] = []
+
+    def arm(self, faults: Iterable[Fault], deal: Callable[[Fault], None]) -> None:
+        """In place of any that still wait. A drop goes last, since it ends the call."""
+        with self._lock:
+            self._armed = [(it, deal) for it in sorted(faults, key=lambda it: it.kind in _DROPS)]
+
+    def reach(self, moment: str) -> None:
+        with self._lock:
+            due = [it for it in self._armed if it[0].moment == moment]
+            self._armed = [it for it in self._armed if it not in due]
+        for fault, deal in due:
+            deal(fault)
+
+
+class Blows:
+    def __init__(self, stage: Stage, owner: Owner, moments: Moments) -> None:
+        self._stage = stage
+        self._owner = owner
+        self._moments = moments
+        self._pool = ThreadPoolExecutor()
+        self._dealt: list[Future[None]] = []
+        self.struck = Counter[Kind]()
+        self.mid_work = Counter[Kind]()
+
+    def deal(self, fault: Fault) -> None:
+        """With no delay, return only when it has landed, so that the caller's step is held."""
+        landed = threading.Event()
+        blow = self._pool.submit(self._strike, fault, landed)
+        blow.add_done_callback(lambda _: landed.set())
+        self._dealt.append(blow)
+        if not fault.delay:
+            landed.wait()
+        if fault.kind in _DROPS:
+            raise ConnectionAbortedError
+
+    def are_over(self) -> bool:
+        """Whether all that was dealt has passed. A service that cannot start again raises here."""
+        while self._dealt and self._dealt[0].done():
+            self._dealt.pop(0).result()
+        return not self._dealt
+
+    def close(self) -> None:
+        self._pool.shutdown()
+
+    def _strike(self, fault: Fault, landed: threading.Event) -> None:
+        time.sleep(fault.delay)
+        match fault.kind:
+            case Kind.KILL_SERVICE:
+                met_work = self._kill_service(landed)
+            case Kind.KILL_CLI:
+                met_work = self._kill_clis() and bool(self._record().unfinished())
+            case Kind.FULL_DISK:
+                met_work = self._fill_disk(fault.seconds, landed)
+            case Kind.CLOCK_FORWARD | Kind.CLOCK_BACK:
+                self._stage.clock.jump(fault.seconds * (-1 if fault.kind is Kind.CLOCK_BACK else 1))
+                met_work = self._owner.is_asking or self._is_busy()
+            case Kind.STALL | Kind.DROP_BEFORE | Kind.DROP_AFTER:
+                time.sleep(fault.seconds)
+                met_work = True  # these happen only inside a call
+        self.struck[fault.kind] += 1
+        self.mid_work[fault.kind] += met_work
+
+    def _kill_service(self, landed: threading.Event) -> bool:
+        with self._stage.lock:
+            was_asked = self._owner.is_asking
+            self._stage.kill()
+            landed.set()
+            met_work = was_asked or self._is_busy()
+            self._stage.service.start()
+        self._moments.reach("restarted")
+        return met_work
+
+    def _kill_clis(self) -> bool:
+        """The brain and any coding agent, but neither their children nor their groups' leaders."""
+        killed = False
+        for child in self._family(recursive=False)[1:]:
+            with contextlib.suppress(psutil.NoSuchProcess):
+                if child.name() != "sh":
+                    child.kill()
+                    killed = True
+        return killed
+
+    def _fill_disk(self, seconds: float, landed: threading.Event) -> bool:
+        """True if a write was seen to fail: a request was refused, or an actor went down."""
+        refusals, crashed = self._owner.refusals, False
+        self._limit_files(0)
+        landed.set()
+        deadline = time.monotonic() + seconds
+        while time.monotonic() < deadline:
+            time.sleep(0.02)
+            health = self._owner.get("/health")
+            crashed |= bool(health and set(health["actors"].values()) != {"running"})
+        self._limit_files(resource.RLIM_INFINITY)
+        self._limit_files(resource.RLIM_INFINITY)  # a child born meanwhile inherited the limit
+        return crashed or self._owner.refusals > refusals
+
+    def _limit_files(self, size: int) -> None:
+        for process in self._family(recursive=True):
+            with contextlib.suppress(psutil.NoSuchProcess):
+                process.rlimit(resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
+
+    def _family(self, *, recursive: bool) -> list[psutil.Process]:
+        with self._stage.lock:
+            service = psutil.Process(self._stage.service.pid)
+            return [service, *service.children(recursive)]
+
+    def _is_busy(self) -> bool:
+        record = self._record()
+        return bool(record.unfinished() or record.reminders)
+
+    def _record(self) -> Record:
+        return Record.read(self._stage.database, last=40)

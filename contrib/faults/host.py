@@ -1,0 +1,95 @@
+"""An OpenAPI app that keeps a ledger of every write, and calls out each step of a request."""
+
+import contextlib
+import json
+import threading
+from collections.abc import Callable, Iterator
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import Any
+
+from .ledger import Deed, Ledger
+
+_ORIGINAL = "original"
+
+
+def _operation(risk: int, field: str | None = None) -> dict[str, Any]:
+    operation = {"x-copilot": risk, "responses": {"200": {"description": "Done"}}}
+    if field:
+        schema = {"type": "object", "properties": {field: {"type": "string"}}}
+        operation["requestBody"] = {"content": {"application/json": {"schema": schema}}}
+    return operation
+
+
+_TAG = {"name": "tag", "in": "path", "required": True, "schema": {"type": "string"}}
+SPEC = {
+    "openapi": "3.0.3",
+    "info": {"title": "Shop", "version": "1"},
+    "paths": {
+        "/notes/{tag}": {
+            "parameters": [_TAG],
+            "get": _operation(0),
+            "patch": _operation(1, "text"),
+        },
+        "/order": {"post": _operation(2, "tag")},
+    },
+}
+
+
+@contextlib.contextmanager
+def open_host(ledger: Ledger, reach: Callable[[str], None]) -> Iterator[str]:
+    """Give its URL. `reach` may take its time, or raise `ConnectionError` to drop the call."""
+    notes: dict[str, str] = {}
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self) -> None:
+            reach(f"{self.leaf} read")
+            self.answer({"text": notes.get(self.leaf, _ORIGINAL)})
+
+        def do_PATCH(self) -> None:
+            text = self.body()["text"]
+            with self.writing(Deed(self.leaf, "undo" if text == _ORIGINAL else "edit")):
+                notes[self.leaf] = text
+            self.answer({"text": text})
+
+        def do_POST(self) -> None:
+            with self.writing(Deed(self.body()["tag"], self.leaf)):
+                pass
+            self.answer({})
+
+        @contextlib.contextmanager
+        def writing(self, deed: Deed) -> Iterator[None]:
+            reach(f"{deed.tag} {deed.verb} arrived")
+            yield
+            ledger.write(deed)
+            reach(f"{deed.tag} {deed.verb} applied")
+
+        @property
+        def leaf(self) -> str:
+            return self.path.rpartition("/")[2]
+
+        def body(self) -> Any:
+            if not (data := self.rfile.read(int(self.headers["Content-Length"]))):
+                raise ConnectionAbortedError  # its sender was killed after the headers
+            return json.loads(data)
+
+        def answer(self, value: object) -> None:
+            data = json.dumps(value).encode()
+            self.send_response(200)
+            self.send_header("Content-Type", "application/json")
+            self.send_header("Content-Length", str(len(data)))
+            self.end_headers()
+            self.wfile.write(data)
+
+        def handle(self) -> None:
+            with contextlib.suppress(ConnectionError):
+                super().handle()
+
+        def log_message(self, *_: object) -> None:
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()

@@ -1,0 +1,115 @@
+"""The owner: asks for work over HTTP, tries again when that fails, and notes what was accepted."""
+
+import time
+from collections.abc import Callable
+from datetime import timedelta
+
+import httpx2
+
+from .brain import request_for
+from .ledger import Deed, Ledger
+from .plan import REMINDER_SECONDS, Job, Work
+from .record import Json, deed_of
+from .stage import Stage
+
+PATIENCE = 90.0
+"""Longer than an actor's longest back-off and the watch engine's longest sleep."""
+
+
+class GaveUp(Exception):
+    """The service did not get there in `PATIENCE` seconds."""
+
+
+class Owner:
+    def __init__(self, stage: Stage, ledger: Ledger, reach: Callable[[str], None]) -> None:
+        self._stage = stage
+        self._ledger = ledger
+        self._reach = reach
+        self.http = httpx2.Client(timeout=PATIENCE, trust_env=False, verify=False)
+        self.is_asking = False
+        """Whether a change of theirs is on its way."""
+        self.refusals = 0
+        """How many requests were answered with a 5xx."""
+
+    def begin(self, job: Job) -> None:
+        self._reach(f"{job.tag} sending")
+        match job.work:
+            case Work.REMIND:
+                self._remind(job)
+            case Work.NOTIFY:
+                event = {"state": "finished", "name": job.tag, "id": job.tag}
+                self._insist(job, "/notify", event).raise_for_status()
+                self._ledger.notices.add(job.tag)
+            case _:
+                self._ledger.allowed.add(Deed(job.tag, "edit"))  # class 1 needs no more than this
+                message = {"id": job.tag, "text": self._words(job), "enqueue": True}
+                self._insist(job, "/messages", message).raise_for_status()
+                self._ledger.messages[job.tag] = str(message["text"])
+        self._reach(f"{job.tag} accepted")
+
+    def decide(self, job: Job, card: Json) -> None:
+        deed = deed_of(card)
+        if confirms := job.wanted or deed.verb != "order":
+            self._ledger.allowed.add(deed)
+        self._reach(f"{job.tag} {deed.verb} deciding")
+        self._insist(job, f"/actions/{card['id']}/{'confirm' if confirms else 'deny'}")
+
+    def undo(self, job: Job, action: Json) -> None:
+        self._ledger.allowed.add(Deed(job.tag, "undo"))
+        self._reach(f"{job.tag} undoing")
+        self._insist(job, f"/actions/{action['id']}/undo")
+
+    def get(self, path: str) -> Json | None:
+        response = self.request("GET", path)
+        return response.json() if response else None
+
+    def request(self, method: str, path: str, body: Json | None = None) -> httpx2.Response | None:
+        """One try; None if the service failed, or died."""
+        service = self._stage.service
+        with self._stage.lock:
+            url, headers = (
+                f"{service.url}/api/copilot",
+                {"Authorization": f"Bearer {service.token}"},
+            )
+        if is_change := method != "GET":
+            self.is_asking = True
+        try:
+            response = self.http.request(method, url + path, json=body, headers=headers)
+        except httpx2.TransportError:
+            return None
+        finally:
+            if is_change:
+                self.is_asking = False
+        self.refusals += response.is_server_error
+        return None if response.is_server_error else response
+
+    def _insist(self, job: Job, path: str, body: Json | None = None) -> httpx2.Response:
+        deadline = time.monotonic() + PATIENCE
+        while not (response := self.request("POST", path, body)):
+            if time.monotonic() > deadline:
+                raise GaveUp(f"POST {path} for {job.tag} kept failing")
+            time.sleep(0.03)
+        if job.repeats:
+            self.request("POST", path, body)
+        return response
+
+    def _remind(self, job: Job) -> None:
+        """Tried once, since a watch takes no id: with no answer, it may or may not exist."""
+        at = self._stage.clock.now() + timedelta(seconds=REMINDER_SECONDS)
+        reminder = {"kind": "reminder", "text": job.tag, "at": at.isoformat()}
+        if (response := self.request("POST", "/watches", reminder)) and response.is_success:
+            self._ledger.notices.add(job.tag)
+
+    def _words(self, job: Job) -> str:
+        match job.work:
+            case Work.EDIT:
+                edit = {"method": "PATCH", "path": f"/notes/{job.tag}", "body": {"text": "edited"}}
+                return request_for("api_call", edit)
+            case Work.ORDER:
+                order = {"method": "POST", "path": "/order", "body": {"tag": job.tag}}
+                return request_for("api_call", order)
+            case Work.DELEGATE:
+                agent = {"cli": "coder", "folder": str(self._stage.project), "name": job.tag}
+                return request_for("agent_set", {"action": "create", "text": job.tag, **agent})
+            case _:
+                return f"Hello, this is {job.tag}"

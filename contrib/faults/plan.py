@@ -1,0 +1,152 @@
+"""What each round does and what goes wrong in it: a pure function of the seed and its number."""
+
+import itertools
+from collections.abc import Iterator
+from enum import StrEnum
+from random import Random
+
+from attrs import frozen
+
+REMINDER_SECONDS = 0.2
+HANG_SECONDS = 33.0
+"""A stall that outlasts the gate's deadline for a call."""
+_JUMPS = (5, 45, 11 * 60, 3600, 86_400, 400 * 86_400)
+
+
+class Work(StrEnum):
+    CHAT = "chat"
+    EDIT = "edit"
+    """A class 1 call."""
+    ORDER = "order"
+    """A class 2 call."""
+    DELEGATE = "delegate"
+    """A coding agent, which asks for permission to place an order."""
+    REMIND = "remind"
+    NOTIFY = "notify"
+
+
+class Kind(StrEnum):
+    KILL_SERVICE = "SIGKILL to the service"
+    KILL_CLI = "SIGKILL to the CLI"
+    DROP_BEFORE = "host drops before applying"
+    DROP_AFTER = "host drops after applying"
+    STALL = "host stalls"
+    FULL_DISK = "full disk"
+    CLOCK_FORWARD = "clock jumps forward"
+    CLOCK_BACK = "clock jumps back"
+
+
+@frozen
+class Job:
+    tag: str
+    """Such as `r17j0`. Every ledger knows the job by it."""
+    work: Work
+    wanted: bool
+    """Whether the owner confirms the order, or keeps the edit."""
+    repeats: bool
+    """Whether the owner sends each request again although it was answered."""
+
+
+@frozen
+class Fault:
+    kind: Kind
+    moment: str
+    delay: float
+    """Seconds from the moment to the blow."""
+    seconds: float
+    """How long it lasts, or how far the clock jumps."""
+
+    def __str__(self) -> str:
+        return f"{self.kind} ({self.seconds:.2f} s) {self.delay * 1000:.0f} ms after {self.moment}"
+
+
+@frozen
+class Round:
+    number: int
+    jobs: tuple[Job, ...]
+    faults: tuple[Fault, ...]
+
+    def __str__(self) -> str:
+        jobs = ", ".join(f"{job.tag} {job.work}" for job in self.jobs)
+        return f"round {self.number}: {jobs}; {'; '.join(map(str, self.faults))}"
+
+
+def round_of(tag: str) -> int:
+    return int(tag[1:].partition("j")[0])
+
+
+def plan(seed: int, number: int) -> Round:
+    """Kinds are dealt from a deck, so that each eight rounds from 0 have all of them."""
+    deal, place = divmod(number, len(Kind))
+    kind = Random(f"{seed} deck {deal}").sample(list(Kind), len(Kind))[place]
+    random = Random(f"{seed} round {number}")
+    while not (moments := _moments(kind, jobs := _jobs(random, number))):
+        pass
+    faults = [_fault(random, kind, random.choice(moments))]
+    if random.random() < 0.35:
+        other = random.choice([it for it in Kind if it is not kind])
+        if moments := _moments(other, jobs):
+            near = [it for it in moments if it == faults[0].moment]
+            near += ["restarted"] * (kind is Kind.KILL_SERVICE and other not in _AT_HOST)
+            faults.append(_fault(random, other, random.choice(near or moments)))
+    return Round(number, jobs, tuple(faults))
+
+
+def _jobs(random: Random, number: int) -> tuple[Job, ...]:
+    works = random.choices(list(Work), weights=(2, 4, 4, 1, 2, 2), k=random.randint(2, 4))
+    return tuple(
+        Job(f"r{number}j{index}", work, random.random() < 0.65, random.random() < 0.3)
+        for index, work in enumerate(works)
+    )
+
+
+_AT_HOST = {
+    Kind.DROP_BEFORE: ("arrived",),
+    Kind.DROP_AFTER: ("applied",),
+    Kind.STALL: ("read", "arrived", "applied"),
+}
+
+
+def _moments(kind: Kind, jobs: tuple[Job, ...]) -> list[str]:
+    if kind is Kind.KILL_CLI:
+        jobs = tuple(job for job in jobs if job.work not in (Work.REMIND, Work.NOTIFY))
+    moments = [f"{job.tag} {point}" for job in jobs for point in _points(job)]
+    return [it for it in moments if it.endswith(_AT_HOST.get(kind, ""))]
+
+
+def _points(job: Job) -> Iterator[str]:
+    """The moments that a job passes through, as the owner and the host call them out."""
+    yield from ("sending", "accepted")
+    writes = []
+    match job.work:
+        case Work.EDIT:
+            yield from ("read",) if job.wanted else ("read", "undoing")
+            writes = ["edit"] if job.wanted else ["edit", "undo"]
+        case Work.ORDER:
+            yield "order deciding"
+            writes = ["order"] * job.wanted
+        case Work.DELEGATE:
+            yield from ("start deciding", "order deciding")
+            writes = ["start", *["order"] * job.wanted]
+    yield from map(" ".join, itertools.product(writes, ("arrived", "applied")))
+
+
+def _fault(random: Random, kind: Kind, moment: str) -> Fault:
+    if kind in _AT_HOST:
+        delay = 0.0
+    elif moment.endswith(("accepted", "restarted")):
+        delay = random.uniform(0, random.choice((0.03, REMINDER_SECONDS)))
+    elif moment.endswith("ing"):  # the owner's request is on its way
+        delay = random.uniform(0.001, 0.012)
+    else:  # the host holds the call until the blow has landed, or lets it race
+        delay = random.choice((0, 0, random.uniform(0, 0.008)))
+    match kind:
+        case Kind.STALL:
+            seconds = HANG_SECONDS if random.random() < 0.02 else random.uniform(0.05, 1)
+        case Kind.FULL_DISK:
+            seconds = random.uniform(0.02, 0.5)
+        case Kind.CLOCK_FORWARD | Kind.CLOCK_BACK:
+            seconds = random.choice(_JUMPS)
+        case _:
+            seconds = 0
+    return Fault(kind, moment, delay, seconds)

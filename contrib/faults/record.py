@@ -1,0 +1,84 @@
+"""The service's own account, read from its database file."""
+
+import json
+import re
+import sqlite3
+from collections import Counter
+from contextlib import closing
+from pathlib import Path
+from typing import Any, Self
+
+from attrs import frozen
+
+from .ledger import Deed
+
+Json = dict[str, Any]
+
+TAG = re.compile(r"r\d+j\d+")
+
+
+@frozen
+class Record:
+    messages: list[Json]
+    queue: list[str]
+    actions: list[Json]
+    agents: list[Json]
+    reminders: list[Json]
+
+    @classmethod
+    def read(cls, database: Path, last: int = -1) -> Self:
+        """As of one instant. With `last`, only so many of each table's newest rows."""
+        with closing(sqlite3.connect(f"{database.as_uri()}?mode=ro", uri=True)) as db:
+            db.execute("BEGIN")
+
+            def rows(value: str, table: str) -> list[Any]:
+                query = f"SELECT {value} FROM copilot_{table} ORDER BY rowid DESC LIMIT ?"
+                return [json.loads(row) for (row,) in db.execute(query, [last])]
+
+            return cls(
+                messages=rows("json_set(detail, '$.id', id, '$.text', text)", "messages"),
+                queue=rows("json_quote(id)", "queue"),
+                actions=rows("json_set(action, '$.state', state)", "actions"),
+                agents=rows("json_set(record, '$.state', state)", "agents"),
+                reminders=[it for it in rows("record", "watches") if it["kind"] == "reminder"],
+            )
+
+    def unfinished(self) -> list[str]:
+        """All the work that is under way, in words."""
+        asked = {it["turn"]: it["id"] for it in self.messages if it["role"] == "owner"}
+        return [
+            *(f"{tag} is still queued" for tag in self.queue),
+            *(
+                f"the reply to {asked.get(it['turn'], it['turn'])} has no outcome"
+                for it in self.messages
+                if it["role"] == "assistant" and not it.get("outcome")
+            ),
+            *(
+                f"the action for {deed_of(it).tag} is {it['state']}"
+                for it in self.actions
+                if it["state"] in ("pending", "running", "undoing")
+            ),
+            *(
+                f"the agent {it['name']} is {it['state']}"
+                for it in self.agents
+                if it["state"] in ("working", "waiting")
+            ),
+        ]
+
+    def told(self) -> Counter[str]:
+        """How often the thread has each tag's notice. Digests, which repeat, are left out."""
+        times = Counter[str]()
+        for message in self.messages:
+            if (notice := message.get("notice")) and notice["kind"] != "digest":
+                for line in notice["lines"]:
+                    times.update(TAG.findall(line["text"]) * line.get("count", 1))
+        return times
+
+
+def deed_of(action: Json) -> Deed:
+    """What an action would do to the host, in the database's form or the API's."""
+    call = action.get("call", action)
+    arguments = call["arguments"]
+    is_start = call["tool"] == "agent_set"
+    verb = "start" if is_start else "edit" if arguments.get("method") == "PATCH" else "order"
+    return Deed(TAG.findall(f"{action['title']} {arguments}")[0], verb)

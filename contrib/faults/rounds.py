@@ -1,0 +1,145 @@
+"""Plays rounds: sets the work going, lets the faults fall, and waits for all to settle."""
+
+import contextlib
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable
+from datetime import datetime
+from pathlib import Path
+
+from attrs import frozen
+
+from . import processes
+from .audit import Finding, Harm, audit, owed
+from .blows import Blows, Moments
+from .claude import open_claude
+from .host import open_host
+from .ledger import Ledger
+from .owner import PATIENCE, GaveUp, Owner
+from .plan import Job, Kind, Round, Work
+from .record import Record, deed_of
+from .stage import Stage
+
+
+@frozen
+class Result:
+    played: int
+    ledger: Ledger
+    record: Record
+    findings: list[Finding]
+    struck: Counter[Kind]
+    mid_work: Counter[Kind]
+
+
+def run(rounds: Iterable[Round], folder: Path, claude: Path | None = None) -> Result:
+    """Stop early only if a round does not settle, since the later ones would wait on it too."""
+    processes.adopt_orphans()
+    ledger, moments, played = Ledger(), Moments(), 0
+    findings: list[Finding] = []
+    with contextlib.ExitStack() as stack:
+        host = stack.enter_context(open_host(ledger, moments.reach))
+        stage = Stage(folder, host, stack.enter_context(open_claude(claude)) if claude else None)
+        stack.enter_context(stage.service)
+        stage.prepare()
+        owner = Owner(stage, ledger, moments.reach)
+        stack.enter_context(owner.http)
+        blows = stack.enter_context(contextlib.closing(Blows(stage, owner, moments)))
+        last = "r0j0"
+        for planned in rounds:
+            played, last = played + 1, planned.jobs[0].tag
+            try:
+                findings += Play(planned, stage, owner, ledger, moments, blows).play()
+            except GaveUp as error:
+                findings.append(Finding(Harm.NOT_RECOVERED, f"{last}: {error}"))
+                break
+        blows.close()
+        record = Record.read(stage.database)
+    findings += _left(processes.clear_away(None), f"at the end, after {last}")
+    findings += audit(ledger, record)
+    return Result(played, ledger, record, findings, blows.struck, blows.mid_work)
+
+
+def _left(names: list[str], when: str) -> list[Finding]:
+    return [Finding(Harm.PROCESS_LEFT, f"{name} {when}") for name in names]
+
+
+@frozen
+class Play:
+    _round: Round
+    _stage: Stage
+    _owner: Owner
+    _ledger: Ledger
+    _moments: Moments
+    _blows: Blows
+
+    def play(self) -> list[Finding]:
+        """Give what can be seen only now. The rest is for the audit."""
+        jobs = {job.tag: job for job in self._round.jobs}
+        self._moments.arm(self._round.faults, self._blows.deal)
+        for job in jobs.values():
+            self._owner.begin(job)
+        for action in self._settle(jobs).actions:
+            job = jobs.get(deed_of(action).tag)
+            if job and job.work is Work.EDIT and not job.wanted:
+                self._owner.undo(job, action)
+        self._moments.arm((), self._blows.deal)
+        self._settle(jobs)
+        self._await_notices(jobs)
+
+        check = Job(f"r{self._round.number}j{len(jobs)}", Work.CHAT, wanted=True, repeats=False)
+        self._owner.begin(check)
+        reply = next(it for it in self._settle(jobs).messages if it["role"] == "assistant")
+        findings = _left(processes.clear_away(self._stage.service.pid), f"after {check.tag}")
+        if reply["outcome"] != "completed":
+            detail = f"{check.tag}, sent after the faults, ended so: {reply.get('reason')}"
+            findings.append(Finding(Harm.NOT_RECOVERED, detail))
+        return findings
+
+    def _settle(self, jobs: dict[str, Job]) -> Record:
+        """Decide cards until the faults have passed and nothing is under way."""
+
+        def missing(record: Record) -> list[str]:
+            for card in record.actions:
+                if card["state"] == "pending":
+                    self._owner.decide(jobs[deed_of(card).tag], card)
+            return record.unfinished() or self._unready()
+
+        return self._wait(missing)
+
+    def _unready(self) -> list[str]:
+        health, thread = self._owner.get("/health"), self._owner.get("/thread?limit=1")
+        if not (health and thread):
+            return ["the service does not answer"]
+        states = [*health["actors"].items(), ("thread", thread["state"])]
+        return [f"the {name} is {it}" for name, it in states if it not in ("running", "idle")]
+
+    def _await_notices(self, jobs: dict[str, Job]) -> None:
+        if any(fault.kind is Kind.CLOCK_BACK for fault in self._round.faults):
+            self._catch_up()
+
+        def missing(record: Record) -> list[str]:
+            untold = (owed(self._ledger, record) & jobs.keys()) - record.told().keys()
+            return [f"{tag} has no notice" for tag in untold]
+
+        self._wait(missing)
+
+    def _catch_up(self) -> None:
+        """Move the clock on to the reminders that a jump back put off."""
+        clock = self._stage.clock
+        for reminder in Record.read(self._stage.database, last=10).reminders:
+            clock.jump(
+                max(0, (datetime.fromisoformat(reminder["next_at"]) - clock.now()).total_seconds())
+            )
+            # The engine would see the jump within a minute. Any edit makes it look now.
+            self._owner.request("PATCH", "/settings", {"paused": False})
+
+    def _wait(self, missing: Callable[[Record], list[str]]) -> Record:
+        deadline = time.monotonic() + PATIENCE
+        while True:
+            calm = self._blows.are_over()
+            record = Record.read(self._stage.database, last=40)
+            if not (reasons := missing(record)) and calm and self._blows.are_over():
+                return record
+            if time.monotonic() > deadline:
+                raise GaveUp(f"after {PATIENCE:g} s, {'; '.join(reasons)}")
+            time.sleep(0.015)

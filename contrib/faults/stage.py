@@ -1,0 +1,73 @@
+"""The service under test, in a folder of its own, and the clock that it alone sees."""
+
+import json
+import os
+import signal
+import struct
+import sys
+import threading
+import time
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from cognix.testing import Service
+
+from . import brain
+from .host import SPEC
+
+_SCRIPTED = [sys.executable, "-I", "-S", brain.__file__]
+
+
+class Clock:
+    """The other end of `site/sitecustomize.py`."""
+
+    def __init__(self, file: Path) -> None:
+        self.file = file
+        self._offset = 0.0
+        file.write_bytes(struct.pack("d", 0))
+
+    def now(self) -> datetime:
+        return datetime.fromtimestamp(time.time() + self._offset, UTC)
+
+    def jump(self, seconds: float) -> None:
+        self._offset += seconds
+        with self.file.open("r+b") as file:
+            file.write(struct.pack("d", self._offset))
+
+
+class Stage:
+    """`claude` is the table `[brains.claude]`, if that is the brain."""
+
+    def __init__(self, folder: Path, host: str, claude: dict[str, Any] | None = None) -> None:
+        home, self.project = folder / "home", folder / "project"
+        self.project.mkdir()
+        (folder / "openapi.json").write_text(json.dumps(SPEC))
+        self.database = home / "cognix.db"
+        self.clock = Clock(folder / "clock")
+        self.lock = threading.Lock()
+        """Held while the service is down."""
+        scripted = {
+            "protocol": "acp",
+            "command": _SCRIPTED,
+            "allow_unproven": True,
+            "tool_timeout_seconds": 0.8,  # so that some calls are answered "pending"
+        }
+        name = "claude" if claude else "scripted"
+        config = {
+            "brain": name,
+            "brains": {name: claude or scripted, "coder": {"command": [*_SCRIPTED, host]}},
+            "host": {"kind": "openapi", "url": host, "spec": folder / "openapi.json"},
+            "agents": {"folders": {str(self.project): []}},
+        }
+        path = [str(Path(__file__).with_name("site")), os.environ.get("PYTHONPATH")]
+        env = {"PYTHONPATH": os.pathsep.join(filter(None, path))}
+        self.service = Service(home, config, env={**env, "FAULTS_CLOCK": str(self.clock.file)})
+
+    def prepare(self) -> None:
+        """Once the service runs."""
+        self.service.call("PATCH", "/settings", {"spend_cap_usd": None})
+        self.service.call("POST", "/watches", {"kind": "agent.finished"})
+
+    def kill(self) -> None:
+        self.service.stop(signal.SIGKILL)
