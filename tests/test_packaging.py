@@ -17,7 +17,7 @@ from cognix.plugin import HostConfig
 from tests.support.packaging import copy_project, output, run, wheel_from_sdist
 from tests.support.tools import CHECKOUT, scrubbed_env
 
-SERVERS = "hypercorn starlette mcp sqlite_utils httpx2 trio rich prompt_toolkit"
+SERVERS = "hypercorn starlette sqlite_utils httpx2 trio rich prompt_toolkit"
 ONLY_IN_THE_COPY = "# Feed the quokka\n\nA quokka eats at dusk.\n"
 
 

@@ -11,7 +11,7 @@ import trio
 from attrs import evolve
 
 from cognix._context import occupancy
-from cognix._convert import dumps, storable
+from cognix._convert import storable
 from cognix._parts import Parts
 from cognix._store import messages, spend
 from cognix._thread.mail import Heard, Preparing
@@ -34,7 +34,6 @@ from cognix.plugin import (
 from . import prompts
 from .conversation import Conversation, Report, open_conversation
 from .mail import Answer, Errand
-from .mcp_import import load_mcp
 from .plan import Plan
 from .saved import Saved, saved_slot
 
@@ -96,7 +95,6 @@ class WarmSession:
             with self._life:
                 async with only_one:
                     self._rest()
-                    await load_mcp()
                     resuming = bool(self._saved.session)
                     if await self._may_run() and not await self._converse(may_retry=resuming):
                         log.info("%s could not resume; starting anew", self._brain.name)
@@ -231,9 +229,8 @@ class WarmSession:
     def _measure(self) -> None:
         characters = self._saved.characters + self._characters + self._principal.characters
         self._characters = self._principal.characters = 0
-        tools = [entry.tool for entry in self._parts.toolbox.tools.values()]
         sent = occupancy.Sent(
-            tools=len(dumps([[tool.name, tool.description, tool.parameters] for tool in tools])),
+            tools=self._parts.toolbox.characters,
             memory=len(self.plan.instructions),
             messages=characters,
         )

@@ -40,6 +40,10 @@ class Offered:
 class Toolbox:
     def __init__(self) -> None:
         self.tools: dict[str, Offered] = {}
+        self.listing: list[JsonObject] = []
+        """The tools as MCP lists them."""
+        self.characters = 0
+        """How much of a request to the model that takes."""
         self.problems: list[str] = []
 
     @property
@@ -56,6 +60,8 @@ class Toolbox:
                     )
                 else:
                     self.tools[tool.name] = Offered(family.name, tool)
+                    self.listing.append(listed(tool.name, tool.description, tool.parameters))
+        self.characters = len(dumps(self.listing))
 
     def find(self, name: str) -> Offered:
         if name not in self.tools:
@@ -79,6 +85,10 @@ class Toolbox:
         if not isinstance(tool.description, str):
             return "it has no `description`"
         return None
+
+
+def listed(name: str, description: str, parameters: JsonObject) -> JsonObject:
+    return {"name": name, "description": description, "inputSchema": parameters}
 
 
 def _schema_flaw(schema: object) -> str | None:

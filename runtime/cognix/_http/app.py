@@ -25,6 +25,7 @@ from . import (
     event_routes,
     gate_routes,
     knowledge_routes,
+    mcp,
     pages,
     thread_routes,
     token_routes,
@@ -113,8 +114,5 @@ class _BrainsOnly:
             principal.characters += len(str(arguments)) + len(answer.text)
             return answer
 
-        from .mcp import serve_request
-
-        offered = [entry.tool for entry in parts.toolbox.tools.values()]
-        tools = [(tool.name, tool.description, tool.parameters) for tool in offered]
-        await serve_request(tools, call, scope, receive, send)
+        response = await mcp.respond(Request(scope, receive), parts.toolbox.listing, call)
+        await response(scope, receive, send)

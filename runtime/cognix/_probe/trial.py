@@ -11,6 +11,10 @@ from typing import Any
 import hypercorn
 import hypercorn.trio
 import trio
+from starlette.applications import Starlette
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
 
 from cognix._driver.configured import Configured
 from cognix._driver.conversation import Conversation, open_conversation
@@ -18,7 +22,8 @@ from cognix._driver.framing import OWNER_WRITES
 from cognix._driver.process import bare_environment
 from cognix._gate.answers import ToolAnswer
 from cognix._gate.tokens import new_token
-from cognix._http.mcp import serve_request
+from cognix._gate.toolbox import listed
+from cognix._http import mcp
 from cognix.plugin import (
     Attempts,
     BrainError,
@@ -139,15 +144,11 @@ class Trial:
             self._called_our_tool = True
             return ToolAnswer(json.dumps(arguments))  # shows a canary that a CLI put in them
 
-        async def app(scope: Any, receive: Any, send: Any) -> None:
-            if scope["type"] == "http":
-                tools = [(_TOOL, "Search the docs.", parameters(query={"type": "string"}))]
-                await serve_request(tools, call, scope, receive, send)
-            else:
-                await receive()
-                await send({"type": "lifespan.startup.complete"})
-                await trio.sleep_forever()
+        async def respond(request: Request) -> Response:
+            tool = listed(_TOOL, "Search the docs.", parameters(query={"type": "string"}))
+            return await mcp.respond(request, [tool], call)
 
+        app: Any = Starlette(routes=[Route("/mcp", respond, methods=["POST"])])
         config = hypercorn.Config()
         config.bind, config.errorlog, config.keep_alive_timeout = ["127.0.0.1:0"], None, 600
         async with trio.open_nursery() as nursery:
