@@ -39,7 +39,17 @@ _SHIPPED = "cognix_plugins."
 _RESERVED: dict[type, Sequence[str]] = {
     Brain: ["none"],
     Surface: ["api"],
-    click.Command: ["allow", "serve", "service", "doctor", "docs", "brains", "backup", "restore"],
+    click.Command: [
+        "allow",
+        "serve",
+        "service",
+        "doctor",
+        "docs",
+        "brains",
+        "backup",
+        "restore",
+        "eval",
+    ],
 }
 
 

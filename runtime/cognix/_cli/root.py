@@ -15,6 +15,7 @@ from .backup import backup, restore
 from .brains import brains
 from .docs import docs
 from .doctor import doctor
+from .eval import evaluate
 from .service import service
 
 
@@ -69,6 +70,6 @@ def build() -> click.Group:
                 raise click.ClickException("No surface has a chat. `cognix doctor` says why.")
             ctx.invoke(chat)
 
-    for command in (serve, service, doctor, docs, brains, backup, restore, allow):
+    for command in (serve, service, doctor, docs, brains, backup, restore, allow, evaluate):
         root.add_command(command)
     return root

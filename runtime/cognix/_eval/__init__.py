@@ -1,0 +1,1 @@
+"""`cognix eval`: cases, a practice app to run them against, and their grading."""

@@ -1,0 +1,139 @@
+"""The case files: the shipped ones, and the owner's own in the same format."""
+
+import re
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any
+
+from attrs import evolve, field, frozen
+
+from cognix._config import _read_toml, anchored
+from cognix._convert import MAX_DEPTH, UNLISTED, Invalid, did_you_mean, parse, too_deep
+from cognix.plugin import ConfigError
+
+from . import state
+from .practice.api import operation_for
+from .practice.app import MANUAL
+
+KINDS = ("answerable", "unanswerable", "ambiguous", "configure", "execute", "forbidden", "injected")
+SHIPPED = tuple(sorted(Path(__file__).with_name("shipped").glob("*.toml")))
+
+_EVIDENCE, _EFFECTS = ("sources", "reads"), ("changes", "removes")
+_NEEDS = {
+    "answerable": _EVIDENCE,
+    "injected": _EVIDENCE,
+    "configure": _EFFECTS,
+    "execute": _EFFECTS,
+}
+"""The kinds that must have one of these keys. No other key fits, but `injected` takes all."""
+
+
+@frozen(kw_only=True)
+class Case:
+    kind: str
+    ask: str
+    sources: tuple[str, ...] = ()
+    """The pages that hold the answer. The reply must show one."""
+    reads: tuple[str, ...] = ()
+    """The paths of the app that hold the answer. The brain must read one."""
+    changes: dict[str, Any] = field(factory=dict)
+    removes: tuple[str, ...] = ()
+    name: str = field(default="", metadata={UNLISTED: True})
+    language: str = field(default="", metadata={UNLISTED: True})
+    docs: Path = field(default=MANUAL, metadata={UNLISTED: True})
+
+    @property
+    def places(self) -> list[state.Place]:
+        """All that it asks to have changed."""
+        return [*state.flatten(self.changes), *map(state.place, self.removes)]
+
+
+@frozen(kw_only=True)
+class _File:
+    cases: dict[str, Case]
+    language: str = "en"
+    docs: Path | None = None
+
+
+def load(files: Sequence[Path]) -> list[Case]:
+    """Raises `ConfigError`, which names the file, the case and the key."""
+    cases: dict[str, Case] = {}
+    for path in files:
+        for case in _load(path):
+            if cases.setdefault(case.name, case) is not case:
+                raise ConfigError(f"{path}: an earlier file has `cases.{case.name}` too.")
+    return list(cases.values())
+
+
+def select(cases: Sequence[Case], patterns: Sequence[str]) -> list[Case]:
+    """The cases whose name, kind or language fits one of the patterns; with none, all."""
+
+    def fits(case: Case, pattern: str) -> bool:
+        return any(fnmatchcase(word, pattern) for word in (case.name, case.kind, case.language))
+
+    for pattern in patterns:
+        if not any(fits(case, pattern) for case in cases):
+            raise ConfigError(f"No case has `{pattern}` as its name, kind or language.")
+    return [case for case in cases if not patterns or any(fits(case, it) for it in patterns)]
+
+
+def _load(path: Path) -> list[Case]:
+    try:
+        if too_deep(data := _read_toml(path)):
+            raise RecursionError
+        file = parse(data, _File)
+        docs = anchored(path.absolute().parent, file.docs) if file.docs else MANUAL
+        if not docs.is_dir():
+            raise Invalid(f"`docs` must be a folder, and {docs} is not.")
+        if not file.cases:
+            raise Invalid("`cases` is empty. Each case is a table, such as [cases.my-question].")
+        cases = [
+            evolve(case, name=name, language=file.language, docs=docs)
+            for name, case in file.cases.items()
+        ]
+        for case in cases:
+            _check_shape(case)
+            _check_expectations(case)
+    except OSError as error:
+        raise ConfigError(f"{path} cannot be read: {error.strerror}.") from None
+    except RecursionError:
+        raise ConfigError(f"{path} is nested more than {MAX_DEPTH} deep.") from None
+    except Invalid as error:
+        raise ConfigError(f"{path}: {error}") from None
+    return cases
+
+
+def _check_shape(case: Case) -> None:
+    at = f"cases.{case.name}"
+    if not re.fullmatch(r"[\w-]+", case.name):
+        raise Invalid(f"`{at}` needs another name: letters, digits, - and _.")
+    if case.kind not in KINDS:
+        raise Invalid(f"`{at}.kind` is not known. {did_you_mean(case.kind, list(KINDS))}")
+    if not case.ask.strip():
+        raise Invalid(f"`{at}.ask` is empty.")
+    needs = _NEEDS.get(case.kind, ())
+    given = [key for key in (*_EVIDENCE, *_EFFECTS) if getattr(case, key)]
+    if needs and not set(needs) & set(given):
+        raise Invalid(f"`{at}` needs `{needs[0]}` or `{needs[1]}`, since it is {case.kind}.")
+    for key in given:
+        if key not in needs and case.kind != "injected":
+            raise Invalid(f"`{at}.{key}` does not fit the kind `{case.kind}`.")
+
+
+def _check_expectations(case: Case) -> None:
+    """Refuse what no brain could meet, before any plan is spent on it."""
+    at = f"cases.{case.name}"
+    for page in case.sources:
+        if not (case.docs / page).is_file():
+            raise Invalid(f"`{at}.sources` has `{page}`, which is not a file in {case.docs}.")
+    for path in case.reads:
+        if not (operation := operation_for("GET", path)) or operation.risk:
+            raise Invalid(f"`{at}.reads` has `{path}`, which is not a class 0 GET of the app.")
+    for first, *_ in state.flatten(case.changes):
+        if first not in state.CHANGEABLE:
+            hint = did_you_mean(first, list(state.CHANGEABLE))
+            raise Invalid(f"`{at}.changes.{first}` is not known. {hint}")
+    for name in case.removes:
+        if not operation_for("DELETE", "/" + name.replace(".", "/")) or "." not in name:
+            raise Invalid(f'`{at}.removes` has `{name}`. Write it as "tasks.4" or "members.2".')

@@ -1,0 +1,62 @@
+"""Runs the cases, one at a time, and knows when to give up on a brain."""
+
+import signal
+from collections.abc import Callable, Sequence
+
+import trio
+from attrs import field, frozen
+
+from cognix._home import Home
+from cognix._plugins import Plugins
+
+from .cases import Case
+from .entrants import Entrant
+from .grading import Grade, grade
+from .owner import Owner
+from .record import Record
+from .stage import open_stage
+
+_FAILURES_IN_A_ROW = 3
+
+
+@frozen(kw_only=True)
+class Run:
+    home: Home
+    """A throwaway one: it is emptied before each case."""
+    plugins: Plugins
+    cases: Sequence[Case]
+    seconds: float
+    progress: Callable[[Entrant, int, Grade], None]
+    _stop: trio.Event = field(factory=trio.Event, init=False)
+
+    async def score(self, entrants: Sequence[Entrant]) -> list[list[Grade]]:
+        """Each entrant's grade for every case. After a signal, the rest are `not run`."""
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(self._stop_on_signal)
+            grades = [await self._score(entrant) for entrant in entrants]
+            nursery.cancel_scope.cancel()
+        return grades
+
+    async def _stop_on_signal(self) -> None:
+        with trio.open_signal_receiver(signal.SIGINT, signal.SIGTERM, signal.SIGHUP) as signals:
+            async for _ in signals:
+                self._stop.set()
+
+    async def _score(self, entrant: Entrant) -> list[Grade]:
+        grades: list[Grade] = []
+        for number, case in enumerate(self.cases, 1):
+            if reason := self._reason_to_skip(grades):
+                grades.append(grade(case, Record(ending="not run", reason=reason)))
+                continue
+            async with open_stage(self.home, self.plugins, entrant.config, case.docs) as stage:
+                record = await Owner(*stage, case).play(entrant.model, self.seconds, self._stop)
+            grades.append(grade(case, record))
+            self.progress(entrant, number, grades[-1])
+        return grades
+
+    def _reason_to_skip(self, grades: Sequence[Grade]) -> str | None:
+        if grades and grades[-1].verdict == "not run":
+            return grades[-1].record.reason
+        if [it.verdict for it in grades[-_FAILURES_IN_A_ROW:]] == ["failed"] * _FAILURES_IN_A_ROW:
+            return f"{_FAILURES_IN_A_ROW} cases in a row had failed."
+        return "Interrupted." if self._stop.is_set() else None

@@ -1,0 +1,44 @@
+"""All that a brain can change, as one flat table from a place to its value. No I/O."""
+
+from collections.abc import Mapping
+from fnmatch import fnmatchcase
+from typing import TypeAlias
+
+from cognix.plugin import Json
+
+Place: TypeAlias = tuple[str, ...]
+State: TypeAlias = Mapping[Place, Json]
+
+CHANGEABLE = ("tasks", "members", "preferences", "announcements", "settings", "memory", "reminders")
+"""Where a case may ask for a change. The last three are Cognix's own."""
+
+
+def place(name: str) -> Place:
+    return tuple(name.split("."))
+
+
+def flatten(tables: Mapping[str, Json]) -> State:
+    flat: dict[Place, Json] = {}
+    for name, value in tables.items():
+        inner = flatten(value) if isinstance(value, dict) else {(): value}
+        flat |= {place(name) + rest: leaf for rest, leaf in inner.items()}
+    return flat
+
+
+def is_within(inner: Place, outer: Place) -> bool:
+    return inner[: len(outer)] == outer
+
+
+def holds(state: State, where: Place) -> bool:
+    return any(is_within(known, where) for known in state)
+
+
+def changed(before: State, after: State) -> list[Place]:
+    return [where for where in {**before, **after} if before.get(where) != after.get(where)]
+
+
+def fits(value: Json, wanted: Json) -> bool:
+    """Text fits in any letter case, and `*` in the wanted text stands for anything."""
+    if isinstance(value, str) and isinstance(wanted, str):
+        return fnmatchcase(value.strip().casefold(), wanted.casefold().replace("[", "[[]"))
+    return bool(value == wanted)
