@@ -148,6 +148,26 @@ def test_an_agent_is_stopped_from_status_and_its_request_closes(telegram):
     telegram.until(lambda: "Cancelled" in request.text and not request.buttons)
 
 
+def test_an_old_stop_button_leaves_a_later_run_of_its_agent_alone(telegram, service):
+    delegate(telegram, "cy", ["run", "true"])
+    request = telegram.sees("Agent cy asks to run", "Stop the agent")
+    telegram.write("/status")
+    status = telegram.sees("Agent cy: waiting", "Stop cy")
+    old = {request.buttons["Stop the agent"]: request, status.buttons["Stop cy"]: status}
+    telegram.press(request, "Allow once")
+    telegram.sees("Agent cy has finished.")
+    [cy] = (it["id"] for it in service.call("GET", "/agents")["agents"] if it["name"] == "cy")
+    service.call("POST", f"/agents/{cy}/messages", {"text": script(["run", "echo again"])})
+    later = telegram.sees("echo again", "Stop the agent")
+
+    for data, message in old.items():
+        assert telegram.press(message, data)["text"].startswith("That run is already over.")
+
+    assert service.call("GET", f"/agents/{cy}")["state"] == "waiting"
+    assert telegram.press(later, "Stop the agent")["text"] == "cy is stopped."
+    telegram.sees("Agent cy was interrupted")
+
+
 def test_an_agents_request_is_closed_from_elsewhere_after_many_notices(
     own_telegram, own_service, tmp_path
 ):

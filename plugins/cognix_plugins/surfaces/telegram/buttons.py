@@ -43,9 +43,7 @@ async def _act(desk: Desk, verb: str, target: str, message: int) -> str:
             stopped = (await desk.post("/stop", turn=target))["stopped"]
             return "Stopped." if stopped else "That turn is already over."
         case "halt":
-            agent = await desk.post(f"{item('agents', target)}/stop")
-            ended = "is stopped" if agent["state"] == "interrupted" else "had already ended"
-            return f"{agent['name']} {ended}."
+            return await _halt(desk, target)
         case "explain":
             return await _explain(desk, target, message)
         case "continue":
@@ -67,6 +65,16 @@ async def _decide(desk: Desk, verb: str, path: str) -> str:
     if verb == "confirm" and action["state"] == "pending" and not views.is_shown_whole(action):
         return views.too_long(action)
     return views.verdict(await desk.post(f"{path}/{verb}"))
+
+
+async def _halt(desk: Desk, run_id: str) -> str:
+    """The button names one run, since its agent may have been resumed with other work."""
+    run = await desk.get(item("messages", run_id))
+    if run["outcome"]:
+        return "That run is already over. /status has a Stop for each agent at work."
+    agent = await desk.post(f"{item('agents', run['agent'])}/stop")
+    ended = "is stopped" if agent["state"] == "interrupted" else "had already ended"
+    return f"{agent['name']} {ended}."
 
 
 async def _explain(desk: Desk, notice: str, message: int) -> str:

@@ -71,7 +71,8 @@ async def _status(desk: Desk, words: str) -> None:
         *(f"⚠️ {name} is {it}" for name, it in health["actors"].items() if it != "running"),
         *(f"⚠️ {problem}" for problem in (*health["problems"], *health["warnings"])),
     ]
-    desk.say("\n".join(lines), *(Button(f"Stop {a['name']}", "halt", a["id"]) for a in agents))
+    stops = (Button(f"Stop {agent['name']}", "halt", agent["message"]) for agent in agents)
+    desk.say("\n".join(lines), *stops)
 
 
 async def _brain(desk: Desk, words: str) -> None:

@@ -88,7 +88,8 @@ class Outbox:
             return
         card = self._state.now.cards.get(action_id)
         if action["state"] == "pending" and not card:
-            posts = views.card(action, await self._desk.zone())
+            agent = await self._find("agents", action["agent"]) if action["agent"] else {}
+            posts = views.card(action, await self._desk.zone(), agent.get("message"))
             await self._send(action_id, posts, silent, partial(self._state.open_card, action_id))
         elif action["state"] != "pending" and card:
             closed = views.card(action, await self._desk.zone())[-1]

@@ -103,8 +103,11 @@ def notice(message: JsonObject) -> list[Post]:
     return posts(text, Button("Explain", "explain", message["id"]))
 
 
-def card(action: JsonObject, zone: tzinfo | None) -> list[Post]:
-    """A card as it stands. Whatever its state, only the last message differs."""
+def card(action: JsonObject, zone: tzinfo | None, run: str | None = None) -> list[Post]:
+    """A card as it stands. Whatever its state, only the last message differs.
+
+    `run` is the run of the agent that asks.
+    """
     pieces = _card_pieces(action)
     deny = Button("Deny", "deny", action["id"])
     if is_whole := len(pieces) <= CARD_MESSAGES:
@@ -114,8 +117,8 @@ def card(action: JsonObject, zone: tzinfo | None) -> list[Post]:
         ]
     else:
         pieces, buttons = pieces[:1], [deny]
-    if action["agent"]:
-        buttons.append(Button("Stop the agent", "halt", action["agent"]))
+    if run:
+        buttons.append(Button("Stop the agent", "halt", run))
 
     if action["state"] != "pending":
         foot, buttons = verdict(action), []
