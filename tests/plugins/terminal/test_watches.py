@@ -4,7 +4,7 @@ from datetime import datetime
 import pytest
 
 from cognix_plugins.surfaces.terminal.desk import Desk, Mistake
-from cognix_plugins.surfaces.terminal.notices import Notices
+from cognix_plugins.surfaces.terminal.notices import Notices, without_retold
 from cognix_plugins.surfaces.terminal.screen import Screen
 from cognix_plugins.surfaces.terminal.watches import fields, split
 from tests.support.agent import records, script
@@ -145,10 +145,23 @@ def test_an_automations_card_waits_beside_the_thread_and_needs_its_id(chat, serv
     chat.sees("✓ Done")
 
 
-def notice(*lines, more=0):
+def notice(*lines, more=0, kind="digest"):
     plain = {"detail": "", "link": None, "count": 1, "late": False, "resolved": False}
     lines = [{**plain, "at": "2020-01-01T12:00:00Z", **line} for line in lines]
-    return {"id": "m", "notice": {"kind": "digest", "urgent": False, "lines": lines, "more": more}}
+    return {"id": "m", "notice": {"kind": kind, "urgent": False, "lines": lines, "more": more}}
+
+
+def test_a_notice_is_left_out_only_if_a_later_digest_repeats_all_of_it():
+    tea, cake = {"text": "Tea"}, {"text": "Cake"}
+    repeated, digest = notice(tea, kind="reminder"), notice(tea)
+    others = [
+        notice(tea, cake, kind="reminder"),
+        notice(tea, more=1, kind="reminder"),
+        notice(tea | {"at": "2020-01-01T11:00:00Z"}, kind="reminder"),
+        {"notice": None},
+    ]
+
+    assert without_retold([repeated, *others, digest, repeated]) == [*others, digest, repeated]
 
 
 def test_a_notice_that_flaps_for_an_hour_prints_about_a_line_a_minute():

@@ -1,6 +1,6 @@
 """Notices and digests: plain text, printed when there is room, and each line only once."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from attrs import frozen
 from rich.console import Group, RenderableType
@@ -65,6 +65,20 @@ class Notices:
         new = [line for line in notice["lines"] if line not in before["lines"]]
         rows = Group(*_body(self._desk, new, notice["more"] - before["more"]))
         self._desk.screen.show(rows, style="cyan", mark="+", group="notices")
+
+
+def without_retold(messages: Sequence[JsonObject]) -> list[JsonObject]:
+    """The messages, less each notice that a later digest among them repeats whole."""
+    kept, digested = [], set[tuple[str, str]]()
+    for message in reversed(messages):
+        if notice := message["notice"]:
+            lines = {(line["at"], line["text"]) for line in notice["lines"]}
+            if lines <= digested and not notice["more"]:
+                continue
+            if notice["kind"] == "digest":
+                digested |= lines
+        kept.append(message)
+    return kept[::-1]
 
 
 def draw(desk: Desk, message: JsonObject) -> None:

@@ -75,10 +75,10 @@ class Session:
             return
         about = f" · {brain_title(state)} · {state['host']['title']} · /help"
         self.desk.screen.show(styled(("Cognix", "bold"), (about, "dim")), mark="◆", style="cyan")
+        await self.show_presence()
         await self.transcript.load(limit=_RECENT_MESSAGES)
         for warning in state["health"]["warnings"]:
             self.desk.screen.warn(warning)
-        await self.show_presence()
 
     async def show_presence(self) -> None:
         """Tell the service that the owner is here, which brings the digest of what they missed."""

@@ -11,7 +11,7 @@ from .agents import AT_WORK, Run
 from .context import Gauge
 from .desk import Desk, item
 from .notes import show_note, show_owners
-from .notices import Notices
+from .notices import Notices, without_retold
 from .reply import Reply
 from .screen import Screen
 
@@ -61,7 +61,7 @@ class Transcript:
         self.now = {field: thread[field] for field in _TURN_FIELDS}
         self.queue = {entry["id"]: entry for entry in thread["queue"]}
         self.cursor = thread["cursor"]
-        for message in thread["messages"]:
+        for message in without_retold(thread["messages"]):
             if not quietly or (thread["turn"] and message["turn"] == thread["turn"]):
                 await self._message(message)
                 self._release_notices()
