@@ -14,11 +14,10 @@ from cognix._config import AgentsConfig, BrainConfig, Config, load_config
 from cognix._home import Home
 from cognix._store.settings import Settings
 from cognix.plugin import HostConfig
-from tests.support.packaging import copy_project, output, run, wheel_from_sdist
+from tests.support.packaging import copy_project, install, installed_wheel, output, run
 from tests.support.tools import CHECKOUT, scrubbed_env
 
 SERVERS = "hypercorn starlette sqlite_utils httpx2 trio rich prompt_toolkit"
-ONLY_IN_THE_COPY = "# Feed the quokka\n\nA quokka eats at dusk.\n"
 
 
 def git_url(source, tmp_path):
@@ -28,18 +27,18 @@ def git_url(source, tmp_path):
     return f"git+{source.as_uri()}"
 
 
+@pytest.fixture(params=["wheel", "git_url"])
+def cognix(request, tmp_path, tmp_path_factory):
+    if request.param == "wheel":
+        return installed_wheel(tmp_path_factory)
+    return install(git_url, tmp_path)
+
+
 @pytest.mark.real
-@pytest.mark.parametrize("package", [wheel_from_sdist, git_url])
-def test_an_installed_copy_answers_from_the_manual_that_it_ships(package, tmp_path):
-    source, venv = copy_project(tmp_path / "source"), tmp_path / "venv"
-    (source / "docs/quokka.md").write_text(ONLY_IN_THE_COPY)
-    output(sys.executable, "-m", "venv", venv)
-    output(venv / "bin/pip", "install", "--no-compile", package(source, tmp_path))
-    shutil.rmtree(source)
+def test_an_installed_copy_answers_from_the_manual_that_it_ships(cognix, tmp_path):
     home = tmp_path / "home"
     home.mkdir()
     (home / "config.toml").write_text('port = 0\nbrain = "none"\n')
-    cognix = venv / "bin/cognix"
     outside = {"cwd": home, "env": {"HOME": str(home), "PATH": str(home), "COGNIX_HOME": str(home)}}
 
     try:
