@@ -27,8 +27,8 @@ import psutil
 import trio
 
 from cognix._config import BrainConfig, Config
-from cognix._driver.framing import OWNER_WRITES
 from cognix._driver.mail import Answer
+from cognix._driver.prompts import OWNER_WRITES
 from cognix._gate.actor import run_gate
 from cognix._gate.mail import Invoke
 from cognix._home import Home

@@ -1,8 +1,14 @@
-"""The two ways in which the runtime says no. Both messages are written for the owner."""
+"""How the runtime says no, and why something failed. All of it is written for the owner."""
 
 from cognix._convert import storable
-from cognix.plugin import ToolError, redact
+from cognix.plugin import Ended, ToolError, redact
 
+LIMIT_REACHED = "The provider's usage limit was reached."
+_CAUSES = {
+    "limit": LIMIT_REACHED,
+    "logged_out": "Its CLI is not signed in.",
+    "interrupted": "It stopped, although nobody asked it to.",
+}
 _REASON_CHARACTERS = 1000
 
 
@@ -16,6 +22,11 @@ class Refusal(Exception):
 
 class StartupError(Exception):
     """The service cannot start, and has changed nothing."""
+
+
+def cause_of(ended: Ended) -> str:
+    """Why a CLI's run did not complete."""
+    return f"{_CAUSES.get(ended.outcome, '')} {ended.reason}".strip() or "It gave no reason."
 
 
 def describe(error: BaseException) -> str:

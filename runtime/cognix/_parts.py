@@ -1,12 +1,8 @@
 """What the actors share: the store, each other's addresses, and what the plugins declared."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
-import trio
 from attrs import evolve
 
 import cognix
@@ -15,6 +11,7 @@ from cognix._agents.mail import AgentsMail
 from cognix._agents.roster import Roster
 from cognix._config import Config, load_config
 from cognix._convert import did_you_mean, records
+from cognix._docs.threaded import ThreadedDocs
 from cognix._driver.catalog import Catalog
 from cognix._driver.mail import DriverMail, Recheck
 from cognix._driver.saved import Saved, saved_slot
@@ -22,10 +19,10 @@ from cognix._gate.mail import GateMail
 from cognix._gate.tokens import Tokens
 from cognix._gate.toolbox import Toolbox
 from cognix._home import Home, stamp
-from cognix._hosting import open_docs, open_host
-from cognix._link import ServiceLink
 from cognix._plugins import Plugins
-from cognix._store import export, messages, spend
+from cognix._plugins.hosting import open_host
+from cognix._plugins.link import ServiceLink
+from cognix._store import export, messages, spend, subjects
 from cognix._store.database import Store
 from cognix._store.outbox import Outbox
 from cognix._store.settings import SettingsTable
@@ -40,27 +37,9 @@ from cognix.plugin import (
     HostKind,
     JsonObject,
     Link,
-    Passage,
     Screen,
     Surface,
 )
-
-if TYPE_CHECKING:
-    from cognix._docs import DocsIndex
-
-
-class ThreadedDocs:
-    """The docs index, off the event loop."""
-
-    def __init__(self, index: DocsIndex) -> None:
-        self._index = index
-
-    async def search(self, query: str, limit: int = 5) -> Sequence[Passage]:
-        search = self._index.search
-        return await trio.to_thread.run_sync(search, query, limit, abandon_on_cancel=True)
-
-    async def read(self, path: str) -> Sequence[Passage]:
-        return await trio.to_thread.run_sync(self._index.read, path, abandon_on_cancel=True)
 
 
 class Parts:
@@ -86,7 +65,7 @@ class Parts:
 
         self.host = open_host(plugins, config, home)
         self.screens: Sequence[Screen] = self.host.screens
-        self.docs = ThreadedDocs(open_docs(self.host, home))
+        self.docs = ThreadedDocs(self.host, home)
         self.brains = Catalog(plugins, config, home)
         self.settings = SettingsTable(store, self.brains.brains)
         self.memory = Memory(store)
@@ -98,7 +77,7 @@ class Parts:
         self._attach()
         self.presence = Presence(store)
         self.watches = Book(
-            store, self.settings, [k for k, it in self.attachments.items() if it.run]
+            store, self.settings, [k for k, it in self.attachments.items() if it.is_channel]
         )
         for kind in [*self.host.watch_kinds, *plugins.watch_kinds(self)]:
             self.watches.declared.setdefault(kind.name, kind)
@@ -201,5 +180,6 @@ class Parts:
         if event in ("settings.changed", "memory.changed"):
             self.driver.overtake(Recheck())
             self.thread.overtake(Review())
-        if event in ("settings.changed", "watch.changed", "agent.changed"):
+        has_reported = event == "agent.changed" and subjects.posted(self.store)
+        if has_reported or event in ("settings.changed", "watch.changed"):
             self.watcher.overtake(Look())

@@ -11,13 +11,12 @@ import click
 import pytest
 from attrs import evolve
 
-from cognix import _plugins
 from cognix._cli.root import build
 from cognix._config import BrainConfig, Config
 from cognix._gate.toolbox import Toolbox
 from cognix._home import Home
 from cognix._parts import Parts
-from cognix._plugins import Plugins
+from cognix._plugins import Plugins, guard, registry
 from cognix._store.database import Store
 from cognix.plugin import (
     Brain,
@@ -97,14 +96,14 @@ def hang(monkeypatch):
     over = threading.Event()
 
     def hang(*arguments):
-        _plugins.HANG_SECONDS = 0.01
+        guard.HANG_SECONDS = 0.01
         over.wait()
 
-    def run_patiently(*arguments, run=_plugins._run, seconds=_plugins.HANG_SECONDS, **keywords):
-        monkeypatch.setattr(_plugins, "HANG_SECONDS", seconds)
-        return run(*arguments, **keywords)
+    def run_patiently(*arguments, seconds=guard.HANG_SECONDS, **keywords):
+        monkeypatch.setattr(guard, "HANG_SECONDS", seconds)
+        return guard.guarded(*arguments, **keywords)
 
-    monkeypatch.setattr(_plugins, "_run", run_patiently)
+    monkeypatch.setattr(registry, "guarded", run_patiently)
     yield hang
     over.set()
 
@@ -246,7 +245,7 @@ def test_a_slow_import_is_no_hang(monkeypatch):
     def import_a_module(thread, timeout):
         ticks.append(timeout)
         monkeypatch.setitem(sys.modules, f"slow_{len(ticks)}", module())
-        if sum(ticks) > 2 * _plugins.HANG_SECONDS:
+        if sum(ticks) > 2 * guard.HANG_SECONDS:
             done.set()
             join(thread)
 

@@ -86,7 +86,7 @@ class World:
             self.delivered[name].append(delivery)
 
         link.subscribe(True)
-        return Attachment(run=partial(link.deliver, send))
+        return Attachment(run=partial(link.deliver, send), is_channel=True)
 
 
 @contextlib.asynccontextmanager

@@ -19,7 +19,8 @@ from pathlib import Path
 
 import attrs
 
-from cognix._docs import DocsIndex, Root
+from cognix._docs.index import DocsIndex
+from cognix._docs.roots import Root
 from cognix.plugin import Passage
 
 TOP = 3

@@ -12,7 +12,7 @@ from attrs import evolve
 
 from cognix._convert import storable
 from cognix._driver.conversation import Conversation, open_conversation
-from cognix._errors import Refusal
+from cognix._errors import Refusal, cause_of
 from cognix._gate.cards import brief, diff_of, excerpt
 from cognix._gate.mail import Petition, WithdrawRequests
 from cognix._parts import Parts
@@ -248,7 +248,7 @@ class Run:
         elif ended.outcome == "completed":
             agent = evolve(agent, state="finished")
         else:
-            agent = evolve(agent, state="failed", reason=_failure(ended))
+            agent = evolve(agent, state="failed", reason=cause_of(ended))
         with self._store.transaction() as tx:
             run = self._draft.finish(tx, completed=agent.state == "finished")
             records.end(tx, agent, run, unasked=unasked)
@@ -263,15 +263,6 @@ def _with_what_it_replaces(edit: Edit, agent: Agent) -> Edit:
             old = decode_text(path.read_bytes()) if shown else "(all that the file holds now)"
             return evolve(edit, before=old)
     return edit
-
-
-def _failure(ended: Ended) -> str:
-    causes = {
-        "limit": "The provider's usage limit was reached.",
-        "logged_out": "Its CLI is not signed in.",
-        "interrupted": "It stopped, although nobody asked it to.",
-    }
-    return f"{causes.get(ended.outcome, '')} {ended.reason}".strip() or "It gave no reason."
 
 
 def _step(work: Work) -> Step:

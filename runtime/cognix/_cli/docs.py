@@ -21,7 +21,8 @@ _EXCERPT_CHARACTERS = 320
 def docs(plugins: Plugins, query: tuple[str, ...], limit: int, as_json: bool) -> None:
     """Search the docs, with no brain."""
     from cognix._config import load_config
-    from cognix._hosting import open_docs, open_host
+    from cognix._docs.library import open_docs
+    from cognix._plugins.hosting import open_host
 
     home = Home.locate()
     host = open_host(plugins, load_config(home.config), home)

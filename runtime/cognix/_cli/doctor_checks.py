@@ -11,9 +11,9 @@ import trio
 
 import cognix
 from cognix._config import Config, load_config
+from cognix._docs.library import open_docs
 from cognix._errors import StartupError
 from cognix._home import Home
-from cognix._hosting import open_docs
 from cognix._parts import Parts
 from cognix._plugins import Plugins
 from cognix._service.lock import is_held

@@ -1,5 +1,6 @@
 """The command group: the runtime's own commands, and those that plugins bring."""
 
+import gc
 from typing import Any
 
 import click
@@ -42,6 +43,7 @@ class _Group(click.Group):
 @click.pass_obj
 def serve(plugins: Plugins) -> None:
     """Run the headless service in the foreground."""
+    gc.disable()  # until it is ready: what start-up makes is kept, so collecting is a tenth wasted
     from cognix._service.logs import logged
     from cognix._service.serve import serve
 

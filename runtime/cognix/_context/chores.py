@@ -9,7 +9,7 @@ from cognix._convert import storable
 from cognix._driver.configured import Configured
 from cognix._driver.mail import Errand, Recheck, Retire
 from cognix._driver.saved import Saved, saved_slot
-from cognix._errors import Refusal
+from cognix._errors import Refusal, cause_of
 from cognix._parts import Parts
 from cognix._store import messages, spend
 from cognix._store.context import FAILURE, RUNNING, SUMMARY, Chore, Failure, Running, Summary, Usage
@@ -130,11 +130,7 @@ async def _written(parts: Parts, brain: Configured) -> Summary:
 async def _ask(parts: Parts, errand: Errand) -> None:
     ended = await errand.ask(parts.driver)
     if ended.outcome != "completed":
-        causes = {
-            "limit": "The provider's usage limit was reached.",
-            "logged_out": "The brain is not signed in.",
-        }
-        raise Failed(causes.get(ended.outcome) or ended.reason or "The brain stopped.")
+        raise Failed(cause_of(ended))
     with parts.store.transaction(durable=False) as tx:
         spend.add(tx, errand.brain.name, turns=1)
 

@@ -4,37 +4,27 @@ import contextlib
 import json
 import logging
 import math
-import re
 from collections import deque
 from collections.abc import AsyncIterator, Callable, Iterable
 from pathlib import Path
-from typing import TypeAlias
 
 import trio
 from attrs import frozen
 
 from cognix.plugin import (
-    Allowance,
     BrainError,
     Ended,
     Handshake,
-    Identity,
     Launch,
-    Occupancy,
-    Paragraph,
     Permission,
     Ready,
-    Retrying,
     Send,
     Signal,
-    Spent,
-    Text,
-    Thinking,
     Wire,
-    Work,
-    redact,
 )
+from cognix.plugin._wire import News
 
+from .log_lines import excerpt, is_routine
 from .process import Lines, open_process
 
 log = logging.getLogger(__name__)
@@ -44,28 +34,6 @@ SILENCE_SECONDS = 180.0
 STOP_GRACE = 2.0
 _LAST_WORDS_SECONDS = 0.3
 _STRAYS_LOGGED = 100
-_ESCAPES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
-# A log entry's level: first in the line, after a time or a logger's name, in brackets, or a field.
-_LEVEL = re.compile(
-    r"""(?:^|\d[Zz]?\]? +| [-|] |\[|\blevel"?[=:] ?"?)"""
-    r"(trace|debug|info|warn(?:ing)?|error|fatal|critical)\b",
-    re.IGNORECASE,
-)
-
-Report: TypeAlias = (
-    Ready
-    | Identity
-    | Thinking
-    | Text
-    | Paragraph
-    | Retrying
-    | Spent
-    | Occupancy
-    | Allowance
-    | Work
-    | Permission
-    | Ended
-)
 
 
 @frozen
@@ -82,7 +50,7 @@ class Conversation:
         self._process = process
         self._silence = silence
         self._outbox, self._to_write = trio.open_memory_channel[bytes](64)
-        self._reports: deque[Report] = deque()
+        self._news: deque[News] = deque()
         self._changed = trio.Event()
         self._drained = trio.Event()
         self._failure: BrainError | None = None
@@ -119,19 +87,19 @@ class Conversation:
         with trio.move_on_after(STOP_GRACE):
             await self._process.wait()
 
-    async def receive(self) -> Report:
+    async def receive(self) -> News:
         """The next thing that the CLI has to say."""
         await trio.lowlevel.checkpoint()
-        while not self._reports:
+        while not self._news:
             self._drained.set()
             if self._failure:
                 raise self._failure
             self._changed = trio.Event()
             with trio.move_on_at(self._deadline.at):
                 await self._changed.wait()
-            if not self._reports and trio.current_time() >= self._deadline.at:
+            if not self._news and trio.current_time() >= self._deadline.at:
                 self._fail(self._deadline.complaint)
-        return self._reports.popleft()
+        return self._news.popleft()
 
     def _begin(self, run: Callable[[], Iterable[Signal]]) -> None:
         self._running = True
@@ -173,13 +141,13 @@ class Conversation:
             case Permission():
                 self._asking.add(signal.id)
                 self._expect_life()
-                self._reports.append(signal)
+                self._news.append(signal)
             case Ready() | Ended():
                 self._running = self._stopping = False
                 self._deadline = _Deadline()
-                self._reports.append(signal)
+                self._news.append(signal)
             case _:
-                self._reports.append(signal)
+                self._news.append(signal)
 
     def _expect(self, seconds: float, complaint: str) -> None:
         self._deadline = _Deadline(trio.current_time() + seconds, complaint)
@@ -212,7 +180,7 @@ class Conversation:
             async for data in self._process.stdout:
                 for line in lines.feed(bytes(data)):
                     self._on_line(line)
-                if self._reports:  # read no faster than the listener listens
+                if self._news:  # read no faster than the listener listens
                     self._drained = trio.Event()
                     await self._drained.wait()
         except BrainError as error:
@@ -231,8 +199,8 @@ class Conversation:
         else:
             self._strays += 1
             if self._strays <= _STRAYS_LOGGED:
-                log.warning("Skipped a line that is not a JSON object: %s", _excerpt(line))
-            self._last_words.append(_excerpt(line))
+                log.warning("Skipped a line that is not a JSON object: %s", excerpt(line))
+            self._last_words.append(excerpt(line))
 
     async def _read_log(self) -> None:
         assert self._process.stderr
@@ -245,11 +213,11 @@ class Conversation:
                 lines = Lines()  # an endless line in a log harms nobody: drop it
 
     def _on_log(self, line: str) -> None:
-        if not _is_routine(words := _excerpt(line)):
+        if not is_routine(words := excerpt(line)):
             self._last_words.append(words)
-        heard = len(self._reports)
+        heard = len(self._news)
         self._translate(lambda: self._wire.overhear(line))
-        if len(self._reports) > heard:
+        if len(self._news) > heard:
             self._expect_life()
 
     async def _wait_for_exit(self) -> None:
@@ -258,16 +226,6 @@ class Conversation:
         how = f"was killed by signal {-status}" if status < 0 else f"exited with status {status}"
         words = " ".join(self._last_words)
         self._fail(f"It {how}: {words}" if words else f"It {how}.")
-
-
-def _is_routine(line: str) -> bool:
-    """Whether a line is a log entry below a warning, which says nothing of why a CLI died."""
-    level = _LEVEL.search(line[:100])
-    return level is not None and level[1].lower() in ("trace", "debug", "info")
-
-
-def _excerpt(line: str) -> str:
-    return str(redact(_ESCAPES.sub("", line[:2000]))[:300])
 
 
 @contextlib.asynccontextmanager

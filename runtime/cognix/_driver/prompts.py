@@ -12,7 +12,6 @@ from cognix._store.messages import Message
 from cognix._store.settings import Settings
 from cognix.plugin import JsonObject
 
-from .framing import OWNER_WRITES
 from .mail import Answer
 
 RECAP_MESSAGES = 60
@@ -33,6 +32,7 @@ yourself. Say that something was done only if its status is "applied".
 - You do not write or run code: hand that to an agent. You never ask for a password or key.
 - {language}{length}"""
 _LENGTHS = {"short": " Keep answers very short.", "normal": "", "long": " Answer in full detail."}
+OWNER_WRITES = "The owner writes:\n"
 _AUTOMATION = "An automation that the owner approved is due; they may be away. It says:\n"
 _SUMMARY = """\
 Write the state of this conversation's work for whoever takes over from you and has read none of \

@@ -30,9 +30,10 @@ from cognix.plugin import (
     Text,
     Thinking,
 )
+from cognix.plugin._wire import News
 
 from . import prompts
-from .conversation import Conversation, Report, open_conversation
+from .conversation import Conversation, open_conversation
 from .mail import Answer, Errand
 from .plan import Plan
 from .saved import Saved, saved_slot
@@ -154,7 +155,7 @@ class WarmSession:
         except BrainError as error:
             return self._failure(str(error))
 
-    async def _on_report(self, talk: Conversation, report: Report) -> Ended | None:
+    async def _on_report(self, talk: Conversation, report: News) -> Ended | None:
         match report:
             case Ready():
                 if not self._conversation:

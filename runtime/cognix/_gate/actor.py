@@ -13,7 +13,7 @@ from cognix._thread.turn import CardSettled, Phase
 from cognix._thread.view import open_turn
 from cognix.plugin import Risk
 
-from . import answers, requests
+from . import answers, permissions
 from .action import Input
 from .calls import GatedCall
 from .ledger import Ledger
@@ -85,10 +85,10 @@ class Gate:
         return [it for it in actions.in_state(self._store, State.PENDING) if it.agent == agent]
 
     def _open_request(self, petition: Petition) -> Action:
-        card = requests.card_for(petition.agent, petition.request, self._store.now())
-        if len(self._requests_of(petition.agent.id)) >= requests.MAX_WAITING:
+        card = permissions.card_for(petition.agent, petition.request, self._store.now())
+        if len(self._requests_of(petition.agent.id)) >= permissions.MAX_WAITING:
             card = evolve(
-                card, reason=f"{requests.MAX_WAITING} of its requests are waiting already."
+                card, reason=f"{permissions.MAX_WAITING} of its requests are waiting already."
             )
         return self._ledger.open(card, Input.REFUSE if card.reason else Input.ASK)
 

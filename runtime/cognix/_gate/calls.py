@@ -13,7 +13,7 @@ from cognix._store.database import new_id
 from cognix._store.messages import Step
 from cognix._thread.mail import StepChanged
 from cognix._thread.turn import CardRaised, CardTold
-from cognix._thread.view import open_turn
+from cognix._thread.view import OpenTurn, open_turn
 from cognix.plugin import Call, Preview, Refused, Result, Risk, Tool, ToolError, redact, visible
 
 from . import answers, cards, policy
@@ -50,10 +50,10 @@ class GatedCall:
             offered = toolbox.find(invoke.tool)
             with changing_nothing():
                 self._risk = await offered.classify(plain(invoke.arguments))
-            self._check(offered.family)
+            current = self._check(offered.family)
             if self._risk is Risk.READ:
                 return await self._read(offered.tool)
-            action = await self._change(offered.tool, offered.family)
+            action = await self._change(offered.tool, offered.family, current)
         except Refused as refusal:
             refused = evolve(self._draft(), reason=explain(refusal), link=refusal.screen)
             action = self._ledger.open(refused, Input.REFUSE)
@@ -66,7 +66,7 @@ class GatedCall:
             await self._parts.thread.send(CardTold(self._turn, action.id))
         return answers.report(action)
 
-    def _check(self, family: str) -> None:
+    def _check(self, family: str) -> OpenTurn:
         """Called with no checkpoint between it and what it allows."""
         current = open_turn(self._parts.store)
         ours = current and current.turn.id == self._turn == self._invoke.principal.turn
@@ -75,6 +75,7 @@ class GatedCall:
         settings = self._parts.settings.current
         if objection := policy.objection(self._risk, family, self._invoke.arguments, settings):
             raise Refused(objection)
+        return current
 
     async def _read(self, tool: Tool) -> ToolAnswer:
         with changing_nothing():
@@ -85,17 +86,17 @@ class GatedCall:
         await self._show(done, result)
         return answer
 
-    async def _change(self, tool: Tool, family: str) -> Action:
+    async def _change(self, tool: Tool, family: str, current: OpenTurn) -> Action:
         assert tool.preview
-        action = self._twin()
+        action = self._twin(current)
         if not action:
             with changing_nothing():
                 preview = await tool.preview(plain(self._invoke.arguments))
                 draft = self._draft(preview)
-            self._check(family)
+            current = self._check(family)
             if policy.overwrites_a_secret(self._invoke.arguments, preview):
                 raise Refused("The call would write a placeholder over a secret.")
-            action = self._twin() or self._open(draft, preview)
+            action = self._twin(current) or self._open(draft, preview, current)
         if not action.expires_at:
             return await self._ledger.wait_until_settled(action.id)
         if action.is_open and not action.beside:
@@ -104,8 +105,8 @@ class GatedCall:
                 await self._ledger.wait_until_settled(action.id)
         return actions.get(self._parts.store, action.id) or action
 
-    def _open(self, draft: Action, preview: Preview) -> Action:
-        earlier = self._earlier()
+    def _open(self, draft: Action, preview: Preview, current: OpenTurn) -> Action:
+        earlier = self._earlier(current)
         in_doubt = any(a.state is State.UNKNOWN and self._is_same(a) for a in earlier)
         if not in_doubt and not policy.needs_card(
             self._risk, preview, self._parts.settings.current
@@ -113,8 +114,7 @@ class GatedCall:
             return self._ledger.open(draft, Input.APPLY, preview)
         if sum(a.state is State.PENDING for a in earlier) >= MAX_CARDS:
             raise ToolError(f"{MAX_CARDS} cards are waiting already. Let the owner decide first.")
-        current = open_turn(self._parts.store)
-        beside = bool(current and current.automation)
+        beside = current.automation
         life = BESIDE_LIFE if beside else timedelta(seconds=self._parts.config.card_seconds)
         card = evolve(draft, expires_at=draft.created_at + life, beside=beside)
         action = self._ledger.open(card, Input.ASK)
@@ -122,22 +122,21 @@ class GatedCall:
             self._parts.thread.overtake(CardRaised(self._turn, action.id))
         return action
 
-    def _earlier(self) -> list[Action]:
+    def _earlier(self, current: OpenTurn) -> list[Action]:
         """This turn's actions, and those from before it that a call must not repeat."""
         store = self._parts.store
-        current, found = open_turn(store), actions.of_turn(store, self._turn)
-        if current and current.automation:
+        found = actions.of_turn(store, self._turn)
+        if current.automation:
             pending = actions.in_state(store, State.PENDING)
             found += [a for a in pending if a.beside and not a.agent and a.turn != self._turn]
-        for turn in current.repeats if current else ():
+        for turn in current.repeats:
             found += [a for a in actions.of_turn(store, turn) if a.may_have_happened]
         return found
 
-    def _twin(self) -> Action | None:
+    def _twin(self, current: OpenTurn) -> Action | None:
         """The same call from earlier, if this one is only a repeat of it."""
-        current = open_turn(self._parts.store)
-        unheard = current.turn.cards | current.turn.untold if current else frozenset()
-        for action in self._earlier():
+        unheard = current.turn.cards | current.turn.untold
+        for action in self._earlier(current):
             done_before = action.turn != self._turn and action.state is State.APPLIED
             if self._is_same(action) and (
                 action.is_open

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 
+from starlette.datastructures import Headers
 from starlette.requests import Request
 from starlette.types import ASGIApp, Receive, Scope, Send
 
@@ -40,12 +41,16 @@ class Access:
             if grant.scope != "browser" and route != _ONLY.get(grant.scope):
                 raise Refusal("forbidden", f"A `{grant.scope}` token does not open this route.")
         scope["grant"] = grant
-        if (
-            scope.get("method") not in ("GET", "HEAD")
-            and route.split("/")[1] not in self._not_input
-        ):
+        if self._is_input(scope, route):
             self._parts.owner_is_here()
         await self._app(scope, receive, send)
+
+    def _is_input(self, scope: Scope, route: str) -> bool:
+        return (
+            scope.get("method") not in ("GET", "HEAD")
+            and route.split("/")[1] not in self._not_input
+            and Headers(scope=scope).get("x-cognix-attended") != "false"
+        )
 
 
 def is_still_allowed(request: Request) -> bool:

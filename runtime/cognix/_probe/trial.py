@@ -18,8 +18,8 @@ from starlette.routing import Route
 
 from cognix._driver.configured import Configured
 from cognix._driver.conversation import Conversation, open_conversation
-from cognix._driver.framing import OWNER_WRITES
 from cognix._driver.process import bare_environment
+from cognix._driver.prompts import OWNER_WRITES
 from cognix._gate.answers import ToolAnswer
 from cognix._gate.tokens import new_token
 from cognix._gate.toolbox import listed

@@ -2,6 +2,7 @@
 
 import contextlib
 import errno
+import gc
 import json
 import logging
 import os
@@ -91,6 +92,7 @@ async def _run(parts: Parts, listener: socket.socket, token: str, manager: Manag
                     nursery.start_soon(parts.supervisor.supervise, name, None, attachment.run)
             log.info("Listening on %s, with its home in %s", parts.url, parts.home.data_dir)
             manager.tell("READY")
+            gc.enable()
             received = await anext(signals)
             manager.tell("STOPPING")
             log.info("Stopping on %s", signal.Signals(received).name)

@@ -17,10 +17,10 @@ from attrs import frozen
 
 from cognix._convert import dumps, records
 from cognix._errors import StartupError
-from cognix._sqlite import Database
 from cognix.plugin import Json
 
 from . import schema
+from .sqlite import Database
 
 EVENTS_KEPT = 20_000
 _PRUNE_EVERY = 500

@@ -5,7 +5,8 @@ from contextlib import closing
 from pathlib import Path
 
 from cognix._errors import StartupError
-from cognix._sqlite import Database, Migrations
+
+from .sqlite import Database, Migrations
 
 APPLICATION_ID = 0x43474E58  # "CGNX"
 VERSION = 2

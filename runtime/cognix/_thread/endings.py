@@ -6,6 +6,7 @@ from datetime import tzinfo
 from attrs import evolve
 
 from cognix._convert import storable
+from cognix._errors import LIMIT_REACHED
 from cognix._store import messages
 from cognix._store.database import Transaction
 from cognix._store.messages import Message, NoteKind, Outcome
@@ -62,7 +63,7 @@ def write_ending(tx: Transaction, reply: Message, close: Close, others: Sequence
 
 
 def _limit(close: Close, reason: str, others: Sequence[str], zone: tzinfo | None) -> str:
-    sentences = ["The provider's usage limit was reached."]
+    sentences = [LIMIT_REACHED]
     if close.resets_at:
         sentences.append(f"It resets at {close.resets_at.astimezone(zone):%H:%M on %d %b (%Z)}.")
     elif reason:

@@ -14,7 +14,7 @@ from cognix._parts import Parts
 from cognix._store.database import new_id
 from cognix._store.messages import Step
 from cognix._store.watches import id_for_turn
-from cognix._watch.words import EXAMPLES
+from cognix._watch.time_phrases import EXAMPLES
 from cognix.plugin import BrainError, Ended, Passage, Result, Source, Text, ToolError, redact
 
 from .mail import Heard, StepChanged

@@ -15,7 +15,7 @@ from cognix.plugin import Report
 
 from . import alarms, sources
 from .book import FEED_HEALTH, health_key
-from .core import Interest
+from .decisions import Interest
 from .desk import Bursts, Desk
 from .mail import CheckNow, Fed, FeedDown, Look, Notified, OwnerInput, Polled, WatchMail
 

@@ -18,7 +18,7 @@ from cognix.plugin import JsonObject, Report
 
 from . import schedule
 from .book import health_key
-from .core import Interest
+from .decisions import Interest
 from .desk import Desk
 
 LATE_AFTER = timedelta(seconds=30)

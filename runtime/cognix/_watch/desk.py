@@ -16,8 +16,8 @@ from cognix._store.subjects import Subject, Told
 from cognix.plugin import Report, redact
 from cognix.plugin._text import legible
 
-from . import core
-from .core import Interest, Mood, Resolve, Tell
+from . import decisions
+from .decisions import Interest, Mood, Resolve, Tell
 
 BURST = timedelta(seconds=30)
 """Happenings of one kind that come this close together share a notice."""
@@ -63,7 +63,7 @@ class Desk:
         key = storable(key)
         before = self._subjects.get(key) or subjects.get(self._store, key)
         report = _presentable(report, key) if interest else report
-        subject, effects = core.hear(before, report, interest, self.mood, self.now)
+        subject, effects = decisions.hear(before, report, interest, self.mood, self.now)
         for effect in effects:
             match effect:
                 case Resolve(kind):
@@ -77,10 +77,12 @@ class Desk:
 
     def release(self) -> None:
         if not self.mood.paused:
-            self._sum_up(*core.release(subjects.with_backlog(self._store, held=True), self.mood))
+            self._sum_up(
+                *decisions.release(subjects.with_backlog(self._store, held=True), self.mood)
+            )
 
     def welcome(self) -> None:
-        self._sum_up(*core.welcome(subjects.with_backlog(self._store), self.mood))
+        self._sum_up(*decisions.welcome(subjects.with_backlog(self._store), self.mood))
 
     @contextlib.contextmanager
     def saving(self) -> Iterator[Transaction]:
@@ -114,7 +116,7 @@ class Desk:
             if interest.flapping and told and self._is_open(told, within):
                 message = self._message(told.message)
                 if message and message.notice and self._takes(message, tell, interest):
-                    notice, is_news = core.fold(message.notice, tell, interest.watches[0])
+                    notice, is_news = decisions.fold(message.notice, tell, interest.watches[0])
                     self._revise(message, notice)
                     firm = is_news or self._retold.get(message.id, (BURST, False))[1]
                     self._retold[message.id] = (BURST if firm else interest.flapping), firm
@@ -136,7 +138,7 @@ class Desk:
         notice = message.notice
         if not notice or notice.urgent != interest.urgent:
             return False
-        open_for = LONGEST_BURST if len(notice.lines) < core.NOTICE_LINES else BURST
+        open_for = LONGEST_BURST if len(notice.lines) < decisions.NOTICE_LINES else BURST
         is_known = any(line.subject == tell.line.subject for line in notice.lines)
         return is_known or self.now - message.created_at < open_for
 
@@ -149,7 +151,7 @@ class Desk:
     def _resolve(self, key: str, told: Told | None) -> None:
         message = self._message(told.message) if told else None
         if message and message.notice:
-            self._revise(message, core.resolve(message.notice, key))
+            self._revise(message, decisions.resolve(message.notice, key))
 
     def _post(self, notice: Notice) -> Message:
         message = Message(

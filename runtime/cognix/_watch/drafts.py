@@ -11,7 +11,7 @@ from cognix._store.settings import Settings
 from cognix._store.watches import Schedule
 from cognix.plugin import JsonObject, WatchKind, parameters
 
-from . import schedule, words
+from . import schedule, time_phrases
 
 TIMES = ("when", "at", "cron", "every_minutes")
 MAX_MINUTES = 366 * 24 * 60
@@ -41,7 +41,7 @@ SCHEDULED = {
     )
 }
 SCHEDULE_FIELDS: JsonObject = {
-    "when": {"type": "string", "description": f"Such as {words.EXAMPLES}"},
+    "when": {"type": "string", "description": f"Such as {time_phrases.EXAMPLES}"},
     "at": {"type": "string", "description": "RFC 3339; with no offset, in your time zone"},
     "cron": {"type": "string", "description": "Minute, hour, day, month and weekday"},
     "every_minutes": {"type": "integer", "minimum": 1},
@@ -92,13 +92,13 @@ def schedule_of(common: Common, kind: str, now: datetime, settings: Settings) ->
         return Schedule(cron="0 18 * * *", timezone=common.timezone)
     if len(given) != 1:
         raise Invalid(
-            f"Say when, with exactly one of `when` (such as {words.EXAMPLES}), `at`, `cron` and "
-            "`every_minutes`."
+            f"Say when, with exactly one of `when` (such as {time_phrases.EXAMPLES}), `at`, "
+            "`cron` and `every_minutes`."
         )
     zone = schedule.zone_of(Schedule(timezone=common.timezone), settings)
     said = Schedule(cron=common.cron, every_minutes=common.every_minutes)
     if common.when is not None:
-        said = words.understand(common.when, now, zone)
+        said = time_phrases.understand(common.when, now, zone)
     elif common.at is not None:
         try:
             at = datetime.fromisoformat(common.at.strip().upper())

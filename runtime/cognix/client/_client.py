@@ -149,16 +149,21 @@ class Client:
 
 @asynccontextmanager
 async def connect(
-    *, surface: str = "api", start: bool = False, home: str | os.PathLike[str] | None = None
+    *,
+    surface: str = "api",
+    start: bool = False,
+    attended: bool = True,
+    home: str | os.PathLike[str] | None = None,
 ) -> AsyncIterator[Client]:
     """A client for the owner's service, or for the one in the folder `home`.
 
     `surface` is the name that the activity log shows, and decides which cards may be confirmed.
     With `start`, connecting and each request start the service if none runs, and it outlives
-    the client. Without, they raise `NotRunningError`.
+    the client. Without, they raise `NotRunningError`. A script that runs while nobody is there is
+    not `attended`, so that it is not taken for the owner coming back.
     """
     async with httpx2.AsyncClient(
-        headers={"X-Cognix-Surface": surface},
+        headers={"X-Cognix-Surface": surface, "X-Cognix-Attended": json.dumps(attended)},
         timeout=httpx2.Timeout(None, connect=5),
         # On a fresh connection a failure to connect proves that nothing was sent.
         limits=httpx2.Limits(max_keepalive_connections=0),

@@ -71,6 +71,8 @@ class Link(Protocol):
 class Attachment:
     run: Callable[[], Awaitable[None]] | None = None
     """Runs under trio as an actor of its own, for ever. It is started again if it crashes."""
+    is_channel: bool = False
+    """Its `run` delivers the outbox to the owner, so a watch can name it among its `channels`."""
     routes: Sequence[BaseRoute] = ()
     """Served under `/api/copilot/<name>`, to the owner alone. `ToolError` becomes a 400."""
     pages: Sequence[BaseRoute] = ()

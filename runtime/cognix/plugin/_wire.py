@@ -146,10 +146,8 @@ class Ended:
     resets_at: datetime | None = None
 
 
-Signal: TypeAlias = (
-    Send
-    | Handshake
-    | Ready
+News: TypeAlias = (
+    Ready
     | Identity
     | Thinking
     | Text
@@ -162,6 +160,8 @@ Signal: TypeAlias = (
     | Permission
     | Ended
 )
+"""What the runtime passes on. It acts on the other two signals itself."""
+Signal: TypeAlias = Send | Handshake | News
 
 
 class BrainError(Exception):

@@ -186,3 +186,22 @@ def test_a_notice_says_how_many_more_came_since_it_was_printed():
         notices.release(now)
 
     assert out.getvalue().endswith("Tea · late\n│ and 2 more\n╰ cognix explain m\n\n+ and 3 more\n")
+
+
+def test_a_command_with_no_terminal_leaves_the_digest_for_the_owner(service, shell, terminal):
+    def digests():
+        return [m for m in service.thread()["messages"] if m["text"].startswith("While you")]
+
+    service.http.headers["X-Cognix-Attended"] = "false"
+    service.call("POST", "/watches", {"kind": "agent.finished"})
+    report(service, "finished", "ada")
+
+    assert shell("ask", "Asked by cron")[0] == 0
+    assert digests() == []
+
+    assert terminal("ask", "Asked in person").exit_status() == 0
+    assert len(digests()) == 1
+
+
+def test_only_a_surface_that_delivers_is_offered_as_a_channel(service):
+    assert service.call("GET", "/watches/kinds")["channels"] == ["web"]

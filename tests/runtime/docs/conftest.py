@@ -1,7 +1,8 @@
 import attrs
 import pytest
 
-from cognix._docs import DocsIndex, Root
+from cognix._docs.index import DocsIndex
+from cognix._docs.roots import Root
 
 
 @attrs.define

@@ -3,8 +3,8 @@ import random
 
 import pytest
 
-from cognix._docs._pages import MAX_HEADING, MAX_PASSAGE
-from cognix._docs._text import MAX_FILE_BYTES, MAX_FILE_LINES
+from cognix._docs.pages import MAX_HEADING, MAX_PASSAGE
+from cognix._docs.text import MAX_FILE_BYTES, MAX_FILE_LINES
 
 
 @pytest.fixture

@@ -6,12 +6,16 @@ from contextlib import closing
 
 import pytest
 
-from cognix._docs import Report, Root, _index, _store
+from cognix._docs.index import Indexed
+from cognix._docs.pages import read_page
+from cognix._docs.roots import Root
+from cognix._docs.store import Store
 
 SEARCH = """
 import sys
 from pathlib import Path
-from cognix._docs import DocsIndex, Root
+from cognix._docs.index import DocsIndex
+from cognix._docs.roots import Root
 print(len(DocsIndex(Path(sys.argv[1]), [Root(Path(sys.argv[2]))]).search("zebra", 99)))
 print("markdown_it" in sys.modules)
 """
@@ -54,10 +58,12 @@ def test_a_slow_scan_is_repeated_less_often(indexed, clock):
 
 def test_only_changed_files_are_read_again(indexed, monkeypatch):
     indexed({"a.md": "One", "b.md": "Two", "empty.md": ""}).refresh()
-    read, read_page = [], _index.read_page
-    monkeypatch.setattr(_index, "read_page", lambda file: read.append(file.name) or read_page(file))
+    read = []
+    monkeypatch.setattr(
+        "cognix._docs.index.read_page", lambda file: read.append(file.name) or read_page(file)
+    )
 
-    assert indexed({"b.md": "Three"}).refresh() == Report(2, 2, ("empty.md: empty",))
+    assert indexed({"b.md": "Three"}).refresh() == Indexed(2, 2, ("empty.md: empty",))
     assert read == ["b.md"]
 
 
@@ -90,7 +96,7 @@ def test_a_real_error_is_raised_and_not_shown_as_no_results(indexed, monkeypatch
     def fail(store, terms):
         raise sqlite3.OperationalError("disk I/O error")
 
-    monkeypatch.setattr(_store.Store, "hits", fail)
+    monkeypatch.setattr(Store, "hits", fail)
 
     with pytest.raises(sqlite3.OperationalError, match="disk I/O error"):
         indexed({"a.md": "zebra"}).search("zebra")

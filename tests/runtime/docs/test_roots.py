@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from cognix._docs import Root
+from cognix._docs.roots import Root
 
 
 def found(index):

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from cognix._docs import Root
+from cognix._docs.roots import Root
 from cognix.plugin import Passage
 
 PAGES = {

@@ -15,7 +15,7 @@ from trio.testing import MockClock
 from cognix._clock import QuietHours
 from cognix._store import subjects
 from cognix._store.watches import Schedule
-from cognix._watch import core, schedule
+from cognix._watch import decisions, schedule
 from cognix._watch.agent_reports import agent_report
 from tests.support.world import open_world
 
@@ -67,22 +67,22 @@ def test_the_digest_has_what_still_stands_and_nothing_that_was_resolved(events):
     for number, (name, state, quiet) in enumerate(events):
         report = agent_report(name, name, state, "", str(number))
         interest, mood = (
-            core.Interest(kind=report.kind, watches=("w",)),
-            core.Mood(away=True, quiet=quiet),
+            decisions.Interest(kind=report.kind, watches=("w",)),
+            decisions.Mood(away=True, quiet=quiet),
         )
-        known[name], effects = core.hear(known.get(name), report, interest, mood, NOW)
-        assert any(isinstance(it, core.Tell) for it in effects) == (
+        known[name], effects = decisions.hear(known.get(name), report, interest, mood, NOW)
+        assert any(isinstance(it, decisions.Tell) for it in effects) == (
             not quiet and state != "working"
         )
         last[name] = report
         finished[name] += state == "finished"
-    changed, digest = core.welcome(known, core.Mood(away=True))
+    changed, digest = decisions.welcome(known, decisions.Mood(away=True))
     lines = digest.lines if digest else ()
     assert {it.text for it in lines if "finished" not in it.text} == {
         report.text for report in last.values() if report.tone == "problem"
     }
     assert {it.subject: it.count for it in lines if "finished" in it.text} == +finished
-    assert core.welcome(known | changed, core.Mood(away=True))[1] is None
+    assert decisions.welcome(known | changed, decisions.Mood(away=True))[1] is None
 
 
 STEPS = st.lists(

@@ -34,7 +34,7 @@ def open_host(config: HostConfig) -> Host:
         screens=list(screens(address).values()),
         watch_kinds=watch_kinds(daemon),
         feed=partial(follow, daemon),
-        attach=lambda link: Attachment(run=Inbox(daemon, link).run),
+        attach=lambda link: Attachment(run=Inbox(daemon, link).run, is_channel=True),
         secrets=[address.folder, address.token_file, address.extension_file],
         problems=lambda: trio.run(_problems, config),
     )

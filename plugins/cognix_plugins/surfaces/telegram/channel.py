@@ -31,7 +31,7 @@ class Channel:
         if self._config.owner_id:  # now, so that the outbox has what recovery writes
             self._link.subscribe(True)
         routes = [Route("/pairing", self._renew, methods=["POST"]), Route("/pairing", self._show)]
-        return Attachment(run=self._run, routes=routes)
+        return Attachment(run=self._run, is_channel=True, routes=routes)
 
     async def _run(self) -> None:
         while True:

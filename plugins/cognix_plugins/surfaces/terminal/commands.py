@@ -96,7 +96,8 @@ def _run(work: Callable[["Client"], Awaitable[int | None]]) -> None:
 
     async def connected() -> int | None:
         await start_service()
-        async with connect(surface="terminal") as client:
+        at_a_terminal = any(map(os.isatty, range(3)))  # not so under cron
+        async with connect(surface="terminal", attended=at_a_terminal) as client:
             return await work(client)
 
     if isinstance(sys.stdout, io.TextIOWrapper):

@@ -19,4 +19,4 @@ def _attach(link: Link) -> Attachment:
     from .routes import routes
 
     config, push = link.config(WebConfig) or WebConfig(), Push(link)
-    return Attachment(run=push.run, routes=routes(push), pages=pages(config))
+    return Attachment(run=push.run, is_channel=True, routes=routes(push), pages=pages(config))

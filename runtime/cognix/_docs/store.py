@@ -11,12 +11,12 @@ from typing import TypeVar
 
 import attrs
 
-from cognix._sqlite import Database
+from cognix._store.sqlite import Database
 from cognix.plugin import Passage
 
-from ._pages import Page
-from ._roots import Source
-from ._terms import index_terms, language_of
+from .pages import Page
+from .roots import Source
+from .terms import index_terms, language_of
 
 T = TypeVar("T")
 

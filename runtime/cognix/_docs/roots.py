@@ -10,7 +10,7 @@ from urllib.parse import unquote
 
 import attrs
 
-from ._text import Unusable, read_text, unreadable
+from .text import Unusable, read_text, unreadable
 
 SUFFIXES = (".md", ".markdown", ".mdx", ".rst", ".rest", ".txt")
 LLMS_FILES = ("llms.txt", "llms-full.txt")

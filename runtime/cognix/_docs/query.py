@@ -5,8 +5,8 @@ from functools import cache
 
 import attrs
 
-from ._terms import language_of, query_words, stem, stems
-from ._words import ENGLISH_STOP_WORDS, PORTUGUESE_STOP_WORDS, SYNONYMS, WEAK_WORDS
+from .terms import language_of, query_words, stem, stems
+from .words import ENGLISH_STOP_WORDS, PORTUGUESE_STOP_WORDS, SYNONYMS, WEAK_WORDS
 
 MAX_QUERY_CHARS = 2000
 MAX_CONCEPTS = 32

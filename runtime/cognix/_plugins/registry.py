@@ -1,21 +1,13 @@
 """Finds the installed plugins and collects what they declare. A bad one costs only itself."""
 
-import inspect
-import sys
-import threading
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import Future
 from importlib.metadata import entry_points
 from typing import Any, TypeVar, cast
 
 import click
-import pluggy
-from attrs import frozen
 
-from cognix._shapes import checked
 from cognix.plugin import (
-    API_VERSION,
     App,
     Attachment,
     Brain,
@@ -27,15 +19,15 @@ from cognix.plugin import (
     Surface,
     ToolFamily,
     WatchKind,
-    _hooks,
     redact,
 )
 
+from .guard import guarded
+from .loading import SHIPPED, Plugin, ask, load_plugin
+from .shapes import checked
+
 T = TypeVar("T")
 
-HANG_SECONDS = 10.0
-_TICKS = 100
-_SHIPPED = "cognix_plugins."
 _RESERVED: dict[type, Sequence[str]] = {
     Brain: ["none"],
     Surface: ["api"],
@@ -51,15 +43,6 @@ _RESERVED: dict[type, Sequence[str]] = {
         "eval",
     ],
 }
-
-
-@frozen
-class Plugin:
-    name: str
-    shipped: bool
-    hooks: pluggy.HookRelay
-    """Its own alone: pluggy would lose every plugin's answer to one plugin's failure."""
-    declared: Sequence[tuple[type, Any]]
 
 
 class Plugins:
@@ -79,7 +62,7 @@ class Plugins:
         """Ours first, so that a stranger's plugin cannot take a shipped name or delay it."""
         points = sorted(
             entry_points(group="cognix"),
-            key=lambda point: (not point.value.startswith(_SHIPPED), point.name),
+            key=lambda point: (not point.value.startswith(SHIPPED), point.name),
         )
         return cls((point.name, point.load) for point in points)
 
@@ -111,7 +94,7 @@ class Plugins:
         """None if its plugin failed. Raises `ConfigError` if the fault is the config's."""
         kind = self.hosts(until=config.kind)[config.kind]
         try:
-            return _run(lambda: checked(kind.open(config), Host))
+            return guarded(lambda: checked(kind.open(config), Host))
         except ConfigError:
             raise
         except Exception as error:
@@ -159,7 +142,7 @@ class Plugins:
         found: list[tuple[Plugin, Sequence[Any]]] = []
         for plugin in self._loaded.values():
             try:
-                found.append((plugin, _run(_ask, getattr(plugin.hooks, hook), kind, app=app)))
+                found.append((plugin, guarded(ask, getattr(plugin.hooks, hook), kind, app=app)))
             except Exception as error:
                 self._report(plugin.name, f"declare its {what}", error)
         return found
@@ -178,7 +161,7 @@ class Plugins:
         try:
             if name in self._loaded:
                 raise ValueError("another plugin has that name")
-            plugin = _run(_load, name, load)
+            plugin = guarded(load_plugin, name, load)
             self._check_names(plugin)
         except Exception as error:
             self._report(name, "load", error)
@@ -201,69 +184,3 @@ class Plugins:
         problem = f"The plugin `{plugin}` failed to {doing}: {type(error).__name__}: {error}"
         if (line := redact(problem)) not in self._problems:
             self._problems.append(line)
-
-
-def _load(name: str, load: Callable[[], object]) -> Plugin:
-    module = load()
-    wanted = getattr(module, "COGNIX_API", API_VERSION)
-    if wanted != API_VERSION:
-        raise TypeError(f"it targets plugin API {wanted!r}, and this Cognix has {API_VERSION}")
-    manager = pluggy.PluginManager("cognix")
-    manager.add_hookspecs(_hooks)
-    manager.register(module, name)
-    for hook in (word for word in dir(module) if word.startswith("cognix_")):
-        if inspect.isroutine(getattr(module, hook)):
-            if not manager.parse_hookimpl_opts(module, hook):
-                raise TypeError(f"`{hook}` is not marked with `@hookimpl`")
-            if not hasattr(_hooks, hook):
-                raise TypeError(f"there is no hook named `{hook}`")
-    manager.check_pending()
-    if not manager.get_hookcallers(module):
-        raise TypeError("it has no hook")
-
-    hooks = manager.hook
-    brains = _ask(hooks.cognix_brains, Brain, BrainProtocol)
-    places = [*_ask(hooks.cognix_hosts, HostKind), *_ask(hooks.cognix_surfaces, Surface)]
-    declared = [
-        *((Brain if isinstance(it, Brain) else BrainProtocol, it) for it in brains),
-        *((HostKind if isinstance(it, HostKind) else Surface, it) for it in places),
-        *((click.Command, command) for place in places for command in place.commands),
-    ]
-    return Plugin(name, getattr(module, "__name__", "").startswith(_SHIPPED), hooks, declared)
-
-
-def _ask(hook: pluggy.HookCaller, *kinds: type, **arguments: object) -> list[Any]:
-    items = []
-    for answer in hook(**arguments):
-        if not isinstance(answer, Iterable):
-            raise TypeError(f"`{hook.name}` must give a list, not {type(answer).__name__}")
-        items += [checked(item, *kinds) for item in answer]
-    return items
-
-
-def _run(function: Callable[..., T], *arguments: object, **keywords: object) -> T:
-    """Run a plugin's code in a thread that is left behind if it hangs.
-
-    A slow machine is no hang. So the wait starts again whenever a module is imported, and it
-    is counted in ticks, which stand still while this process does.
-    """
-    outcome = Future[T]()
-
-    def work() -> None:
-        try:
-            outcome.set_result(function(*arguments, **keywords))
-        except Exception as error:
-            outcome.set_exception(error)
-        except BaseException as error:
-            outcome.set_exception(RuntimeError(f"it raised {error!r}"))
-
-    thread = threading.Thread(target=work, daemon=True)
-    thread.start()
-    idle = 0
-    while not outcome.done():
-        if idle == _TICKS:
-            raise TimeoutError(f"it did not answer in {HANG_SECONDS:g} seconds")
-        modules = len(sys.modules)
-        thread.join(HANG_SECONDS / _TICKS)
-        idle = idle + 1 if len(sys.modules) == modules else 0
-    return outcome.result()

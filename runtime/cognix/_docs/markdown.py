@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from markdown_it import MarkdownIt
 
-from ._outline import Outline, Section
+from .outline import Outline, Section
 
 _FRONT_MATTER = re.compile(r"\s*(---|\+\+\+) *\n(?=[\w#\"'\[-]|\1)(.*?)^\1 *$", re.S | re.M)
 _FIELD = re.compile(r"^(\w+) *[:=](.*(?:\n[ -].*)*)", re.M)

@@ -1,4 +1,4 @@
-"""Routes for what Cognix knows: its own state, the docs and their gaps, memory and artifacts."""
+"""Routes for the texts that Cognix keeps: facts in memory, and artifacts."""
 
 from attrs import frozen
 from starlette.requests import Request
@@ -6,10 +6,9 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from cognix._errors import Refusal
-from cognix._store import gaps
 from cognix.plugin import JsonObject
 
-from .exchange import answer, body, limit, parts_of, removed, text_parameter
+from .exchange import answer, body, parts_of, removed
 
 
 @frozen
@@ -21,43 +20,6 @@ class Fact:
 class Artifact:
     name: str
     text: str
-
-
-async def get_health(request: Request) -> Response:
-    return answer(parts_of(request).health())
-
-
-async def get_status(request: Request) -> Response:
-    return answer(parts_of(request).status())
-
-
-async def list_brains(request: Request) -> Response:
-    parts = parts_of(request)
-    rows = await parts.brains.describe(parts.settings.current.brain)
-    for row in rows:  # a session's own list is fresher than what the CLI says when asked
-        row["models"] = parts.saved(row["name"]).models or row["models"]
-    return answer({"brains": rows})
-
-
-async def search_docs(request: Request) -> Response:
-    query = text_parameter(request, "q")
-    return answer({"results": await parts_of(request).docs.search(query, limit(request, 5, 50))})
-
-
-async def read_docs(request: Request) -> Response:
-    if not (passages := await parts_of(request).docs.read(text_parameter(request, "path"))):
-        raise Refusal("not_found", "The docs have no such page.")
-    return answer({"passages": passages})
-
-
-async def list_gaps(request: Request) -> Response:
-    return answer({"gaps": gaps.listing(parts_of(request).store)})
-
-
-async def delete_gap(request: Request) -> Response:
-    with parts_of(request).store.transaction() as tx:
-        was_there = gaps.remove(tx, request.path_params["id"])
-    return removed(was_there, "gap")
 
 
 async def list_memory(request: Request) -> Response:
@@ -100,13 +62,6 @@ def _without(key: str, item: JsonObject) -> JsonObject:
 
 
 ROUTES = [
-    Route("/health", get_health),
-    Route("/status", get_status),
-    Route("/brains", list_brains),
-    Route("/docs", search_docs),
-    Route("/docs/page", read_docs),
-    Route("/gaps", list_gaps),
-    Route("/gaps/{id}", delete_gap, methods=["DELETE"]),
     Route("/memory", list_memory),
     Route("/memory", add_fact, methods=["POST"]),
     Route("/memory/{id}", edit_fact, methods=["PATCH"]),

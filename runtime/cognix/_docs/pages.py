@@ -6,9 +6,8 @@ from pathlib import Path
 
 import attrs
 
-from . import _rest
-from ._outline import Outline
-from ._text import Unusable, read_text
+from .outline import Outline
+from .text import Unusable, read_text
 
 MAX_PASSAGE = 1500
 MAX_HEADING = 200
@@ -47,10 +46,12 @@ def read_page(file: Path) -> Page:
 
 def _outline(suffix: str, text: str) -> Outline:
     if suffix in (".rst", ".rest") or (suffix == ".txt" and not _MARKDOWN_SIGN.search(text)):
-        return _rest.outline(text)
-    from . import _markdown
+        from . import rest
 
-    return _markdown.outline(text)
+        return rest.outline(text)
+    from . import markdown
+
+    return markdown.outline(text)
 
 
 def _pieces(outline: Outline, title: str) -> Iterator[Piece]:

@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cognix._convert import Invalid
-from cognix._watch.requests import split_reminder
-from cognix._watch.words import understand
+from cognix._watch.reminder_phrases import split_reminder
+from cognix._watch.time_phrases import understand
 
 ZONE = ZoneInfo("America/Sao_Paulo")
 NOW = datetime(2030, 1, 15, 14, tzinfo=ZONE).astimezone(UTC)  # a Tuesday

@@ -10,12 +10,12 @@ import attrs
 
 from cognix.plugin import Passage
 
-from ._pages import read_page
-from ._query import concepts
-from ._rank import rank
-from ._roots import Root, scan
-from ._store import Store, with_store
-from ._text import Unusable
+from .pages import read_page
+from .query import concepts
+from .rank import rank
+from .roots import Root, scan
+from .store import Store, with_store
+from .text import Unusable
 
 T = TypeVar("T")
 
@@ -24,7 +24,7 @@ _PAUSE_PER_SCAN_SECOND = 20
 
 
 @attrs.frozen
-class Report:
+class Indexed:
     pages: int
     passages: int
     skipped: tuple[str, ...]
@@ -59,7 +59,7 @@ class DocsIndex:
         """Return a page's passages in order, or none if no such page is in the index."""
         return self._ask(lambda store: store.page(path) if path.isprintable() else [])
 
-    def refresh(self) -> Report:
+    def refresh(self) -> Indexed:
         """Index what has changed, now."""
         return self._use(self._refresh)
 
@@ -81,7 +81,7 @@ class DocsIndex:
 
         return self._use(job)
 
-    def _refresh(self, store: Store) -> Report:
+    def _refresh(self, store: Store) -> Indexed:
         started = self._clock()
         found = scan(self._roots)
         pause = max(_MIN_SCAN_PAUSE, (self._clock() - started) * _PAUSE_PER_SCAN_SECOND)
@@ -100,4 +100,4 @@ class DocsIndex:
         self._stamps, self._next_scan = new, started + pause
         totals = store.totals()
         skipped = sorted({*found.skipped, *store.problems()})
-        return Report(totals.pages, totals.passages, tuple(skipped))
+        return Indexed(totals.pages, totals.passages, tuple(skipped))

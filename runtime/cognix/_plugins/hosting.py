@@ -1,16 +1,13 @@
-"""The host that the config names, with what Cognix adds to every host: a manual and screens."""
-
-from collections import Counter
-from pathlib import Path
+"""The host that the config names, with the config's docs and screens, and Cognix's own screens."""
 
 from attrs import evolve
 
 from cognix._config import Config
 from cognix._convert import did_you_mean
-from cognix._docs import DocsIndex, Root
 from cognix._home import Home
-from cognix._plugins import Plugins
 from cognix.plugin import ConfigError, Host, Screen
+
+from .registry import Plugins
 
 _OWN_SCREENS = {
     "settings": "Settings",
@@ -26,8 +23,6 @@ _OWN_SCREENS = {
     "artifacts": "Artifacts",
     "status": "Status",
 }
-_MANUAL_WEIGHT = 0.7
-"""Beside a host's docs, a question is more likely about the host than about Cognix."""
 
 
 def open_host(plugins: Plugins, config: Config, home: Home) -> Host:
@@ -52,23 +47,6 @@ def open_host(plugins: Plugins, config: Config, home: Home) -> Host:
     return evolve(host, screens=tuple(screens.values()), docs=docs)
 
 
-def open_docs(host: Host, home: Home) -> DocsIndex:
-    """Pages go by their path in their folder; with several folders, under that folder's name."""
-    roots, seen = [], Counter[str](["cognix"])
-    for path in host.docs:
-        name = path.parent.name if path.is_file() else path.name
-        seen[name] += 1
-        prefix = f"{name}/" if seen[name] == 1 else f"{name}-{seen[name]}/"
-        roots.append(Root(path, prefix if len(host.docs) > 1 else ""))
-    return DocsIndex(home.docs_index, [*roots, Root(_manual(), "cognix/", _MANUAL_WEIGHT)])
-
-
 def _absent(why: str) -> Host:
     """Stands in for a host whose plugin failed, so that all the rest can go on."""
     return Host(title="an app that Cognix cannot reach just now", problems=lambda: [why])
-
-
-def _manual() -> Path:
-    package = Path(__file__).parent
-    shipped = package / "_manual"
-    return shipped if shipped.is_dir() else package.parents[1] / "docs"  # in a checkout

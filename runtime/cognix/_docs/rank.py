@@ -12,8 +12,8 @@ from itertools import pairwise
 
 import attrs
 
-from ._query import Concept
-from ._store import Hit, Store, Totals
+from .query import Concept
+from .store import Hit, Store, Totals
 
 # What a word counts for in each field: towards its passage, and towards its page.
 _FIELDS = {

@@ -2,7 +2,7 @@
 
 import re
 
-from .words import gist, plain
+from .time_phrases import gist, plain
 
 _REQUEST = re.compile(
     r"(?:(?:please|can you|could you|por favor|(?:você |voce )?pode(?:ria)?),? )*"

@@ -1,5 +1,6 @@
 """Times as people say them, in English and Portuguese. What is not certain is not understood."""
 
+import functools
 import re
 import unicodedata
 from datetime import date, datetime, time, timedelta, tzinfo
@@ -85,15 +86,17 @@ _TIME = rf"""(?:
       | (?P<hour> \d\d? ) (?:[:h.](?P<minute>\d\d))?
         (?: [ ]?(?P<half>[ap])\.?m\.? | (?P<exact>h|[ ]horas?) | [ ]o'?clock )? )
 )"""
-_ORDERS = [
-    re.compile(order, re.VERBOSE)
-    for order in (
+
+
+@functools.cache  # compiling them takes long enough to show in the service's start-up
+def _orders() -> list[re.Pattern[str]]:
+    orders = (
         rf"{_DAY} (?:[ ]{_PART})? (?:,?[ ]{_TIME})?",
         rf"(?:{_DAY},?[ ])? {_TIME} (?:[ ]{_PART})?",
         rf"{_TIME} ,?[ ] {_DAY} (?:[ ]{_PART})?",
         rf"{_TIME} [ ]{_PART} ,?[ ] {_DAY}",
     )
-]
+    return [re.compile(order, re.VERBOSE) for order in orders]
 
 
 def plain(words: str) -> str:
@@ -106,7 +109,7 @@ def gist(words: str) -> Literal["whole", "day", "clock"] | None:
     """Whether words are a whole time, only a day, only a time of day, or no time at all."""
     if not (found := _match(words)):
         return None
-    if found.re not in _ORDERS:
+    if found.re not in _orders():
         return "whole"
     if not (found["hour"] or found["named"]):
         return "day"
@@ -138,8 +141,8 @@ def _match(words: str) -> re.Match[str] | None:
     text = _BARE_MINUTES.sub(r"\1m", text).replace(
         " e meia", " e 30 m" if "hora" in text else ":30"
     )
-    for pattern in (_AFTER, _EVERY, *_ORDERS):
-        if (found := pattern.fullmatch(text)) and (pattern not in _ORDERS or _is_certain(found)):
+    for pattern in (_AFTER, _EVERY, *_orders()):
+        if (found := pattern.fullmatch(text)) and (pattern not in _orders() or _is_certain(found)):
             return found
     return None
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Literal
 
-from ._words import ENGLISH_STOP_WORDS, PORTUGUESE_STOP_WORDS
+from .words import ENGLISH_STOP_WORDS, PORTUGUESE_STOP_WORDS
 
 Language = Literal["english", "portuguese"]
 

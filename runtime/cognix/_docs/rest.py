@@ -6,7 +6,7 @@ docutils is of no use here: it rejects or drops the Sphinx directives that real 
 import re
 from collections.abc import Iterator
 
-from ._outline import Outline, Section
+from .outline import Outline, Section
 
 _RULE = re.compile(r"([!-/:-@\[-`{-~])\1+")
 _UNSEEN = re.compile(
