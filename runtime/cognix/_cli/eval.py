@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import json
 import logging
-import os
-import tempfile
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -72,6 +70,7 @@ def evaluate(
     from cognix._eval.entrants import entrants
     from cognix._eval.run import Run
     from cognix._eval.score import score
+    from cognix._eval.stage import open_stage
     from cognix._eval.table import table
 
     plugins: Plugins = ctx.obj
@@ -87,12 +86,9 @@ def evaluate(
         err=True,
     )
     logging.getLogger().addHandler(logging.NullHandler())  # a case's faults are in its result
-    with tempfile.TemporaryDirectory(prefix="cognix-eval-") as folder:
-        os.environ["COGNIX_HOME"] = folder  # so that no plugin finds the owner's
+    with open_stage(plugins) as stage:
         progress = partial(_progress, len(chosen))
-        run = Run(
-            home=Home.at(folder), plugins=plugins, cases=chosen, seconds=timeout, progress=progress
-        )
+        run = Run(stage=stage, cases=chosen, seconds=timeout, progress=progress)
         grades = trio.run(run.score, field)
     scores = [score(it.name, it.model, its) for it, its in zip(field, grades, strict=True)]
     click.echo(json.dumps(scores) if as_json else table(scores))

@@ -6,24 +6,19 @@ from collections.abc import Callable, Sequence
 import trio
 from attrs import field, frozen
 
-from cognix._home import Home
-from cognix._plugins import Plugins
-
 from .cases import Case
 from .entrants import Entrant
 from .grading import Grade, grade
 from .owner import Owner
 from .record import Record
-from .stage import open_stage
+from .stage import Stage
 
 _FAILURES_IN_A_ROW = 3
 
 
 @frozen(kw_only=True)
 class Run:
-    home: Home
-    """A throwaway one: it is emptied before each case."""
-    plugins: Plugins
+    stage: Stage
     cases: Sequence[Case]
     seconds: float
     progress: Callable[[Entrant, int, Grade], None]
@@ -48,8 +43,9 @@ class Run:
             if reason := self._reason_to_skip(grades):
                 grades.append(grade(case, Record(ending="not run", reason=reason)))
                 continue
-            async with open_stage(self.home, self.plugins, entrant.config, case.docs) as stage:
-                record = await Owner(*stage, case).play(entrant.model, self.seconds, self._stop)
+            async with self.stage.set(entrant.config, case.docs) as (client, app):
+                owner = Owner(client, app, case)
+                record = await owner.play(entrant.model, self.seconds, self._stop)
             grades.append(grade(case, record))
             self.progress(entrant, number, grades[-1])
         return grades

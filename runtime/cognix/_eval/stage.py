@@ -5,8 +5,9 @@ import logging
 import os
 import shutil
 import socket
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, closing
+import tempfile
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, closing, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,7 @@ from typing import Any
 import hypercorn
 import hypercorn.trio
 import trio
-from attrs import evolve
+from attrs import evolve, frozen
 
 from cognix._config import Config
 from cognix._gate.tokens import new_token
@@ -33,24 +34,37 @@ _KEPT = ("proofs", "docs-index")
 """Slow to make again, and out of any brain's reach."""
 
 
-@asynccontextmanager
-async def open_stage(
-    home: Home, plugins: Plugins, config: Config, docs: Path
-) -> AsyncIterator[tuple[Client, PracticeApp]]:
-    """Empties `home` first. On the way out the brain's process is ended."""
-    _empty(home.data_dir)
-    app, token = PracticeApp(), new_token()
-    with _listen() as ours, _listen() as apps, closing(Store(home.database)) as store:
-        spec = f"{_url(apps)}/openapi.json"
-        host = HostConfig(kind="openapi", url=_url(apps), spec=spec, docs=(docs,))
-        parts = Parts(home, evolve(config, host=host), plugins, store, _url(ours))
-        async with running_actors(parts) as nursery:
-            await _serve(nursery, app.asgi, apps)
-            await _serve(nursery, build_app(parts, token), ours)
-            address = {"url": parts.url, "token": token, "pid": os.getpid()}
-            write_private(home.service_file, json.dumps(address))
-            async with connect(home=home.data_dir) as client:
-                yield client, app
+@frozen
+class Stage:
+    _home: Home
+    _plugins: Plugins
+    _app_listener: socket.socket
+    """One for all cases: its port is in the brain's instructions, which a provider caches."""
+
+    @asynccontextmanager
+    async def set(self, config: Config, docs: Path) -> AsyncIterator[tuple[Client, PracticeApp]]:
+        """Nothing of the last case is left. On the way out, the brain's process is ended."""
+        home, app, token = self._home, PracticeApp(), new_token()
+        _empty(home.data_dir)
+        url = _url(self._app_listener)
+        host = HostConfig(kind="openapi", url=url, spec=f"{url}/openapi.json", docs=(docs,))
+        with _listen() as listener, closing(Store(home.database)) as store:
+            parts = Parts(home, evolve(config, host=host), self._plugins, store, _url(listener))
+            async with running_actors(parts) as nursery:
+                await _serve(nursery, app.asgi, self._app_listener)
+                await _serve(nursery, build_app(parts, token), listener)
+                address = {"url": parts.url, "token": token, "pid": os.getpid()}
+                write_private(home.service_file, json.dumps(address))
+                async with connect(home=home.data_dir) as client:
+                    yield client, app
+
+
+@contextmanager
+def open_stage(plugins: Plugins) -> Iterator[Stage]:
+    """From here on `COGNIX_HOME` is a throwaway folder, so that no plugin finds the owner's."""
+    with tempfile.TemporaryDirectory(prefix="cognix-eval-") as folder, _listen() as listener:
+        os.environ["COGNIX_HOME"] = folder
+        yield Stage(Home.at(folder), plugins, listener)
 
 
 def _empty(folder: Path) -> None:
