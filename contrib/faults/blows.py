@@ -2,6 +2,7 @@
 
 import contextlib
 import resource
+import signal
 import threading
 import time
 from collections import Counter
@@ -12,7 +13,6 @@ import psutil
 
 from .owner import Owner
 from .plan import Fault, Kind
-from .record import Record
 from .stage import Stage
 
 _DROPS = (Kind.DROP_BEFORE, Kind.DROP_AFTER)
@@ -74,7 +74,7 @@ class Blows:
             case Kind.KILL_SERVICE:
                 met_work = self._kill_service(landed)
             case Kind.KILL_CLI:
-                met_work = self._kill_clis() and bool(self._record().unfinished())
+                met_work = self._kill_clis() and bool(self._stage.latest().unfinished())
             case Kind.FULL_DISK:
                 met_work = self._fill_disk(fault.seconds, landed)
             case Kind.CLOCK_FORWARD | Kind.CLOCK_BACK:
@@ -89,7 +89,7 @@ class Blows:
     def _kill_service(self, landed: threading.Event) -> bool:
         with self._stage.lock:
             was_asked = self._owner.is_asking
-            self._stage.kill()
+            self._stage.service.stop(signal.SIGKILL)
             landed.set()
             met_work = was_asked or self._is_busy()
             self._stage.service.start()
@@ -131,8 +131,5 @@ class Blows:
             return [service, *service.children(recursive)]
 
     def _is_busy(self) -> bool:
-        record = self._record()
+        record = self._stage.latest()
         return bool(record.unfinished() or record.reminders)
-
-    def _record(self) -> Record:
-        return Record.read(self._stage.database, last=40)

@@ -89,9 +89,9 @@ def main(host: str | None = None) -> None:
     for frame in map(json.loads, sys.stdin):
         match frame.get("method"):
             case "initialize":
-                can = {"mcpCapabilities": {"http": True}}
+                can = {"mcpCapabilities": {"http": True}, "loadSession": True}
                 _send(id=frame["id"], result={"protocolVersion": 1, "agentCapabilities": can})
-            case "session/new":
+            case "session/new" | "session/load":
                 servers = frame["params"]["mcpServers"]
                 _send(id=frame["id"], result={"sessionId": "s"})
             case "session/prompt":
@@ -102,6 +102,8 @@ def main(host: str | None = None) -> None:
                     _answer(prompt, servers[0])
                 _stream()
                 _send(id=frame["id"], result={"stopReason": "end_turn"})
+            case _:
+                pass
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """The owner: asks for work over HTTP, tries again when that fails, and notes what was accepted."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from datetime import timedelta
 
 import httpx2
@@ -9,7 +9,7 @@ import httpx2
 from .brain import request_for
 from .ledger import Deed, Ledger
 from .plan import REMINDER_SECONDS, Job, Work
-from .record import Json, deed_of
+from .record import Json, Record, deed_of
 from .stage import Stage
 
 PATIENCE = 90.0
@@ -47,17 +47,29 @@ class Owner:
                 self._ledger.messages[job.tag] = str(message["text"])
         self._reach(f"{job.tag} accepted")
 
-    def decide(self, job: Job, card: Json) -> None:
-        deed = deed_of(card)
-        if confirms := job.wanted or deed.verb != "order":
-            self._ledger.allowed.add(deed)
-        self._reach(f"{job.tag} {deed.verb} deciding")
-        self._insist(job, f"/actions/{card['id']}/{'confirm' if confirms else 'deny'}")
+    def decide(self, jobs: Mapping[str, Job], record: Record) -> None:
+        """Answer each card that waits."""
+        for card in (it for it in record.actions if it["state"] == "pending"):
+            deed = deed_of(card)
+            job = jobs[deed.tag]
+            if confirms := job.wanted or deed.verb != "order":
+                self._ledger.allowed.add(deed)
+            self._reach(f"{job.tag} {deed.verb} deciding")
+            self._insist(job, f"/actions/{card['id']}/{'confirm' if confirms else 'deny'}")
 
     def undo(self, job: Job, action: Json) -> None:
         self._ledger.allowed.add(Deed(job.tag, "undo"))
         self._reach(f"{job.tag} undoing")
         self._insist(job, f"/actions/{action['id']}/undo")
+
+    def wait(self, missing: Callable[[Record], list[str]]) -> Record:
+        """Until nothing is missing from the latest record, and give that."""
+        started = time.monotonic()
+        while reasons := missing(record := self._stage.latest()):
+            if (waited := time.monotonic() - started) > PATIENCE:
+                raise GaveUp(f"after {PATIENCE:g} s, {'; '.join(reasons)}")
+            time.sleep(min(0.02 + waited / 10, 0.25))
+        return record
 
     def get(self, path: str) -> Json | None:
         response = self.request("GET", path)

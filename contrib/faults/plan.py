@@ -117,7 +117,6 @@ def _moments(kind: Kind, jobs: tuple[Job, ...]) -> list[str]:
 def _points(job: Job) -> Iterator[str]:
     """The moments that a job passes through, as the owner and the host call them out."""
     yield from ("sending", "accepted")
-    writes = []
     match job.work:
         case Work.EDIT:
             yield from ("read",) if job.wanted else ("read", "undoing")
@@ -128,6 +127,8 @@ def _points(job: Job) -> Iterator[str]:
         case Work.DELEGATE:
             yield from ("start deciding", "order deciding")
             writes = ["start", *["order"] * job.wanted]
+        case _:
+            writes = []
     yield from map(" ".join, itertools.product(writes, ("arrived", "applied")))
 
 

@@ -76,9 +76,8 @@ class Record:
 
 
 def deed_of(action: Json) -> Deed:
-    """What an action would do to the host, in the database's form or the API's."""
-    call = action.get("call", action)
-    arguments = call["arguments"]
-    is_start = call["tool"] == "agent_set"
+    """What an action would do to the host."""
+    arguments = action["arguments"]
+    is_start = action["tool"] == "agent_set"
     verb = "start" if is_start else "edit" if arguments.get("method") == "PATCH" else "order"
     return Deed(TAG.findall(f"{action['title']} {arguments}")[0], verb)

@@ -1,9 +1,8 @@
 """Plays rounds: sets the work going, lets the faults fall, and waits for all to settle."""
 
 import contextlib
-import time
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from datetime import datetime
 from pathlib import Path
 
@@ -15,7 +14,7 @@ from .blows import Blows, Moments
 from .claude import open_claude
 from .host import open_host
 from .ledger import Ledger
-from .owner import PATIENCE, GaveUp, Owner
+from .owner import GaveUp, Owner
 from .plan import Job, Kind, Round, Work
 from .record import Record, deed_of
 from .stage import Stage
@@ -79,9 +78,9 @@ class Play:
         for job in jobs.values():
             self._owner.begin(job)
         for action in self._settle(jobs).actions:
-            job = jobs.get(deed_of(action).tag)
-            if job and job.work is Work.EDIT and not job.wanted:
-                self._owner.undo(job, action)
+            edit = jobs.get(deed_of(action).tag)
+            if edit and edit.work is Work.EDIT and not edit.wanted:
+                self._owner.undo(edit, action)
         self._moments.arm((), self._blows.deal)
         self._settle(jobs)
         self._await_notices(jobs)
@@ -99,12 +98,13 @@ class Play:
         """Decide cards until the faults have passed and nothing is under way."""
 
         def missing(record: Record) -> list[str]:
-            for card in record.actions:
-                if card["state"] == "pending":
-                    self._owner.decide(jobs[deed_of(card).tag], card)
-            return record.unfinished() or self._unready()
+            self._owner.decide(jobs, record)
+            if unfinished := record.unfinished():
+                return unfinished
+            return self._unready() if self._blows.are_over() else ["a fault has not passed"]
 
-        return self._wait(missing)
+        self._owner.wait(missing)
+        return self._owner.wait(missing)  # the first record may be from before a fault had passed
 
     def _unready(self) -> list[str]:
         health, thread = self._owner.get("/health"), self._owner.get("/thread?limit=1")
@@ -121,25 +121,14 @@ class Play:
             untold = (owed(self._ledger, record) & jobs.keys()) - record.told().keys()
             return [f"{tag} has no notice" for tag in untold]
 
-        self._wait(missing)
+        self._owner.wait(missing)
 
     def _catch_up(self) -> None:
         """Move the clock on to the reminders that a jump back put off."""
         clock = self._stage.clock
-        for reminder in Record.read(self._stage.database, last=10).reminders:
+        for reminder in self._stage.latest().reminders:
             clock.jump(
                 max(0, (datetime.fromisoformat(reminder["next_at"]) - clock.now()).total_seconds())
             )
             # The engine would see the jump within a minute. Any edit makes it look now.
             self._owner.request("PATCH", "/settings", {"paused": False})
-
-    def _wait(self, missing: Callable[[Record], list[str]]) -> Record:
-        deadline = time.monotonic() + PATIENCE
-        while True:
-            calm = self._blows.are_over()
-            record = Record.read(self._stage.database, last=40)
-            if not (reasons := missing(record)) and calm and self._blows.are_over():
-                return record
-            if time.monotonic() > deadline:
-                raise GaveUp(f"after {PATIENCE:g} s, {'; '.join(reasons)}")
-            time.sleep(0.015)

@@ -2,7 +2,6 @@
 
 import json
 import os
-import signal
 import struct
 import sys
 import threading
@@ -15,6 +14,7 @@ from cognix.testing import Service
 
 from . import brain
 from .host import SPEC
+from .record import Record
 
 _SCRIPTED = [sys.executable, "-I", "-S", brain.__file__]
 
@@ -69,5 +69,6 @@ class Stage:
         self.service.call("PATCH", "/settings", {"spend_cap_usd": None})
         self.service.call("POST", "/watches", {"kind": "agent.finished"})
 
-    def kill(self) -> None:
-        self.service.stop(signal.SIGKILL)
+    def latest(self) -> Record:
+        """More than a round can add."""
+        return Record.read(self.database, last=30)
