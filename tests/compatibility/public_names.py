@@ -1,0 +1,146 @@
+"""Everything that an outside program may rely on, one promise to a line.
+
+    python -m tests.compatibility.public_names >> specs/public-names.txt
+
+prints those that are not pinned yet. A line never changes when something is added beside it, so
+the file only ever grows.
+"""
+
+import enum
+import importlib
+import inspect
+import re
+import tempfile
+import typing
+from contextlib import closing
+from pathlib import Path
+
+import attrs
+import click
+from starlette.routing import Mount
+
+from cognix._cli.root import build
+from cognix._config import AgentsConfig, BrainConfig, Config
+from cognix._convert import UNLISTED
+from cognix._home import Home
+from cognix._http.app import build_app
+from cognix._parts import Parts
+from cognix._plugins import Plugins
+from cognix._store.database import Store
+from cognix._store.settings import Settings
+from cognix.client import Client
+from cognix.plugin import HostConfig, _app, _hooks
+from tests.support.tools import CHECKOUT
+
+PINNED = CHECKOUT / "specs/public-names.txt"
+PAGES_OWN = re.compile(r"/api/copilot/web/.*|/web/(?!drawer).+")
+"""These ship with the page that uses them, and may change with it."""
+
+
+def pinned():
+    return set(PINNED.read_text().splitlines())
+
+
+def current():
+    return {*python(), *commands(), *service(), *keys()}
+
+
+def python():
+    for module in map(
+        importlib.import_module, ("cognix.plugin", "cognix.client", "cognix.testing")
+    ):
+        for name in module.__all__:
+            yield from _thing(f"python {module.__name__}.{name}", getattr(module, name))
+    for name, kind in vars(_app).items():  # what a plugin reaches through its `App`
+        if inspect.isclass(kind) and kind.__module__ == _app.__name__ and kind is not _app.App:
+            yield from _thing(f"python cognix.plugin.App:{name}", kind)
+    for name, hook in vars(_hooks).items():
+        if name.startswith("cognix_"):
+            yield from _thing(f"hook {name}", hook)
+
+
+def _thing(name, thing):
+    yield name
+    if inspect.isclass(thing) and thing.__module__.startswith("cognix"):
+        yield from _members(name, thing)
+    elif inspect.isfunction(thing):
+        yield from _parameters(name, thing)
+        if inspect.iscoroutinefunction(thing):
+            yield f"{name} is async"
+
+
+def _members(name, kind):
+    ours = [base for base in kind.__mro__ if base.__module__.startswith("cognix")]
+    yield from (f"{name} is a {b.__name__}" for b in ours[1:] if not b.__name__.startswith("_"))
+    if issubclass(kind, enum.Enum):
+        yield from (f"{name}.{member.name} is {member.value}" for member in kind)
+        return
+    is_made_by_us = typing.Protocol in kind.__bases__ or kind is Client
+    if not is_made_by_us and inspect.isfunction(kind.__init__):
+        yield from _parameters(name, kind.__init__)
+    for base in ours:
+        for member in {*vars(base), *inspect.get_annotations(base)}:
+            if not member.startswith("_"):
+                yield from _thing(f"{name}.{member}", vars(base).get(member))
+    yield from (f"{name}.{it} must be defined" for it in getattr(kind, "__abstractmethods__", ()))
+
+
+def _parameters(name, function):
+    listed = [it for it in inspect.signature(function).parameters.values() if it.name != "self"]
+    for place, it in enumerate(listed, 1):
+        stars = {it.VAR_POSITIONAL: "*", it.VAR_KEYWORD: "**"}.get(it.kind, "")
+        where = "" if it.kind in (it.KEYWORD_ONLY, it.VAR_KEYWORD) else f" at {place}"
+        needed = " is required" * (it.default is it.empty and not stars)
+        yield f"{name}({stars}{it.name}{where}){needed}"
+
+
+def commands():
+    root = build()
+    yield from _command("command cognix", root, click.Context(root, **root.context_settings))
+
+
+def _command(name, command, context):
+    yield name
+    options = [it for it in command.params if isinstance(it, click.Option)]
+    yield from (f"{name} {flag}" for it in options for flag in (*it.opts, *it.secondary_opts))
+    if isinstance(command, click.Group):
+        for word in command.list_commands(context):
+            yield from _command(f"{name} {word}", command.get_command(context, word), context)
+
+
+def service():
+    with tempfile.TemporaryDirectory() as folder, closing(Store(Path(folder, "db"))) as store:
+        plugins = Plugins.installed()
+        parts = Parts(Home.at(folder), Config(), plugins, store, url="http://127.0.0.1:1")
+        yield from _routes("", build_app(parts, "token").routes)
+        for name, offered in parts.toolbox.tools.items():
+            yield f"tool {name}"
+            yield from (f"tool {name}({key})" for key in offered.tool.parameters["properties"])
+        for kind in parts.watches.kinds():
+            yield f"watch {kind['name']}"
+            yield from (f"watch {kind['name']}({key})" for key in kind["parameters"]["properties"])
+        yield from (f"brain {name}" for name in plugins.brains)
+        yield from (f"host {name}" for name in plugins.hosts())
+        yield from (f"surface {name}" for name in plugins.surfaces)
+
+
+def _routes(prefix, routes):
+    for route in routes:
+        if isinstance(route, Mount):
+            yield from _routes(prefix + route.path, route.routes)
+        elif not PAGES_OWN.fullmatch(prefix + route.path):
+            for method in (route.methods or {"ANY"}) - {"HEAD"}:
+                yield f"route {method} {prefix}{route.path_format}"
+
+
+def keys():
+    tables = {"": Config, "host.": HostConfig, "brains.*.": BrainConfig, "agents.": AgentsConfig}
+    for prefix, record in tables.items():
+        fields = [it for it in attrs.fields(record) if UNLISTED not in it.metadata]
+        yield from (f"config {prefix}{field.name}" for field in fields)
+    yield from (f"setting {field.name}" for field in attrs.fields(Settings))
+
+
+if __name__ == "__main__":
+    for line in sorted(current() - pinned()):
+        print(line)

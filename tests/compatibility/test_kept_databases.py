@@ -1,0 +1,103 @@
+"""What a release stored opens, whole, in every later one."""
+
+import json
+import shutil
+
+import pytest
+
+from cognix._store.schema import VERSION
+from cognix.testing import Service
+from tests.compatibility.keep_a_database import KEPT
+from tests.support import agent
+from tests.support.telegram import Telegram
+
+
+@pytest.fixture(scope="module")
+def telegram():
+    with Telegram() as telegram:
+        yield telegram
+
+
+@pytest.fixture(scope="module", params=sorted(KEPT.glob("*.db")), ids=lambda file: file.stem)
+def opened(request, tmp_path_factory, telegram):
+    """A service on a copy of the file, and what the API showed when that was written."""
+    home = tmp_path_factory.mktemp("home")
+    shutil.copy(request.param, home / "cognix.db")
+    telegram.clear()
+    with Service(home, agent.config(home) | telegram.config(home, owner_id=None)) as service:
+        service.until(lambda: service.thread()["state"] == "idle" and not service.thread()["queue"])
+        yield service, json.loads(request.param.with_suffix(".json").read_bytes())
+
+
+def assert_kept(then, now, changing=()):
+    """Each record is still there, in its order, with every field as it was. More may be added."""
+    by_id = {record["id"]: record for record in now}
+    assert then
+    assert [it["id"] for it in now if it["id"] in {old["id"] for old in then}] == [
+        old["id"] for old in then
+    ]
+    for record in then:
+        fields = {key: value for key, value in record.items() if key not in changing}
+        assert known_part(by_id[record["id"]], fields) == fields
+
+
+def known_part(value, like):
+    if isinstance(value, dict) and isinstance(like, dict):
+        return {key: known_part(value[key], like[key]) for key in like if key in value}
+    if isinstance(value, list) and isinstance(like, list) and len(value) == len(like):
+        return list(map(known_part, value, like))
+    return value
+
+
+def test_there_is_a_database_of_the_current_format():
+    assert (KEPT / f"format-{VERSION}.db").exists(), "run tests.compatibility.keep_a_database"
+
+
+def test_the_thread_is_whole_and_can_be_searched(opened):
+    service, then = opened
+    closed = [it for it in then["thread"]["messages"] if it["turn"] != then["thread"]["turn"]]
+
+    assert_kept(closed, service.thread()["messages"])
+    assert "Olá" in service.call("GET", "/search", q="ola")["results"][0]["text"]
+
+
+@pytest.mark.parametrize("name", ["memory", "artifacts", "watches", "agents", "gaps"])
+def test_each_list_is_whole(opened, name):
+    service, then = opened
+
+    assert_kept(then[name][name], service.call("GET", f"/{name}")[name], ["url", "schedule"])
+
+
+def test_spend_and_a_signed_in_browser_are_kept(opened):
+    service, then = opened
+    as_browser = {"Authorization": f"Bearer {then['token']}"}
+
+    spend = service.http.get("/spend", headers=as_browser).json()
+
+    assert [day["usd"] for day in spend["days"] if day["usd"]] == [0.25]
+
+
+def test_telegram_is_still_paired_and_gets_what_it_was_owed(opened, telegram):
+    assert telegram.sees("Agent left-in-the-outbox is waiting for you")
+
+
+def test_the_open_turn_and_the_queue_go_on(opened):
+    service, then = opened
+    [card] = [it for it in then["actions"]["actions"] if it["state"] == "pending"]
+    [queued] = then["thread"]["queue"]
+
+    assert service.call("GET", f"/actions/{card['id']}")["state"] == "expired"
+    assert service.reply(queued["turn"])["text"] == "OK"
+    assert "Likes oolong" in "".join(agent.records(service.home, "prompt"))
+
+
+def test_settings_and_actions_are_whole_and_undo_still_works(opened):
+    service, then = opened
+    settled = [it for it in then["actions"]["actions"] if it["state"] != "pending"]
+    assert_kept(settled, service.call("GET", "/actions")["actions"])
+    assert known_part(service.call("GET", "/settings"), then["settings"]) == then["settings"]
+
+    [change] = [it for it in settled if it["call"]["tool"] == "settings_set"]
+    service.call("POST", f"/actions/{change['id']}/undo")
+
+    assert service.call("GET", "/settings")["answer_length"] == "normal"
