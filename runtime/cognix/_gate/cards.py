@@ -13,6 +13,7 @@ from cognix.plugin import Edit, Json, JsonObject, redact, visible
 
 _LABEL_CHARACTERS = 100
 _EXCERPT_CHARACTERS = 4000
+_SHORT_LIST_CHARACTERS = 60
 _RECEIPTS = {
     State.APPLIED: "Done",
     State.DENIED: "Denied, not run",
@@ -136,11 +137,15 @@ def _lines(value: Json) -> list[str]:
         name = _unbroken(key if key.isidentifier() else dumps(key))
         if isinstance(item, str) and "\n" in item:  # line by line, so that a change stands out
             lines += [f"{name}:", *(f"  | {line}" for line in _lines(item))]
-        elif isinstance(item, dict | list) and item:
+        elif isinstance(item, dict | list) and item and not _is_short_list(item):
             lines += [f"{name}:", *(f"  {line}" for line in _lines(item))]
         else:
             lines.append(f"{name}: {_unbroken(dumps(item))}")
     return lines
+
+
+def _is_short_list(value: Json) -> bool:
+    return isinstance(value, list) and len(dumps(value)) <= _SHORT_LIST_CHARACTERS
 
 
 def _unbroken(text: str) -> str:

@@ -1,6 +1,7 @@
 """An agent's request for permission, as an action. It is no tool, so no brain can reach it."""
 
 from datetime import datetime
+from pathlib import PurePath
 
 from cognix._convert import dumps, storable, too_deep
 from cognix._store.actions import Action, State
@@ -25,13 +26,14 @@ def card_for(agent: Agent, request: Permission, now: datetime) -> Action:
     hidden = " (a secret in it is hidden)" * (not too_large and shown != plain(asked))
     commands = [f"+{line}" for line in command.split("\n")] if command else []
     changes = diff_of([Edit(*edit) for edit in edits])
+    wish = _wish(request, agent.folder)
     return Action(
         id=new_id("a"),
         state=State.PENDING,
         risk=Risk.CONSEQUENTIAL,
         tool=storable(redact(request.tool)),
         arguments=arguments,
-        title=storable(f"Agent {agent.name} asks to {_wish(request)}, in {agent.folder}{hidden}"),
+        title=storable(f"Agent {agent.name} asks to {wish}, in {agent.folder}{hidden}"),
         turn="",
         principal=f"agent:{agent.id}",
         created_at=now,
@@ -44,12 +46,18 @@ def card_for(agent: Agent, request: Permission, now: datetime) -> Action:
     )
 
 
-def _wish(request: Permission) -> str:
+def _wish(request: Permission, folder: str) -> str:
     if request.edits:
-        paths = ", ".join(dict.fromkeys(edit.path for edit in request.edits))
+        paths = ", ".join(dict.fromkeys(_within(folder, edit.path) for edit in request.edits))
         words, fallback = f"change {paths}", "change files"
     elif request.command:
         words, fallback = f"run `{request.command}`", "run a command"
     else:
         words, fallback = f"use {request.tool}", "use a tool"
     return fallback if len(words) > _TITLE_CHARACTERS or "\n" in words else str(redact(words))
+
+
+def _within(folder: str, path: str) -> str:
+    return (
+        str(PurePath(path).relative_to(folder)) if PurePath(path).is_relative_to(folder) else path
+    )

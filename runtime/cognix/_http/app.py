@@ -2,7 +2,7 @@
 
 import logging
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from urllib.parse import urlsplit
 
 from starlette.applications import Starlette
@@ -10,7 +10,7 @@ from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
-from starlette.routing import BaseRoute, Mount, Route, Router
+from starlette.routing import BaseRoute, Match, Mount, Route, Router
 from starlette.types import Receive, Scope, Send
 
 from cognix._errors import Refusal
@@ -74,7 +74,7 @@ def build_app(parts: Parts, owner_token: str) -> Starlette:
             (Refusal, ToolError, HTTPException, sqlite3.Error, Exception), _on_error
         ),
     )
-    app.state.parts = parts
+    app.state.parts, app.state.event_streams = parts, set()
     return app
 
 
@@ -89,7 +89,10 @@ async def _on_error(request: Request, error: Exception) -> Response:
         case ToolError():
             return refuse(Refusal("invalid", str(error)))
         case HTTPException(status_code=405):
-            return refuse(Refusal("method_not_allowed", "This route does not take that method."))
+            allowed = ", ".join(_methods(request))
+            response = refuse(Refusal("method_not_allowed", f"This route takes only {allowed}."))
+            response.headers["Allow"] = allowed
+            return response
         case HTTPException():
             return refuse(Refusal("not_found", f"There is no such route. The API is at {PREFIX}."))
         case sqlite3.Error():
@@ -97,6 +100,21 @@ async def _on_error(request: Request, error: Exception) -> Response:
             return refuse(Refusal("unavailable", f"The database failed: {error}."))
         case _:
             return refuse(Refusal("internal", f"Cognix failed: {type(error).__name__}: {error}."))
+
+
+def _methods(request: Request) -> list[str]:
+    """All that a path takes. Starlette's own error names only those of its first route."""
+    routes = _routes_at(request.app.routes, {**request.scope, "root_path": ""})
+    return sorted({method for route in routes for method in route.methods or ()})
+
+
+def _routes_at(routes: Sequence[BaseRoute], scope: Scope) -> Iterator[Route]:
+    for route in routes:
+        match, inner = route.matches(scope)
+        if match is not Match.NONE and isinstance(route, Mount):
+            yield from _routes_at(route.routes, {**scope, **inner})
+        elif match is not Match.NONE and isinstance(route, Route):
+            yield route
 
 
 class _BrainsOnly:

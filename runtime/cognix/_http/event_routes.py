@@ -17,6 +17,9 @@ from .exchange import answer, cancel_on_disconnect, parts_of, whole_number
 
 PING_SECONDS = 15.0
 LONGEST_WAIT = 25
+REST_SECONDS = 0.003
+"""How long a stream rests after a write, for each other stream. What comes meanwhile goes out in
+one piece, so a crowd of readers takes a bounded share of the loop, and a lone one never waits."""
 
 
 async def get_events(request: Request) -> Response:
@@ -46,19 +49,26 @@ class _EventStream(Response):
     def __init__(self, request: Request, follower: Follower) -> None:
         self._request = request
         self._follower = follower
+        self._open_streams: set[_EventStream] = request.app.state.event_streams
         self.raw_headers = [(b"content-type", b"text/event-stream")]
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         await send({"type": "http.response.start", "status": 200, "headers": self.raw_headers})
         async with trio.open_nursery() as nursery:
             nursery.start_soon(cancel_on_disconnect, receive, nursery.cancel_scope)
-            await self._stream(send)
+            self._open_streams.add(self)
+            try:
+                await self._stream(send)
+            finally:
+                self._open_streams.remove(self)
             nursery.cancel_scope.cancel()
 
     async def _stream(self, send: Send) -> None:
         text = "retry: 1000\n\n"
         while is_still_allowed(self._request):
             await send({"type": "http.response.body", "body": text.encode(), "more_body": True})
+            if (others := len(self._open_streams) - 1) and not self._follower.is_behind:
+                await trio.sleep(REST_SECONDS * others)
             text = ": ping\n\n"
             with trio.move_on_after(PING_SECONDS):
                 text = "".join(map(_frame, await self._follower.receive()))

@@ -14,9 +14,10 @@ import trio
 from cognix._config import plugin_table
 from cognix._convert import storable
 from cognix._errors import describe
+from cognix._store import agents
 from cognix._store.outbox import Entry
 from cognix._store.state import Slot
-from cognix.plugin import Delivery, Json, redact
+from cognix.plugin import Delivery, Json, JsonObject, redact
 
 if TYPE_CHECKING:
     from cognix._parts import Parts
@@ -109,4 +110,14 @@ class ServiceLink:
         notice, parts = entry.data.get("notice") or {}, self._parts
         settings = parts.settings.current
         quiet = settings.quiet_until(parts.store.now()) and not notice.get("urgent")
-        return bool(quiet or notice.get("silent") or (notice and settings.paused))
+        if settings.paused:
+            return bool(quiet or notice)
+        return bool(quiet or notice.get("silent") or self._has_its_own_notice(entry.data))
+
+    def _has_its_own_notice(self, message: JsonObject) -> bool:
+        """The end of a watched agent is a note and then a notice, and one sound is enough."""
+        if message.get("kind") != "agent_ended":
+            return False
+        agent = agents.get(self._parts.store, message["agent"])
+        wanting = self._parts.watches.wanting(f"agent.{agent.state}", agent.name) if agent else []
+        return any(it.channels is None or self._name in it.channels for it in wanting)

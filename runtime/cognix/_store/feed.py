@@ -18,6 +18,11 @@ class Follower:
         self._unsaved: list[Event] = []
         self._unsaved_seen = 0
 
+    @property
+    def is_behind(self) -> bool:
+        """Whether a whole batch, or more, is waiting for it."""
+        return self._store.cursor - self._cursor >= _BATCH
+
     async def receive(self) -> list[Event]:
         while not (events := self._poll()):
             await self._store.changed.wait()

@@ -29,7 +29,7 @@ class Delivery:
     data: JsonObject
     """The message or the action, as the HTTP API gives it."""
     silent: bool = False
-    """It is quiet hours, or this is the digest for an owner who is back: make no sound."""
+    """Make no sound: it is quiet hours, the owner is here, or a notice will say the same."""
 
 
 class Link(Protocol):

@@ -1,14 +1,17 @@
 """An agent's requests at the gate, on the mock clock."""
 
+import pytest
 import trio
 
 from cognix._agents import records
 from cognix._agents.run import Run
 from cognix._gate.mail import Petition
+from cognix._gate.permissions import card_for
 from cognix._store import agents, messages
 from cognix._store.agents import Agent
 from cognix.plugin import Edit, Ended, Permission
 from tests.support.rig import EPOCH, settle
+from tests.support.world import open_world
 
 ADA = Agent(
     id="ag_1", name="ada", cli="x", folder="/app", task="", created_at=EPOCH, sandboxed=True
@@ -69,3 +72,36 @@ async def test_a_card_shows_all_of_a_request_or_refuses_it(autojump_clock, rig):
         "refused",
         "It is over the limit of 1 MiB, too large to show.",
     )
+
+
+@pytest.fixture
+async def beside_a_phone(tmp_path):
+    async with open_world(tmp_path) as rig:
+        yield rig
+
+
+@pytest.mark.parametrize(("channels", "sounds"), [(None, [False, True]), ([], [True])])
+async def test_the_end_of_a_watched_agent_sounds_once(
+    autojump_clock, beside_a_phone, channels, sounds
+):
+    await beside_a_phone.watch("agent.finished", channels=channels)
+    with beside_a_phone.store.transaction() as tx:
+        note = records.begin(tx, ADA, "Go")
+
+    Run(beside_a_phone.parts, ADA.id, note, "Go")._close(Ended("completed"))
+    await settle()
+
+    told = [
+        it for it in beside_a_phone.world.delivered["phone"] if "has finished" in it.data["text"]
+    ]
+    assert [not it.silent for it in told] == sounds
+
+
+@pytest.mark.parametrize(
+    ("path", "shown"),
+    [("/app/src/a.py", "src/a.py"), ("/app/../a.py", "../a.py"), ("/apple/a.py", "/apple/a.py")],
+)
+def test_a_request_names_its_folder_once(path, shown):
+    request = Permission(id="1", tool="Write", arguments={}, edits=(Edit(path, "", "x"),))
+
+    assert card_for(ADA, request, EPOCH).title == f"Agent ada asks to change {shown}, in /app"

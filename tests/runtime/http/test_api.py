@@ -255,3 +255,10 @@ def test_a_port_that_is_taken_is_named(tmp_path):
         done = cognix(Service(tmp_path, {"port": port}), "serve")
 
     assert f"Port {port} cannot be used" in done.stderr
+
+
+def test_a_wrong_method_is_told_all_that_the_path_takes(tmp_path):
+    with Service(tmp_path, {"brain": "none"}) as service:
+        sent = service.http.put("/watches/w1")
+
+    assert (sent.status_code, sent.headers["allow"]) == (405, "DELETE, PATCH")

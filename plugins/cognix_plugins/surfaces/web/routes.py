@@ -1,7 +1,7 @@
 """What the page asks of the service beyond the public API: Markdown, QR codes and push."""
 
 import json
-from typing import TypeVar
+from typing import TypeVar, get_args
 
 import attrs
 import cattrs
@@ -35,6 +35,22 @@ class Pieces:
 @frozen
 class Address:
     url: str
+
+
+def _exactly(value: Json, kind: type[T]) -> T:
+    """Left alone, cattrs would take `{}` for the text "{}", and "no" for true."""
+    if not isinstance(value, kind):
+        raise TypeError
+    return value
+
+
+_STRICT = cattrs.Converter()
+_STRICT.register_structure_hook(str, _exactly)
+_STRICT.register_structure_hook(bool, _exactly)
+_STRICT.register_structure_hook_func(
+    lambda kind: getattr(kind, "__origin__", None) is list,
+    lambda items, kind: [_STRICT.structure(it, *get_args(kind)) for it in _exactly(items, list)],
+)
 
 
 def routes(push: Push) -> list[Route]:
@@ -82,7 +98,7 @@ async def _qr(request: Request) -> Response:
 
 async def _body(request: Request, record: type[T]) -> T:
     try:
-        return cattrs.structure(await request.json(), record)
+        return _STRICT.structure(await request.json(), record)
     except (ValueError, TypeError, RecursionError, cattrs.BaseValidationError) as error:
         fields = ", ".join(f"`{name}`" for name in record.__annotations__)
         raise ToolError(f"The body must be a JSON object with {fields}.") from error
