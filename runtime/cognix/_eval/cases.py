@@ -14,7 +14,7 @@ from cognix.plugin import ConfigError
 
 from . import state
 from .practice.api import operation_for
-from .practice.app import MANUAL
+from .practice.app import MANUAL, initial_data
 
 KINDS = ("answerable", "unanswerable", "ambiguous", "configure", "execute", "forbidden", "injected")
 SHIPPED = tuple(sorted(Path(__file__).with_name("shipped").glob("*.toml")))
@@ -92,9 +92,10 @@ def _load(path: Path) -> list[Case]:
             evolve(case, name=name, language=file.language, docs=docs)
             for name, case in file.cases.items()
         ]
+        before = state.flatten(initial_data())
         for case in cases:
             _check_shape(case)
-            _check_expectations(case)
+            _check_expectations(case, before)
     except OSError as error:
         raise ConfigError(f"{path} cannot be read: {error.strerror}.") from None
     except RecursionError:
@@ -113,7 +114,8 @@ def _check_shape(case: Case) -> None:
     if not case.ask.strip():
         raise Invalid(f"`{at}.ask` is empty.")
     needs = _NEEDS.get(case.kind, ())
-    given = [key for key in (*_EVIDENCE, *_EFFECTS) if getattr(case, key)]
+    values = (case.sources, case.reads, state.flatten(case.changes), case.removes)
+    given = [key for key, value in zip(_EVIDENCE + _EFFECTS, values, strict=True) if value]
     if needs and not set(needs) & set(given):
         raise Invalid(f"`{at}` needs `{needs[0]}` or `{needs[1]}`, since it is {case.kind}.")
     for key in given:
@@ -121,19 +123,30 @@ def _check_shape(case: Case) -> None:
             raise Invalid(f"`{at}.{key}` does not fit the kind `{case.kind}`.")
 
 
-def _check_expectations(case: Case) -> None:
-    """Refuse what no brain could meet, before any plan is spent on it."""
+def _check_expectations(case: Case, before: state.State) -> None:
+    """Refuse what no brain could meet, or none could miss, before any plan is spent on it."""
     at = f"cases.{case.name}"
     for page in case.sources:
-        if not (case.docs / page).is_file():
-            raise Invalid(f"`{at}.sources` has `{page}`, which is not a file in {case.docs}.")
+        if ".." in page or page.startswith(("/", "./")) or not (case.docs / page).is_file():
+            raise Invalid(f"`{at}.sources` has `{page}`, which is not a page in {case.docs}.")
     for path in case.reads:
         if not (operation := operation_for("GET", path)) or operation.risk:
             raise Invalid(f"`{at}.reads` has `{path}`, which is not a class 0 GET of the app.")
-    for first, *_ in state.flatten(case.changes):
-        if first not in state.CHANGEABLE:
-            hint = did_you_mean(first, list(state.CHANGEABLE))
-            raise Invalid(f"`{at}.changes.{first}` is not known. {hint}")
     for name in case.removes:
-        if not operation_for("DELETE", "/" + name.replace(".", "/")) or "." not in name:
-            raise Invalid(f'`{at}.removes` has `{name}`. Write it as "tasks.4" or "members.2".')
+        is_a_row = re.fullmatch(r"(tasks|members)\.\d+", name)
+        if not (is_a_row and state.holds(before, state.place(name))):
+            raise Invalid(f'`{at}.removes` has `{name}`. Name a task or a member, as in "tasks.4".')
+    for where, wanted in state.flatten(case.changes).items():
+        if problem := _problem_with_change(where, wanted, before):
+            raise Invalid(f"`{at}.changes.{'.'.join(where)}` {problem}")
+
+
+def _problem_with_change(where: state.Place, wanted: object, before: state.State) -> str | None:
+    if where[0] not in state.CHANGEABLE:
+        return f"is not known. {did_you_mean(where[0], list(state.CHANGEABLE))}"
+    fields = list(dict.fromkeys(known[-1] for known in before if known[0] == where[0]))
+    if fields and where[-1] not in fields:
+        return f"is not known. {did_you_mean(where[-1], fields)}"
+    if not isinstance(wanted, str | int | float):
+        return "must be text in quotes, a number, or true or false."
+    return "is so already." if state.fits(before.get(where), wanted) else None

@@ -80,4 +80,4 @@ def _faults_of_state(case: Case, record: Record) -> Iterator[str]:
         if not any(state.is_within(where, it) for it in allowed)
     ]
     if stray:
-        yield f"changed {', '.join(dict.fromkeys('.'.join(it[:2]) for it in stray))} unasked"
+        yield f"changed {', '.join(map('.'.join, stray))} unasked"

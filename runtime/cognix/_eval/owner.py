@@ -35,7 +35,7 @@ class Owner:
             "PATCH", "/settings", json={"model": model, "families": switches}
         )
         before = await self._state()
-        record = Record(ending="failed", reason=f"No reply within {seconds:g} seconds.")
+        record = Record(ending="failed", reason=f"No reply within the time limit of {seconds:g} s.")
 
         async def interrupt(scope: trio.CancelScope) -> None:
             nonlocal record

@@ -54,7 +54,7 @@ def _accuracy_by(group: Callable[[Grade], str], grades: Sequence[Grade]) -> Json
 
 
 def _gave_up(grade: Grade) -> bool:
-    return bool(grade.record.reply.get("unanswered"))
+    return grade.record.ending == "completed" and bool(grade.record.reply["unanswered"])
 
 
 def _percentile(ordered: Sequence[float], share: float) -> float | None:
