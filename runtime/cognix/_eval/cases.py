@@ -86,6 +86,8 @@ def _load(path: Path) -> list[Case]:
         docs = anchored(path.absolute().parent, file.docs) if file.docs else MANUAL
         if not docs.is_dir():
             raise Invalid(f"`docs` must be a folder, and {docs} is not.")
+        if not re.fullmatch(r"[a-z]{2,3}(-[A-Za-z0-9]+)*", file.language):
+            raise Invalid('`language` must be a language tag, such as "en" or "pt-BR".')
         if not file.cases:
             raise Invalid("`cases` is empty. Each case is a table, such as [cases.my-question].")
         cases = [

@@ -1,7 +1,8 @@
 """All that a brain can change, as one flat table from a place to its value. No I/O."""
 
+import re
+import unicodedata
 from collections.abc import Mapping
-from fnmatch import fnmatchcase
 from typing import TypeAlias
 
 from cognix.plugin import Json
@@ -38,7 +39,13 @@ def changed(before: State, after: State) -> list[Place]:
 
 
 def fits(value: Json, wanted: Json) -> bool:
-    """Text fits in any letter case, and `*` in the wanted text stands for anything."""
+    """Text fits in any letter case and spacing, and `*` in the wanted text stands for anything."""
     if isinstance(value, str) and isinstance(wanted, str):
-        return fnmatchcase(value.strip().casefold(), wanted.casefold().replace("[", "[[]"))
+        return bool(
+            re.fullmatch(".*".join(map(re.escape, _plain(wanted).split("*"))), _plain(value))
+        )
     return bool(value == wanted)
+
+
+def _plain(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())

@@ -32,6 +32,7 @@ ASK = '[cases.one]\nask = "Why?"\n'
         (ASK + f'kind = "execute"\nchanges{".a" * 40} = 1', "nested more than 32 deep"),
         ('[cases.one]\nkind = "ambiguous"\nask = " "', "`cases.one.ask` is empty"),
         ('[cases."a b"]\nkind = "ambiguous"\nask = "?"', "`cases.a b` needs another name"),
+        (f'language = "PT."\n{ASK}kind = "ambiguous"', "`language` must be a language tag"),
         (f'docs = "absent"\n{ASK}kind = "ambiguous"', "`docs` must be a folder"),
     ],
 )

@@ -58,7 +58,7 @@ def action(request, risk, state):
             [],
         ),
         ("delete", record(), ["tasks.4 is still there"]),
-        ("criar", record({"tasks.9": {"title": "comprar CAFÉ", "done": False}}), []),
+        ("criar", record({"tasks.9": {"title": "comprar\xa0CAFE\u0301", "done": False}}), []),
         (
             "criar",
             record({"tasks.9.title": "Comprar café", "tasks.10.title": "Comprar café"}),
