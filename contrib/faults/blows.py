@@ -13,6 +13,7 @@ import psutil
 
 from .owner import Owner
 from .plan import Fault, Kind
+from .record import TAG
 from .stage import Stage
 
 _DROPS = (Kind.DROP_BEFORE, Kind.DROP_AFTER)
@@ -132,4 +133,4 @@ class Blows:
 
     def _is_busy(self) -> bool:
         record = self._stage.latest()
-        return bool(record.unfinished() or record.reminders)
+        return bool(record.unfinished()) or any(map(TAG.fullmatch, record.reminders))

@@ -5,6 +5,7 @@ import re
 import sqlite3
 from collections import Counter
 from contextlib import closing
+from datetime import datetime
 from pathlib import Path
 from typing import Any, Self
 
@@ -23,7 +24,8 @@ class Record:
     queue: list[str]
     actions: list[Json]
     agents: list[Json]
-    reminders: list[Json]
+    reminders: dict[str, datetime]
+    """When each is next due, by its text."""
 
     @classmethod
     def read(cls, database: Path, last: int = -1) -> Self:
@@ -40,7 +42,11 @@ class Record:
                 queue=rows("json_quote(id)", "queue"),
                 actions=rows("json_set(action, '$.state', state)", "actions"),
                 agents=rows("json_set(record, '$.state', state)", "agents"),
-                reminders=[it for it in rows("record", "watches") if it["kind"] == "reminder"],
+                reminders={
+                    it["fields"]["text"]: datetime.fromisoformat(it["next_at"])
+                    for it in rows("record", "watches")
+                    if it["kind"] == "reminder"
+                },
             )
 
     def unfinished(self) -> list[str]:

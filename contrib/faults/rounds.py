@@ -2,8 +2,8 @@
 
 import contextlib
 from collections import Counter
-from collections.abc import Iterable
-from datetime import datetime
+from collections.abc import Iterable, Iterator
+from datetime import timedelta
 from pathlib import Path
 
 from attrs import frozen
@@ -83,16 +83,13 @@ class Play:
                 self._owner.undo(edit, action)
         self._moments.arm((), self._blows.deal)
         self._settle(jobs)
+        if self._went_back:
+            self._catch_up(jobs)
         self._await_notices(jobs)
 
         check = Job(f"r{self._round.number}j{len(jobs)}", Work.CHAT, wanted=True, repeats=False)
         self._owner.begin(check)
-        reply = next(it for it in self._settle(jobs).messages if it["role"] == "assistant")
-        findings = _left(processes.clear_away(self._stage.service.pid), f"after {check.tag}")
-        if reply["outcome"] != "completed":
-            detail = f"{check.tag}, sent after the faults, ended so: {reply.get('reason')}"
-            findings.append(Finding(Harm.NOT_RECOVERED, detail))
-        return findings
+        return list(self._after_effects(self._settle(jobs), check.tag))
 
     def _settle(self, jobs: dict[str, Job]) -> Record:
         """Decide cards until the faults have passed and nothing is under way."""
@@ -114,21 +111,31 @@ class Play:
         return [f"the {name} is {it}" for name, it in states if it not in ("running", "idle")]
 
     def _await_notices(self, jobs: dict[str, Job]) -> None:
-        if any(fault.kind is Kind.CLOCK_BACK for fault in self._round.faults):
-            self._catch_up()
-
         def missing(record: Record) -> list[str]:
             untold = (owed(self._ledger, record) & jobs.keys()) - record.told().keys()
             return [f"{tag} has no notice" for tag in untold]
 
         self._owner.wait(missing)
 
-    def _catch_up(self) -> None:
-        """Move the clock on to the reminders that a jump back put off."""
+    def _catch_up(self, jobs: dict[str, Job]) -> None:
+        """Move the clock on to the round's reminders, if a jump back has put them off."""
         clock = self._stage.clock
-        for reminder in self._stage.latest().reminders:
-            clock.jump(
-                max(0, (datetime.fromisoformat(reminder["next_at"]) - clock.now()).total_seconds())
-            )
-            # The engine would see the jump within a minute. Any edit makes it look now.
-            self._owner.request("PATCH", "/settings", {"paused": False})
+        for text, due in self._stage.latest().reminders.items():
+            if text in jobs:
+                clock.jump(max(0, (due - clock.now()).total_seconds()))
+        # The engine would see a jump within a minute. Any change of settings makes it look now.
+        self._owner.request("PATCH", "/settings", {"paused": False})
+
+    def _after_effects(self, record: Record, check: str) -> Iterator[Finding]:
+        reply = next(it for it in record.messages if it["role"] == "assistant")
+        if reply["outcome"] != "completed":
+            detail = f"{check}, sent after the faults, ended so: {reply.get('reason')}"
+            yield Finding(Harm.NOT_RECOVERED, detail)
+        wait = record.reminders["hourly"] - self._stage.clock.now()
+        if self._went_back and wait > timedelta(hours=2):
+            yield Finding(Harm.NOTICE_LOST, f"after {check}, the hourly reminder is due in {wait}")
+        yield from _left(processes.clear_away(self._stage.service.pid), f"after {check}")
+
+    @property
+    def _went_back(self) -> bool:
+        return any(fault.kind is Kind.CLOCK_BACK for fault in self._round.faults)

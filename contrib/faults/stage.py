@@ -68,6 +68,8 @@ class Stage:
         """Once the service runs."""
         self.service.call("PATCH", "/settings", {"spend_cap_usd": None})
         self.service.call("POST", "/watches", {"kind": "agent.finished"})
+        hourly = {"kind": "reminder", "text": "hourly", "every_minutes": 60}
+        self.service.call("POST", "/watches", hourly)
 
     def latest(self) -> Record:
         """More than a round can add."""
