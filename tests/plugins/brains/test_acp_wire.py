@@ -267,3 +267,10 @@ def test_whatever_an_agent_sends_a_run_ends_once_and_nothing_is_always_allowed(m
 )
 def test_a_usage_update_gives_the_occupancy(fields, expected):
     assert Agent(AcpWire(session())).begin().update("usage_update", **fields) == expected
+
+
+@pytest.mark.parametrize("figure", [True, 2**63, 10**400, float("nan")], ids=lambda it: str(it)[:5])
+def test_an_absurd_figure_is_neither_a_cost_nor_a_size(figure):
+    agent = Agent(AcpWire(session())).begin()
+
+    assert agent.cost(figure) + agent.update("usage_update", used=figure) == []

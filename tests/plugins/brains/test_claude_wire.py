@@ -320,3 +320,15 @@ def test_each_prompt_ends_exactly_once_whatever_the_frames(steps):
         open_runs -= sum(isinstance(signal, Ended) for signal in signals)
         assert open_runs >= 0
     assert open_runs == 0
+
+
+@pytest.mark.parametrize("figure", [True, 10**400, float("inf")], ids=lambda it: str(it)[:5])
+def test_an_absurd_total_spoils_no_later_cost(figure):
+    wire, costs = ClaudeWire([]), []
+    for total in 1, figure, 1.5:
+        list(wire.prompt("Hi"))
+        costs += [
+            it.usd for it in feed(wire, DONE | {"total_cost_usd": total}) if type(it) is Spent
+        ]
+
+    assert costs == [1, 0.5]

@@ -62,3 +62,15 @@ def test_announcing_a_tool_of_its_own_stops_it(agent):
     assert agent.update("available_commands_update", _meta={"tools": tools}) == []
     with pytest.raises(BrainError, match="future_tool"):
         agent.update("available_commands_update", _meta={"tools": [*tools, "future_tool"]})
+
+
+def test_a_retry_with_no_counts_is_still_a_retry():
+    agent = Agent(GrokWire(session())).begin()
+
+    assert agent.update("retry_state", type="retrying", reason="Busy")[-1] == Retrying("Busy")
+
+
+@pytest.mark.parametrize("tools", [True, [7], {"bash": {}}])
+def test_tools_in_a_form_that_is_not_known_count_as_its_own(tools):
+    with pytest.raises(BrainError, match="tools of its own"):
+        Agent(GrokWire(session())).update("available_commands_update", _meta={"tools": tools})

@@ -79,3 +79,16 @@ def test_an_error_that_a_retry_cures_is_only_a_retry(agent):
 def test_it_does_not_answer_without_our_tools(agent):
     with pytest.raises(BrainError, match="could not connect"):
         agent.say(method="_cognix/no_tools", params={})
+
+
+def test_a_broken_configuration_is_never_quoted(tmp_path):
+    with pytest.raises(BrainError, match=r"it is not valid YAML at line 2\.$"):
+        launched(tmp_path, b"auth:\n  token: sk-secret: [\n")
+
+
+def test_a_retry_with_no_counts_is_still_a_retry():
+    agent = Agent(OmpWire(session())).begin()
+
+    said = agent.say(method="_cognix/retry", params={"error": "Busy", "attempt": "1"})
+
+    assert said == [Retrying("Busy")]

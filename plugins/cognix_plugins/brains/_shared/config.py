@@ -44,7 +44,7 @@ def parse_yaml(source: str, *, typed: bool = True) -> Json:
 
     try:
         return yaml.load(source, yaml.SafeLoader if typed else yaml.BaseLoader) or {}
-    except (yaml.YAMLError, ValueError) as error:
+    except (yaml.YAMLError, ValueError, LookupError, AttributeError) as error:
         # The parser's own message quotes the line, which may hold a key.
         mark = getattr(error, "problem_mark", None)
         where = f" at line {mark.line + 1}" if mark else ""

@@ -1,11 +1,10 @@
 """Turns a session's running total into what each turn cost, even across a resume."""
 
-import math
 import re
 
 from cognix.plugin import Json
 
-from .._shared.fields import dig
+from .._shared.fields import amount, dig
 
 _HANDLE = re.compile(r"(.+) \$(\d+\.\d+)", re.DOTALL)
 
@@ -28,10 +27,7 @@ class Meter:
 
     def read(self, cost: Json) -> float:
         """Take the `cost` of a usage update, and return the dollars spent since the last."""
-        total = dig(cost, "amount")
-        if dig(cost, "currency") != "USD" or not isinstance(total, int | float):
-            return 0
-        if not 0 < total < math.inf:
+        if dig(cost, "currency") != "USD" or not (total := amount(cost, "amount")):
             return 0
         before, self._total = self._total, round(total, 9)
         return self._total - before if self._total >= before else self._total  # it began again

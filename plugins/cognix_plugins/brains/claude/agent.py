@@ -19,7 +19,7 @@ from cognix.plugin import (
 )
 
 from .._shared import project
-from .._shared.fields import dig, objects, text
+from .._shared.fields import dig, items, objects, text
 from . import calls, owner
 from .lock import ISOLATION_FLAGS, STREAM_FLAGS, isolate, write_private
 from .run import Run
@@ -92,7 +92,7 @@ class ClaudeAgentWire(StreamWire):
     def _check(self, init: JsonObject) -> None:
         if (mode := init.get("permissionMode")) != "default":
             raise BrainError(f"It is in the mode `{mode}`, in which it may not ask.")
-        if extra := [str(tool) for tool in init.get("tools") or () if tool not in calls.KINDS]:
+        if extra := [tool for tool in map(str, items(init, "tools")) if tool not in calls.KINDS]:
             raise BrainError(f"It has tools that Cognix did not give it: {', '.join(extra)}.")
 
     def _on_request(self, request: Json, call: Json) -> Iterator[Signal]:

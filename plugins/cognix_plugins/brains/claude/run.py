@@ -9,6 +9,7 @@ from datetime import datetime
 
 from cognix.plugin import Ended, Json, JsonObject, Retrying, Signal, Text, Thinking
 
+from .._shared.fields import count
 from .prose import Prose
 
 # Only a subscription's limit is marked as one. An API key's or a gateway's has just its words.
@@ -108,7 +109,4 @@ def _retrying(frame: JsonObject) -> Retrying:
     if status := frame.get("error_status"):
         reason = f"The provider answered with status {status}"
     reason = _RETRY_REASONS.get(str(frame.get("error")), reason)
-    match frame:
-        case {"attempt": int(attempt), "max_retries": int(attempts)}:
-            return Retrying(reason, attempt, attempts)
-    return Retrying(reason)
+    return Retrying(reason, count(frame, "attempt") or None, count(frame, "max_retries") or None)

@@ -19,7 +19,7 @@ from cognix.plugin import (
     Wire,
 )
 
-from .._shared.fields import objects
+from .._shared.fields import amount, objects
 from .run import Run, complaint
 from .usage import Gauge, allowances, reset_time
 
@@ -135,25 +135,15 @@ class StreamWire(Wire):
 
     def _cost(self, result: JsonObject) -> float:
         before = self._total_usd
-        match result:
-            case {"total_cost_usd": float(total) | int(total)}:
-                self._total_usd = total
-        match result:
-            # Better than the total, which after a resume includes the earlier processes' cost.
-            case {"model_usage_since_last_result": dict(models)}:
-                return sum(map(_model_cost, models.values()))
+        self._total_usd = amount(result, "total_cost_usd") or before
+        # Better than the total, which after a resume includes the earlier processes' cost.
+        if isinstance(models := result.get("model_usage_since_last_result"), dict):
+            return sum(amount(usage, "costUSD") for usage in models.values())
         return self._total_usd - before
 
 
 def _request(request_id: str, **request: Json) -> Send:
     return Send({"type": "control_request", "request_id": request_id, "request": request})
-
-
-def _model_cost(usage: Json) -> float:
-    match usage:
-        case {"costUSD": float(usd) | int(usd)}:
-            return usd
-    return 0
 
 
 def names(parent: Json, key: str, field: str) -> list[str]:

@@ -70,7 +70,7 @@ def allowances(info: JsonObject) -> Iterator[Allowance]:
     windows.setdefault(text(info, "rateLimitType"), spent | info)
     for key, window in windows.items():
         used = dig(window, "utilization")
-        if key and isinstance(used, int | float) and used >= 0:
+        if key and type(used) in (int, float) and used >= 0:
             name = _LIMITS.get(key, key.replace("_", " "))
             yield Allowance(name=name, used=min(used, 1), resets_at=reset_time(window))
 

@@ -14,7 +14,7 @@ from .._shared.fields import dig, text
 from ..acp import AcpWire
 from ..acp.calls import Calls
 
-_RETRY = re.compile(r"Reconnecting\.\.\. (\d+)/(\d+)")
+_RETRY = re.compile(r"Reconnecting\.\.\. (\d{1,9})/(\d{1,9})")
 _LOGGED_RETRY = re.compile(r'Handled error during turn: (Reconnecting.*?) Some\("(.*)"\)$')
 _COMPACTED = re.compile(r"Context compacted\n\Z|Heads up: Long threads and multiple compactions")
 """What Zed's adapter says of a compaction, as if the model had."""

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from cognix.plugin import BrainError, JsonObject, Occupancy, Paragraph, Retrying, Session, Signal
 
-from .._shared.fields import count, dig, objects, text
+from .._shared.fields import count, dig, items, objects, text
 from ..acp import AcpWire
 from ..acp.mentions import defuse
 
@@ -57,12 +57,13 @@ class GrokWire(AcpWire):
         match text(update, "sessionUpdate"):
             case "retry_state" if self.running and update.get("type") == "retrying":
                 yield Paragraph()  # the answer starts over
-                yield Retrying(text(update, "reason"), update["attempt"], update["max_retries"])
+                tries = (count(update, name) or None for name in ("attempt", "max_retries"))
+                yield Retrying(text(update, "reason"), *tries)
             case "response_completed" if self.running:
                 if used := sum(count(update, "usage", name) for name in _TOKENS):
                     yield Occupancy(used=used, window=self.window)
             case "available_commands_update":
-                tools = dig(update, "_meta", "tools") or ()
+                tools = map(str, items(update, "_meta", "tools"))
                 if own := [t for t in tools if t not in BROKERS and not t.startswith("cognix__")]:
                     raise BrainError(f"It has tools of its own: {', '.join(own)}.")
             case _:

@@ -19,7 +19,7 @@ from cognix.plugin import (
 )
 
 from .._shared import endings
-from .._shared.fields import dig, objects, text
+from .._shared.fields import count, dig, objects, text
 from ..acp import AcpWire
 
 _REPORT = "cognix: "
@@ -63,7 +63,7 @@ class HermesWire(AcpWire):
         elif self.running and line.startswith(_REPORT):
             try:
                 report = json.loads(line.removeprefix(_REPORT))
-            except ValueError:
+            except (ValueError, RecursionError):
                 return
             if dig(report, "retryable"):
                 yield from self._on_retry(report)
@@ -74,12 +74,10 @@ class HermesWire(AcpWire):
             self._limit = limit
             yield from self.interrupt()
             return
-        match dig(report, "retry_count"), dig(report, "max_retries"):
-            case int(retries), int(tries) if retries + 1 < tries:
-                yield Paragraph()  # the answer starts over
-                yield Retrying(reason, retries + 1, tries - 1)
-            case _:
-                pass
+        attempt, attempts = count(report, "retry_count") + 1, count(report, "max_retries") - 1
+        if attempt <= attempts:
+            yield Paragraph()  # the answer starts over
+            yield Retrying(reason, attempt, attempts)
 
 
 def _identity(models: Json) -> Identity:

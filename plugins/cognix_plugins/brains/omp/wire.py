@@ -6,15 +6,25 @@ from typing import Literal
 
 from attrs import evolve
 
-from cognix.plugin import BrainError, Ended, JsonObject, Occupancy, Retrying, Session, Signal, Text
+from cognix.plugin import (
+    BrainError,
+    Ended,
+    Json,
+    JsonObject,
+    Occupancy,
+    Retrying,
+    Session,
+    Signal,
+    Text,
+)
 
 from .._shared import endings
-from .._shared.fields import dig, text
+from .._shared.fields import count, text
 from ..acp import AcpWire
 from ..acp.mentions import defuse
 
 _NO_LOGIN = ("No model selected", "No API key")
-_SHRUNK = re.compile(r"Tokens: \d+ -> (\d+)")
+_SHRUNK = re.compile(r"Tokens: \d+ -> (\d{1,12})")
 _OUTCOMES: dict[int, Literal["logged_out", "limit"]] = {
     401: "logged_out",
     402: "limit",
@@ -40,10 +50,10 @@ class OmpWire(AcpWire):
             case "_cognix/no_tools":
                 raise BrainError("It could not connect to Cognix's tools.")
             case "_cognix/answered":
-                self._failure = _failure(frame["params"])
+                self._failure = _failure(frame.get("params"))
             case "_cognix/retry" if self.running:
-                retry = frame["params"]
-                yield Retrying(_summary(retry), retry["attempt"], retry["attempts"])
+                tries = (count(frame, "params", name) or None for name in ("attempt", "attempts"))
+                yield Retrying(_summary(frame.get("params")), *tries)
             case _:
                 yield from self._without_errors_as_answers(frame)
 
@@ -69,12 +79,12 @@ def _compacted(report: str, window: int | None) -> Iterator[Signal]:
     yield Ended("completed") if sizes else Ended("failed", report or "It gave no reason.")
 
 
-def _summary(report: JsonObject) -> str:
+def _summary(report: Json) -> str:
     return text(report, "error").strip().partition("\n")[0]
 
 
-def _failure(report: JsonObject) -> Ended | None:
+def _failure(report: Json) -> Ended | None:
     if not (reason := _summary(report)):
         return None
     ended = endings.from_error({"message": reason})
-    return evolve(ended, outcome=_OUTCOMES.get(dig(report, "status"), ended.outcome))
+    return evolve(ended, outcome=_OUTCOMES.get(count(report, "status"), ended.outcome))

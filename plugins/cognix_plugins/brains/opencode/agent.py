@@ -16,7 +16,7 @@ from .lock import private_env
 from .wire import OpenCodeWire
 
 _PLUGIN = Path(__file__).with_name("ask.js")
-_FIRST_LINE = re.compile(r'\Atrue # (".*")\n')
+_FIRST_LINE = re.compile(r'\Atrue # ("(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u[0-9a-f]{4})*")\n')
 """What that plugin puts before each command. It names the folder."""
 _PERMISSION = {
     "*": "deny",  # sub-agents too: their requests never reach an ACP client

@@ -30,7 +30,7 @@ from cognix.plugin import (
 )
 
 from .._shared import endings
-from .._shared.fields import count, dig, objects, text
+from .._shared.fields import amount, count, dig, objects, text
 
 _DIALOGS = ("select", "confirm", "input", "editor")
 _ABORT = Send({"type": "abort"})
@@ -121,12 +121,14 @@ class PiWire(Wire):
             case {"type": "message_update", "assistantMessageEvent": event}:
                 yield from _content(event)
             case {"type": "message_end", "message": {"role": "assistant"} as message}:
-                yield from _cost(message)
+                if usd := amount(message, "usage", "cost", "total"):
+                    yield Spent(usd)
                 if used := count(message, "usage", "totalTokens"):
                     yield Occupancy(used=used, window=self._window)
-            case {"type": "auto_retry_start", "attempt": int(attempt), "maxAttempts": int(most)}:
+            case {"type": "auto_retry_start"}:
                 run.goes_on = True
-                yield from _retry(run, Retrying(text(frame, "errorMessage"), attempt, most))
+                tries = (count(frame, name) or None for name in ("attempt", "maxAttempts"))
+                yield from _retry(run, Retrying(text(frame, "errorMessage"), *tries))
             case {"type": "auto_retry_end", "success": False}:
                 run.goes_on = False
                 yield self._check(run)
@@ -171,11 +173,6 @@ def _content(event: Json) -> Iterator[Signal]:
             yield Thinking(delta)
         case _:
             pass
-
-
-def _cost(message: Json) -> Iterator[Signal]:
-    if isinstance(usd := dig(message, "usage", "cost", "total"), int | float) and usd > 0:
-        yield Spent(usd)
 
 
 def _retry(run: _Run, retrying: Retrying) -> Iterator[Signal]:
