@@ -1,6 +1,9 @@
+from pathlib import Path
+
 import pytest
 
-from cognix.plugin import Refused, Risk, Screen, ToolError
+from cognix.plugin import ConfigError, Refused, Risk, Screen, ToolError
+from cognix_plugins.hosts.openapi.classes import classify
 from tests.plugins.openapi.harness import Harness, spec_of, taking
 from tests.support.notes_app import CLASSES
 
@@ -152,3 +155,8 @@ def test_the_doctor_hears_of_gaps_typos_a_missing_token_and_a_stopped_app(app, t
     assert "1 of 12 operations have no class" in gap
     assert "host-token holds no token" in token
     assert "cannot be reached" in down
+
+
+def test_a_class_of_thousands_of_digits_is_a_named_mistake():
+    with pytest.raises(ConfigError, match=r"classes\.toml is not valid TOML"):
+        classify(None, b'[classes]\n"GET /a" = ' + b"9" * 5000, Path("classes.toml"))

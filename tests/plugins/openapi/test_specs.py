@@ -243,3 +243,22 @@ def test_the_entry_module_imports_nothing_heavy():
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
 
     assert not {"httpx2", "jsonschema", "tomlkit", "yaml", "snowballstemmer"} & set(loaded)
+
+
+@pytest.mark.parametrize("value", ["!!bool maybe", "!!timestamp soon", "!!int ''"])
+def test_a_yaml_value_that_belies_its_tag_is_named(value):
+    with pytest.raises(ConfigError, match=r"api\.yaml is not valid .* does not fit its `!!` tag"):
+        read_spec(f"openapi: 3.0.0\ninfo: {value}".encode(), "api.yaml")
+
+
+@pytest.mark.parametrize("schema", [{"pattern": "a{99999999999}"}, {"$ref": "#/" + "9" * 5000}])
+def test_a_number_too_large_for_python_costs_only_its_keyword(schema):
+    spec = read_spec(as_bytes(spec_of({"/a": {"post": taking(schema)}})), "api.json")
+
+    assert "pattern" not in spec.operations[0].body.schema
+
+
+def test_a_path_that_ends_in_a_space_is_skipped_since_no_class_could_name_it():
+    spec = read_spec(as_bytes(spec_of({"/a": {"get": {}}, "/a ": {"get": {}}})), "api.json")
+
+    assert spec.skipped == ["GET /a  is skipped: that is not a plain path."]

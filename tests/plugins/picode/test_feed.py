@@ -241,3 +241,11 @@ async def test_the_updates_watch_names_what_is_behind(daemon, host):
     ]
     daemon.extra["GET /api/packages/updates"] = Rejected(400, "npm is offline")
     assert [it.subject for it in await updates.poll({}) if it.tone == "problem"] == ["codex"]
+
+
+async def test_a_malformed_event_blocks_none_that_follow(daemon, engine, agent):
+    async with engine.following():
+        daemon.emit("agent.state", {"agentId": [], "waiting": True})
+        daemon.emit("run.finished", {"status": "failed", "id": "r", "automationId": 4})
+        daemon.emit("task.failed", {"error": None}, agent["id"])
+    assert (engine.told, engine.failures) == ([("failed", "builder")], [])

@@ -109,7 +109,7 @@ def _identity(method: str, path: str) -> str:
 def _entries(data: bytes, path: Path | None) -> dict[str, tuple[str, Rule]]:
     try:
         document = tomllib.loads(decode_text(data))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         raise ConfigError(
             f'{path} is not valid TOML: {error}. Each line is like "GET /notes" = 0.'
         ) from None

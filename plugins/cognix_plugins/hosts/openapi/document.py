@@ -56,7 +56,10 @@ def _parse_yaml(text: str) -> Json:
         depth -= isinstance(event, yaml.CollectionEndEvent)
         if depth > MAX_DEPTH:
             raise RecursionError
-    return yaml.load(text, _Loader)
+    try:
+        return yaml.load(text, _Loader)
+    except (LookupError, AttributeError):  # as PyYAML refuses `!!bool maybe`
+        raise ValueError("a value does not fit its `!!` tag") from None
 
 
 def resolve(document: JsonObject, node: Json) -> JsonObject:
@@ -70,7 +73,8 @@ def resolve(document: JsonObject, node: Json) -> JsonObject:
         for part in unquote(reference).split("/")[1:]:
             children = dict(enumerate(node)) if isinstance(node, list) else mapping(node)
             key = part.replace("~1", "/").replace("~0", "~")
-            node = children.get(int(key) if key.isdecimal() and key not in children else key)
+            is_number = key not in children and re.fullmatch(r"\d{1,9}", key)
+            node = children.get(int(key) if is_number else key)
     return mapping(node)
 
 

@@ -91,7 +91,7 @@ def _plain_keywords(node: JsonObject) -> JsonObject:
 def _is_pattern(pattern: Json) -> bool:
     try:
         return isinstance(pattern, str) and "[[" not in pattern and bool(re.compile(pattern))
-    except re.error:
+    except (re.error, OverflowError, ValueError):  # the others are for a huge `{n}`
         return False
 
 

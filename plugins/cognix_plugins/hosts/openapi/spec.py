@@ -16,7 +16,7 @@ FORM = "application/x-www-form-urlencoded"
 JSON = "application/json"
 PLACEHOLDER = re.compile(r"\{([^{}/]*)\}")
 
-_USABLE_PATH = re.compile(r"/|(?:/(?!\.\.?(?:/|$))[^/?#\\\x00-\x1f\x7f\ud800-\udfff]+)+/?")
+_USABLE_PATH = re.compile(r"/|(?:/(?!\.\.?(?:/|$))[^/?#\\\x00-\x1f\x7f\ud800-\udfff]+)+/?(?<!\s)")
 _SEPARATORS = {"ssv": " ", "spaceDelimited": " ", "pipes": "|", "pipeDelimited": "|", "tsv": "\t"}
 
 

@@ -65,7 +65,9 @@ class Daemon:
         try:
             async with self._stream("/api/events", {"Last-Event-ID": str(after)}) as response:
                 async for frame in httpx2.EventSource(response, max_event_size=None):
-                    with contextlib.suppress(ValueError):  # such as the opening `retry:`
+                    with contextlib.suppress(
+                        ValueError, RecursionError
+                    ):  # such as the opening `retry:`
                         frames.send_nowait((frame.event, json.loads(frame.data)))
         except httpx2.HTTPError as error:
             raise ToolError(f"PiCode's change feed cannot be read ({cause(error)}).") from None

@@ -65,11 +65,15 @@ class _Follower:
             raise failure
 
     async def _read(self, frames: trio.MemoryReceiveChannel[tuple[str, Json]]) -> None:
-        name, hello = await frames.receive()
-        if name != "hello":
-            raise hello if name == "error" else ToolError("That is not PiCode's change feed.")
-        if not 0 < self.after <= hello["latest"]:  # new, or the daemon was restored from a backup
-            self.after = hello["latest"]
+        match await frames.receive():
+            case "hello", {"latest": int(latest), "bootId": str(boot)}:
+                pass
+            case "error", ToolError() as error:
+                raise error
+            case _:
+                raise ToolError("That is not PiCode's change feed.")
+        if not 0 < self.after <= latest:  # new, or the daemon was restored from a backup
+            self.after = latest
         self.tracker.know(await things.fleet(self.daemon))
         await self._save()
         replayed, list_at = 0, trio.current_time() + SETTLE_SECONDS
@@ -80,16 +84,16 @@ class _Follower:
                 frame = await frames.receive()
             match frame:
                 case None:
-                    await self._list(hello["bootId"])
+                    await self._list(boot)
                     list_at = math.inf
-                case "error", error:
+                case "error", ToolError() as error:
                     await self._save()
                     raise error
                 case "reset", _:
-                    self.after = hello["latest"]
-                case "change", event:
-                    replayed += after < event["id"] <= hello["latest"]
-                    if not self._take(event, hello["latest"]) or replayed == _REPLAY_LIMIT:
+                    self.after = latest
+                case "change", {"id": int(number)} as event:
+                    replayed += after < number <= latest
+                    if not self._take(event, latest) or replayed == _REPLAY_LIMIT:
                         return
                 case _:
                     pass

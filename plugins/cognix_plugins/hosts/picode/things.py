@@ -11,7 +11,7 @@ from .daemon import EXTENSION_API, Daemon, NotFound, path_to
 
 Activity: TypeAlias = Literal["working", "waiting", "idle", "stopped", "unknown"]
 
-_TERMINAL_STATES: dict[object, Activity] = {
+_TERMINAL_STATES: dict[str, Activity] = {
     "working": "working",
     "compacting": "working",
     "needs-you": "waiting",
@@ -38,13 +38,16 @@ def managed_activity(state: JsonObject) -> Activity:
 
 
 def terminal_activity(state: JsonObject) -> Activity:
-    return _TERMINAL_STATES.get(state.get("state"), "unknown")
+    return _TERMINAL_STATES.get(str(state.get("state")), "unknown")
+
+
+def dialog(state: JsonObject) -> JsonObject:
+    return found if isinstance(found := state.get("dialog"), dict) else {}
 
 
 def question(state: JsonObject) -> str:
     """What a waiting agent asks, if the daemon knows."""
-    dialog = state.get("dialog") or {}
-    return " ".join(filter(None, [dialog.get("title"), dialog.get("message")]))
+    return " ".join(str(part) for part in map(dialog(state).get, ("title", "message")) if part)
 
 
 async def fleet(daemon: Daemon) -> list[JsonObject]:

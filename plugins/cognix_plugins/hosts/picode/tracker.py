@@ -58,23 +58,24 @@ class Tracker:
     def heard(self, event: JsonObject, *, replayed: bool) -> Iterator[Report]:
         data: Json = event.get("data")
         match event.get("type"), data:
-            case "agent.state", {"agentId": key}:
+            case "agent.state", {"agentId": str(key)}:
                 yield from self._live(key, things.managed_activity(data), data)
-            case "terminal.state", {"termId": terminal}:
+            case "terminal.state", {"termId": str(terminal)}:
                 for key, agent in self._agents.items():
                     if agent.get("terminalId") == terminal and agent.get("mode") != "managed":
                         yield from self._live(key, things.terminal_activity(data), data)
-            case "inbox.created", {"reason": "process exited", "sourceId": key}:
+            case "inbox.created", {"reason": "process exited", "sourceId": str(key)}:
                 yield from self._move(key, "failed", "exited unexpectedly")
-            case "inbox.created", {"sourceKind": "agent", "kind": "result", "sourceId": key}:
+            case "inbox.created", {"sourceKind": "agent", "kind": "result", "sourceId": str(key)}:
                 yield from self._result(key, data, replayed)
-            case "inbox.updated", {"kind": "result", "state": "unread", "sourceId": key}:
+            case "inbox.updated", {"kind": "result", "state": "unread", "sourceId": str(key)}:
                 yield from self._result(key, data, replayed)
             case "task.failed" | "task_failed", {"error": error}:
-                yield from self._move(event.get("agentId"), "failed", "did not get a task", error)
-            case "run.finished", {"status": "failed", "id": run, "automationId": automation}:
-                yield self._failed_run(run, automation, data.get("reason", ""))
-            case "agent.added" | "agent.updated", {"id": key, "name": _}:
+                key = _words(event.get("agentId"))
+                yield from self._move(key, "failed", "did not get a task", _words(error))
+            case "run.finished", {"status": "failed", "id": str(run), "automationId": str(name)}:
+                yield self._failed_run(run, name, _words(data.get("reason")))
+            case "agent.added" | "agent.updated", {"id": str(key), "name": str()}:
                 self._agents[key] = data
             case _:
                 self.doubt |= event.get("type") in _ROSTER_EVENTS
@@ -108,19 +109,17 @@ class Tracker:
             yield from self._move(key, "working")
             self.doubt = True
         if self.states.get(key, "").startswith(_BUSY):
-            self._answers[key] = item.get("body", "")
+            self._answers[key] = _words(item.get("body"))
 
     def _busy(self, key: str, now: str, state: JsonObject) -> Iterator[Report]:
         if now == "working":
             self._answers.pop(key, None)
             return self._move(key, "working")
-        asking = (state.get("dialog") or {}).get("id", "")  # a second question is news again
+        asking = things.dialog(state).get("id", "")  # a second question is news again
         return self._move(key, f"waiting:{asking}", "is waiting for you", things.question(state))
 
-    def _move(
-        self, key: str | None, state: str, verb: str = "", more: str = ""
-    ) -> Iterator[Report]:
-        if key is None or key not in self._agents or self.states.get(key) == state:
+    def _move(self, key: str, state: str, verb: str = "", more: str = "") -> Iterator[Report]:
+        if key not in self._agents or self.states.get(key) == state:
             return
         self.states[key], name = state, self._agents[key]["name"]
         if not verb:
@@ -136,3 +135,8 @@ class Tracker:
             tone="news" if state == "finished" else "problem",
             link=screen_for(self.address, path_to("agents", key), name),
         )
+
+
+def _words(value: Json) -> str:
+    """An event that raised would come again on each connection, and block all that follow it."""
+    return value if isinstance(value, str) else ""
