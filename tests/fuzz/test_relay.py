@@ -1,0 +1,84 @@
+"""The extension's relay, with a recorder in the place of the service."""
+
+import contextlib
+import json
+from types import SimpleNamespace
+from urllib.parse import unquote
+
+import httpx2
+import pytest
+import trio
+from hypothesis import strategies as st
+
+from cognix_plugins.surfaces.extension import relay
+from tests.support.fuzzing import fuzz, mutated, texts
+
+CARD = {"id": "a_1", "state": "pending", "title": "Do", "diff": "", "can_undo": False}
+CARD["call"] = {"tool": "api_call", "arguments": {}}
+CLOSED = ("/tokens", "/web/push", "/web/qr", "/telegram", "/events", "/notify")
+PATHS = texts(
+    *("/", "/", "//", ".", "..", "%2e", "%2E%2e", "%2f", "%252f", "%5c", "%00", "%ff", "%3f", ";"),
+    *("/thread", "/thread/..", "/tokens", "/web/markdown", "/web/push", "/telegram/pairing"),
+    most=6,
+)
+
+
+@pytest.fixture
+def post(monkeypatch):
+    """Gives the relay's status, and the paths that it posted to, as a server would read them."""
+    posted = []
+
+    async def request(method, path, **content):
+        sent = httpx2.Request(method, f"http://service{path}", **content)
+        posted.extend([sent.url.path] if method == "POST" else [])
+        return CARD
+
+    client = SimpleNamespace(request=request)
+    monkeypatch.setattr(relay, "connect", lambda **_: contextlib.nullcontext(client))
+    app = relay.build_app("secret", has_page=True)
+
+    def post(path, body, headers=()):
+        answer = []
+
+        async def receive():
+            return {"type": "http.request", "body": json.dumps(body).encode()}
+
+        async def send(message):
+            answer.append(message)
+
+        scope = {"type": "http", "method": "POST", "path": unquote(path), "query_string": b""}
+        scope["headers"] = [(b"x-picode-proxy-secret", b"secret"), *headers]
+        posted.clear()
+        trio.run(app, scope, receive, send)
+        return answer[0]["status"], posted
+
+    return post
+
+
+def test_an_open_route_is_passed_on(post):
+    assert post("/api/copilot/messages", {"text": "Hi"}) == (200, ["/messages"])
+
+
+@fuzz(150, PATHS.filter(lambda path: "\ud800" not in path))
+def test_no_spelling_of_a_path_reaches_a_closed_route(post, example):
+    status, posted = post(f"/api/copilot{example}", {})
+
+    assert status < 500
+    assert not any(path.startswith(CLOSED) for path in posted)
+    assert posted in ([], [unquote(example).removesuffix("\n")], [unquote(example)])
+
+
+@fuzz(60, st.tuples(st.booleans(), mutated({"operationId": "a-1", "revision": "-", "more": [1]})))
+def test_only_the_revision_that_was_shown_confirms(post, example):
+    is_shown, body = example
+    revision = relay.confirmation(CARD)["revision"] if is_shown else "another"
+    if body.get("revision") == "-":
+        body = {**body, "revision": revision}
+
+    status, posted = post(
+        "/__picode/confirm", body, [(b"x-picode-owner-confirmed", revision.encode())]
+    )
+
+    assert status < 500
+    assert posted == (["/actions/a_1/confirm"] if status == 200 else [])
+    assert status != 200 or (is_shown and body["revision"] == revision)
