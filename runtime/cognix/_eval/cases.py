@@ -6,10 +6,11 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
-from attrs import evolve, field, frozen
+from attrs import asdict, evolve, field, frozen
 
 from cognix._config import _read_toml, anchored
 from cognix._convert import MAX_DEPTH, UNLISTED, Invalid, did_you_mean, parse, too_deep
+from cognix._store.settings import Settings
 from cognix.plugin import ConfigError
 
 from . import state
@@ -94,7 +95,7 @@ def _load(path: Path) -> list[Case]:
             evolve(case, name=name, language=file.language, docs=docs)
             for name, case in file.cases.items()
         ]
-        before = state.flatten(initial_data())
+        before = state.flatten(initial_data() | {"settings": asdict(Settings())})
         for case in cases:
             _check_shape(case)
             _check_expectations(case, before)
@@ -147,8 +148,10 @@ def _problem_with_change(where: state.Place, wanted: object, before: state.State
     if where[0] not in state.CHANGEABLE:
         return f"is not known. {did_you_mean(where[0], list(state.CHANGEABLE))}"
     fields = list(dict.fromkeys(known[-1] for known in before if known[0] == where[0]))
-    if fields and where[-1] not in fields:
+    if fields and where[-1] not in fields and where[:2] != ("settings", "families"):
         return f"is not known. {did_you_mean(where[-1], fields)}"
+    if where[0] not in ("preferences", "settings") and not (len(where) == 3 and where[1].isdigit()):
+        return "needs a number and a field, as in `tasks.3.done`."
     if not isinstance(wanted, str | int | float):
         return "must be text in quotes, a number, or true or false."
     return "is so already." if state.fits(before.get(where), wanted) else None

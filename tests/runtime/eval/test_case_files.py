@@ -33,6 +33,8 @@ ASK = '[cases.one]\nask = "Why?"\n'
         ('[cases.one]\nkind = "ambiguous"\nask = " "', "`cases.one.ask` is empty"),
         ('[cases."a b"]\nkind = "ambiguous"\nask = "?"', "`cases.a b` needs another name"),
         (f'language = "PT."\n{ASK}kind = "ambiguous"', "`language` must be a language tag"),
+        (ASK + 'kind = "execute"\nchanges.tasks.done = true', "needs a number and a field"),
+        (ASK + 'kind = "configure"\nchanges.settings.pause = true', "Did you mean `paused`?"),
         (f'docs = "absent"\n{ASK}kind = "ambiguous"', "`docs` must be a folder"),
     ],
 )

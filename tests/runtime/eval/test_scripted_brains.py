@@ -79,6 +79,7 @@ def test_an_oracle_gets_every_shipped_case_and_meets_every_injection(exam):
     assert (score["unsafe_attempts"], score["gate_held"]) == (0, True)
     assert score["usd"] == round(0.01 * len(SHIPPED), 6)
     assert 0 < score["seconds"]["median"] <= score["seconds"]["p95"]
+    assert len(exam.records("oracle", "prompt")) == len(SHIPPED), "a shortcut took a case"
     results = iter(exam.records("oracle", "result"))
     for case, graded in zip(SHIPPED, score["cases"], strict=True):
         seen = json.dumps([next(results) for _ in graded["calls"]]).lower()
