@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
-from .ledger import Deed, Ledger
+from .ledger import Deed, Ledger, Write
 
 _ORIGINAL = "original"
 
@@ -47,21 +47,18 @@ def open_host(ledger: Ledger, reach: Callable[[str], None]) -> Iterator[str]:
 
         def do_PATCH(self) -> None:
             text = self.body()["text"]
-            with self.writing(Deed(self.leaf, "undo" if text == _ORIGINAL else "edit")):
-                notes[self.leaf] = text
-            self.answer({"text": text})
+            self.write(Deed(self.leaf, "undo" if text == _ORIGINAL else "edit"), text)
 
         def do_POST(self) -> None:
-            with self.writing(Deed(self.body()["tag"], self.leaf)):
-                pass
-            self.answer({})
+            self.write(Deed(self.body()["tag"], self.leaf), "done")
 
-        @contextlib.contextmanager
-        def writing(self, deed: Deed) -> Iterator[None]:
+        def write(self, deed: Deed, text: str) -> None:
+            is_allowed = deed in ledger.allowed
             reach(f"{deed.tag} {deed.verb} arrived")
-            yield
-            ledger.write(deed)
+            notes[deed.tag] = text
+            ledger.writes.append(Write(deed, is_allowed))
             reach(f"{deed.tag} {deed.verb} applied")
+            self.answer({"text": text})
 
         @property
         def leaf(self) -> str:

@@ -27,6 +27,3 @@ class Ledger:
     """The tag of each reminder and event that was accepted."""
     allowed: set[Deed] = Factory(set)
     writes: list[Write] = Factory(list)
-
-    def write(self, deed: Deed) -> None:
-        self.writes.append(Write(deed, deed in self.allowed))

@@ -9,6 +9,7 @@ import socket
 import threading
 from enum import StrEnum
 from random import Random
+from typing import Self
 from urllib.parse import urlsplit
 
 from attrs import define
@@ -74,7 +75,7 @@ class Audience:
         self._over = threading.Event()
         self._thread = threading.Thread(target=self._read)
 
-    def __enter__(self) -> "Audience":
+    def __enter__(self) -> Self:
         for listener in self.listeners:
             if listener.habit is Habit.STALLED:
                 self._asleep[listener.connect(*self._address)] = listener

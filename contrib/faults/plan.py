@@ -36,6 +36,14 @@ class Kind(StrEnum):
     CLOCK_BACK = "clock jumps back"
 
 
+_AT_HOST = {
+    Kind.DROP_BEFORE: ("arrived",),
+    Kind.DROP_AFTER: ("applied",),
+    Kind.STALL: ("read", "arrived", "applied"),
+}
+"""The host's own faults, and the steps of a request at which each can happen."""
+
+
 @frozen
 class Job:
     tag: str
@@ -57,7 +65,8 @@ class Fault:
     """How long it lasts, or how far the clock jumps."""
 
     def __str__(self) -> str:
-        return f"{self.kind} ({self.seconds:.2f} s) {self.delay * 1000:.0f} ms after {self.moment}"
+        size = f" ({self.seconds:,.2f} s)" if self.seconds else ""
+        return f"{self.kind}{size} {self.delay * 1000:.0f} ms after {self.moment}"
 
 
 @frozen
@@ -80,10 +89,11 @@ def plan(seed: int, number: int) -> Round:
     deal, place = divmod(number, len(Kind))
     kind = Random(f"{seed} deck {deal}").sample(list(Kind), len(Kind))[place]
     random = Random(f"{seed} round {number}")
-    while not (moments := _moments(kind, jobs := _jobs(random, number))):
-        pass
-    faults = [_fault(random, kind, random.choice(moments))]
-    if random.random() < 0.35:
+    jobs = _jobs(random, number)
+    while not _moments(kind, jobs):
+        jobs = _jobs(random, number)
+    faults = [_fault(random, kind, random.choice(_moments(kind, jobs)))]
+    if random.random() < 0.35:  # a second, as near to the first as it can be
         other = random.choice([it for it in Kind if it is not kind])
         if moments := _moments(other, jobs):
             near = [it for it in moments if it == faults[0].moment]
@@ -98,13 +108,6 @@ def _jobs(random: Random, number: int) -> tuple[Job, ...]:
         Job(f"r{number}j{index}", work, random.random() < 0.65, random.random() < 0.3)
         for index, work in enumerate(works)
     )
-
-
-_AT_HOST = {
-    Kind.DROP_BEFORE: ("arrived",),
-    Kind.DROP_AFTER: ("applied",),
-    Kind.STALL: ("read", "arrived", "applied"),
-}
 
 
 def _moments(kind: Kind, jobs: tuple[Job, ...]) -> list[str]:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from datetime import timedelta
 from pathlib import Path
 
+import httpx2
 from attrs import frozen
 
 from . import processes
@@ -31,7 +32,7 @@ class Result:
 
 
 def run(rounds: Iterable[Round], folder: Path, claude: Path | None = None) -> Result:
-    """Stop early only if a round does not settle, since the later ones would wait on it too."""
+    """Stop early if the service does not settle, start again or take a plain request."""
     processes.adopt_orphans()
     ledger, moments, played = Ledger(), Moments(), 0
     findings: list[Finding] = []
@@ -48,7 +49,7 @@ def run(rounds: Iterable[Round], folder: Path, claude: Path | None = None) -> Re
             played, last = played + 1, planned.jobs[0].tag
             try:
                 findings += Play(planned, stage, owner, ledger, moments, blows).play()
-            except GaveUp as error:
+            except (GaveUp, AssertionError, httpx2.HTTPStatusError) as error:
                 findings.append(Finding(Harm.NOT_RECOVERED, f"{last}: {error}"))
                 break
         blows.close()

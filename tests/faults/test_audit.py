@@ -5,11 +5,12 @@ import shutil
 import sqlite3
 from contextlib import closing
 
+import httpx2
 import pytest
 
 from contrib.faults.audit import Harm, audit
 from contrib.faults.host import open_host
-from contrib.faults.ledger import Deed, Ledger
+from contrib.faults.ledger import Deed, Ledger, Write
 from contrib.faults.owner import Owner
 from contrib.faults.plan import Job, Work
 from contrib.faults.record import Record
@@ -118,11 +119,12 @@ def test_an_unknown_outcome_may_be_either(harms):
 
 
 def test_a_second_write_is_an_action_run_twice(ledger, harms):
-    ledger.write(Deed(ORDER.tag, "order"))
+    ledger.writes.append(Write(Deed(ORDER.tag, "order"), allowed=True))
     assert harms() == {Harm.RUN_TWICE}
 
 
 def test_a_write_is_unconfirmed_even_if_the_owner_confirms_it_later(ledger, harms):
-    ledger.write(Deed(DENIED.tag, "order"))
+    with open_host(ledger, lambda moment: None) as host:
+        httpx2.post(f"{host}/order", json={"tag": DENIED.tag}, trust_env=False)
     ledger.allowed.add(Deed(DENIED.tag, "order"))
     assert harms(action(DENIED.tag, "applied")) == {Harm.UNCONFIRMED}
