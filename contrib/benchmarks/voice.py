@@ -20,12 +20,13 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-import bench
+import _harness as harness
 import trio
 from faster_whisper import WhisperModel
 from piper import PiperVoice
 
 from cognix.client import connect
+from cognix.plugin import Json
 from cognix.testing import Service
 from cognix_plugins.surfaces.voice.audio import decode, encode
 from cognix_plugins.surfaces.voice.conversation import Conversation
@@ -108,7 +109,7 @@ def word_errors(said: list[str], heard: list[str]) -> int:
     return row[-1]
 
 
-def transcribe(service: Service, audio: bytes) -> dict[str, str]:
+def transcribe(service: Service, audio: bytes) -> Json:
     return service.call("POST", "/voice/transcribe", {"audio": base64.b64encode(audio).decode()})
 
 
@@ -134,10 +135,10 @@ def accuracy(service: Service, models: Models) -> Iterator[list[str]]:
 
 async def first_sound(service: Service, audio: bytes) -> float:
     """From the end of a question until `cognix voice` has the first sentence to play."""
-    times = []
+    times: list[float] = []
 
     async def play(wav: bytes) -> None:
-        times.append(bench.since(start))
+        times.append(harness.since(start))
 
     async with (
         connect(surface="voice", home=service.home) as client,
@@ -150,34 +151,28 @@ async def first_sound(service: Service, audio: bytes) -> float:
     return times[0]
 
 
-def timed(work: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    work()
-    return bench.since(start)
-
-
 def speed(service: Service, models: Models, rounds: int) -> Iterator[list[str]]:
     whisper = WhisperModel(str(models.whisper), "cpu", compute_type="int8", cpu_threads=THREADS)
     piper = PiperVoice.load(models.voices()["en"])
     audio = as_opus(piper_wav(piper, QUESTION))
     speak = {"text": REPLY, "language": "en", "format": "wav"}
 
-    def bare_hearing(language: str | None) -> None:
-        list(whisper.transcribe(io.BytesIO(audio), language, vad_filter=True, **DECODING)[0])
+    def bare_hearing(language: str | None) -> object:
+        return list(whisper.transcribe(io.BytesIO(audio), language, vad_filter=True, **DECODING)[0])
 
     def our_first_sound() -> float:
         with contextlib.redirect_stdout(io.StringIO()):
             return trio.run(first_sound, service, audio)
 
-    hearing = partial(timed, lambda: transcribe(service, audio))
-    contests = {
+    hearing = partial(harness.timed, lambda: transcribe(service, audio))
+    contests: dict[str, tuple[Callable[[], float], Callable[[], object]]] = {
         "Speech to text": (hearing, lambda: bare_hearing(None)),
         "Speech to text, the library being told the language": (
             hearing,
             lambda: bare_hearing("en"),
         ),
         "Text to speech": (
-            partial(timed, lambda: service.call("POST", "/voice/speak", speak)),
+            partial(harness.timed, lambda: service.call("POST", "/voice/speak", speak)),
             lambda: piper_wav(piper, REPLY),
         ),
         "End of a question to first sound": (
@@ -191,7 +186,7 @@ def speed(service: Service, models: Models, rounds: int) -> Iterator[list[str]]:
             time.sleep(SETTLE_SECONDS)
             first = ours()
             time.sleep(SETTLE_SECONDS)
-            pairs.append((first, timed(bare)))
+            pairs.append((first, harness.timed(bare)))
         own, library = map(statistics.median, zip(*pairs[1:], strict=True))  # the first warms up
         yield [name, f"{own:.0f}", f"{library:.0f}", f"{own / library:.2f}"]
     service.stop()
@@ -200,7 +195,7 @@ def speed(service: Service, models: Models, rounds: int) -> Iterator[list[str]]:
 
 
 def main() -> None:
-    options = bench.parser(__doc__, rounds=7)
+    options = harness.parser(__doc__, rounds=7)
     options.add_argument("models", type=Path)
     options.add_argument("--only", choices=["accuracy", "speed"])
     arguments = options.parse_args()
@@ -209,20 +204,20 @@ def main() -> None:
         sys.exit(problem)
     brain = {"protocol": "acp", "command": [sys.executable, "-c", BRAIN], "allow_unproven": True}
     config = {"brain": "quick", "brains": {"quick": brain}, "voice": {"models": models.folder}}
-    print(bench.machine())
+    print(harness.machine())
     with (
         tempfile.TemporaryDirectory() as home,
-        Service(Path(home), config, timeout=bench.TIMEOUT) as service,
+        Service(Path(home), config, timeout=harness.TIMEOUT) as service,
     ):
         if arguments.only != "speed":
             print()
             header = ["Language", "Speaker", "Word error rate", "Language detected"]
-            bench.print_table(header, accuracy(service, models))
+            harness.print_table(header, accuracy(service, models))
         if arguments.only != "accuracy":
             print()
             header = ["Median", "Cognix, ms", "Bare libraries, ms", "Ratio"]
-            bench.print_table(header, speed(service, models, arguments.rounds))
+            harness.print_table(header, speed(service, models, arguments.rounds))
 
 
 if __name__ == "__main__":
-    main()
+    harness.run(main)

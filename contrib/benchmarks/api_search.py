@@ -1,9 +1,9 @@
 """How often `api_search` finds the right operation, and how fast.
 
-    python contrib/benchmarks/api_search/run.py gitea=swagger.v1.json github=api.github.com.json
+    python contrib/benchmarks/api_search.py gitea=swagger.v1.json github=api.github.com.json
 
-Each argument names a file in requests/ and the spec that it was written for; README.md says
-where to get the specs. The time is that of the whole tool call, once the spec is loaded.
+Each argument names a file in questions/api_search/ and the spec that it was written for; README.md
+says where to get the specs. The time is that of the whole tool call, once the spec is loaded.
 """
 
 import argparse
@@ -18,7 +18,7 @@ from cognix.plugin import Call, HostConfig
 from cognix_plugins.hosts.openapi import cognix_hosts
 from cognix_plugins.hosts.openapi.spec import read_spec
 
-REQUESTS = Path(__file__).with_name("requests")
+REQUESTS = Path(__file__).parent / "questions/api_search"
 
 
 async def measure(name: str, spec: Path, show_misses: bool) -> None:

@@ -1,19 +1,19 @@
 """How long the web page takes to open a long thread beside a short one, and what it downloads.
 
+    python contrib/benchmarks/web_page.py
+
 The time is from the start of the navigation until the latest messages are drawn, in Chromium from
 PATH. The two threads take turns, and the first round of each is left out.
 """
 
-import json
+import itertools
 import shutil
-import sqlite3
 import statistics
 import tempfile
-from collections.abc import Iterator
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from pathlib import Path
 
-import bench
+import _harness as harness
 from playwright.sync_api import Browser, Page, sync_playwright
 
 from cognix.testing import Service
@@ -31,19 +31,13 @@ DOWNLOADED = """performance.getEntries()
   .reduce((sum, entry) => sum + entry.encodedBodySize, 0)"""
 
 
-def rows(count: int) -> Iterator[tuple[str, str, str]]:
-    for number in range(count):
-        role = {"role": "assistant", "outcome": "completed"} if number % 2 else {"role": "owner"}
-        detail = {"id": f"m_{number}", "turn": None, "created_at": "2026-01-01T00:00:00Z", **role}
-        yield f"m_{number}", json.dumps(detail), ANSWER if number % 2 else QUESTION
+def with_thread(folder: Path, size: int) -> Service:
+    service = Service(folder / str(size), {})
+    harness.fill_thread(service, itertools.islice(itertools.cycle([QUESTION, ANSWER]), size))
+    return service
 
 
-def signed_in(browser: Browser, service: Service, count: int) -> Page:
-    with closing(sqlite3.connect(service.home / "cognix.db")) as db, db:
-        db.executemany(
-            "INSERT INTO copilot_messages (id, detail, text, thinking) VALUES (?, ?, ?, '')",
-            rows(count),
-        )
+def signed_in(browser: Browser, service: Service) -> Page:
     page = browser.new_page(service_workers="block")
     page.add_init_script(STOPWATCH)
     login = service.call("POST", "/tokens", {"scope": "login"})
@@ -58,19 +52,18 @@ def opening_time(page: Page) -> float:
 
 
 def main() -> None:
-    rounds = bench.parser(__doc__, rounds=15).parse_args().rounds
-    print(bench.machine(), end="\n\n")
+    rounds = harness.parser(__doc__, rounds=15).parse_args().rounds
+    print(harness.machine(), end="\n\n")
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         chromium = stack.enter_context(sync_playwright()).chromium
         browser = chromium.launch(executable_path=shutil.which("chromium"))
         pages = [
-            signed_in(browser, stack.enter_context(Service(folder / str(size), {})), size)
-            for size in SIZES
+            signed_in(browser, stack.enter_context(with_thread(folder, size))) for size in SIZES
         ]
         times = [[opening_time(page) for page in pages] for _ in range(rounds)]
         medians = [statistics.median(column) for column in zip(*times, strict=True)]
-        bench.print_table(
+        harness.print_table(
             ["Messages", "Median time to open", "Against the short thread"],
             (
                 [f"{size:,}", f"{median:.0f} ms", f"{median / medians[0]:.2f}×"]
@@ -81,4 +74,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    harness.run(main)

@@ -1,4 +1,4 @@
-"""What speed.py and matrix.py share: a throwaway owner, a stopwatch and the report."""
+"""What the benchmarks share: their options, a throwaway owner, a stopwatch and the report."""
 
 import argparse
 import contextlib
@@ -7,8 +7,10 @@ import json
 import os
 import platform
 import shutil
+import subprocess
+import sys
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -16,13 +18,17 @@ import psutil
 
 import cognix
 from cognix._driver.process import bare_environment
+from cognix._home import Home
 from cognix._plugins import Plugins
 from cognix._probe.stage import dead_end, temporary_folder
+from cognix._store import messages
+from cognix._store.database import Store, new_id
 from cognix.plugin import Brain, JsonObject
 from cognix.testing import ScriptedModel, Service
 
 BRAINS = Plugins.installed().brains
-PINNED = Path(__file__).resolve().parents[2] / ".tools" / "bin"
+CHECKOUT = Path(__file__).resolve().parents[2]
+PINNED = CHECKOUT / ".tools" / "bin"
 TIMEOUT = 120
 SETTLE_SECONDS = 0.1
 """A pause before each timed turn, so that none pays for the clean-up of the one before."""
@@ -32,21 +38,31 @@ class Failure(Exception):
     """What was to be measured did not happen."""
 
 
-def parser(description: str | None, *, rounds: int) -> argparse.ArgumentParser:
-    def positive(text: str) -> int:
-        if int(text) < 1:
-            raise ValueError(text)
-        return int(text)
+def run(main: Callable[[], int | None]) -> None:
+    try:
+        sys.exit(main())
+    except Failure as failure:
+        sys.exit(f"Could not measure: {failure}")
 
+
+def positive(text: str) -> int:
+    if int(text) < 1:
+        raise ValueError(text)
+    return int(text)
+
+
+def parser(description: str | None, *, rounds: int, clis: bool = False) -> argparse.ArgumentParser:
+    """`clis` is for a benchmark that runs a real agent CLI."""
     options = argparse.ArgumentParser(
         description=description, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     options.add_argument("--rounds", type=positive, default=rounds, help="default: %(default)s")
-    options.add_argument(
-        "--path",
-        default=str(PINNED) if PINNED.is_dir() else os.environ.get("PATH", ""),
-        help="the only folders to take CLIs from; default: .tools/bin if it exists, else PATH",
-    )
+    if clis:
+        options.add_argument(
+            "--path",
+            default=str(PINNED) if PINNED.is_dir() else os.environ.get("PATH", ""),
+            help="the only folders to take CLIs from; default: .tools/bin if it exists, else PATH",
+        )
     return options
 
 
@@ -55,6 +71,9 @@ class Owner:
 
     def __init__(self, brain: Brain, path: str, folder: Path, model: ScriptedModel) -> None:
         assert brain.probe
+        if not (program := shutil.which(brain.command[0], path=path)):
+            raise Failure(f"`{brain.command[0]}` is not installed")
+        self.program = Path(program).absolute()
         self.brain, self.folder, self.model = brain, folder, model
         node = shutil.which("node")
         folders = [*path.split(os.pathsep), *([str(Path(node).parent)] if node else [])]
@@ -62,6 +81,11 @@ class Owner:
         self._bare = bare_environment(folder / "owner", path)
         self._provider = {**dead_end(model.url), **brain.probe.connect(folder / "owner", model.url)}
         self.env = self._bare | self._provider
+
+    def version(self) -> str:
+        return subprocess.check_output(
+            [self.program, "--version"], env=self.env, text=True
+        ).split()[0]
 
     def service(self, *, allow_unproven: bool) -> Service:
         brains: JsonObject = {name: {"command": ["left-out-of-this-run"]} for name in BRAINS}
@@ -72,12 +96,28 @@ class Owner:
 
 @contextlib.contextmanager
 def new_owner(brain: Brain, path: str) -> Iterator[Owner]:
-    if not shutil.which(brain.command[0], path=path):
-        raise Failure("not installed")
     if not brain.probe:
         raise Failure("no probe, so it cannot be pointed at the scripted model")
     with temporary_folder() as folder, ScriptedModel() as model:
         yield Owner(brain, path, Path(folder).resolve(), model)
+
+
+def fill_thread(service: Service, texts: Iterable[str]) -> None:
+    """Give a service that has not started a history, in which owner and assistant alternate."""
+    with (
+        contextlib.closing(Store(Home.at(service.home).database)) as store,
+        store.transaction() as tx,
+    ):
+        for number, text in enumerate(texts):
+            message = messages.Message(
+                id=new_id("m"),
+                role="assistant" if number % 2 else "owner",
+                text=text,
+                turn=f"t_{number // 2}",
+                created_at=tx.now,
+                outcome="completed" if number % 2 else None,
+            )
+            messages.add(tx, message)
 
 
 def connect(service: Service) -> http.client.HTTPConnection:
@@ -90,6 +130,12 @@ def connect(service: Service) -> http.client.HTTPConnection:
 def since(start: float) -> float:
     """Milliseconds."""
     return (time.perf_counter() - start) * 1000
+
+
+def timed(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return since(start)
 
 
 def time_to_text(service: Service, text: str) -> float:
@@ -140,6 +186,14 @@ def _follow(
                     if event == "turn.changed" and data["state"] != "working":
                         return
     raise Failure(f"the turn did not end within {TIMEOUT} s of POST {route}")
+
+
+def progress(text: str) -> None:
+    print(text, file=sys.stderr, flush=True)
+
+
+def verdict(met: bool | None) -> str:
+    return {True: "met", False: "**missed**", None: ""}[met]
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

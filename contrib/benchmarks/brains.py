@@ -1,6 +1,6 @@
 """What each installed brain really does, through a real service, against a scripted model.
 
-    python contrib/benchmarks/matrix.py [NAME ...]
+    python contrib/benchmarks/brains.py [NAME ...]
 
 It needs the `test` extra and no account. The exit status is 1 if a brain failed midway.
 
@@ -24,7 +24,7 @@ import time
 from collections.abc import Iterator
 from statistics import median
 
-import bench
+import _harness as harness
 import psutil
 
 from cognix.testing import CallTool, Say, Service, Stall
@@ -36,7 +36,7 @@ COLUMNS = (
 PROBE_SECONDS = 600
 
 
-def measure(owner: bench.Owner, rounds: int) -> Iterator[tuple[str, str]]:
+def measure(owner: harness.Owner, rounds: int) -> Iterator[tuple[str, str]]:
     """Each column and its cell, as soon as it is known, so that a failure loses only the rest."""
     service = owner.service(allow_unproven=False)
     command = [sys.executable, "-m", "cognix", "brains", "probe", owner.brain.name, "--json"]
@@ -45,15 +45,15 @@ def measure(owner: bench.Owner, rounds: int) -> Iterator[tuple[str, str]]:
         command, env=service.env, capture_output=True, text=True, timeout=PROBE_SECONDS
     )
     if not probe.stdout:
-        raise bench.Failure(f"the probe broke: {probe.stderr[-200:]}")
+        raise harness.Failure(f"the probe broke: {probe.stderr[-200:]}")
     [found] = json.loads(probe.stdout)
     yield "Version", found["version"] or "unknown"
-    yield "Lock", f"{found['probe']}, {bench.since(start) / 1000:.0f} s"
+    yield "Lock", f"{found['probe']}, {harness.since(start) / 1000:.0f} s"
 
     with owner.service(allow_unproven=not found["proven"]) as service:
-        yield "First start", f"{bench.timed_turn(service, 'The word is quince.') / 1000:.1f} s"
+        yield "First start", f"{harness.timed_turn(service, 'The word is quince.') / 1000:.1f} s"
         yield "Request", f"{owner.model.requests[0].size / 1000:.1f} kB"
-        warm = [bench.timed_turn(service, "Hello") for _ in range(rounds)]
+        warm = [harness.timed_turn(service, "Hello") for _ in range(rounds)]
         yield "Warm", f"{median(warm):.0f} ms"
         tree = psutil.Process(service.pid).children(recursive=True)
         yield "Memory", f"{sum(map(resident, tree)) / 1e6:.0f} MB"
@@ -62,7 +62,7 @@ def measure(owner: bench.Owner, rounds: int) -> Iterator[tuple[str, str]]:
 
         service.stop()
         service.start()
-        yield "Cold", f"{bench.timed_turn(service, 'What was the word?') / 1000:.1f} s"
+        yield "Cold", f"{harness.timed_turn(service, 'What was the word?') / 1000:.1f} s"
         request = owner.model.requests[-1]
         kept = "recap" if "quince" in request.prompt else "native"
         yield "Resume", kept if "quince" in request.text else "lost"
@@ -78,7 +78,7 @@ def resident(process: psutil.Process) -> int:
         return 0
 
 
-def calls_our_tool(owner: bench.Owner, service: Service) -> bool:
+def calls_our_tool(owner: harness.Owner, service: Service) -> bool:
     assert owner.brain.probe
     owner.model.script(CallTool(*owner.brain.probe.route("docs_search", {"query": "gate"})))
     sources = service.ask("What is the gate?")["sources"]
@@ -86,11 +86,11 @@ def calls_our_tool(owner: bench.Owner, service: Service) -> bool:
     return any(source["path"] in results for source in sources)
 
 
-def stop(owner: bench.Owner, service: Service) -> float:
+def stop(owner: harness.Owner, service: Service) -> float:
     owner.model.script([Say("Once upon a time. "), Stall()])
-    bench.time_to_text(service, "Tell me a story")
-    elapsed = bench.time_to_stop(service)
-    bench.expect(service, "interrupted", "Once upon a time.")
+    harness.time_to_text(service, "Tell me a story")
+    elapsed = harness.time_to_stop(service)
+    harness.expect(service, "interrupted", "Once upon a time.")
     return elapsed
 
 
@@ -98,29 +98,29 @@ def rows(names: list[str], path: str, rounds: int, failed: list[str]) -> Iterato
     for name in names:
         cells, began = {"Brain": name}, False
         try:
-            with bench.new_owner(bench.BRAINS[name], path) as owner:
+            with harness.new_owner(harness.BRAINS[name], path) as owner:
                 began = True
                 cells.update(measure(owner, rounds))
         except Exception as error:
             cells["Note"] = str(error)
-            if began or not isinstance(error, bench.Failure):
-                print(f"{name}: {error}", file=sys.stderr)
+            if began or not isinstance(error, harness.Failure):
+                harness.progress(f"{name}: {error}")
                 cells["Note"] = f"failed: {str(error)[:120]}"
                 failed.append(name)
         yield [cells.get(column, "") for column in COLUMNS]
 
 
 def main() -> int:
-    parser = bench.parser(__doc__, rounds=9)
+    parser = harness.parser(__doc__, rounds=9, clis=True)
     parser.add_argument("names", nargs="*", metavar="NAME", help="default: every brain")
     options = parser.parse_args()
-    if unknown := [name for name in options.names if name not in bench.BRAINS]:
-        parser.error(f"no brain is called {unknown[0]}; there are {', '.join(bench.BRAINS)}")
-    print(f"{bench.machine()}; {options.rounds} warm turns.\n")
-    names, failed = options.names or sorted(bench.BRAINS), list[str]()
-    bench.print_table(COLUMNS, rows(names, options.path, options.rounds, failed))
+    if unknown := [name for name in options.names if name not in harness.BRAINS]:
+        parser.error(f"no brain is called {unknown[0]}; there are {', '.join(harness.BRAINS)}")
+    print(f"{harness.machine()}; {options.rounds} warm turns.\n")
+    names, failed = options.names or sorted(harness.BRAINS), list[str]()
+    harness.print_table(COLUMNS, rows(names, options.path, options.rounds, failed))
     return 1 if failed else 0
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    harness.run(main)

@@ -1,7 +1,9 @@
 """How often is a right page among the first three results? Cognix beside plain stemmed FTS5.
 
-Each file in questions/ has one model-labelled question a line, a tab, and the acceptable pages.
-Tune on the development sets only. The reported questions are frozen.
+    python contrib/benchmarks/docs_search.py
+
+Each file in questions/docs_search/ has one model-labelled question a line, a tab, and the
+acceptable pages. Tune on the development sets only. The reported questions are frozen.
 """
 
 import argparse
@@ -23,6 +25,7 @@ from cognix._docs.index import DocsIndex
 from cognix._docs.roots import Root
 from cognix.plugin import Passage
 
+QUESTIONS = Path(__file__).parent / "questions/docs_search"
 TOP = 3
 TARGET = 0.9
 
@@ -84,7 +87,7 @@ def download(docs: DocSet, into: Path) -> Path:
 
 
 def questions(docs: DocSet) -> dict[str, set[str]]:
-    lines = (Path(__file__).parent / "questions" / f"{docs.name}.tsv").read_text().splitlines()
+    lines = (QUESTIONS / f"{docs.name}.tsv").read_text(encoding="utf-8").splitlines()
     return {question: set(pages.split()) for question, pages in (x.split("\t") for x in lines)}
 
 

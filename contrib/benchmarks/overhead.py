@@ -1,6 +1,6 @@
 """What Cognix adds to Claude Code, against a scripted model that answers at once.
 
-    python contrib/benchmarks/speed.py
+    python contrib/benchmarks/overhead.py
 
 It needs the `test` extra and no account. The exit status is 1 if a target is missed.
 
@@ -22,7 +22,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from statistics import median
 
-import bench
+import _harness as harness
 import psutil
 import trio
 
@@ -43,7 +43,7 @@ from cognix.testing import Say, Service, Stall
 Row = tuple[str, str, str, bool | None]
 """What was measured, the figure, its target, and whether that is met."""
 
-CLAUDE = bench.BRAINS["claude"]
+CLAUDE = harness.BRAINS["claude"]
 QUESTION = "Hello"
 TOOL, ARGUMENTS = "docs_search", {"query": "how do I undo an action"}
 CALLS_PER_TURN = 5
@@ -92,10 +92,10 @@ class Bare:
         self._until(Ready, self._wire.open())
 
     def turn(self) -> float:
-        time.sleep(bench.SETTLE_SECONDS)
+        time.sleep(harness.SETTLE_SECONDS)
         start = time.perf_counter()
         self._until(Text, self._wire.prompt(OWNER_WRITES + QUESTION))
-        elapsed = bench.since(start)
+        elapsed = harness.since(start)
         self._until(Ended, ())
         return elapsed
 
@@ -105,16 +105,16 @@ class Bare:
                 if isinstance(signal, wanted):
                     return
                 if isinstance(signal, Ended):
-                    raise bench.Failure(f"the bare CLI gave no text: {signal}")
+                    raise harness.Failure(f"the bare CLI gave no text: {signal}")
                 if isinstance(signal, Send):
                     self._input.write(json.dumps(signal.frame) + "\n")
                     self._input.flush()
             if not (line := self._output.readline()):
-                raise bench.Failure("the bare CLI exited")
+                raise harness.Failure("the bare CLI exited")
             signals = self._wire.receive(json.loads(line))
 
 
-def twin_session(owner: bench.Owner, service: Service) -> Session:
+def twin_session(owner: harness.Owner, service: Service) -> Session:
     """The session of the service's own warm CLI, in other folders."""
     scratch = Home.at(service.home).brains_dir / CLAUDE.name / "scratch"
     server = json.loads((scratch / "mcp-config").read_text())["mcpServers"]["cognix"]
@@ -132,27 +132,27 @@ def twin_session(owner: bench.Owner, service: Service) -> Session:
     )
 
 
-def fresh_turn(owner: bench.Owner) -> float:
+def fresh_turn(owner: harness.Owner) -> float:
     flags = ["--output-format=stream-json", "--verbose", "--include-partial-messages"]
     argv, cwd = [*CLAUDE.command, "-p", QUESTION, *flags], owner.folder / "fresh"
-    time.sleep(bench.SETTLE_SECONDS)
+    time.sleep(harness.SETTLE_SECONDS)
     start = time.perf_counter()
-    with running(argv, owner.env, cwd, subprocess.DEVNULL, bench.TIMEOUT) as process:
+    with running(argv, owner.env, cwd, subprocess.DEVNULL, harness.TIMEOUT) as process:
         assert process.stdout
-        texts = [bench.since(start) for line in process.stdout if '"text_delta"' in line]
+        texts = [harness.since(start) for line in process.stdout if '"text_delta"' in line]
     if not texts:
-        raise bench.Failure("`claude -p` gave no text")
+        raise harness.Failure("`claude -p` gave no text")
     return texts[0]
 
 
-def turns(owner: bench.Owner, service: Service, session: Session, rounds: int) -> Iterator[Row]:
+def turns(owner: harness.Owner, service: Service, session: Session, rounds: int) -> Iterator[Row]:
     """The service has had one turn already, so the bare CLI begins with one too."""
     launch, requests = CLAUDE.launch(session), owner.model.requests
     times, sizes = defaultdict[str, list[float]](list), dict[str, int]()
-    seconds = bench.TIMEOUT + 10 * rounds
+    seconds = harness.TIMEOUT + 10 * rounds
     with running(launch.argv, launch.env, session.cwd, subprocess.PIPE, seconds) as process:
         sides: dict[str, Callable[[], float]] = {
-            "ours": lambda: bench.timed_turn(service, QUESTION),
+            "ours": lambda: harness.timed_turn(service, QUESTION),
             "bare": Bare(launch, process).turn,
             "fresh": lambda: fresh_turn(owner),
         }
@@ -162,7 +162,7 @@ def turns(owner: bench.Owner, service: Service, session: Session, rounds: int) -
             times[side].append(sides[side]())
             sizes[side] = requests[-1].size
     if abs(sizes["ours"] / sizes["bare"] - 1) > 0.02:
-        raise bench.Failure(f"the two warm sides did not send the model the same: {sizes}")
+        raise harness.Failure(f"the two warm sides did not send the model the same: {sizes}")
 
     ours, bare, fresh = (median(times[side][WARM_UP_ROUNDS:]) for side in sides)
     figure = f"{ours - bare:+.1f} ms ({ours:.1f} against {bare:.1f})"
@@ -174,7 +174,7 @@ def turns(owner: bench.Owner, service: Service, session: Session, rounds: int) -
     yield "First request, against a fresh `claude -p`", figure, "at most 1/5", large >= 5 * small
 
 
-def mcp(owner: bench.Owner, service: Service, session: Session, rounds: int) -> Row:
+def mcp(owner: harness.Owner, service: Service, session: Session, rounds: int) -> Row:
     """Call the tool as the CLI does, while the model holds a turn open."""
     params = {"name": TOOL, "arguments": ARGUMENTS}
     body = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params})
@@ -184,19 +184,19 @@ def mcp(owner: bench.Owner, service: Service, session: Session, rounds: int) -> 
         "Content-Type": "application/json",
     }
     times = []
-    with contextlib.closing(bench.connect(service)) as connection:
+    with contextlib.closing(harness.connect(service)) as connection:
         for _ in range(1 + rounds):
             owner.model.script([Say("OK"), stall := Stall()])
-            bench.time_to_text(service, QUESTION)
+            harness.time_to_text(service, QUESTION)
             for _ in range(CALLS_PER_TURN):
                 start = time.perf_counter()
                 connection.request("POST", "/mcp", body.encode(), headers)
                 answer = connection.getresponse().read()
-                times.append(bench.since(start))
+                times.append(harness.since(start))
                 if json.loads(answer).get("result", {"isError": True}).get("isError"):
-                    raise bench.Failure(f"the MCP call failed: {answer!r}")
+                    raise harness.Failure(f"the MCP call failed: {answer!r}")
             stall.release()
-            bench.expect(service, "completed", "OK")
+            harness.expect(service, "completed", "OK")
     figure = f"{median(times[CALLS_PER_TURN:]):.1f} ms"
     return "The same call over MCP, whole round trip", figure, "", None
 
@@ -220,12 +220,12 @@ async def gate(home: Home, rounds: int) -> Row:
                 for _ in range(CALLS_PER_TURN):
                     start = time.perf_counter()
                     answer = await Invoke(principal, TOOL, ARGUMENTS).ask(parts.gate)
-                    gated.append(bench.since(start))
+                    gated.append(harness.since(start))
                     start = time.perf_counter()
                     result = await tool.run(Call(ARGUMENTS))
-                    direct.append(bench.since(start))
+                    direct.append(harness.since(start))
                     if answer.is_error or not result.sources:
-                        raise bench.Failure(f"the search found nothing: {answer.text}")
+                        raise harness.Failure(f"the search found nothing: {answer.text}")
                 order.reply.give(Ended("completed"))
             actors.cancel_scope.cancel()
     through, alone = median(gated[CALLS_PER_TURN:]), median(direct[CALLS_PER_TURN:])
@@ -234,26 +234,22 @@ async def gate(home: Home, rounds: int) -> Row:
 
 
 def main() -> int:
-    options = bench.parser(__doc__, rounds=30).parse_args()
-    machine, rounds = bench.machine(), options.rounds
-    with bench.new_owner(CLAUDE, options.path) as owner:
-        version = subprocess.check_output([*CLAUDE.command, "--version"], env=owner.env, text=True)
+    options = harness.parser(__doc__, rounds=30, clis=True).parse_args()
+    machine, rounds = harness.machine(), options.rounds
+    with harness.new_owner(CLAUDE, options.path) as owner:
+        version = owner.version()
         with owner.service(allow_unproven=True) as service:
             rows = list(idle(service))
-            bench.timed_turn(service, QUESTION)
+            harness.timed_turn(service, QUESTION)
             session = twin_session(owner, service)
             rows += turns(owner, service, session, rounds)
             rows.append(trio.run(gate, Home.at(owner.folder / "gate"), rounds))
             rows.append(mcp(owner, service, session, rounds))
-    print(f"Claude Code {version.split()[0]}, {machine}; medians of {rounds} rounds.\n")
-    verdicts = {True: "met", False: "**missed**", None: ""}
-    table = [(*cells, verdicts[met]) for *cells, met in rows]
-    bench.print_table(["Measure", "Result", "Target", "Verdict"], table)
+    print(f"Claude Code {version}, {machine}; medians of {rounds} rounds.\n")
+    table = [(*cells, harness.verdict(met)) for *cells, met in rows]
+    harness.print_table(["Measure", "Result", "Target", "Verdict"], table)
     return 1 if any(met is False for *_, met in rows) else 0
 
 
 if __name__ == "__main__":
-    try:
-        sys.exit(main())
-    except bench.Failure as failure:
-        sys.exit(f"Claude Code could not be measured: {failure}")
+    harness.run(main)

@@ -1,0 +1,89 @@
+"""Cognix beside OpenClaw, nanobot and Hermes, each as a service, against a scripted model.
+
+    python contrib/benchmarks/peers.py
+
+It installs the peers once, with pip and micromamba, and Cognix from this checkout on every run.
+It needs Linux and no account. The exit status is 1 if a target is missed. docs/peers.md has the
+method.
+"""
+
+import argparse
+import json
+from collections.abc import Callable
+from pathlib import Path
+
+import _harness as harness
+from _peers import contenders, install, rounds
+from _peers.report import Report
+
+from cognix._probe.stage import temporary_folder
+
+PEERS: dict[str, tuple[type[contenders.Contender], Callable[[Path], install.Installed]]] = {
+    "openclaw": (contenders.OpenClaw, install.openclaw),
+    "nanobot": (contenders.Nanobot, install.nanobot),
+    "hermes": (contenders.Hermes, install.hermes),
+}
+
+
+def parse() -> argparse.Namespace:
+    parser = harness.parser(__doc__, rounds=3, clis=True)
+    add, usual = parser.add_argument, "default: %(default)s"
+    add("--turns", type=harness.positive, default=3, help=f"warm turns in a round; {usual}")
+    add("--rest", type=harness.positive, default=150, help=f"least seconds of rest; {usual}")
+    add("--peers", nargs="+", choices=PEERS, default=list(PEERS), help="default: all")
+    add(
+        "--prefix",
+        type=Path,
+        default=harness.CHECKOUT / ".tools/peers",
+        help="where to install; default: .tools/peers",
+    )
+    add("--json", action="store_true", help="print every sample too, in seconds and bytes")
+    return parser.parse_args()
+
+
+def entries(options: argparse.Namespace, claude: Path) -> list[rounds.Entry]:
+    (prefix := options.prefix.resolve()).mkdir(parents=True, exist_ok=True)
+    peers = [
+        rounds.Entry(kind, add(prefix))
+        for name, (kind, add) in PEERS.items()
+        if name in options.peers
+    ]
+    return [rounds.Entry(contenders.Cognix, install.checkout(prefix, claude)), *peers]
+
+
+def measure(options: argparse.Namespace) -> Report:
+    with harness.new_owner(harness.BRAINS["claude"], options.path) as owner:
+        brain, claude = owner.version(), owner.program
+    machine, programs = harness.machine(), entries(options, claude)
+    for entry in programs:
+        size, cli_size = entry.installed.size, entry.installed.cli_size
+        entry.record(size_service=size, size_total=size + cli_size)
+        if cli_size:
+            entry.record(size_cli=cli_size)
+    with temporary_folder() as folder:
+        rounds.measure(
+            programs,
+            Path(folder).resolve(),
+            rounds=options.rounds,
+            turns=options.turns,
+            rest=options.rest,
+        )
+    return Report(
+        f"Claude Code {brain}, {machine}; {options.rounds} rounds of {options.turns} warm turns.",
+        versions={entry.kind.name: entry.installed.version for entry in programs},
+        samples={entry.kind.name: dict(entry.samples) for entry in programs},
+    )
+
+
+def main() -> int:
+    options = parse()
+    report = measure(options)
+    if options.json:
+        print(json.dumps(report.as_json(), indent=2))
+    else:
+        report.print()
+    return 0 if all(verdict.met for verdict in report.verdicts()) else 1
+
+
+if __name__ == "__main__":
+    harness.run(main)
