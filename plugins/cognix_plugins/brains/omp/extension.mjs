@@ -4,7 +4,6 @@ import { readFileSync, writeSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 
 const TOOLS_WAIT_MS = 20_000;
-const SETTLE_MS = 200; // a request sent just as the tools appear may go without them
 
 function notify(method, params) {
   // omp points `process.stdout` at standard error, where this would not keep its place in line.
@@ -19,10 +18,11 @@ export default function (omp) {
   omp.on("before_agent_start", async () => {
     // omp gives an MCP server a quarter of a second, and then asks the model without it.
     const deadline = Date.now() + TOOLS_WAIT_MS;
-    const late = !connected();
     while (!connected() && Date.now() < deadline) await sleep(20);
-    if (late) await sleep(SETTLE_MS);
-    if (!connected()) notify("_cognix/no_tools", {});
+    // It lists a tool at the start of a change, and hands it to the model only at the end. Changes
+    // are made in turn, so when this one is over, so is that.
+    if (connected()) await omp.setActiveTools(omp.getActiveTools());
+    else notify("_cognix/no_tools", {});
     return { systemPrompt: [instructions] };
   });
 
