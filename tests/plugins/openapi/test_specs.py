@@ -262,3 +262,18 @@ def test_a_path_that_ends_in_a_space_is_skipped_since_no_class_could_name_it():
     spec = read_spec(as_bytes(spec_of({"/a": {"get": {}}, "/a ": {"get": {}}})), "api.json")
 
     assert spec.skipped == ["GET /a  is skipped: that is not a plain path."]
+
+
+@pytest.mark.parametrize(
+    ("text", "ending"),
+    [
+        ("openapi: 3.0.0\ninfo:\n\ttitle: A", "line 3, column 1: <U+0009>title: A"),
+        ("```yaml\nopenapi: 3.0.0\n```", "line 1, column 1: ```yaml"),
+        ('// Ours\n{\n"openapi": "3.0.0"}', "line 1, column 1: // Ours"),
+    ],
+)
+def test_a_slip_of_syntax_is_shown_where_it_is(text, ending):
+    with pytest.raises(ConfigError) as refusal:
+        read_spec(text.encode(), "the spec")
+
+    assert str(refusal.value).endswith(ending)

@@ -1,4 +1,3 @@
-import codecs
 import json
 
 import pytest
@@ -38,7 +37,7 @@ async def test_it_finds_the_data_folder_from_the_extension(daemon, home, monkeyp
 @pytest.mark.parametrize("end", ["", "/", "/api"])
 async def test_the_config_can_name_the_address_and_the_token(tmp_path, home, end):
     with Daemon(tmp_path / "elsewhere", tls=None) as daemon:
-        (home / "token").write_bytes(codecs.BOM_UTF16_LE + f"{daemon.token}\r\n".encode("utf-16le"))
+        (home / "token").write_bytes(f'"{daemon.token}"\r\n'.encode("utf-16"))
         await Harness(url=daemon.url + end, token_file=home / "token").run(*VERSION)
         assert daemon.calls[0].caller == "owner"
 

@@ -114,7 +114,7 @@ async def test_the_index_may_come_from_the_owners_files(index, program, tmp_path
     (tmp_path / ".config/pip").mkdir()
     for name, text in {
         ".config/pip/pip.conf": f"[global]\r\nindex-url = {index.url}/py/simple\r\n",
-        ".npmrc": f"registry = {index.url}/all/\r\n@acme:registry={index.url}/acme\r\n",
+        ".npmrc": f"registry = {index.url}/all/ # ours\r\n@acme:registry={index.url}/acme\r\n",
     }.items():
         (tmp_path / name).write_text(text, encoding)
     index.pages = {

@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 import yaml
 
-from cognix.plugin import ConfigError, Json, JsonObject, decode_text
+from cognix.plugin import ConfigError, Json, JsonObject, decode_text, visible
 
 MAX_BYTES = 32 * 2**20
 MAX_DEPTH = 200
@@ -37,16 +37,28 @@ def parse(data: bytes, source: str) -> JsonObject:
         raise ConfigError(f"{source} is over {MAX_BYTES >> 20} MiB, the limit for a spec.")
     text = decode_text(data)
     try:
-        document = json.loads(text) if text.lstrip().startswith("{") else _parse_yaml(text)
+        is_json = text.lstrip().startswith(("{", "//", "/*"))
+        document = json.loads(text) if is_json else _parse_yaml(text)
     except RecursionError:
         raise ConfigError(f"{source} is nested too deeply for a spec.") from None
     except (ValueError, yaml.YAMLError) as error:
-        cause = " ".join(str(error).split())
-        raise ConfigError(f"{source} is not valid JSON or YAML: {cause}") from None
+        raise ConfigError(f"{source} is not valid JSON or YAML: {_cause(error, text)}") from None
     document = mapping(document)
     if not str(document.get("openapi") or document.get("swagger")).startswith(("2", "3")):
         raise ConfigError(f'{source} is not a spec: it needs `openapi: 3.x` or `swagger: "2.0"`.')
     return document
+
+
+def _cause(error: Exception, text: str) -> str:
+    """With the text at that place spelled out, since it is often a tab or a no-break space."""
+    if isinstance(error, json.JSONDecodeError):
+        problem, line, column = error.msg, error.lineno, error.colno
+    elif isinstance(error, yaml.MarkedYAMLError) and (mark := error.problem_mark):
+        problem, line, column = str(error.problem), mark.line + 1, mark.column + 1
+    else:
+        return " ".join(str(error).split())
+    near = "".join(text.split("\n")[line - 1 : line])[max(column - 30, 0) : column + 30]
+    return f"{problem} at line {line}, column {column}: {visible(near)}"
 
 
 def _parse_yaml(text: str) -> Json:

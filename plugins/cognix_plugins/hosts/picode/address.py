@@ -56,7 +56,7 @@ class Address:
         return _read(self.folder / "cert.pem") or _read(Path(self._extension.get("ca_file") or ""))
 
     def owner_token(self) -> str:
-        token = _read(self.token_file).strip()
+        token = _read(self.token_file).strip().strip("\"'")
         register_secret(token)
         if not (token.isascii() and token.isprintable()):
             raise ConfigError(f"{self.token_file} must hold PiCode's token, and nothing else.")

@@ -4,6 +4,7 @@ import configparser
 import contextlib
 import json
 import os
+import re
 from pathlib import Path
 from urllib.parse import quote
 
@@ -52,7 +53,8 @@ def _pip_index() -> str:
 
 
 def _npm_registry(package: str) -> str:
-    lines = (line.partition("=") for line in _read(Path.home() / ".npmrc").splitlines())
+    uncommented = re.sub(r"\s[#;].*", "", _read(Path.home() / ".npmrc"))
+    lines = (line.partition("=") for line in uncommented.splitlines())
     config = {key.strip(): value.strip(" \t\"'") for key, _, value in lines}
     return (
         config.get(f"{package.partition('/')[0]}:registry")
