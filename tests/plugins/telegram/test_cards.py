@@ -1,6 +1,6 @@
 """Cards, receipts and their buttons."""
 
-from cognix_plugins.surfaces.telegram.views import CARD_MARK
+from cognix_plugins.surfaces.telegram.post import CARD_MARK
 from tests.support.agent import script
 from tests.support.telegram import STRANGER, Refusal
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cognix_plugins.surfaces.telegram import views
+from cognix_plugins.surfaces.telegram import cards
 from cognix_plugins.surfaces.telegram.markdown import render
 from cognix_plugins.surfaces.telegram.text import Text, split
 from tests.support.telegram import Message, check_text
@@ -135,7 +135,7 @@ def test_any_markdown_gives_messages_that_telegram_takes_and_loses_nothing(markd
 
 def test_a_card_over_several_messages_has_its_buttons_after_its_last_line():
     lines = [f"+line {number}" for number in range(1000)]
-    *others, last = posts = views.card(action("\n".join(lines)), UTC)
+    *others, last = posts = cards.draw(action("\n".join(lines)), UTC)
     assert set(lines) <= {line for post in posts for line in post.text.plain.split("\n")}
     assert [bool(post.buttons) for post in others] == [False, False]
     assert [button.label for button in last.buttons] == ["Confirm", "Deny"]
@@ -144,7 +144,7 @@ def test_a_card_over_several_messages_has_its_buttons_after_its_last_line():
 
 def test_the_fullest_card_has_room_for_the_longest_verdict():
     closed = action("😀" * 3600, state="failed", reason="😀" * 500)
-    for post in views.card(closed, UTC):
+    for post in cards.draw(closed, UTC):
         check_text(post.text.plain, post.text.entities())
         assert not post.buttons
     assert "Failed (by Cognix). 😀" in post.text.plain

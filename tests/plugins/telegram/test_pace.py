@@ -11,7 +11,7 @@ import trio
 from cognix_plugins.surfaces.telegram.api import Bot, TelegramError
 from cognix_plugins.surfaces.telegram.chat import Chat
 from cognix_plugins.surfaces.telegram.pairing import Pairing
-from cognix_plugins.surfaces.telegram.views import posts
+from cognix_plugins.surfaces.telegram.post import posts
 from tests.support.telegram import BLOCKED, OWNER, TOKEN, flood
 
 [POST] = posts("Hello")

@@ -1,82 +1,62 @@
 """The real `cognix` command, on a pty or on pipes, against a real service."""
 
+import sqlite3
 import subprocess
 import sys
-import time
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing
 
-import pexpect
-import pyte
 import pytest
 
 from cognix.testing import Service
 from tests.support import agent
+from tests.support.terminal import PATIENCE, Terminal
 
 COGNIX = [sys.executable, "-m", "cognix"]
-PATIENCE = 60
 
 
-class Terminal:
-    """What a person would see: a tall screen, so that nothing scrolls out of it."""
+def service_in(home, *flags):
+    return Service(home, agent.config(home, *flags), env={"LANG": "C.UTF-8"})
 
-    def __init__(self, arguments, env, cwd):
-        self.raw = b""
-        self._screen = pyte.Screen(100, 300)
-        self._stream = pyte.ByteStream(self._screen)
-        self._child = pexpect.spawn(
-            COGNIX[0], [*COGNIX[1:], *arguments], env=env, cwd=cwd, dimensions=(300, 100)
-        )
-        self._child.delaybeforesend = None
-        self._screen.write_process_input = self._child.send
 
-    @property
-    def text(self):
-        return "\n".join(line.rstrip() for line in self._screen.display).rstrip()
+def empty(service, settings):
+    """Make the home as it was when new, which is much cheaper than starting another service."""
+    while turn := service.call("GET", "/thread", limit=0)["turn"]:
+        service.call("POST", "/stop", {"turn": turn})
+    service.call("PATCH", "/settings", {"brain": "none"})
+    service.until(
+        lambda: all(it["scope"] != "brain" for it in service.call("GET", "/tokens")["tokens"])
+    )
+    for kind in ("watches", "memory", "artifacts", "gaps", "tokens"):
+        for record in service.call("GET", f"/{kind}")[kind]:
+            service.call("DELETE", f"/{kind}/{record['id']}")
+    with closing(sqlite3.connect(service.home / "cognix.db")) as db, db:
+        for table in ("messages", "actions", "spend", "subjects", "state"):
+            db.execute(f"DELETE FROM copilot_{table}")
+        db.execute("INSERT INTO copilot_history (copilot_history) VALUES ('delete-all')")
+    for file in ("fake.jsonl", "terminal-history"):
+        (service.home / file).unlink(missing_ok=True)
+    service.call("PATCH", "/settings", settings)
 
-    def press(self, keys):
-        self._child.send(keys)
 
-    def enter(self, line):
-        self.press(f"{line}\r")
-
-    def sees(self, *texts):
-        return self.until(lambda shown: all(text in shown for text in texts))
-
-    def until(self, condition):
-        deadline = time.monotonic() + PATIENCE
-        while not condition(self.text):
-            assert time.monotonic() < deadline, f"The screen shows:\n{self.text}"
-            assert self._read() or condition(self.text), f"It exited, showing:\n{self.text}"
-        return self.text
-
-    def exit_status(self):
-        deadline = time.monotonic() + PATIENCE
-        while self._read():
-            assert time.monotonic() < deadline, f"It still runs, showing:\n{self.text}"
-        return self._child.wait()
-
-    def close(self):
-        self._child.close(force=True)
-
-    def _read(self):
-        try:
-            with suppress(pexpect.TIMEOUT):
-                for _ in range(100):
-                    data = self._child.read_nonblocking(65536, timeout=0.05)
-                    self.raw += data
-                    self._stream.feed(data)
-        except pexpect.EOF:
-            return False
-        return True
+@pytest.fixture(scope="session")
+def _shared(tmp_path_factory):
+    with service_in(tmp_path_factory.mktemp("terminal")) as service:
+        yield service, service.call("GET", "/settings")
 
 
 @pytest.fixture
 def service(request, tmp_path):
-    """With the fake agent as its brain. Parametrise it with the agent's flags."""
-    home = tmp_path / "home"
-    flags = getattr(request, "param", ())
-    with Service(home, agent.config(home, *flags), env={"LANG": "C.UTF-8"}) as service:
+    """An empty thread, with the fake agent as its brain.
+
+    Tests share it. Parametrise it with the agent's flags, or with none, to have one of your own.
+    """
+    if hasattr(request, "param"):
+        with service_in(tmp_path / "home", *request.param) as service:
+            yield service
+    else:
+        service, settings = request.getfixturevalue("_shared")
         yield service
+        empty(service, settings)
 
 
 @pytest.fixture
@@ -85,7 +65,7 @@ def terminal(service, tmp_path):
 
         def run(*arguments, **env):
             env = {**service.env, "TERM": "xterm-256color", **env}
-            return stack.enter_context(closing(Terminal(arguments, env, tmp_path)))
+            return stack.enter_context(Terminal([*COGNIX, *arguments], env, tmp_path))
 
         yield run
 
@@ -93,7 +73,7 @@ def terminal(service, tmp_path):
 @pytest.fixture
 def chat(terminal):
     chat = terminal()
-    chat.until(lambda shown: shown.endswith("›"))
+    chat.ready()
     return chat
 
 

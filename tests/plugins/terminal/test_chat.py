@@ -91,7 +91,7 @@ def test_history_outlives_the_chat_and_holds_no_secret(chat, terminal, service):
     assert history.stat().st_mode & 0o777 == 0o600
     assert key not in history.read_text()
     again = terminal()
-    again.until(lambda shown: shown.endswith("›"))
+    again.ready()
     again.press(UP)
     again.until(lambda shown: shown.endswith("› my key is [redacted]"))
 
@@ -204,6 +204,7 @@ def test_typed_text_survives_a_restart_on_another_port(chat, service):
     assert sent(service) == ["half a thought"]
 
 
+@pytest.mark.parametrize("service", [[]], indirect=True)
 def test_a_chat_left_open_does_not_start_a_service_that_was_stopped(chat, service):
     service.send(script(["say", "So far.\n\n"], ["wait"]))
     chat.sees("So far.")
@@ -229,6 +230,7 @@ def test_a_message_is_edited_on_the_line_and_others_say_where_they_came_from(cha
     assert [m["edits"] for m in owners] == [None, first, owners[1]["id"]]
 
 
+@pytest.mark.parametrize("service", [[]], indirect=True)
 def test_a_message_starts_the_service_again_or_stays_if_it_cannot(chat, service):
     service.stop()
     config = service.home / "config.toml"
@@ -262,7 +264,7 @@ def test_the_persona_opens_in_the_editor(terminal, service, tmp_path):
     editor.write_text('#!/bin/sh\nprintf "Say: "; read words; printf "%s\\r\\n" "$words" > "$1"\n')
     editor.chmod(0o700)
     chat = terminal(EDITOR=str(editor))
-    chat.until(lambda shown: shown.endswith("›"))
+    chat.ready()
     chat.enter("/persona")
     chat.sees("Say:")
     chat.enter("Be a pirate.")

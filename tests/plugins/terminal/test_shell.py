@@ -4,7 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from cognix_plugins.surfaces.terminal.commands import COMMANDS
+from cognix_plugins.surfaces.terminal.shell import COMMANDS
 from cognix_plugins.surfaces.terminal.usage import USAGE
 from tests.support.agent import script
 

@@ -3,10 +3,12 @@ from datetime import datetime
 
 import pytest
 
-from cognix_plugins.surfaces.terminal.desk import Desk, Mistake
+from cognix_plugins.surfaces.terminal.desk import Desk
+from cognix_plugins.surfaces.terminal.mistakes import Mistake
 from cognix_plugins.surfaces.terminal.notices import Notices, without_retold
 from cognix_plugins.surfaces.terminal.screen import Screen
-from cognix_plugins.surfaces.terminal.watches import fields, split
+from cognix_plugins.surfaces.terminal.verbs.watches import fields
+from cognix_plugins.surfaces.terminal.words import split_quoted
 from tests.support.agent import records, script
 
 KIND = {"parameters": {"properties": {"text": {"type": "string"}, "above": {"type": "number"}}}}
@@ -32,13 +34,13 @@ def report(service, state, name, **more):
     ],
 )
 def test_fields_are_read_as_people_type_them(typed, meant):
-    assert fields(split(typed), KIND) == meant
+    assert fields(split_quoted(typed), KIND) == meant
 
 
 @pytest.mark.parametrize("typed", ["stretch", "text=a --urgnet"])
 def test_a_word_that_is_no_field_names_the_fields(typed):
     with pytest.raises(Mistake, match="The fields are: text, above, channels, urgent"):
-        fields(split(typed), KIND)
+        fields(split_quoted(typed), KIND)
 
 
 def test_a_watch_is_added_changed_paused_and_deleted(shell, service):
@@ -98,6 +100,7 @@ def test_a_notice_waits_for_the_reply_and_leaves_the_typed_line(chat, service, t
     assert "**build** has failed" in records(service.home, "prompt")[-1]
 
 
+@pytest.mark.parametrize("service", [[]], indirect=True)
 def test_opening_and_typing_are_presence_but_a_chat_left_open_is_not(terminal, service):
     def away_at():
         return service.call("GET", "/status")["away_at"]
@@ -105,7 +108,7 @@ def test_opening_and_typing_are_presence_but_a_chat_left_open_is_not(terminal, s
     service.call("POST", "/watches", {"kind": "agent.failed"})
     before = away_at()
     chat = terminal()
-    chat.until(lambda shown: shown.endswith("›"))
+    chat.ready()
     opened = away_at()
     report(service, "failed", "build")
     chat.sees("╰ /explain")

@@ -165,6 +165,37 @@ def test_a_reminder_is_added_for_some_channels_and_paused(service, page):
     expect(row).to_contain_text("Tells only: the thread")
 
 
+def test_a_watch_is_edited_and_keeps_what_was_not_touched(service, page):
+    fields = {"text": "Water it", "when": "every day at 9", "timezone": "Asia/Tokyo"}
+    before = service.call("POST", "/watches", {"kind": "reminder", "channels": [], **fields})
+    go(page, "watches")
+    form = page.get_by_role("dialog", name="Edit watch")
+
+    def saved():
+        expect(form).to_be_hidden()
+        return service.call("GET", "/watches")["watches"][-1]
+
+    press(page.locator(".row", has_text="Water it"), "Edit")
+    expect(form.get_by_label("Text", exact=True)).to_have_value("Water it")
+    page.screenshot(path="/tmp/day/edit.png")
+    form.get_by_label("Text", exact=True).fill("Water the fern")
+    page.keyboard.press("Enter")
+    assert saved() == before | {"text": "Water the fern", "title": "Reminder: Water the fern"}
+
+    press(page.locator(".row", has_text="Water the fern"), "Edit")
+    form.get_by_label("When", exact=True).fill("whenever")
+    press(form, "Save")
+    expect(page.locator(".toast")).to_contain_text("whenever")
+    form.get_by_label("When", exact=True).fill("every day at 18:00")
+    form.get_by_label("Timezone").fill("")
+    for channel in form.get_by_role("switch", name="Tell me on").all():
+        channel.check()
+    press(form, "Save")
+    after = saved()
+    assert (after["cron"], after.get("timezone"), after["channels"]) == ("0 18 * * *", None, None)
+    service.call("DELETE", f"/watches/{after['id']}")
+
+
 def test_the_header_switches_the_brain_and_no_brain_says_what_to_do(service, page):
     service.ask("Hello")
     press(page, "fake")

@@ -6,6 +6,8 @@ import json
 from cognix.client import ApiError
 from cognix.plugin import JsonObject
 
+from .._shared.records import call_of
+
 MAX_CHARACTERS = 8000
 
 
@@ -20,13 +22,8 @@ def decision(action: JsonObject) -> str:
 
 def confirmation(action: JsonObject) -> JsonObject:
     """The dialog. Its revision is a digest of all that it shows, for this action alone."""
-    call, undoing = action["call"], decision(action) == "undo"
-    parts = [
-        action["title"],
-        action["diff"],
-        f"{call['tool']} {json.dumps(call['arguments'], ensure_ascii=False)}",
-    ]
-    message = "\n\n".join(filter(None, parts))
+    undoing = decision(action) == "undo"
+    message = "\n\n".join(filter(None, [action["title"], action["diff"], call_of(action)]))
     if len(message) > MAX_CHARACTERS:
         raise ApiError(
             413,

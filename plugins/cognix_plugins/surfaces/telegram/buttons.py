@@ -3,10 +3,11 @@
 from cognix.client import ApiError
 from cognix.plugin import JsonObject
 
-from . import views
+from .._shared.records import item
+from . import cards
 from .api import TelegramError
 from .commands import switch_brain
-from .desk import Desk, item
+from .desk import Desk
 from .messages import say_queued
 
 _TOAST_CHARACTERS = 200
@@ -62,9 +63,9 @@ async def _act(desk: Desk, verb: str, target: str, message: int) -> str:
 
 async def _decide(desk: Desk, verb: str, path: str) -> str:
     action = await desk.get(path)
-    if verb == "confirm" and action["state"] == "pending" and not views.is_shown_whole(action):
-        return views.too_long(action)
-    return views.verdict(await desk.post(f"{path}/{verb}"))
+    if verb == "confirm" and action["state"] == "pending" and not cards.is_shown_whole(action):
+        return cards.too_long(action)
+    return cards.verdict(await desk.post(f"{path}/{verb}"))
 
 
 async def _halt(desk: Desk, run_id: str) -> str:

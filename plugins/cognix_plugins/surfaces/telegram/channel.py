@@ -9,13 +9,14 @@ from cognix.plugin import Attachment, ConfigError, Link
 
 from .api import open_bot
 from .chat import Chat
+from .complaints import Complaints
 from .config import Config
 from .desk import Desk
 from .inbox import Inbox
 from .outbox import Outbox
 from .pairing import Pairing
 from .preview import Preview
-from .state import Complaints, State
+from .state import State
 
 RECHECK_SECONDS = 5.0
 

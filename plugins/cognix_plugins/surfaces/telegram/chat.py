@@ -11,8 +11,9 @@ import trio
 from cognix.plugin import Json, JsonObject
 
 from .api import Bot, Fault, TelegramError
-from .state import Complaints, State
-from .views import Post
+from .complaints import Complaints
+from .post import Post
+from .state import State
 
 T = TypeVar("T")
 

@@ -7,8 +7,9 @@ from datetime import datetime
 from cognix.client import ApiError
 from cognix.plugin import JsonObject
 
+from .._shared.records import AT_WORK
 from .desk import Desk
-from .views import Button
+from .post import Button
 
 _COMMAND = re.compile(r"/(\w+)(?:@\w+)?(?:\s+(.*))?", re.DOTALL | re.ASCII)
 _STATES = {
@@ -31,18 +32,20 @@ def menu() -> list[JsonObject]:
 
 
 async def run(desk: Desk, name: str, words: str) -> None:
-    if command := _COMMANDS.get("help" if name == "start" else name):
-        try:
-            await desk.post("/presence")  # a command that only reads is the owner's input too
-            await command[1](desk, words)
-        except ApiError as error:
-            desk.say(str(error))
-    else:
+    name = "help" if name == "start" else name
+    if name not in _COMMANDS:
         desk.say(f"There is no command /{name}. /help lists them.")
+        return
+    _, command = _COMMANDS[name]
+    try:
+        await desk.post("/presence")  # a command that only reads is the owner's input too
+        await command(desk, words)
+    except ApiError as error:
+        desk.say(str(error))
 
 
 async def switch_brain(desk: Desk, name: str) -> str:
-    await desk.client.request("PATCH", "/settings", json={"brain": name})
+    await desk.change_settings(brain=name)
     return f"Brain: {_brain_title(await desk.get('/status'))}"
 
 
@@ -56,9 +59,7 @@ async def _stop(desk: Desk, words: str) -> None:
 async def _status(desk: Desk, words: str) -> None:
     status, thread = await desk.get("/status"), await desk.get("/thread", limit=0)
     cards = (await desk.get("/actions", state="pending"))["actions"]
-    agents = [
-        a for a in (await desk.get("/agents"))["agents"] if a["state"] in ("working", "waiting")
-    ]
+    agents = [a for a in (await desk.get("/agents"))["agents"] if a["state"] in AT_WORK]
     health = status["health"]
     lines = [
         _STATES[thread["state"]],
@@ -106,12 +107,12 @@ async def _watches(desk: Desk, words: str) -> None:
 
 
 async def _pause(desk: Desk, words: str) -> None:
-    await desk.client.request("PATCH", "/settings", json={"paused": True})
+    await desk.change_settings(paused=True)
     desk.say("Notices are paused. /resume brings them back.")
 
 
 async def _resume(desk: Desk, words: str) -> None:
-    await desk.client.request("PATCH", "/settings", json={"paused": False})
+    await desk.change_settings(paused=False)
     desk.say("Notices are back on.")
 
 

@@ -4,7 +4,6 @@ from contextlib import suppress
 from datetime import tzinfo
 from functools import partial
 from typing import Any
-from urllib.parse import quote
 from zoneinfo import ZoneInfo
 
 import trio
@@ -15,17 +14,14 @@ from cognix.plugin import Json, JsonObject
 
 from .api import Bot
 from .chat import Chat
-from .state import Complaints, State
+from .complaints import Complaints
+from .post import Button, Post, posts
+from .state import State
 from .text import Text
-from .views import Button, Post, posts
 
 SURFACE = "telegram"
 
 _ASIDES_KEPT = 100
-
-
-def item(collection: str, item_id: str) -> str:
-    return f"/{collection}/{quote(item_id, safe='')}"
 
 
 @frozen
@@ -44,6 +40,9 @@ class Desk:
 
     async def post(self, path: str, **body: Json) -> Any:
         return await self.client.request("POST", path, json=body)
+
+    async def change_settings(self, **changes: Json) -> None:
+        await self.client.request("PATCH", "/settings", json=changes)
 
     async def zone(self) -> tzinfo | None:
         """The owner's time zone. None is the machine's."""

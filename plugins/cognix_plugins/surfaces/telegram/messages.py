@@ -5,8 +5,9 @@ from cognix.plugin import JsonObject
 
 from . import voice
 from .desk import Desk
+from .post import Button
 from .text import Text, join
-from .views import Button, transcript
+from .views import transcript
 
 _BORROWED = ("forward_origin", "forward_date", "forward_from", "is_automatic_forward", "via_bot")
 _QUOTES = ("blockquote", "expandable_blockquote")

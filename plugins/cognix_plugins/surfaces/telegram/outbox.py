@@ -9,10 +9,11 @@ import trio
 from cognix.client import ApiError
 from cognix.plugin import Delivery, JsonObject
 
-from . import views, voice
-from .desk import SURFACE, Desk, item
+from .._shared.records import item
+from . import cards, views, voice
+from .desk import SURFACE, Desk
+from .post import Post
 from .preview import Preview
-from .views import Post
 
 
 class Outbox:
@@ -44,8 +45,7 @@ class Outbox:
         if not here:
             await self._send(message["id"], views.question(message), silent=True)
         elif spoken_in:
-            heard = views.posts(views.transcript(message["text"]))
-            await self._send(message["id"], heard, silent=True)
+            await self._send(message["id"], views.spoken_question(message), silent=True)
 
     async def _reply(self, message: JsonObject, silent: bool) -> None:
         posts = await trio.to_thread.run_sync(views.reply, message)
@@ -89,10 +89,10 @@ class Outbox:
         card = self._state.now.cards.get(action_id)
         if action["state"] == "pending" and not card:
             agent = await self._find("agents", action["agent"]) if action["agent"] else {}
-            posts = views.card(action, await self._desk.zone(), agent.get("message"))
+            posts = cards.draw(action, await self._desk.zone(), agent.get("message"))
             await self._send(action_id, posts, silent, partial(self._state.open_card, action_id))
         elif action["state"] != "pending" and card:
-            closed = views.card(action, await self._desk.zone())[-1]
+            closed = cards.draw(action, await self._desk.zone())[-1]
             await self._chat.insist(partial(self._chat.edit, card, closed))
             if action["state"] != "running":
                 self._state.close_card(action_id)

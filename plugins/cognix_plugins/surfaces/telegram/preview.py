@@ -9,6 +9,7 @@ from cognix.plugin import JsonObject
 from . import views
 from .api import TelegramError
 from .desk import SURFACE, Desk
+from .post import Post
 
 FIRST_STEP = 1.5
 LONGEST_STEP = 4.0  # "typing" lasts five seconds
@@ -23,7 +24,7 @@ class Preview:
         self._desk = desk
         self._changed = trio.Event()
         self._lock = trio.Lock()
-        self._shown: tuple[str, views.Post] | None = None
+        self._shown: tuple[str, Post] | None = None
         self._delivered: str | None = None
 
     async def run(self) -> None:
@@ -71,7 +72,7 @@ class Preview:
                     with suppress(TelegramError):
                         await self._show(reply_id, post)
 
-    async def _show(self, reply_id: str, post: views.Post) -> None:
+    async def _show(self, reply_id: str, post: Post) -> None:
         chat, state = self._desk.chat, self._desk.state
         if self._shown and self._shown[0] == reply_id and _KEY in state.now.posts:
             await chat.edit(state.now.posts[_KEY], post)

@@ -1,6 +1,5 @@
 """What `cognix telegram` does."""
 
-import shutil
 import subprocess
 import sys
 from contextlib import suppress
@@ -13,6 +12,8 @@ import trio
 from cognix.client import ApiError, Client, NotRunningError, connect
 from cognix.plugin import ConfigError, config_path, decode_text, host_config, visible
 
+from .._shared.files import write_private
+from .._shared.records import AT_WORK
 from .api import Fault, TelegramError, open_bot
 from .config import TOKEN_FILE, Config, as_token
 from .pairing import GUESSES, LIFE_SECONDS
@@ -112,13 +113,10 @@ def _write(path: Path, text: str, *, keep_mode: bool = False) -> None:
     """In one step, and never open to others on the way."""
     path = path.resolve()
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    new = path.with_name(f".{path.name}.new")
-    new.unlink(missing_ok=True)
-    new.touch(mode=0o600)
-    new.write_text(text, encoding="utf-8")
-    if keep_mode and path.exists():
-        shutil.copymode(path, new)
-    new.replace(path)
+    mode = path.stat().st_mode if keep_mode and path.exists() else None
+    write_private(path, text.encode())
+    if mode:
+        path.chmod(mode)
 
 
 async def _needs_restart(config: Config) -> bool:
@@ -140,7 +138,7 @@ async def _needs_restart(config: Config) -> bool:
 async def _is_at_work(client: Client) -> bool:
     thread = await client.request("GET", "/thread", params={"limit": 0})
     agents = (await client.request("GET", "/agents"))["agents"]
-    return any(it["state"] in ("working", "waiting") for it in (thread, *agents))
+    return thread["state"] == "working" or any(agent["state"] in AT_WORK for agent in agents)
 
 
 def _stop_service() -> None:

@@ -1,4 +1,4 @@
-"""What the channel remembers across a crash, and what it tells `cognix doctor`."""
+"""What the channel remembers across a crash."""
 
 from attrs import asdict, evolve, field, frozen
 
@@ -58,15 +58,3 @@ class State:
 
     def close_card(self, action: str) -> None:
         self.change(cards={it: message for it, message in self.now.cards.items() if it != action})
-
-
-class Complaints:
-    """One for each job, so that a job that works does not hide one that does not."""
-
-    def __init__(self, link: Link) -> None:
-        self._link = link
-        self._by_job: dict[str, str | None] = {}
-
-    def set(self, job: str, problem: object | None) -> None:
-        self._by_job[job] = None if problem is None else str(problem)
-        self._link.complain(" ".join(dict.fromkeys(filter(None, self._by_job.values()))) or None)

@@ -2,7 +2,7 @@
 
 from cognix.plugin import Risk, Surface, hookimpl
 
-from .commands import COMMANDS
+from .shell import COMMANDS
 
 
 @hookimpl

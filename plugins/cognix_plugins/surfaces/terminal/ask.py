@@ -12,12 +12,14 @@ from cognix.client import Client, NotRunningError
 from cognix.plugin import JsonObject
 
 from . import cards
-from .desk import PROBLEMS, Desk, Mistake, agrees
-from .notices import explain_route
-from .records import own_message
+from .desk import Desk
+from .dialogs import agrees
+from .mistakes import PROBLEMS, Mistake
 from .screen import Screen
 from .transcript import Transcript
-from .watches import reminder
+from .verbs.history import own_message
+from .verbs.notices import explain_route
+from .verbs.watches import reminder
 
 _PATIENCE_SECONDS = 15
 """How long a service that went away has to come back."""
@@ -28,7 +30,6 @@ class Question:
     """One message, followed to the end of its turn."""
 
     def __init__(self, client: Client, *, as_json: bool = False) -> None:
-        self._client = client
         self._answers = Screen(io.StringIO() if as_json else sys.stdout)
         one_screen = self._answers.is_terminal and sys.stderr.isatty()
         self._desk = Desk(client, self._answers if one_screen else Screen(sys.stderr))
@@ -59,7 +60,7 @@ class Question:
         before = await self._desk.get("/thread", limit=1)
         pressed = asyncio.Event()
         asyncio.get_running_loop().add_signal_handler(signal.SIGINT, pressed.set)
-        self._sent = await self._client.request("POST", route, json=body)
+        self._sent = await self._desk.post(route, body)
         self._spawn(self._stop_when(pressed))
         if self._sent["queued"]:
             self._desk.screen.hint(_why_queued(self._desk, before))
@@ -80,8 +81,9 @@ class Question:
         turn = self._sent["turn"]
         transcript = Transcript(self._desk, only_turn=turn, answers=self._answers)
         last: JsonObject | None = None
-        async with asyncio.timeout(None) as patience, aclosing(self._client.events(cursor)) as feed:
-            async for event in feed:
+        events = self._desk.client.events(cursor)
+        async with asyncio.timeout(None) as patience, aclosing(events):
+            async for event in events:
                 await transcript.apply(event)
                 self._watch_changed |= event.name == "watch.changed"
                 if not transcript.connected:
@@ -123,7 +125,7 @@ class Question:
 
     async def _sign_in(self) -> None:
         if self._desk.interactive and await agrees("\nSigned in, and ready to try again?"):
-            await asyncio.shield(self._client.request("POST", "/credential/retry"))
+            await asyncio.shield(self._desk.post("/credential/retry"))
         else:
             await asyncio.shield(self._stop())
 
@@ -135,7 +137,7 @@ class Question:
 
     async def _stop(self) -> None:
         """End the turn, whether it runs or still waits in the queue."""
-        await self._client.request("POST", "/stop", json={"turn": self._sent["turn"]})
+        await self._desk.post("/stop", {"turn": self._sent["turn"]})
 
     def _spawn(self, work: Coroutine[None, None, None]) -> asyncio.Task[None]:
         task = asyncio.create_task(work)

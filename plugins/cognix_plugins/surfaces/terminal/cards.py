@@ -1,19 +1,17 @@
-"""Cards and the activity log. All of it is drawn from stored actions, none from a model's words."""
+"""Cards. They are drawn from stored actions, and never from a model's words."""
 
 import json
-import re
 
 from rich.text import Text
 
 from cognix.plugin import JsonObject
 
-from .desk import Desk, Mistake, agrees, item
+from .._shared.records import diff_of, item
+from .desk import Desk
 from .screen import styled
 
-_DIFF_HEAD = re.compile(r"\A--- .*\n\+\+\+ .*\n@@ .*\n")
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "dim"}
 _ONE_LINE_CALL = 60
-_ACTIVITY_ROWS = 20
 
 
 def draw(desk: Desk, action: JsonObject) -> None:
@@ -21,8 +19,8 @@ def draw(desk: Desk, action: JsonObject) -> None:
     call = action["call"]
     arguments = (_as_lines if action["agent"] else _as_json)(call["arguments"])
     body = [styled((call["tool"], "bold"), (arguments, ""))]
-    if diff := action["diff"]:
-        lines = _DIFF_HEAD.sub("", diff).rstrip("\n").split("\n")
+    if action["diff"]:
+        lines = diff_of(action).split("\n")
         body += [Text(), *(styled((line, _DIFF_STYLES.get(line[:1], ""))) for line in lines)]
     body.append(Text())
     action_id, prefix = action["id"], desk.prefix
@@ -51,58 +49,8 @@ async def waiting(desk: Desk) -> list[JsonObject]:
 
 
 async def decide(desk: Desk, action_id: str, decision: str) -> JsonObject:
-    settled: JsonObject = await desk.client.request(
-        "POST", f"{item('actions', action_id)}/{decision}"
-    )
+    settled: JsonObject = await desk.post(f"{item('actions', action_id)}/{decision}")
     return settled
-
-
-async def confirm(desk: Desk, words: str) -> None:
-    card = await _card(desk, "confirm", words)
-    if card["state"] == "pending" and not await _has_read(desk, card, named=bool(words)):
-        raise Mistake(f"Nothing was run. To run this card: {desk.prefix}confirm {card['id']}")
-    _report(desk, await decide(desk, card["id"], "confirm"), wanted="applied")
-
-
-async def deny(desk: Desk, words: str) -> None:
-    card = await _card(desk, "deny", words)
-    _report(desk, await decide(desk, card["id"], "deny"), wanted="denied")
-
-
-async def undo(desk: Desk, words: str) -> None:
-    if not words:
-        applied = (await desk.get("/actions", state="applied"))["actions"]
-        changes = [action for action in applied if action["class"] > 0]
-        if not changes:
-            raise Mistake("There is nothing to undo.")
-        if not changes[-1]["can_undo"]:
-            raise Mistake(f"The last change cannot be undone: {changes[-1]['title']}")
-        words = changes[-1]["id"]
-    _report(desk, await decide(desk, words, "undo"), wanted="undone")
-
-
-async def show(desk: Desk, words: str) -> None:
-    actions = [await desk.get(item("actions", words))] if words else await waiting(desk)
-    for action in actions:
-        draw(desk, action)
-    if not actions:
-        desk.screen.show("No card is waiting.")
-
-
-async def activity(desk: Desk, words: str) -> None:
-    if words:
-        return await show(desk, words)
-    actions = (await desk.get("/actions", limit=_ACTIVITY_ROWS))["actions"]
-    desk.screen.table(
-        (
-            (a["id"], desk.time(a["created_at"]), a["state"], f"{a['title']}\n{a['by']}")
-            for a in actions
-        ),
-        empty="Cognix has not changed anything yet.",
-    )
-    if actions:
-        desk.screen.hint(f"{desk.prefix}activity ID shows the call and its diff.")
-    return None
 
 
 def _as_json(arguments: JsonObject) -> str:
@@ -117,37 +65,3 @@ def _as_lines(arguments: JsonObject) -> str:
         text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
         lines.append(f"{name}: {text}".replace("\n", "\n    "))
     return "".join(f"\n{line}" for line in lines)
-
-
-async def _card(desk: Desk, name: str, words: str) -> JsonObject:
-    """The one card that a command is about."""
-    if len(words.split()) > 1:
-        raise Mistake(f"One card at a time: {desk.prefix}{name} ID")
-    cards = [await desk.get(item("actions", words))] if words else await waiting(desk)
-    if not cards:
-        raise Mistake("No card is waiting.")
-    if len(cards) > 1:
-        desk.screen.table((card["id"], card["title"]) for card in cards)
-        raise Mistake(f"{len(cards)} cards are waiting. Name one: {desk.prefix}{name} ID")
-    return cards[0]
-
-
-async def _has_read(desk: Desk, card: JsonObject, *, named: bool) -> bool:
-    """Whether the owner's word can be taken for this very card. Draws it if there is doubt."""
-    # A card beside the thread comes unasked and waits for hours: a bare word may be for another.
-    readable = desk.shown if named else () if card["beside"] else desk.seen
-    if desk.in_chat and card["id"] in readable:
-        return True
-    draw(desk, card)
-    if desk.in_chat:
-        return False
-    return await agrees("Run it?") if desk.interactive else named
-
-
-def _report(desk: Desk, action: JsonObject, *, wanted: str) -> None:
-    if desk.in_chat:
-        return  # the thread's own events tell of it
-    line = f"{action['title']} · {verdict(action)}"
-    if action["state"] != wanted:
-        raise Mistake(line)
-    desk.screen.show(" · ".join(filter(None, [line, undo_hint(desk, action)])))

@@ -1,32 +1,19 @@
 """What a command has to work with, in the chat or in the shell."""
 
-import asyncio
-import difflib
 import sys
-import termios
-from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime
 from typing import Any
-from urllib.parse import quote
 from zoneinfo import ZoneInfo
 
-import click
 from attrs import Factory, define
 
-from cognix.client import ApiError, Client, NotRunningError, connect
-from cognix.plugin import JsonObject, decode_text
+from cognix.client import Client, connect
+from cognix.plugin import JsonObject
 
-from .screen import Screen, clean
+from .mistakes import Mistake
+from .screen import Screen
 from .usage import FORMS, USAGE
-
-
-class Mistake(Exception):
-    """A command cannot be carried out as it was typed."""
-
-
-PROBLEMS = (ApiError, NotRunningError, Mistake)
-"""The errors whose text is meant for the owner."""
 
 
 @define
@@ -71,6 +58,15 @@ class Desk:
     async def get(self, path: str, **params: str | int) -> Any:
         return await self.client.request("GET", path, params=params)
 
+    async def post(self, path: str, body: JsonObject | None = None) -> Any:
+        return await self.client.request("POST", path, json=body)
+
+    async def patch(self, path: str, body: JsonObject) -> Any:
+        return await self.client.request("PATCH", path, json=body)
+
+    async def delete(self, path: str) -> None:
+        await self.client.request("DELETE", path)
+
     def misuse(self, name: str) -> Mistake:
         forms = (f"{self.prefix}{name} {form}" for form in FORMS.get(name, USAGE[name][:1]))
         return Mistake("Usage: " + "\n   or: ".join(forms).rstrip())
@@ -80,50 +76,3 @@ async def start_service() -> None:
     """Only for what the owner types. A read that an event sets off must not undo their stop."""
     async with connect(start=True):
         pass
-
-
-def unknown(what: str, typed: str, known: Iterable[str], lister: str) -> Mistake:
-    near = difflib.get_close_matches(typed, known, n=1)
-    advice = f"Did you mean {near[0]}?" if near else f"{lister} lists them."
-    return Mistake(f"There is no {what} {typed}. {advice}")
-
-
-def item(collection: str, item_id: str) -> str:
-    """The route of one item, whatever was typed for its id."""
-    return f"/{collection}/{quote(item_id, safe='').replace('.', '%2E')}"
-
-
-def split_word(text: str) -> tuple[str, str]:
-    """The first word, and all the rest as it was typed."""
-    first, rest, *_ = [*text.split(maxsplit=1), "", ""]
-    return first, rest.strip()
-
-
-async def agrees(question: str) -> bool:
-    """Ask at the terminal. Keys pressed before the question appeared do not count."""
-    termios.tcflush(sys.stdin, termios.TCIFLUSH)
-    print(f"{clean(question)} [y/N] ", end="", file=sys.stderr, flush=True)
-    loop, typed = asyncio.get_running_loop(), asyncio.Event()
-    loop.add_reader(sys.stdin, typed.set)
-    try:
-        await typed.wait()
-    finally:
-        loop.remove_reader(sys.stdin)
-        if not typed.is_set():
-            print(file=sys.stderr)
-    return sys.stdin.buffer.readline().strip().lower() in {b"y", b"yes"}
-
-
-async def edit(text: str) -> str | None:
-    """The text as the owner saved it in their editor, or None if they changed nothing."""
-    from prompt_toolkit.application import run_in_terminal  # slow to import, and seldom needed
-
-    try:
-        saved = await run_in_terminal(
-            lambda: click.edit(f"{text}\n".encode(), extension=".md", require_save=False),
-            in_executor=True,
-        )
-    except click.ClickException as error:
-        raise Mistake(f"{error.message}. Set $EDITOR to the editor that you use.") from error
-    edited = decode_text(saved or b"").strip()
-    return None if edited == text.strip() else edited

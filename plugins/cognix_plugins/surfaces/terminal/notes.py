@@ -4,8 +4,10 @@ from contextlib import suppress
 
 from cognix.plugin import JsonObject
 
+from .._shared.records import item
 from . import cards
-from .desk import PROBLEMS, Desk, item
+from .desk import Desk
+from .mistakes import PROBLEMS
 from .reply import show_links
 from .screen import styled
 

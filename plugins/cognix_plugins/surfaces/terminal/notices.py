@@ -8,12 +8,11 @@ from rich.padding import Padding
 
 from cognix.plugin import JsonObject
 
-from .desk import Desk, Mistake, item
+from .desk import Desk
 from .reply import link_target
 from .screen import one_line, styled
 
 _FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 1, 60
-_SEARCHED_MESSAGES, _LISTED_NOTICES = 500, 10
 
 
 @frozen
@@ -48,7 +47,7 @@ class Notices:
         for key, message in list(self._held.items()):
             told = self._told.get(key)
             if told is None:
-                draw(self._desk, message)
+                draw_notice(self._desk, message)
                 pause: float = _FIRST_PAUSE_SECONDS
             elif now < told.at + told.pause:
                 waits.append(told.at + told.pause)
@@ -81,7 +80,7 @@ def without_retold(messages: Sequence[JsonObject]) -> list[JsonObject]:
     return kept[::-1]
 
 
-def draw(desk: Desk, message: JsonObject) -> None:
+def draw_notice(desk: Desk, message: JsonObject) -> None:
     notice = message["notice"]
     head = "While you were away" if notice["kind"] == "digest" else "Notice"
     desk.screen.frame(
@@ -91,26 +90,6 @@ def draw(desk: Desk, message: JsonObject) -> None:
         style="yellow" if notice["urgent"] else "cyan",
         bars="╭│╰",
     )
-
-
-async def notices(desk: Desk, words: str) -> None:
-    found = await _latest(desk)
-    for message in found[-_LISTED_NOTICES:]:
-        draw(desk, message)
-    if not found:
-        desk.screen.show("There are no recent notices.")
-
-
-async def explain_route(desk: Desk, words: str) -> str:
-    """Where to ask about the notice named, or the last one."""
-    if not words and not (found := await _latest(desk)):
-        raise Mistake("There is no recent notice to explain.")
-    return f"{item('messages', words or found[-1]['id'])}/explain"
-
-
-async def _latest(desk: Desk) -> list[JsonObject]:
-    messages = (await desk.get("/thread", limit=_SEARCHED_MESSAGES))["messages"]
-    return [message for message in messages if message["role"] == "notice"]
 
 
 def _body(desk: Desk, lines: Iterable[JsonObject], more: int) -> list[RenderableType]:

@@ -15,9 +15,9 @@ from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 
 from cognix.plugin import redact
 
-from . import status
+from . import status_rows
 from .completion import Commands
-from .desk import PROBLEMS
+from .mistakes import PROBLEMS
 from .screen import clean
 from .session import COMMAND, Session
 
@@ -100,7 +100,7 @@ class Prompt:
 
     async def _tick(self) -> None:
         while True:
-            await asyncio.sleep(status.TICK_SECONDS)
+            await asyncio.sleep(status_rows.TICK_SECONDS)
             if self._transcript.now["state"] == "working":
                 self._app.invalidate()
 
@@ -172,7 +172,7 @@ class Prompt:
             self._app.create_background_task(stop(turn))
 
     def _rows(self) -> StyleAndTextTuples:
-        rows = status.rows(
+        rows = status_rows.rows(
             self._transcript, stopping=self._stopping == self._transcript.now["turn"]
         )
         above: StyleAndTextTuples = [(style, f"{clean(text)}\n") for style, text in rows]

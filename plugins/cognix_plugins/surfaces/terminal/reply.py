@@ -2,6 +2,7 @@
 
 from cognix.plugin import JsonObject
 
+from .._shared.records import place_of
 from .markdown import Markdown, closed_length
 from .screen import Screen, one_line, styled
 from .usage import SCREENS
@@ -99,8 +100,7 @@ class Reply:
             self._screen.stream("\n")
         lead = "Looked at" if message["unanswered"] else "Source"
         for source in message["sources"]:
-            place = " › ".join(filter(None, [source["path"], source["heading"]]))
-            self._screen.hint(f"{lead}: {place}", group="sources")
+            self._screen.hint(f"{lead}: {place_of(source)}", group="sources")
         show_links(self._screen, message, self._prefix, group="sources")
         if message["unbacked"]:
             pages = ", ".join(message["unbacked"])

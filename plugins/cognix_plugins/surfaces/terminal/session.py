@@ -9,16 +9,19 @@ from contextlib import aclosing, suppress
 from cognix.client import ApiError, Event
 from cognix.plugin import JsonObject
 
-from .desk import PROBLEMS, Desk, Mistake, item, split_word, start_service, unknown
-from .notices import explain_route
-from .records import own_message
+from .._shared.records import item
+from .desk import Desk, start_service
+from .mistakes import PROBLEMS, Mistake, unknown
 from .reply import own_screen
 from .screen import one_line, styled
-from .settings import brain_title
 from .transcript import Transcript
 from .usage import USAGE
 from .verbs import VERBS
-from .watches import reminder
+from .verbs.brains import brain_title
+from .verbs.history import own_message
+from .verbs.notices import explain_route
+from .verbs.watches import reminder
+from .words import split_word
 
 COMMAND = re.compile(r"/[\w?-]*(\s|$)")
 """A line that starts with a path, such as /etc/hosts, is a message."""
@@ -68,7 +71,7 @@ class Session:
 
     async def open(self) -> None:
         with suppress(ApiError):
-            await self.desk.client.request("POST", "/warm")
+            await self.desk.post("/warm")
         state = await self.desk.read_status()
         if not self.desk.interactive:
             await self.transcript.load(limit=1, quietly=True)
@@ -83,7 +86,7 @@ class Session:
     async def show_presence(self) -> None:
         """Tell the service that the owner is here, which brings the digest of what they missed."""
         with suppress(*PROBLEMS):
-            await self.desk.client.request("POST", "/presence")
+            await self.desk.post("/presence")
 
     async def follow(self) -> None:
         """Print the thread's events, for ever."""
@@ -129,7 +132,7 @@ class Session:
     async def stop(self, turn: str | None) -> None:
         if turn is None:
             raise Mistake("Nothing is running.")
-        await self.desk.client.request("POST", "/stop", json={"turn": turn})
+        await self.desk.post("/stop", {"turn": turn})
 
     async def _run(self, command: str, words: str) -> None:
         name = _ALIASES.get(command[1:], command[1:].lower())
@@ -150,7 +153,7 @@ class Session:
         message_id = self._unsent.setdefault(text, f"m_{secrets.token_hex(6)}")
         self._own_messages.add(message_id)
         body = {"id": message_id, "text": text, "enqueue": enqueue, **fields}
-        sent = await self.desk.client.request("POST", "/messages", json=body)
+        sent = await self.desk.post("/messages", body)
         del self._unsent[text]
         self._tell_if_queued(sent)
 
@@ -188,7 +191,7 @@ class Session:
         numbered = {str(number): entry for number, entry in enumerate(entries, 1)}
         if (entry := numbered.get(words) if words else entries[-1]) is None:
             raise Mistake(f"The queue has no entry {words}. /queue lists them.")
-        await self.desk.client.request("DELETE", item("queue", entry["id"]))
+        await self.desk.delete(item("queue", entry["id"]))
         self.desk.screen.show(f"Taken out of the queue: {entry['text']}")
 
     async def _edit(self, words: str) -> None:
@@ -206,12 +209,12 @@ class Session:
 
     async def _explain(self, words: str) -> None:
         route = await explain_route(self.desk, words)
-        self._tell_if_queued(await self.desk.client.request("POST", route))
+        self._tell_if_queued(await self.desk.post(route))
 
     async def _end_sign_in(self, how: str) -> None:
         if (await self.desk.get("/thread", limit=1))["state"] != "waiting_credential":
             raise Mistake("Nothing is waiting for a sign-in.")
-        await self.desk.client.request("POST", f"/credential/{how}")
+        await self.desk.post(f"/credential/{how}")
 
     async def _help(self, words: str) -> None:
         self.desk.screen.table(

@@ -6,13 +6,14 @@ from contextlib import suppress
 from cognix.client import Event, NotRunningError
 from cognix.plugin import JsonObject
 
+from .._shared.records import AT_WORK, item
 from . import cards
-from .agents import AT_WORK, Run
-from .context import Gauge
-from .desk import Desk, item
+from .desk import Desk
+from .gauge import Gauge
 from .notes import show_note, show_owners
 from .notices import Notices, without_retold
 from .reply import Reply
+from .runs import Run
 from .screen import Screen
 
 _TURN_FIELDS = ("state", "turn", "started_at", "activity")

@@ -1,17 +1,14 @@
 """Follows the turn that a spoken question began, printing and speaking it. No other is spoken."""
 
-import json
 import re
 from contextlib import aclosing
 
 from cognix.client import ApiError, Client, Event, NotRunningError
-from cognix.plugin import JsonObject, Risk
+from cognix.plugin import JsonObject
 
+from .cards import read_out, waiting_card
 from .screen import screen
-from .speaker import Speaker
-
-_OWN_LANGUAGE = "en"
-"""That of cards and notes."""
+from .speaker import OWN_LANGUAGE, Speaker
 
 _SPOKEN_NOTES = ("limit", "failed", "credential")
 _MAY_END = re.compile(r"[.!?…。！？\n]")
@@ -79,7 +76,7 @@ class Answer:
             self._told.add(message["id"])
             screen.hint(message["text"])
             if message["kind"] in _SPOKEN_NOTES:
-                self._speaker.say(message["text"], _OWN_LANGUAGE)
+                self._speaker.say(message["text"], OWN_LANGUAGE)
 
     async def _grow(self, text: str, *, final: bool = False) -> None:
         if more := text[len(self._text) :]:
@@ -103,24 +100,3 @@ class Answer:
 
 def _waits(thread: JsonObject) -> bool:
     return thread["state"].startswith("waiting") or bool(thread["held_until"])
-
-
-async def waiting_card(client: Client, thread: JsonObject) -> JsonObject | None:
-    """The card that pauses the thread."""
-    if thread["state"] != "waiting_approval":
-        return None
-    cards = (await client.request("GET", "/actions", params={"state": "pending"}))["actions"]
-    return next((card for card in cards if card["turn"] == thread["turn"]), None)
-
-
-def read_out(card: JsonObject, speaker: Speaker) -> None:
-    call = f"{card['call']['tool']} {json.dumps(card['call']['arguments'], ensure_ascii=False)}"
-    how = (
-        "Say confirm or deny."
-        if card["class"] <= Risk.REVERSIBLE
-        else "It cannot be confirmed by voice. Use the web page or the terminal."
-    )
-    screen.show("\n".join(filter(None, [f"Card: {card['title']}", call, card["diff"], how])))
-    screen.show(f"cognix confirm {card['id']} · cognix deny {card['id']}")
-    for sentence in ("A card is waiting.", card["title"], how):
-        speaker.say(sentence, _OWN_LANGUAGE)

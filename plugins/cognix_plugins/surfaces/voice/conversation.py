@@ -11,8 +11,9 @@ from attrs import frozen
 from cognix.client import ApiError, Client
 from cognix.plugin import JsonObject, Risk
 
-from .answer import Answer, read_out, waiting_card
+from .answer import Answer
 from .audio import Samples, Sound, encode
+from .cards import read_out, waiting_card
 from .screen import screen
 from .speaker import Speaker
 from .utterances import MARGIN_SECONDS, Utterances

@@ -87,7 +87,10 @@ def _piper(path: str, version: int) -> "PiperVoice":
 
 
 _JOBS: dict[str, Callable[..., JsonObject]] = {
-    job.__name__: job for job in (transcribe, speak, load_whisper, load_voice)
+    "transcribe": transcribe,
+    "speak": speak,
+    "load_whisper": load_whisper,
+    "load_voice": load_voice,
 }
 
 

@@ -38,9 +38,14 @@ def attach(link: Link) -> Attachment:
     if config and not config.idle_seconds > 0:
         raise ConfigError("`voice.idle_seconds` must be more than 0.")
     voice = Voice(link, config)
-    posts = (voice.warm, voice.transcribe, voice.sentences, voice.speak)
-    routes = [Route(f"/{post.__name__}", post, methods=["POST"]) for post in posts]
-    return Attachment(run=voice.run, routes=[Route("/status", voice.status), *routes])
+    routes = [
+        Route("/status", voice.status),
+        Route("/warm", voice.warm, methods=["POST"]),
+        Route("/transcribe", voice.transcribe, methods=["POST"]),
+        Route("/sentences", voice.sentences, methods=["POST"]),
+        Route("/speak", voice.speak, methods=["POST"]),
+    ]
+    return Attachment(run=voice.run, routes=routes)
 
 
 class Voice:

@@ -11,6 +11,9 @@ from cognix.client import ApiError, Client
 
 from .screen import screen
 
+OWN_LANGUAGE = "en"
+"""That of cards and notes."""
+
 _ECHO_SECONDS = 0.4
 """How long the microphone may go on hearing a sentence that has ended."""
 

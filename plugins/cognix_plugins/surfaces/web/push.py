@@ -12,7 +12,7 @@ from attrs import frozen
 
 from cognix.plugin import Delivery, JsonObject, Link, ToolError
 
-from .files import write_private
+from .._shared.files import write_private
 
 if TYPE_CHECKING:
     from .push_sender import Sender

@@ -18,7 +18,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 
 from cognix.plugin import JsonObject, ToolError
 
-from .files import write_private
+from .._shared.files import write_private
 
 if TYPE_CHECKING:
     from .push import Device

@@ -12,7 +12,7 @@ const HARMLESS =
 const UNSEEN =
   "This browser cannot vouch that nothing covers the drawer. Open Cognix in its own window to do that.";
 
-export class ApiError extends Error {
+class ApiError extends Error {
   /** `status` is 0 if no answer came. */
   constructor(status, code, message) {
     super(message);

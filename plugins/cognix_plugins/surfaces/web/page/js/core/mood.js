@@ -15,7 +15,7 @@ on("message.finished", (message) => {
 export const runningStep = () => currentReply()?.steps.findLast((step) => step.state === "running");
 
 /** Gives [pose, text]. */
-export function mood() {
+function mood() {
   if (state.connection === "offline") return ["asleep", "Offline"];
   if (state.connection === "signed-out") return ["asleep", "Signed out"];
   if (!state.loaded) return ["asleep", "Connecting"];

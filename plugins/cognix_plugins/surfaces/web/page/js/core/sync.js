@@ -28,7 +28,7 @@ const APPLY = {
   "settings.changed": (settings) => (state.settings = settings),
 };
 
-export const refreshStatus = refresher("status", "/status", (status) => {
+const refreshStatus = refresher("status", "/status", (status) => {
   state.skew = Date.parse(status.now) - Date.now();
 });
 const refreshContext = refresher("context", "/context");

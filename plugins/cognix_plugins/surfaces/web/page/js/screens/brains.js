@@ -8,7 +8,7 @@ import { icon } from "../core/icons.js";
 import { live } from "../core/live.js";
 import { go } from "../core/navigation.js";
 import { state } from "../core/state.js";
-import { row, rows, section, setting } from "./parts.js";
+import { row, rows, section, setting, textField, textOrNull } from "./parts.js";
 
 /** Listing brains runs each CLI, so the switch keeps the list, and asks as soon as it is neared. */
 let listing = null;
@@ -130,20 +130,12 @@ export function brains() {
         ),
     ];
   });
-  const model = h("input.field", { placeholder: "The CLI's choice", spellcheck: "false" });
+  const model = textField("The CLI's choice");
   return [
     all,
     section(
       "Model",
-      rows(
-        setting(
-          "model",
-          "Model",
-          "Any id that this brain knows.",
-          model,
-          (value) => value.trim() || null,
-        ),
-      ),
+      rows(setting("model", "Model", "Any id that this brain knows.", model, textOrNull)),
     ),
   ];
 }

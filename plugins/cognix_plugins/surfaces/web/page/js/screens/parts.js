@@ -37,6 +37,10 @@ export const empty = (text, question) => h(".empty", h("p", text), askButton(que
 export const toggle = (checked, onchange) =>
   h("input.switch", { type: "checkbox", role: "switch", checked, onchange });
 
+export const textField = (placeholder) => h("input.field", { placeholder, spellcheck: "false" });
+
+export const textOrNull = (value) => value.trim() || null;
+
 export function select(options, value) {
   return h(
     "select.field",

@@ -5,11 +5,18 @@ import { button } from "../core/controls.js";
 import { h } from "../core/dom.js";
 import { icon } from "../core/icons.js";
 import { go } from "../core/navigation.js";
+import { activity } from "./activity.js";
+import { agents } from "./agents.js";
+import { artifacts } from "./artifacts.js";
 import { brains } from "./brains.js";
 import { tokens } from "./devices.js";
+import { gaps } from "./gaps.js";
+import { memory } from "./memory.js";
 import { pauseSetting, rows, section } from "./parts.js";
-import { activity, agents, artifacts, gaps, memory, status } from "./records.js";
-import { persona, settings, spend } from "./settings.js";
+import { persona } from "./persona.js";
+import { settings } from "./settings.js";
+import { spend } from "./spend.js";
+import { status } from "./status.js";
 import { watches } from "./watches.js";
 
 export const SCREENS = {

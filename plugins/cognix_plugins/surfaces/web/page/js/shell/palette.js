@@ -10,7 +10,7 @@ import { ask, go } from "../core/navigation.js";
 import { stopTurn } from "../core/outbox.js";
 import { state } from "../core/state.js";
 import { SCREENS } from "../screens/screens.js";
-import { handOff, summarize } from "../thread/context.js";
+import { handOff, summarize } from "../thread/chores.js";
 import { showMessage, showSource } from "../thread/side.js";
 
 const SEARCH_MS = 150;

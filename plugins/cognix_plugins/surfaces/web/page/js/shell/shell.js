@@ -12,7 +12,7 @@ import { isWorking, state } from "../core/state.js";
 import { brainSwitch } from "../screens/brains.js";
 import { GROUPS, SCREENS } from "../screens/screens.js";
 import { composer } from "../thread/composer.js";
-import { driftBanner } from "../thread/context.js";
+import { driftBanner } from "../thread/drift.js";
 import { side } from "../thread/side.js";
 import { timeline } from "../thread/timeline.js";
 import { palette } from "./palette.js";

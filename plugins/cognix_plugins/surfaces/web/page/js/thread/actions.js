@@ -32,7 +32,7 @@ const OUTCOMES = {
   unknown: ["bad", "question", "Outcome unknown"],
 };
 
-export function confirmation(action) {
+function confirmation(action) {
   const agent = action.agent && (state.agents.get(action.agent)?.name ?? "An agent");
   const yes = button(agent ? "Allow" : "Confirm", () => confirm(action), {
     look: "primary",

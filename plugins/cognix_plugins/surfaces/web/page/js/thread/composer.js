@@ -10,9 +10,9 @@ import { hasKeyboard, place } from "../core/place.js";
 import { isWorking, state } from "../core/state.js";
 import { inTab } from "../core/storage.js";
 import { microphone } from "../voice/microphone.js";
-import { meter } from "./context.js";
+import { meter } from "./meter.js";
+import { obstacle } from "./obstacle.js";
 import { isPaused, pauseStrip, queue, workingLine } from "./progress.js";
-import { obstacle } from "./welcome.js";
 
 const PRESENCE_MS = 30_000;
 const TYPING_MS = 2000;

@@ -1,12 +1,8 @@
-// What an empty thread shows, and what stands above the composer when Cognix cannot answer.
+// What an empty thread shows.
 
-import { patch } from "../core/api.js";
-import { emit, on } from "../core/bus.js";
 import { button } from "../core/controls.js";
-import { h, painter } from "../core/dom.js";
-import { icon } from "../core/icons.js";
-import { ask, go } from "../core/navigation.js";
-import { state } from "../core/state.js";
+import { h } from "../core/dom.js";
+import { ask } from "../core/navigation.js";
 
 const STARTERS = [
   ["book", "What can you do here?"],
@@ -25,39 +21,4 @@ export function welcome() {
     ),
     h(".actions", STARTERS.map(starter)),
   );
-}
-
-export function obstacle() {
-  const node = h(".obstacle", { role: "status" });
-  const say = (text, action) => h(".strip", icon("alert"), h("p.grow", text), action);
-  const paint = painter(node, (offline, off, brainless) => {
-    if (offline) {
-      const advice =
-        "Cognix cannot be reached. If it has stopped, run cognix in a terminal. What you send is kept until it is back.";
-      return say(
-        advice,
-        button("Try now", () => emit("wake")),
-      );
-    }
-    if (off)
-      return say(
-        "Cognix is switched off.",
-        button("Switch on", () => patch("/settings", { enabled: true })),
-      );
-    return (
-      brainless &&
-      say(
-        "With no brain, Cognix can only search the docs.",
-        button("Choose a brain", () => go("brains")),
-      )
-    );
-  });
-  on("*", () =>
-    paint(
-      state.connection === "offline",
-      state.settings.enabled === false,
-      state.status?.brain === null,
-    ),
-  );
-  return node;
 }

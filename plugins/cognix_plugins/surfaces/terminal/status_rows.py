@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from datetime import UTC, datetime
 
-from .agents import name_of
-from .context import CHORES, meter
+from .gauge import CHORES, meter
+from .runs import name_of
 from .screen import one_line
 from .transcript import Transcript
 

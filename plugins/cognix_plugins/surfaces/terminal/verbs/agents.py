@@ -1,49 +1,16 @@
-"""Coding agents: their runs as they happen, and the commands about them."""
+"""/agents: listing coding agents, and dealing with one."""
 
 from collections.abc import Sequence
 
 from cognix.plugin import JsonObject
 
-from . import cards
-from .desk import Desk, Mistake, item, split_word, unknown
-from .reply import Reply, step_line
-from .screen import Lane, one_line
-
-AT_WORK = ("working", "waiting")
-_ENDINGS = {
-    "completed": ("finished.", "green"),
-    "interrupted": ("was interrupted: its work is not complete.", "yellow"),
-    "limit": ("was cut short by a usage limit: its work is not complete.", "yellow"),
-    "failed": ("failed.", "red"),
-}
-
-
-class Run(Reply):
-    """One run of an agent, in a lane that bears its name."""
-
-    def __init__(self, desk: Desk, agent: JsonObject, *, thinking: bool) -> None:
-        self.agent = agent
-        self._lane = Lane(desk.screen, lambda: name_of(self.agent))
-        super().__init__(self._lane, self._lane, thinking=thinking, prefix=desk.prefix)
-
-    def finish(self, message: JsonObject) -> None:
-        super().finish(message)
-        self._lane.close(*_ENDINGS[message["outcome"]], reason=message["reason"] or "")
-
-    def _describe(self, step: JsonObject) -> str:
-        """Even after a card, which tells only that the step was allowed and not how it went."""
-        return step_line(step)
-
-
-class _DetailedRun(Run):
-    def _describe(self, step: JsonObject) -> str:
-        head = step_line(step) or f"{step['label']} ({step['state']})"
-        details = [step[field] for field in ("input", "diff", "output")]
-        return "\n".join([head, *(text.rstrip() for text in details if text and text not in head)])
-
-
-def name_of(agent: JsonObject) -> str:
-    return one_line(agent["name"], 40)
+from ..._shared.records import AT_WORK, item
+from .. import cards
+from ..desk import Desk
+from ..mistakes import Mistake, unknown
+from ..runs import DetailedRun, name_of
+from ..screen import one_line
+from ..words import split_word
 
 
 async def agents(desk: Desk, words: str) -> None:
@@ -62,14 +29,14 @@ async def agents(desk: Desk, words: str) -> None:
         case "stop", "":
             if agent["state"] not in AT_WORK:
                 raise Mistake(f"{name_of(agent)} is not running: {_state(agent)}")
-            stopped = await desk.client.request("POST", f"{route}/stop")
+            stopped = await desk.post(f"{route}/stop")
             if not desk.in_chat:  # there, the run's own ending tells of it
                 desk.screen.show(f"{name_of(stopped)}: {_state(stopped)}")
         case "rename", name if name:
-            renamed = await desk.client.request("PATCH", route, json={"name": name})
+            renamed = await desk.patch(route, {"name": name})
             desk.screen.show(f"{name_of(agent)} is now {name_of(renamed)}.")
         case "message", _ if text:
-            await desk.client.request("POST", f"{route}/messages", json={"text": text})
+            await desk.post(f"{route}/messages", {"text": text})
             if not desk.in_chat:
                 desk.screen.show(f"{name_of(agent)} is working on it. `cognix` shows it live.")
         case _:
@@ -120,7 +87,7 @@ async def _show(desk: Desk, agent: JsonObject) -> None:
     )
     message = await desk.get(item("messages", agent["message"]))
     thinking = (await desk.get("/settings"))["show_thinking"]
-    run = _DetailedRun(desk, agent, thinking=thinking)
+    run = DetailedRun(desk, agent, thinking=thinking)
     if message["outcome"]:
         run.finish(message)
     else:

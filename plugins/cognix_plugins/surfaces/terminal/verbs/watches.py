@@ -5,18 +5,18 @@ from collections.abc import Sequence
 
 from cognix.plugin import Json, JsonObject
 
-from .desk import Desk, Mistake, item, unknown
-from .screen import one_line, styled
-from .settings import change, typed_value, written
+from ..._shared.records import item
+from ..desk import Desk
+from ..mistakes import Mistake, unknown
+from ..screen import one_line, styled
+from ..words import split_quoted, typed_value, written
 
-# A quote counts only around a whole word or value, so "don't" needs no escape.
-_WORD = re.compile(r"""(\w+=)?(?:"([^"]*)"|'([^']*)')(?!\S)|(\S+)""")
 _FIELD = re.compile(r"(\w+)=(.*)", re.DOTALL)
 _COMMON = {"channels": {"type": "array"}, "urgent": {"type": "boolean"}}
 
 
 async def watch(desk: Desk, words: str) -> None:
-    await run(desk, split(words))
+    await run(desk, split_quoted(words))
 
 
 async def run(desk: Desk, words: Sequence[str]) -> None:
@@ -29,39 +29,39 @@ async def run(desk: Desk, words: Sequence[str]) -> None:
             _describe(desk, await _kind(desk, name))
         case ["add", name, *typed]:
             body = {**fields(typed, await _kind(desk, name)), "kind": name}
-            _show(desk, "Added", await desk.client.request("POST", "/watches", json=body))
+            _show(desk, "Added", await desk.post("/watches", body))
         case ["edit", watch_id, *typed]:
             await _edit(desk, watch_id, typed)
         case ["pause" | "resume" as how] | ["pause" | "resume" as how, "all"]:
             await (pause if how == "pause" else resume)(desk, "")
         case ["pause" | "resume" as how, watch_id]:
-            changed = await _patch(desk, watch_id, {"paused": how == "pause"})
+            changed = await desk.patch(item("watches", watch_id), {"paused": how == "pause"})
             _show(desk, f"{how.capitalize()}d", changed)
         case ["check", watch_id]:
-            checked = await desk.client.request("POST", f"{item('watches', watch_id)}/check")
+            checked = await desk.post(f"{item('watches', watch_id)}/check")
             if checked["problem"]:
                 raise Mistake(f"{checked['title']} cannot be read: {checked['problem']}")
             _show(desk, "Checked", checked)
         case ["delete", watch_id]:
-            await desk.client.request("DELETE", item("watches", watch_id))
+            await desk.delete(item("watches", watch_id))
             desk.screen.show("Deleted.")
         case _:
             raise desk.misuse("watch")
 
 
 async def pause(desk: Desk, words: str) -> None:
-    await change(desk, {"paused": True})
+    await desk.patch("/settings", {"paused": True})
     desk.screen.show(f"All watches are paused. {desk.prefix}resume ends that.")
 
 
 async def resume(desk: Desk, words: str) -> None:
-    await change(desk, {"paused": False})
+    await desk.patch("/settings", {"paused": False})
     desk.screen.show("Watches are on again.")
 
 
 async def quiet(desk: Desk, words: str) -> None:
     if words:
-        await change(desk, {"quiet_hours": None if words == "off" else words})
+        await desk.patch("/settings", {"quiet_hours": None if words == "off" else words})
     if hours := (await desk.get("/settings"))["quiet_hours"]:
         desk.screen.show(f"Quiet hours are {hours}, {desk.zone}. Only an urgent watch breaks them.")
     else:
@@ -70,7 +70,7 @@ async def quiet(desk: Desk, words: str) -> None:
 
 async def timezone(desk: Desk, words: str) -> None:
     if words:
-        await change(desk, {"timezone": None if words == "auto" else words})
+        await desk.patch("/settings", {"timezone": None if words == "auto" else words})
     now = (await desk.read_status())["now"]
     desk.screen.show(f"The time zone is {desk.zone}, where it is {desk.time(now)}.")
 
@@ -78,10 +78,6 @@ async def timezone(desk: Desk, words: str) -> None:
 def reminder(words: str) -> str:
     """The message that sets one. The service understands it with no brain."""
     return f"Remind me {re.sub(r'(?i)^(remind )?me ', '', words)}"
-
-
-def split(line: str) -> list[str]:
-    return ["".join(parts) for parts in _WORD.findall(line)]
 
 
 def fields(words: Sequence[str], kind: JsonObject) -> JsonObject:
@@ -173,18 +169,11 @@ async def _edit(desk: Desk, watch_id: str, typed: Sequence[str]) -> None:
         raise Mistake(f"There is no watch {watch_id}. {desk.prefix}watch lists them.")
     kind = await _kind(desk, current["kind"])
     if typed:
-        _show(desk, "Saved", await _patch(desk, watch_id, fields(typed, kind)))
+        _show(desk, "Saved", await desk.patch(item("watches", watch_id), fields(typed, kind)))
         return
     names = kind["parameters"]["properties"] | _COMMON
     desk.screen.table((name, written(current.get(name))) for name in names)
     desk.screen.hint(f"{desk.prefix}watch edit {watch_id} FIELD=VALUE changes one.")
-
-
-async def _patch(desk: Desk, watch_id: str, changes: JsonObject) -> JsonObject:
-    changed: JsonObject = await desk.client.request(
-        "PATCH", item("watches", watch_id), json=changes
-    )
-    return changed
 
 
 def _show(desk: Desk, verb: str, watch: JsonObject) -> None:

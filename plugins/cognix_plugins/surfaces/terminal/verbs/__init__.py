@@ -5,41 +5,55 @@ from collections.abc import Awaitable, Callable, Sequence
 
 from cognix.client import Client
 
-from . import agents, cards, context, notices, records, settings, tokens, watches
-from .desk import Desk
-from .screen import Screen
-from .usage import USAGE
+from ..desk import Desk
+from ..screen import Screen
+from ..usage import USAGE
+from . import (
+    actions,
+    agents,
+    artifacts,
+    brains,
+    context,
+    docs,
+    history,
+    memory,
+    notices,
+    settings,
+    status,
+    tokens,
+    watches,
+)
 
 VERBS: dict[str, Callable[[Desk, str], Awaitable[None]]] = {
-    "activity": cards.activity,
+    "activity": actions.activity,
     "agents": agents.agents,
-    "artifacts": records.artifacts,
-    "brain": settings.brain,
-    "brains": settings.brain,
-    "confirm": cards.confirm,
+    "artifacts": artifacts.artifacts,
+    "brain": brains.brain,
+    "brains": brains.brain,
+    "confirm": actions.confirm,
     "context": context.context,
-    "deny": cards.deny,
-    "docs": records.docs,
-    "export": records.export,
-    "gaps": records.gaps,
+    "deny": actions.deny,
+    "docs": docs.docs,
+    "export": history.export,
+    "gaps": docs.gaps,
     "handoff": context.handoff,
-    "memory": records.memory,
-    "model": settings.model,
+    "memory": memory.memory,
+    "model": brains.model,
     "notices": notices.notices,
     "pause": watches.pause,
     "persona": settings.persona,
     "quiet": watches.quiet,
     "resume": watches.resume,
-    "search": records.search,
+    "search": history.search,
     "settings": settings.settings,
     "share": tokens.share,
-    "show": cards.show,
-    "spend": settings.spend,
-    "status": settings.status,
+    "show": actions.show,
+    "spend": status.spend,
+    "status": status.status,
     "summarize": context.summarize,
     "timezone": watches.timezone,
     "tokens": tokens.tokens,
-    "undo": cards.undo,
+    "undo": actions.undo,
     "watch": watches.watch,
 }
 

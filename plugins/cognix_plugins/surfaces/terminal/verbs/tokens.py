@@ -2,7 +2,9 @@
 
 from cognix.plugin import JsonObject
 
-from .desk import Desk, item, split_word
+from ..._shared.records import item
+from ..desk import Desk
+from ..words import split_word
 
 
 async def share(desk: Desk, words: str) -> None:
@@ -20,7 +22,7 @@ async def tokens(desk: Desk, words: str) -> None:
         case "add", rest if rest:
             await _add(desk, *split_word(rest))
         case "revoke", token_id if token_id:
-            await desk.client.request("DELETE", item("tokens", token_id))
+            await desk.delete(item("tokens", token_id))
             desk.screen.show("Revoked.")
         case _:
             raise desk.misuse("tokens")
@@ -28,7 +30,7 @@ async def tokens(desk: Desk, words: str) -> None:
 
 async def _add(desk: Desk, scope: str, name: str) -> None:
     body = {"scope": scope, "name": name} if name else {"scope": scope}
-    made = await desk.client.request("POST", "/tokens", json=body)
+    made = await desk.post("/tokens", body)
     desk.screen.show_unbroken(made["url"] or made["token"])
     reach = "Whoever opens it can read the whole thread. " if scope == "read" else ""
     revoke = f"{desk.prefix}tokens revoke {made['id']}"

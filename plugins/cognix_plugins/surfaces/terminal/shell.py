@@ -91,7 +91,8 @@ def _run(work: Callable[["Client"], Awaitable[int | None]]) -> None:
 
     from cognix.client import connect
 
-    from .desk import PROBLEMS, start_service
+    from .desk import start_service
+    from .mistakes import PROBLEMS
     from .screen import clean
 
     async def connected() -> int | None:

@@ -1,0 +1,20 @@
+"""What goes wrong with a command, in words for the owner."""
+
+import difflib
+from collections.abc import Iterable
+
+from cognix.client import ApiError, NotRunningError
+
+
+class Mistake(Exception):
+    """A command cannot be carried out as it was typed."""
+
+
+PROBLEMS = (ApiError, NotRunningError, Mistake)
+"""The errors whose text is meant for the owner."""
+
+
+def unknown(what: str, typed: str, known: Iterable[str], lister: str) -> Mistake:
+    near = difflib.get_close_matches(typed, known, n=1)
+    advice = f"Did you mean {near[0]}?" if near else f"{lister} lists them."
+    return Mistake(f"There is no {what} {typed}. {advice}")

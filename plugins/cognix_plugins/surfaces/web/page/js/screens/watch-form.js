@@ -1,0 +1,103 @@
+// The form for a new or a changed watch, drawn from its kind's schema.
+
+import { get, patch, post, route } from "../core/api.js";
+import { button, onEnter } from "../core/controls.js";
+import { fill, h } from "../core/dom.js";
+import { sentence } from "../core/format.js";
+import { labelled, row, rows, select, toggle } from "./parts.js";
+
+/** Other ways to give a time, which a person has no need of beside `when`. */
+const SAID_BY_WHEN = ["at", "cron", "every_minutes"];
+const URGENT = { type: "boolean", description: "Tell me even in quiet hours." };
+
+export async function newWatchForm() {
+  const { kinds, channels } = await get("/watches/kinds");
+  const names = Object.fromEntries(kinds.map(({ name }) => [name, sentence(name)]));
+  const choice = select(names, "reminder" in names ? "reminder" : null);
+  const node = h("div");
+
+  function draw() {
+    const kind = kinds.find(({ name }) => name === choice.value);
+    const fields = fieldsOf(kind, channels, {});
+    const add = async () => {
+      const given = fields.filter(({ read }) => read() !== null);
+      await post("/watches", { ...valuesOf(given), kind: kind.name });
+      draw();
+    };
+    fill(node, form(labelled("Kind", kind.description, choice), fields, "Add watch", add));
+  }
+
+  choice.addEventListener("change", draw);
+  draw();
+  return node;
+}
+
+/** Sends only what the owner changed, so that the time and all that is not shown here stay. */
+export async function editWatchForm(watch, done) {
+  const { kinds, channels } = await get("/watches/kinds");
+  const kind = kinds.find(({ name }) => name === watch.kind);
+  if (!kind) throw new Error("This kind of watch is no longer installed.");
+  const fields = fieldsOf(kind, channels, watch);
+  const before = valuesOf(fields);
+  const isChanged = ({ name, read }) => JSON.stringify(read()) !== JSON.stringify(before[name]);
+  const save = async () => {
+    await patch(route`/watches/${watch.id}`, valuesOf(fields.filter(isChanged)));
+    done();
+  };
+  return form(row(watch.title, watch.schedule), fields, "Save", save);
+}
+
+function form(head, fields, label, action) {
+  const submit = button(label, action, { look: "primary" });
+  const nodes = fields.map((each) => each.node);
+  const node = h(".stack", rows(head, nodes), h(".actions", submit));
+  for (const input of node.querySelectorAll("input.field")) onEnter(input, () => submit.click());
+  return node;
+}
+
+const valuesOf = (fields) => Object.fromEntries(fields.map(({ name, read }) => [name, read()]));
+
+/** Each is { name, node, read }, and `read` gives null if it is empty. */
+function fieldsOf({ name: kind, parameters: { properties = {} } }, channels, watch) {
+  const own = Object.entries(properties)
+    .filter(([name]) => !(properties.when && SAID_BY_WHEN.includes(name)))
+    .map(([name, schema]) => field(name, schema, watch[name]));
+  // An automation's reply is no notice, so there is nobody to tell.
+  if (kind === "automation") return own;
+  return [...own, field("urgent", URGENT, watch.urgent), channelsField(channels, watch.channels)];
+}
+
+/** With all of them on, the watch names none, and so also tells those that are set up later. */
+function channelsField(channels, told) {
+  const switches = new Map(channels.map((name) => [name, toggle(told?.includes(name) ?? true)]));
+  const node = [...switches].map(([name, control]) =>
+    labelled(`Tell me on ${sentence(name)}`, name === "web" && "As a push notification.", control),
+  );
+
+  function read() {
+    const chosen = channels.filter((name) => switches.get(name).checked);
+    return chosen.length < channels.length ? chosen : null;
+  }
+
+  return { name: "channels", read, node };
+}
+
+function field(name, { type, enum: choices, description, default: usual }, value) {
+  const isNumber = type === "number" || type === "integer";
+  let control = h("input.field", { type: isNumber ? "number" : "text", placeholder: usual, value });
+  if (choices) {
+    const options = Object.fromEntries([["", ""], ...choices.map((it) => [it, it])]);
+    control = select(options, value ?? usual);
+  }
+  if (type === "boolean") control = toggle(value ?? usual);
+
+  function read() {
+    if (type === "boolean") return control.checked;
+    const text = control.value.trim();
+    if (!text) return null;
+    if (type === "array") return text.split(/\s*,\s*/);
+    return isNumber ? Number(text) : text;
+  }
+
+  return { name, read, node: labelled(sentence(name), description, control) };
+}
