@@ -191,6 +191,7 @@ def test_a_notice_says_how_many_more_came_since_it_was_printed():
     assert out.getvalue().endswith("Tea · late\n│ and 2 more\n╰ cognix explain m\n\n+ and 3 more\n")
 
 
+@pytest.mark.parametrize("service", [[]], indirect=True)
 def test_a_command_with_no_terminal_leaves_the_digest_for_the_owner(service, shell, terminal):
     def digests():
         return [m for m in service.thread()["messages"] if m["text"].startswith("While you")]
