@@ -177,7 +177,6 @@ def test_a_watch_is_edited_and_keeps_what_was_not_touched(service, page):
 
     press(page.locator(".row", has_text="Water it"), "Edit")
     expect(form.get_by_label("Text", exact=True)).to_have_value("Water it")
-    page.screenshot(path="/tmp/day/edit.png")
     form.get_by_label("Text", exact=True).fill("Water the fern")
     page.keyboard.press("Enter")
     assert saved() == before | {"text": "Water the fern", "title": "Reminder: Water the fern"}
@@ -185,7 +184,7 @@ def test_a_watch_is_edited_and_keeps_what_was_not_touched(service, page):
     press(page.locator(".row", has_text="Water the fern"), "Edit")
     form.get_by_label("When", exact=True).fill("whenever")
     press(form, "Save")
-    expect(page.locator(".toast")).to_contain_text("whenever")
+    expect(form.get_by_role("alert")).to_contain_text("not understood")
     form.get_by_label("When", exact=True).fill("every day at 18:00")
     form.get_by_label("Timezone").fill("")
     for channel in form.get_by_role("switch", name="Tell me on").all():

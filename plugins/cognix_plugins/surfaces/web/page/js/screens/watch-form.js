@@ -2,7 +2,7 @@
 
 import { get, patch, post, route } from "../core/api.js";
 import { button, onEnter } from "../core/controls.js";
-import { fill, h } from "../core/dom.js";
+import { fill, h, write } from "../core/dom.js";
 import { sentence } from "../core/format.js";
 import { labelled, row, rows, select, toggle } from "./parts.js";
 
@@ -40,11 +40,13 @@ export async function editWatchForm(watch, done) {
   const fields = fieldsOf(kind, channels, watch);
   const before = valuesOf(fields);
   const isChanged = ({ name, read }) => JSON.stringify(read()) !== JSON.stringify(before[name]);
-  const save = async () => {
-    await patch(route`/watches/${watch.id}`, valuesOf(fields.filter(isChanged)));
-    done();
-  };
-  return form(row(watch.title, watch.schedule), fields, "Save", save);
+  const problem = h("p.caution", { role: "alert" }); // on a phone, the panel would cover a toast
+  const save = () =>
+    patch(route`/watches/${watch.id}`, valuesOf(fields.filter(isChanged))).then(done, (error) => {
+      write(problem, error.message);
+      problem.scrollIntoView({ block: "nearest" });
+    });
+  return h(".stack", form(row(watch.title, watch.schedule), fields, "Save", save), problem);
 }
 
 function form(head, fields, label, action) {
