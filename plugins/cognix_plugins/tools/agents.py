@@ -44,11 +44,13 @@ def cognix_tool_families(app: App) -> list[ToolFamily]:
             name=arguments.get("name"),
         )
         title = f"Start the agent {plan['name']} ({plan['cli']}) in {plan['folder']}"
-        warnings = [_NO_SANDBOX] * (not plan["sandboxed"]) + [_DOWNLOADS] * plan["downloads"]
+        warnings = [] if plan["sandboxed"] else [_NO_SANDBOX]
+        if plan["downloads"]:
+            warnings.append(_DOWNLOADS)
+        if warnings:
+            title = f"{title}. {' '.join(warnings)}"
         basis = {key: value for key, value in plan.items() if key != "name"}
-        return Preview(
-            title=" ".join([title + "." * bool(warnings), *warnings]), after=plan, basis=basis
-        )
+        return Preview(title=title, after=plan, basis=basis)
 
     async def preview(arguments: JsonObject) -> Preview:
         if arguments["action"] == "create":

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from cognix.plugin import ToolError
+from cognix_plugins.hosts.openapi.transport import Reply
 from tests.support.notes_app import TOKEN, Answer
 
 
@@ -81,3 +82,10 @@ async def test_text_is_decoded_and_a_binary_is_only_measured(host, app):
 async def test_an_error_carries_the_app_s_own_words(host):
     with pytest.raises(ToolError, match=r"GET /notes/9 with 404\. .*No such note"):
         await host.run("GET /notes/9")
+
+
+@pytest.mark.parametrize("charset", ["no-such", "idna", "undefined"])
+def test_a_charset_that_cannot_be_used_counts_as_utf_8(charset):
+    headers = {"content-type": f"text/plain; charset={charset}"}
+
+    assert Reply(200, headers, "Olá".encode(), complete=True).value() == "Olá"

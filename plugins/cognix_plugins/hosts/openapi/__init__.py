@@ -4,8 +4,6 @@ from cognix.plugin import Host, HostConfig, HostKind, hookimpl
 
 from . import commands
 
-COGNIX_API = 1
-
 
 @hookimpl
 def cognix_hosts() -> list[HostKind]:

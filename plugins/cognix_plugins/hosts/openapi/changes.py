@@ -9,6 +9,7 @@ from attrs import evolve, frozen
 from cognix.plugin import Conflict, Json, JsonObject, Preview, Refused, ToolError
 
 from .client import Client
+from .comparing import differing, digest, essence, is_hidden, pick, steady
 from .inverse import (
     changed_fields,
     created_paths,
@@ -19,7 +20,6 @@ from .inverse import (
     renamed_paths,
 )
 from .request import Catalog, Request
-from .state import differing, digest, essence, is_hidden, pick, steady
 from .transport import OutcomeUnknown, Reply
 
 _SENTENCE_END = re.compile(r"(?<=[^.\s]{2})[.!?]\s|\.$")

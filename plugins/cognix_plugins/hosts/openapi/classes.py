@@ -10,7 +10,7 @@ from attrs import frozen
 
 from cognix.plugin import ConfigError, Json, JsonObject, Risk, decode_text
 
-from .spec import PLACEHOLDER, Operation, Spec
+from .spec import Operation, Spec, identify
 
 _KEY = re.compile(r"\s*(GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS|TRACE)\s+(/.*?)\s*", re.IGNORECASE)
 
@@ -86,24 +86,20 @@ def classify(spec: Spec, data: bytes, path: Path | None) -> Classes:
     entries = _entries(data, path)
     rules, warnings = {}, list(spec.skipped)
     for operation in spec.operations:
-        if entry := entries.get(_identity(operation.method, operation.path)):
+        if entry := entries.get(operation.identity):
             rules[operation] = entry[1]
         elif operation.mark is not None:
             try:
                 rules[operation] = _rule(operation.mark)
             except ValueError as error:
                 warnings.append(f"The x-copilot of {operation} is ignored: {error}.")
-    known = {_identity(operation.method, operation.path) for operation in spec.operations}
+    known = {operation.identity for operation in spec.operations}
     warnings += [
         f'{path}: "{key}" is not an operation that Cognix can call. Correct it or remove it.'
         for identity, (key, _) in entries.items()
         if identity not in known
     ]
     return Classes(rules, warnings)
-
-
-def _identity(method: str, path: str) -> str:
-    return f"{method.upper()} {PLACEHOLDER.sub('{}', path)}"
 
 
 def _entries(data: bytes, path: Path | None) -> dict[str, tuple[str, Rule]]:
@@ -122,7 +118,7 @@ def _entries(data: bytes, path: Path | None) -> dict[str, tuple[str, Rule]]:
         try:
             if not (match := _KEY.fullmatch(key)):
                 raise ValueError('write a method and a path, like "GET /notes/{id}"')
-            identity, rule = _identity(match[1], match[2]), _rule(value)
+            identity, rule = identify(match[1], match[2]), _rule(value)
             if entries.setdefault(identity, (key, rule))[1] != rule:
                 raise ValueError(f'"{entries[identity][0]}" is the same operation; keep one')
         except ValueError as error:

@@ -79,7 +79,7 @@ def guess(operations: Sequence[Operation]) -> list[Guess]:
     below = Counter(parent for it in operations for parent in _shape(it).parents)
     for operation in operations:
         new = _guess(operation, below[_shape(operation)])
-        key = PLACEHOLDER.sub("{}", str(operation))
+        key = operation.identity
         found[key] = max(found.get(key, new), new, key=lambda it: it.risk)
     return list(found.values())
 

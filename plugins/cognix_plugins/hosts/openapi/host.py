@@ -1,7 +1,6 @@
 """The host, and its two tools."""
 
 import contextlib
-from textwrap import shorten
 from urllib.parse import urlsplit
 
 import trio
@@ -23,16 +22,13 @@ from cognix.plugin import (
     parameters,
 )
 
-from . import auth, replies, schema
+from . import auth, replies
 from .changes import Changes
-from .classes import Rule
+from .results import search_result
 from .source import Api, Source
-from .spec import METHODS, Operation
+from .spec import METHODS
 from .transport import OutcomeUnknown, exchange
 from .watch import value_kind
-
-_DETAILED, _LISTED = 5, 10
-_FATES = ("0: reads", "1: runs, with Undo", "2: the owner confirms", "3: always refused")
 
 
 def open_host(config: HostConfig) -> Host:
@@ -76,12 +72,7 @@ class _Tools:
 
     async def search(self, call: Call) -> Result:
         api = await self.api()
-        found = api.index.search(call.arguments["query"], _LISTED)
-        if not found:
-            return Result("No operation matches. Try other words for the thing.", "no results")
-        rules = api.catalog.classes.rules
-        results = [describe(it, rules.get(it), rank < _DETAILED) for rank, it in enumerate(found)]
-        return Result(results, f"{len(found)} result{'s' * (len(found) > 1)}")
+        return search_result(api.index, call.arguments["query"], api.catalog.classes.rules.get)
 
     async def risk(self, arguments: JsonObject) -> Risk:
         return (await self.api()).catalog.prepare(**arguments).risk
@@ -112,31 +103,6 @@ class _Tools:
             raise ToolError(
                 f"The app's API is closed until the owner fixes this. {error}"
             ) from None
-
-
-def describe(operation: Operation, rule: Rule | None, detailed: bool) -> JsonObject:
-    about = operation.summary or operation.description or operation.name
-    entry: JsonObject = {
-        "method": operation.method,
-        "path": operation.path,
-        "summary": shorten(about[:400], 200, placeholder="…"),
-        "class": _FATES[rule.risk] if rule else "none: always refused",
-    }
-    if detailed and rule and rule.risk is not Risk.NEVER:
-        entry["class_with_field"] = {it.name: int(it.risk) for it in rule.fields}
-        entry["query"] = {
-            name + "*" * it.required: _with_hint(schema.outline(it.schema, 1), it.description)
-            for name, it in operation.query.items()
-        }
-        entry["body"] = operation.body and schema.outline(operation.body.schema)
-    entry["deprecated"] = operation.deprecated
-    return {name: value for name, value in entry.items() if value}
-
-
-def _with_hint(sketch: Json, description: str) -> Json:
-    if description and isinstance(sketch, str):
-        return f"{sketch} ({shorten(description[:200], 80, placeholder='…')})"
-    return sketch
 
 
 async def _problems(config: HostConfig) -> list[str]:

@@ -8,9 +8,9 @@ from attrs import evolve
 from cognix.plugin import Json, Risk
 
 from . import schema
+from .comparing import is_bookkeeping, is_hidden, steady
 from .request import Catalog, Request
 from .spec import PLACEHOLDER, Operation
-from .state import is_bookkeeping, is_hidden, steady
 from .transport import Reply
 
 _ID_FIELDS = ("id", "number", "uuid", "slug", "key", "name")

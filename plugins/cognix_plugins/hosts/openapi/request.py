@@ -12,7 +12,7 @@ from cognix.plugin import REDACTED, Json, JsonObject, Refused, Risk, Screen, Too
 
 from . import schema
 from .classes import Classes, fold
-from .routes import Route, Router
+from .router import Route, Router
 from .spec import FORM, JSON, Body, Operation, Parameter, Spec
 
 MAX_DEPTH = 32

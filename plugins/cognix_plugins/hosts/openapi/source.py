@@ -11,9 +11,10 @@ from . import auth, classes
 from .client import Client
 from .document import MAX_BYTES
 from .request import Catalog
-from .routes import Router
+from .router import Router
 from .search import Index
 from .spec import Spec, is_url, read_spec
+from .stamp import stamp
 from .transport import OutcomeUnknown, check_url, exchange, origin
 
 
@@ -47,7 +48,7 @@ class Source:
     async def current(self) -> Api:
         """Raises `ConfigError` while a file is broken: the last good one never stands in."""
         async with self._lock:
-            config, version = self._config, _version(self._location)
+            config, version = self._config, stamp(self._location)
             if self._spec is None or self._spec[0] != version:
                 spec = await load_spec(self._location, config)
                 router, index = await trio.to_thread.run_sync(_arrange, spec)
@@ -88,14 +89,6 @@ def _read(path: Path) -> bytes:
             return file.read(MAX_BYTES + 1)
     except OSError as error:
         raise ConfigError(f"The spec {path} cannot be read: {error.strerror}.") from None
-
-
-def _version(location: str) -> object:
-    try:
-        status = Path(location).stat()
-    except OSError:
-        return None  # a URL is fetched once; a missing file is reported when it is read
-    return status.st_mtime_ns, status.st_size
 
 
 def _arrange(spec: Spec) -> tuple[Router, Index]:

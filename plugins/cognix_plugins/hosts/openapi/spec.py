@@ -61,6 +61,10 @@ class Operation:
     def __str__(self) -> str:
         return f"{self.method} {self.path}"
 
+    @property
+    def identity(self) -> str:
+        return identify(self.method, self.path)
+
 
 @frozen(kw_only=True, eq=False)
 class Spec:
@@ -103,6 +107,11 @@ def read_spec(data: bytes, source: str) -> Spec:
         security=[resolve(document, scheme) for scheme in mapping(schemes).values()],
         skipped=skipped,
     )
+
+
+def identify(method: str, path: str) -> str:
+    """The same for two spellings that differ only in their placeholders' names."""
+    return f"{method.upper()} {PLACEHOLDER.sub('{}', path)}"
 
 
 def is_url(source: str) -> bool:

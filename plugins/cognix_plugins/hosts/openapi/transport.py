@@ -43,7 +43,7 @@ class Reply:
         charset = self.headers.get("content-type", "").partition("charset=")[2].strip('" ')
         try:
             return self.data.decode(charset or "utf-8", errors="replace")
-        except LookupError:
+        except (LookupError, ValueError):
             return self.data.decode(errors="replace")
 
 

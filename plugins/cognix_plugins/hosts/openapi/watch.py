@@ -8,9 +8,9 @@ from urllib.parse import parse_qs
 
 from cognix.plugin import Json, JsonObject, Report, Risk, ToolError, WatchKind, parameters, redact
 
+from .comparing import digest, steady
 from .request import Request
 from .source import Api
-from .state import digest, steady
 from .transport import MAX_REPLY
 
 _NUMBER = re.compile(r"-?[0-9]{1,30}(?:\.[0-9]{1,30})?")

@@ -4,8 +4,6 @@ import click
 
 from cognix.plugin import ConfigError, Host, HostConfig, HostKind, ToolError, hookimpl, visible
 
-COGNIX_API = 1
-
 
 @hookimpl
 def cognix_hosts() -> list[HostKind]:

@@ -4,22 +4,13 @@ from cognix.plugin import Call, JsonObject, Result, Risk, Tool, ToolFamily, para
 
 from .changes import Changes, Intent
 
-_DETAILED, _LISTED = 5, 10
-
 
 def api_family(changes: Changes) -> ToolFamily:
     async def search(call: Call) -> Result:
-        from ..openapi.host import describe
+        from ..openapi.results import search_result
 
         operations = await changes.source.current()
-        found = operations.index.search(call.arguments["query"], _LISTED)
-        if not found:
-            return Result("No operation matches. Try other words for the thing.", "no results")
-        results = [
-            describe(operation, operations.own_rule(operation), rank < _DETAILED)
-            for rank, operation in enumerate(found)
-        ]
-        return Result(results, f"{len(found)} result{'s' * (len(found) > 1)}")
+        return search_result(operations.index, call.arguments["query"], operations.own_rule)
 
     async def as_given(arguments: JsonObject) -> Intent:
         return Intent(arguments)

@@ -18,10 +18,10 @@ from cognix.plugin import HostConfig, Json, JsonObject, Risk
 
 from ..openapi.classes import Classes, FieldRule, Rule, classify, read_file
 from ..openapi.request import Catalog
-from ..openapi.routes import Router
+from ..openapi.router import Router
 from ..openapi.search import Index
 from ..openapi.source import load_spec
-from ..openapi.spec import JSON, PLACEHOLDER, Operation, Spec, read_spec
+from ..openapi.spec import JSON, Operation, Spec, read_spec
 
 _PROGRAMS = ("command", "executable", "args", "env", "overrides")
 _CREDENTIALS = ("headers", "bearerToken", "authToken", "apiKey", "password")
@@ -55,8 +55,8 @@ async def load(config: HostConfig) -> Operations:
 def _merge(theirs: Spec | None, classes_file: Path | None) -> Operations:
     ours = shipped()
     theirs = theirs or evolve(ours, operations=[])
-    known = {identity(it): it for it in ours.operations}
-    added = [it for it in theirs.operations if identity(it) not in known]
+    known = {it.identity: it for it in ours.operations}
+    added = [it for it in theirs.operations if it.identity not in known]
     spec = evolve(ours, operations=[*ours.operations, *added], skipped=theirs.skipped)
 
     owners = classify(spec, read_file(classes_file), classes_file)
@@ -67,7 +67,7 @@ def _merge(theirs: Spec | None, classes_file: Path | None) -> Operations:
     }
     for raised in classify(ours, b"", None), marks:
         for operation, rule in raised.rules.items():
-            same = known[identity(operation)]
+            same = known[operation.identity]
             rules[same] = _stricter(rules[same], rule)
     classes = Classes(rules, [*owners.warnings, *marks.warnings])
     return Operations(Catalog("", spec, _router(tuple(spec.operations)), classes))
@@ -79,12 +79,8 @@ def _router(operations: tuple[Operation, ...]) -> Router:
     return Router(operations)
 
 
-def identity(operation: Operation) -> str:
-    return PLACEHOLDER.sub("{}", str(operation))
-
-
 def _also_in(known: Iterable[str], spec: Spec) -> list[Operation]:
-    return [it for it in spec.operations if identity(it) in known]
+    return [it for it in spec.operations if it.identity in known]
 
 
 def _stricter(one: Rule, other: Rule) -> Rule:

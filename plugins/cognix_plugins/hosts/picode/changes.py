@@ -23,7 +23,7 @@ from cognix.plugin import (
     redact,
 )
 
-from ..openapi.state import digest
+from ..openapi.comparing import digest
 from ..openapi.transport import OutcomeUnknown, Reply
 from . import guards, inverse, things
 from .daemon import Daemon, NotFound, call, path_to
@@ -135,7 +135,8 @@ class Changes:
         return bool(redact(back) == back)
 
     async def _run(self, intent: Intent, before: Json) -> Result:
-        from .replies import present, summary
+        from ..openapi.replies import summary
+        from .replies import present
 
         request, *_ = await self._requests(intent)
         if request.risk is Risk.READ:
@@ -253,6 +254,9 @@ def _removable(request: Request) -> str | None:
 
 
 def _title(request: Request, thing: JsonObject | None) -> str:
-    name = things.name_of(thing or {})
-    does = request.operation.summary[:100]
-    return f"{request} in PiCode" + f": {does}" * bool(does) + f" (“{name}”)" * bool(name)
+    title = f"{request} in PiCode"
+    if does := request.operation.summary[:100]:
+        title += f": {does}"
+    if name := things.name_of(thing or {}):
+        title += f" (“{name}”)"
+    return title

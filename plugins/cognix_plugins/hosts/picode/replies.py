@@ -7,11 +7,8 @@ from attrs import evolve
 from cognix.plugin import REDACTED, Json, JsonObject
 
 from ..openapi import replies
-from ..openapi.replies import summary
 from ..openapi.request import Request
 from ..openapi.transport import Reply
-
-__all__ = ["present", "summary"]
 
 _HIDDEN = {"env", "args", "argv", "headers", "notifyUrl"}
 _DEPTH = 40

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import trio
 
 from cognix.plugin import ConfigError, HostConfig, ToolError
+
+from ..openapi.stamp import stamp
 
 if TYPE_CHECKING:
     from .catalog import Operations
@@ -24,7 +25,7 @@ class Source:
         from .catalog import load
 
         async with self._lock:
-            version = [_version(it) for it in (self._config.spec, self._config.classes) if it]
+            version = [stamp(it) for it in (self._config.spec, self._config.classes) if it]
             if not self._loaded or self._loaded[0] != version:
                 try:
                     self._loaded = version, await load(self._config)
@@ -33,11 +34,3 @@ class Source:
                         f"PiCode's API is closed until this is fixed. {error}"
                     ) from None
             return self._loaded[1]
-
-
-def _version(location: str | Path) -> object:
-    try:
-        status = Path(location).stat()
-    except OSError:  # a URL, or a file whose absence `load` will report
-        return None
-    return status.st_mtime_ns, status.st_size

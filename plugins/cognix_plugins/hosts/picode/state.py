@@ -77,7 +77,7 @@ async def _artifacts(daemon: Daemon) -> Json:
 def _rows(items: Json, *names: str) -> list[Json]:
     items = items or []
     rows = [{name: it[name] for name in ("id", *names) if name in it} for it in items[:_LISTED]]
-    return [*rows, *[f"{len(items) - _LISTED} more"] * (len(items) > _LISTED)]
+    return [*rows, f"{len(items) - _LISTED} more"] if len(items) > _LISTED else [*rows]
 
 
 _PARTS: dict[str, Callable[[Daemon], Awaitable[Json]]] = {

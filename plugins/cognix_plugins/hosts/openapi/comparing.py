@@ -1,4 +1,4 @@
-"""The part of a target that matters to a card or an Undo."""
+"""Compares two reads of a thing, by the part that matters to a card, an Undo or a watch."""
 
 import hashlib
 import json
