@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from cognix.plugin import ConfigError
 from cognix_plugins.hosts.openapi import auth, draft, schema
 from cognix_plugins.hosts.openapi.classes import classify
-from cognix_plugins.hosts.openapi.host import describe
-from cognix_plugins.hosts.openapi.routes import Router
+from cognix_plugins.hosts.openapi.results import describe
+from cognix_plugins.hosts.openapi.router import Router
 from cognix_plugins.hosts.openapi.search import Index
 from cognix_plugins.hosts.openapi.spec import read_spec
 from tests.support.fuzzing import fuzz, mutated
