@@ -54,6 +54,22 @@ QUESTIONS = {
         "measurements.md#how-fast-is-cognix-and-how-much-memory-does-it-use"
     ),
     "Does it remember things I told it earlier?": "memory.md#make-cognix-remember-something",
+    "How do I uninstall it and delete everything?": (
+        "operations.md#uninstall-cognix-and-delete-its-data"
+    ),
+    "Can several people share one instance?": (
+        "security.md#can-several-people-or-a-team-share-one-cognix"
+    ),
+    "What happens if a web page tries a prompt injection?": (
+        "security.md#what-about-prompt-injection"
+    ),
+    "How do I upgrade to a newer version?": "operations.md#upgrade-cognix-to-a-newer-version",
+    "How do I keep it from pinging me at night?": (
+        "watches.md#silence-notices-at-night-quiet-hours-and-pause"
+    ),
+    "How can I call it from a Python script?": "http-api.md#call-cognix-from-python",
+    "How do I change the port?": "configuration.md#change-the-port-the-default-brain-or-a-timeout",
+    "Can I put a cap on how much it spends?": "gate.md#cap-spending-or-switch-things-off",
 }
 
 
