@@ -29,9 +29,15 @@ def cause_of(ended: Ended) -> str:
     return f"{_CAUSES.get(ended.outcome, '')} {ended.reason}".strip() or "It gave no reason."
 
 
-def describe(error: BaseException) -> str:
-    """A plugin's failure in words that can be stored and shown."""
+def first_of(error: BaseException) -> BaseException:
+    """The error itself, out of the groups that nurseries wrap it in."""
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
+    return error
+
+
+def describe(error: BaseException) -> str:
+    """A plugin's failure in words that can be stored and shown."""
+    error = first_of(error)
     text = str(error) if isinstance(error, ToolError) else f"{type(error).__name__}: {error}"
     return storable(redact(text))[:_REASON_CHARACTERS].removesuffix(": ")

@@ -12,10 +12,10 @@ import psutil
 import pytest
 from click.testing import CliRunner
 
-from cognix._cli import service_process
 from cognix._cli.root import build
-from cognix._cli.service_login import Systemd
 from cognix._home import Home
+from cognix._service import control
+from cognix._service.login import Systemd
 from cognix.client import _discovery
 from cognix.testing import Service
 from tests.support.tools import CHECKOUT, scrubbed_env
@@ -97,7 +97,7 @@ class Machine:
 def machine(tmp_path, monkeypatch):
     machine = Machine(tmp_path, monkeypatch)
     yield machine
-    service_process.end(machine.home)
+    control.end(machine.home)
 
 
 @pytest.mark.parametrize(("manager", "halt"), [("systemctl", "stop"), ("launchctl", "bootout")])
@@ -215,7 +215,7 @@ def test_each_home_has_an_entry_of_its_own(machine, tmp_path):
 
 
 def test_stop_ends_a_service_that_hangs(machine, monkeypatch):
-    monkeypatch.setattr(service_process, "STOP_SECONDS", 1)
+    monkeypatch.setattr(control, "STOP_SECONDS", 1)
     with machine.service() as hung:
         os.kill(hung.pid, signal.SIGSTOP)
 

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 import trio
 
+from cognix._errors import first_of
 from cognix.plugin import redact
 
 from .mailbox import Mailbox
@@ -40,7 +41,8 @@ class Supervisor:
                 raise RuntimeError("it returned")
             except Exception as error:
                 log.exception("The %s crashed", name)
-                reason = redact(f"Cognix's {name} failed: {_root_cause(error)}.")
+                cause = first_of(error)
+                reason = redact(f"Cognix's {name} failed: {str(cause) or type(cause).__name__}.")
             crashes = 1 if trio.current_time() - started > HEALTHY_AFTER else crashes + 1
             mailbox.fail(reason)
             if crashes >= CRASHES_UNTIL_DOWN:
@@ -49,9 +51,3 @@ class Supervisor:
             else:
                 self.states[name] = "restarting"
             await trio.sleep(min(FIRST_PAUSE * 2 ** min(crashes - 1, 16), LONGEST_PAUSE))
-
-
-def _root_cause(error: BaseException) -> str:
-    while isinstance(error, BaseExceptionGroup):
-        error = error.exceptions[0]
-    return str(error) or type(error).__name__

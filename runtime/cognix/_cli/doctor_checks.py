@@ -16,14 +16,13 @@ from cognix._errors import StartupError
 from cognix._home import Home
 from cognix._parts import Parts
 from cognix._plugins import Plugins
+from cognix._service.control import get
 from cognix._service.lock import is_held
+from cognix._service.login import login_entry
 from cognix._store import schema
 from cognix._store.database import Store
 from cognix.client._discovery import find_service
 from cognix.plugin import ConfigError
-
-from .service_login import login_entry
-from .service_process import get
 
 Verdict: TypeAlias = Literal["ok", "note", "FAULT"]
 Finding: TypeAlias = tuple[Verdict, str]

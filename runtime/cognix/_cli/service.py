@@ -4,8 +4,7 @@ import click
 
 from cognix._errors import StartupError
 from cognix._home import Home
-
-from .service_login import login_entry
+from cognix._service.login import login_entry
 
 _START_SECONDS = 30
 _NOT_RUNNING = 3  # the exit status that `systemctl status` gives
@@ -20,10 +19,9 @@ def service() -> None:
 def install() -> None:
     """Start the service now, and at every login."""
     from cognix._config import load_config
+    from cognix._service.control import wait_until
     from cognix._store import schema
     from cognix.client._discovery import find_service
-
-    from .service_process import wait_until
 
     home = Home.locate()
     entry = login_entry(home)
@@ -76,10 +74,9 @@ def stop() -> None:
 @click.pass_context
 def status(ctx: click.Context) -> None:
     """Show the service. The exit status is 3 unless it is running."""
+    from cognix._service.control import get, holder
     from cognix._service.lock import is_held
     from cognix.client._discovery import find_service
-
-    from .service_process import get, holder
 
     home = Home.locate()
     if address := find_service(home):
@@ -105,9 +102,8 @@ def status(ctx: click.Context) -> None:
 
 def _stop(home: Home) -> bool:
     """Whether it was running. The manager goes first, or it would start the service again."""
+    from cognix._service.control import end
     from cognix._service.lock import is_held
-
-    from .service_process import end
 
     was_running = is_held(home)
     if (entry := login_entry(home)).file.exists():

@@ -19,7 +19,7 @@ from cognix._thread.mail import Review
 from cognix.plugin import Screen, ToolError, redact
 
 from . import occupancy
-from .drift import MARKER
+from .marker import MARKER
 from .view import objection
 
 CHORE_SECONDS = 120.0

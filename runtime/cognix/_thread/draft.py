@@ -2,7 +2,7 @@
 
 from attrs import define, evolve, field
 
-from cognix._context.drift import MarkerFilter
+from cognix._context.marker import MarkerFilter
 from cognix._convert import storable
 from cognix._store import gaps, messages
 from cognix._store.database import Store, Transaction, new_id

@@ -15,6 +15,7 @@ from attrs import field, frozen
 
 from .._home import Home
 from .._service.lock import is_held
+from .._service.login import Systemd
 from ._errors import NotRunningError
 
 NO_TLS = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
@@ -69,8 +70,6 @@ def find_service(home: Home) -> Address | None:
 def start_service(home: Home) -> Address:
     """The address of this home's service, after starting one that outlives us if none runs."""
     if home == Home.locate() and not is_held(home):
-        from .._cli.service_login import Systemd
-
         Systemd(home).wake()  # or at login we might beat the unit, and nothing would supervise
     deadline = time.monotonic() + _START_SECONDS
     process, log_start = None, 0

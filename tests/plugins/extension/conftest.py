@@ -13,8 +13,8 @@ import time
 import httpx2
 import pytest
 
-from cognix._cli.service_process import end
 from cognix._home import Home
+from cognix._service.control import end
 from cognix.testing import Service
 from tests.support import agent
 from tests.support.picode import Daemon

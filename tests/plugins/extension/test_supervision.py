@@ -14,7 +14,7 @@ from starlette.testclient import TestClient
 
 import cognix
 from cognix._cli.root import build
-from cognix._cli.service_process import end
+from cognix._service.control import end
 from cognix_plugins.surfaces.extension.files import offer_config, write_page
 from cognix_plugins.surfaces.extension.relay import build_app
 

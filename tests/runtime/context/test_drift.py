@@ -3,7 +3,7 @@ from attrs import evolve
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cognix._context.drift import MARKER, MarkerFilter
+from cognix._context.marker import MARKER, MarkerFilter
 from cognix._context.view import context_view
 from cognix._driver.plan import Plan
 from cognix.plugin import Thinking
