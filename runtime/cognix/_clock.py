@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo, available_timezones
 
 from attrs import frozen
 
-from cognix._convert import Invalid
+from cognix._strict import Invalid
 
 _HOURS = re.compile(r"\s*(\d\d?)(?::(\d\d))?\s*(?:[-–—]|to)\s*(\d\d?)(?::(\d\d))?\s*")
 

@@ -3,21 +3,19 @@
 import difflib
 import os
 import re
-import tomllib
-import unicodedata
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from attrs import asdict, evolve, field, fields_dict, frozen
 
-from cognix._convert import UNLISTED, Invalid, parse
-from cognix.plugin import ConfigError, HostConfig, JsonObject, decode_text
+from cognix._strict import UNLISTED, Invalid, parse
+from cognix._toml import BACKSLASHES, read_toml
+from cognix.plugin import ConfigError, HostConfig, JsonObject
 
 T = TypeVar("T")
 
 MAX_AGENTS = 32
-_BACKSLASHES = "Put a path that has backslashes in single quotes, or use forward slashes."
 
 
 @frozen(kw_only=True)
@@ -55,7 +53,7 @@ class Config:
 def load_config(path: Path) -> Config:
     """Read and check the file; one that is not there means the defaults."""
     try:
-        data = _read_toml(path)
+        data = read_toml(path)
         tables = {key: data.pop(key) for key in list(data) if _is_plugins(key, data[key])}
         config = evolve(parse(data, Config), tables=tables)
         _check(config)
@@ -91,30 +89,6 @@ def _is_plugins(key: str, value: object) -> bool:
     """A table that is neither one of ours nor a slip for one."""
     ours = [key for key in fields_dict(Config) if key != "tables"]
     return isinstance(value, dict) and not difflib.get_close_matches(key.lower(), ours, cutoff=0.8)
-
-
-def _read_toml(path: Path) -> JsonObject:
-    text = decode_text(path.read_bytes())
-    try:
-        return tomllib.loads(text)
-    except ValueError as error:  # not only TOMLDecodeError: a number of thousands of digits
-        hint = _syntax_hint(str(error), text)
-        raise ConfigError(f"{path} is not valid TOML: {error}. {hint}") from None
-
-
-def _syntax_hint(problem: str, text: str) -> str:
-    if at := re.search(r"at line (\d+), column (\d+)", problem):
-        rest = text.split("\n")[int(at[1]) - 1][int(at[2]) - 1 :]
-        if rest.startswith("```"):
-            return "Remove the ``` lines: they came with the text from a Markdown page."
-        if not rest[:1].isascii():
-            name = unicodedata.name(rest[0], "stray character").lower()
-            return f"The character there is a {name}. Type it again in plain ASCII."
-    if "'\\'" in problem or "hex value" in problem:
-        return _BACKSLASHES
-    if "twice" in problem or "overwrite" in problem:
-        return "Each key and each [table] may appear only once."
-    return 'Lines read `key = "text"`, with straight quotes, and true and false in lower case.'
 
 
 def _check(config: Config) -> None:
@@ -161,7 +135,7 @@ def _check_names(config: Config) -> None:
             raise Invalid(f'`brains.{name}.env` has = in a name. Write {{ NAME = "value" }}.')
     for key, path in named:
         if re.search(r"[\x00-\x1f]", str(path)):
-            raise Invalid(f"`{key}` has a control character, such as \\n or \\t. {_BACKSLASHES}")
+            raise Invalid(f"`{key}` has a control character, such as \\n or \\t. {BACKSLASHES}")
 
 
 def _anchor(config: Config, folder: Path) -> Config:

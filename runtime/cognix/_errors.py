@@ -1,8 +1,9 @@
 """How the runtime says no, and why something failed. All of it is written for the owner."""
 
 from cognix._convert import storable
-from cognix.plugin import Ended, ToolError, redact
+from cognix.plugin import Ended, OutcomeUnknown, ToolError, redact
 
+CUT_SHORT = "Cognix stopped, or met a fault such as a full disk,"
 LIMIT_REACHED = "The provider's usage limit was reached."
 _CAUSES = {
     "limit": LIMIT_REACHED,
@@ -39,5 +40,6 @@ def first_of(error: BaseException) -> BaseException:
 def describe(error: BaseException) -> str:
     """A plugin's failure in words that can be stored and shown."""
     error = first_of(error)
-    text = str(error) if isinstance(error, ToolError) else f"{type(error).__name__}: {error}"
+    is_worded = isinstance(error, ToolError | OutcomeUnknown)
+    text = str(error) if is_worded else f"{type(error).__name__}: {error}"
     return storable(redact(text))[:_REASON_CHARACTERS].removesuffix(": ")

@@ -10,7 +10,7 @@ from cognix._actors import Mailbox, Supervisor
 from cognix._agents.mail import AgentsMail
 from cognix._agents.roster import Roster
 from cognix._config import Config, load_config
-from cognix._convert import did_you_mean, records
+from cognix._convert import records
 from cognix._docs.threaded import ThreadedDocs
 from cognix._driver.catalog import Catalog
 from cognix._driver.mail import DriverMail, Recheck
@@ -27,6 +27,7 @@ from cognix._store.database import Store
 from cognix._store.outbox import Outbox
 from cognix._store.settings import SettingsTable
 from cognix._store.shelves import Artifacts, Memory
+from cognix._strict import did_you_mean
 from cognix._thread.mail import Review, ThreadMail
 from cognix._watch.book import Book
 from cognix._watch.mail import Look, OwnerInput, WatchMail

@@ -21,13 +21,13 @@ from starlette.routing import Mount
 
 from cognix._cli.root import build
 from cognix._config import AgentsConfig, BrainConfig, Config
-from cognix._convert import UNLISTED
 from cognix._home import Home
 from cognix._http.app import build_app
 from cognix._parts import Parts
 from cognix._plugins import Plugins
 from cognix._store.database import Store
 from cognix._store.settings import Settings
+from cognix._strict import UNLISTED
 from cognix.client import Client
 from cognix.plugin import HostConfig, _app, _hooks
 from tests.support.tools import CHECKOUT

@@ -2,11 +2,11 @@ import attrs
 import pytest
 
 from cognix._config import load_config
-from cognix._convert import Invalid, parse
 from cognix._driver.catalog import Catalog
 from cognix._home import Home
 from cognix._plugins import Plugins
 from cognix._plugins.hosting import open_host
+from cognix._strict import Invalid, parse
 from cognix.plugin import ConfigError
 
 CLEAN = """\

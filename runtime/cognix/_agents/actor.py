@@ -6,6 +6,7 @@ from typing import assert_never
 import trio
 from attrs import evolve
 
+from cognix._errors import CUT_SHORT
 from cognix._gate.mail import WithdrawRequests
 from cognix._parts import Parts
 from cognix._store import agents, messages
@@ -16,7 +17,7 @@ from . import records
 from .mail import AgentsMail, Start, StopAgent, TurnStopped
 from .run import Run
 
-_RESTARTED = "Cognix stopped while it was working. Message it to go on."
+_RESTARTED = f"{CUT_SHORT} while it was working. Message it to go on."
 _STOPPED_TURNS_KEPT = 16
 
 

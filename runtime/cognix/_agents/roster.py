@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING
 
 from attrs import evolve
 
-from cognix._convert import did_you_mean, storable
+from cognix._convert import storable
 from cognix._driver.configured import Configured
 from cognix._errors import Refusal
 from cognix._store import agents, messages
 from cognix._store.agents import Agent
 from cognix._store.database import new_id
+from cognix._strict import did_you_mean
 from cognix.plugin import JsonObject, ToolError, redact
 
 from . import folders

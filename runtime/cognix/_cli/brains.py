@@ -46,7 +46,7 @@ def probe(ctx: click.Context, name: str | None, as_json: bool) -> None:
     """
     import trio
 
-    from cognix._convert import did_you_mean
+    from cognix._strict import did_you_mean
 
     catalog = _catalog(ctx.obj)
     if name and name not in catalog.brains:
@@ -80,9 +80,9 @@ def _show(
     import trio
 
     from cognix._probe.survey import survey
-    from cognix._store.settings import stored_brain
+    from cognix._store.settings import stored_settings
 
-    active = catalog.choose(stored_brain(Home.locate().database))
+    active = catalog.choose(stored_settings(Home.locate().database).brain)
     rows = trio.run(partial(survey, chosen, catalog.proofs, active, accounts=accounts))
     if as_json:
         click.echo(json.dumps(rows))

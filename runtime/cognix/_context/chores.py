@@ -9,7 +9,7 @@ from cognix._convert import storable
 from cognix._driver.configured import Configured
 from cognix._driver.mail import Errand, Recheck, Retire
 from cognix._driver.saved import Saved, saved_slot
-from cognix._errors import Refusal, cause_of
+from cognix._errors import CUT_SHORT, Refusal, cause_of
 from cognix._parts import Parts
 from cognix._store import messages, spend
 from cognix._store.context import FAILURE, RUNNING, SUMMARY, Chore, Failure, Running, Summary, Usage
@@ -35,7 +35,7 @@ class Failed(Exception):
 def recover(parts: Parts) -> None:
     if running := RUNNING.read(parts.store):
         parts.driver.overtake(Retire("Cognix restarted."))
-        _fail(parts, running, "Cognix stopped before it was done.")
+        _fail(parts, running, f"{CUT_SHORT} before it was done.")
 
 
 def begin(parts: Parts, chore: Chore, tasks: trio.Nursery) -> None:

@@ -7,12 +7,12 @@ from pathlib import Path
 from attrs import evolve
 
 from cognix._config import BrainConfig, Config
-from cognix._convert import did_you_mean
 from cognix._errors import Refusal
 from cognix._home import Home
 from cognix._plugins import Plugins
 from cognix._probe.proofs import Proofs
 from cognix._probe.survey import survey
+from cognix._strict import did_you_mean
 from cognix.plugin import Brain, ConfigError, JsonObject, redact, register_secret
 from cognix.plugin._secrets import holds_known_secret
 

@@ -8,9 +8,11 @@ from typing import Any
 
 from attrs import asdict, evolve, field, frozen
 
-from cognix._config import _read_toml, anchored
-from cognix._convert import MAX_DEPTH, UNLISTED, Invalid, did_you_mean, parse, too_deep
+from cognix._config import anchored
+from cognix._convert import MAX_DEPTH, too_deep
 from cognix._store.settings import Settings
+from cognix._strict import UNLISTED, Invalid, did_you_mean, parse
+from cognix._toml import read_toml
 from cognix.plugin import ConfigError
 
 from . import state
@@ -81,7 +83,7 @@ def select(cases: Sequence[Case], patterns: Sequence[str]) -> list[Case]:
 
 def _load(path: Path) -> list[Case]:
     try:
-        if too_deep(data := _read_toml(path)):
+        if too_deep(data := read_toml(path)):
             raise RecursionError
         file = parse(data, _File)
         docs = anchored(path.absolute().parent, file.docs) if file.docs else MANUAL

@@ -1,18 +1,15 @@
 """The brains to score, with the little of the owner's set-up that they need in order to run."""
 
-import json
-import sqlite3
 from collections.abc import Sequence
-from contextlib import suppress
 
 from attrs import frozen
 
 from cognix._config import Config, load_config
-from cognix._convert import did_you_mean
 from cognix._driver.catalog import Catalog
 from cognix._home import Home
 from cognix._plugins import Plugins
-from cognix._store.schema import read_only
+from cognix._store.settings import stored_settings
+from cognix._strict import did_you_mean
 from cognix.plugin import ConfigError
 
 
@@ -26,9 +23,9 @@ class Entrant:
 
 def entrants(names: Sequence[str], home: Home, plugins: Plugins) -> list[Entrant]:
     """With no names, the owner's current brain. Only that one has a chosen model."""
-    config, chosen = load_config(home.config), _choices(home)
+    config, chosen = load_config(home.config), stored_settings(home.database)
     catalog = Catalog(plugins, config, home)
-    current = catalog.choose(chosen.get("brain"))
+    current = catalog.choose(chosen.brain)
     if not names:
         if not current:
             raise ConfigError("There is no brain to score. `cognix brains` shows how to get one.")
@@ -40,13 +37,6 @@ def entrants(names: Sequence[str], home: Home, plugins: Plugins) -> list[Entrant
         if problem := catalog.brains[name].problem():
             raise ConfigError(problem)
         table = {name: config.brains[name]} if name in config.brains else {}
-        model = chosen.get("model") if name == current else None
+        model = chosen.model if name == current else None
         found.append(Entrant(name, model, Config(brain=name, brains=table)))
     return found
-
-
-def _choices(home: Home) -> dict[str, str]:
-    with suppress(sqlite3.Error), read_only(home.database) as db:
-        rows = db.execute("SELECT key, value FROM settings WHERE key IN ('brain', 'model')")
-        return {key: json.loads(value) for key, value in rows}
-    return {}

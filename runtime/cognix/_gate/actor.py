@@ -5,7 +5,7 @@ from typing import assert_never
 import trio
 from attrs import evolve
 
-from cognix._errors import Refusal
+from cognix._errors import CUT_SHORT, Refusal
 from cognix._parts import Parts
 from cognix._store import actions
 from cognix._store.actions import Action, State
@@ -19,7 +19,7 @@ from .calls import GatedCall
 from .ledger import Ledger
 from .mail import Decide, GateMail, Invoke, Petition, Withdraw, WithdrawRequests
 
-_LOST = "Cognix stopped while this was running. Check whether it happened; it will not run again."
+_LOST = f"{CUT_SHORT} while this was running. Check whether it happened; it will not run again."
 
 
 async def run_gate(parts: Parts) -> None:

@@ -7,7 +7,8 @@ from collections.abc import Iterable
 
 from attrs import frozen
 
-from cognix._convert import MAX_DEPTH, did_you_mean, dumps, schema_problem, too_deep
+from cognix._convert import MAX_DEPTH, dumps, too_deep
+from cognix._strict import did_you_mean, schema_problem
 from cognix.plugin import JsonObject, Refused, Risk, Tool, ToolError, ToolFamily
 
 _NAME = re.compile(r"[a-z][a-z0-9_]{0,47}")

@@ -9,9 +9,10 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import Receive
 
-from cognix._convert import MAX_DEPTH, Invalid, dumps, parse, records, too_deep
+from cognix._convert import MAX_DEPTH, dumps, records, too_deep
 from cognix._errors import Refusal
 from cognix._parts import Parts
+from cognix._strict import Invalid, parse
 from cognix.plugin import Json, JsonObject, decode_text, redact
 
 T = TypeVar("T")

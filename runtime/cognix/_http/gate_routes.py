@@ -7,11 +7,11 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from cognix._convert import did_you_mean
 from cognix._errors import Refusal
 from cognix._gate.cards import card
 from cognix._gate.mail import Decide
 from cognix._store import actions, spend
+from cognix._strict import did_you_mean
 
 from .access import surface_of
 from .exchange import answer, json_body, limit, parts_of

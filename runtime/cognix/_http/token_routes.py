@@ -7,12 +7,13 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from cognix._convert import did_you_mean, records
+from cognix._convert import records
 from cognix._driver.mail import Retire
 from cognix._errors import Refusal
 from cognix._gate.tokens import new_token
 from cognix._store import grants
 from cognix._store.grants import Grant, Scope
+from cognix._strict import did_you_mean
 from cognix.plugin import redact, visible
 
 from .exchange import answer, body, parts_of, removed

@@ -5,9 +5,9 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from cognix._convert import did_you_mean
 from cognix._errors import Refusal
 from cognix._store.database import new_id
+from cognix._strict import did_you_mean
 from cognix._watch.agent_reports import WORDS, agent_report
 from cognix._watch.mail import CheckNow, Notified
 from cognix.plugin import JsonObject

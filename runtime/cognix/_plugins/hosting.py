@@ -3,8 +3,8 @@
 from attrs import evolve
 
 from cognix._config import Config
-from cognix._convert import did_you_mean
 from cognix._home import Home
+from cognix._strict import did_you_mean
 from cognix.plugin import ConfigError, Host, Screen
 
 from .registry import Plugins

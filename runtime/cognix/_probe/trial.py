@@ -4,12 +4,9 @@ import contextlib
 import json
 import re
 from collections.abc import AsyncIterator, Callable, Mapping
-from functools import partial
 from pathlib import Path
 from typing import Any
 
-import hypercorn
-import hypercorn.trio
 import trio
 from starlette.applications import Starlette
 from starlette.requests import Request
@@ -24,6 +21,7 @@ from cognix._gate.answers import ToolAnswer
 from cognix._gate.tokens import new_token
 from cognix._gate.toolbox import listed
 from cognix._http import mcp
+from cognix._http.server import listen, start_serving, url_of
 from cognix.plugin import (
     Attempts,
     BrainError,
@@ -148,13 +146,12 @@ class Trial:
             tool = listed(_TOOL, "Search the docs.", parameters(query={"type": "string"}))
             return await mcp.respond(request, [tool], call)
 
-        app: Any = Starlette(routes=[Route("/mcp", respond, methods=["POST"])])
-        config = hypercorn.Config()
-        config.bind, config.errorlog, config.keep_alive_timeout = ["127.0.0.1:0"], None, 600
-        async with trio.open_nursery() as nursery:
-            [url] = await nursery.start(partial(hypercorn.trio.serve, app, config))
-            yield f"{url}/mcp"
-            nursery.cancel_scope.cancel()
+        app = Starlette(routes=[Route("/mcp", respond, methods=["POST"])])
+        with listen() as listener:
+            async with trio.open_nursery() as nursery:
+                await start_serving(nursery, app, listener)
+                yield f"{url_of(listener)}/mcp"
+                nursery.cancel_scope.cancel()
 
 
 async def _until(talk: Conversation, *kinds: type) -> Any:

@@ -75,6 +75,7 @@ def logged(file: Path) -> Iterator[None]:
     logging.basicConfig(level=logging.WARNING, handlers=[handler])
     logging.getLogger("cognix").setLevel(logging.INFO)
     logging.captureWarnings(True)
+    logging.raiseExceptions = False  # or a line that cannot be written is printed unredacted
     threading.excepthook = lambda it: log.error("A thread failed", exc_info=it.exc_value)
     sys.unraisablehook = lambda it: log.error("A clean-up failed", exc_info=it.exc_value)
     try:

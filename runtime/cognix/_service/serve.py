@@ -11,8 +11,6 @@ import socket
 from collections.abc import AsyncIterator
 from functools import partial
 
-import hypercorn
-import hypercorn.trio
 import trio
 
 from cognix._agents.actor import run_agents
@@ -23,6 +21,7 @@ from cognix._gate.actor import run_gate
 from cognix._gate.tokens import new_token
 from cognix._home import Home, write_private
 from cognix._http.app import build_app
+from cognix._http.server import listen, start_serving, url_of
 from cognix._parts import Parts
 from cognix._plugins import Plugins
 from cognix._store.database import Store
@@ -52,8 +51,7 @@ def serve(home: Home, plugins: Plugins) -> None:
             raise StartupError(f"{error.filename} cannot be used: {error.strerror}.") from None
         store = stack.enter_context(contextlib.closing(Store(home.database)))
         listener = stack.enter_context(_listen(config.port, home))
-        url = f"http://127.0.0.1:{listener.getsockname()[1]}"
-        parts = Parts(home, config, plugins, store, url)
+        parts = Parts(home, config, plugins, store, url_of(listener))
         for problem in parts.health()["problems"]:
             log.warning(problem)
         stack.callback(home.service_file.unlink, missing_ok=True)
@@ -74,19 +72,19 @@ async def running_actors(parts: Parts) -> AsyncIterator[trio.Nursery]:
         nursery.cancel_scope.cancel()
 
 
+async def open_to_clients(
+    nursery: trio.Nursery, parts: Parts, listener: socket.socket, token: str
+) -> None:
+    """Serve the API, and publish its address once it answers."""
+    await start_serving(nursery, build_app(parts, token), listener)
+    address = {"url": parts.url, "token": token, "pid": os.getpid()}
+    write_private(parts.home.service_file, json.dumps(address) + "\n")
+
+
 async def _run(parts: Parts, listener: socket.socket, token: str, manager: Manager) -> None:
-    http = hypercorn.Config()
-    http.bind = [f"fd://{os.dup(listener.fileno())}"]
-    http.errorlog = logging.getLogger("hypercorn")
-    http.include_server_header = False
-    http.keep_alive_timeout = 600  # a CLI that reuses a closed connection loses its tool call
-    http.h11_max_incomplete_size = 2**20  # so that a long search is ours to bound
-    app = build_app(parts, token)
     with trio.open_signal_receiver(signal.SIGTERM, signal.SIGINT) as signals:
         async with running_actors(parts) as nursery:
-            await nursery.start(partial(hypercorn.trio.serve, app, http))  # type: ignore[arg-type]
-            address = {"url": parts.url, "token": token, "pid": os.getpid()}
-            write_private(parts.home.service_file, json.dumps(address) + "\n")
+            await open_to_clients(nursery, parts, listener, token)
             for name, attachment in parts.attachments.items():  # they find us by that file
                 if attachment.run:
                     nursery.start_soon(parts.supervisor.supervise, name, None, attachment.run)
@@ -110,7 +108,7 @@ def _owner_token(home: Home) -> str:
 
 def _listen(port: int | None, home: Home) -> socket.socket:
     try:
-        return socket.create_server(("127.0.0.1", DEFAULT_PORT if port is None else port))
+        return listen(DEFAULT_PORT if port is None else port)
     except OSError as error:
         if port is None and error.errno == errno.EADDRINUSE:  # by another home, most likely
             log.warning("Port %d is taken; set `port` in %s to keep one", DEFAULT_PORT, home.config)

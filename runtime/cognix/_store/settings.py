@@ -3,7 +3,7 @@
 import json
 import re
 import sqlite3
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from datetime import datetime, tzinfo
 from pathlib import Path
@@ -11,7 +11,8 @@ from pathlib import Path
 from attrs import evolve, field, frozen
 
 from cognix._clock import QuietHours, zone_named
-from cognix._convert import Invalid, did_you_mean, dumps, parse, records
+from cognix._convert import dumps, records
+from cognix._strict import Invalid, did_you_mean, parse
 from cognix.plugin import JsonObject, ToolError, redact
 
 from .database import Store
@@ -55,15 +56,15 @@ class Settings:
         return QuietHours.parse(self.quiet_hours).end_after(now, self.zone)
 
 
-def stored_brain(database: Path) -> str | None:
-    """The owner's choice of brain, for a command that runs with or without the service."""
-    with (
-        suppress(sqlite3.Error),
-        read_only(database) as db,
-    ):
-        for (value,) in db.execute("SELECT value FROM settings WHERE key = 'brain'"):
-            return str(json.loads(value))
-    return None
+def stored_settings(database: Path) -> Settings:
+    """For a command that runs with or without the service."""
+    with suppress(sqlite3.Error), read_only(database) as db:
+        return _from_rows(db.execute("SELECT * FROM settings"))
+    return Settings()
+
+
+def _from_rows(rows: Iterable[tuple[str, str]]) -> Settings:
+    return records.structure({key: json.loads(value) for key, value in rows}, Settings)
 
 
 class SettingsTable:
@@ -73,8 +74,7 @@ class SettingsTable:
         self._store = store
         self._brains = ["none", *brains]
         self.families: list[str] = []
-        stored = {key: json.loads(value) for key, value in store.query("SELECT * FROM settings")}
-        self._adopt(records.structure(stored, Settings))
+        self._adopt(_from_rows(store.query("SELECT * FROM settings")))
 
     def read(self) -> JsonObject:
         return self._view(self.current)

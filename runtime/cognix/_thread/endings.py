@@ -6,7 +6,7 @@ from datetime import tzinfo
 from attrs import evolve
 
 from cognix._convert import storable
-from cognix._errors import LIMIT_REACHED
+from cognix._errors import CUT_SHORT, LIMIT_REACHED
 from cognix._store import messages
 from cognix._store.database import Transaction
 from cognix._store.messages import Message, NoteKind, Outcome
@@ -33,7 +33,7 @@ def write_ending(tx: Transaction, reply: Message, close: Close, others: Sequence
             outcome, kind, reason = "interrupted", "stopped", "Stopped by you."
         case "restarted":
             outcome, kind = "interrupted", "stopped"
-            reason = "Interrupted: Cognix stopped, or restarted after a fault, before it finished."
+            reason = f"Interrupted: {CUT_SHORT} before it finished."
         case "limit":
             outcome, kind, reason = "limit", "limit", _limit(close, reason, others, tx.zone)
         case "failed":

@@ -46,6 +46,7 @@ class Engine:
         self._book = parts.watches
         self._tasks = tasks
         self._started = parts.store.now()
+        self._last_tick: datetime | None = None
         self._bursts = Bursts()
         self._feed: trio.CancelScope | None = None
         self._polls = trio.CapacityLimiter(POLLS_AT_ONCE)
@@ -92,7 +93,9 @@ class Engine:
         desk = self._desk()
         desk.release()
         self._save(desk)
-        alarms.ring(self._parts, self._desk(), self._started)
+        may_be_earlier = not self._last_tick or desk.now < self._last_tick
+        self._last_tick = desk.now
+        alarms.ring(self._parts, self._desk(), self._started, may_be_earlier=may_be_earlier)
         self._mind_feed()
         self._start_polls()
         self.next_tick = trio.current_time() + self._seconds_to_sleep()

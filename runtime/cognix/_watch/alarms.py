@@ -34,7 +34,8 @@ def may_ring(watch: Watch, settings: Settings) -> bool:
     return watch.kind == "reminder" or not settings.paused
 
 
-def ring(parts: Parts, desk: Desk, started: datetime) -> None:
+def ring(parts: Parts, desk: Desk, started: datetime, *, may_be_earlier: bool) -> None:
+    """`may_be_earlier` says that the clock may have been put back since the last call."""
     settings, now = parts.settings.current, desk.now
     moved: dict[str, Watch | None] = {}
     runs: list[Entry] = []
@@ -51,7 +52,9 @@ def ring(parts: Parts, desk: Desk, started: datetime) -> None:
                 runs.append(_run_of(parts, watch, due))
             next_at = schedule.following(watch.schedule, watch.next_at, now, zone)
             moved[watch.id] = evolve(watch, next_at=next_at, zone=str(zone)) if next_at else None
-        elif watch.schedule.cron and watch.zone != str(zone):  # the owner has travelled
+        elif (watch.schedule.cron and watch.zone != str(zone)) or (  # the owner has travelled
+            may_be_earlier and schedule.is_stranded(watch.schedule, watch.next_at, now, zone)
+        ):
             next_at = schedule.first(watch.schedule, now, zone)
             moved[watch.id] = evolve(watch, next_at=next_at, zone=str(zone))
     queued = queue.entries(parts.store) if moved or settings.paused else ()

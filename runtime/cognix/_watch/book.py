@@ -7,12 +7,13 @@ from datetime import datetime
 import trio
 from attrs import evolve, fields_dict
 
-from cognix._convert import Invalid, did_you_mean, dumps, records, storable
+from cognix._convert import dumps, records, storable
 from cognix._errors import describe
 from cognix._store import queue, subjects, watches
 from cognix._store.database import Store, Transaction, new_id
 from cognix._store.settings import SettingsTable
 from cognix._store.watches import Watch
+from cognix._strict import Invalid, did_you_mean
 from cognix.plugin import JsonObject, ToolError, WatchKind, redact
 from cognix.plugin._text import legible
 

@@ -6,9 +6,9 @@ from datetime import UTC, datetime, timedelta
 from attrs import frozen
 
 from cognix._clock import spoken
-from cognix._convert import Invalid, did_you_mean, parse, schema_problem
 from cognix._store.settings import Settings
 from cognix._store.watches import Schedule
+from cognix._strict import Invalid, did_you_mean, parse, schema_problem
 from cognix.plugin import JsonObject, WatchKind, parameters
 
 from . import schedule, time_phrases

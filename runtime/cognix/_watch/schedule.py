@@ -6,9 +6,9 @@ from datetime import UTC, datetime, timedelta, tzinfo
 from cronsim import CronSim, CronSimError
 
 from cognix._clock import spoken, zone_named
-from cognix._convert import Invalid
 from cognix._store.settings import Settings
 from cognix._store.watches import Schedule
+from cognix._strict import Invalid
 
 _DAY = 24 * 60
 _UNITS = ((7 * _DAY, "week"), (_DAY, "day"), (60, "hour"), (1, "minute"))
@@ -39,6 +39,16 @@ def following(schedule: Schedule, due: datetime, now: datetime, zone: tzinfo) ->
         coming = (at.astimezone(UTC) for at in _cron(schedule.cron, now.astimezone(zone)))
         return next((at for at in coming if at > now), None)
     return None
+
+
+def is_stranded(schedule: Schedule, next_at: datetime, now: datetime, zone: tzinfo) -> bool:
+    """Whether two times would pass before `next_at`, as when a wrong clock has been put back.
+
+    One may: a small step back must not repeat what has just fired.
+    """
+    soon = None if schedule.at else following(schedule, now, now, zone)
+    later = soon and following(schedule, soon, soon, zone)
+    return bool(later and later < next_at)
 
 
 def in_words(schedule: Schedule, next_at: datetime, now: datetime, zone: tzinfo) -> str:

@@ -7,8 +7,8 @@ from datetime import date, datetime, time, timedelta, tzinfo
 from typing import Literal
 
 from cognix._clock import moment
-from cognix._convert import Invalid
 from cognix._store.watches import Schedule
+from cognix._strict import Invalid
 
 EXAMPLES = '"in 20 minutes", "tomorrow at 9", "on 3 March at 14:30" or "every weekday at 8"'
 _DEFAULT_TIME = time(9)

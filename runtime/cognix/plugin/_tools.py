@@ -88,6 +88,11 @@ class ToolError(Exception):
     """The call did not happen. The message goes to the brain: say what to do instead."""
 
 
+class OutcomeUnknown(Exception):
+    """A change may or may not have happened. Any error but `ToolError` means that too; this one
+    says why in words for the owner."""
+
+
 class Refused(ToolError):
     """The call is class 3. `screen` is where the owner can do it by hand."""
 

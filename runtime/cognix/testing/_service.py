@@ -1,5 +1,7 @@
 """A real `cognix serve` in a home of its own, and a blocking client for it."""
 
+from __future__ import annotations
+
 import json
 import signal
 import subprocess
@@ -7,13 +9,13 @@ import sys
 import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, Self, TypeVar
-
-import httpx2
-import tomlkit
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from cognix._home import Home
 from cognix.plugin import Json, JsonObject
+
+if TYPE_CHECKING:  # the service's own probe imports this package, and is spared 5 MB
+    import httpx2
 
 T = TypeVar("T")
 
@@ -42,6 +44,8 @@ class Service:
         env: Mapping[str, str] | None = None,
         timeout: float = 60,
     ) -> None:
+        import tomlkit
+
         self.home = home
         self.env = {
             "PATH": str(home / "bin"),
@@ -71,6 +75,8 @@ class Service:
 
     def start(self) -> None:
         """Start the service, or start it again, and wait until it answers."""
+        import httpx2
+
         self._files.service_file.unlink(missing_ok=True)
         with self._files.log_file.open("ab") as log:
             process = self._process = subprocess.Popen(

@@ -3,8 +3,7 @@ import copy
 import pytest
 from attrs import evolve
 
-from cognix.plugin import Conflict, Refused, ToolError
-from cognix_plugins.hosts.openapi.transport import OutcomeUnknown
+from cognix.plugin import Conflict, OutcomeUnknown, Refused, ToolError
 from tests.plugins.openapi.harness import Harness, spec_of, taking
 from tests.support.notes_app import CLASSES, SPEC, Answer, NotesApp
 

@@ -2,8 +2,7 @@ import copy
 
 import pytest
 
-from cognix.plugin import Call, Conflict, Refused, Risk, ToolError
-from cognix_plugins.hosts.openapi.transport import OutcomeUnknown
+from cognix.plugin import Call, Conflict, OutcomeUnknown, Refused, Risk, ToolError
 from tests.plugins.picode.harness import Harness, agent_set, api, in_picode
 from tests.support.picode import Daemon
 from tests.support.picode_state import FREE, Rejected

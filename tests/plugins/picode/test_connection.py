@@ -2,8 +2,7 @@ import json
 
 import pytest
 
-from cognix.plugin import REDACTED, ConfigError, CredentialNeeded, ToolError, redact
-from cognix_plugins.hosts.openapi.transport import OutcomeUnknown
+from cognix.plugin import REDACTED, ConfigError, CredentialNeeded, OutcomeUnknown, ToolError, redact
 from tests.plugins.picode.harness import Harness, agent_set, api, run_extension
 from tests.support.picode import Daemon
 from tests.support.picode_state import Rejected

@@ -202,7 +202,7 @@ async def test_a_feed_with_no_heartbeat_fails_and_one_with_it_does_not(daemon, e
     monkeypatch.setattr(client, "_SILENCE", httpx2.Timeout(60, read=0.5))
     async with engine.following():
         await engine.until(lambda: engine.failures)
-    assert "ReadTimeout" in engine.failures[0]
+    assert "it took too long" in engine.failures[0]
 
     daemon.heartbeat, engine.failures = 0.01, []
     async with engine.following():

@@ -127,4 +127,4 @@ def test_it_reports_the_end_of_a_turn_that_a_crash_cut_short(spawn, service):
     service.start()
 
     assert ask.wait() == 1
-    assert "restarted" in ask.stderr.read()
+    assert "Cognix stopped" in ask.stderr.read()

@@ -61,7 +61,7 @@ async def test_the_queue_survives_a_restart_in_order_less_what_was_removed(autoj
 
     reply = rig.reply(first)
     assert (reply["text"], reply["outcome"], reply["can_continue"]) == ("Half", "interrupted", True)
-    assert "restarted" in rig.said[2][1]
+    assert "Cognix stopped" in rig.said[2][1]
     assert [text for role, text in rig.said if role == "owner"] == ["First", "A", "C"]
     assert (rig.thread["state"], rig.thread["queue"]) == ("idle", [])
 

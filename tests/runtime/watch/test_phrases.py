@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cognix._convert import Invalid
+from cognix._strict import Invalid
 from cognix._watch.reminder_phrases import split_reminder
 from cognix._watch.time_phrases import understand
 

@@ -72,6 +72,22 @@ async def test_a_clock_set_back_does_not_fire_it_again(autojump_clock, rig):
     assert rig.notices == ["Reminder: pills"]
 
 
+@pytest.mark.parametrize("times", [{"cron": "0 13 * * *"}, {"every_minutes": 24 * 60}])
+@pytest.mark.parametrize("restarts", [False, True])
+async def test_it_goes_on_once_a_wrong_clock_is_put_right(autojump_clock, rig, times, restarts):
+    await rig.watch("reminder", text="pills", **times)
+    rig.skew += timedelta(days=400)
+    await trio.sleep(120)
+    rig.skew -= timedelta(days=400)
+    if restarts:
+        await rig.restart()
+    late = len(rig.notices)
+
+    await trio.sleep(26 * HOUR)
+
+    assert (late, rig.notices[late:]) == (1, ["Reminder: pills"])
+
+
 async def test_a_daily_time_follows_the_owner_unless_it_has_its_own_zone(autojump_clock, rig):
     await rig.watch("reminder", text="mine", cron="0 9 * * *")
     await rig.watch("reminder", text="theirs", cron="0 9 * * *", timezone="UTC")

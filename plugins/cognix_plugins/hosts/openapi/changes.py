@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 from attrs import evolve, frozen
 
-from cognix.plugin import Conflict, Json, JsonObject, Preview, Refused, ToolError
+from cognix.plugin import Conflict, Json, JsonObject, OutcomeUnknown, Preview, Refused, ToolError
 
 from .client import Client
 from .comparing import differing, digest, essence, is_hidden, pick, steady
@@ -20,7 +20,7 @@ from .inverse import (
     renamed_paths,
 )
 from .request import Catalog, Request
-from .transport import OutcomeUnknown, Reply
+from .transport import Reply
 
 _SENTENCE_END = re.compile(r"(?<=[^.\s]{2})[.!?]\s|\.$")
 _EDITS = ("PUT", "PATCH", "DELETE")

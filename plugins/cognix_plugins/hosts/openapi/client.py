@@ -5,12 +5,12 @@ from urllib.parse import urlsplit
 
 from attrs import frozen
 
-from cognix.plugin import ConfigError, CredentialNeeded, ToolError
+from cognix.plugin import ConfigError, CredentialNeeded, OutcomeUnknown, ToolError
 
 from .auth import credential
 from .replies import excerpt
 from .request import Request
-from .transport import OutcomeUnknown, Reply, exchange
+from .transport import Reply, exchange
 
 _MAY_FOLLOW_SUCCESS = (302, 303)
 

@@ -13,6 +13,7 @@ from cognix.plugin import (
     HostConfig,
     Json,
     JsonObject,
+    OutcomeUnknown,
     Preview,
     Result,
     Risk,
@@ -27,7 +28,7 @@ from .changes import Changes
 from .results import search_result
 from .source import Api, Source
 from .spec import METHODS
-from .transport import OutcomeUnknown, exchange
+from .transport import exchange
 from .watch import value_kind
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import trio
 from attrs import frozen
 
-from cognix.plugin import ConfigError, HostConfig, ToolError
+from cognix.plugin import ConfigError, HostConfig, OutcomeUnknown, ToolError
 
 from . import auth, classes
 from .client import Client
@@ -15,7 +15,7 @@ from .router import Router
 from .search import Index
 from .spec import Spec, is_url, read_spec
 from .stamp import stamp
-from .transport import OutcomeUnknown, check_url, exchange, origin
+from .transport import check_url, exchange, origin
 
 
 class AppDown(ConfigError):

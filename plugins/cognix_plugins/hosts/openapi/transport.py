@@ -10,15 +10,11 @@ import httpx2
 import trio
 from attrs import frozen
 
-from cognix.plugin import ConfigError, Json, ToolError
+from cognix.plugin import ConfigError, Json, OutcomeUnknown, ToolError
 
 MAX_REPLY = 4 * 2**20
 
 _TIMEOUT = httpx2.Timeout(25, connect=5)
-
-
-class OutcomeUnknown(Exception):
-    """The app got the request, or may have, and did not say what became of it."""
 
 
 @frozen
@@ -103,6 +99,8 @@ async def exchange(
 
 def cause(error: BaseException) -> str:
     """Under trio, the words for a bad certificate are several errors down."""
+    if isinstance(error, httpx2.TimeoutException):
+        return "it took too long"
     inner: BaseException | None = error
     while inner and not str(inner):
         inner = inner.__cause__ or inner.__context__

@@ -14,6 +14,7 @@ from cognix.plugin import (
     Conflict,
     Json,
     JsonObject,
+    OutcomeUnknown,
     Preview,
     Refused,
     Result,
@@ -24,7 +25,7 @@ from cognix.plugin import (
 )
 
 from ..openapi.comparing import digest
-from ..openapi.transport import OutcomeUnknown, Reply
+from ..openapi.transport import Reply
 from . import guards, inverse, things
 from .daemon import Daemon, NotFound, call, path_to
 from .screens import screen_for

@@ -11,9 +11,17 @@ import httpx2
 import trio
 from attrs import frozen
 
-from cognix.plugin import ConfigError, CredentialNeeded, Json, JsonObject, ToolError, redact
+from cognix.plugin import (
+    ConfigError,
+    CredentialNeeded,
+    Json,
+    JsonObject,
+    OutcomeUnknown,
+    ToolError,
+    redact,
+)
 
-from ..openapi.transport import OutcomeUnknown, Reply, cause, client_for, exchange
+from ..openapi.transport import Reply, cause, client_for, exchange
 from .address import Address
 
 EXTENSION_API = "/api/ext/v1"

@@ -9,9 +9,8 @@ from datetime import datetime
 
 import trio
 
-from cognix.plugin import Delivery, JsonObject, Link, ToolError
+from cognix.plugin import Delivery, JsonObject, Link, OutcomeUnknown, ToolError
 
-from ..openapi.transport import OutcomeUnknown
 from .daemon import Daemon, NotFound, path_to
 
 _RETRY_SECONDS, _STARTING_SECONDS = 3.0, 0.2
