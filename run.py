@@ -18,6 +18,7 @@ CHECKOUT = Path(__file__).resolve().parent
 VENV = CHECKOUT / ".venv"
 PYTHON = VENV / "bin" / "python"
 STAMP = VENV / "installed-from"
+EXTRAS = {"test": {"test"}, "test-real": {"test", "voice"}}
 HAS_ENSUREPIP = find_spec("ensurepip") is not None  # Debian and Ubuntu package it apart
 
 
@@ -27,34 +28,36 @@ def main(arguments):
     if sys.version_info < (3, 11):  # noqa: UP036
         found = sys.version.split()[0]
         sys.exit(f"Cognix needs Python 3.11 or newer, and this is {found}. Try python3.11 run.py")
-    install()
+    install(EXTRAS.get(arguments[0], set()) if arguments else set())
     if arguments[:1] == ["test"]:
         test(arguments[1:])
     elif arguments[:1] == ["test-real"]:
-        pip_install("Installing the voice extra", ".[voice]")
         step("Installing the real CLIs and servers", CHECKOUT / ".ci" / "install-tools")
         test(["-m", "real", *arguments[1:]])
     else:
         become("cognix", *arguments)
 
 
-def install():
+def install(extras):
     """The stamp is written last, so an install that was cut short is done again from nothing."""
-    wanted = os.fsencode(CHECKOUT) + b"\n" + (CHECKOUT / "pyproject.toml").read_bytes()
+    source = os.fsencode(CHECKOUT) + b"\n" + (CHECKOUT / "pyproject.toml").read_bytes()
     whole = STAMP.exists() and PYTHON.exists()
-    if whole and STAMP.read_bytes() == wanted:
+    had, _, installed_from = STAMP.read_bytes().partition(b"\n") if whole else (b"", b"", b"")
+    present = set(had.decode().split()) if installed_from == source else None
+    if present is not None and extras <= present:
         return
     STAMP.unlink(missing_ok=True)
     if not whole:
         options = [] if HAS_ENSUREPIP else ["--without-pip"]
         step("Making .venv", sys.executable, "-m", "venv", "--clear", *options, VENV)
-    pip_install("Installing Cognix in .venv", ".[test]")
-    STAMP.write_bytes(wanted)
+    project = f".[{','.join(sorted(extras))}]" if extras else "."
+    pip_install("Installing Cognix in .venv, which takes about a minute", project)
+    STAMP.write_bytes(" ".join(extras.union(present or ())).encode() + b"\n" + source)
 
 
 def pip_install(title, project):
     own, outer = [PYTHON, "-m", "pip"], [sys.executable, "-m", "pip", "--python", PYTHON]
-    quiet = ["--quiet", "--disable-pip-version-check"]
+    quiet = ["--quiet", "--disable-pip-version-check", "--use-pep517"]
     step(title, *(own if HAS_ENSUREPIP else outer), "install", *quiet, "--editable", project)
 
 

@@ -149,6 +149,17 @@ def test_run_installs_again_only_when_the_project_file_changes(tmp_path):
     assert checkout.run() == (0, ["pip", "cognix"])
 
 
+def test_run_installs_what_the_tests_need_only_for_the_tests(tmp_path):
+    checkout = Checkout(tmp_path)
+
+    checkout.run()
+    assert "--editable .\n" in (tmp_path / "calls").read_text()
+    checkout.run("test")
+    assert "--editable .[test]\n" in (tmp_path / "calls").read_text()
+    assert checkout.run() == (0, ["cognix"])
+    assert checkout.run("test") == (0, [])
+
+
 def test_run_recovers_from_a_half_made_venv(tmp_path):
     checkout = Checkout(tmp_path)
 

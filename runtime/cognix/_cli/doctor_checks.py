@@ -104,7 +104,7 @@ def _host(parts: Parts) -> Iterator[Finding]:
 def _watches(parts: Parts) -> Iterator[Finding]:
     for watch in parts.watches.all():
         if watch["problem"] and not watch["paused"]:
-            yield "FAULT", f"{watch['title']} cannot be read. {watch['problem']}"
+            yield "FAULT", f"{watch['title']} could not be read when last tried. {watch['problem']}"
     if parts.settings.current.paused:
         yield "note", "All notices are paused. To resume: `cognix settings paused false`."
 
@@ -131,7 +131,9 @@ def _brain(parts: Parts) -> Iterator[Finding]:
         yield "FAULT", active["problem"]
     elif active:
         name = " ".join(filter(None, [active["title"], active["version"]]))
-        yield "ok", f"{name}, lock {'proved' if active['proven'] else 'not proved'}"
+        waived = parts.brains.brains[active["name"]].allow_unproven
+        untried = "unproven, as you allowed" if waived else "to be proved at first use"
+        yield "ok", f"{name}, lock {'proved' if active['proven'] else untried}"
         if active["signed_in"] is False:
             yield "note", f"{active['title']} says that you are not signed in. Run it and sign in."
     elif gone := parts.brain_name():

@@ -12,7 +12,7 @@ from cognix.plugin import Passage
 
 from .pages import read_page
 from .query import concepts
-from .rank import rank
+from .rank import foreign_words, rank
 from .roots import Root, scan
 from .store import Store, with_store
 from .text import Unusable
@@ -54,6 +54,10 @@ class DocsIndex:
         return self._ask(
             lambda store: [store.passage(found) for found in rank(store, wanted)[: max(limit, 0)]]
         )
+
+    def foreign_words(self, query: str) -> list[str]:
+        """Return the words that show `query` to be about something else than these docs."""
+        return self._ask(lambda store: foreign_words(store, concepts(query)))
 
     def read(self, path: str) -> list[Passage]:
         """Return a page's passages in order, or none if no such page is in the index."""

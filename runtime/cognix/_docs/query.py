@@ -25,6 +25,8 @@ class Concept:
     """It counts for less."""
     vague: bool = False
     """It does not make a passage relevant by itself."""
+    word: str = ""
+    """As it was asked; empty for a phrase."""
 
 
 def concepts(query: str) -> list[Concept]:
@@ -55,6 +57,7 @@ def _concepts(query: str) -> Iterator[Concept]:
                 prefix if len(prefix) >= _MIN_PREFIX else "",
                 weak=word in WEAK_WORDS or at < phrase_end,
                 vague=word in WEAK_WORDS,
+                word=word,
             )
 
 

@@ -83,6 +83,13 @@ def rank(store: Store, concepts: Sequence[Concept]) -> list[int]:
     return _spread(scores, relevant)
 
 
+def foreign_words(store: Store, concepts: Sequence[Concept]) -> list[str]:
+    """The telling words that the docs never use, if those are at least half of the question's."""
+    telling = [concept for concept in concepts if concept.word and not concept.weak]
+    foreign = [concept.word for concept in telling if not _find(store, concept)]
+    return foreign if 2 * len(foreign) >= len(telling) else []
+
+
 def _find(store: Store, concept: Concept) -> list[tuple[Hit, float]]:
     """Every hit, with how like the question's own word it is."""
     longer = store.terms_starting(concept.prefix) if concept.prefix else set()

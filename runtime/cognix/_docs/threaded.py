@@ -25,6 +25,11 @@ class ThreadedDocs:
             lambda: self._index.search(query, limit), abandon_on_cancel=True
         )
 
+    async def foreign_words(self, query: str) -> Sequence[str]:
+        return await trio.to_thread.run_sync(
+            lambda: self._index.foreign_words(query), abandon_on_cancel=True
+        )
+
     async def read(self, path: str) -> Sequence[Passage]:
         return await trio.to_thread.run_sync(lambda: self._index.read(path), abandon_on_cancel=True)
 

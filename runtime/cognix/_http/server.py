@@ -1,13 +1,13 @@
 """Serves an ASGI app on loopback, as a task in a nursery."""
 
 import logging
-import os
 import socket
-from functools import partial
 
 import hypercorn
-import hypercorn.trio
 import trio
+from hypercorn.app_wrappers import ASGIWrapper
+from hypercorn.trio.tcp_server import TCPServer
+from hypercorn.trio.worker_context import WorkerContext
 from starlette.types import ASGIApp
 
 
@@ -21,9 +21,27 @@ def url_of(listener: socket.socket) -> str:
 
 async def start_serving(nursery: trio.Nursery, app: ASGIApp, listener: socket.socket) -> None:
     http = hypercorn.Config()
-    http.bind = [f"fd://{os.dup(listener.fileno())}"]
     http.errorlog = logging.getLogger("hypercorn")
     http.include_server_header = False
     http.keep_alive_timeout = 600  # a CLI that reuses a closed connection loses its tool call
     http.h11_max_incomplete_size = 2**20  # so that a long search is ours to bound
-    await nursery.start(partial(hypercorn.trio.serve, app, http))  # type: ignore[arg-type]
+    wrapped = ASGIWrapper(app)  # type: ignore[arg-type]
+
+    async def converse(stream: trio.SocketStream) -> None:
+        await _Connection(wrapped, http, WorkerContext(None), {}, stream)  # type: ignore[arg-type]
+
+    ours = trio.SocketListener(trio.socket.from_stdlib_socket(listener.dup()))
+    await nursery.start(trio.serve_listeners, converse, [ours])
+
+
+class _Connection(TCPServer):
+    """Hypercorn's own keeps its socket for the whole keep-alive time after the client has gone.
+    It also shields each write, so a client that never reads would keep us from stopping."""
+
+    async def _read_data(self) -> None:
+        try:
+            await super()._read_data()
+        except trio.Cancelled:
+            await trio.aclose_forcefully(self.stream)
+            raise
+        await self.context.terminated.set()

@@ -232,7 +232,8 @@ class Performer:
             elif shortcut := shortcuts.recognise(question.text, parts.screens, brainless=True):
                 self._tasks.start_soon(runs.answer_locally, parts, turn, shortcut)
             else:
-                search, advice = shortcuts.SearchDocs(question.text), parts.brains.advice()
+                search = shortcuts.SearchDocs(question.text, is_question=True)
+                advice = parts.brains.advice()
                 self._tasks.start_soon(runs.answer_locally, parts, turn, search, advice)
         except Refusal as refusal:
             parts.thread.overtake(machine.RunEnded(turn, Ended("failed", str(refusal))))

@@ -84,18 +84,31 @@ async def _local_answer(parts: Parts, turn: str, shortcut: Shortcut) -> str:
             step = Step(id=new_id("s"), tool="ui_navigate", label=label, state="done")
             await StepChanged(turn, step, Result(None, link=screen)).ask(parts.thread)
             return f"Here is {screen.title}."
-        case SearchDocs(query):
-            step = Step(id=new_id("s"), tool="docs_search", label="docs_search")
-            await StepChanged(turn, step).ask(parts.thread)
-            found = await parts.docs.search(query, _PASSAGES)
-            result = Result(
-                None,
-                sources=[Source(passage.path, passage.heading) for passage in found],
-                gap=None if found else query,
-            )
-            done = evolve(step, state="done", summary=f"{len(found)} found")
-            await StepChanged(turn, done, result).ask(parts.thread)
-            return _quote(found) if found else "I don't know: nothing in the docs matches that."
+        case SearchDocs():
+            return await _search(parts, turn, shortcut)
+
+
+async def _search(parts: Parts, turn: str, search: SearchDocs) -> str:
+    step = Step(id=new_id("s"), tool="docs_search", label="docs_search")
+    await StepChanged(turn, step).ask(parts.thread)
+    found = await parts.docs.search(search.query, _PASSAGES)
+    foreign = await parts.docs.foreign_words(search.query) if found and search.is_question else []
+    if found and not foreign:
+        result = Result(None, sources=[Source(it.path, it.heading) for it in found])
+        text = _quote(found)
+    else:
+        result, text = Result(None, gap=search.query), _dont_know(foreign, found)
+    done = evolve(step, state="done", summary=f"{len(found)} found")
+    await StepChanged(turn, done, result).ask(parts.thread)
+    return text
+
+
+def _dont_know(foreign: Sequence[str], nearest: Sequence[Passage]) -> str:
+    if not nearest:
+        return "I don't know: nothing in the docs matches that."
+    words = " or ".join(f"“{word}”" for word in foreign[:3])
+    headings = "".join(f"\n- {it.heading} ({it.path})" for it in nearest)
+    return f"I don't know: the docs never mention {words}. The nearest that they come:\n{headings}"
 
 
 async def _remind(parts: Parts, turn: str, when: str, text: str) -> str:

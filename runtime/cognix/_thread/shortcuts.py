@@ -34,6 +34,8 @@ class Open:
 @frozen
 class SearchDocs:
     query: str
+    is_question: bool = False
+    """It was meant for a brain, so a stray word in common is no answer."""
 
 
 @frozen

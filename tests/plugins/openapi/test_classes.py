@@ -157,6 +157,14 @@ def test_the_doctor_hears_of_gaps_typos_a_missing_token_and_a_stopped_app(app, t
     assert "cannot be reached" in down
 
 
+def test_an_app_with_no_sign_in_needs_no_token(app, tmp_path):
+    app.spec = {**app.spec, "components": {**app.spec["components"], "securitySchemes": {}}}
+    host = Harness.on(app, tmp_path, CLASSES + '"GET /stats" = 0')
+    host.config.token_file.write_text("")
+
+    assert host.host.problems() == []
+
+
 def test_a_class_of_thousands_of_digits_is_a_named_mistake():
     with pytest.raises(ConfigError, match=r"classes\.toml is not valid TOML"):
         classify(None, b'[classes]\n"GET /a" = ' + b"9" * 5000, Path("classes.toml"))

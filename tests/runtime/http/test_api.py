@@ -122,6 +122,16 @@ def test_with_no_brain_a_question_gets_passages_and_one_line_of_advice(brainless
     assert (lost["unanswered"], lost["sources"]) == (True, [])
 
 
+def test_with_no_brain_one_word_in_common_is_no_answer(brainless):
+    asked = brainless.ask("What is the theme of Hamlet?")
+    searched = brainless.ask("docs: theme Hamlet")
+
+    assert asked["text"].startswith("I don't know: the docs never mention “hamlet”.")
+    assert "- Change the theme (look.md)" in asked["text"]
+    assert (asked["unanswered"], asked["sources"]) == (True, [])
+    assert searched["sources"][0] == THEME
+
+
 def test_links_in_quoted_passages_are_not_taken_for_citations(brainless):
     reply = brainless.ask("Which CLI can be the brain?")
 

@@ -119,7 +119,7 @@ async def _problems(config: HostConfig) -> list[str]:
             f"{closed} of {len(operations)} operations have no class and are refused. "
             "`cognix classes check` lists them."
         )
-    if config.token_file and not signed_in:
+    if config.token_file and not signed_in and (config.auth or api.catalog.spec.security):
         problems.append(f"{config.token_file} holds no token. Save the app's token in it.")
     try:
         await exchange("HEAD", api.client.url, {})

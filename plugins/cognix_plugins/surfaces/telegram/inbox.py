@@ -70,7 +70,8 @@ class Inbox:
 
     async def _poll(self, **fields: int) -> list[JsonObject]:
         kinds = ["message", "callback_query"]
-        return list(await self._desk.bot.call("getUpdates", allowed_updates=kinds, **fields))
+        updates = await self._desk.bot.call("getUpdates", allowed_updates=kinds, **fields)
+        return [it if _is_sound(it) else {"update_id": it["update_id"]} for it in updates]
 
     async def _overtake(self, updates: list[JsonObject]) -> None:
         """Stop must not wait for a voice note to be heard. Messages do, to keep their order.
@@ -159,3 +160,16 @@ class Inbox:
 
 def _command_in(message: JsonObject) -> tuple[str, str] | None:
     return None if messages.is_borrowed(message) else commands.parse(message.get("text", ""))
+
+
+def _is_sound(update: JsonObject) -> bool:
+    """Whether it has the shape that is relied on before `_contained` takes over."""
+    query = update.get("callback_query", {})
+    if not isinstance(query, dict):
+        return False
+    return all(
+        isinstance(message, dict)
+        and isinstance(message.get("chat", {}), dict)
+        and isinstance(message.get("text", ""), str)
+        for message in (update.get("message", {}), query.get("message", {}))
+    )
