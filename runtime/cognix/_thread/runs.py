@@ -18,7 +18,7 @@ from cognix._watch.time_phrases import EXAMPLES
 from cognix.plugin import BrainError, Ended, Passage, Result, Source, Text, ToolError, redact
 
 from .mail import Heard, StepChanged
-from .shortcuts import Open, Remind, SearchDocs, Shortcut, StopIt
+from .shortcuts import Introduce, Open, Remind, SearchDocs, Shortcut, StopIt
 from .sign_in import wanted
 from .turn import RunEnded, SignIn, SignInNeeded
 from .view import open_turn
@@ -27,6 +27,14 @@ log = logging.getLogger(__name__)
 
 _PASSAGES = 3
 _EXCERPT_CHARACTERS = 700
+_INTRODUCTION = """\
+I am Cognix, and I have no brain to write with just now. I can still:
+
+- find passages in the docs: "how do I undo a change?"
+- set a reminder: "remind me in 20 minutes to stretch"
+- tell you of what you watch: `cognix watch`
+
+With a brain I also answer in my own words, change things through cards, and hand code to agents."""
 
 
 async def ask_brain(parts: Parts, order: Answer) -> None:
@@ -77,6 +85,8 @@ async def _local_answer(parts: Parts, turn: str, shortcut: Shortcut) -> str:
     match shortcut:
         case StopIt():
             return "Nothing is running."
+        case Introduce():
+            return f"{_INTRODUCTION}\n\n{parts.brains.advice()}"
         case Remind(when, text):
             return await _remind(parts, turn, when, text)
         case Open(screen):

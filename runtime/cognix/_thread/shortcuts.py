@@ -12,6 +12,10 @@ from cognix.plugin import Screen
 
 _LONGEST = 500
 _STOP = re.compile(r"(please )?(stop|stop it|stop now|pare|parar)( please| por favor)?")
+_GREETING = re.compile(
+    r"(hi|hello|hey|help|ajuda|oi|ola|(who|what) are you|what (can|do) you do|quem e voce"
+    r"|o que (voce )?(faz|pode fazer))( \?)*"
+)
 _OPEN = re.compile(
     r"(?:please )?(?:open|show me|show|go to|abra|abrir|abre|mostre|mostrar) "
     r"(?:the |my |as? |os? )?(.+?)(?: screen| page)?(?: please)?"
@@ -23,6 +27,11 @@ _SEARCH = re.compile(
 
 @frozen
 class StopIt:
+    pass
+
+
+@frozen
+class Introduce:
     pass
 
 
@@ -44,7 +53,7 @@ class Remind:
     text: str
 
 
-Shortcut: TypeAlias = StopIt | Open | SearchDocs | Remind
+Shortcut: TypeAlias = StopIt | Introduce | Open | SearchDocs | Remind
 
 
 def recognise(text: str, screens: Sequence[Screen], *, brainless: bool = False) -> Shortcut | None:
@@ -60,6 +69,8 @@ def recognise(text: str, screens: Sequence[Screen], *, brainless: bool = False) 
     words = _plain(text)
     if _STOP.fullmatch(words):
         return StopIt()
+    if brainless and _GREETING.fullmatch(words):
+        return Introduce()
     if opening := _OPEN.fullmatch(words):
         for screen in screens:
             if opening[1] in (_plain(screen.name), _plain(screen.title)):

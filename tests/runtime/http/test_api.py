@@ -132,6 +132,14 @@ def test_with_no_brain_one_word_in_common_is_no_answer(brainless):
     assert searched["sources"][0] == THEME
 
 
+@pytest.mark.parametrize("greeting", ["What can you do?", "help", "Olá!"])
+def test_with_no_brain_a_greeting_is_told_what_still_works(brainless, greeting):
+    reply = brainless.ask(greeting)
+
+    assert "set a reminder" in reply["text"]
+    assert not reply["unanswered"]
+
+
 def test_links_in_quoted_passages_are_not_taken_for_citations(brainless):
     reply = brainless.ask("Which CLI can be the brain?")
 
