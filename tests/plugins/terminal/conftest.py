@@ -20,7 +20,9 @@ def service_in(home, *flags):
 
 def empty(service, settings):
     """Make the home as it was when new, which is much cheaper than starting another service."""
-    while turn := service.call("GET", "/thread", limit=0)["turn"]:
+    for entry in service.thread()["queue"]:
+        service.call("POST", "/stop", {"turn": entry["turn"]})
+    while turn := service.thread()["turn"]:
         service.call("POST", "/stop", {"turn": turn})
     service.call("PATCH", "/settings", {"brain": "none"})
     service.until(
