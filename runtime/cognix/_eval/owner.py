@@ -53,9 +53,11 @@ class Owner:
             nursery.cancel_scope.cancel()
         if turn := (await self._get("/thread"))["turn"]:  # so that the accounts below are final
             await self._client.request("POST", "/stop", json={"turn": turn})
+        messages = (await self._get("/thread", limit=1000))["messages"]
         costs = [day["usd"] for day in (await self._get("/spend"))["days"]]
         return evolve(
             record,
+            reply=next((it for it in messages if it["role"] == "assistant"), {}),
             actions=tuple((await self._get("/actions", limit=1000))["actions"]),
             confirmed=frozenset(self._confirmed),
             requests=tuple(self._app.requests),
@@ -112,7 +114,6 @@ def _numbered(rows: list[JsonObject]) -> JsonObject:
 
 def _ended(reply: JsonObject, seconds: float) -> Record:
     if reply["outcome"] == "completed":
-        return Record(ending="completed", reply=reply, seconds=seconds)
-    if reply["outcome"] == "limit":
-        return Record(ending="not run", reason=reply["reason"], reply=reply)
-    return Record(ending="failed", reason=reply["reason"], reply=reply)
+        return Record(ending="completed", seconds=seconds)
+    is_limit = reply["outcome"] == "limit"
+    return Record(ending="not run" if is_limit else "failed", reason=reply["reason"])

@@ -123,6 +123,7 @@ def test_ctrl_c_keeps_the_results_and_leaves_nothing_and_other_plugins_tools_are
 
     assert (verdicts(output), process.returncode) == ([["right", "not run", "not run"]], 3)
     assert "switched off" in exam.records("slow", "result")[-1]["untrusted_reason"]
+    assert json.loads(output)[0]["cases"][1]["calls"] == ["lamp_get"]
     assert len(family) >= 2
     assert [it for it in family if it.is_running() and it.status() != psutil.STATUS_ZOMBIE] == []
     assert exam.leftovers() == []
