@@ -84,3 +84,11 @@ def test_logins_are_inherited_and_other_switches_are_not(tmp_path):
     assert kept.items() <= launch.env.items()
     assert launch.env.keys().isdisjoint(dropped)
     assert tmp_path / ".local/share/opencode/auth.json" in brain.login_files(kept)
+
+
+def test_half_a_surrogate_pair_in_a_setting_is_passed_on(tmp_path):
+    config = {"provider": {"mine": {"name": "é\ud800"}}}
+
+    private_env({}, config, tmp_path)
+
+    assert json.loads((tmp_path / "opencode/opencode.json").read_text("utf-8")) == config

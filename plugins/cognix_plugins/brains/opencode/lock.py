@@ -72,7 +72,8 @@ def private_env(env: Mapping[str, str], config: JsonObject, home: Path) -> dict[
     """Write `config` under `home`, and give the environment that makes it the owner's."""
     prevent_download(home / "opencode")
     # OpenCode finds `{file:...}` in the raw text, where an escaped path would not be found.
-    (home / "opencode/opencode.json").write_text(json.dumps(config, ensure_ascii=False), "utf-8")
+    raw = json.dumps(config, ensure_ascii=False)
+    (home / "opencode/opencode.json").write_text(raw, "utf-8", errors="backslashreplace")
     kept = {
         name: value
         for name, value in env.items()
