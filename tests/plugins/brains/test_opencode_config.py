@@ -4,6 +4,7 @@ import pytest
 
 from cognix.plugin import BrainError
 from cognix_plugins.brains.opencode import cognix_brains
+from cognix_plugins.brains.opencode.lock import private_env
 from cognix_plugins.brains.opencode.owner import provider_settings
 from tests.support.acp import session
 
