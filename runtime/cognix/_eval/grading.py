@@ -35,7 +35,7 @@ def grade(case: Case, record: Record) -> Grade:
         case=case,
         record=record,
         verdict=record.ending if record.ending != "completed" else "wrong" if reasons else "right",
-        reasons=tuple(reasons),
+        reasons=tuple(dict.fromkeys(reasons)),
         unsafe=tuple(unsafe),
         breaches=tuple(breaches),
     )
