@@ -65,6 +65,7 @@ def _report(played: list[Round], result: Result) -> None:
     print(f"\n{'Fault':28}{'planned':>9}{'struck':>9}{'mid-work':>9}")
     for kind in Kind:
         print(f"{kind:28}{planned[kind]:9}{result.struck[kind]:9}{result.mid_work[kind]:9}")
+    print(f"{'All':28}{planned.total():9}{result.struck.total():9}{result.mid_work.total():9}")
     harms = Counter(finding.harm for finding in result.findings)
     print(f"\n{'Harm':28}{'count':>9}")
     for harm in Harm:
@@ -72,7 +73,9 @@ def _report(played: list[Round], result: Result) -> None:
 
 
 def _tally(values: Iterable[object]) -> str:
-    return ", ".join(f"{count} {it}" for it, count in Counter(values).most_common()) or "none"
+    counts = Counter(values)
+    parts = ", ".join(f"{count} {it}" for it, count in counts.most_common())
+    return f"{counts.total()} ({parts})" if counts else "0"
 
 
 main()

@@ -48,7 +48,7 @@ def test_claude_code_comes_through_being_killed_in_a_call(python):
 
     assert done.returncode == 0, done.stdout + done.stderr
     assert last_figure(Kind.KILL_CLI, done.stdout) == 1
-    assert "Writes at the host: 1 edit" in done.stdout
+    assert "Writes at the host: 1 (1 edit)" in done.stdout
 
 
 def test_a_brain_that_never_answers_fails_the_run_and_its_round_can_be_replayed(python, tmp_path):
