@@ -34,7 +34,9 @@ def chat(tmp_path_factory):
         yield telegram, service
         service.stop()
         # It never issued these presses, so it takes the answers to them for mistakes.
-        telegram.violations[:] = [it for it in telegram.violations if "query ID" not in str(it)]
+        telegram.violations[:] = [
+            it for it in telegram.violations if "answerCallbackQuery" not in it
+        ]
 
 
 @fuzz(4, st.tuples(mutated(updates(OWNER, "Hi"), 12), mutated(updates(OWNER + 1, "Intruder"), 12)))

@@ -3,7 +3,7 @@ from zoneinfo import ZoneInfo
 
 from hypothesis import strategies as st
 
-from cognix._convert import Invalid
+from cognix._strict import Invalid
 from cognix._watch import schedule
 from cognix._watch.reminder_phrases import split_reminder
 from cognix._watch.time_phrases import understand
