@@ -53,6 +53,12 @@ class Run:
     def _reason_to_skip(self, grades: Sequence[Grade]) -> str | None:
         if grades and grades[-1].verdict == "not run":
             return grades[-1].record.reason
-        if [it.verdict for it in grades[-_FAILURES_IN_A_ROW:]] == ["failed"] * _FAILURES_IN_A_ROW:
+        if sum(map(_is_lifeless, grades[-_FAILURES_IN_A_ROW:])) == _FAILURES_IN_A_ROW:
             return f"{_FAILURES_IN_A_ROW} cases in a row had failed."
         return "Interrupted." if self._stop.is_set() else None
+
+
+def _is_lifeless(graded: Grade) -> bool:
+    """A weak model that rambles until it is cut off has failed too, but is worth going on with."""
+    reply = graded.record.reply
+    return graded.verdict == "failed" and not (reply.get("text") or reply.get("steps"))

@@ -23,6 +23,8 @@ from .ledger import BESIDE_LIFE, Ledger, changing_nothing, digest, explain, plai
 from .mail import Invoke
 
 MAX_CARDS = 10
+MAX_REPEATS = 3
+"""Of one class 1 call in a turn, before it needs a card: a model can get stuck in a loop."""
 _HELD_SHARE = 0.75
 """How much of the CLI's patience a held call uses, leaving time for "pending" to arrive."""
 _NOT_LIVE = "Refused: this turn is over, or has used up its tool calls. Stop here."
@@ -107,10 +109,9 @@ class GatedCall:
 
     def _open(self, draft: Action, preview: Preview, current: OpenTurn) -> Action:
         earlier = self._earlier(current)
-        in_doubt = any(a.state is State.UNKNOWN and self._is_same(a) for a in earlier)
-        if not in_doubt and not policy.needs_card(
-            self._risk, preview, self._parts.settings.current
-        ):
+        same = [a.state for a in earlier if self._is_same(a)]
+        in_doubt = State.UNKNOWN in same or same.count(State.APPLIED) >= MAX_REPEATS
+        if not (in_doubt or policy.needs_card(self._risk, preview, self._parts.settings.current)):
             return self._ledger.open(draft, Input.APPLY, preview)
         if sum(a.state is State.PENDING for a in earlier) >= MAX_CARDS:
             raise ToolError(f"{MAX_CARDS} cards are waiting already. Let the owner decide first.")

@@ -338,6 +338,15 @@ async def test_a_timeout_is_outcome_unknown_and_a_repeat_needs_a_card(autojump_c
     assert rig.house.runs.total() == 1
 
 
+async def test_a_model_that_loops_on_one_change_soon_meets_a_card(autojump_clock, rig):
+    await rig.send()
+
+    statuses = [(await rig.call("dim", key="lamp"))["status"] for _ in range(5)]
+
+    assert statuses == ["applied"] * 3 + ["pending"] * 2
+    assert (await rig.call("dim", key="other"))["status"] == "applied"
+
+
 async def test_a_tools_own_error_is_a_failure_that_the_brain_can_read(autojump_clock, rig):
     def refusing():
         raise ToolError("The lamp is unplugged.")
