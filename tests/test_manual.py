@@ -22,7 +22,8 @@ QUESTIONS = {
         "brains/claude.md#use-claude-code-as-the-brain"
     ),
     "Can it run completely offline with a local model?": (
-        "brains/local-model.md#run-cognix-on-a-local-model-with-llamacpp-and-pi"
+        "brains/local-model.md#run-cognix-on-a-local-model-with-llamacpp-and-pi "
+        "brains/local-model.md#can-it-run-offline-or-with-ollama"
     ),
     "How do I make it answer questions from my own documentation?": (
         "answers.md#answer-questions-from-your-own-documentation"
@@ -70,6 +71,25 @@ QUESTIONS = {
     "How can I call it from a Python script?": "http-api.md#call-cognix-from-python",
     "How do I change the port?": "configuration.md#change-the-port-the-default-brain-or-a-timeout",
     "Can I put a cap on how much it spends?": "gate.md#cap-spending-or-switch-things-off",
+    "What is Cognix and what is it good for?": (
+        "getting-started.md#what-is-cognix-and-what-is-it-good-for"
+    ),
+    "Can I run it completely offline with Ollama?": (
+        "brains/local-model.md#can-it-run-offline-or-with-ollama"
+    ),
+    "How much does it cost to run?": "brains.md#how-much-does-cognix-cost-to-run",
+    "How do I make it forget something I told it?": (
+        "memory.md#make-it-forget-something-you-told-it-and-where-old-copies-remain"
+    ),
+    "It won't start, where are the logs?": (
+        "operations.md#if-cognix-wont-start operations.md#where-are-the-logs"
+    ),
+    "Can my teammates use the same instance?": (
+        "security.md#can-several-people-or-a-team-share-one-cognix"
+    ),
+    "Does it work with Slack or WhatsApp?": (
+        "channels.md#does-it-work-with-slack-whatsapp-discord-or-email"
+    ),
 }
 
 
@@ -128,7 +148,7 @@ def test_a_newcomers_questions_find_their_answers(tmp_path):
     missed = {}
     for question, answers in QUESTIONS.items():
         found = [f"{it.path}#{anchor(it.heading)}" for it in manual.search(question, 3)]
-        if set(found).isdisjoint(answers.split()):
+        if set(found).isdisjoint(answers.split()) or manual.foreign_words(question):
             missed[question] = found
 
     assert missed == {}
