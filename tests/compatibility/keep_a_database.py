@@ -49,6 +49,8 @@ def use(service, telegram):
     service.reply(call("settings_set", ["say", "Done."], changes={"answer_length": "short"}))
     confirm(call("memory_add", ["say", "Noted."], text="Likes oolong"))
     service.ask(agent.script(["say", "Half"], ["error", "Broken"]))
+    service.call("POST", "/context/hand-off")
+    service.until(lambda: not service.call("GET", "/context")["chore"])
     service.call("POST", "/artifacts", {"name": "plan.md", "text": "# Plan\n\nDrink tea."})
 
     for watch in (

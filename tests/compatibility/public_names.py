@@ -9,6 +9,7 @@ the file only ever grows.
 import enum
 import importlib
 import inspect
+import json
 import re
 import tempfile
 import typing
@@ -30,6 +31,9 @@ from cognix._store.settings import Settings
 from cognix._strict import UNLISTED
 from cognix.client import Client
 from cognix.plugin import HostConfig, _app, _hooks
+from cognix_plugins.surfaces.telegram import config as telegram
+from cognix_plugins.surfaces.voice.routes import VoiceConfig
+from cognix_plugins.surfaces.web.pages import WebConfig
 from tests.support.tools import CHECKOUT
 
 PINNED = CHECKOUT / "specs/public-names.txt"
@@ -42,7 +46,7 @@ def pinned():
 
 
 def current():
-    return {*python(), *commands(), *service(), *keys()}
+    return {*python(), *commands(), *service(), *records(), *keys()}
 
 
 def python():
@@ -92,6 +96,8 @@ def _parameters(name, function):
         where = "" if it.kind in (it.KEYWORD_ONLY, it.VAR_KEYWORD) else f" at {place}"
         needed = " is required" * (it.default is it.empty and not stars)
         yield f"{name}({stars}{it.name}{where}){needed}"
+        if it.default is not attrs.NOTHING and isinstance(it.default, str | int | float | tuple):
+            yield f"{name}({it.name}) defaults to {it.default!r}"
 
 
 def commands():
@@ -103,6 +109,10 @@ def _command(name, command, context):
     yield name
     options = [it for it in command.params if isinstance(it, click.Option)]
     yield from (f"{name} {flag}" for it in options for flag in (*it.opts, *it.secondary_opts))
+    arguments = [it for it in command.params if isinstance(it, click.Argument)]
+    for place, it in enumerate(arguments, 1):
+        yield f"{name}(argument {place}){' is required' * it.required}"
+    yield from (f"{name}({it.opts[0]}) is required" for it in options if it.required)
     if isinstance(command, click.Group):
         for word in command.list_commands(context):
             yield from _command(f"{name} {word}", command.get_command(context, word), context)
@@ -133,8 +143,18 @@ def _routes(prefix, routes):
                 yield f"route {method} {prefix}{route.path_format}"
 
 
+def records():
+    """The events and the fields of the API, which another test holds the service to."""
+    schemas = json.loads((CHECKOUT / "specs/openapi.json").read_bytes())["components"]["schemas"]
+    for kind in schemas["Event"]["oneOf"]:
+        yield from (f"event {name}" for name in kind["properties"]["event"]["enum"])
+    for name, schema in schemas.items():
+        yield from (f"field {name}.{field}" for field in schema.get("properties", ()))
+
+
 def keys():
     tables = {"": Config, "host.": HostConfig, "brains.*.": BrainConfig, "agents.": AgentsConfig}
+    tables |= {"telegram.": telegram.Config, "web.": WebConfig, "voice.": VoiceConfig}
     for prefix, record in tables.items():
         fields = [it for it in attrs.fields(record) if UNLISTED not in it.metadata]
         yield from (f"config {prefix}{field.name}" for field in fields)

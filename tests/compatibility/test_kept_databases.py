@@ -88,7 +88,9 @@ def test_the_open_turn_and_the_queue_go_on(opened):
 
     assert service.call("GET", f"/actions/{card['id']}")["state"] == "expired"
     assert service.reply(queued["turn"])["text"] == "OK"
-    assert "Likes oolong" in "".join(agent.records(service.home, "prompt"))
+    told = "".join(agent.records(service.home, "prompt"))
+    assert "Likes oolong" in told
+    assert "A summary of this thread so far" in told
 
 
 def test_settings_and_actions_are_whole_and_undo_still_works(opened):

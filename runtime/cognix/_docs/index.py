@@ -10,11 +10,11 @@ import attrs
 
 from cognix.plugin import Passage
 
+from .index_file import IndexFile, with_index_file
 from .pages import read_page
 from .query import concepts
 from .rank import foreign_words, rank
 from .roots import Root, scan
-from .store import Store, with_store
 from .text import Unusable
 
 T = TypeVar("T")
@@ -71,13 +71,13 @@ class DocsIndex:
         """Refuse further calls. One that is under way finishes."""
         self._closed = True
 
-    def _use(self, job: Callable[[Store], T]) -> T:
+    def _use(self, job: Callable[[IndexFile], T]) -> T:
         if self._closed:
             raise ValueError("The docs index is closed.")
-        return with_store(self._file, job)
+        return with_index_file(self._file, job)
 
-    def _ask(self, question: Callable[[Store], T]) -> T:
-        def job(store: Store) -> T:
+    def _ask(self, question: Callable[[IndexFile], T]) -> T:
+        def job(store: IndexFile) -> T:
             # The stamps differ if the file was rebuilt, or written by another process.
             if self._clock() >= self._next_scan or store.stamps() != self._stamps:
                 self._refresh(store)
@@ -85,7 +85,7 @@ class DocsIndex:
 
         return self._use(job)
 
-    def _refresh(self, store: Store) -> Indexed:
+    def _refresh(self, store: IndexFile) -> Indexed:
         started = self._clock()
         found = scan(self._roots)
         pause = max(_MIN_SCAN_PAUSE, (self._clock() - started) * _PAUSE_PER_SCAN_SECOND)

@@ -69,7 +69,7 @@ class Hit:
     weight: float
 
 
-def with_store(file: Path, job: Callable[["Store"], T]) -> T:
+def with_index_file(file: Path, job: Callable[["IndexFile"], T]) -> T:
     """Run `job` with the index to itself, starting over once with a new file if it fails.
 
     Damage shows as almost any database error; one with another cause recurs, and is raised.
@@ -87,7 +87,7 @@ def with_store(file: Path, job: Callable[["Store"], T]) -> T:
         return _run(file, job)
 
 
-def _run(file: Path, job: Callable[["Store"], T]) -> T:
+def _run(file: Path, job: Callable[["IndexFile"], T]) -> T:
     with closing(sqlite3.connect(file)) as connection:
         db = Database(connection, execute_plugins=False)
         if not db.table_names():
@@ -95,11 +95,11 @@ def _run(file: Path, job: Callable[["Store"], T]) -> T:
         if db.execute("PRAGMA user_version").fetchone() != (FORMAT,):
             raise sqlite3.DatabaseError("it is in another format")
         with db.atomic():
-            return job(Store(db))
+            return job(IndexFile(db))
 
 
 @attrs.frozen
-class Store:
+class IndexFile:
     _db: Database
 
     def stamps(self) -> dict[str, str]:

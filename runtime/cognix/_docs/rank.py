@@ -12,8 +12,8 @@ from itertools import pairwise
 
 import attrs
 
+from .index_file import Hit, IndexFile, Totals
 from .query import Concept
-from .store import Hit, Store, Totals
 
 # What a word counts for in each field: towards its passage, and towards its page.
 _FIELDS = {
@@ -61,7 +61,7 @@ class _Evidence:
     """Passage, field and offset."""
 
 
-def rank(store: Store, concepts: Sequence[Concept]) -> list[int]:
+def rank(store: IndexFile, concepts: Sequence[Concept]) -> list[int]:
     """Return the ids of the relevant passages, best first."""
     totals = store.totals()
     only_vague = all(concept.vague for concept in concepts)
@@ -83,14 +83,14 @@ def rank(store: Store, concepts: Sequence[Concept]) -> list[int]:
     return _spread(scores, relevant)
 
 
-def foreign_words(store: Store, concepts: Sequence[Concept]) -> list[str]:
+def foreign_words(store: IndexFile, concepts: Sequence[Concept]) -> list[str]:
     """The telling words that the docs never use, if those are at least half of the question's."""
     telling = [concept for concept in concepts if concept.word and not concept.weak]
     foreign = [concept.word for concept in telling if not _find(store, concept)]
     return foreign if 2 * len(foreign) >= len(telling) else []
 
 
-def _find(store: Store, concept: Concept) -> list[tuple[Hit, float]]:
+def _find(store: IndexFile, concept: Concept) -> list[tuple[Hit, float]]:
     """Every hit, with how like the question's own word it is."""
     longer = store.terms_starting(concept.prefix) if concept.prefix else set()
     kinds = [

@@ -49,7 +49,7 @@ class Access:
         return (
             scope.get("method") not in ("GET", "HEAD")
             and route.split("/")[1] not in self._not_input
-            and Headers(scope=scope).get("x-cognix-attended") != "false"
+            and Headers(scope=scope).get("x-cognix-attended", "").lower() != "false"
         )
 
 

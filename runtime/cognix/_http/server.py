@@ -10,6 +10,10 @@ from hypercorn.trio.tcp_server import TCPServer
 from hypercorn.trio.worker_context import WorkerContext
 from starlette.types import ASGIApp
 
+from cognix._errors import describe
+
+log = logging.getLogger(__name__)
+
 
 def listen(port: int = 0) -> socket.socket:
     return socket.create_server(("127.0.0.1", port))
@@ -28,7 +32,10 @@ async def start_serving(nursery: trio.Nursery, app: ASGIApp, listener: socket.so
     wrapped = ASGIWrapper(app)  # type: ignore[arg-type]
 
     async def converse(stream: trio.SocketStream) -> None:
-        await _Connection(wrapped, http, WorkerContext(None), {}, stream)  # type: ignore[arg-type]
+        try:
+            await _Connection(wrapped, http, WorkerContext(None), {}, stream)  # type: ignore[arg-type]
+        except Exception as error:  # hypercorn raises on some malformed upgrades
+            log.warning("Dropped a connection: %s", describe(error))
 
     ours = trio.SocketListener(trio.socket.from_stdlib_socket(listener.dup()))
     await nursery.start(trio.serve_listeners, converse, [ours])

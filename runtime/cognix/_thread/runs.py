@@ -28,7 +28,7 @@ log = logging.getLogger(__name__)
 _PASSAGES = 3
 _EXCERPT_CHARACTERS = 700
 _INTRODUCTION = """\
-I am Cognix, and I have no brain to write with just now. I can still:
+I am Cognix, a copilot that lives beside an app. I have no brain just now, but I can still:
 
 - find passages in the docs: "how do I undo a change?"
 - set a reminder: "remind me in 20 minutes to stretch"

@@ -13,8 +13,9 @@ from cognix.plugin import Screen
 _LONGEST = 500
 _STOP = re.compile(r"(please )?(stop|stop it|stop now|pare|parar)( please| por favor)?")
 _GREETING = re.compile(
-    r"(hi|hello|hey|help|ajuda|oi|ola|(who|what) are you|what (can|do) you do|quem e voce"
-    r"|o que (voce )?(faz|pode fazer))( \?)*"
+    r"((hi|hello|hey)( there| cognix)?|good (morning|afternoon|evening)|help|(who|what) are you"
+    r"|what is (this|cognix)|what (can|do) you do( for me)?"
+    r"|oi|ola|bom dia|boa (tarde|noite)|ajuda|quem e voce|o que (voce )?(faz|pode fazer))( \?)*"
 )
 _OPEN = re.compile(
     r"(?:please )?(?:open|show me|show|go to|abra|abrir|abre|mostre|mostrar) "

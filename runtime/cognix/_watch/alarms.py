@@ -43,6 +43,7 @@ def ring(parts: Parts, desk: Desk, started: datetime, *, may_be_earlier: bool) -
         if not (watch.schedule and watch.next_at):
             continue
         zone = schedule.zone_of(watch.schedule, settings)
+        has_travelled = watch.schedule.cron and watch.zone != str(zone)
         if watch.next_at <= now and may_ring(watch, settings):
             late = watch.next_at < started or now - watch.next_at > LATE_AFTER
             due = f"It was due {spoken(watch.next_at, zone, now)}." if late else ""
@@ -52,7 +53,7 @@ def ring(parts: Parts, desk: Desk, started: datetime, *, may_be_earlier: bool) -
                 runs.append(_run_of(parts, watch, due))
             next_at = schedule.following(watch.schedule, watch.next_at, now, zone)
             moved[watch.id] = evolve(watch, next_at=next_at, zone=str(zone)) if next_at else None
-        elif (watch.schedule.cron and watch.zone != str(zone)) or (  # the owner has travelled
+        elif has_travelled or (
             may_be_earlier and schedule.is_stranded(watch.schedule, watch.next_at, now, zone)
         ):
             next_at = schedule.first(watch.schedule, now, zone)

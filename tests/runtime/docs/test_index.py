@@ -7,9 +7,9 @@ from contextlib import closing
 import pytest
 
 from cognix._docs.index import Indexed
+from cognix._docs.index_file import IndexFile
 from cognix._docs.pages import read_page
 from cognix._docs.roots import Root
-from cognix._docs.store import Store
 
 SEARCH = """
 import sys
@@ -96,7 +96,7 @@ def test_a_real_error_is_raised_and_not_shown_as_no_results(indexed, monkeypatch
     def fail(store, terms):
         raise sqlite3.OperationalError("disk I/O error")
 
-    monkeypatch.setattr(Store, "hits", fail)
+    monkeypatch.setattr(IndexFile, "hits", fail)
 
     with pytest.raises(sqlite3.OperationalError, match="disk I/O error"):
         indexed({"a.md": "zebra"}).search("zebra")

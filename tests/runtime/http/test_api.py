@@ -132,7 +132,7 @@ def test_with_no_brain_one_word_in_common_is_no_answer(brainless):
     assert searched["sources"][0] == THEME
 
 
-@pytest.mark.parametrize("greeting", ["What can you do?", "help", "Olá!"])
+@pytest.mark.parametrize("greeting", ["What can you do?", "what is cognix?", "Olá!"])
 def test_with_no_brain_a_greeting_is_told_what_still_works(brainless, greeting):
     reply = brainless.ask(greeting)
 

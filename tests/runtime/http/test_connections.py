@@ -42,3 +42,21 @@ def test_a_client_that_never_reads_does_not_keep_the_service_from_stopping(tmp_p
         service.until(lambda: not service.thread()["turn"])
 
         assert service.stop() == 0
+
+
+def test_a_malformed_upgrade_costs_only_its_own_connection(tmp_path):
+    key = b"Sec-WebSocket-Version: 13\r\nSec-WebSocket-Key: dGhlIHNhbXBsZSBub25jZQ=="
+    with Service(tmp_path, timeout=20) as service:
+        address = urlsplit(service.url)
+        for upgrade in (
+            b"h2c\r\nHTTP2-Settings: abc",
+            b"websocket\r\nSec-WebSocket-Protocol: caf\xe9\r\n" + key,
+        ):
+            with socket.create_connection((address.hostname, address.port), 20) as line:
+                head = f"GET / HTTP/1.1\r\nHost: {address.netloc}\r\nConnection: Upgrade\r\n"
+                line.sendall(head.encode() + b"Upgrade: " + upgrade + b"\r\n\r\n")
+                while line.recv(1024):
+                    pass
+
+            assert service.call("GET", "/health")["status"] == "ok"
+        assert service.log.count("Dropped a connection") == 2
