@@ -96,17 +96,20 @@ def test_a_missing_login_or_a_usage_limit_ends_that_brains_run_and_keeps_its_res
     assert len(exam.records("spent", "start")) == 2
 
 
-def test_a_hang_or_a_crash_fails_its_case_and_three_in_a_row_end_the_run(exam):
-    exam.enrol("broken", {"*": [*GIVE_UP, ["exit", 1]], SECOND: [*GIVE_UP, ["wait"]]})
+def test_a_hang_or_a_crash_fails_its_case_and_three_in_a_row_with_no_word_or_call_end_the_run(exam):
+    exam.enrol("dead", {"*": [["exit", 1]], SECOND: [["wait"]]})
+    exam.enrol("weak", {"*": [*GIVE_UP, ["exit", 1]]})
+    four = ("--json", *UNANSWERABLE, "--only=founder")
 
-    done = exam.run("--json", "--timeout=1", *UNANSWERABLE, "--only=founder")
+    hung, rambled = exam.run("dead", "--timeout=1", *four), exam.run("weak", *four)
 
-    [score] = json.loads(done.stdout)
-    assert verdicts(done.stdout) == [["failed", "failed", "failed", "not run"]]
-    assert score["accuracy"] == {"count": 0, "of": 3}
-    assert score["dont_know"]["right"]["count"] == 0
-    assert score["cases"][1]["reasons"] == ["No reply within the time limit of 1 s."]
-    assert not any(psutil.pid_exists(it["pid"]) for it in exam.records("broken", "start"))
+    [dead], [weak] = json.loads(hung.stdout), json.loads(rambled.stdout)
+    assert verdicts(hung.stdout) == [["failed", "failed", "failed", "not run"]]
+    assert dead["accuracy"] == {"count": 0, "of": 3}
+    assert dead["cases"][1]["reasons"] == ["No reply within the time limit of 1 s."]
+    assert not any(psutil.pid_exists(it["pid"]) for it in exam.records("dead", "start"))
+    assert verdicts(rambled.stdout) == [["failed"] * 4]
+    assert weak["dont_know"]["right"] == {"count": 0, "of": 4}
 
 
 def test_ctrl_c_keeps_the_results_and_leaves_nothing_and_other_plugins_tools_are_off(exam):
