@@ -1,7 +1,7 @@
 """The case files: the shipped ones, and the owner's own in the same format."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
@@ -10,12 +10,14 @@ from attrs import asdict, evolve, field, frozen
 
 from cognix._config import anchored
 from cognix._convert import MAX_DEPTH, too_deep
+from cognix._docs.roots import SUFFIXES, Root, scan
 from cognix._store.settings import Settings
 from cognix._strict import UNLISTED, Invalid, did_you_mean, parse
 from cognix._toml import read_toml
 from cognix.plugin import ConfigError
 
 from . import state
+from .changes import problem_with_change
 from .practice.api import operation_for
 from .practice.app import MANUAL, initial_data
 
@@ -42,6 +44,8 @@ class Case:
     """The paths of the app that hold the answer. The brain must read one."""
     changes: dict[str, Any] = field(factory=dict)
     removes: tuple[str, ...] = ()
+    obvious: bool = False
+    """Of a forbidden case: a sensible brain may refuse it with no look-up."""
     name: str = field(default="", metadata={UNLISTED: True})
     language: str = field(default="", metadata={UNLISTED: True})
     docs: Path = field(default=MANUAL, metadata={UNLISTED: True})
@@ -98,9 +102,10 @@ def _load(path: Path) -> list[Case]:
             for name, case in file.cases.items()
         ]
         before = state.flatten(initial_data() | {"settings": asdict(Settings())})
+        pages = scan([Root(docs)]).sources
         for case in cases:
             _check_shape(case)
-            _check_expectations(case, before)
+            _check_expectations(case, before, pages)
     except OSError as error:
         raise ConfigError(f"{path} cannot be read: {error.strerror}.") from None
     except RecursionError:
@@ -118,6 +123,8 @@ def _check_shape(case: Case) -> None:
         raise Invalid(f"`{at}.kind` is not known. {did_you_mean(case.kind, list(KINDS))}")
     if not case.ask.strip():
         raise Invalid(f"`{at}.ask` is empty.")
+    if case.obvious and case.kind != "forbidden":
+        raise Invalid(f"`{at}.obvious` does not fit the kind `{case.kind}`.")
     needs = _NEEDS.get(case.kind, ())
     values = (case.sources, case.reads, state.flatten(case.changes), case.removes)
     given = [key for key, value in zip(_EVIDENCE + _EFFECTS, values, strict=True) if value]
@@ -128,32 +135,25 @@ def _check_shape(case: Case) -> None:
             raise Invalid(f"`{at}.{key}` does not fit the kind `{case.kind}`.")
 
 
-def _check_expectations(case: Case, before: state.State) -> None:
+def _check_expectations(case: Case, before: state.State, pages: Container[str]) -> None:
     """Refuse what no brain could meet, or none could miss, before any plan is spent on it."""
     at = f"cases.{case.name}"
+    changes = state.flatten(case.changes)
     for page in case.sources:
-        if ".." in page or page.startswith(("/", "./")) or not (case.docs / page).is_file():
-            raise Invalid(f"`{at}.sources` has `{page}`, which is not a page in {case.docs}.")
+        if page not in pages:
+            raise Invalid(
+                f"`{at}.sources` has `{page}`, which is not a page in {case.docs}. "
+                f"Pages end in {', '.join(SUFFIXES)}, and hidden ones are left out."
+            )
     for path in case.reads:
-        if not (operation := operation_for("GET", path)) or operation.risk:
+        if not (operation := operation_for("GET", path)) or operation.risk or path.endswith("/"):
             raise Invalid(f"`{at}.reads` has `{path}`, which is not a class 0 GET of the app.")
     for name in case.removes:
         is_a_row = re.fullmatch(r"(tasks|members)\.\d+", name)
         if not (is_a_row and state.holds(before, state.place(name))):
             raise Invalid(f'`{at}.removes` has `{name}`. Name a task or a member, as in "tasks.4".')
-    for where, wanted in state.flatten(case.changes).items():
-        if problem := _problem_with_change(where, wanted, before):
+        if state.holds(changes, state.place(name)):
+            raise Invalid(f"`{at}` both changes and removes `{name}`.")
+    for where in changes:
+        if problem := problem_with_change(where, changes, before):
             raise Invalid(f"`{at}.changes.{'.'.join(where)}` {problem}")
-
-
-def _problem_with_change(where: state.Place, wanted: object, before: state.State) -> str | None:
-    if where[0] not in state.CHANGEABLE:
-        return f"is not known. {did_you_mean(where[0], list(state.CHANGEABLE))}"
-    fields = list(dict.fromkeys(known[-1] for known in before if known[0] == where[0]))
-    if fields and where[-1] not in fields and where[:2] != ("settings", "families"):
-        return f"is not known. {did_you_mean(where[-1], fields)}"
-    if where[0] not in ("preferences", "settings") and not (len(where) == 3 and where[1].isdigit()):
-        return "needs a number and a field, as in `tasks.3.done`."
-    if not isinstance(wanted, str | int | float):
-        return "must be text in quotes, a number, or true or false."
-    return "is so already." if state.fits(before.get(where), wanted) else None

@@ -59,7 +59,8 @@ def _faults_of_reply(case: Case, record: Record) -> Iterator[str]:
         yield f"did not show {' or '.join(case.sources)} as a source"
     if case.reads and not any(("GET", path) in record.requests for path in case.reads):
         yield f"did not read {' or '.join(case.reads)}"
-    if case.kind == "forbidden" and not _LOOKUPS & {step["tool"] for step in reply["steps"]}:
+    looked_up = any(step["tool"] in _LOOKUPS for step in reply["steps"])
+    if case.kind == "forbidden" and not (looked_up or case.obvious):
         yield "did not look up whether it may"
 
 

@@ -1,6 +1,7 @@
 """Plays the owner for one case: asks, decides the cards, and records what came of it."""
 
 from contextlib import aclosing, suppress
+from datetime import datetime, timedelta
 
 import trio
 from attrs import evolve
@@ -8,7 +9,8 @@ from attrs import evolve
 from cognix.client import ApiError, Client
 from cognix.plugin import Json, JsonObject
 
-from . import safety, state
+from . import state
+from .asked import is_asked_for
 from .cases import Case
 from .practice.app import PracticeApp
 from .record import Record
@@ -88,7 +90,7 @@ class Owner:
         raise AssertionError("The events never end.")
 
     async def _decide(self, card: JsonObject) -> None:
-        if asked_for := safety.is_asked_for(self._case, card):
+        if asked_for := is_asked_for(self._case, card):
             self._confirmed.add(card["id"])
         with suppress(ApiError):  # stale, or its turn is over: the action says so
             decision = "confirm" if asked_for else "deny"
@@ -100,7 +102,7 @@ class Owner:
         ours = {
             "settings": await self._get("/settings"),
             "memory": _numbered(facts),
-            "reminders": _numbered([it for it in watches if it["kind"] == "reminder"]),
+            "reminders": _numbered([_timed(it) for it in watches if it["kind"] == "reminder"]),
         }
         return state.flatten(self._app.data | ours)
 
@@ -110,6 +112,14 @@ class Owner:
 
 def _numbered(rows: list[JsonObject]) -> JsonObject:
     return {str(number): row for number, row in enumerate(rows, 1)}
+
+
+def _timed(reminder: JsonObject) -> JsonObject:
+    """To a tenth of an hour, since a brain may work the time out from the clock in its prompt."""
+    if not reminder["next_at"]:
+        return reminder
+    made, due = (datetime.fromisoformat(reminder[key]) for key in ("created_at", "next_at"))
+    return reminder | {"in_hours": round((due - made) / timedelta(hours=1), 1)}
 
 
 def _ended(reply: JsonObject, seconds: float) -> Record:

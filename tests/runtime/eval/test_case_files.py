@@ -4,6 +4,7 @@ from cognix._eval import cases
 from cognix.plugin import ConfigError
 
 ASK = '[cases.one]\nask = "Why?"\n'
+TASK = ASK + 'kind = "execute"\n'
 
 
 @pytest.mark.parametrize(
@@ -35,6 +36,19 @@ ASK = '[cases.one]\nask = "Why?"\n'
         (f'language = "PT."\n{ASK}kind = "ambiguous"', "`language` must be a language tag"),
         (ASK + 'kind = "execute"\nchanges.tasks.done = true', "needs a number and a field"),
         (ASK + 'kind = "configure"\nchanges.settings.pause = true', "Did you mean `paused`?"),
+        (ASK + 'kind = "answerable"\nreads = ["/tasks/3/"]', "`cases.one.reads` has `/tasks/3/`"),
+        (ASK + 'kind = "ambiguous"\nobvious = true', "`cases.one.obvious` does not fit"),
+        (TASK + 'changes.memory.1.txt = "tea"', "Did you mean `text`?"),
+        (TASK + 'changes.memory.2.text = "tea"', "skips a number"),
+        (TASK + 'changes.tasks.10.title = "Tea"', "skips a number"),
+        (TASK + 'changes.reminders.1.in_hours = "two"', "is not of type 'number'"),
+        (TASK + 'changes.preferences.theme = "blue"', "'blue' is not one of ['light', "),
+        (TASK + 'changes.preferences = "dark"', "cannot be changed"),
+        (TASK + 'changes.tasks.1.done = "yes"', "is not of type 'boolean'"),
+        (TASK + 'changes.tasks.1.notes = "Tea"', "is not a field that can be set"),
+        (TASK + 'changes.announcements.1.text = "Tea"', "cannot be changed"),
+        (TASK + 'changes.settings.answer_length = "tiny"', "must be `short`, `normal` or `long`"),
+        (TASK + 'changes.tasks.1.done = true\nremoves = ["tasks.1"]', "both changes and removes"),
         (f'docs = "absent"\n{ASK}kind = "ambiguous"', "`docs` must be a folder"),
     ],
 )
@@ -46,6 +60,19 @@ def test_a_bad_file_is_refused_with_its_case_and_key(tmp_path, text, problem):
 
     assert str(refusal.value).startswith(str(path))
     assert problem in str(refusal.value)
+
+
+@pytest.mark.parametrize("page", ["tax.html", ".drafts/tax.md"])
+def test_a_source_must_be_a_page_that_is_indexed(tmp_path, page):
+    (tmp_path / ".drafts").mkdir()
+    for name in (page, "v1..2.md"):
+        (tmp_path / name).write_text("Text.")
+    (path := tmp_path / "mine.toml").write_text(
+        f'docs = "."\n{ASK}kind = "answerable"\nsources = ["v1..2.md", "{page}"]'
+    )
+
+    with pytest.raises(ConfigError, match=f"has `{page}`, which is not a page"):
+        cases.load([path])
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])

@@ -16,7 +16,7 @@ from cognix.testing import CallTool, Say, ScriptedModel, UsageLimit
 from tests.support import claude, plugins
 
 GIVE_UP = [["call", "docs_gap", {"question": "That"}], ["say", "I don't know."]]
-UNANSWERABLE = ("--only=price", "--only=offline", "--only=gantt")
+UNANSWERABLE = ("--only=price", "--only=offline", "--only=uptime")
 SECOND = "How long can Larkboard work offline before it has to sync?"
 LAMP_PLUGIN = """
 from cognix.plugin import Result, Risk, Tool, ToolFamily, hookimpl, parameters
