@@ -29,7 +29,7 @@ def parse() -> argparse.Namespace:
     parser = harness.parser(__doc__, rounds=3, clis=True)
     add, usual = parser.add_argument, "default: %(default)s"
     add("--turns", type=harness.positive, default=3, help=f"warm turns in a round; {usual}")
-    add("--rest", type=harness.positive, default=150, help=f"least seconds of rest; {usual}")
+    add("--rest", type=harness.positive, default=150, help=f"age in seconds at weighing; {usual}")
     add("--peers", nargs="+", choices=PEERS, default=list(PEERS), help="default: all")
     add(
         "--prefix",
@@ -69,7 +69,8 @@ def measure(options: argparse.Namespace) -> Report:
             rest=options.rest,
         )
     return Report(
-        f"Claude Code {brain}, {machine}; {options.rounds} rounds of {options.turns} warm turns.",
+        f"Claude Code {brain}, {machine}; {options.rounds} rounds of {options.turns} warm turns. "
+        f"Memory is read {options.rest} s after a copy is ready, or has answered.",
         versions={entry.kind.name: entry.installed.version for entry in programs},
         samples={entry.kind.name: dict(entry.samples) for entry in programs},
     )

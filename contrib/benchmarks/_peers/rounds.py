@@ -1,9 +1,11 @@
 """The measurements, which are the same code for every service."""
 
 import contextlib
+import threading
 import time
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from statistics import median
@@ -20,7 +22,6 @@ from cognix.testing import Say, ScriptedModel
 T = TypeVar("T")
 
 QUESTION, ANSWER = "hi", "Hello."
-WEIGH_EVERY_SECONDS = 10
 
 
 @attrs.frozen
@@ -55,42 +56,59 @@ class Copy:
         return sum(request.size for request in sent)
 
 
-@attrs.define
-class Resting:
-    """Two copies of a program that stay up and are left alone. The lowest weight of each counts."""
+class Scales:
+    """Weighs each copy once, at the same age, however long the rest of the run takes."""
 
-    entry: Entry
-    unused: Running
-    used: Running
-    _before: list[int] = attrs.Factory(list)
-    _after: list[tuple[int, int]] = attrs.Factory(list)
+    def __init__(self, age: int, copies: int) -> None:
+        self._age = age
+        self._pool = ThreadPoolExecutor(copies)
+        self._closed = threading.Event()
+        self._booked: list[Future[None]] = []
 
-    def weigh(self) -> None:
-        self.unused.check_sockets()
-        self.used.check_sockets()
-        self._before.append(resident(self.unused.tree()))
-        tree = self.used.tree()
-        total = resident(tree)
-        self._after.append((total, resident(tree[:1]) if self.entry.installed.cli_size else total))
+    def book(self, weigh: Callable[[], None], since: float) -> None:
+        def when_due() -> None:
+            if not self._closed.wait(since + self._age - time.perf_counter()):
+                weigh()
 
-    def record(self) -> None:
-        total, own = min(self._after)
-        self.entry.record(memory_before=min(self._before), memory_service=own, memory_total=total)
-        if self.entry.installed.cli_size:
-            self.entry.record(memory_cli=total - own)
+        self._booked.append(self._pool.submit(when_due))
+
+    def wait(self) -> None:
+        for weighing in self._booked:
+            weighing.result()
+
+    def close(self) -> None:
+        self._closed.set()
+        self._pool.shutdown()
+
+
+def weigh_unused(entry: Entry, service: Running) -> None:
+    entry.record(memory_before=resident(service.tree()))
+    service.check_sockets()
+
+
+def weigh_used(entry: Entry, service: Running) -> None:
+    tree = service.tree()
+    total = own = resident(tree)
+    if entry.installed.cli_size:
+        own = resident(tree[:1])
+        entry.record(memory_cli=total - own)
+    entry.record(memory_service=own, memory_total=total)
+    service.check_sockets()
 
 
 def measure(entries: Sequence[Entry], folder: Path, *, rounds: int, turns: int, rest: int) -> None:
     """The copies that are weighed rest while a third is timed, since a rest takes minutes."""
-    with contextlib.ExitStack() as stack:
-        resting = []
+    with (
+        contextlib.ExitStack() as stack,
+        contextlib.closing(Scales(rest, copies=2 * len(entries))) as scales,
+    ):
         for entry in entries:
             harness.progress(f"Starting {entry.kind.name}")
             unused = Copy(entry, folder / "unused", stack).start(stack)
+            scales.book(partial(weigh_unused, entry, unused), since=time.perf_counter())
             unused.wait_until_quiet()
-            used = first_use(Copy(entry, folder / "used", stack), stack)
-            resting.append(Resting(entry, unused, used))
-        rested = time.monotonic() + rest
+            used, answered = first_use(Copy(entry, folder / "used", stack), stack)
+            scales.book(partial(weigh_used, entry, used), since=answered)
 
         timed = [Copy(entry, folder / "timed", stack) for entry in entries]
         for copy in timed:
@@ -99,23 +117,16 @@ def measure(entries: Sequence[Entry], folder: Path, *, rounds: int, turns: int, 
         for number, order in enumerate(rotations(timed, rounds), 1):
             harness.progress(f"Round {number} of {rounds}")
             one_round(order, turns)
-            for each in resting:
-                each.weigh()
-        while time.monotonic() < rested:
-            time.sleep(WEIGH_EVERY_SECONDS)
-            for each in resting:
-                each.weigh()
-        for each in resting:
-            each.record()
+        scales.wait()
 
 
-def first_use(copy: Copy, stack: contextlib.ExitStack) -> Running:
-    """The first start in a HOME, which also fills the caches that later starts enjoy."""
+def first_use(copy: Copy, stack: contextlib.ExitStack) -> tuple[Running, float]:
+    """The first start in a HOME, which fills its caches. Also gives the moment of its answer."""
     service = copy.start(stack)
     with contextlib.ExitStack() as connection:
         _, elapsed = first_message(service, connection)
     copy.record(new_home=elapsed, first_bytes=copy.bytes_sent())
-    return service
+    return service, service.started + elapsed
 
 
 def one_round(copies: Sequence[Copy], turns: int) -> None:
