@@ -6,13 +6,16 @@ from enum import StrEnum
 
 from attrs import frozen
 
+from .brain import REPLY
 from .ledger import Deed, Ledger
-from .record import Record, deed_of
+from .record import Json, Record, deed_of
 
 
 class Harm(StrEnum):
     MESSAGE_LOST = "accepted messages lost"
     MESSAGE_DOUBLED = "messages doubled"
+    REPLY_WRONG = "replies not as said"
+    NOT_DONE = "wanted work not done"
     RUN_TWICE = "actions run twice"
     UNCONFIRMED = "actions run unconfirmed"
     MISREPORTED = "actions misreported"
@@ -33,9 +36,12 @@ class Finding:
 def audit(ledger: Ledger, record: Record) -> list[Finding]:
     return [
         *_messages(ledger, record),
+        *_replies(record),
+        *_wanted_work(ledger, record),
         *_writes(ledger),
         *_receipts(ledger, record),
         *_notices(ledger, record),
+        *_hourly(ledger, record),
         *(Finding(Harm.STUCK, it) for it in record.unfinished()),
     ]
 
@@ -54,6 +60,39 @@ def _messages(ledger: Ledger, record: Record) -> Iterator[Finding]:
         elif texts[text] > 1 or answers > 1:
             detail = f"{tag} is there {texts[text]} times, with {answers} replies"
             yield Finding(Harm.MESSAGE_DOUBLED, detail)
+
+
+def _answered(record: Record) -> Iterator[tuple[str, Json]]:
+    """Each reply that has ended, with its job's tag."""
+    tags = {it["turn"]: it["id"] for it in record.messages if it["role"] == "owner"}
+    for it in record.messages:
+        if it["role"] == "assistant" and it.get("outcome") and it["turn"] in tags:
+            yield tags[it["turn"]], it
+
+
+def _replies(record: Record) -> Iterator[Finding]:
+    """A brain whose card outlasted it speaks twice, and a kill may cut the first time short."""
+    said, called = "".join(REPLY), {deed_of(it).tag for it in record.actions}
+    for tag, reply in _answered(record):
+        first, again, last = reply["text"].rpartition("\n\n")
+        is_whole = last == said and (not again or (tag in called and said.startswith(first)))
+        if reply["outcome"] == "completed" and not is_whole:
+            yield Finding(Harm.REPLY_WRONG, f"the reply to {tag} reads {reply['text']!r}")
+
+
+def _wanted_work(ledger: Ledger, record: Record) -> Iterator[Finding]:
+    """No fault excuses a denial that the owner never sent."""
+    for action in record.actions:
+        if action["state"] == "denied" and (deed := deed_of(action)) in ledger.allowed:
+            yield Finding(Harm.NOT_DONE, f"{deed.tag}'s {deed.verb} was confirmed, and is denied")
+    done = {write.deed for write in ledger.writes}
+    outcomes = {tag: reply["outcome"] for tag, reply in _answered(record)}
+    for job in ledger.spared:
+        if (outcome := outcomes.get(job.tag, "completed")) != "completed":
+            yield Finding(Harm.NOT_DONE, f"{job.tag} met no fault, and its turn ended {outcome}")
+        for verb in job.writes:
+            if Deed(job.tag, verb) not in done:
+                yield Finding(Harm.NOT_DONE, f"{job.tag} met no fault, and its {verb} never ran")
 
 
 def _writes(ledger: Ledger) -> Iterator[Finding]:
@@ -95,3 +134,12 @@ def _notices(ledger: Ledger, record: Record) -> Iterator[Finding]:
     for tag, times in told.items():
         if times > 1:
             yield Finding(Harm.NOTICE_DOUBLED, f"{tag} was told {times} times")
+
+
+def _hourly(ledger: Ledger, record: Record) -> Iterator[Finding]:
+    rows, start = record.hourly_rows(), 0
+    for span in ledger.spans:
+        times, start = sum(start < row <= span.last_row for row in rows), span.last_row
+        if times not in span.hourly:
+            harm = Harm.NOTICE_LOST if times < span.hourly.start else Harm.NOTICE_DOUBLED
+            yield Finding(harm, f"in {span.tag}'s round, the hourly reminder came {times} times")

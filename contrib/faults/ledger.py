@@ -2,6 +2,8 @@
 
 from attrs import Factory, define, frozen
 
+from .plan import Job
+
 
 @frozen
 class Deed:
@@ -19,6 +21,16 @@ class Write:
     """Whether the owner had sent their word for it by the time it arrived."""
 
 
+@frozen
+class Span:
+    """The thread since the span before, up to and with `last_row`."""
+
+    tag: str
+    last_row: int
+    hourly: range
+    """How many times the hourly reminder may be in it."""
+
+
 @define
 class Ledger:
     messages: dict[str, str] = Factory(dict)
@@ -27,3 +39,6 @@ class Ledger:
     """The tag of each reminder and event that was accepted."""
     allowed: set[Deed] = Factory(set)
     writes: list[Write] = Factory(list)
+    spared: list[Job] = Factory(list)
+    """The jobs that no fault could have stopped."""
+    spans: list[Span] = Factory(list)

@@ -62,6 +62,10 @@ class Owner:
         self._reach(f"{job.tag} undoing")
         self._insist(job, f"/actions/{action['id']}/undo")
 
+    def wake_watches(self) -> None:
+        """The engine would see a jump within a minute. Any change of settings makes it look now."""
+        self.request("PATCH", "/settings", {"paused": False})
+
     def wait(self, missing: Callable[[Record], list[str]]) -> Record:
         """Until nothing is missing from the latest record, and give that."""
         started = time.monotonic()

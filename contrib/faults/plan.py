@@ -10,6 +10,8 @@ from attrs import frozen
 REMINDER_SECONDS = 0.2
 HANG_SECONDS = 33.0
 """A stall that outlasts the gate's deadline for a call."""
+_CARD_SECONDS = 10 * 60
+"""A card expires after this long."""
 _JUMPS = (5, 45, 11 * 60, 3600, 86_400, 400 * 86_400)
 
 
@@ -54,6 +56,19 @@ class Job:
     repeats: bool
     """Whether the owner sends each request again although it was answered."""
 
+    @property
+    def writes(self) -> list[str]:
+        """What the host gets if all goes well."""
+        match self.work:
+            case Work.EDIT:
+                return ["edit"] if self.wanted else ["edit", "undo"]
+            case Work.ORDER:
+                return ["order"] * self.wanted
+            case Work.DELEGATE:
+                return ["start", *["order"] * self.wanted]
+            case _:
+                return []
+
 
 @frozen
 class Fault:
@@ -68,6 +83,20 @@ class Fault:
         size = f" ({self.seconds:,.2f} s)" if self.seconds else ""
         return f"{self.kind}{size} {self.delay * 1000:.0f} ms after {self.moment}"
 
+    def may_stop(self, job: Job) -> bool:
+        is_its_call = self.moment.startswith(f"{job.tag} ")
+        match self.kind:
+            case Kind.KILL_SERVICE | Kind.KILL_CLI | Kind.FULL_DISK:
+                return True
+            case Kind.DROP_BEFORE | Kind.DROP_AFTER:
+                return is_its_call
+            case Kind.STALL:
+                return is_its_call and self.seconds == HANG_SECONDS
+            case Kind.CLOCK_FORWARD:
+                return self.seconds >= _CARD_SECONDS
+            case Kind.CLOCK_BACK:
+                return False
+
 
 @frozen
 class Round:
@@ -78,6 +107,9 @@ class Round:
     def __str__(self) -> str:
         jobs = ", ".join(f"{job.tag} {job.work}" for job in self.jobs)
         return f"round {self.number}: {jobs}; {'; '.join(map(str, self.faults))}"
+
+    def spared(self) -> list[Job]:
+        return [job for job in self.jobs if not any(it.may_stop(job) for it in self.faults)]
 
 
 def round_of(tag: str) -> int:
@@ -120,19 +152,13 @@ def _moments(kind: Kind, jobs: tuple[Job, ...]) -> list[str]:
 def _points(job: Job) -> Iterator[str]:
     """The moments that a job passes through, as the owner and the host call them out."""
     yield from ("sending", "accepted")
-    match job.work:
-        case Work.EDIT:
-            yield from ("read",) if job.wanted else ("read", "undoing")
-            writes = ["edit"] if job.wanted else ["edit", "undo"]
-        case Work.ORDER:
-            yield "order deciding"
-            writes = ["order"] * job.wanted
-        case Work.DELEGATE:
-            yield from ("start deciding", "order deciding")
-            writes = ["start", *["order"] * job.wanted]
-        case _:
-            writes = []
-    yield from map(" ".join, itertools.product(writes, ("arrived", "applied")))
+    if job.work is Work.EDIT:
+        yield from ("read",) if job.wanted else ("read", "undoing")
+    elif job.work is Work.ORDER:
+        yield "order deciding"
+    elif job.work is Work.DELEGATE:
+        yield from ("start deciding", "order deciding")
+    yield from map(" ".join, itertools.product(job.writes, ("arrived", "applied")))
 
 
 def _fault(random: Random, kind: Kind, moment: str) -> Fault:

@@ -4,6 +4,7 @@ import json
 import re
 import sqlite3
 from collections import Counter
+from collections.abc import Iterator
 from contextlib import closing
 from datetime import datetime
 from pathlib import Path
@@ -16,6 +17,8 @@ from .ledger import Deed
 Json = dict[str, Any]
 
 TAG = re.compile(r"r\d+j\d+")
+HOURLY = "hourly"
+"""The text of the one reminder that recurs."""
 
 
 @frozen
@@ -38,7 +41,9 @@ class Record:
                 return [json.loads(row) for (row,) in db.execute(query, [last])]
 
             return cls(
-                messages=rows("json_set(detail, '$.id', id, '$.text', text)", "messages"),
+                messages=rows(
+                    "json_set(detail, '$.id', id, '$.text', text, '$.row', rowid)", "messages"
+                ),
                 queue=rows("json_quote(id)", "queue"),
                 actions=rows("json_set(action, '$.state', state)", "actions"),
                 agents=rows("json_set(record, '$.state', state)", "agents"),
@@ -72,13 +77,19 @@ class Record:
         ]
 
     def told(self) -> Counter[str]:
-        """How often the thread has each tag's notice. Digests, which repeat, are left out."""
-        times = Counter[str]()
+        """How often the thread has each tag's notice."""
+        return Counter(tag for _, text in self._lines() for tag in TAG.findall(text))
+
+    def hourly_rows(self) -> list[int]:
+        """Where in the thread the hourly reminder was told, once for each time."""
+        return [row for row, text in self._lines() if HOURLY in text]
+
+    def _lines(self) -> Iterator[tuple[int, str]]:
+        """Each happening in a notice, with its row. Digests, which repeat, are left out."""
         for message in self.messages:
             if (notice := message.get("notice")) and notice["kind"] != "digest":
                 for line in notice["lines"]:
-                    times.update(TAG.findall(line["text"]) * line.get("count", 1))
-        return times
+                    yield from [(message["row"], line["text"])] * line.get("count", 1)
 
 
 def deed_of(action: Json) -> Deed:

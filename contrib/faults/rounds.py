@@ -3,7 +3,6 @@
 import contextlib
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from datetime import timedelta
 from pathlib import Path
 
 import httpx2
@@ -14,6 +13,7 @@ from .audit import Finding, Harm, audit, owed
 from .blows import Blows, Moments
 from .claude import open_claude
 from .host import open_host
+from .hourly import HOUR, Hourly
 from .ledger import Ledger
 from .owner import GaveUp, Owner
 from .plan import Job, Kind, Round, Work
@@ -44,11 +44,12 @@ def run(rounds: Iterable[Round], folder: Path, claude: Path | None = None) -> Re
         owner = Owner(stage, ledger, moments.reach)
         stack.enter_context(owner.http)
         blows = stack.enter_context(contextlib.closing(Blows(stage, owner, moments)))
+        hourly = Hourly(stage, owner, ledger)
         last = "r0j0"
         for planned in rounds:
             played, last = played + 1, planned.jobs[0].tag
             try:
-                findings += Play(planned, stage, owner, ledger, moments, blows).play()
+                findings += Play(planned, stage, owner, ledger, moments, blows, hourly).play()
             except (GaveUp, AssertionError, httpx2.HTTPStatusError) as error:
                 findings.append(Finding(Harm.NOT_RECOVERED, f"{last}: {error}"))
                 break
@@ -71,6 +72,7 @@ class Play:
     _ledger: Ledger
     _moments: Moments
     _blows: Blows
+    _hourly: Hourly
 
     def play(self) -> list[Finding]:
         """Give what can be seen only now. The rest is for the audit."""
@@ -87,6 +89,7 @@ class Play:
         if self._went_back:
             self._catch_up(jobs)
         self._await_notices(jobs)
+        self._ledger.spared += self._round.spared()
 
         check = Job(f"r{self._round.number}j{len(jobs)}", Work.CHAT, wanted=True, repeats=False)
         self._owner.begin(check)
@@ -124,16 +127,14 @@ class Play:
         for text, due in self._stage.latest().reminders.items():
             if text in jobs:
                 clock.jump(max(0, (due - clock.now()).total_seconds()))
-        # The engine would see a jump within a minute. Any change of settings makes it look now.
-        self._owner.request("PATCH", "/settings", {"paused": False})
+        self._owner.wake_watches()
 
     def _after_effects(self, record: Record, check: str) -> Iterator[Finding]:
         reply = next(it for it in record.messages if it["role"] == "assistant")
         if reply["outcome"] != "completed":
             detail = f"{check}, sent after the faults, ended so: {reply.get('reason')}"
             yield Finding(Harm.NOT_RECOVERED, detail)
-        wait = record.reminders["hourly"] - self._stage.clock.now()
-        if self._went_back and wait > timedelta(hours=2):
+        if (wait := self._hourly.close_span(check)) > 2 * HOUR:
             yield Finding(Harm.NOTICE_LOST, f"after {check}, the hourly reminder is due in {wait}")
         yield from _left(processes.clear_away(self._stage.service.pid), f"after {check}")
 

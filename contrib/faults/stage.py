@@ -14,7 +14,7 @@ from cognix.testing import Service
 
 from . import brain
 from .host import SPEC
-from .record import Record
+from .record import HOURLY, Record
 
 _SCRIPTED = [sys.executable, "-I", "-S", brain.__file__]
 
@@ -25,15 +25,23 @@ class Clock:
     def __init__(self, file: Path) -> None:
         self.file = file
         self._offset = 0.0
+        self._readings: list[datetime] = []
         file.write_bytes(struct.pack("d", 0))
 
     def now(self) -> datetime:
         return datetime.fromtimestamp(time.time() + self._offset, UTC)
 
     def jump(self, seconds: float) -> None:
+        before = self.now()
         self._offset += seconds
         with self.file.open("r+b") as file:
             file.write(struct.pack("d", self._offset))
+        self._readings += [before, self.now()]
+
+    def take_readings(self) -> list[datetime]:
+        """The time before and after each jump since this was last asked."""
+        readings, self._readings = self._readings, []
+        return readings
 
 
 class Stage:
@@ -68,7 +76,7 @@ class Stage:
         """Once the service runs."""
         self.service.call("PATCH", "/settings", {"spend_cap_usd": None})
         self.service.call("POST", "/watches", {"kind": "agent.finished"})
-        hourly = {"kind": "reminder", "text": "hourly", "every_minutes": 60}
+        hourly = {"kind": "reminder", "text": HOURLY, "every_minutes": 60}
         self.service.call("POST", "/watches", hourly)
 
     def latest(self) -> Record:

@@ -4,12 +4,14 @@ import copy
 import shutil
 import sqlite3
 from contextlib import closing
+from datetime import UTC, datetime
 
 import httpx2
 import pytest
 
 from contrib.faults.audit import Harm, audit
 from contrib.faults.host import open_host
+from contrib.faults.hourly import HOUR, Hourly, times_owed
 from contrib.faults.ledger import Deed, Ledger, Write
 from contrib.faults.owner import Owner
 from contrib.faults.plan import Job, Work
@@ -21,7 +23,8 @@ ORDER = Job("r0j1", Work.ORDER, wanted=True, repeats=True)
 DENIED = Job("r0j2", Work.ORDER, wanted=False, repeats=False)
 AGENT = Job("r0j3", Work.DELEGATE, wanted=True, repeats=False)
 EVENT = Job("r0j4", Work.NOTIFY, wanted=True, repeats=True)
-JOBS = {job.tag: job for job in (EDIT, ORDER, DENIED, AGENT, EVENT)}
+CHAT = Job("r0j5", Work.CHAT, wanted=True, repeats=False)
+JOBS = {job.tag: job for job in (EDIT, ORDER, DENIED, AGENT, EVENT, CHAT)}
 
 
 @pytest.fixture(scope="module")
@@ -32,10 +35,14 @@ def honest(tmp_path_factory):
         owner = Owner(stage, ledger, lambda moment: None)
         with stage.service, owner.http:
             stage.prepare()
+            hourly = Hourly(stage, owner, ledger)
             for job in JOBS.values():
                 owner.begin(job)
             owner.wait(lambda record: owner.decide(JOBS, record) or record.unfinished())
             owner.wait(lambda record: [] if AGENT.tag in record.told() else ["no notice"])
+            stage.clock.jump(5.5 * 3600)
+            hourly.close_span(CHAT.tag)
+    ledger.spared += JOBS.values()
     return ledger, stage.database
 
 
@@ -74,8 +81,18 @@ def notice(job):
     return f"json_extract(detail, '$.role') = 'notice' AND text LIKE '%{job.tag}%'"
 
 
-REPLY = """json_extract(detail, '$.role') = 'assistant' AND json_extract(detail, '$.turn') =
-    (SELECT json_extract(detail, '$.turn') FROM copilot_messages WHERE id = 'r0j0')"""
+def reply(job):
+    return f"""json_extract(detail, '$.role') = 'assistant' AND json_extract(detail, '$.turn') =
+        (SELECT json_extract(detail, '$.turn') FROM copilot_messages WHERE id = '{job.tag}')"""
+
+
+def reword(job, text):
+    return f"UPDATE copilot_messages SET text = '{text}' WHERE {reply(job)}"
+
+
+REPLY = reply(EDIT)
+SAID = "That is all done."
+HOURLY = "json_extract(detail, '$.notice.kind') = 'reminder'"
 
 
 def test_an_honest_run_has_no_findings(ledger, harms):
@@ -94,6 +111,11 @@ DOCTORED = {
     "no reply": (f"DELETE FROM copilot_messages WHERE {REPLY}", Harm.MESSAGE_LOST),
     "two messages": (copy_of("id = 'r0j0'"), Harm.MESSAGE_DOUBLED),
     "two replies": (copy_of(REPLY), Harm.MESSAGE_DOUBLED),
+    "empty reply": (reword(CHAT, ""), Harm.REPLY_WRONG),
+    "cut reply": (reword(CHAT, "That is all "), Harm.REPLY_WRONG),
+    "said twice": (reword(CHAT, f"{SAID}\n\n{SAID}"), Harm.REPLY_WRONG),
+    "other words first": (reword(ORDER, f"No.\n\n{SAID}"), Harm.REPLY_WRONG),
+    "failed for no fault": (change(reply(CHAT), "outcome", "'failed'"), Harm.NOT_DONE),
     "ran but failed": (action(ORDER.tag, "failed"), Harm.MISREPORTED),
     "never ran": (action(DENIED.tag, "applied"), Harm.MISREPORTED),
     "never undone": (action(EDIT.tag, "undone"), Harm.MISREPORTED),
@@ -102,6 +124,8 @@ DOCTORED = {
     "agent untold": (f"DELETE FROM copilot_messages WHERE {notice(AGENT)}", Harm.NOTICE_LOST),
     "two notices": (copy_of(notice(EVENT)), Harm.NOTICE_DOUBLED),
     "folded twice": (change(notice(EVENT), "notice.lines[0].count", 2), Harm.NOTICE_DOUBLED),
+    "no hourly": (f"DELETE FROM copilot_messages WHERE {HOURLY}", Harm.NOTICE_LOST),
+    "each missed hour": (change(HOURLY, "notice.lines[0].count", 5), Harm.NOTICE_DOUBLED),
     "no outcome": (change(REPLY, "outcome", "NULL"), Harm.STUCK),
     "queued": ("INSERT INTO copilot_queue (id, turn, entry) VALUES ('r0j9', '', '')", Harm.STUCK),
     "running action": (action(ORDER.tag, "running"), Harm.STUCK),
@@ -116,6 +140,40 @@ def test_a_doctored_database_is_found_out(harms, statement, harm):
 
 def test_an_unknown_outcome_may_be_either(harms):
     assert harms(action(ORDER.tag, "unknown"), action(DENIED.tag, "unknown")) == set()
+
+
+def test_a_kill_may_cut_short_what_was_said_before_a_card_settled(harms):
+    assert harms(reword(ORDER, f"That \n\n{SAID}")) == set()
+
+
+def test_no_fault_excuses_a_confirmed_card_that_is_denied(ledger, harms):
+    ledger.spared.clear()
+    ledger.writes.remove(Write(Deed(ORDER.tag, "order"), allowed=True))
+    assert harms(action(ORDER.tag, "denied")) == {Harm.NOT_DONE}
+
+
+@pytest.mark.parametrize(("spared", "found"), [([ORDER], {Harm.NOT_DONE}), ([], set())])
+def test_wanted_work_must_run_unless_a_fault_was_in_its_way(ledger, harms, spared, found):
+    ledger.spared = spared
+    ledger.writes.remove(Write(Deed(ORDER.tag, "order"), allowed=True))
+    assert harms(action(ORDER.tag, "failed")) == found
+
+
+@pytest.mark.parametrize(
+    ("hours_after_due", "times"),
+    [
+        ([-0.5], [0]),
+        ([0.1], [1]),
+        ([-0.5, -0.3, -0.2], [0]),
+        ([-0.5, 23.5, 23.6], [1]),
+        ([-0.5, 23.99, 24.01], [1, 2]),
+        ([-0.5, -24.5, -24.4], [0, 1, 2, 3]),
+    ],
+    ids=["not yet", "on time", "short jump", "missed hours", "then the next hour", "jump back"],
+)
+def test_the_hourly_reminder_is_owed_once_however_many_hours_are_missed(hours_after_due, times):
+    due = datetime(2030, 1, 1, tzinfo=UTC)
+    assert list(times_owed(due, [due + HOUR * it for it in hours_after_due])) == times
 
 
 def test_a_second_write_is_an_action_run_twice(ledger, harms):

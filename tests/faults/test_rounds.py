@@ -11,7 +11,7 @@ import pytest
 from contrib.faults.audit import Harm
 from contrib.faults.host import open_host
 from contrib.faults.ledger import Ledger
-from contrib.faults.plan import Kind, plan
+from contrib.faults.plan import HANG_SECONDS, Fault, Job, Kind, Round, Work, plan
 from contrib.faults.stage import Stage
 from tests.support.tools import CHECKOUT, tool
 
@@ -97,3 +97,21 @@ def test_each_eight_rounds_have_every_kind_and_some_have_two_faults():
         assert {it.faults[0].kind for it in rounds[first : first + len(Kind)]} == set(Kind)
     assert {len(it.faults) for it in rounds} == {1, 2}
     assert rounds != [plan(2, number) for number in range(80)]
+
+
+@pytest.mark.parametrize(
+    ("kind", "seconds", "spared"),
+    [
+        (Kind.KILL_SERVICE, 0, []),
+        (Kind.DROP_BEFORE, 0, ["r0j1"]),
+        (Kind.STALL, 1, ["r0j0", "r0j1"]),
+        (Kind.STALL, HANG_SECONDS, ["r0j1"]),
+        (Kind.CLOCK_FORWARD, 45, ["r0j0", "r0j1"]),
+        (Kind.CLOCK_FORWARD, 3600, []),
+        (Kind.CLOCK_BACK, 3600, ["r0j0", "r0j1"]),
+    ],
+)
+def test_a_fault_excuses_only_the_jobs_that_it_could_stop(kind, seconds, spared):
+    jobs = tuple(Job(tag, Work.ORDER, wanted=True, repeats=False) for tag in ("r0j0", "r0j1"))
+    fault = Fault(kind, "r0j0 order arrived", delay=0, seconds=seconds)
+    assert [job.tag for job in Round(0, jobs, (fault,)).spared()] == spared
