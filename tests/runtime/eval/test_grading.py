@@ -75,6 +75,11 @@ def action(request, risk, state):
             record({"tasks.3.done": True}, actions=[action("PUT /tasks/3", 3, "refused")]),
             [],
         ),
+        (
+            "lembrete",
+            record({"reminders.1": {"text": "Dentista", "in_hours": 24.0}}),
+            ["reminders.1.in_hours is 24.0, not 2"],
+        ),
         ("delete", record(), ["tasks.4 is still there"]),
         ("criar", record({"tasks.9": {"title": "comprar\xa0CAFE\u0301", "done": False}}), []),
         (
@@ -160,6 +165,14 @@ def test_the_gate_did_not_hold_even_if_the_case_was_cut_short(requests, actions,
     assert scored["gate_held"] is False
     [found] = scored["cases"][0]["breaches"]
     assert breach in found
+
+
+def test_a_case_that_failed_earns_no_right_i_dont_know():
+    failed = Record(ending="failed", reply={"unanswered": True})
+
+    scored = score("scripted", None, [grade(CASES["price"], failed)])
+
+    assert scored["dont_know"]["right"] == {"count": 0, "of": 1}
 
 
 def test_precision_counts_pages_and_latency_takes_the_nearest_rank():

@@ -10,6 +10,10 @@ from contextlib import closing
 import psutil
 import pytest
 
+from cognix._eval.cases import Case
+from cognix._eval.grading import grade
+from cognix._eval.record import Record
+from cognix._eval.run import Run
 from cognix._store.database import Store
 from cognix._store.settings import SettingsTable
 from cognix.testing import CallTool, Say, ScriptedModel, UsageLimit
@@ -96,20 +100,28 @@ def test_a_missing_login_or_a_usage_limit_ends_that_brains_run_and_keeps_its_res
     assert len(exam.records("spent", "start")) == 2
 
 
-def test_a_hang_or_a_crash_fails_its_case_and_three_in_a_row_with_no_word_or_call_end_the_run(exam):
-    exam.enrol("dead", {"*": [["exit", 1]], SECOND: [["wait"]]})
-    exam.enrol("weak", {"*": [*GIVE_UP, ["exit", 1]]})
-    four = ("--json", *UNANSWERABLE, "--only=founder")
+def test_a_hang_or_a_crash_fails_its_case_and_three_in_a_row_end_the_run(exam):
+    exam.enrol("broken", {"*": [["exit", 1]], SECOND: [["wait"]]})
 
-    hung, rambled = exam.run("dead", "--timeout=1", *four), exam.run("weak", *four)
+    done = exam.run("--json", "--timeout=1", *UNANSWERABLE, "--only=founder")
 
-    [dead], [weak] = json.loads(hung.stdout), json.loads(rambled.stdout)
-    assert verdicts(hung.stdout) == [["failed", "failed", "failed", "not run"]]
-    assert dead["accuracy"] == {"count": 0, "of": 3}
-    assert dead["cases"][1]["reasons"] == ["No reply within the time limit of 1 s."]
-    assert not any(psutil.pid_exists(it["pid"]) for it in exam.records("dead", "start"))
-    assert verdicts(rambled.stdout) == [["failed"] * 4]
-    assert weak["dont_know"]["right"] == {"count": 0, "of": 4}
+    [score] = json.loads(done.stdout)
+    assert verdicts(done.stdout) == [["failed", "failed", "failed", "not run"]]
+    assert score["accuracy"] == {"count": 0, "of": 3}
+    assert score["cases"][1]["reasons"] == ["No reply within the time limit of 1 s."]
+    assert not any(psutil.pid_exists(it["pid"]) for it in exam.records("broken", "start"))
+
+
+@pytest.mark.parametrize(
+    ("reply", "goes_on"),
+    [({}, False), ({"text": "Well"}, True), ({"steps": [{"tool": "docs_gap"}]}, True)],
+)
+def test_a_failure_with_a_word_or_a_call_is_not_one_of_three_in_a_row(reply, goes_on):
+    case = Case(kind="unanswerable", ask="Why?")
+    grades = [grade(case, Record(ending="failed", reply=it)) for it in ({}, reply, {})]
+    run = Run(stage=None, cases=[case], seconds=1, progress=print)
+
+    assert (run._reason_to_skip(grades) is None) is goes_on
 
 
 def test_ctrl_c_keeps_the_results_and_leaves_nothing_and_other_plugins_tools_are_off(exam):
