@@ -10,7 +10,7 @@ from attrs import frozen
 REMINDER_SECONDS = 0.2
 HANG_SECONDS = 33.0
 """A stall that outlasts the gate's deadline for a call."""
-_CARD_SECONDS = 10 * 60
+_CARD_SECONDS = 30 * 60
 """A card expires after this long."""
 _JUMPS = (5, 45, 11 * 60, 3600, 86_400, 400 * 86_400)
 

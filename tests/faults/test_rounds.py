@@ -106,7 +106,7 @@ def test_each_eight_rounds_have_every_kind_and_some_have_two_faults():
         (Kind.DROP_BEFORE, 0, ["r0j1"]),
         (Kind.STALL, 1, ["r0j0", "r0j1"]),
         (Kind.STALL, HANG_SECONDS, ["r0j1"]),
-        (Kind.CLOCK_FORWARD, 45, ["r0j0", "r0j1"]),
+        (Kind.CLOCK_FORWARD, 660, ["r0j0", "r0j1"]),
         (Kind.CLOCK_FORWARD, 3600, []),
         (Kind.CLOCK_BACK, 3600, ["r0j0", "r0j1"]),
     ],
