@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import plistlib
 import shutil
 import subprocess
 import sys
@@ -108,6 +107,8 @@ class Launchd:
             )
 
     def content(self) -> bytes:
+        import plistlib
+
         return plistlib.dumps(
             {
                 "Label": self.file.stem,

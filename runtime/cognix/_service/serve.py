@@ -89,8 +89,9 @@ async def _run(parts: Parts, listener: socket.socket, token: str, manager: Manag
                 if attachment.run:
                     nursery.start_soon(parts.supervisor.supervise, name, None, attachment.run)
             log.info("Listening on %s, with its home in %s", parts.url, parts.home.data_dir)
-            manager.tell("READY")
+            gc.freeze()  # or the first request would wait while all that start-up made is searched
             gc.enable()
+            manager.tell("READY")
             received = await anext(signals)
             manager.tell("STOPPING")
             log.info("Stopping on %s", signal.Signals(received).name)
