@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 import trio
 
@@ -14,6 +14,8 @@ from cognix.plugin import Host, Passage
 if TYPE_CHECKING:
     from .index import DocsIndex
 
+T = TypeVar("T")
+
 
 class ThreadedDocs:
     def __init__(self, host: Host, home: Home) -> None:
@@ -21,17 +23,17 @@ class ThreadedDocs:
         self._home = home
 
     async def search(self, query: str, limit: int = 5) -> Sequence[Passage]:
-        return await trio.to_thread.run_sync(
-            lambda: self._index.search(query, limit), abandon_on_cancel=True
-        )
+        return await self._ask(lambda index: index.search(query, limit))
 
     async def foreign_words(self, query: str) -> Sequence[str]:
-        return await trio.to_thread.run_sync(
-            lambda: self._index.foreign_words(query), abandon_on_cancel=True
-        )
+        return await self._ask(lambda index: index.foreign_words(query))
 
     async def read(self, path: str) -> Sequence[Passage]:
-        return await trio.to_thread.run_sync(lambda: self._index.read(path), abandon_on_cancel=True)
+        return await self._ask(lambda index: index.read(path))
+
+    async def _ask(self, question: Callable[[DocsIndex], T]) -> T:
+        """The index is reached in the thread too, since the first use imports it."""
+        return await trio.to_thread.run_sync(lambda: question(self._index), abandon_on_cancel=True)
 
     @cached_property
     def _index(self) -> DocsIndex:

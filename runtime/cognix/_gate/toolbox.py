@@ -4,6 +4,7 @@ import inspect
 import json
 import re
 from collections.abc import Iterable
+from functools import cached_property
 
 from attrs import frozen
 
@@ -41,15 +42,22 @@ class Offered:
 class Toolbox:
     def __init__(self) -> None:
         self.tools: dict[str, Offered] = {}
-        self.listing: list[JsonObject] = []
-        """The tools as MCP lists them."""
-        self.characters = 0
-        """How much of a request to the model that takes."""
         self.problems: list[str] = []
 
     @property
     def families(self) -> list[str]:
         return list(dict.fromkeys(offered.family for offered in self.tools.values()))
+
+    @property
+    def listing(self) -> list[JsonObject]:
+        """The tools as MCP lists them."""
+        tools = (offered.tool for offered in self.tools.values())
+        return [listed(tool.name, tool.description, tool.parameters) for tool in tools]
+
+    @cached_property
+    def characters(self) -> int:
+        """How much of a request to the model they take. No tool is added after start-up."""
+        return len(dumps(self.listing))
 
     def add(self, families: Iterable[ToolFamily], plugin: str, *, shipped: bool = False) -> None:
         """A test checks the shipped schemas, which spares an idle service the validator."""
@@ -61,8 +69,6 @@ class Toolbox:
                     )
                 else:
                     self.tools[tool.name] = Offered(family.name, tool)
-                    self.listing.append(listed(tool.name, tool.description, tool.parameters))
-        self.characters = len(dumps(self.listing))
 
     def find(self, name: str) -> Offered:
         if name not in self.tools:
