@@ -4,7 +4,8 @@ import pytest
 
 from cognix.plugin import ConfigError, Refused, Risk, Screen, ToolError
 from cognix_plugins.hosts.openapi.classes import classify
-from tests.plugins.openapi.harness import Harness, spec_of, taking
+from cognix_plugins.hosts.openapi.spec import read_spec
+from tests.plugins.openapi.harness import Harness, as_bytes, spec_of, taking
 from tests.support.notes_app import CLASSES
 
 OPEN_QUERY = [{"name": name, "in": "query"} for name in ("is_admin", "user[isAdmin]", "title")]
@@ -103,6 +104,12 @@ async def test_an_edit_applies_without_a_restart(host):
         ('"GET /stats" = { class = 0, fields = { "a.b" = 3 } }', "by itself"),
         ('"GET /stats" = { class = 0, fields = { a.b = 3 } }', "`b` is unknown"),
         ('"GET /stats" = { class = 3, screen = "//example.com" }', "path of a page"),
+        ('"GET /stats" = { class = 0, hide = "token" }', "`hide` must be a list of field names"),
+        ('"GET /stats" = { class = 0, volatile = [1] }', "`volatile` must be a list"),
+        ('"PUT /stats" = { class = 2, volatile = ["a"] }', "line of the thing's GET"),
+        ('"GET /stats" = { class = 0, linkable = false }', "line of the thing's DELETE"),
+        ('"DELETE /stats" = { class = 2, linkable = "false" }', "true or false"),
+        ('volatile = ["a"]', "put it above"),
         ('[clases]\n"GET /stats" = 3', '"clases" is out of place'),
     ],
 )
@@ -168,3 +175,26 @@ def test_an_app_with_no_sign_in_needs_no_token(app, tmp_path):
 def test_a_class_of_thousands_of_digits_is_a_named_mistake():
     with pytest.raises(ConfigError, match=r"classes\.toml is not valid TOML"):
         classify(None, b'[classes]\n"GET /a" = ' + b"9" * 5000, Path("classes.toml"))
+
+
+def test_a_line_or_a_mark_names_what_is_volatile_hidden_or_never_linked():
+    marked = {"get": {"x-copilot": {"class": 0, "hide": ["pin"]}}}
+    spec = read_spec(as_bytes(spec_of({"/a": {"get": {}, "delete": {}}, "/b": marked})), "spec")
+    data = b"""volatile = ["seen"]
+    [classes]
+    "GET /a" = { class = 0, volatile = ["views"], hide = ["token"] }
+    "delete /a" = { class = 2, linkable = false }
+    """
+
+    rules = classify(spec, data, Path("classes.toml")).rules
+
+    assert {str(it): (rule.volatile, rule.hide, rule.linkable) for it, rule in rules.items()} == {
+        "GET /a": (("views", "seen"), ("token",), True),
+        "DELETE /a": (("seen",), (), False),
+        "GET /b": (("seen",), ("pin",), True),
+    }
+
+
+def test_the_file_s_volatile_fields_must_be_a_list():
+    with pytest.raises(ConfigError, match=r"classes\.toml: `volatile` must be a list"):
+        classify(None, b'volatile = "seen"\n[classes]', Path("classes.toml"))

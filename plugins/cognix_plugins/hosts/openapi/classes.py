@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from cognix.plugin import ConfigError, Json, JsonObject, Risk, decode_text
 
@@ -35,6 +35,12 @@ class Rule:
     fields: Sequence[FieldRule] = ()
     screen: str | None = None
     """The path of the app's page where the owner can do this by hand."""
+    volatile: Sequence[str] = ()
+    """Fields of a GET's reply that a comparison ignores, by exact name, at any depth."""
+    hide: Sequence[str] = ()
+    """Fields of the reply that the brain gets redacted, by exact name, at any depth."""
+    linkable: bool = True
+    """Whether anything can refer to the thing that this DELETE removes."""
 
     def weigh(self, query: JsonObject, body: Json) -> tuple[Risk, str | None]:
         """The class of one call, and the field that raised it, if one did."""
@@ -83,14 +89,14 @@ def read_file(path: Path | None) -> bytes:
 
 def classify(spec: Spec, data: bytes, path: Path | None) -> Classes:
     """Give operations their rules, given the bytes of the classes file at `path`."""
-    entries = _entries(data, path)
+    entries, volatile = _parse(data, path)
     rules, warnings = {}, list(spec.skipped)
     for operation in spec.operations:
         if entry := entries.get(operation.identity):
             rules[operation] = entry[1]
         elif operation.mark is not None:
             try:
-                rules[operation] = _rule(operation.mark)
+                rules[operation] = _rule(operation.method, operation.mark)
             except ValueError as error:
                 warnings.append(f"The x-copilot of {operation} is ignored: {error}.")
     known = {operation.identity for operation in spec.operations}
@@ -99,10 +105,15 @@ def classify(spec: Spec, data: bytes, path: Path | None) -> Classes:
         for identity, (key, _) in entries.items()
         if identity not in known
     ]
+    if volatile:
+        rules = {
+            it: evolve(rule, volatile=(*rule.volatile, *volatile)) for it, rule in rules.items()
+        }
     return Classes(rules, warnings)
 
 
-def _entries(data: bytes, path: Path | None) -> dict[str, tuple[str, Rule]]:
+def _parse(data: bytes, path: Path | None) -> tuple[dict[str, tuple[str, Rule]], Sequence[str]]:
+    """Each line's key and rule by its operation's identity, and the file's volatile fields."""
     try:
         document = tomllib.loads(decode_text(data))
     except (ValueError, RecursionError) as error:
@@ -110,30 +121,54 @@ def _entries(data: bytes, path: Path | None) -> dict[str, tuple[str, Rule]]:
             f'{path} is not valid TOML: {error}. Each line is like "GET /notes" = 0.'
         ) from None
     table = document.pop("classes", {})
+    try:
+        volatile = _names("volatile", document.pop("volatile", []))
+    except ValueError as error:
+        raise ConfigError(f"{path}: {error}.") from None
     if document or not isinstance(table, dict):
         stray = next(iter(document), "classes")
         raise ConfigError(f'{path}: "{stray}" is out of place. Put every line under [classes].')
     entries: dict[str, tuple[str, Rule]] = {}
     for key, value in table.items():
         try:
+            if key == "volatile":
+                raise ValueError("put it above [classes], or on the line of a GET")
             if not (match := _KEY.fullmatch(key)):
                 raise ValueError('write a method and a path, like "GET /notes/{id}"')
-            identity, rule = identify(match[1], match[2]), _rule(value)
+            identity, rule = identify(match[1], match[2]), _rule(match[1].upper(), value)
             if entries.setdefault(identity, (key, rule))[1] != rule:
                 raise ValueError(f'"{entries[identity][0]}" is the same operation; keep one')
         except ValueError as error:
             raise ConfigError(f'{path}: "{key}": {error}.') from None
-    return entries
+    return entries, volatile
 
 
-def _rule(value: Json) -> Rule:
-    table = _table(value, "fields", "screen")
+def _rule(method: str, value: Json) -> Rule:
+    table = _table(value, "fields", "screen", "volatile", "hide", "linkable")
     risk, fields, screen = _risk(table), table.get("fields", {}), table.get("screen")
     if not isinstance(fields, dict):
         raise ValueError("`fields` must be a table, like { public = 2 }")
     if not (screen is None or (isinstance(screen, str) and re.match(r"/(?![/\\])", screen))):
         raise ValueError('`screen` must be the path of a page, like "/settings"')
-    return Rule(risk, [_field_rule(str(name), it, risk) for name, it in fields.items()], screen)
+    for key, owner in ("volatile", "GET"), ("linkable", "DELETE"):
+        if key in table and method != owner:
+            raise ValueError(f"`{key}` belongs on the line of the thing's {owner}")
+    if not isinstance(linkable := table.get("linkable", True), bool):
+        raise ValueError("`linkable` must be true or false, without quotes")
+    return Rule(
+        risk,
+        [_field_rule(str(name), it, risk) for name, it in fields.items()],
+        screen,
+        volatile=_names("volatile", table.get("volatile", [])),
+        hide=_names("hide", table.get("hide", [])),
+        linkable=linkable,
+    )
+
+
+def _names(key: str, value: Json) -> Sequence[str]:
+    if not (isinstance(value, list) and all(isinstance(name, str) and name for name in value)):
+        raise ValueError(f'`{key}` must be a list of field names, like ["name"]')
+    return tuple(value)
 
 
 def _field_rule(name: str, value: Json, floor: Risk) -> FieldRule:
