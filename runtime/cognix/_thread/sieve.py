@@ -1,5 +1,6 @@
 """Redacts text that arrives in pieces, where a secret can be split between two of them."""
 
+from functools import partial
 from os.path import commonprefix
 
 from cognix.plugin import redact
@@ -10,7 +11,8 @@ _CONTEXT = 64
 
 
 class Sieve:
-    def __init__(self) -> None:
+    def __init__(self, *, doubtful: bool = False) -> None:
+        self._redact = partial(redact, doubtful=doubtful)
         self._sent = ""
         self._held = ""
 
@@ -25,9 +27,9 @@ class Sieve:
     def _release(self, count: int) -> str:
         if not count:
             return ""
-        whole = str(redact(self._sent + self._held[:count]))
+        whole = str(self._redact(self._sent + self._held[:count]))
         out = whole[len(commonprefix([whole, self._sent])) :]  # noqa: RUF071
         tail = whole[-_CONTEXT:]
         # Cut from its start, a harmless word could look like a key, and be sent a second time.
-        self._sent, self._held = tail if redact(tail) == tail else "", self._held[count:]
+        self._sent, self._held = tail if self._redact(tail) == tail else "", self._held[count:]
         return out

@@ -7,7 +7,7 @@ from ._hosts import ConfigError, Host, HostConfig, HostKind, config_path, host_c
 from ._json import Json, JsonObject
 from ._link import Attachment, Delivery, Link
 from ._probe import Attempts, Probe, Stage
-from ._secrets import REDACTED, redact, register_secret
+from ._secrets import REDACTED, holds_placeholder, redact, register_secret
 from ._session import Job, Launch, Session
 from ._surfaces import Surface
 from ._text import decode_text, visible
@@ -110,6 +110,7 @@ __all__ = [
     "Work",
     "config_path",
     "decode_text",
+    "holds_placeholder",
     "hookimpl",
     "host_config",
     "parameters",

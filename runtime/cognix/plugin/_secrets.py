@@ -84,11 +84,11 @@ def holds_known_secret(text: str) -> bool:
     return any(secret in text for secret in tuple(_known))
 
 
-def redact(value: Json) -> Json:
+def redact(value: Json, *, doubtful: bool = True) -> Json:
     """A copy of a text or a JSON value, with `REDACTED` in place of each secret.
 
-    A secret is a registered value, a text shaped like a well-known key, or what stands under
-    a name such as `password`. This catches accidents; it cannot recognise every secret.
+    A sure secret is a registered value or a text shaped like a well-known key. A doubtful one
+    stands beside a name such as `password`, and is kept if `doubtful` is false.
     """
     match value:
         case str():
@@ -97,13 +97,22 @@ def redact(value: Json) -> Json:
             value = _LONG_WORD.sub(
                 lambda word: _KEY.sub(REDACTED, word[0]), _PEM.sub(REDACTED, value)
             )
+            if not doubtful:
+                return value
             return _URL_PASSWORD.sub(rf"\1{REDACTED}", _redact_labelled(value))
+        case dict() if not doubtful:
+            return {redact(k, doubtful=False): redact(v, doubtful=False) for k, v in value.items()}
         case dict():
             return {redact(key): _redact_field(str(key), item) for key, item in value.items()}
         case list() | tuple():
-            return [redact(item) for item in value]
+            return [redact(item, doubtful=doubtful) for item in value]
         case _:
             return value
+
+
+def holds_placeholder(value: Json) -> bool:
+    """Whether `REDACTED` is anywhere in a text or a JSON value."""
+    return REDACTED in str(value)
 
 
 def settled(text: str) -> int:
