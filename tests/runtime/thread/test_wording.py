@@ -64,7 +64,7 @@ def test_only_a_whole_obvious_command_skips_the_model(text, meant):
 
 
 def sift(text, cuts):
-    sieve, ends = Sieve(), sorted(cut % (len(text) + 1) for cut in cuts)
+    sieve, ends = Sieve(doubtful=True), sorted(cut % (len(text) + 1) for cut in cuts)
     pieces = [text[start:end] for start, end in zip([0, *ends], [*ends, None], strict=True)]
     return "".join(map(sieve.feed, pieces)) + sieve.drain()
 
