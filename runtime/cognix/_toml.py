@@ -11,7 +11,7 @@ BACKSLASHES = "Put a path that has backslashes in single quotes, or use forward 
 
 
 def read_toml(path: Path) -> JsonObject:
-    text = decode_text(path.read_bytes())
+    text = decode_text(path.read_bytes(), path)
     try:
         return tomllib.loads(text)
     except ValueError as error:  # not only TOMLDecodeError: a number of thousands of digits

@@ -28,7 +28,7 @@ def start(folder, data):
     return config
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
 def test_however_it_is_saved_paths_start_from_its_folder(tmp_path, encoding, newline):
     config = start(tmp_path, CLEAN.replace("\n", newline).encode(encoding))

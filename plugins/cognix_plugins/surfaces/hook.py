@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from cognix.plugin import JsonObject, Risk, Surface, decode_text, hookimpl, redact
+from cognix.plugin import JsonObject, Risk, Surface, hookimpl, redact
 
 PATIENCE_SECONDS = 5
 
@@ -47,7 +47,8 @@ def notify(state: str, name: str | None, detail: str | None, claude_hook: bool) 
     report = _from_claude(sys.stdin.buffer.read()) if claude_hook else {}
     for field, text in ("name", name), ("detail", detail):
         if text and text.strip():
-            report[field] = _line(decode_text(os.fsencode(text)))
+            data = text.encode(errors="surrogateescape")
+            report[field] = _line(_strictly(data, f"The {field}"))
     if "name" not in report:
         raise click.ClickException(f"Name the agent, as in `cognix notify {state} shop`.")
     try:
@@ -74,7 +75,7 @@ async def _send(report: JsonObject) -> bool:
 
 def _from_claude(data: bytes) -> JsonObject:
     try:
-        event = json.loads(decode_text(data))
+        event = json.loads(_strictly(data, "Standard input"))
         # `cwd` follows the agent's `cd`; the variable stays where the session began.
         folder = Path(os.environ.get("CLAUDE_PROJECT_DIR") or event["cwd"])
         report = {"name": folder.name or str(folder), "subject": f"claude:{event['session_id']}"}
@@ -83,6 +84,13 @@ def _from_claude(data: bytes) -> JsonObject:
     if said := event.get("message") or event.get("last_assistant_message") or event.get("error"):
         report["detail"] = str(said)
     return {field: _line(text) for field, text in report.items()}
+
+
+def _strictly(data: bytes, origin: str) -> str:
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise click.ClickException(f"{origin} is not UTF-8: {error}.") from None
 
 
 def _line(text: str) -> str:

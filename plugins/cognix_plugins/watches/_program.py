@@ -8,7 +8,7 @@ import subprocess
 
 from attrs import frozen
 
-from cognix.plugin import ToolError, decode_text, redact
+from cognix.plugin import ToolError, redact
 
 PATIENCE_SECONDS = 15
 
@@ -57,4 +57,8 @@ async def run(name: str, *arguments: str, **variables: str) -> Output:
         ) from None
     except OSError as error:
         raise ToolError(f"{program} cannot start: {error.strerror}. Install it again.") from None
-    return Output(done.returncode, decode_text(done.stdout), decode_text(done.stderr))
+    try:
+        stdout = done.stdout.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise ToolError(f"What `{name}` printed is not UTF-8: {error}.") from None
+    return Output(done.returncode, stdout, done.stderr.decode(errors="backslashreplace"))

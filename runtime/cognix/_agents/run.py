@@ -260,7 +260,9 @@ def _with_what_it_replaces(edit: Edit, agent: Agent) -> Edit:
         path = Path(agent.folder, edit.path).resolve()
         if not edit.before and path.is_file():
             shown = path.is_relative_to(agent.folder) and path.stat().st_size <= _DIFFED_CHARACTERS
-            old = decode_text(path.read_bytes()) if shown else "(all that the file holds now)"
+            old = "(all that the file holds now)"
+            with contextlib.suppress(ValueError):  # it is not text
+                old = decode_text(path.read_bytes()) if shown else old
             return evolve(edit, before=old)
     return edit
 

@@ -55,7 +55,7 @@ def _rewrite(home: Home, folder: Path, commands: tuple[str, ...] | None) -> None
     from cognix._config import anchored
 
     file = home.config.resolve()
-    text = decode_text(file.read_bytes()) if file.exists() else ""
+    text = decode_text(file.read_bytes(), file) if file.exists() else ""
     agents = tomlkit.parse(text).get("agents", {})
     if "folders" not in agents and not isinstance(agents, InlineTable):
         text = f"{text.rstrip()}\n\n[agents.folders]\n".lstrip()

@@ -28,7 +28,7 @@ class Indexed:
     pages: int
     passages: int
     skipped: tuple[str, ...]
-    """One line for each file or root left out, such as `img.md: binary`."""
+    """One line for each file or root left out, such as `notes.md: empty`."""
 
 
 class DocsIndex:

@@ -22,7 +22,7 @@ T = TypeVar("T")
 
 logger = logging.getLogger(__name__)
 
-FORMAT = 5
+FORMAT = 6
 """Raise this whenever the schema, the parsers or the terms change."""
 
 _OPENING_CHARS = 300

@@ -188,15 +188,20 @@ class Conversation:
         await trio.sleep(2 * _LAST_WORDS_SECONDS)
         self._fail("It closed its output.")
 
-    def _on_line(self, line: str) -> None:
+    def _on_line(self, data: bytes) -> None:
         try:
-            frame = json.loads(line)
+            frame = json.loads(data.decode())
+        except UnicodeDecodeError as error:
+            if data.startswith(b"{"):  # it may be the turn's end, so it cannot be skipped
+                raise BrainError(f"It sent a frame that is not UTF-8: {error}.") from None
+            frame = None
         except (ValueError, RecursionError):
             frame = None
         if isinstance(frame, dict):
             self._expect_life()
             self._translate(lambda: self._wire.receive(frame))
         else:
+            line = data.decode(errors="backslashreplace")
             self._strays += 1
             if self._strays <= _STRAYS_LOGGED:
                 log.warning("Skipped a line that is not a JSON object: %s", excerpt(line))
@@ -208,7 +213,7 @@ class Conversation:
         async for data in self._process.stderr:
             try:
                 for line in lines.feed(bytes(data)):
-                    self._on_log(line)
+                    self._on_log(line.decode(errors="backslashreplace"))
             except BrainError:
                 lines = Lines()  # an endless line in a log harms nobody: drop it
 

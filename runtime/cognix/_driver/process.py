@@ -1,5 +1,6 @@
 """A CLI process that cannot outlive the service, and the lines that it writes."""
 
+import codecs
 import contextlib
 import os
 import signal
@@ -94,12 +95,12 @@ class Lines:
         self._limit = limit
         self._partial = bytearray()
 
-    def feed(self, data: bytes) -> list[str]:
+    def feed(self, data: bytes) -> list[bytes]:
         *ends, rest = data.split(b"\n")
         lines = []
         for end in ends:
             self._extend(end)
-            lines.append(self._partial.decode("utf-8-sig", errors="replace").strip())
+            lines.append(bytes(self._partial).removeprefix(codecs.BOM_UTF8).strip())
             self._partial.clear()
         self._extend(rest)
         return [line for line in lines if line]

@@ -3,6 +3,7 @@
 import json
 import math
 from typing import TypeVar
+from urllib.parse import unquote_to_bytes
 
 import trio
 from starlette.requests import Request
@@ -13,7 +14,7 @@ from cognix._convert import MAX_DEPTH, dumps, records, too_deep
 from cognix._errors import Refusal
 from cognix._parts import Parts
 from cognix._strict import Invalid, parse
-from cognix.plugin import Json, JsonObject, decode_text, redact
+from cognix.plugin import Json, JsonObject, redact
 
 T = TypeVar("T")
 
@@ -55,11 +56,17 @@ def removed(was_there: bool, what: str) -> Response:
     return answer({"removed": True})
 
 
+def not_utf8(part: str, error: UnicodeDecodeError) -> str:
+    byte = error.object[error.start]
+    return f"{part} must be UTF-8, and has the byte 0x{byte:02X} at offset {error.start}."
+
+
 async def json_body(request: Request) -> JsonObject:
     try:
-        data = json.loads(
-            decode_text(await request.body()), parse_constant=_finite, parse_float=_finite
-        )
+        text = (await request.body()).decode("utf-8-sig")
+        data = json.loads(text, parse_constant=_finite, parse_float=_finite)
+    except UnicodeDecodeError as error:
+        raise Refusal("invalid", not_utf8("The body", error)) from None
     except ValueError as error:
         raise Refusal("invalid", f"The body is not JSON: {error}.") from None
     except RecursionError:
@@ -85,6 +92,10 @@ async def cancel_on_disconnect(receive: Receive, scope: trio.CancelScope) -> Non
 def text_parameter(request: Request, name: str) -> str:
     if name not in request.query_params:
         raise Refusal("invalid", f"The parameter `{name}` is missing.")
+    try:
+        unquote_to_bytes(request.scope["query_string"]).decode()
+    except UnicodeDecodeError as error:
+        raise Refusal("invalid", not_utf8("The query", error)) from None
     return request.query_params[name]
 
 

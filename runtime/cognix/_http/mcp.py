@@ -16,7 +16,7 @@ from cognix._convert import MAX_DEPTH, dumps, too_deep
 from cognix._gate.answers import ToolAnswer
 from cognix.plugin import Json, JsonObject
 
-from .exchange import cancel_on_disconnect
+from .exchange import cancel_on_disconnect, not_utf8
 
 HANDSHAKE_VERSIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
 ENVELOPE_VERSIONS = ("2026-07-28",)
@@ -66,7 +66,9 @@ async def _reply(body: bytes, tools: Sequence[JsonObject], call: Caller) -> Resp
 
 def _frame(body: bytes) -> JsonObject:
     try:
-        frame = json.loads(body)
+        frame = json.loads(body.decode("utf-8-sig"))
+    except UnicodeDecodeError as error:
+        raise _Failure(-32700, not_utf8("The body", error), 400) from None
     except (ValueError, RecursionError):
         raise _Failure(-32700, "The body is not JSON.", 400) from None
     if too_deep(frame, _DEEPEST):

@@ -36,7 +36,7 @@ _BUSY = {
 
 def learn_token(file: Path | None) -> None:
     """The owner may have just saved a token that the host has not used yet, and now quote it."""
-    with contextlib.suppress(OSError):
+    with contextlib.suppress(OSError, ValueError):
         if file and file.is_file() and file.stat().st_size <= _MAX_TOKEN_BYTES:
             register_secret(decode_text(file.read_bytes()).strip())
 

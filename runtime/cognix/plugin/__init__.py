@@ -10,7 +10,7 @@ from ._probe import Attempts, Probe, Stage
 from ._secrets import REDACTED, holds_placeholder, redact, register_secret
 from ._session import Job, Launch, Session
 from ._surfaces import Surface
-from ._text import decode_text, visible
+from ._text import NotTextError, decode_text, visible
 from ._tools import (
     Call,
     Conflict,
@@ -78,6 +78,7 @@ __all__ = [
     "JsonObject",
     "Launch",
     "Link",
+    "NotTextError",
     "Occupancy",
     "OutcomeUnknown",
     "Paragraph",

@@ -1,14 +1,11 @@
 """Text as people save it, and as a card must show it."""
 
-import codecs
+import json
 import unicodedata
+from pathlib import Path
 
-_BOMS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+from ._hosts import ConfigError
+
 _HIDING_CATEGORIES = {"Cc", "Cf", "Cs", "Co", "Cn", "Zl", "Zp", "Zs"}
 _BLANK_LETTERS = {
     *(0x034F, 0x115F, 0x1160, 0x17B4, 0x17B5, 0x2800, 0x3164, 0xFFA0),
@@ -18,14 +15,36 @@ _BLANK_LETTERS = {
 }
 
 
-def decode_text(data: bytes) -> str:
-    """The text of a file that someone typed, whatever its byte-order mark and line endings."""
-    encoding = next((name for bom, name in _BOMS if data.startswith(bom)), "utf-8-sig")
+class NotTextError(ConfigError, ValueError):
+    """Bytes could be read as text only by a guess. The message says where, and what to do."""
+
+
+def decode_text(data: bytes, origin: Path | str = "it") -> str:
+    """Return the text of a file that someone saved, with plain newlines.
+
+    The file is UTF-8, unless its byte-order mark says UTF-16 or UTF-32. Anything else raises
+    `NotTextError`, whose message begins with `origin`.
+    """
     try:
-        text = data.decode(encoding)
-    except UnicodeDecodeError:
-        text = data.decode("cp1252", errors="replace")
+        text = data.decode(json.detect_encoding(data))
+    except UnicodeDecodeError as error:
+        if b"\0" in data:
+            raise _binary(data, origin) from None
+        line = len(error.object[: error.start + 1].splitlines())
+        raise NotTextError(
+            f"{origin} is not UTF-8 text: line {line} has the byte "
+            f"0x{error.object[error.start]:02X}. Correct that, or convert it all to UTF-8."
+        ) from None
+    if "\0" in text or b"\0" in data[:2]:  # with a NUL up front, UTF-16 was only a guess
+        raise _binary(data, origin)
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _binary(data: bytes, origin: Path | str) -> NotTextError:
+    return NotTextError(
+        f"{origin} is binary, not text: it has a NUL byte at offset {data.index(0)}. "
+        "If it is meant as text, convert it to UTF-8."
+    )
 
 
 def visible(text: str) -> str:

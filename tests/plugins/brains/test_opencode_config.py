@@ -26,7 +26,7 @@ def write(home, name, content):
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_only_providers_and_models_are_taken_from_a_file_as_people_type_it(
     tmp_path, encoding, newline
 ):

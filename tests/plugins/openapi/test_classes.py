@@ -143,7 +143,7 @@ async def test_a_missing_file_does_not_fall_back_on_the_marks(app, tmp_path):
         await host.risk("GET /a")
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 async def test_a_file_saved_on_windows_reads_the_same(host, encoding):
     host.config.classes.write_text(f"# Révisé\n{CLASSES}", encoding=encoding, newline="\r\n")
 

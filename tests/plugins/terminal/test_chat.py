@@ -273,7 +273,7 @@ def test_the_persona_opens_in_the_editor(terminal, service, tmp_path):
     assert service.call("GET", "/settings")["persona"] == "Be a pirate."
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_piped_lines_are_a_conversation(shell, encoding):
     status, out, err = shell(stdin="olá\r\n\r\n/settings language\r\ntwo".encode(encoding))
 

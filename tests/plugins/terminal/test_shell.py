@@ -4,6 +4,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from cognix_plugins.surfaces.terminal.shell import COMMANDS
 from cognix_plugins.surfaces.terminal.usage import USAGE
 from tests.support.agent import script
@@ -75,12 +77,30 @@ def test_a_file_is_published_however_it_was_saved(shell, service, tmp_path):
     assert status == 0
     assert "Olá" in service.http.get(url.strip()).text
 
-    assert "is not a text file" in shell("artifacts", "publish", "picture")[2]
+    assert "picture is binary" in shell("artifacts", "publish", "picture")[2]
     assert "No such file" in shell("artifacts", "publish", "missing")[2]
     [artifact] = service.call("GET", "/artifacts")["artifacts"]
     assert artifact["name"] == "my notes.md"
     shell("artifacts", "delete", artifact["id"])
     assert service.call("GET", "/artifacts")["artifacts"] == []
+
+
+@pytest.mark.parametrize(
+    ("words", "stdin", "cause"),
+    [
+        (["ask", "-"], b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "Standard input is binary"),
+        (["ask", "-"], "ação\ncafé".encode() + b"\xff", "line 2 has the byte 0xFF"),
+        (["chat"], b"%PDF-1.4\n%\xe2\xe3\xcf\xd3\n", "line 2 has the byte 0xE2"),
+        (["ask", "caf\udce9"], b"", "An argument is not UTF-8"),
+        (["memory", "add", "caf\udce9"], b"", "An argument is not UTF-8"),
+    ],
+)
+def test_what_is_not_text_is_refused_and_none_of_it_is_sent(shell, service, words, stdin, cause):
+    status, _, err = shell(*words, stdin=stdin)
+
+    assert (status, service.thread()["messages"]) == (1, [])
+    assert cause in err
+    assert "Traceback" not in err
 
 
 def test_the_thread_is_searched_and_exported_without_overwriting(shell, service, tmp_path):

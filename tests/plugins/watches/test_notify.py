@@ -48,12 +48,23 @@ def notify(home, *words, event=None, project=None):
 def test_a_report_becomes_a_notice_and_working_resolves_it(service):
     watch = add(service, "agent.waiting")
 
-    assert notify(service.home, "waiting", "café", "--detail", "Needs\r\na \udcff key") == (0, "")
+    assert notify(service.home, "waiting", "café", "--detail", "Needs\r\na ÿ key") == (0, "")
     assert notify(service.home, "working", "café") == (0, "")
 
     [line] = lines(service, watch)
     assert "café" in line["text"]
     assert (line["detail"], line["resolved"]) == ("Needs a ÿ key", True)
+
+
+def test_what_is_not_utf8_is_refused_and_never_blocks_the_agent(service):
+    event = json.dumps(EVENT | {"message": "café"}, ensure_ascii=False).encode("cp1252")
+
+    piped = notify(service.home, "waiting", "--claude-hook", event=event)
+    typed = notify(service.home, "waiting", "shop", "--detail", "caf\udce9")
+
+    assert (piped[0], typed[0]) == (1, 1)
+    assert "Standard input is not UTF-8" in piped[1]
+    assert "The detail is not UTF-8" in typed[1]
 
 
 def test_a_report_that_no_watch_wants_says_how_to_add_one(service):

@@ -1,5 +1,6 @@
 import codecs
 import random
+import re
 
 import pytest
 
@@ -112,9 +113,7 @@ PAGE = "---\ntitle: Configuração\n---\nO “botão” é azul.\n\n# Opções\n
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
-@pytest.mark.parametrize(
-    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
-)
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
 def test_a_page_reads_the_same_however_it_was_saved(sections, encoding, newline):
     assert sections("a.md", PAGE.replace("\n", newline).encode(encoding)) == [
         ("Configuração", "O “botão” é azul."),
@@ -123,20 +122,20 @@ def test_a_page_reads_the_same_however_it_was_saved(sections, encoding, newline)
 
 
 @pytest.mark.parametrize(
-    ("encoding", "text"),
+    ("page", "cause"),
     [
-        ("cp1251", "Чтобы изменить тему, откройте настройки и выберите нужный цвет из списка."),
-        ("shift_jis", "テーマを変更するには、設定を開いて一覧から好きな色を選んでください。"),
+        (PAGE.encode("cp1252"), "line 2 has the byte 0xE7"),
+        ("ação\ncafé".encode() + b"\xe9", "line 2 has the byte 0xE9"),
+        ("テーマ".encode("shift_jis"), "line 1 has the byte 0x83"),
+        (PAGE.encode("utf-16-le"), "a NUL byte at offset 1"),
     ],
 )
-def test_legacy_encodings_of_other_scripts_are_detected(sections, encoding, text):
-    assert sections("a.txt", text.encode(encoding)) == [("a", text)]
+def test_a_page_in_another_encoding_is_named_with_the_cause_and_the_fix(indexed, page, cause):
+    report = indexed({"a.md": page, "good.md": "Fine."}).refresh()
 
-
-def test_a_stray_byte_does_not_spoil_a_utf8_page(sections):
-    page = "As opções da configuração: ".encode() + b"caf\xe9"
-
-    assert sections("a.md", page) == [("a", "As opções da configuração: café")]
+    [skipped] = report.skipped
+    assert report.pages == 1
+    assert re.fullmatch(f"a.md: .*{cause}.*convert it.* to UTF-8.", skipped)
 
 
 def test_terminal_escapes_are_dropped(sections):
@@ -159,13 +158,13 @@ def test_unusable_files_are_named_and_the_rest_is_indexed(indexed):
     report = index.refresh()
 
     assert (report.pages, report.passages) == (1, 1)
-    assert report.skipped == (
+    assert tuple(line.partition(", not text")[0] for line in report.skipped) == (
         "blank.md: empty",
         "empty.rst: empty",
         "huge.txt: larger than 10 MiB",
-        "img.md: binary",
+        "img.md: it is binary",
         "long.md: longer than 250,000 lines",
-        "noise.md: binary",
-        "zeros.md: binary",
+        "noise.md: it is binary",
+        "zeros.md: it is binary",
     )
     assert index.refresh() == report

@@ -295,7 +295,7 @@ def test_lines_are_the_same_however_the_bytes_arrive(size):
 
     found = [line for at in range(0, len(data), size) for line in lines.feed(data[at : at + size])]
 
-    assert found == ['{"a":"é\u2028"}', '{"b":1}']
+    assert found == ['{"a":"é\u2028"}'.encode(), b'{"b":1}']
 
 
 def test_an_endless_line_is_refused_as_soon_as_it_passes_the_limit():

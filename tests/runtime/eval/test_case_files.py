@@ -75,7 +75,7 @@ def test_a_source_must_be_a_page_that_is_indexed(tmp_path, page):
         cases.load([path])
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_file_saved_on_windows_gives_the_same_cases(tmp_path, encoding):
     shipped = cases.SHIPPED[-1]
     (path := tmp_path / "mine.toml").write_text(

@@ -29,7 +29,7 @@ class Bridge:
 
     def take(self, line: bytes) -> None:
         try:
-            message = dict(json.loads(line))
+            message = dict(json.loads(line.decode()))
         except (ValueError, TypeError):
             self._write(_error(None, _PARSE_ERROR, "That line is not a JSON object."))
             return
@@ -54,7 +54,8 @@ class Bridge:
             connection.request("POST", self._url.path, json.dumps(message), dict(self._headers))
             response = connection.getresponse()
             if response.status >= 300:
-                raise HTTPException(f"{response.status} {response.read(500).decode()}")
+                said = response.read(500).decode(errors="backslashreplace")
+                raise HTTPException(f"{response.status} {said}")
             if session := response.getheader("Mcp-Session-Id"):
                 self._headers["Mcp-Session-Id"] = session
             if response.headers.get_content_type() == "text/event-stream":

@@ -37,7 +37,7 @@ def infer_scheme(spec: Spec | None) -> str:
 def read_token(path: Path | None) -> str:
     """The file's one line, registered as a secret; empty if there is no file yet."""
     try:
-        text = decode_text(path.read_bytes()) if path else ""
+        text = decode_text(path.read_bytes(), path) if path else ""
     except FileNotFoundError:
         return ""
     except OSError as error:

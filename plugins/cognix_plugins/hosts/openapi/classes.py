@@ -114,8 +114,9 @@ def classify(spec: Spec, data: bytes, path: Path | None) -> Classes:
 
 def _parse(data: bytes, path: Path | None) -> tuple[dict[str, tuple[str, Rule]], Sequence[str]]:
     """Each line's key and rule by its operation's identity, and the file's volatile fields."""
+    text = decode_text(data, str(path))
     try:
-        document = tomllib.loads(decode_text(data))
+        document = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         raise ConfigError(
             f'{path} is not valid TOML: {error}. Each line is like "GET /notes" = 0.'

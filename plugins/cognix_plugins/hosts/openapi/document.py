@@ -35,7 +35,7 @@ def parse(data: bytes, source: str) -> JsonObject:
     """The contents of an OpenAPI file. `source` names it in errors."""
     if len(data) > MAX_BYTES:
         raise ConfigError(f"{source} is over {MAX_BYTES >> 20} MiB, the limit for a spec.")
-    text = decode_text(data)
+    text = decode_text(data, source)
     try:
         is_json = text.lstrip().startswith(("{", "//", "/*"))
         document = json.loads(text) if is_json else _parse_yaml(text)

@@ -110,7 +110,7 @@ def _carried_over(old: HostConfig, url: str) -> tuple[HostConfig, str]:
 def _save(config: HostConfig, found: Found) -> None:
     """Change `[host]` in one step, and keep every other line and comment."""
     folder, path = config_path().parent, config_path().resolve()
-    document = tomlkit.parse(decode_text(path.read_bytes()) if path.exists() else "")
+    document = tomlkit.parse(decode_text(path.read_bytes(), path) if path.exists() else "")
     if "host" not in document:
         document["host"] = tomlkit.table()
     table = document["host"]

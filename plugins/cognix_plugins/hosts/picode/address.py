@@ -10,6 +10,7 @@ from cognix.plugin import (
     ConfigError,
     HostConfig,
     JsonObject,
+    ToolError,
     decode_text,
     register_secret,
 )
@@ -53,7 +54,11 @@ class Address:
 
     def certificate(self) -> str:
         """The daemon's own certificate; empty if there is none."""
-        return _read(self.folder / "cert.pem") or _read(Path(self._extension.get("ca_file") or ""))
+        fallback = Path(self._extension.get("ca_file") or "")
+        try:
+            return _read(self.folder / "cert.pem") or _read(fallback)
+        except ConfigError as error:
+            raise ToolError(str(error)) from None
 
     def owner_token(self) -> str:
         token = _read(self.token_file).strip().strip("\"'")
@@ -78,7 +83,7 @@ class Address:
 
 def _read(path: Path) -> str:
     try:
-        return decode_text(path.read_bytes())
+        return decode_text(path.read_bytes(), path)
     except OSError:
         return ""
 

@@ -18,7 +18,7 @@ from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from cognix.client import ApiError, Client, NotRunningError, connect
-from cognix.plugin import Json, JsonObject, config_path, decode_text
+from cognix.plugin import Json, JsonObject, config_path
 
 from . import DIALOG, PAGE
 from .confirmation import confirmation, decision
@@ -165,7 +165,7 @@ async def _body(request: Request) -> JsonObject | None:
     if not content:
         return None
     try:
-        body = json.loads(decode_text(bytes(content)))
+        body = json.loads(content.decode("utf-8-sig"))
         json.dumps(body, allow_nan=False, ensure_ascii=False).encode()  # it must be sent on
     except (ValueError, RecursionError) as error:
         raise ApiError(400, "invalid", f"The body is not JSON: {error}.") from None

@@ -26,7 +26,7 @@ class Config:
     def read_token(self) -> str:
         try:
             with self.token_path.open("rb") as file:
-                token = as_token(decode_text(file.read(_MAX_FILE_BYTES)))
+                token = as_token(decode_text(file.read(_MAX_FILE_BYTES), self.token_path))
         except OSError as error:
             problem = f"cannot be read: {error.strerror}"
         else:

@@ -45,7 +45,7 @@ def set_up() -> None:
 def _document() -> tomlkit.TOMLDocument:
     host_config()  # a file that the service would refuse is refused here, in the same words
     path = config_path()
-    return tomlkit.parse(decode_text(path.read_bytes()) if path.exists() else "")
+    return tomlkit.parse(decode_text(path.read_bytes(), path) if path.exists() else "")
 
 
 def _read_config() -> Config:
@@ -75,7 +75,7 @@ def _ask_token(config: Config) -> str:
         prompt = "Token (Enter keeps the saved one)" if saved else "Token (it will not show)"
         typed = click.prompt(prompt, hide_input=True, default=saved and "", show_default=False)
     else:
-        typed = decode_text(sys.stdin.buffer.readline(_MAX_INPUT_BYTES))
+        typed = decode_text(sys.stdin.buffer.readline(_MAX_INPUT_BYTES), "Standard input")
     if token := as_token(typed) if typed.strip() else saved:
         return token
     raise ConfigError("That is not a bot's token: digits, a colon, then letters and digits.")

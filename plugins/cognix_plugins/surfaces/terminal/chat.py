@@ -1,12 +1,11 @@
 """`cognix chat`: at a keyboard, or line by line from a pipe."""
 
 import asyncio
-import codecs
+import os
 import sys
 import threading
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import suppress
-from itertools import chain
 from typing import IO, cast
 
 from prompt_toolkit.patch_stdout import StdoutProxy
@@ -19,6 +18,8 @@ from .desk import Desk
 from .prompt import Prompt
 from .screen import Screen
 from .session import Session
+
+_READ_BYTES = 2**24
 
 
 async def run_chat(client: Client) -> int:
@@ -63,20 +64,32 @@ async def _from_pipe(session: Session) -> int:
 
 
 async def _stdin_lines() -> AsyncIterator[str]:
+    """All that has arrived is decoded together, so no line of a binary file is ever sent."""
+    count = 0
+    async for block in _stdin_blocks():
+        origin = f"What follows line {count} of standard input" if count else "Standard input"
+        for line in decode_text(block, origin).removesuffix("\n").split("\n"):
+            count += 1
+            yield line
+
+
+async def _stdin_blocks() -> AsyncIterator[bytes]:
     """Read by a thread that the program does not wait for, since a pipe may never close."""
     loop = asyncio.get_running_loop()
     chunks: asyncio.Queue[bytes] = asyncio.Queue()
 
     def read() -> None:
-        with open(sys.stdin.fileno(), "rb", closefd=False) as stdin, suppress(RuntimeError):
-            for chunk in chain(stdin, [b""]):
-                loop.call_soon_threadsafe(chunks.put_nowait, chunk)
+        with suppress(RuntimeError):  # the loop has closed
+            with suppress(OSError):
+                while chunk := os.read(sys.stdin.fileno(), _READ_BYTES):
+                    loop.call_soon_threadsafe(chunks.put_nowait, chunk)
+            loop.call_soon_threadsafe(chunks.put_nowait, b"")
 
     threading.Thread(target=read, daemon=True).start()
+    block = bytearray()
     while chunk := await chunks.get():
-        if chunk.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-            while more := await chunks.get():  # in UTF-16, a newline byte does not end a line
-                chunk += more
-            chunks.put_nowait(b"")
-        for line in decode_text(chunk).split("\n"):
-            yield line
+        block += chunk
+        if block.endswith(b"\n"):
+            yield bytes(block)
+            block.clear()
+    yield bytes(block)

@@ -3,12 +3,14 @@
 import asyncio
 import sys
 import termios
+from collections.abc import Awaitable, Callable
 
 import click
 
-from cognix.plugin import decode_text
+from cognix.plugin import decode_text, redact
 
-from .mistakes import Mistake
+from .desk import Desk
+from .mistakes import PROBLEMS, Mistake
 from .screen import clean
 
 
@@ -27,8 +29,11 @@ async def agrees(question: str) -> bool:
     return sys.stdin.buffer.readline().strip().lower() in {b"y", b"yes"}
 
 
-async def edit(text: str) -> str | None:
-    """The text as the owner saved it in their editor, or None if they changed nothing."""
+async def edit(desk: Desk, text: str, save: Callable[[str], Awaitable[None]]) -> bool:
+    """Open the owner's editor, and `save` what they wrote. False if they changed nothing.
+
+    The editor's file is gone by then, so a text that is refused is printed for them to copy.
+    """
     from prompt_toolkit.application import run_in_terminal  # slow to import, and seldom needed
 
     try:
@@ -38,5 +43,13 @@ async def edit(text: str) -> str | None:
         )
     except click.ClickException as error:
         raise Mistake(f"{error.message}. Set $EDITOR to the editor that you use.") from error
-    edited = decode_text(saved or b"").strip()
-    return None if edited == text.strip() else edited
+    saved = saved or b""
+    try:
+        if (edited := decode_text(saved, "The edited text").strip()) == text.strip():
+            return False
+        await save(edited)
+    except PROBLEMS:
+        desk.screen.hint("This is what you wrote. It was not saved.")
+        desk.screen.show_unbroken(redact(saved.decode(errors="replace")))
+        raise
+    return True

@@ -4,13 +4,14 @@ import difflib
 from collections.abc import Iterable
 
 from cognix.client import ApiError, NotRunningError
+from cognix.plugin import NotTextError
 
 
 class Mistake(Exception):
     """A command cannot be carried out as it was typed."""
 
 
-PROBLEMS = (ApiError, NotRunningError, Mistake)
+PROBLEMS = (ApiError, NotRunningError, NotTextError, Mistake)
 """The errors whose text is meant for the owner."""
 
 

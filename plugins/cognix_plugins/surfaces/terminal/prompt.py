@@ -1,6 +1,7 @@
 """The chat's live rows: a status line and the text being typed. All above them is scrollback."""
 
 import asyncio
+import re
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -22,6 +23,8 @@ from .screen import clean
 from .session import COMMAND, Session
 
 _PRESENCE_SECONDS = 30
+_STRAY_BYTE = re.compile("[\ud800-\udfff]")
+"""A byte that is not UTF-8 arrives as a lone surrogate."""
 
 
 class _History(FileHistory):
@@ -120,9 +123,10 @@ class Prompt:
             if self._buffer.document.text_before_cursor.endswith("\\"):
                 self._buffer.delete_before_cursor()
                 self._buffer.newline(copy_margin=False)
+            elif _STRAY_BYTE.search(self._buffer.text):
+                self._buffer.text = _STRAY_BYTE.sub("\ufffd", self._buffer.text)
+                self._desk.screen.warn("Not sent: each \ufffd was a byte that is not UTF-8.")
             elif self._buffer.text.strip():
-                # A byte that is not UTF-8 arrives as a lone surrogate, which cannot be sent.
-                self._buffer.text = self._buffer.text.encode(errors="replace").decode()
                 self._lines.put_nowait((self._buffer.text, self._seen or frozenset()))
                 self._seen = None
                 self._buffer.reset(append_to_history=True)

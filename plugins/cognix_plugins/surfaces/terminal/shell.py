@@ -36,7 +36,10 @@ def ask(words: tuple[str, ...], as_json: bool, edit: str | None) -> None:
     """
     from .ask import Question
 
-    text = decode_text(sys.stdin.buffer.read()) if words == ("-",) else _joined(words)
+    if words == ("-",):
+        text = decode_text(sys.stdin.buffer.read(), "Standard input")
+    else:
+        text = _joined(words)
     if not text.strip():
         raise click.UsageError("The question is empty.")
     _run(lambda client: Question(client, as_json=as_json).ask(text, edit))
@@ -83,7 +86,7 @@ def _joined(words: tuple[str, ...]) -> str:
 
 def _decoded(argument: str) -> str:
     """The shell may have passed bytes that are not UTF-8."""
-    return decode_text(os.fsencode(argument))
+    return decode_text(argument.encode(errors="surrogateescape"), "An argument")
 
 
 def _run(work: Callable[["Client"], Awaitable[int | None]]) -> None:

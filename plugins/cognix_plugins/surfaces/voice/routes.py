@@ -1,6 +1,7 @@
 """The routes under `/voice`, which every surface that listens or speaks shares."""
 
 import base64
+import json
 import sys
 from pathlib import Path
 
@@ -139,11 +140,11 @@ async def _speakable(markdown: str, *, final: bool) -> list[str]:
 async def _body(request: Request, **fields: type) -> JsonObject:
     """A JSON object with exactly these fields."""
     try:
-        body = await request.json()
+        body = json.loads((await request.body()).decode("utf-8-sig"))
     except (ValueError, RecursionError):
         body = None
     if not isinstance(body, dict):
-        raise ToolError("The body must be a JSON object.")
+        raise ToolError("The body must be a JSON object in UTF-8.")
     if body.keys() - fields.keys():
         raise ToolError(f"The body has an unknown key. It takes: {', '.join(fields)}.")
     for name, kind in fields.items():

@@ -98,10 +98,10 @@ async def _qr(request: Request) -> Response:
 
 async def _body(request: Request, record: type[T]) -> T:
     try:
-        return _STRICT.structure(await request.json(), record)
+        return _STRICT.structure(json.loads((await request.body()).decode("utf-8-sig")), record)
     except (ValueError, TypeError, RecursionError, cattrs.BaseValidationError) as error:
         fields = ", ".join(f"`{name}`" for name in record.__annotations__)
-        raise ToolError(f"The body must be a JSON object with {fields}.") from error
+        raise ToolError(f"The body must be a JSON object in UTF-8, with {fields}.") from error
 
 
 def _answer(content: Json) -> Response:

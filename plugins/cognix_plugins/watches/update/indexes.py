@@ -11,7 +11,7 @@ from urllib.parse import quote
 import httpx2
 import trio
 
-from cognix.plugin import Json, ToolError, decode_text
+from cognix.plugin import Json, NotTextError, ToolError, decode_text
 
 MAX_REPLY = 16 * 2**20
 PATIENCE_SECONDS = 15
@@ -66,9 +66,12 @@ def _npm_registry(package: str) -> str:
 
 
 def _read(path: Path) -> str:
-    with contextlib.suppress(OSError):
-        return decode_text(path.read_bytes())
-    return ""
+    try:
+        return decode_text(path.read_bytes(), path)
+    except OSError:
+        return ""
+    except NotTextError as error:  # to go on without it would be to ask the wrong index
+        raise ToolError(str(error)) from None
 
 
 async def _get(address: str, package: str, variable: str) -> Json:

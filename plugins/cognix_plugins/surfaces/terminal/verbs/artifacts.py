@@ -42,6 +42,4 @@ def _read_text(path: Path) -> str:
         raise Mistake(f"Cannot read {path}: {error.strerror}.") from error
     if len(data) > _LARGEST_FILE:
         raise Mistake(f"{path} is too large to publish.")
-    if "\0" in (text := decode_text(data)):
-        raise Mistake(f"{path} is not a text file.")
-    return text
+    return decode_text(data, path)

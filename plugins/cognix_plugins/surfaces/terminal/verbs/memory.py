@@ -28,13 +28,18 @@ async def memory(desk: Desk, words: str) -> None:
 
 
 async def _edit_fact(desk: Desk, fact_id: str, text: str) -> None:
-    if not text:
-        facts = {fact["id"]: fact["text"] for fact in (await desk.get("/memory"))["memory"]}
-        if fact_id not in facts:
-            raise Mistake(f"There is no fact {fact_id}. {desk.prefix}memory lists them.")
-        if not desk.interactive:
-            raise Mistake(f"Give the new text: {desk.prefix}memory edit {fact_id} TEXT")
-        text = await edit(facts[fact_id]) or ""
+    async def save(text: str) -> None:
+        if text:
+            await desk.patch(item("memory", fact_id), {"text": text})
+        desk.screen.show("Saved." if text else "The fact is unchanged.")
+
     if text:
-        await desk.patch(item("memory", fact_id), {"text": text})
-    desk.screen.show("Saved." if text else "The fact is unchanged.")
+        await save(text)
+        return
+    facts = {fact["id"]: fact["text"] for fact in (await desk.get("/memory"))["memory"]}
+    if fact_id not in facts:
+        raise Mistake(f"There is no fact {fact_id}. {desk.prefix}memory lists them.")
+    if not desk.interactive:
+        raise Mistake(f"Give the new text: {desk.prefix}memory edit {fact_id} TEXT")
+    if not await edit(desk, facts[fact_id], save):
+        desk.screen.show("The fact is unchanged.")

@@ -1,5 +1,7 @@
 """Commands about the settings and the persona."""
 
+from functools import partial
+
 from cognix.plugin import Json, JsonObject
 
 from ..desk import Desk
@@ -32,9 +34,14 @@ async def persona(desk: Desk, words: str) -> None:
     current = (await desk.get("/settings"))["persona"]
     if words == "show" or not (words or desk.interactive):
         desk.screen.show(current)
-    elif (text := words or await edit(current)) is None:
+    elif words:
+        await _save_persona(desk, words)
+    elif not await edit(desk, current, partial(_save_persona, desk)):
         desk.screen.show("The persona is unchanged.")
-    elif text in ("", "reset"):
+
+
+async def _save_persona(desk: Desk, text: str) -> None:
+    if text in ("", "reset"):
         await desk.patch("/settings", {"persona": None})
         desk.screen.show("The persona is back to its default.")
     else:
