@@ -17,6 +17,14 @@ async def poll(kind, **fields):
     return await kind.poll(fields)
 
 
+def installed(site, name, version):
+    """Write the record that pip leaves of a package from an index, and give its folder."""
+    (record := site / f"{name.replace('-', '_')}-{version}.dist-info").mkdir(parents=True)
+    (record / "METADATA").write_text(f"Name: {name}\nVersion: {version}\n")
+    (record / "INSTALLER").write_text("pip\n")
+    return record
+
+
 def lines(service, watch):
     """Each line that a watch has put in the thread, however the engine folded them."""
     notices = [it["notice"] for it in service.thread()["messages"] if it["role"] == "notice"]

@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from cognix.testing import ScriptedModel, Service, UsageLimit
-from tests.plugins.watches.sources import GitHub, Server, add, check, lines
+from tests.plugins.watches.sources import GitHub, Server, add, check, installed, lines
 from tests.support import agent, claude
 from tests.support.gitea import running_gitea
 from tests.support.notes_app import CLASSES, NotesApp
@@ -44,16 +44,20 @@ def test_48_unchanged_polls_say_nothing_and_the_crossing_says_it_once(tmp_path):
 
 
 def test_a_new_version_is_told_once_and_so_is_a_broken_index(tmp_path):
-    page = "/pypi/cognix-copilot/json"
-    with Server() as index, brainless(tmp_path, env={"PIP_INDEX_URL": index.url}) as service:
+    page, env = "/pypi/agent/json", {"PYTHONPATH": str(tmp_path / "site")}
+    installed(tmp_path / "site", "agent", "1.0")
+    with Server() as index, brainless(tmp_path, env=env | {"PIP_INDEX_URL": index.url}) as service:
+        ours = service.http.post("/watches", json={"kind": "update"})
+        assert "did not come from an index" in ours.json()["error"]["message"]
+
         index.pages[page] = {"info": {"version": "0.0.1"}}
-        watch = add(service, "update")
+        watch = add(service, "update", pypi="agent")
         assert check(service, watch) == []
 
         index.pages[page] = {"info": {"version": "99.0"}}
         check(service, watch)
         [told] = check(service, watch)
-        assert "cognix-copilot 99.0 is available" in told
+        assert "agent 99.0 is available" in told
 
         index.pages[page] = 503
         check(service, watch)

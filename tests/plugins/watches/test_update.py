@@ -12,7 +12,7 @@ import cognix
 from cognix.plugin import ToolError
 from cognix_plugins.watches import update
 from cognix_plugins.watches.update import indexes
-from tests.plugins.watches.sources import Server, poll
+from tests.plugins.watches.sources import Server, installed, poll
 from tests.support.tools import SYSTEM_PATH, scrubbed_env
 
 [UPDATE] = update.cognix_watch_kinds()
@@ -21,7 +21,14 @@ AGENT = "/-/package/@acme%2Fagent/dist-tags"
 
 
 @pytest.fixture
-def index(tmp_path):
+def copy(tmp_path, monkeypatch):
+    """The record of a Cognix that pip installed from an index, ahead of the checkout's."""
+    monkeypatch.syspath_prepend(tmp_path / "site")
+    return installed(tmp_path / "site", "cognix-copilot", cognix.__version__)
+
+
+@pytest.fixture
+def index(tmp_path, copy):
     """It is the proxy too, so that a fault in choosing the address reaches nobody else."""
     with Server() as index:
         env = scrubbed_env(tmp_path) | {
@@ -59,6 +66,86 @@ async def test_each_newer_cognix_is_a_state_of_its_own(index):
         ("99.0", f"cognix-copilot 99.0 is available. You have {cognix.__version__}."),
         ("99.1", f"cognix-copilot 99.1 is available. You have {cognix.__version__}."),
     ]
+
+
+@pytest.mark.parametrize("fields", [{}, {"pypi": "Cognix_Copilot", "command": "agent"}])
+@pytest.mark.parametrize(
+    ("file", "content"),
+    [
+        ("direct_url.json", '{"url": "file:///clone", "dir_info": {"editable": true}}'),
+        ("direct_url.json", '{"url": "https://git.example/c", "vcs_info": {"vcs": "git"}}'),
+        ("direct_url.json", '{"url": "file:///c.whl", "archive_info": {}}'),
+        ("INSTALLER", "conda"),
+        ("INSTALLER", ""),
+    ],
+)
+async def test_no_index_is_asked_about_a_copy_from_elsewhere(index, copy, file, content, fields):
+    (copy / file).write_text(content)
+    index.pages[COGNIX] = release("99.0")
+
+    for new_or_stored in UPDATE.check, UPDATE.poll:
+        with pytest.raises(ToolError, match="did not come from an index"):
+            await new_or_stored(fields)
+
+    assert index.calls == []
+
+
+async def test_pypi_itself_is_never_asked_about_cognix(index):
+    os.environ["PIP_INDEX_URL"] = "http://pypi.org/simple"  # which the proxy above would get
+
+    with pytest.raises(ToolError, match="not published on PyPI"):
+        await UPDATE.poll({})
+
+    assert index.calls == []
+
+
+@pytest.mark.parametrize("launcher", ["link", "wrapper"])
+async def test_a_python_program_is_judged_by_its_own_environment(index, tmp_path, launcher):
+    record = installed(tmp_path / "env/lib/python3.12/site-packages", "agent", "1.0")
+    (script := tmp_path / "env/bin/agent").parent.mkdir()
+    script.write_text("#!/bin/sh\necho 1.0\n")
+    if launcher == "link":
+        (tmp_path / "agent").symlink_to(script)
+    else:
+        (tmp_path / "agent").write_text(f'#!/bin/sh\nexec "{script}"\n')
+    for file in script, tmp_path / "agent":
+        file.chmod(0o755)
+    index.pages["/pypi/agent/json"] = release("2.0") | {"releases": {"1.0.0": [], "2.0": []}}
+    assert (await poll(UPDATE, pypi="agent", command="agent"))[0].state == "2.0"
+
+    (record / "direct_url.json").write_text('{"url": "file:///clone", "dir_info": {}}')
+
+    with pytest.raises(ToolError, match="did not come from an index"):
+        await UPDATE.poll({"pypi": "agent", "command": "agent"})
+    assert len(index.calls) == 1
+
+
+@pytest.mark.parametrize(
+    ("folder", "more"), [("clone", {}), ("lib/node_modules/agent", {"private": True})]
+)
+async def test_a_linked_or_private_npm_program_is_not_looked_up(index, tmp_path, folder, more):
+    (package := tmp_path / folder).mkdir(parents=True)
+    (package / "package.json").write_text(json.dumps({"name": "agent", "version": "1.0.0"} | more))
+    (package / "cli").touch(mode=0o755)
+    (tmp_path / "agent").symlink_to(package / "cli")
+
+    with pytest.raises(ToolError, match="did not come from an index"):
+        await UPDATE.poll({"npm": "agent", "command": "agent"})
+
+    assert index.calls == []
+
+
+@pytest.mark.parametrize("registry", ["pypi", "npm"])
+async def test_an_index_that_never_had_this_version_announces_nothing(index, program, registry):
+    program("echo 1.0.0")
+    index.pages = {
+        "/pypi/agent/json": release("99.0.0") | {"releases": {"99.0.0": []}},
+        "/-/package/agent/dist-tags": {"latest": "99.0.0"},
+        "/agent/99.0.0": {"version": "99.0.0"},
+    }
+
+    with pytest.raises(ToolError, match=r"the index has no version 1\.0\.0"):
+        await poll(UPDATE, **{registry: "agent"}, command="agent")
 
 
 @pytest.mark.parametrize(
@@ -104,7 +191,7 @@ async def test_a_global_npm_package_is_read_as_npm_itself_does(index, tmp_path):
     assert report.text == "@acme/agent 1.1.0 is available. You have 1.0.0."
     tags = ["npm", "dist-tag", "ls", "@acme/agent", "--no-update-notifier"]
     subprocess.run(tags, cwd=tmp_path, capture_output=True)  # noqa: ASYNC221
-    ours, npms = index.calls
+    ours, *_, npms = index.calls
     assert npms.lower().endswith(ours.lower())
 
 

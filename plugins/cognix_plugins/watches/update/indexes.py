@@ -10,30 +10,61 @@ from urllib.parse import quote
 
 import httpx2
 import trio
+from attrs import frozen
+from packaging.utils import canonicalize_version
 
 from cognix.plugin import Json, NotTextError, ToolError, decode_text
 
 MAX_REPLY = 16 * 2**20
 PATIENCE_SECONDS = 15
 
+_PUBLIC_PYPI = re.compile(r"https?://(?:\w+\.)?pypi\.(?:python\.)?org\b", re.IGNORECASE)
 
-async def latest_on_pypi(package: str) -> str:
+
+@frozen
+class Listing:
+    latest: str
+    has_installed: bool | None
+    """Whether the index has the installed version too. None if it does not say."""
+
+
+async def on_pypi(package: str, installed: str) -> Listing:
     root = _pip_index().rstrip("/").removesuffix("/simple").removesuffix("/pypi")
     match await _get(f"{root}/pypi/{package}/json", package, "PIP_INDEX_URL"):
-        case {"info": {"version": str(version)}}:
-            return version
+        case {"info": {"version": str(latest)}, "releases": dict(releases)}:
+            wanted = canonicalize_version(installed)
+            return Listing(latest, wanted in map(canonicalize_version, releases))
+        case {"info": {"version": str(latest)}}:
+            return Listing(latest, None)
         case _:
             raise ToolError("The index does not speak PyPI's JSON API. Check PIP_INDEX_URL.")
 
 
-async def latest_on_npm(package: str) -> str:
-    root = _npm_registry(package).rstrip("/")
-    url = f"{root}/-/package/{quote(package, safe='@')}/dist-tags"
-    match await _get(url, package, "npm_config_registry"):
-        case {"latest": str(version)}:
-            return version
+async def on_npm(package: str, installed: str) -> Listing:
+    root, name = _npm_registry(package).rstrip("/"), quote(package, safe="@")
+
+    async def has(version: str) -> bool:
+        try:
+            await _get(f"{root}/{name}/{quote(version, safe='')}", package, "npm_config_registry")
+        except _Missing:
+            return False
+        return True
+
+    match await _get(f"{root}/-/package/{name}/dist-tags", package, "npm_config_registry"):
+        case {"latest": str(latest)}:
+            if latest == installed or await has(installed.partition("+")[0]):
+                return Listing(latest, True)
+            return Listing(latest, False if await has(latest) else None)
         case _:
             raise ToolError(f"The registry names no latest {package}. Check npm_config_registry.")
+
+
+def is_public_pypi() -> bool:
+    return bool(_PUBLIC_PYPI.match(_pip_index()))
+
+
+class _Missing(ToolError):
+    """The index answered 404."""
 
 
 def _pip_index() -> str:
@@ -88,13 +119,13 @@ async def _get(address: str, package: str, variable: str) -> Json:
     except (httpx2.HTTPError, trio.TooSlowError):
         raise ToolError(f"{host} does not answer. Check the network and {variable}.") from None
     if status == 404:
-        raise ToolError(f"{host} has no package {package}. Check the name and {variable}.")
+        raise _Missing(f"{host} has no package {package}. Check the name and {variable}.")
     if status != 200:
         raise ToolError(f"{host} answered {status} for {package}. If it lasts, check {variable}.")
     if len(data) > MAX_REPLY:
         raise ToolError(f"{host} sent over {MAX_REPLY >> 20} MiB on {package}. Delete this watch.")
     with contextlib.suppress(ValueError, RecursionError):
-        return json.loads(data)
+        return json.loads(data.decode("utf-8-sig"))
     return None
 
 
