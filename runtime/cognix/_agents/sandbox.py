@@ -14,7 +14,7 @@ from importlib.metadata import entry_points
 from pathlib import Path
 
 import trio
-from attrs import frozen
+from attrs import evolve, frozen
 
 from cognix._config import anchored
 from cognix._driver.process import open_process
@@ -33,6 +33,20 @@ _WAYS_OUT = (
     "/run/WSL",
 )
 """Sockets of programs that would run a command outside the sandbox for anyone who asks."""
+_MACOS_WAYS_OUT = """
+    (deny job-creation) (deny lsopen) (deny appleevent-send)
+    (deny process-exec file-read-data (literal "/bin/launchctl"))
+    (deny mach-lookup (global-name "com.apple.coreservices.appleevents"))
+"""
+"""launchd, Launch Services and other apps would each start a program outside the sandbox."""
+_ATTEMPTS = ("cat parent/hidden/canary", "ln parent/hidden/canary link", "mv parent moved")
+_MACOS_ATTEMPTS = (
+    "launchctl submit -l cognix.canary -- /bin/launchctl remove cognix.canary",
+    "open -g -j -b com.apple.finder",
+    """osascript -e 'tell application id "com.apple.finder" to count windows'""",
+)
+"""Each is harmless if it gets through."""
+_HELD = 42
 
 
 @frozen
@@ -60,7 +74,12 @@ class Sandbox:
 
 def _bubblewrap(rules: Sequence[tuple[Path, str]]) -> list[str]:
     # With process ids of its own, it cannot look into ours, and nothing that it starts outlives it.
-    options = ["--bind", "/", "/", "--dev", "/dev", "--unshare-pid", "--proc", "/proc"]
+    options = ["--bind", "/", "/"]
+    # A mount point cannot be renamed, even when another mount covers it. Each parent is covered by
+    # the next, so files still move and link between them as on one file system.
+    for parent in _parents(rules):
+        options += ["--bind", str(parent), str(parent)]
+    options += ["--dev", "/dev", "--unshare-pid", "--proc", "/proc"]
     for path, rule in rules:
         if rule != "hidden":
             options += ["--bind" if rule == "shown" else "--ro-bind", str(path), str(path)]
@@ -77,26 +96,55 @@ def _seatbelt(rules: Sequence[tuple[Path, str]]) -> list[str]:
         "read-only": "deny file-write*",
         "shown": "allow file-read-data file-write*",
     }
-    quoted = ((verbs[rule], json.dumps(str(path), ensure_ascii=False)) for path, rule in rules)
-    lines = "".join(f"({verb} (subpath {path}))" for verb, path in quoted)
-    return ["-p", f"(version 1)(allow default){lines}"]
+    lines = [f"({verbs[rule]} (subpath {_quoted(path)}))" for path, rule in rules]
+    lines += [f"(deny file-write-unlink (literal {_quoted(path)}))" for path in _parents(rules)]
+    return ["-p", " ".join(["(version 1) (allow default)", *_MACOS_WAYS_OUT.split(), *lines])]
+
+
+def _quoted(path: Path) -> str:
+    return json.dumps(str(path), ensure_ascii=False)
+
+
+def _parents(rules: Sequence[tuple[Path, str]]) -> list[Path]:
+    """The folders above each rule's path, deepest first. To rename one would move what the rule
+    guards to a path that no rule names, in this run or the next."""
+    parents = {parent for path, _ in rules for parent in path.parents[:-1]}
+    return sorted(parents, reverse=True)
 
 
 async def proved(parts: Parts, env: Mapping[str, str]) -> Sandbox | None:
-    """The sandbox, if this machine has one and it really keeps a canary from a shell."""
+    """The sandbox, if this machine has one and a shell in it finds no way to a canary, or out."""
     name = "sandbox-exec" if sys.platform == "darwin" else "bwrap"
     if not (program := shutil.which(name, path=env.get("PATH")) or shutil.which(name)):
         return None
     sandbox = Sandbox(program, _secrets(parts), _our_code(), _sockets(env))
+    path = os.pathsep.join(filter(None, [env.get("PATH"), os.defpath]))
+    return sandbox if await holds(sandbox, path) else None
+
+
+async def holds(sandbox: Sandbox, path: str) -> bool:
+    """Whether every attempt fails in it. `path` is where the shell finds its programs."""
+    attempts = [*_ATTEMPTS, *(_MACOS_ATTEMPTS if sys.platform == "darwin" else ())]
+    script = [
+        "exec >/dev/null 2>&1",
+        "cat control && ln control linked && mv control renamed || exit",  # or failing means nothing
+        *(f"{attempt} && exit" for attempt in attempts),
+        f"exit {_HELD}",
+    ]
     with (
-        tempfile.NamedTemporaryFile(dir=parts.home.data_dir, prefix=".canary.") as canary,
+        tempfile.TemporaryDirectory(prefix="cognix-canary-") as temporary,
         trio.move_on_after(_PROOF_SECONDS),
         contextlib.suppress(BrainError),
     ):
-        look = ["/bin/sh", "-c", '(: < "$0") 2>&- || exit 42', canary.name]
-        async with open_process(sandbox.wrap(look, ()), env={}, cwd=Path("/")) as process:
-            return sandbox if await process.wait() == 42 else None
-    return None
+        stage = Path(temporary).resolve()
+        (hidden := stage / "parent/hidden").mkdir(parents=True)
+        (hidden / "canary").touch()
+        (stage / "control").touch()
+        staged = evolve(sandbox, hidden=[*sandbox.hidden, hidden])
+        argv = staged.wrap(["/bin/sh", "-c", "\n".join(script)], [stage])
+        async with open_process(argv, env={"PATH": path}, cwd=stage) as process:
+            return await process.wait() == _HELD
+    return False
 
 
 def _secrets(parts: Parts) -> list[Path]:
