@@ -56,7 +56,8 @@ class Roster:
     def options(self) -> JsonObject:
         config = folders.current(self._parts.home)
         clis = [it.name for it in self._capable().values() if it.executable()]
-        return {"clis": clis, "folders": list(config.folders), "limit": config.limit}
+        usable = folders.usable(self._parts.home, config)
+        return {"clis": clis, "folders": list(usable), "limit": config.agents.limit}
 
     def cli(self, name: str | None) -> Configured:
         capable = self._capable()
@@ -121,7 +122,8 @@ class Roster:
         return agent.view()
 
     def check_room(self, agent_id: str | None) -> None:
-        running, limit = agents.running(self._store), folders.current(self._parts.home).limit
+        running = agents.running(self._store)
+        limit = folders.current(self._parts.home).agents.limit
         if any(agent.id == agent_id for agent in running):
             raise Busy("That agent is still running. Wait for it, or stop it first.")
         if len(running) >= limit:

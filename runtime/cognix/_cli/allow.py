@@ -15,16 +15,19 @@ from cognix.plugin import decode_text
 @click.option("--remove", is_flag=True, help="Take the folder off the list.")
 def allow(folder: Path | None, commands: tuple[str, ...], remove: bool) -> None:
     """Let coding agents work in a folder. With no DIR, list the folders."""
-    from cognix._agents.folders import objection
+    from cognix._agents.folders import objection, unsafe_entries
     from cognix._config import load_config
 
     home = Home.locate()
-    listed = load_config(home.config).agents.folders
+    config = load_config(home.config)
+    listed = config.agents.folders
     if folder is None:
         if commands or remove:
             raise click.UsageError("Say which folder.")
+        unsafe = unsafe_entries(home, config)
         for path, free in listed.items():
-            click.echo(path + "".join(f"\n  with no card: {command}" for command in free))
+            notes = [unsafe[path]] if path in unsafe else [f"with no card: {it}" for it in free]
+            click.echo("\n  ".join([path, *notes]))
         if not listed:
             click.echo("Agents may work nowhere yet. Allow a folder with `cognix allow DIR`.")
         return
@@ -33,7 +36,7 @@ def allow(folder: Path | None, commands: tuple[str, ...], remove: bool) -> None:
         raise click.ClickException("That folder's name has a character that cannot be shown.")
     if remove and commands:
         raise click.UsageError("`--remove` takes the whole folder off. Allow it again afterwards.")
-    if not remove and (problem := objection(folder, home)):
+    if not remove and (problem := objection(folder, home, config)):
         raise click.ClickException(problem)
     if remove and all(Path(path).resolve() != folder for path in listed):
         raise click.ClickException(f"{folder} is not on the list.")

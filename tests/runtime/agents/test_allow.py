@@ -3,8 +3,11 @@
 import pytest
 from click.testing import CliRunner
 
+from cognix._agents import folders
 from cognix._cli.allow import allow
 from cognix._config import load_config
+from cognix._home import Home
+from cognix.plugin import Refused
 
 CONFIGS = {
     "none": None,
@@ -44,3 +47,60 @@ def test_what_cannot_be_allowed_is_refused_with_the_cause(run, tmp_path):
     assert "Cognix's own" in run(tmp_path / "home").output
     assert "not on the list" in run(tmp_path, "--remove").output
     assert not (tmp_path / "home" / "config.toml").exists()
+
+
+@pytest.fixture
+def owner(tmp_path, monkeypatch):
+    """A home folder with credentials in the usual places, and some moved elsewhere."""
+    folders = """
+        .ssh/keys .aws .config/gh .config/some-app .local/share/opencode .claude/projects
+        .some-cli .password-store/.git .dotfiles/.git .config/nvim/.git .codex/worktrees/a/.git
+        code/shop/.claude vault/gpg ../logins/codex ../backup/.ssh
+    """
+    home = tmp_path / "users/ada"
+    for folder in folders.split():
+        (home / folder).mkdir(parents=True)
+    (home / ".gnupg").symlink_to("vault/gpg")
+    (home / "code/to-home").symlink_to(home)
+    monkeypatch.setenv("HOME", str(home))
+    monkeypatch.setenv("CODEX_HOME", str(home.parent / "logins/codex"))
+    return home
+
+
+@pytest.mark.parametrize(
+    "folder",
+    """
+    ~ ~/.. / ~/code/to-home ~/.ssh ~/.ssh/keys ~/.aws ~/.config ~/.config/gh ~/.config/some-app
+    ~/.local ~/.local/share/opencode ~/.claude ~/.claude/projects ~/.codex ~/.some-cli
+    ~/.password-store ~/vault ~/vault/gpg ~/../logins ~/../backup ~/../backup/.ssh
+    """.split(),  # noqa: SIM905
+)
+def test_a_folder_that_holds_credentials_cannot_be_allowed(run, owner, tmp_path, folder):
+    result = run(folder)
+
+    assert (result.exit_code, "credentials are kept" in result.output) == (1, True)
+    assert not (tmp_path / "home" / "config.toml").exists()
+
+
+@pytest.mark.parametrize(
+    "folder", ["~/code", "~/code/shop", "~/.dotfiles", "~/.config/nvim", "~/.codex/worktrees/a"]
+)
+def test_a_project_can_be_allowed_wherever_it_is(run, owner, folder):
+    assert run(folder).exit_code == 0
+
+
+def test_an_entry_that_holds_credentials_allows_nothing_and_says_what_to_do(run, owner, tmp_path):
+    home, shop = Home.at(tmp_path / "home"), owner / "code/shop"
+    home.create()
+    home.config.write_text('[agents.folders]\n"~" = ["make"]\n')
+    advice = f"cognix allow --remove {owner}"
+
+    for wanted in (None, "~", str(shop)):
+        with pytest.raises(Refused, match=advice):
+            folders.allowed(home, wanted)
+    assert advice in run().output
+    assert run(shop).exit_code == 0
+    assert folders.allowed(home, None) == shop
+    assert not folders.needs_no_card(home, str(shop), "make")
+    assert run("--remove", owner).exit_code == 0
+    assert folders.unsafe_entries(home, load_config(home.config)) == {}

@@ -78,11 +78,13 @@ def crew(tmp_path_factory):
 
 def test_a_folder_that_is_not_allowed_is_refused_with_the_command(crew, tmp_path):
     (crew.work / "out").symlink_to(tmp_path)
-    for folder in (tmp_path, crew.work / "out", crew.work / ".."):
+    for folder in (tmp_path, crew.work / "out", crew.work / "../site"):
         crew.reply(crew.tool("agent_set", action="create", text="Go", folder=str(folder)))
         [refusal] = crew.call("GET", "/actions", limit=1)["actions"]
         assert refusal["state"] == "refused"
         assert refusal["reason"].endswith(f"run: cognix allow {folder.resolve()}")
+    crew.reply(crew.tool("agent_set", action="create", text="Go", folder="~"))
+    assert "credentials are kept" in crew.call("GET", "/actions", limit=1)["actions"][0]["reason"]
     assert crew.call("GET", "/health")["warnings"] == [], "`allow` needs no restart"
 
 
