@@ -15,6 +15,7 @@ from cognix._docs.threaded import ThreadedDocs
 from cognix._driver.catalog import Catalog
 from cognix._driver.mail import DriverMail, Recheck
 from cognix._driver.saved import Saved, saved_slot
+from cognix._gate.action import Outcome
 from cognix._gate.mail import GateMail
 from cognix._gate.tokens import Tokens
 from cognix._gate.toolbox import Toolbox
@@ -58,11 +59,13 @@ class Parts:
         self._config_stamp = stamp([home.config])
 
         self.supervisor = Supervisor()
-        self.thread = Mailbox[ThreadMail]()
+        self.thread = Mailbox[ThreadMail](ready=store.writable)
         self.driver = Mailbox[DriverMail]()
-        self.gate = Mailbox[GateMail]()
-        self.watcher = Mailbox[WatchMail]()
-        self.crew = Mailbox[AgentsMail]()
+        self.gate = Mailbox[GateMail](ready=store.writable)
+        self.watcher = Mailbox[WatchMail](ready=store.writable)
+        self.crew = Mailbox[AgentsMail](ready=store.writable)
+        self.unsaved_outcomes: dict[str, Outcome] = {}
+        """How calls ended, until the database takes it. This outlives a crash of the gate."""
 
         self.host = open_host(plugins, config, home)
         self.screens: Sequence[Screen] = self.host.screens
@@ -154,6 +157,8 @@ class Parts:
         missing = [path for path in self.host.docs if not path.exists()]
         warnings = [f"{path}, named in `host.docs`, does not exist." for path in missing]
         warnings += [f"{name}: {it.problem}" for name, it in self.links.items() if it.problem]
+        if self.store.is_locked:
+            warnings.append(f"Another program has locked {self.home.database}. Changes wait.")
         if stamp([self.home.config]) != self._config_stamp and self._needs_restart():
             warnings.append(
                 f"{self.home.config} has changed. It applies after `cognix service stop`."

@@ -2,6 +2,7 @@
 
 import contextlib
 from collections import deque
+from collections.abc import Awaitable, Callable
 from typing import Any, Generic, Protocol, Self, TypeVar
 
 import trio
@@ -60,9 +61,16 @@ class Request(Generic[T]):
 
 
 class Mailbox(Generic[M]):
-    """An actor's address. It outlives the actor's crashes."""
+    """An actor's address. It outlives the actor's crashes.
 
-    def __init__(self, capacity: int = 64) -> None:
+    `ready` is awaited just before each message is handed over, since a handler cannot wait.
+    """
+
+    def __init__(
+        self, capacity: int = 64, *, ready: Callable[[], Awaitable[None]] | None = None
+    ) -> None:
+        self._ready = ready
+        self._next: M | None = None
         self._sender, self._receiver = trio.open_memory_channel[M | None](capacity)
         self._urgent: deque[M] = deque()
         self._open: list[Reply[Any]] = []
@@ -84,15 +92,24 @@ class Mailbox(Generic[M]):
         return self
 
     async def __anext__(self) -> M:
-        while True:
-            await trio.lowlevel.checkpoint_if_cancelled()
-            message = self._urgent.popleft() if self._urgent else await self._receiver.receive()
-            if message is not None:
-                return message
+        await trio.lowlevel.checkpoint_if_cancelled()
+        while self._next is None and not self._urgent:
+            self._next = await self._receiver.receive()
+        await self.wait_until_ready()
+        if self._urgent:
+            return self._urgent.popleft()
+        message, self._next = self._next, None
+        assert message is not None
+        return message
+
+    async def wait_until_ready(self) -> None:
+        if self._ready:
+            await self._ready()
 
     def fail(self, reason: str) -> None:
         """Drop every waiting message and fail every open request."""
         self._urgent.clear()
+        self._next = None
         with contextlib.suppress(trio.WouldBlock):
             while True:
                 self._receiver.receive_nowait()

@@ -37,6 +37,7 @@ class Supervisor:
             mailbox.closed_because = None
             started = trio.current_time()
             try:
+                await mailbox.wait_until_ready()
                 await actor()
                 raise RuntimeError("it returned")
             except Exception as error:

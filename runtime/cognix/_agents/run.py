@@ -13,7 +13,8 @@ from attrs import evolve
 from cognix._convert import storable
 from cognix._driver.conversation import Conversation, open_conversation
 from cognix._errors import Refusal, cause_of
-from cognix._gate.cards import brief, diff_of, excerpt
+from cognix._gate.cards import brief, excerpt
+from cognix._gate.diffs import unified
 from cognix._gate.mail import Petition, WithdrawRequests
 from cognix._parts import Parts
 from cognix._store import agents
@@ -277,5 +278,5 @@ def _step(work: Work) -> Step:
         label=brief(work.label),
         input=excerpt(redact(work.input)),
         output=excerpt(redact(work.output)),
-        diff=excerpt(redact(diff_of(small))),
+        diff=excerpt(redact(unified(small))),
     )

@@ -5,7 +5,7 @@ twice. `specs/action.md` has the table.
 """
 
 from enum import Enum, auto
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from cognix._store.actions import State
 
@@ -24,6 +24,9 @@ class Input(Enum):
     LOSE_TRACK = auto()
     """A crash or a timeout, after the intent was saved."""
     UNDO = auto()
+    REPORT_SUCCESS = auto()
+    """An agent says how the thing that it was allowed to do ended."""
+    REPORT_FAILURE = auto()
 
 
 class Effect(Enum):
@@ -32,6 +35,8 @@ class Effect(Enum):
     RECEIPT = auto()
 
 
+Outcome: TypeAlias = tuple[Input, dict[str, Any]]
+"""How a call ended, with the fields of its action that this sets."""
 Transition: TypeAlias = tuple[State, tuple[Effect, ...]]
 
 _TABLE: dict[tuple[State | None, Input], Transition] = {
@@ -48,6 +53,9 @@ _TABLE: dict[tuple[State | None, Input], Transition] = {
     (State.RUNNING, Input.FAIL): (State.FAILED, (Effect.RECEIPT,)),
     (State.RUNNING, Input.LOSE_TRACK): (State.UNKNOWN, (Effect.RECEIPT,)),
     (State.APPLIED, Input.UNDO): (State.UNDOING, (Effect.REVERT,)),
+    (State.APPLIED, Input.REPORT_SUCCESS): (State.APPLIED, ()),
+    (State.APPLIED, Input.REPORT_FAILURE): (State.FAILED, (Effect.RECEIPT,)),
+    (State.UNDOING, Input.ASK): (State.APPLIED, ()),
     (State.UNDOING, Input.SUCCEED): (State.UNDONE, (Effect.RECEIPT,)),
     (State.UNDOING, Input.FAIL): (State.APPLIED, ()),
     (State.UNDOING, Input.LOSE_TRACK): (State.UNKNOWN, (Effect.RECEIPT,)),

@@ -1,24 +1,29 @@
 """The gate actor. It owns the actions, and it alone runs a tool."""
 
+import sqlite3
+from functools import partial
 from typing import assert_never
 
 import trio
 from attrs import evolve
 
+from cognix._convert import storable
 from cognix._errors import CUT_SHORT, Refusal
 from cognix._parts import Parts
 from cognix._store import actions
 from cognix._store.actions import Action, State
 from cognix._thread.turn import CardSettled, Phase
 from cognix._thread.view import open_turn
-from cognix.plugin import Risk
+from cognix.plugin import Risk, redact
 
 from . import answers, permissions
 from .action import Input
 from .calls import GatedCall
 from .ledger import Ledger
-from .mail import Decide, GateMail, Invoke, Petition, Withdraw, WithdrawRequests
+from .mail import Decide, GateMail, Invoke, Petition, RequestEnded, Withdraw, WithdrawRequests
+from .running import Run
 
+_FAILURE_CHARACTERS = 1000
 _LOST = f"{CUT_SHORT} while this was running. Check whether it happened; it will not run again."
 
 
@@ -35,10 +40,11 @@ class Gate:
         self._parts = parts
         self._store = parts.store
         self._tasks = tasks
-        self._ledger = Ledger(parts, tasks)
+        self._ledger = Ledger(parts, tasks, partial(Run, parts))
 
     def recover(self) -> None:
-        for state in (State.RUNNING, State.UNDOING):
+        self._ledger.save_outcomes()
+        for state in (State.RUNNING, State.UNDOING):  # an Undo's card first: its action follows
             for action in actions.in_state(self._store, state):
                 self._ledger.advance(action.id, Input.LOSE_TRACK, reason=_LOST)
         for action in actions.in_state(self._store, State.PENDING):
@@ -60,6 +66,8 @@ class Gate:
                     self._decide(message)
                 except Refusal as refusal:
                     message.reply.give(refusal)
+                except sqlite3.OperationalError as error:  # a crash would cut other calls short
+                    message.reply.give(error)
                 else:
                     self._tasks.start_soon(self._report, message)
             case Withdraw(turn):
@@ -67,32 +75,39 @@ class Gate:
                     if not action.beside:
                         self._ledger.advance(action.id, Input.CANCEL)
             case Petition():
-                self._tasks.start_soon(self._answer, message, self._open_request(message))
+                self._tasks.start_soon(self._answer, message)
             case WithdrawRequests(agent):
                 for action in self._requests_of(agent):
                     self._ledger.advance(action.id, Input.CANCEL)
+            case RequestEnded(action_id, None):
+                self._ledger.advance(action_id, Input.REPORT_SUCCESS, carried_out=True)
+            case RequestEnded(action_id, failure):
+                reason = storable(redact(failure))[:_FAILURE_CHARACTERS]
+                self._ledger.advance(action_id, Input.REPORT_FAILURE, reason=reason)
             case _:
                 assert_never(message)
 
     async def _invoke(self, invoke: Invoke) -> None:
         try:
             answer = await GatedCall(self._parts, self._ledger, invoke).answer()
-        except Refusal as crash:  # the thread's, which must not become ours
+        except (Refusal, sqlite3.OperationalError) as crash:  # which must not become ours
             answer = answers.error(str(crash))
         invoke.reply.give(answer)
 
     def _requests_of(self, agent: str) -> list[Action]:
         return [it for it in actions.in_state(self._store, State.PENDING) if it.agent == agent]
 
-    def _open_request(self, petition: Petition) -> Action:
-        card = permissions.card_for(petition.agent, petition.request, self._store.now())
+    async def _open_request(self, petition: Petition) -> Action:
+        card = await permissions.card_for(petition.agent, petition.request, self._store.now())
+        await self._store.writable()
         if len(self._requests_of(petition.agent.id)) >= permissions.MAX_WAITING:
             card = evolve(
                 card, reason=f"{permissions.MAX_WAITING} of its requests are waiting already."
             )
         return self._ledger.open(card, Input.REFUSE if card.reason else Input.ASK)
 
-    async def _answer(self, petition: Petition, card: Action) -> None:
+    async def _answer(self, petition: Petition) -> None:
+        card = await self._open_request(petition)
         if not petition.reply.wanted:
             self._ledger.advance(card.id, Input.CANCEL)
         petition.reply.give(await self._ledger.wait_until_settled(card.id))
@@ -116,6 +131,8 @@ class Gate:
                 moved = self._ledger.advance(action.id, Input.DENY, surface=surface.name)
             case "undo" if action.state is State.APPLIED and action.undo is None:
                 raise Refusal("conflict", "This action has no way back.")
+            case "undo" if action.state is State.APPLIED and action.undo_card:
+                moved = action  # asked twice, it gives the same card
             case "undo":
                 moved = self._ledger.advance(action.id, Input.UNDO, surface=surface.name)
         if not moved:
@@ -125,7 +142,7 @@ class Gate:
         action = await self._ledger.wait_until_settled(decide.action)
         if action.state in (State.STALE, State.REFUSED):
             decide.reply.give(Refusal(action.state.value, f"Not run. {action.reason}"))
-        elif decide.decision == "undo" and action.state is State.APPLIED:
+        elif decide.decision == "undo" and action.state is State.APPLIED and not action.undo_card:
             decide.reply.give(Refusal("conflict", action.reason or "Not undone."))
         else:
             decide.reply.give(action)

@@ -1,11 +1,12 @@
 """One tool call, from the brain's request to its answer."""
 
+import math
 from datetime import timedelta
 
 import trio
 from attrs import evolve
 
-from cognix._convert import storable
+from cognix._convert import dumps, storable
 from cognix._parts import Parts
 from cognix._store import actions
 from cognix._store.actions import Action, State
@@ -14,19 +15,33 @@ from cognix._store.messages import Step
 from cognix._thread.mail import StepChanged
 from cognix._thread.turn import CardRaised, CardTold
 from cognix._thread.view import OpenTurn, open_turn
-from cognix.plugin import Call, Preview, Refused, Result, Risk, Tool, ToolError, redact, visible
+from cognix.plugin import (
+    Call,
+    Preview,
+    Refused,
+    Result,
+    Risk,
+    Tool,
+    ToolError,
+    off_the_loop,
+    redact,
+    visible,
+)
 
-from . import answers, cards, policy
+from . import answers, cards, policy, targets
 from .action import Input
 from .answers import ToolAnswer
-from .ledger import BESIDE_LIFE, Ledger, changing_nothing, digest, explain, plain, target_of
+from .ledger import BESIDE_LIFE, Ledger
 from .mail import Invoke
+from .running import changing_nothing, explain, pause_for
+from .targets import digest, plain
 
 MAX_CARDS = 10
 MAX_REPEATS = 3
 """Of one class 1 call in a turn, before it needs a card: a model can get stuck in a loop."""
 _HELD_SHARE = 0.75
 """How much of the CLI's patience a held call uses, leaving time for "pending" to arrive."""
+_MAY_BE_SECRET = "It holds a value that may be a secret. Confirm only if that belongs there."
 _NOT_LIVE = "Refused: this turn is over, or has used up its tool calls. Stop here."
 
 
@@ -58,9 +73,10 @@ class GatedCall:
             action = await self._change(offered.tool, offered.family, current)
         except Refused as refusal:
             refused = evolve(self._draft(), reason=explain(refusal), link=refusal.screen)
+            await self._parts.store.writable()
             action = self._ledger.open(refused, Input.REFUSE)
         except ToolError as error:
-            self._ledger.pause_for(self._turn, error)
+            pause_for(self._parts, self._turn, error)
             await self._show(evolve(self._step, state="failed", summary=_summary(explain(error))))
             return answers.error(str(error))
         await self._show(cards.step_of(self._step, action))
@@ -94,7 +110,10 @@ class GatedCall:
         if not action:
             with changing_nothing():
                 preview = await tool.preview(plain(self._invoke.arguments))
-                draft = self._draft(preview)
+            with changing_nothing(math.inf):
+                size = len(dumps([preview.before, preview.after, preview.subject]))
+                draft = await off_the_loop(size, _drawn, self._draft(), tool, preview, self._invoke)
+            await self._parts.store.writable()
             current = self._check(family)
             if policy.overwrites_a_secret(self._invoke.arguments, preview):
                 raise Refused("The call would write a placeholder over a secret.")
@@ -111,7 +130,7 @@ class GatedCall:
         earlier = self._earlier(current)
         same = [a.state for a in earlier if self._is_same(a)]
         in_doubt = State.UNKNOWN in same or same.count(State.APPLIED) >= MAX_REPEATS
-        if not (in_doubt or policy.needs_card(self._risk, preview, self._parts.settings.current)):
+        if not (in_doubt or policy.needs_card(draft, self._parts.settings.current)):
             return self._ledger.open(draft, Input.APPLY, preview)
         if sum(a.state is State.PENDING for a in earlier) >= MAX_CARDS:
             raise ToolError(f"{MAX_CARDS} cards are waiting already. Let the owner decide first.")
@@ -152,25 +171,34 @@ class GatedCall:
         invoke = self._invoke
         return action.tool == invoke.tool and digest(action.arguments) == digest(invoke.arguments)
 
-    def _draft(self, preview: Preview | None = None) -> Action:
-        preview = preview or Preview(title=self._step.label)
+    def _draft(self) -> Action:
         return Action(
             id=new_id("a"),
             state=State.PENDING,
             risk=self._risk,
             tool=self._invoke.tool,
             arguments=redact(self._invoke.arguments),
-            title=storable(redact(preview.title)),
+            title=self._step.label,
             turn=self._turn,
             principal=self._invoke.principal.name,
             created_at=self._parts.store.now(),
-            before=plain(redact(preview.before)),
-            after=plain(redact(preview.after)),
-            target=target_of(preview),
         )
 
     async def _show(self, step: Step, result: Result | None = None) -> bool:
         return await StepChanged(self._turn, step, result).ask(self._parts.thread)
+
+
+def _drawn(draft: Action, tool: Tool, preview: Preview, invoke: Invoke) -> Action:
+    """The exact call, with all that its card says."""
+    has_way_back = tool.undo and preview.reversible and not policy.may_hold_a_secret(preview.before)
+    notes = [redact(preview.note), _MAY_BE_SECRET * (draft.arguments != invoke.arguments)]
+    return evolve(
+        targets.drawn(draft, preview),
+        arguments=invoke.arguments,
+        title=storable(redact(preview.title)),
+        reversible=bool(has_way_back),
+        note=storable(" ".join(filter(None, notes))),
+    )
 
 
 def _summary(text: str) -> str:

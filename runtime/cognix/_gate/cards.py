@@ -1,20 +1,19 @@
 """How an action is shown. Every word comes from the stored call and its real target."""
 
-import difflib
 import json
-from collections.abc import Sequence
 
 from attrs import evolve
 
 from cognix._convert import dumps, records, storable
 from cognix._store.actions import Action, State
 from cognix._store.messages import Step
-from cognix.plugin import Edit, Json, JsonObject, redact, visible
+from cognix.plugin import Json, JsonObject, redact, visible
+
+from .diffs import of_values, unbroken
 
 _LABEL_CHARACTERS = 100
 _EXCERPT_CHARACTERS = 4000
-_SHORT_LIST_CHARACTERS = 60
-_RECEIPTS = {
+_VERDICTS = {
     State.APPLIED: "Done",
     State.DENIED: "Denied, not run",
     State.CANCELLED: "Cancelled, not run",
@@ -29,30 +28,35 @@ _RECEIPTS = {
 
 def card(action: Action) -> JsonObject:
     """The action as surfaces get it. Nothing in it is cut, and nothing is invisible."""
+    diff = action.diff or of_values(action.before, action.after)
     return {
         "id": action.id,
         "class": int(action.risk),
         "state": State.RUNNING if action.state is State.UNDOING else action.state,
         "call": _visible({"tool": action.tool, "arguments": action.arguments}),
-        "title": _unbroken(action.title),
-        "diff": visible(action.diff) if action.diff else _diff(action.before, action.after),
+        "title": unbroken(action.title),
+        "diff": visible(diff),
+        "note": _note(action),
+        "reversible": bool(action.reversible),
+        "verdict": _verdict(action),
         "expires_at": records.unstructure(action.expires_at),
         "turn": action.turn or None,
         "created_at": records.unstructure(action.created_at),
         "by": _by(action),
         "surface": action.surface,
-        "reason": action.reason and _unbroken(action.reason),
+        "reason": action.reason and unbroken(action.reason),
         "link": records.unstructure(action.link),
-        "can_undo": action.state is State.APPLIED and action.undo is not None,
+        "can_undo": action.can_undo,
+        "undo_card": action.undo_card,
+        "undoes": action.undoes,
         "agent": action.agent,
         "beside": action.beside,
     }
 
 
 def receipt(action: Action) -> str:
-    allowed = action.agent and action.state is State.APPLIED
-    text = f"{'Allowed' if allowed else _RECEIPTS[action.state]}: {action.title} ({_by(action)})."
-    return _unbroken(f"{text} {action.reason}" if action.reason else text)
+    text = f"{_verdict(action)}: {action.title} ({_by(action)})."
+    return unbroken(f"{text} {action.reason}" if action.reason else text)
 
 
 def label(tool: str, arguments: JsonObject) -> str:
@@ -94,62 +98,33 @@ def step_of(step: Step, action: Action) -> Step:
             return evolve(step, state="refused")
 
 
+def _verdict(action: Action) -> str | None:
+    if action.agent and action.state is State.APPLIED and not action.carried_out:
+        return "Allowed"
+    return _VERDICTS.get(action.state)
+
+
+def _note(action: Action) -> str:
+    """What the owner must know before they confirm."""
+    if action.reversible:
+        way_back = "You can undo this."
+    elif action.reversible is None and not action.agent:
+        way_back = "This may have no Undo."
+    else:
+        way_back = "This cannot be undone."
+    return unbroken(f"{way_back} {action.note}" if action.note else way_back)
+
+
 def _by(action: Action) -> str:
-    words = [
-        "by the agent" if action.agent else "by an automation" if action.beside else "by Cognix"
-    ]
+    if action.agent:
+        words = ["by the agent"]
+    else:
+        words = ["by an automation" if action.beside and not action.undoes else "by Cognix"]
     if action.confirmed_on:
         words.append(f"confirmed by you on {action.confirmed_on}")
     if action.state in (State.DENIED, State.UNDONE):
         words.append(f"{action.state} by you on {action.surface}")
     return ", ".join(words)
-
-
-def diff_of(edits: Sequence[Edit]) -> str:
-    return "\n".join(
-        line
-        for edit in edits
-        for line in difflib.unified_diff(
-            edit.before.removesuffix("\n").split("\n") if edit.before else [],
-            edit.after.removesuffix("\n").split("\n") if edit.after else [],
-            _unbroken(edit.path),
-            _unbroken(edit.path),
-            lineterm="",
-        )
-    )
-
-
-def _diff(before: Json, after: Json) -> str:
-    old, new = _lines(before), _lines(after)
-    context = max(len(old), len(new))  # all of it
-    return "\n".join(difflib.unified_diff(old, new, "before", "after", n=context, lineterm=""))
-
-
-def _lines(value: Json) -> list[str]:
-    if value is None:
-        return []
-    if isinstance(value, str):
-        return visible(value).split("\n")
-    if not (isinstance(value, dict) and value):
-        return visible(json.dumps(value, indent=2, ensure_ascii=False, sort_keys=True)).split("\n")
-    lines = []
-    for key, item in sorted(value.items()):
-        name = _unbroken(key if key.isidentifier() else dumps(key))
-        if isinstance(item, str) and "\n" in item:  # line by line, so that a change stands out
-            lines += [f"{name}:", *(f"  | {line}" for line in _lines(item))]
-        elif isinstance(item, dict | list) and item and not _is_short_list(item):
-            lines += [f"{name}:", *(f"  {line}" for line in _lines(item))]
-        else:
-            lines.append(f"{name}: {_unbroken(dumps(item))}")
-    return lines
-
-
-def _is_short_list(value: Json) -> bool:
-    return isinstance(value, list) and len(dumps(value)) <= _SHORT_LIST_CHARACTERS
-
-
-def _unbroken(text: str) -> str:
-    return visible(text).replace("\n", "<U+000A>")
 
 
 def _visible(value: Json) -> Json:

@@ -53,4 +53,12 @@ class WithdrawRequests:
     agent: str
 
 
-GateMail: TypeAlias = Invoke | Decide | Withdraw | Petition | WithdrawRequests
+@frozen
+class RequestEnded:
+    """An agent has done what it was allowed to do, or has failed for this reason."""
+
+    action: str
+    failure: str | None
+
+
+GateMail: TypeAlias = Invoke | Decide | Withdraw | Petition | WithdrawRequests | RequestEnded

@@ -9,15 +9,16 @@ from cognix._store.agents import Agent
 from cognix._store.database import new_id
 from cognix.plugin import Edit, Permission, Risk, redact
 
-from .cards import diff_of
-from .ledger import BESIDE_LIFE, plain
+from . import diffs
+from .ledger import BESIDE_LIFE
+from .targets import plain
 
 MAX_BYTES = 2**20
 MAX_WAITING = 20
 _TITLE_CHARACTERS = 200
 
 
-def card_for(agent: Agent, request: Permission, now: datetime) -> Action:
+async def card_for(agent: Agent, request: Permission, now: datetime) -> Action:
     """With a `reason` if it is too large to be shown whole, and so to be allowed."""
     edits = [[edit.path, edit.before, edit.after] for edit in request.edits]
     asked = [request.arguments, request.command, edits]
@@ -25,7 +26,7 @@ def card_for(agent: Agent, request: Permission, now: datetime) -> Action:
     arguments, command, edits = shown = [{}, None, []] if too_large else plain(redact(asked))
     hidden = " (a secret in it is hidden)" * (not too_large and shown != plain(asked))
     commands = [f"+{line}" for line in command.split("\n")] if command else []
-    changes = diff_of([Edit(*edit) for edit in edits])
+    changes = await diffs.of_edits([Edit(*edit) for edit in edits])
     wish = _wish(request, agent.folder)
     return Action(
         id=new_id("a"),

@@ -1,8 +1,9 @@
 """The gate's rules, as pure functions of the call's class and the owner's switches."""
 
 from cognix._convert import dumps
+from cognix._store.actions import Action
 from cognix._store.settings import Settings
-from cognix.plugin import REDACTED, JsonObject, Preview, Risk, redact
+from cognix.plugin import REDACTED, Json, JsonObject, Preview, Risk, redact
 
 
 def objection(risk: Risk, family: str, arguments: JsonObject, settings: Settings) -> str | None:
@@ -17,7 +18,7 @@ def objection(risk: Risk, family: str, arguments: JsonObject, settings: Settings
         return None
     if settings.read_only:
         return "Cognix is set to read-only."
-    if redact(arguments) != arguments:
+    if redact(arguments, doubtful=False) != arguments:
         return "The call holds a credential, and Cognix never types one."
     return None
 
@@ -27,5 +28,21 @@ def overwrites_a_secret(arguments: JsonObject, preview: Preview) -> bool:
     return REDACTED in dumps(arguments) and REDACTED in dumps(redact(preview.before))
 
 
-def needs_card(risk: Risk, preview: Preview, settings: Settings) -> bool:
-    return risk is not Risk.REVERSIBLE or settings.confirm_reversible or not preview.reversible
+def may_hold_a_secret(value: Json) -> bool:
+    return bool(redact(value) != value)
+
+
+def can_keep_undo(undo: Json, action: Action) -> bool:
+    """Stored, a secret would be a leak; redacted, it would be written back. A doubtful value that
+    came with the call is no such secret: the owner saw it on the card, which is stored too."""
+    came_with_it = may_hold_a_secret(action.arguments) and REDACTED not in dumps(action.before)
+    return bool(redact(undo, doubtful=not came_with_it) == undo)
+
+
+def needs_card(action: Action, settings: Settings) -> bool:
+    return (
+        action.risk is not Risk.REVERSIBLE
+        or settings.confirm_reversible
+        or not action.reversible
+        or may_hold_a_secret(action.arguments)
+    )

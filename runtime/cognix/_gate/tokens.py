@@ -72,5 +72,4 @@ class Tokens:
         ]
 
     def _announce(self, principal_id: str) -> None:
-        with self._store.transaction(durable=False) as tx:
-            tx.emit("token.changed", {"id": principal_id})
+        self._store.announce("token.changed", {"id": principal_id})

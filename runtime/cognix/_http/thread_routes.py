@@ -29,6 +29,7 @@ class NewMessage:
     context: Json = None
     id: str | None = None
     edits: str | None = None
+    as_typed: bool | None = None
 
 
 @frozen
@@ -39,7 +40,9 @@ class TurnToStop:
 async def post_message(request: Request) -> Response:
     new = await body(request, NewMessage)
     surface = surface_of(request).name
-    submit = Submit(new.text, bool(new.enqueue), new.context, new.id, new.edits, surface)
+    submit = Submit(
+        new.text, bool(new.enqueue), new.context, new.id, new.edits, surface, bool(new.as_typed)
+    )
     return answer(await submit.ask(parts_of(request).thread), 202)
 
 

@@ -43,6 +43,11 @@ class Action:
     after: Json = None
     target: str = ""
     """A digest of the preview as it was read, since the stored `before` is redacted."""
+    subject: Json = None
+    subject_digest: str | None = None
+    reversible: bool | None = None
+    """Whether its card promised an Undo. None if the card did not say."""
+    note: str | None = None
     expires_at: datetime | None = None
     confirmed_on: str | None = None
     surface: str | None = None
@@ -52,15 +57,25 @@ class Action:
     result: Json = None
     undo: Json = None
     diff: str | None = None
-    """Shown in place of a diff of `before` and `after`."""
+    """As its card shows it. With none, `before` and `after` are compared."""
     beside: bool = False
     """Its card pauses no turn, and outlives the one that raised it."""
     agent: str | None = None
     """Set if this is that agent's request for permission, which no tool carries out."""
+    carried_out: bool = False
+    """The agent has reported that what it was allowed to do went well."""
+    undoes: str | None = None
+    """Set if this is the card that the Undo of that action raised."""
+    undo_card: str | None = None
+    """The card that its Undo waits for."""
 
     @property
     def is_open(self) -> bool:
         return self.state in (State.PENDING, State.RUNNING)
+
+    @property
+    def can_undo(self) -> bool:
+        return self.state is State.APPLIED and self.undo is not None and not self.undo_card
 
     @property
     def may_have_happened(self) -> bool:

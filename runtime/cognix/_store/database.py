@@ -2,6 +2,7 @@
 
 Transactions are plain synchronous code on the event loop. With no checkpoint inside, one
 cannot be cancelled midway or interleaved, and every read sees a state that matches `cursor`.
+So a writer waits for another process's lock beforehand, in `Store.writable`.
 """
 
 import contextlib
@@ -24,6 +25,7 @@ from .sqlite import Database
 
 EVENTS_KEPT = 20_000
 _PRUNE_EVERY = 500
+_FIRST_PAUSE, _LONGEST_PAUSE = 0.005, 0.2
 
 
 @frozen
@@ -59,6 +61,7 @@ class Store:
         """The owner's, which the settings keep up to date. None is the machine's."""
         self._writer = _open(path)
         self._syncing: bool | None = None
+        self._postponed: list[tuple[str, str]] = []
         self._reader = Database(path, execute_plugins=False)
         self._reader.execute("PRAGMA query_only = ON")
         # Ids start at the clock, so that a cursor from another database is out of range here.
@@ -83,6 +86,28 @@ class Store:
         """Read committed rows. This connection cannot write."""
         return self._reader.execute(sql, values).fetchall()
 
+    @property
+    def is_locked(self) -> bool:
+        """Whether another process holds the write lock."""
+        try:
+            with _immediately(self._writer.conn):
+                return False
+        except sqlite3.OperationalError as error:
+            return error.sqlite_errorname.startswith("SQLITE_BUSY")
+
+    async def writable(self) -> None:
+        """Wait out another process's lock. Write before the next checkpoint."""
+        pause = _FIRST_PAUSE
+        while self.is_locked:
+            await trio.sleep(pause)
+            pause = min(pause * 2, _LONGEST_PAUSE)
+
+    def announce(self, event: str, data: Json) -> None:
+        """Log an event about something in memory: now, or else with the next transaction."""
+        self._postponed.append((event, dumps(data)))
+        with contextlib.suppress(sqlite3.OperationalError), self.transaction(durable=False):
+            pass
+
     @contextlib.contextmanager
     def transaction(self, *, durable: bool = True) -> Iterator[Transaction]:
         """Every commit survives SIGKILL; a `durable` one is also synced against a power cut."""
@@ -92,10 +117,11 @@ class Store:
             self._syncing = durable
         tx = Transaction(db, self.now(), self.zone)
         changes, cursor = db.conn.total_changes, self.cursor
-        with db.atomic():
+        with _immediately(db.conn):
             yield tx
             if db.conn.total_changes != changes and not tx.events:
                 raise RuntimeError("a transaction changed rows and appended no event")
+            tx.events += self._postponed
             for recorder in self.recorders:
                 recorder(tx)
             for event, data in tx.events:
@@ -103,7 +129,7 @@ class Store:
                 tx.execute("INSERT INTO events VALUES (?, ?, ?)", cursor, event, data)
                 if cursor % _PRUNE_EVERY == 0:
                     tx.execute("DELETE FROM events WHERE id <= ?", cursor - EVENTS_KEPT)
-        self.cursor = cursor
+        self.cursor, self._postponed = cursor, []
         self._wake()
         for event, _ in tx.events:
             for listener in self.listeners:
@@ -119,6 +145,14 @@ class Store:
         self.changed = trio.Event()
 
 
+@contextlib.contextmanager
+def _immediately(connection: sqlite3.Connection) -> Iterator[None]:
+    """A transaction that takes the write lock first, so that a refusal comes before any work."""
+    connection.execute("BEGIN IMMEDIATE")
+    with connection:
+        yield
+
+
 def _open(path: Path) -> Database:
     schema.inspect(path)
     try:
@@ -129,6 +163,7 @@ def _open(path: Path) -> Database:
         if not db.table_names():
             db.execute(f"PRAGMA application_id = {schema.APPLICATION_ID}")
         schema.migrations.apply(db)
+        db.execute("PRAGMA busy_timeout = 0")
     except (sqlite3.Error, OSError) as error:
         raise StartupError(f"{path} cannot be opened: {error}.") from None
     return db

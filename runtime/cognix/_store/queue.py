@@ -20,6 +20,7 @@ class Entry:
     text: str
     context: Json = None
     had_secret: bool = False
+    had_doubtful: bool = False
     surface: str | None = None
     edits: str | None = None
     queued_at: datetime | None = None

@@ -36,7 +36,7 @@ class _Shelf:
             raise ToolError(f"`text` is over the limit of {self.max_bytes:,} bytes.")
         if len(name) > _MAX_NAME_CHARACTERS:
             raise ToolError(f"`name` is over the limit of {_MAX_NAME_CHARACTERS} characters.")
-        if redact([name, text]) != [name, text]:
+        if redact([name, text], doubtful=False) != [name, text]:
             raise ToolError("That holds something that looks like a secret, so it was not stored.")
         [(others,)] = self._store.query(
             f"SELECT count(*) FROM {self.table} WHERE id IS NOT ?", item_id

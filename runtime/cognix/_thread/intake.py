@@ -3,6 +3,8 @@
 import contextlib
 from pathlib import Path
 
+from attrs import evolve
+
 from cognix._convert import dumps, storable, too_deep
 from cognix._errors import Refusal
 from cognix._parts import Parts
@@ -26,6 +28,10 @@ _SECRET_NOTE = (
     "Your message held something that looks like a key or a password. It was removed: it is not "
     "stored, and the brain will not see it. A provider's key belongs in that CLI's own login, "
     "and an app's token in the file that `token_file` names in config.toml."
+)
+_DOUBTFUL_NOTE = (
+    "Your message held a value that may be a password or a key. It was removed: it is not stored, "
+    "and the brain will not see it. If it is no secret, you can send the message again as typed."
 )
 _BUSY = {
     "working": ("busy", "Cognix is still working on the last message."),
@@ -54,13 +60,15 @@ def entry_for(submit: Submit) -> Entry:
         0 < len(submit.id) <= MAX_ID_CHARACTERS and submit.id.isprintable()
     ):
         raise Refusal("invalid", f"`id` must have 1 to {MAX_ID_CHARACTERS} printable characters.")
-    clean = redact(text)
+    typed = redact(text, doubtful=False)
+    clean = typed if submit.as_typed else redact(text)
     return Entry(
         id=submit.id or new_id("m"),
         turn=new_id("t"),
         text=clean,
         context=redact(submit.context),
-        had_secret=clean != text,
+        had_secret=typed != text,
+        had_doubtful=clean != typed,
         surface=submit.surface,
         edits=submit.edits,
     )
@@ -81,6 +89,9 @@ def add_question(tx: Transaction, entry: Entry) -> None:
     messages.add(tx, question)
     if entry.had_secret:
         messages.add(tx, messages.note(tx, "secret", _SECRET_NOTE, entry.turn))
+    elif entry.had_doubtful:
+        note = messages.note(tx, "secret", _DOUBTFUL_NOTE, entry.turn)
+        messages.add(tx, evolve(note, context={"message": entry.id, "doubtful": True}))
 
 
 def brain_for(parts: Parts, entry: Entry) -> str | None:

@@ -27,6 +27,8 @@ class Submit(Request[Accepted]):
     id: str | None = None
     edits: str | None = None
     surface: str | None = None
+    as_typed: bool = False
+    """The owner says that its doubtful values are no secrets."""
 
 
 @frozen

@@ -159,7 +159,7 @@ class Book:
             raise Invalid(f"`kind` is not known. {did_you_mean(str(name), list(self.declared))}")
         if len(dumps(given).encode()) > MAX_FIELD_BYTES:
             raise Invalid("The watch is over the limit of 16 KiB.")
-        if redact(given) != given:
+        if redact(given, doubtful=False) != given:
             raise Invalid("That looks like a secret, and secrets do not belong in a watch.")
         ours = ["urgent", "paused", "channels"] + ["every_minutes"] * bool(kind.poll)
         ours = list(fields_dict(Common)) if name in SCHEDULED else ours

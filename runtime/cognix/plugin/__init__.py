@@ -11,6 +11,7 @@ from ._secrets import REDACTED, holds_placeholder, redact, register_secret
 from ._session import Job, Launch, Session
 from ._surfaces import Surface
 from ._text import NotTextError, decode_text, visible
+from ._threads import off_the_loop
 from ._tools import (
     Call,
     Conflict,
@@ -114,6 +115,7 @@ __all__ = [
     "holds_placeholder",
     "hookimpl",
     "host_config",
+    "off_the_loop",
     "parameters",
     "redact",
     "register_secret",

@@ -53,6 +53,8 @@ class Call:
     """The turn that made the call."""
     asked_at: datetime | None = None
     """For a change: when its card was drawn."""
+    subject: Json = None
+    """For a change: `Preview.subject`, read again just now."""
 
 
 @frozen(kw_only=True)
@@ -63,10 +65,16 @@ class Preview:
     before: Json = None
     """The part of the target that the call changes. A card goes stale if this moves."""
     after: Json = None
+    subject: Json = None
+    """The thing that the call acts on. The card shows it, and goes stale if any of it moves."""
     basis: Json = None
     """What else the card rests on, such as which server it is. Not shown; it too makes it stale."""
     reversible: bool = True
     """False if this call has no way back. A class 1 call then gets a card."""
+    note: str = ""
+    """What else the owner should know before they confirm."""
+    call: JsonObject | None = None
+    """For the card of an Undo: the exact call that it will make."""
 
 
 @frozen
@@ -82,6 +90,11 @@ class Result:
     """A question that the docs could not answer."""
     undo: Json = None
     """For a change: what `Tool.undo` needs to take it back. It is stored, so no secrets."""
+    note: str = ""
+    """For a change: what its receipt must add to "Done" to be true."""
+    subject: Json = None
+    """For a change that added something under its subject: the subject as that left it. The
+    turn's other cards on it are drawn again, and do not go stale over a count."""
 
 
 class ToolError(Exception):
@@ -132,6 +145,9 @@ class Tool:
     """Needed unless the class is fixed at 0 or 3. It must change nothing."""
     undo: Callable[[Json], Awaitable[None]] | None = None
     """Needed if the class can be 1. It takes `Result.undo`, and may raise `Conflict`."""
+    preview_undo: Callable[[Json], Awaitable[Preview | None]] | None = None
+    """Called before `undo`, which waits for a card of its own if this gives a preview. It must
+    change nothing, and may raise `Conflict`."""
 
 
 @frozen

@@ -101,7 +101,9 @@ async def test_the_end_of_a_watched_agent_sounds_once(
     ("path", "shown"),
     [("/app/src/a.py", "src/a.py"), ("/app/../a.py", "../a.py"), ("/apple/a.py", "/apple/a.py")],
 )
-def test_a_request_names_its_folder_once(path, shown):
+async def test_a_request_names_its_folder_once(path, shown):
     request = Permission(id="1", tool="Write", arguments={}, edits=(Edit(path, "", "x"),))
 
-    assert card_for(ADA, request, EPOCH).title == f"Agent ada asks to change {shown}, in /app"
+    card = await card_for(ADA, request, EPOCH)
+
+    assert card.title == f"Agent ada asks to change {shown}, in /app"

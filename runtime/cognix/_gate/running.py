@@ -1,0 +1,244 @@
+"""Carries out an action or its Undo, and tells the ledger what really happened."""
+
+import contextlib
+import logging
+import math
+import sqlite3
+from collections.abc import Iterator
+from datetime import timedelta
+from typing import Any
+
+import trio
+from attrs import evolve
+
+from cognix._convert import dumps, storable
+from cognix._errors import describe
+from cognix._parts import Parts
+from cognix._store import actions
+from cognix._store.actions import Action, State
+from cognix._store.database import new_id
+from cognix._thread.sign_in import wanted
+from cognix._thread.turn import SignInNeeded
+from cognix.plugin import (
+    Call,
+    Conflict,
+    CredentialNeeded,
+    Json,
+    Preview,
+    Refused,
+    Result,
+    Risk,
+    Tool,
+    ToolError,
+    off_the_loop,
+    redact,
+)
+
+from . import answers, policy, targets
+from .action import Input
+from .ledger import Ledger
+from .targets import plain
+from .toolbox import Offered
+
+log = logging.getLogger(__name__)
+
+TOOL_SECONDS = 30.0
+
+
+class Stale(Exception):
+    """The card no longer describes what would happen."""
+
+
+def explain(error: Exception) -> str:
+    if isinstance(error, trio.TooSlowError):
+        return f"It took more than {TOOL_SECONDS:g} seconds."
+    return describe(error)
+
+
+@contextlib.contextmanager
+def changing_nothing(seconds: float = TOOL_SECONDS) -> Iterator[None]:
+    """Around a plugin's code that only reads: however it fails, nothing has happened."""
+    try:
+        with trio.fail_after(seconds):
+            yield
+    except ToolError:
+        raise
+    except Exception as error:
+        log.exception("A tool failed")
+        raise ToolError(explain(error)) from error
+
+
+def pause_for(parts: Parts, turn: str, error: ToolError) -> None:
+    if isinstance(error, CredentialNeeded):
+        parts.thread.overtake(SignInNeeded(turn, wanted(explain(error), error.files)))
+
+
+class Run:
+    """One effect of an action whose intent is already saved."""
+
+    def __init__(self, parts: Parts, ledger: Ledger, action: Action) -> None:
+        self._parts = parts
+        self._store = parts.store
+        self._ledger = ledger
+        self._action = action
+
+    async def execute(self, fresh: Preview | None) -> None:
+        """`fresh` is the preview of a call that needed no card, and so needs no second look."""
+        try:
+            await self._store.writable()
+            if self._action.agent:  # the agent does it, once it hears
+                await self._conclude(Input.SUCCEED)
+            elif self._action.undoes:
+                await self._undo_as_confirmed(self._action.undoes)
+            else:
+                await self._call(fresh)
+        except Stale as stale:
+            await self._conclude(Input.GO_STALE, reason=str(stale))
+        except Refused as refusal:
+            await self._conclude(Input.REFUSE, reason=explain(refusal), link=refusal.screen)
+        except ToolError as error:
+            pause_for(self._parts, self._action.turn, error)
+            await self._conclude(Input.FAIL, reason=explain(error))
+        except Exception as error:
+            await self._lose_track(error)
+
+    async def revert(self) -> None:
+        action = self._action
+        try:
+            await self._store.writable()
+            if preview := await self._preview_undo(action):
+                await self._ask(preview)
+            else:
+                await self._undo(action)
+                await self._conclude(Input.SUCCEED, undo=None, reason=None, link=None)
+        except ToolError as error:
+            await self._conclude(Input.FAIL, reason=f"Undo did not go through. {explain(error)}")
+        except Exception as error:
+            await self._lose_track(error)
+
+    async def _call(self, fresh: Preview | None) -> None:
+        action, offered = self._action, self._parts.toolbox.find(self._action.tool)
+        preview = fresh or await self._check_again(offered)
+        call = Call(
+            plain(action.arguments),
+            preview.before,
+            action.after,
+            action.turn,
+            action.created_at,
+            preview.subject,
+        )
+        with trio.fail_after(TOOL_SECONDS):
+            result = await offered.tool.run(call)
+        size = len(dumps([result.content, result.undo]))
+        await self._conclude(
+            Input.SUCCEED, **await off_the_loop(size, _outcome, action, offered.tool, result)
+        )
+        if action.confirmed_on and result.subject is not None:
+            self._redraw_siblings(result.subject)
+
+    async def _check_again(self, offered: Offered) -> Preview:
+        """The class, the target and the switches may all have changed while the card waited."""
+        action = self._action
+
+        def check(risk: Risk) -> None:
+            settings = self._parts.settings.current
+            if objection := policy.objection(risk, offered.family, action.arguments, settings):
+                raise Refused(objection)
+
+        with changing_nothing():
+            risk = await offered.classify(plain(action.arguments))
+        check(max(risk, action.risk))
+        if risk > action.risk or not offered.tool.preview:
+            raise Stale(f"Its class has risen to {risk:d} since the card was drawn.")
+        with changing_nothing():
+            preview = await offered.tool.preview(plain(action.arguments))
+        await self._compare(preview)
+        if action.reversible and not preview.reversible:
+            raise Stale("The card promised an Undo, and now there would be none.")
+        check(action.risk)
+        return preview
+
+    async def _compare(self, preview: Preview) -> None:
+        with changing_nothing(math.inf):
+            size = len(dumps([preview.before, preview.subject]))
+            reason = await off_the_loop(size, targets.staleness, self._action, preview)
+        if reason:
+            raise Stale(reason)
+
+    def _redraw_siblings(self, subject: Json) -> None:
+        """The owner knows what this action did, so it spoils no other card of the same job."""
+        with contextlib.suppress(sqlite3.OperationalError):  # they would only go stale
+            for other in actions.of_turn(self._store, self._action.turn):
+                same = other.subject_digest == self._action.subject_digest
+                if same and other.state is State.PENDING:
+                    self._ledger.redraw(evolve(other, **targets.with_subject(other, subject)))
+
+    async def _ask(self, preview: Preview) -> None:
+        """Raise the card of an Undo. That puts this action back to `applied`."""
+        action, now = self._action, self._store.now()
+        card = Action(
+            id=new_id("a"),
+            state=State.PENDING,
+            risk=Risk.CONSEQUENTIAL,
+            tool=action.tool,
+            arguments=plain(redact(preview.call or {"undo": action.id})),
+            title=storable(redact(preview.title)),
+            turn="",
+            principal=action.principal,
+            created_at=now,
+            expires_at=now + timedelta(seconds=self._parts.config.card_seconds),
+            reversible=False,
+            note=storable(redact(preview.note)),
+            beside=True,
+            undoes=action.id,
+        )
+        with changing_nothing(math.inf):
+            size = len(dumps([preview.before, preview.subject]))
+            card = await off_the_loop(size, targets.drawn, card, preview)
+        await self._store.writable()
+        with changing_nothing():
+            self._ledger.open(card, Input.ASK)
+
+    async def _undo_as_confirmed(self, action_id: str) -> None:
+        undone = actions.get(self._store, action_id)
+        assert undone
+        try:
+            if preview := await self._preview_undo(undone):
+                await self._compare(preview)
+            await self._undo(undone)
+        except Conflict as conflict:
+            raise Stale(explain(conflict)) from None
+        await self._conclude(Input.SUCCEED)
+
+    async def _preview_undo(self, action: Action) -> Preview | None:
+        tool = self._parts.toolbox.find(action.tool).tool
+        with changing_nothing():
+            return await tool.preview_undo(action.undo) if tool.preview_undo else None
+
+    async def _undo(self, action: Action) -> None:
+        if not (undo := self._parts.toolbox.find(action.tool).tool.undo):
+            raise ToolError("This tool can no longer undo.")
+        with trio.fail_after(TOOL_SECONDS):
+            await undo(action.undo)
+
+    async def _conclude(self, happened: Input, **changes: Any) -> None:
+        await self._ledger.conclude(self._action.id, happened, **changes)
+
+    async def _lose_track(self, error: Exception) -> None:
+        log.error("%s may or may not have happened", self._action.id, exc_info=error)
+        reason = f"{explain(error)} Check whether it happened; it will not be tried again."
+        await self._conclude(Input.LOSE_TRACK, reason=reason)
+
+
+def _outcome(action: Action, tool: Tool, result: Result) -> dict[str, Any]:
+    """The fields of an action that follow from its result."""
+    undo = plain(result.undo)
+    if not (tool.undo and policy.can_keep_undo(undo, action)):
+        undo = None
+    notes = [redact(result.note), "It cannot be undone." if undo is None else ""]
+    return {
+        "result": plain(answers.bounded(result.content)),
+        "undo": undo,
+        "link": result.link,
+        "reason": storable(" ".join(filter(None, notes))) or None,
+    }

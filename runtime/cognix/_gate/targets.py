@@ -1,0 +1,76 @@
+"""Whether a card's target is still what the card showed, and if not, what moved. No I/O."""
+
+import hashlib
+import json
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+from attrs import evolve
+
+from cognix._convert import dumps
+from cognix._store.actions import Action
+from cognix.plugin import Json, Preview, redact
+
+from . import diffs
+
+STALE = "What it would change is no longer what the card showed"
+_NAMED, _VALUE_CHARACTERS = 5, 60
+_ABSENT = object()
+
+
+def digest(value: Json) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()
+
+
+def plain(value: Json) -> Json:
+    """A plugin's value as it will come back from the store."""
+    return json.loads(dumps(value))
+
+
+def drawn(action: Action, preview: Preview) -> Action:
+    """The action with what its card shows of a preview, and the digests of what it rests on."""
+    action = evolve(
+        action,
+        before=plain(redact(preview.before)),
+        after=plain(redact(preview.after, doubtful=False)),
+        target=digest([preview.before, preview.basis]),
+    )
+    return evolve(action, **with_subject(action, preview.subject))
+
+
+def with_subject(action: Action, subject: Json) -> dict[str, Any]:
+    """The fields of an action that follow from its subject."""
+    shown = plain(redact(subject))
+    return {
+        "subject": shown,
+        "subject_digest": digest(subject),
+        "diff": diffs.of_values(action.before, action.after, shown),
+    }
+
+
+def staleness(action: Action, now: Preview) -> str | None:
+    """Why the card is stale, for the owner; None if it is not."""
+    same_subject = action.subject_digest in (None, digest(now.subject))
+    if same_subject and digest([now.before, now.basis]) == action.target:
+        return None
+    moves: dict[str, None] = {}
+    for old, new in (action.before, now.before), (action.subject, now.subject):
+        moves |= dict.fromkeys(islice(_moves(old, plain(redact(new)), ""), _NAMED + 1))
+    if not moves:
+        return f"{STALE}."
+    return f"{STALE}: {'; '.join(islice(moves, _NAMED))}{', and more' * (len(moves) > _NAMED)}."
+
+
+def _moves(old: Json, new: Json, place: str) -> Iterator[str]:
+    if isinstance(old, dict) and isinstance(new, dict):
+        for name in {**old, **new}:
+            inner = f"{place}.{name}" if place else name
+            yield from _moves(old.get(name, _ABSENT), new.get(name, _ABSENT), inner)
+    elif digest(old) != digest(new):
+        yield f"{place[:_VALUE_CHARACTERS] or 'it'} went from {_brief(old)} to {_brief(new)}"
+
+
+def _brief(value: Json) -> str:
+    text = "nothing" if value is None or value is _ABSENT else dumps(value)
+    return text if len(text) <= _VALUE_CHARACTERS else f"{text[:_VALUE_CHARACTERS]}…"
