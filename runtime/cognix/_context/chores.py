@@ -62,8 +62,10 @@ async def _carry_out(parts: Parts, running: Running, brain: Configured) -> None:
                 await _summarize(parts, brain)
     except trio.TooSlowError:
         parts.driver.overtake(Retire("It ran out of time."))
+        await parts.store.writable()
         _fail(parts, running, f"It was not done within {CHORE_SECONDS:g} seconds.")
     except (Failed, Refusal, ToolError) as error:
+        await parts.store.writable()
         _fail(parts, running, str(error))
     parts.driver.overtake(Recheck())
     await parts.thread.send(Review())
@@ -124,13 +126,16 @@ async def _written(parts: Parts, brain: Configured) -> Summary:
     text += "".join(
         f"\n\nThe owner's last message: {it.text[:_LAST_CHARACTERS]}" for it in asked[-1:]
     )
-    return Summary(storable(redact(text)), messages.position(parts.store, last.id) or 0)
+    return Summary(
+        storable(redact(text, doubtful=False)), messages.position(parts.store, last.id) or 0
+    )
 
 
 async def _ask(parts: Parts, errand: Errand) -> None:
     ended = await errand.ask(parts.driver)
     if ended.outcome != "completed":
         raise Failed(cause_of(ended))
+    await parts.store.writable()
     with parts.store.transaction(durable=False) as tx:
         spend.add(tx, errand.brain.name, turns=1)
 

@@ -103,6 +103,7 @@ class WarmSession:
                         await self._converse(may_retry=False)
         finally:
             self.end(Ended("failed", f"{self._brain.title} was shut down."))
+        await self._parts.store.writable()
         if self.order and self._ending:
             if self._conversation and isinstance(self.order, Answer):
                 # Whatever went wrong may be in the conversation itself.
@@ -156,6 +157,8 @@ class WarmSession:
             return self._failure(str(error))
 
     async def _on_report(self, talk: Conversation, report: News) -> Ended | None:
+        if isinstance(report, Identity | Spent | Allowance | Ended):
+            await self._parts.store.writable()
         match report:
             case Ready():
                 if not self._conversation:

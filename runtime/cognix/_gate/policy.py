@@ -1,9 +1,8 @@
 """The gate's rules, as pure functions of the call's class and the owner's switches."""
 
-from cognix._convert import dumps
 from cognix._store.actions import Action
 from cognix._store.settings import Settings
-from cognix.plugin import REDACTED, Json, JsonObject, Preview, Risk, redact
+from cognix.plugin import Json, JsonObject, Preview, Risk, holds_placeholder, redact
 
 
 def objection(risk: Risk, family: str, arguments: JsonObject, settings: Settings) -> str | None:
@@ -25,7 +24,7 @@ def objection(risk: Risk, family: str, arguments: JsonObject, settings: Settings
 
 def overwrites_a_secret(arguments: JsonObject, preview: Preview) -> bool:
     """Whether the model is writing back a value that it was only shown redacted."""
-    return REDACTED in dumps(arguments) and REDACTED in dumps(redact(preview.before))
+    return holds_placeholder(arguments) and holds_placeholder(redact(preview.before))
 
 
 def may_hold_a_secret(value: Json) -> bool:
@@ -35,7 +34,7 @@ def may_hold_a_secret(value: Json) -> bool:
 def can_keep_undo(undo: Json, action: Action) -> bool:
     """Stored, a secret would be a leak; redacted, it would be written back. A doubtful value that
     came with the call is no such secret: the owner saw it on the card, which is stored too."""
-    came_with_it = may_hold_a_secret(action.arguments) and REDACTED not in dumps(action.before)
+    came_with_it = may_hold_a_secret(action.arguments) and not holds_placeholder(action.before)
     return bool(redact(undo, doubtful=not came_with_it) == undo)
 
 

@@ -72,4 +72,6 @@ class Tokens:
         ]
 
     def _announce(self, principal_id: str) -> None:
-        self._store.announce("token.changed", {"id": principal_id})
+        self._store.write_soon(
+            lambda tx: tx.emit("token.changed", {"id": principal_id}), durable=False
+        )

@@ -5,13 +5,14 @@ import sqlite3
 from collections.abc import Iterator, Sequence
 from urllib.parse import urlsplit
 
+import trio
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 from starlette.routing import BaseRoute, Match, Mount, Route, Router
-from starlette.types import Receive, Scope, Send
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from cognix._errors import Refusal
 from cognix._gate import answers
@@ -39,6 +40,9 @@ from .guards import OwnAddressOnly, WholeBody, bearer
 
 log = logging.getLogger(__name__)
 
+LOCK_SECONDS = 15.0
+"""How long a change waits for another program to unlock the database."""
+
 API_ROUTES = [
     *thread_routes.ROUTES,
     *event_routes.ROUTES,
@@ -60,7 +64,14 @@ def build_app(parts: Parts, owner_token: str) -> Starlette:
     front = [f"/{name}/" for name, it in attached if it.pages]
     app = Starlette(
         routes=[
-            Mount(PREFIX, api, middleware=[Middleware(Access, parts, owner_token)]),
+            Mount(
+                PREFIX,
+                api,
+                middleware=[
+                    Middleware(Access, parts, owner_token),
+                    Middleware(_WhenWritable, parts),
+                ],
+            ),
             Route("/mcp", _BrainsOnly(parts)),
             *pages.ROUTES,
             *(_mount(name, it.pages) for name, it in attached if it.pages),
@@ -115,6 +126,26 @@ def _routes_at(routes: Sequence[BaseRoute], scope: Scope) -> Iterator[Route]:
             yield from _routes_at(route.routes, {**scope, **inner})
         elif match is not Match.NONE and isinstance(route, Route):
             yield route
+
+
+class _WhenWritable:
+    """Holds a change while another program has the database locked. Reads and Stop go through."""
+
+    def __init__(self, app: ASGIApp, parts: Parts) -> None:
+        self._app = app
+        self._store = parts.store
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope.get("method") not in ("GET", "HEAD") and scope["path"] != f"{PREFIX}/stop":
+            with trio.move_on_after(LOCK_SECONDS) as waiting:
+                await self._store.writable()
+            if waiting.cancelled_caught:
+                raise Refusal(
+                    "unavailable",
+                    "Another program has the database locked, so nothing was done. "
+                    "Close that program, and try again.",
+                )
+        await self._app(scope, receive, send)
 
 
 class _BrainsOnly:

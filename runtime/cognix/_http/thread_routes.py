@@ -8,7 +8,7 @@ from starlette.responses import Response, StreamingResponse
 from starlette.routing import Route
 
 from cognix._context.drift import is_drifting
-from cognix._driver.mail import Warm
+from cognix._driver.mail import Halt, Warm
 from cognix._errors import Refusal
 from cognix._store import export, messages, queue
 from cognix._store.database import Store
@@ -87,8 +87,16 @@ async def get_thread(request: Request) -> Response:
 
 
 async def stop(request: Request) -> Response:
-    stopping = StopTurn((await body(request, TurnToStop)).turn)
-    return answer({"stopped": await stopping.ask(parts_of(request).thread, urgent=True)})
+    parts, stopping = parts_of(request), StopTurn((await body(request, TurnToStop)).turn)
+    if not parts.store.is_locked:
+        return answer({"stopped": await stopping.ask(parts.thread, urgent=True)})
+    # The thread can record the stop only when the lock is gone, but the brain is halted now.
+    parts.thread.overtake(stopping)
+    current = open_turn(parts.store)
+    if is_open := bool(current and current.turn.id == stopping.turn):
+        parts.driver.overtake(Halt(stopping.turn))
+    is_queued = any(entry.turn == stopping.turn for entry in queue.entries(parts.store))
+    return answer({"stopped": is_open or is_queued})
 
 
 async def unqueue(request: Request) -> Response:

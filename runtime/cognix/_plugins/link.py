@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import logging
 import math
 from collections.abc import Awaitable, Callable
@@ -12,9 +13,10 @@ from typing import TYPE_CHECKING, TypeVar
 import trio
 
 from cognix._config import plugin_table
-from cognix._convert import storable
+from cognix._convert import dumps, records, storable
 from cognix._errors import describe
 from cognix._store import agents
+from cognix._store.database import Transaction
 from cognix._store.outbox import Entry
 from cognix._store.state import Slot
 from cognix.plugin import Delivery, Json, JsonObject, redact
@@ -36,6 +38,8 @@ class ServiceLink:
         self._parts = parts
         self._name = name
         self._state = Slot(f"channel.{name}", dict[str, Json])
+        self._latest: str | None = None
+        """The state as it was last saved, which a locked database may not have yet."""
         self._said: str | None = None
         self._undelivered: str | None = None
 
@@ -63,12 +67,19 @@ class ServiceLink:
         return connect(surface=self._name, home=self._parts.home.data_dir)
 
     def load(self) -> Json:
+        if self._latest is not None:
+            return json.loads(self._latest)
         return (self._state.read(self._parts.store) or {}).get("state")
 
     def save(self, state: Json) -> None:
-        with self._parts.store.transaction() as tx:
-            self._state.write(tx, {"state": state})
+        text = dumps(records.unstructure(state))
+
+        def write(tx: Transaction) -> None:
+            self._state.write(tx, {"state": json.loads(text)})
             tx.emit("channel.changed", {"id": self._name})
+
+        self._parts.store.write_soon(write)
+        self._latest = text
 
     def complain(self, problem: str | None) -> None:
         problem = problem and storable(redact(problem))
@@ -94,6 +105,7 @@ class ServiceLink:
                 pause = min(pause * 2, LONGEST_PAUSE)
             else:
                 self._undelivered, pause = None, FIRST_PAUSE
+                await self._parts.store.writable()
                 self._parts.outbox.remove(self._name, entry)
 
     async def _next_entry(self) -> Entry:

@@ -68,6 +68,7 @@ async def running_actors(parts: Parts) -> AsyncIterator[trio.Nursery]:
         nursery.start_soon(supervise, "gate", parts.gate, partial(run_gate, parts))
         nursery.start_soon(supervise, "watches", parts.watcher, partial(run_watches, parts))
         nursery.start_soon(supervise, "agents", parts.crew, partial(run_agents, parts))
+        nursery.start_soon(parts.store.write_postponed)
         yield nursery
         nursery.cancel_scope.cancel()
 

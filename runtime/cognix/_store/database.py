@@ -61,7 +61,8 @@ class Store:
         """The owner's, which the settings keep up to date. None is the machine's."""
         self._writer = _open(path)
         self._syncing: bool | None = None
-        self._postponed: list[tuple[str, str]] = []
+        self._postponed: list[Callable[[Transaction], None]] = []
+        self._has_postponed = trio.Event()
         self._reader = Database(path, execute_plugins=False)
         self._reader.execute("PRAGMA query_only = ON")
         # Ids start at the clock, so that a cursor from another database is out of range here.
@@ -102,11 +103,23 @@ class Store:
             await trio.sleep(pause)
             pause = min(pause * 2, _LONGEST_PAUSE)
 
-    def announce(self, event: str, data: Json) -> None:
-        """Log an event about something in memory: now, or else with the next transaction."""
-        self._postponed.append((event, dumps(data)))
-        with contextlib.suppress(sqlite3.OperationalError), self.transaction(durable=False):
-            pass
+    def write_soon(self, write: Callable[[Transaction], None], *, durable: bool = True) -> None:
+        """For code that cannot wait: write now or, under a lock, as soon as that is gone."""
+        if self.is_locked:
+            self._postponed.append(write)
+            self._has_postponed.set()
+        else:
+            with self.transaction(durable=durable) as tx:
+                write(tx)
+
+    async def write_postponed(self) -> None:
+        """Runs for as long as the service does."""
+        while True:
+            await self._has_postponed.wait()
+            await self.writable()
+            self._has_postponed = trio.Event()
+            with contextlib.suppress(sqlite3.OperationalError), self.transaction():
+                pass  # each transaction begins with them, so a later one tries again
 
     @contextlib.contextmanager
     def transaction(self, *, durable: bool = True) -> Iterator[Transaction]:
@@ -118,10 +131,11 @@ class Store:
         tx = Transaction(db, self.now(), self.zone)
         changes, cursor = db.conn.total_changes, self.cursor
         with _immediately(db.conn):
+            for write in self._postponed:
+                write(tx)
             yield tx
             if db.conn.total_changes != changes and not tx.events:
                 raise RuntimeError("a transaction changed rows and appended no event")
-            tx.events += self._postponed
             for recorder in self.recorders:
                 recorder(tx)
             for event, data in tx.events:

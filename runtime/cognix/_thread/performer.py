@@ -102,12 +102,13 @@ class Performer:
 
     async def _save_soon(self) -> None:
         await trio.sleep(SAVE_SECONDS)
+        await self._store.writable()
         self._saving = False
         if self._draft:
             self._draft.save()
 
     def save_text(self) -> None:
-        if self._draft:
+        if self._draft and not self._store.is_locked:
             self._draft.drain()
             self._draft.save()
 

@@ -32,6 +32,7 @@ async def run_watches(parts: Parts) -> None:
         parts.watches.reload()
         engine = Engine(parts, tasks)
         while True:
+            await parts.store.writable()
             engine.tick()
             with trio.move_on_at(engine.next_tick):
                 async for message in parts.watcher:

@@ -381,6 +381,8 @@ async def test_secrets_are_redacted_from_results_cards_and_events(autojump_clock
     read = await rig.call("peek", key="wifi")
     typed = await rig.call("dim", key="new", value=KEY)
     await rig.call("dim", key="wifi", value="none")
+    assert rig.actions[-1]["note"] == "This cannot be undone."
+    await rig.decide("confirm")
 
     assert read["untrusted_data"] == {"password": "[redacted]", "note": "key [redacted]"}
     assert typed["status"] == "refused"
