@@ -45,7 +45,7 @@ BODIES = [
     ("POST /tokens", {"scope": "read", "name": "Phone"}),
     ("POST /notify", {"state": "failed", "name": "ci", "detail": "Why", "subject": "s", "id": "e"}),
     ("POST /watches", {"kind": "reminder", "text": "Go", "at": "2999-01-01T09:00:00Z"}),
-    ("POST /watches", {"kind": "reminder", "text": "Go", "when": "every day at 9"}),
+    ("POST /watches", {"kind": "reminder", "text": "Go", "when": "every day at 9am"}),
     ("POST /watches", {"kind": "agent.failed", "name": "ci", "urgent": True, "channels": ["web"]}),
     ("POST /watches", {"kind": "limit", "percent": 50, "every_minutes": 10}),
     ("POST /watches", {"kind": "ci", "repo": "acme/shop", "branch": "main"}),

@@ -199,7 +199,7 @@ def watch_and_be_told(api):
     notice = api("GET /messages/{id}", api("GET /thread")["messages"][-1]["id"])
     api.service.reply(api("POST /messages/{id}/explain", notice["id"])["turn"])
     api("POST /watches/{id}/check", api("POST /watches", body={"kind": "spend"})["id"])
-    reminder = api("POST /watches", body={"kind": "reminder", "text": "Tea", "when": "at 5"})
+    reminder = api("POST /watches", body={"kind": "reminder", "text": "Tea", "when": "at 5am"})
     api("PATCH /watches/{id}", reminder["id"], body={"paused": True})
     api("DELETE /watches/{id}", api.one("GET /watches")["id"])
 

@@ -18,7 +18,7 @@ from cognix.plugin import (
 )
 
 _MOVING = ("id", "title", "created_at", "next_at", "schedule", "problem")
-_WHEN = 'when ("in 20 minutes", "tomorrow at 9", "every weekday at 8"), at (RFC 3339) or cron'
+_WHEN = 'when ("in 20 minutes", "tomorrow at 9am", "every weekday at 17:30"), at (RFC 3339) or cron'
 
 
 @hookimpl

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from attrs import evolve, field, frozen
 
-from cognix._clock import QuietHours, zone_named
+from cognix._clock import QuietHours, check_zone, zone_named
 from cognix._convert import dumps, records
 from cognix._strict import Invalid, did_you_mean, parse
 from cognix.plugin import JsonObject, ToolError, redact
@@ -136,8 +136,8 @@ class SettingsTable:
         for key, cap in (("spend_cap_usd", new.spend_cap_usd), ("turn_cap", new.turn_cap)):
             if cap is not None and not 0 <= cap <= 10**9:
                 raise Invalid(f"`{key}` must be from 0 to a billion, or null for no cap.")
-        if new.timezone is not None:
-            zone_named(new.timezone)
+        if new.timezone is not None and new.timezone != self.current.timezone:
+            check_zone(new.timezone)
         if new.quiet_hours is not None:
             QuietHours.parse(new.quiet_hours)
         if redact(changes) != changes:

@@ -14,7 +14,8 @@ from cognix._parts import Parts
 from cognix._store.database import new_id
 from cognix._store.messages import Step
 from cognix._store.watches import id_for_turn
-from cognix._watch.time_phrases import EXAMPLES
+from cognix._strict import Invalid
+from cognix._watch.reminder_phrases import understand_request
 from cognix.plugin import BrainError, Ended, Passage, Result, Source, Text, ToolError, redact
 
 from .mail import Heard, StepChanged
@@ -87,8 +88,8 @@ async def _local_answer(parts: Parts, turn: str, shortcut: Shortcut) -> str:
             return "Nothing is running."
         case Introduce():
             return f"{_INTRODUCTION}\n\n{parts.brains.advice()}"
-        case Remind(when, text):
-            return await _remind(parts, turn, when, text)
+        case Remind(message):
+            return await _remind(parts, turn, message)
         case Open(screen):
             label = f"ui_navigate: {screen.name}"
             step = Step(id=new_id("s"), tool="ui_navigate", label=label, state="done")
@@ -121,17 +122,16 @@ def _dont_know(foreign: Sequence[str], nearest: Sequence[Passage]) -> str:
     return f"I don't know: the docs never mention {words}. The nearest that they come:\n{headings}"
 
 
-async def _remind(parts: Parts, turn: str, when: str, text: str) -> str:
+async def _remind(parts: Parts, turn: str, message: str) -> str:
     current, settings = open_turn(parts.store), parts.settings.current
     watch_id = id_for_turn(current.repeats[-1] if current and current.repeats else turn)
-    if not when:
-        raise ToolError(
-            f'Say when and then what, as in "remind me at 5 to call". A time reads like {EXAMPLES}.'
-        )
+    asked_at = (current and current.queued_at) or parts.store.now()
+    try:
+        when, text = understand_request(message, asked_at, settings.zone)
+    except Invalid as question:
+        raise ToolError(str(question)) from None
     fields = {"kind": "reminder", "text": text, "when": when}
-    view = await parts.watches.put(
-        fields, watch_id, asked_at=current.queued_at if current else None
-    )
+    view = await parts.watches.put(fields, watch_id, asked_at=asked_at)
     sentences = [f"I will remind you {view['schedule']}: {text}"]
     now, due = parts.store.now(), parts.watches.current[watch_id].next_at
     if settings.paused:

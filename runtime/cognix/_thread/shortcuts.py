@@ -50,8 +50,7 @@ class SearchDocs:
 
 @frozen
 class Remind:
-    when: str
-    text: str
+    message: str
 
 
 Shortcut: TypeAlias = StopIt | Introduce | Open | SearchDocs | Remind
@@ -63,10 +62,8 @@ def recognise(text: str, screens: Sequence[Screen], *, brainless: bool = False) 
         return None
     if search := _SEARCH.fullmatch(text):
         return SearchDocs(search[1].strip())
-    if reminder := split_reminder(text):
-        return Remind(*reminder)
-    if brainless and is_reminder(text):  # it will be told how to say the time
-        return Remind("", text)
+    if split_reminder(text) or (brainless and is_reminder(text)):
+        return Remind(text)
     words = _plain(text)
     if _STOP.fullmatch(words):
         return StopIt()

@@ -3,15 +3,24 @@
 import functools
 import re
 import unicodedata
-from datetime import date, datetime, time, timedelta, tzinfo
-from typing import Literal
+from collections.abc import Iterable
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
 
 from cognix._clock import moment
 from cognix._store.watches import Schedule
 from cognix._strict import Invalid
 
-EXAMPLES = '"in 20 minutes", "tomorrow at 9", "on 3 March at 14:30" or "every weekday at 8"'
+EXAMPLES = '"in 20 minutes", "tomorrow at 9am", "on 3 March at 14:30" or "every weekday at 8am"'
 _DEFAULT_TIME = time(9)
+
+
+class AmbiguousTimeError(Invalid):
+    """The words name one of several times. Each of `choices` says one of them beyond doubt."""
+
+    def __init__(self, choices: list[str]) -> None:
+        either = " or ".join(f'"{choice}"' for choice in choices)
+        super().__init__(f"That could be two different times. Say which: {either}.")
+        self.choices = choices
 
 
 def _table(words: str, start: int) -> dict[str, int]:
@@ -19,7 +28,7 @@ def _table(words: str, start: int) -> dict[str, int]:
     return {w: n for n, same in enumerate(words.split(","), start) for w in same.split()}
 
 
-def _any(words: dict[str, int]) -> str:
+def _any(words: Iterable[str]) -> str:
     return "|".join(sorted(words, key=len, reverse=True))
 
 
@@ -53,15 +62,28 @@ _MONTHS = _table(
 _OFFSETS = {"today": 0, "tonight": 0, "hoje": 0, "tomorrow": 1, "amanha": 1}
 _OFFSETS |= {"the day after tomorrow": 2, "day after tomorrow": 2, "depois de amanha": 2}
 _NAMED_HOURS = {"noon": 12, "meio-dia": 12, "meio dia": 12, "midnight": 0, "meia-noite": 0}
-_PARTS = {"morning": 9, "manha": 9, "afternoon": 15, "tarde": 15, "evening": 19, "night": 20}
-_PARTS |= {"noite": 20, "madrugada": 4}
-_NIGHTS, _DAWN = ("night", "noite"), 5
+_NIGHTS, _DAWN = ("night", "noite"), 6
+_PARTS = {
+    word: (usual, hours)
+    for words, usual, hours in (
+        (("madrugada",), 4, range(7)),
+        (("morning", "manha"), 9, range(1, 12)),
+        (("afternoon", "tarde"), 15, range(12, 20)),
+        (("evening",), 19, range(16, 24)),
+        (_NIGHTS, 20, (*range(17, 24), *range(_DAWN))),
+    )
+    for word in words
+}
+"""For each part of the day: the hour that it means alone, and the hours that lie in it."""
+_HOUR_WORDS = {word: n for word, n in _NUMBERS.items() if word not in ("a", "an", "um")}
+_PORTUGUESE = re.compile(
+    r"\b(?:as?|de|dias?|hoje|amanha|(?:segunda|terca|quarta|quinta|sexta|sabado|domingo)s?)\b(?!\.)"
+)
 
 _AMOUNT = (
     rf"(\d{{1,7}}(?:[.,]\d\d?)? ?|(?:half an?|meia|{_any(_NUMBERS)}) )({_any(_UNITS)})(?![a-z])"
 )
 _SPAN = rf"(?P<span>{_AMOUNT}(?:(?: and | e |,? ?){_AMOUNT}){{0,3}})"
-_SPELLED_HOUR = re.compile(rf"\b(at|as) ({_any(_NUMBERS)})\b")
 _BARE_MINUTES = re.compile(r"^((?:in|em|daqui a|daqui) \d+h\d\d)$")
 _AFTER = re.compile(rf"(?:in|em|daqui a|daqui|dentro de) {_SPAN}(?: from now)?")
 _EVERY = re.compile(rf"(?:every|a cada) (?:{_SPAN}|(?P<unit>minute|hour|minuto|hora))|hourly")
@@ -83,8 +105,8 @@ _PART = rf"(?:(?:in[ ]the|at|d[ae]|a)[ ])?(?P<part>{_any(_PARTS)})"
 _TIME = rf"""(?:
     (?:(?P<at>at|as|a|ao)[ ])? (?:
         (?P<named> {_any(_NAMED_HOURS).replace(" ", "[ ]")} )
-      | (?P<hour> \d\d? ) (?:[:h.](?P<minute>\d\d))?
-        (?: [ ]?(?P<half>[ap])\.?m\.? | (?P<exact>h|[ ]horas?) | [ ]o'?clock )? )
+      | (?P<clock> (?P<hour> \d\d? | {_any(_HOUR_WORDS)} ) (?:(?P<mark>[:h.])(?P<minute>\d\d))?
+        (?: [ ]?(?P<half>[ap])\.?m\.? | (?P<exact>h|[ ]horas?) | [ ]o'?clock )? ) )
 )"""
 
 
@@ -105,24 +127,43 @@ def plain(words: str) -> str:
     return " ".join("".join(c for c in letters if not unicodedata.combining(c)).split())
 
 
-def gist(words: str) -> Literal["whole", "day", "clock"] | None:
-    """Whether words are a whole time, only a day, only a time of day, or no time at all."""
-    if not (found := _match(words)):
-        return None
-    if found.re not in _orders():
-        return "whole"
-    if not (found["hour"] or found["named"]):
-        return "day"
-    return "whole" if found["day"] else "clock"
+def is_time(words: str) -> bool:
+    """Whether the words have the form of a time, though perhaps of one that is ambiguous."""
+    return _match(words) is not None
+
+
+def is_certain(words: str) -> bool:
+    """Whether the words are a time with neither a doubtful hour nor a doubtful "next Friday"."""
+    found = _match(words)
+    if found and found.re in _orders():
+        return len(_times(found)) == 1 and not _says_next(found)
+    return found is not None
+
+
+def stands_out(words: str) -> bool:
+    """Whether a time is surely one even at the end of a sentence.
+
+    These are not: "Python 3.12", "sell at 15", "estudar 2 horas", "pagar as duas", "Black Friday".
+    """
+    found = _match(words)
+    if not found or found.re not in _orders():
+        return found is not None
+    if not found["hour"]:
+        return found[0] != found["weekday"]
+    if found["half"] or _part(found) or (found["at"] and found["mark"] in (":", "h")):
+        return True
+    if found["day"]:
+        return bool(found["at"] or (found.start("day") == 0 and found["mark"] in (":", "h")))
+    return "à" in words.casefold() or (found["at"] == "as" and found["exact"] == "h")
 
 
 def understand(words: str, now: datetime, zone: tzinfo) -> Schedule:
-    """Raises `Invalid`."""
+    """Raises `Invalid`, which is an `AmbiguousTimeError` if the words have two readings."""
     if not (found := _match(words)):
         raise Invalid(f"That time is not understood. Say it like {EXAMPLES}.")
     try:
         if found.re is _AFTER:
-            return Schedule(at=now + _span(found["span"]))
+            return Schedule(at=_after(found["span"], now, zone))
         if found.re is _EVERY:
             seconds = _span(found["span"] or f"1 {found['unit'] or 'hour'}").total_seconds()
             if seconds % 60 or not seconds:
@@ -136,18 +177,18 @@ def understand(words: str, now: datetime, zone: tzinfo) -> Schedule:
 
 
 def _match(words: str) -> re.Match[str] | None:
-    text = plain(words[:200]).rstrip(",")
-    text = _SPELLED_HOUR.sub(lambda hour: f"{hour[1]} {_NUMBERS[hour[2]]}", text)
+    if len(text := plain(words).rstrip(",")) > 200:
+        return None
     text = _BARE_MINUTES.sub(r"\1m", text).replace(
         " e meia", " e 30 m" if "hora" in text else ":30"
     )
     for pattern in (_AFTER, _EVERY, *_orders()):
-        if (found := pattern.fullmatch(text)) and (pattern not in _orders() or _is_certain(found)):
+        if (found := pattern.fullmatch(text)) and (pattern not in _orders() or _is_whole(found)):
             return found
     return None
 
 
-def _is_certain(found: re.Match[str]) -> bool:
+def _is_whole(found: re.Match[str]) -> bool:
     if found["daily"] in ("every", "this", "toda") and not found["part"]:
         return False
     marks = (found[name] for name in ("at", "minute", "half", "exact"))
@@ -163,57 +204,108 @@ def _span(text: str) -> timedelta:
     return timedelta(seconds=seconds)
 
 
+def _after(span: str, now: datetime, zone: tzinfo) -> datetime:
+    """Days and weeks keep the hour on the wall when the clocks change. Hours do not."""
+    in_days = any(_UNITS[unit] >= _UNITS["day"] for _, unit in re.findall(_AMOUNT, span))
+    return ((now.astimezone(zone) if in_days else now) + _span(span)).astimezone(UTC)
+
+
 def _on_the_wall(found: re.Match[str], now: datetime, zone: tzinfo) -> Schedule:
-    today, readings = now.astimezone(zone).date(), _times(found)
-    # On another day, "at 3" is the afternoon and "at 8" the morning.
-    usual = readings[-1] if readings[0].hour < 7 else readings[0]
-    plural = re.search(r"(?<!tue)s\b", found["weekday"] or "")
-    if found["working"] or found["weekly"] or plural or found["daily"] not in (None, "this"):
-        named = re.findall(_any(_WEEKDAYS), found["weekly"] or found["weekday"] or "")
-        weekdays = ",".join(sorted({str((_WEEKDAYS[day] + 1) % 7) for day in named}))
-        weekdays = weekdays or ("1-5" if found["working"] else "*")
-        return Schedule(cron=f"{usual.minute} {usual.hour} * * {weekdays}")
-    days = _days(found, today)
-    if found["day"] and usual.hour < _DAWN and (found["named"] or _part(found) in _NIGHTS):
-        days = [day + timedelta(days=1) for day in days]  # the night that ends that day
-    moments = [
-        moment(day, at, zone)
-        for day in days
-        for at in (readings if day == today or not found["day"] else [usual])
-    ]
-    if found["offset"] and not (found["hour"] or found["named"]) and moments[-1] <= now:
+    local, at = now.astimezone(zone), _one_time(found)
+    # Friday's midnight and the small hours of Friday night fall on Saturday.
+    overnight = bool(found["day"] and at.hour < _DAWN)
+    overnight &= bool(found["named"] or _part(found) in _NIGHTS)
+    if weekdays := _repeats_on(found):
+        numbers = sorted({(day + 1 + overnight) % 7 for day in weekdays})
+        listed = ",".join(map(str, numbers))
+        listed = {"0,1,2,3,4,5,6": "*", "1,2,3,4,5": "1-5"}.get(listed, listed)
+        return Schedule(cron=f"{at.minute} {at.hour} * * {listed}")
+    days = _days(found, local.date())
+    if overnight and found["offset"] == "tonight":  # the night may have begun yesterday
+        days.insert(0, local.date() - timedelta(days=1))
+    moments = {day: moment(day + timedelta(days=overnight), at, zone) for day in days}
+    coming = [day for day in days if moments[day] > now]
+    if found["weekday"] and len(coming) > 1:
+        dates = (f"on {day.day} {day:%B}" for day in coming)
+        raise AmbiguousTimeError([_reworded(found, "day", words) for words in dates])
+    if not coming and found["offset"] and not (found["hour"] or found["named"]):
         raise Invalid("Say at what time today.")
-    return Schedule(at=next((at for at in moments if at > now), moments[-1]))
+    return Schedule(at=moments[coming[0] if coming else days[-1]])
+
+
+def _reworded(found: re.Match[str], group: str, words: str) -> str:
+    return f"{found.string[: found.start(group)]}{words}{found.string[found.end(group) :]}"
 
 
 def _part(found: re.Match[str]) -> str | None:
     return found["part"] or ("night" if found["offset"] == "tonight" else None)
 
 
+def _says_next(found: re.Match[str]) -> bool:
+    return bool(found["weekday"] and re.search("next|proxim", found["day"]))
+
+
+def _one_time(found: re.Match[str]) -> time:
+    match _times(found):
+        case []:
+            raise Invalid("There is no such date or time.")
+        case [only]:
+            return only
+        case [early, late] if _PORTUGUESE.search(found.string):
+            clocks = [f"{early:%Hh%M}", f"{late:%Hh%M}"]
+        case [early, *_]:
+            clock = f"{early.hour or 12}:{early:%M}".removesuffix(":00")
+            clocks = [f"{clock}am", f"{clock}pm"]
+    raise AmbiguousTimeError([_reworded(found, "clock", clock) for clock in clocks])
+
+
 def _times(found: re.Match[str]) -> list[time]:
-    """What the words can mean, earliest first."""
+    """The times of day that the words can mean, earliest first; none if they contradict."""
     part = _part(found)
+    if not (found["hour"] or found["named"]):
+        return [time(_PARTS[part][0]) if part else _DEFAULT_TIME]
+    possible, minute = _PARTS[part][1] if part else range(24), int(found["minute"] or 0)
+    return [time(hour, minute) for hour in _hours(found) if hour in possible and minute < 60]
+
+
+def _hours(found: re.Match[str]) -> list[int]:
     if found["named"]:
-        return [time(_NAMED_HOURS[found["named"]])]
-    if not found["hour"]:
-        return [time(_PARTS[part]) if part else _DEFAULT_TIME]
-    hour, minute = int(found["hour"]), int(found["minute"] or 0)
+        return [_NAMED_HOURS[found["named"]]]
+    hour = _HOUR_WORDS.get(found["hour"]) or int(found["hour"])
     if not 1 <= hour <= 12:
-        if found["half"]:
-            raise ValueError
-        return [time(hour, minute)]
-    early, late = time(hour % 12, minute), time(hour % 12 + 12, minute)
+        return [] if found["half"] else [hour]
     if found["half"]:
-        return [late if found["half"] == "p" else early]
-    if part:
-        small_hours = part in _NIGHTS and early.hour < _DAWN
-        return [late if _PARTS[part] > 12 and not small_hours else early]
-    is_literal = found["exact"] or found["hour"].startswith("0") or re.search(r"\dh\d", found[0])
-    return [time(hour, minute)] if is_literal else [early, late]
+        return [hour % 12 + (12 if found["half"] == "p" else 0)]
+    if _is_on_the_24_hour_clock(found) and not _part(found):
+        return [hour]
+    return [hour % 12, hour % 12 + 12]
+
+
+def _is_on_the_24_hour_clock(found: re.Match[str]) -> bool:
+    """Digits are in Portuguese, and in "06:30", "6h30" and "2030-01-31 10:00". Words never are."""
+    hour = found["hour"]
+    return hour.isdigit() and bool(
+        hour.startswith("0")
+        or found["exact"]
+        or found["mark"] == "h"
+        or (found["iso"] and found["minute"] and len(hour) == 2)
+        or _PORTUGUESE.search(found.string)
+    )
+
+
+def _repeats_on(found: re.Match[str]) -> list[int]:
+    """The weekdays on which it repeats, from Monday as 0; none if it happens once."""
+    if found["working"]:
+        return list(range(5))
+    if found["daily"] not in (None, "this"):
+        return list(range(7))
+    is_plural = re.search(r"(?:day|[ao])s\b", found["weekday"] or "")
+    names = found["weekday"] if is_plural else found["weekly"] or ""
+    return [_WEEKDAYS[name] for name in re.findall(_any(_WEEKDAYS), names)]
 
 
 def _days(found: re.Match[str], today: date) -> list[date]:
-    """What the words can mean, earliest first."""
+    """The days that the words can mean, earliest first."""
     if found["offset"] or found["daily"]:
         return [today + timedelta(days=_OFFSETS.get(found["offset"], 0))]
     if found["iso"]:
@@ -221,9 +313,12 @@ def _days(found: re.Match[str], today: date) -> list[date]:
     if found["weekday"]:
         [name, *_] = re.findall(_any(_WEEKDAYS), found["weekday"])
         ahead = (_WEEKDAYS[name] - today.weekday()) % 7
-        if ahead or re.search("next|proxim", found["day"]):
-            return [today + timedelta(days=ahead or 7)]
-        return [today, today + timedelta(days=7)]
+        first, second = today + timedelta(days=ahead), today + timedelta(days=ahead + 7)
+        if not _says_next(found):
+            return [first] if ahead or found["day"].startswith("this") else [first, second]
+        if _WEEKDAYS[name] > today.weekday():  # people differ on whether it is this week's
+            return [first, second]
+        return [first if ahead else second]
     if found["date"]:
         day, *year = map(int, re.findall(r"\d+", found["date"]))
         month = _MONTHS[re.findall(rf"\b(?:{_any(_MONTHS)})\b", found["date"])[0]]

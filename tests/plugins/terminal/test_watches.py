@@ -44,7 +44,7 @@ def test_a_word_that_is_no_field_names_the_fields(typed):
 
 
 def test_a_watch_is_added_changed_paused_and_deleted(shell, service):
-    added = shell("watch", "add", "reminder", "text=set x=1", "when=every day at 9", "--urgent")
+    added = shell("watch", "add", "reminder", "text=set x=1", "when=every day at 9am", "--urgent")
     [watch] = watches(service)
     assert (added[0], watch["text"], watch["urgent"]) == (0, "set x=1", True)
 

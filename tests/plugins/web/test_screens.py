@@ -152,7 +152,7 @@ def test_a_reminder_is_added_for_some_channels_and_paused(service, page):
     page.keyboard.press("Escape")
     expect(page.get_by_role("heading", name="Watches", level=1)).to_be_focused()
     page.get_by_role("switch", name="Tell me on Web").uncheck()
-    page.get_by_label("When", exact=True).fill("tomorrow at 9")
+    page.get_by_label("When", exact=True).fill("tomorrow at 9am")
     page.keyboard.press("Enter")
     row = page.locator(".row", has_text="Stand up")
 
@@ -166,7 +166,7 @@ def test_a_reminder_is_added_for_some_channels_and_paused(service, page):
 
 
 def test_a_watch_is_edited_and_keeps_what_was_not_touched(service, page):
-    fields = {"text": "Water it", "when": "every day at 9", "timezone": "Asia/Tokyo"}
+    fields = {"text": "Water it", "when": "every day at 9am", "timezone": "Asia/Tokyo"}
     before = service.call("POST", "/watches", {"kind": "reminder", "channels": [], **fields})
     go(page, "watches")
     form = page.get_by_role("dialog", name="Edit watch")

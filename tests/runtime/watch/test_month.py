@@ -51,7 +51,7 @@ async def test_a_month_gives_exactly_these_notices_and_starts_no_brain(autojump_
     rig.skew += until(1, 12)
     await rig.set(timezone="America/Denver", quiet_hours="22:00-07:00")
     await rig.watch("reminder", text="backup", cron="30 2 * * 0", urgent=True)
-    await rig.watch("reminder", text="bins", when="every Monday at 7:15")
+    await rig.watch("reminder", text="bins", when="every Monday at 7:15am")
     await rig.watch("reminder", text="tax", at="2030-03-28T15:00")
     await rig.watch("agent.waiting")
     await rig.watch("agent.finished")

@@ -302,7 +302,7 @@ async def test_an_idle_engine_wakes_once_a_minute_at_most_and_never_with_no_cloc
     assert not ticks
     for _ in range(3):
         await rig.watch("gauge", every_minutes=1)
-        await rig.watch("reminder", text="x", when="tomorrow at 9")
+        await rig.watch("reminder", text="x", when="tomorrow at 9am")
         await trio.sleep(17)
     await settle()
     ticks.clear()

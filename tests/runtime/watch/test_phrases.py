@@ -1,5 +1,6 @@
 """Times as people say them."""
 
+import re
 from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
@@ -8,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cognix._strict import Invalid
-from cognix._watch.reminder_phrases import split_reminder
+from cognix._watch.reminder_phrases import split_reminder, understand_request
 from cognix._watch.time_phrases import understand
 
 ZONE = ZoneInfo("America/Sao_Paulo")
@@ -21,23 +22,23 @@ SAID = {
     "remind me in 1h30m to stretch please": "01-15 15:30",
     "remind me in 1.5 hours to stretch": "01-15 15:30",
     "REMIND  ME\nin 2 days to stretch": "01-17 14:00",
-    "remind me tomorrow at 9 to stretch": "01-16 09:00",
-    "Tomorrow at 9, remind me to stretch": "01-16 09:00",
-    "remind me tomorrow to stretch at 3": "01-16 15:00",
+    "remind me tomorrow at 9am to stretch": "01-16 09:00",
+    "Tomorrow at 9 am, remind me to stretch": "01-16 09:00",
+    "remind me tomorrow afternoon at 3 to stretch": "01-16 15:00",
     "remind me to stretch at 9:30pm tomorrow": "01-16 21:30",
     "remind me to stretch tomorrow": "01-16 09:00",
     "remind me tomorrow evening to stretch": "01-16 19:00",
     "remind me tomorrow at 03:00 to stretch": "01-16 03:00",
-    "remind me at 5 to stretch": "01-15 17:00",
-    "remind me at 9 to stretch": "01-15 21:00",
+    "remind me at 17 to stretch": "01-15 17:00",
+    "remind me at 9 at night to stretch": "01-15 21:00",
     "remind me at 9 a.m. to stretch": "01-16 09:00",
     "remind me at 12am to stretch": "01-16 00:00",
     "remind me at noon to stretch": "01-16 12:00",
     "remind me tonight at 8 to stretch": "01-15 20:00",
     "remind me tonight at midnight to stretch": "01-16 00:00",
     "remind me this afternoon to stretch": "01-15 15:00",
-    "remind me next Tuesday at 5 to stretch": "01-22 17:00",
-    "remind me next friday to stretch": "01-18 09:00",
+    "remind me on Friday to stretch": "01-18 09:00",
+    "remind me on 2030-02-01 10:00 to stretch": "02-01 10:00",
     "remind me on March 3rd at 14:30 to stretch": "03-03 14:30",
     "remind me on 2030-02-01 at 8 in the evening to stretch": "02-01 20:00",
     "me lembre daqui a meia hora de stretch": "01-15 14:30",
@@ -45,51 +46,63 @@ SAID = {
     "me lembra amanhã às 3 da tarde de stretch": "01-16 15:00",
     "me lembre na sexta-feira ao meio-dia de stretch": "01-18 12:00",
     "me lembre dia 3 de março de stretch": "03-03 09:00",
-    "remind me every day at 7:15 to stretch": "15 7 * * *",
+    "remind me every day at 07:15 to stretch": "15 7 * * *",
     "remind me every morning to stretch": "0 9 * * *",
-    "remind me to stretch every weekday at 5": "0 17 * * 1-5",
+    "remind me to stretch every weekday at 5pm": "0 17 * * 1-5",
     "remind me every Monday and Sunday at noon to stretch": "0 12 * * 0,1",
     "me lembre toda terça às 8 de stretch": "0 8 * * 2",
     "remind me this Tuesday at 5pm to stretch": "01-15 17:00",
     "remind me tonight at 12 to stretch": "01-16 00:00",
     "remind me tonight at 1 to stretch": "01-16 01:00",
     "remind me at 2 at night to stretch": "01-16 02:00",
-    "remind me at 1 to stretch": "01-16 01:00",
-    "remind me at nine to stretch": "01-15 21:00",
+    "remind me at nine pm to stretch": "01-15 21:00",
     "remind me in 1h30 to stretch": "01-15 15:30",
     "remind me on Friday at midnight to stretch": "01-19 00:00",
     "remind me to stretch day after tomorrow": "01-17 09:00",
-    "me lembre amanhã às 3 de stretch": "01-16 15:00",
+    "me lembre amanhã às 3 de stretch": "01-16 03:00",
+    "me lembre amanhã às 6:30 de stretch": "01-16 06:30",
+    "me lembre amanhã 6:30 de stretch": "01-16 06:30",
+    "me lembre 6:30 de stretch": "01-16 06:30",
+    "me lembre às 5 de stretch": "01-16 05:00",
+    "me lembre de stretch às 12": "01-16 12:00",
+    "me lembre todo dia às 6 de stretch": "0 6 * * *",
+    "remind me every Friday night at 1 to stretch": "0 1 * * 6",
+    "remind me every Saturday at midnight to stretch": "0 0 * * 0",
+    "remind me weds at 9am to stretch": "01-16 09:00",
     "me lembre amanhã às 3h de stretch": "01-16 03:00",
     "me lembre às 3 da madrugada de stretch": "01-16 03:00",
     "me lembre de stretch às 9 da noite amanhã": "01-16 21:00",
     "pode me lembrar em uma hora e meia de stretch?": "01-15 15:30",
     "me lembre toda manhã às 7h de stretch": "0 7 * * *",
     "me lembre aos sábados de stretch": "0 9 * * 6",
-    "remind me on Mondays at 9 to stretch": "0 9 * * 1",
-    "remind me at 8 to stretch every day": "0 8 * * *",
+    "remind me on Mondays at 9am to stretch": "0 9 * * 1",
+    "remind me to stretch at 8am every day": "0 8 * * *",
     "remind me every 2 hours to stretch": 120,
     "remind me every hour to stretch": 60,
     "me lembre a cada 45 minutos de stretch": 45,
 }
 
 
+def meaning(when, now=NOW):
+    read = understand(when, now, ZONE)
+    at = read.at and f"{read.at.astimezone(ZONE):%m-%d %H:%M}"
+    return at or read.cron or read.every_minutes
+
+
 @pytest.mark.parametrize("message", SAID)
 def test_a_reminder_is_understood(message):
     when, text = split_reminder(message)
-    read = understand(when, NOW, ZONE)
-    at = read.at and f"{read.at.astimezone(ZONE):%m-%d %H:%M}"
-    assert (text, at or read.cron or read.every_minutes) == ("stretch", SAID[message])
+    assert (text, meaning(when)) == ("stretch", SAID[message])
 
 
 @pytest.mark.parametrize(
     ("message", "text"),
     [
         ("remind me in 5 minutes to go to room 12", "go to room 12"),
-        ("remind me in 5 minutes to book a table at 8", "book a table at 8"),
+        ("remind me in 5 minutes to “book a table at 8”", "book a table at 8"),
         ("remind me tomorrow that *Zoë* owes $5 <b>", "*Zoë* owes $5 <b>"),
-        ("remind me on Friday that the shop closes at 5", "the shop closes at 5"),
-        ("remind me about the meeting tomorrow at 9", "the meeting"),
+        ("remind me at 5pm to check if the build passed", "check if the build passed"),
+        ("remind me about the meeting tomorrow at 9am", "the meeting"),
         ("remind me to check in at 6pm", "check in"),
     ],
 )
@@ -134,10 +147,80 @@ def test_the_text_is_kept_as_written(message, text):
         "remind me at 9 to move the meeting to Friday",
         "remind me to call Bob at 3 and remind me to call Ann at 4",
         "remind me when CI fails to look",
+        "remind me every weekday at 6:30 to wake up",
+        "remind me at 12 to eat",
+        "me lembre amanhã às três de ligar",
+        "remind me next Friday at 9am to call",
+        "remind me at 9pm in the morning to call",
+        "remind me at 11 in the afternoon to call",
+        "remind me in 2 hours to check the oven and in 3 hours to turn it off",
+        "me lembre às 8 de tomar o remédio e às 20 de novo",
+        "remind me at 9am to call Bob, London time",
+        "remind me at 9am to join the call (PST)",
+        "me lembre às 9 de Brasília de ligar",
+        "remind me every day at 9am to water the lawn until it rains",
+        "remind me every day at 9am to run, except on holidays",
+        "remind me at 9am to pay the rent on the 1st",
+        "remind me at 9am to pay on 3/4",
+        "remind me at 9am to 5pm to stand up",
+        "remind me at 5pm to leave unless it rains",
+        "remind me at 5pm to call, no, at six",
+        "remind me tomorrow to confirm the dinner at 8pm",
+        "remind me at 5pm to call Mum. Also list my agents",
+        'remind me at 5pm to "call" and at 6pm to "eat"',
+        "remind me to sell at 15",
+        "me lembre de estudar 2 horas",
+        "me lembre de estudar amanhã 2 horas",
+        "me lembre de pagar as 2",
     ],
 )
 def test_what_is_not_certain_is_left_to_the_brain(message):
     assert split_reminder(message) is None
+
+
+@pytest.mark.parametrize(
+    ("message", "meanings"),
+    [
+        ("remind me every weekday at 6:30 to wake up", ["30 6 * * 1-5", "30 18 * * 1-5"]),
+        ("remind me to eat tomorrow at 12", ["01-16 00:00", "01-16 12:00"]),
+        ("Tomorrow at 9 o'clock, remind me to go", ["01-16 09:00", "01-16 21:00"]),
+        ("me lembre amanhã às três e meia de ligar", ["01-16 03:30", "01-16 15:30"]),
+        ("remind me next Friday at 9am to call", ["01-18 09:00", "01-25 09:00"]),
+        ("remind me on Tuesday at 5pm to call", ["01-15 17:00", "01-22 17:00"]),
+        ("remind me at 8am to stretch every day", ["0 8 * * *", "01-16 08:00"]),
+        ('remind me in 5 minutes to book "Zé" at 8', ["01-15 14:05"]),
+        ("remind me to call at 17", ["01-15 17:00"]),
+    ],
+)
+def test_the_question_gives_a_message_for_each_meaning(message, meanings):
+    with pytest.raises(Invalid, match=r"\?") as question:
+        understand_request(message, NOW, ZONE)
+
+    answers = re.findall("`(.+?)`", str(question.value))
+    assert [meaning(understand_request(it, NOW, ZONE)[0]) for it in answers] == meanings
+    assert all(map(split_reminder, answers))
+
+
+def test_a_field_that_could_be_either_hour_names_both():
+    with pytest.raises(Invalid, match='"tomorrow at 6:30am" or "tomorrow at 6:30pm"'):
+        understand("tomorrow at 6:30", NOW, ZONE)
+
+
+def test_next_monday_is_taken_when_this_week_has_none_left():
+    assert meaning("next Monday at 9am") == "01-21 09:00"
+
+
+def test_tonight_after_midnight_is_the_night_that_has_begun():
+    assert meaning("tonight at 1", datetime(2030, 1, 15, 0, 20, tzinfo=ZONE)) == "01-15 01:00"
+
+
+def test_days_keep_their_hour_when_the_clocks_change():
+    lisbon = ZoneInfo("Europe/Lisbon")
+    now = datetime(2030, 3, 30, 10, tzinfo=lisbon).astimezone(UTC)
+    hours = [
+        understand(it, now, lisbon).at.astimezone(lisbon).hour for it in ("in 2 days", "in 48h")
+    ]
+    assert hours == [10, 11]
 
 
 WORDS = (

@@ -36,7 +36,21 @@ async def test_a_time_that_is_not_understood_goes_to_the_brain_or_is_explained(a
     await rig.end()
     await rig.set(brain="none")
     turn = await rig.send("Remind me after lunch to call")
-    assert rig.reply(turn)["reason"].startswith("No reminder was set. Say when and then what")
+    assert rig.reply(turn)["reason"].startswith("No reminder was set. When? Say the whole time")
+
+
+async def test_an_hour_that_could_be_either_goes_to_the_brain_or_is_asked(autojump_clock, rig):
+    await rig.send("remind me every weekday at 6:30 to wake up")
+    assert len(rig.orders) == 1
+    await rig.end()
+    await rig.set(brain="none")
+    turn = await rig.send("remind me every weekday at 6:30 to wake up")
+    assert rig.parts.watches.all() == []
+
+    morning = "remind me every weekday at 6:30am to wake up"
+    assert f"Which do you mean? Send `{morning}` or " in rig.reply(turn)["reason"]
+    await rig.send(morning)
+    assert [watch["cron"] for watch in rig.parts.watches.all()] == ["30 6 * * 1-5"]
 
 
 async def test_the_reply_warns_of_quiet_hours(autojump_clock, rig):
@@ -46,8 +60,8 @@ async def test_the_reply_warns_of_quiet_hours(autojump_clock, rig):
 
 
 async def test_editing_the_message_moves_its_reminder(autojump_clock, rig):
-    await rig.send("remind me tomorrow at 9 to pay", id="first")
-    await rig.send("remind me tomorrow at 10 to pay", edits="first")
+    await rig.send("remind me tomorrow at 9am to pay", id="first")
+    await rig.send("remind me tomorrow at 10am to pay", edits="first")
     assert [w["next_at"] for w in rig.parts.watches.all()] == ["2030-01-16T10:00:00.000+00:00"]
 
 
@@ -112,11 +126,11 @@ async def test_a_daily_time_follows_the_owner_unless_it_has_its_own_zone(autojum
         ({"text": "x", "cron": "0 9 30 2 *"}, "`cron` is wrong"),
         ({"text": "x", "every_minutes": 0}, "`every_minutes` must be"),
         ({"text": "x", "when": "on 31 February"}, "no such date"),
-        ({"text": "x", "when": "at 9", "timezone": "tokyo"}, "Did you mean `Asia/Tokyo`"),
-        ({"text": "x", "when": "at 9", "urgent": "yes"}, "`urgent` must be true or false"),
-        ({"text": "x", "when": "at 9", "channels": ["fone"]}, "Did you mean `phone`"),
-        ({"text": "x", "when": "at 9", "colour": 1}, "`colour` is not a field of `reminder`"),
-        ({"text": "sk-ant-" + "a" * 30, "when": "at 9"}, "looks like a secret"),
+        ({"text": "x", "when": "at 9am", "timezone": "tokyo"}, "Did you mean `Asia/Tokyo`"),
+        ({"text": "x", "when": "at 9am", "urgent": "yes"}, "`urgent` must be true or false"),
+        ({"text": "x", "when": "at 9am", "channels": ["fone"]}, "Did you mean `phone`"),
+        ({"text": "x", "when": "at 9am", "colour": 1}, "`colour` is not a field of `reminder`"),
+        ({"text": "sk-ant-" + "a" * 30, "when": "at 9am"}, "looks like a secret"),
     ],
     ids=lambda value: str(value)[-50:] if isinstance(value, dict) else "",
 )
@@ -154,9 +168,9 @@ async def test_a_brains_watch_waits_for_its_card_and_keeps_the_cards_time(autoju
 
 
 async def test_one_family_cannot_stand_in_for_another(autojump_clock, rig):
-    automation = await rig.watch("automation", text="Check", when="every day at 9")
+    automation = await rig.watch("automation", text="Check", when="every day at 9am")
     await rig.send()
-    fields = {"kind": "automation", "text": "x", "when": "at 9"}
+    fields = {"kind": "automation", "text": "x", "when": "at 9am"}
     assert (await rig.call("reminder_set", action="add", fields=fields))["status"] == "error"
     assert (await rig.call("watch_set", action="delete", id=automation["id"]))["status"] == "error"
 
