@@ -42,7 +42,7 @@ def test_connect_finds_the_spec_and_the_api_from_any_address(app, path):
 def test_connect_says_what_it_closed_and_leaves_a_host_that_works(app, home):
     output = connect(app.origin.removeprefix("http://")).output
 
-    assert "3 reads, 6 changes that you confirm, 3 closed" in output
+    assert "3 read at once (class 0), 6 ask first (class 2), 3 closed" in output
     assert 'closed GET /tokens: may involve secrets ("tokens")' in output
     assert "closed DELETE /notes: may delete in bulk" in output
     assert f"save a token in {home / 'host-token'}" in output
@@ -74,7 +74,7 @@ def test_the_draft_is_cautious(app, home):
 
     assert "1 more keep the class" in connect(app.origin).output
     assert drafted(home) == {
-        "GET /clients": 3,
+        "GET /clients": {"class": 0, "hide": ["clientSecret"]},
         "GET /feed": 0,
         "GET /apiKeys": 3,
         "GET /runner": 3,
@@ -92,7 +92,7 @@ def test_the_draft_closes_transfers_and_deleting_what_holds_much(app, home):
             **{f"/orgs/{{name}}/part{n}": {"get": {}} for n in range(10)},
             "/teams/{id}": {"delete": {}},
             **{f"/teams/{{id}}/part{n}": {"get": {}} for n in range(9)},
-            "/sites/{id}/transfer": {"get": {}, "post": {}},
+            "/sites/{id}/transfer": {"get": {"summary": "Get the transfer"}, "post": {}},
             "/sites/{id}/owner": {"put": {"summary": "Transfer a site"}},
         }
     )
@@ -104,6 +104,13 @@ def test_the_draft_closes_transfers_and_deleting_what_holds_much(app, home):
         "POST /sites/{id}/transfer",
         "PUT /sites/{id}/owner",
     ]
+
+
+def test_connect_counts_what_is_probably_a_read_and_lowers_none(app, home):
+    app.spec = spec_of({"/search": {"post": {"summary": "Search"}}, "/notes": {"post": {}}})
+
+    assert 'the file marks 1 "probably a read"' in connect(app.origin).output
+    assert '"POST /search" = 2  # Search: probably a read' in (home / "classes.toml").read_text()
 
 
 def test_a_summary_stays_a_comment(app, home):

@@ -61,6 +61,11 @@ class Classes:
     warnings: Sequence[str]
 
 
+def identity_of(key: str) -> str | None:
+    """The identity of the operation that a line's key names, if it is a method and a path."""
+    return identify(match[1], match[2]) if (match := _KEY.fullmatch(key)) else None
+
+
 def fold(name: str) -> str:
     """A field's name as a forgiving app would read it: `isAdmin` is `IS_ADMIN`."""
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", name).upper().casefold()))
@@ -134,9 +139,9 @@ def _parse(data: bytes, path: Path | None) -> tuple[dict[str, tuple[str, Rule]],
         try:
             if key == "volatile":
                 raise ValueError("put it above [classes], or on the line of a GET")
-            if not (match := _KEY.fullmatch(key)):
+            if not (identity := identity_of(key)):
                 raise ValueError('write a method and a path, like "GET /notes/{id}"')
-            identity, rule = identify(match[1], match[2]), _rule(match[1].upper(), value)
+            rule = _rule(identity.partition(" ")[0], value)
             if entries.setdefault(identity, (key, rule))[1] != rule:
                 raise ValueError(f'"{entries[identity][0]}" is the same operation; keep one')
         except ValueError as error:

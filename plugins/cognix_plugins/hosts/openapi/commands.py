@@ -10,6 +10,12 @@ from cognix.plugin import ConfigError, visible
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 _EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+_spec_option = click.option(
+    "--spec", metavar="FILE|URL", help="The OpenAPI file. Default: the host's."
+)
+_classes_option = click.option(
+    "--classes", type=_FILE, help="The classes file. Default, without --spec: the host's."
+)
 
 
 @click.command()
@@ -37,10 +43,8 @@ def classes() -> None:
 
 
 @classes.command()
-@click.option("--spec", metavar="FILE|URL", help="The OpenAPI file. Default: the host's.")
-@click.option(
-    "--classes", type=_FILE, help="The classes file. Default, without --spec: the host's."
-)
+@_spec_option
+@_classes_option
 def check(spec: str | None, classes: Path | None) -> None:
     """Fail if any operation has no class."""
     from .setup import check
@@ -50,6 +54,23 @@ def check(spec: str | None, classes: Path | None) -> None:
     click.echo(visible("\n".join(lines)))
     if not complete:
         raise SystemExit(1)
+
+
+@classes.command()
+@click.argument("operations", nargs=-1)
+@click.option("--keep", is_flag=True, help="Keep the class in the file, not the raised one.")
+@_spec_option
+@_classes_option
+def accept(operations: tuple[str, ...], keep: bool, spec: str | None, classes: Path | None) -> None:
+    """Write the raised classes into a file that an older Cognix drafted.
+
+    Each of OPERATIONS is like "GET /jobs/{id}/run". With none, every raised line is accepted.
+    """
+    from .setup import accept
+
+    with _explained():
+        for line in accept(spec, classes, operations, keep):
+            click.echo(visible(line))
 
 
 @contextlib.contextmanager

@@ -1,21 +1,27 @@
-"""A first classes file, guessed from names. When in doubt it closes, and it never picks class 1."""
+"""A first classes file, guessed from a spec's words.
+
+A guess may add a card or close an operation. It never picks class 1, and gives class 0 only to a
+GET that shows no sign of acting. It never writes `volatile` or `linkable`, which excuse a check.
+"""
 
 import json
 import re
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from pathlib import PurePosixPath
+from collections.abc import Sequence
 
 from attrs import frozen
 
-from cognix.plugin import JsonObject, Risk, visible
+from cognix.plugin import Json, JsonObject, Risk, visible
 
-from . import schema
-from .spec import PLACEHOLDER, Operation
-from .words import split
+from . import fields, purposes
+from .classes import FieldRule, Rule
+from .signs import Layout, Signs
+from .spec import Operation
 
-_HEADER = """\
-# What Cognix may do in this app. These classes are guesses from names: review each line.
+TITLE = "# What Cognix may do in this app. Each class was drafted from the spec: review them all."
+PROBABLY_A_READ = "probably a read"
+
+_HEADER = f"""\
+{TITLE}
 #
 #   0  reads: runs at once           2  consequential: you confirm a card first
 #   1  reversible: runs, with Undo   3  never: refused, as is anything with no class
@@ -24,61 +30,42 @@ _HEADER = """\
 
 [classes]
 """
-
-
-def _any_of(words: str) -> re.Pattern[str]:
-    return re.compile(rf"\b(?:{words})s?\b")
-
-
-_SECRET = (
-    r"\w*token|\w*secret|\w*password|passwd|passphrase|credential|cookie|jwt|t?otp|dsn"
-    r"|(?:api|access|private|signing|license|encryption|master) ?key|recovery code"
-    r"|connection string|authorization"
-)
-_SECRET_WORD = _any_of(_SECRET)
-_SECRET_PLACE = _any_of(
-    r"key|o?auth\d?|login|session|sso|mfa|2fa|cert|certificate|env|variable|config|vault"
-    r"|hook|webhook|export|backup|dump|debug|kubeconfig"
-)
-_DRASTIC = _any_of(
-    r"admin|deploy|deployment|restart|reboot|shutdown|upgrade|exec|shell|tunnel|expose|licen[cs]e"
-    r"|purge|wipe|impersonate|sudo|permission|role"
-)
-_ACTION = re.compile(
-    r"(?:create|add|set|update|delete|remove|reset|clear|send|start|stop|cancel|trigger|toggle"
-    r"|enable|disable|logout|restart|reboot|shutdown|purge|exec|unsubscribe)\b"
-)
-_BULK = re.compile(r"\b(?:all|bulk|batch)\b|[^su]s$")
-_TRANSFER = _any_of("transfer")
-_MANY_OPERATIONS = 10
-"""With this many under its path, a thing holds others, and deleting it is a bulk delete."""
-_PAGING = _any_of("page|next|prev|cursor|continuation")
+_HOLDS_SECRETS = re.compile(r"\b(?:env|environ|variables?|dump|debug|(?:web)?hooks?)\b")
 
 
 @frozen
 class Guess:
     operation: Operation
-    risk: Risk
+    rule: Rule
     reason: str = ""
-    closed_fields: Sequence[str] = ()
+
+    @property
+    def risk(self) -> Risk:
+        return self.rule.risk
+
+    @property
+    def probably_reads(self) -> bool:
+        return self.reason.startswith(PROBABLY_A_READ)
 
     def __str__(self) -> str:
         """Its line in a classes file."""
-        value = str(int(self.risk))
-        if self.closed_fields:
-            fields = ", ".join(f"{json.dumps(name)} = 3" for name in self.closed_fields)
-            value = f"{{ class = {value}, fields = {{ {fields} }} }}"
+        table = {
+            "class": int(self.risk),
+            "fields": {it.name: field_value(it) for it in self.rule.fields},
+            "hide": list(self.rule.hide),
+        }
+        table = {key: value for key, value in table.items() if value or key == "class"}
+        line = f"{to_toml(str(self.operation))} = {to_toml(table)}"
         remark = ": ".join(filter(None, [self.operation.summary[:80].rstrip("."), self.reason]))
-        line = f"{json.dumps(str(self.operation), ensure_ascii=False)} = {value}"
         return f"{line}  # {visible(remark)}" if remark else line
 
 
 def guess(operations: Sequence[Operation]) -> list[Guess]:
     """A guess for each operation. Those that differ only in a placeholder's name share one."""
     found: dict[str, Guess] = {}
-    below = Counter(parent for it in operations for parent in _shape(it).parents)
+    layout = Layout(operations)
     for operation in operations:
-        new = _guess(operation, below[_shape(operation)])
+        new = _guess(operation, Signs(operation, layout))
         key = operation.identity
         found[key] = max(found.get(key, new), new, key=lambda it: it.risk)
     return list(found.values())
@@ -88,48 +75,65 @@ def render(guesses: Sequence[Guess]) -> str:
     return _HEADER + "".join(f"{it}\n" for it in guesses)
 
 
-def _shape(operation: Operation) -> PurePosixPath:
-    return PurePosixPath(PLACEHOLDER.sub("{}", operation.path))
+def field_value(rule: FieldRule) -> JsonObject:
+    """A field's rule as a classes file has it."""
+    return {"class": int(rule.risk)} | ({"unless": list(rule.unless)} if rule.unless else {})
 
 
-def _guess(operation: Operation, operations_below: int) -> Guess:
-    place = _words(PLACEHOLDER.sub("", operation.path))
-    about = _words(f"{operation.path} {operation.name} {operation.summary}")
-    if match := _SECRET_WORD.search(about) or _SECRET_PLACE.search(place):
-        return Guess(operation, Risk.NEVER, f'may involve secrets ("{match[0]}")')
-    if name := next(_secret_fields(operation.reply, depth=2), None):
-        return Guess(operation, Risk.NEVER, f'may involve secrets (returns "{name}")')
-
-    last = _words(PLACEHOLDER.sub("", operation.path.rstrip("/").rpartition("/")[2]))
-    if operation.method == "GET" and not _ACTION.match(last):
-        return Guess(operation, Risk.READ, closed_fields=_secret_inputs(operation))
-    if match := _DRASTIC.search(place) or _TRANSFER.search(about):
-        return Guess(operation, Risk.NEVER, f'may be drastic ("{match[0]}")')
-    if operation.method == "DELETE" and _BULK.search(last):
-        return Guess(operation, Risk.NEVER, "may delete in bulk")
-    if operation.method == "DELETE" and operations_below >= _MANY_OPERATIONS:
-        return Guess(operation, Risk.NEVER, "may delete all that is under its path")
-    reason = "a GET that may change something" if operation.method == "GET" else ""
-    return Guess(operation, Risk.CONSEQUENTIAL, reason, _secret_inputs(operation))
+def to_toml(value: Json) -> str:
+    """A value on one line. A table that has only a class is that number."""
+    if isinstance(value, dict):
+        if value.keys() == {"class"} and isinstance(value["class"], int):
+            return str(value["class"])
+        pairs = (f"{_key(name)} = {to_toml(it)}" for name, it in value.items())
+        return f"{{ {', '.join(pairs)} }}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(to_toml, value))}]"
+    text = json.dumps(value, ensure_ascii=False)
+    return re.sub("[\ud800-\udfff]", "\ufffd", text).replace("\x7f", r"\u007f")
 
 
-def _secret_inputs(operation: Operation) -> list[str]:
-    names = [name for name in operation.query if _is_secret(name)]
-    names += _secret_fields(operation.body.schema, depth=3) if operation.body else []
-    return list(dict.fromkeys(re.sub(r"[^\w-]", "_", it, flags=re.ASCII) for it in names))
+def _key(name: str) -> str:
+    return name if re.fullmatch(r"[\w-]+", name, re.ASCII) else to_toml(name)
 
 
-def _secret_fields(shape: JsonObject, depth: int) -> Iterator[str]:
-    for part in schema.parts(schema.items(shape) or shape) if depth else ():
-        for name, field in part.get("properties", {}).items():
-            if _is_secret(name) and not {"boolean", "integer"} & {*schema.types(field)}:
-                yield name
-            yield from _secret_fields(field, depth - 1)
+def _guess(operation: Operation, signs: Signs) -> Guess:
+    if word := purposes.credential(signs):
+        return Guess(operation, Rule(Risk.NEVER), f'may involve secrets ("{word}")')
+    if name := fields.only_secret(operation.reply):
+        return Guess(operation, Rule(Risk.NEVER), f'may involve secrets (returns "{name}")')
+
+    hide = fields.hidden(operation, signs.place)
+    if operation.method == "GET":
+        risk, reason = _weigh_get(operation, signs, hides=bool(hide))
+    else:
+        risk, reason = _weigh_change(operation, signs)
+    if risk is Risk.NEVER:
+        return Guess(operation, Rule(risk), reason)
+    raising = [it for it in fields.raising(operation) if it.risk > risk]
+    return Guess(operation, Rule(risk, raising, hide=hide), reason)
 
 
-def _is_secret(name: str) -> bool:
-    return bool(_SECRET_WORD.search(_words(name)) and not _PAGING.search(_words(name)))
+def _weigh_get(operation: Operation, signs: Signs, hides: bool) -> tuple[Risk, str]:
+    sure = signs.says_act() or fields.always_acting(operation)
+    if not (sign := sure or signs.hints_act()):
+        if signs.is_free_form():
+            return Risk.CONSEQUENTIAL, "takes a free-form query or address"
+        if not hides and (match := _HOLDS_SECRETS.search(signs.place)):
+            return Risk.CONSEQUENTIAL, f'a read that may hold secrets ("{match[0]}")'
+        return Risk.READ, ""
+    reads = not sure and (signs.says_read or signs.answers_a_list)
+    if (not reads or signs.ends_in(sign)) and (reason := purposes.why_closed(signs)):
+        return Risk.NEVER, reason
+    if reads and not (signs.is_free_form() or fields.takes_free_form(operation)):
+        return Risk.CONSEQUENTIAL, f'{PROBABLY_A_READ}, but for "{sign}"'
+    return Risk.CONSEQUENTIAL, f'a GET that may change something ("{sign}")'
 
 
-def _words(text: str) -> str:
-    return " ".join(split(text))
+def _weigh_change(operation: Operation, signs: Signs) -> tuple[Risk, str]:
+    if reason := purposes.why_closed(signs):
+        return Risk.NEVER, reason
+    reads = operation.method == "POST" and signs.looks_like_a_read()
+    if reads and not fields.takes_free_form(operation):
+        return Risk.CONSEQUENTIAL, PROBABLY_A_READ
+    return Risk.CONSEQUENTIAL, ""

@@ -1,4 +1,4 @@
-"""What `cognix connect` and `cognix classes check` do."""
+"""What `cognix connect` and `cognix classes` do."""
 
 import re
 import shutil
@@ -12,10 +12,10 @@ from attrs import evolve
 
 from cognix.plugin import ConfigError, HostConfig, Risk, config_path, decode_text, host_config
 
-from . import auth, classes, draft
+from . import auth, classes, draft, old_drafts
 from .discover import Found, discover
 from .source import load_spec
-from .spec import is_url
+from .spec import Spec, is_url
 from .transport import check_url, origin
 
 
@@ -39,8 +39,8 @@ def connect(
     found = trio.run(discover, url, config)
     reviewed = classes_file.exists()
     data = classes.read_file(classes_file) if reviewed else b""
-    known = classes.classify(found.spec, data, classes_file)
-    guesses = draft.guess([it for it in found.spec.operations if it not in known.rules])
+    known = old_drafts.classify(found.spec, data, classes_file)
+    guesses = _guess_the_rest(found.spec, known)
 
     config_path().parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     if not reviewed:
@@ -77,24 +77,56 @@ def connect(
 
 def check(spec: str | None, classes_file: Path | None) -> tuple[bool, list[str]]:
     """Whether every operation has a class, and what to tell the owner."""
-    config = HostConfig(spec=spec) if spec else host_config()
-    if not config.spec:
-        raise ConfigError("Name the spec with --spec, or set up a host with `cognix connect URL`.")
-    path = classes_file or config.classes
-    loaded = trio.run(load_spec, config.spec, config)
-    known = classes.classify(loaded, classes.read_file(path), path)
+    loaded, path = _load(spec, classes_file)
+    known = old_drafts.classify(loaded, classes.read_file(path), path)
     missing = [it for it in loaded.operations if it not in known.rules]
     total = len(loaded.operations)
     if missing:
         verdict = [
             f"{len(missing)} of {total} operations have no class. Review these, and add them:",
-            *map(str, draft.guess(missing)),
+            *map(str, _guess_the_rest(loaded, known)),
         ]
     else:
         counts = Counter(rule.risk for rule in known.rules.values())
         tally = ", ".join(f"{counts[risk]} of class {risk}" for risk in Risk)
         verdict = [f"{total} operations have a class: {tally}."]
     return not (missing or loaded.skipped), [*known.warnings, *verdict]
+
+
+def accept(
+    spec: str | None, classes_file: Path | None, names: Sequence[str], keep: bool
+) -> Iterator[str]:
+    """Settle the raised lines of an old draft, or the named ones, and say what each now is."""
+    loaded, path = _load(spec, classes_file)
+    if not path:
+        raise ConfigError("Name the classes file with --classes.")
+    data = classes.read_file(path)
+    waiting = old_drafts.raised(loaded, data, path)
+    chosen = old_drafts.named(waiting, names) if names else waiting
+    if not chosen:
+        yield f"No line of {path} is raised, so there is nothing to accept."
+        return
+    text = old_drafts.accept(data, chosen, keep=keep, last=len(chosen) == len(waiting))
+    _replace(path, text.replace("\n", "\r\n") if b"\r" in data else text)
+    for it in chosen:
+        yield f"{it.key} keeps class {it.old.risk}." if keep else f"{it.key} is now {it.change}."
+    if left := len(waiting) - len(chosen):
+        yield f"{left} more still raised. `cognix classes check` lists them."
+
+
+def _load(spec: str | None, classes_file: Path | None) -> tuple[Spec, Path | None]:
+    """The spec and the path of the classes file that the options name, else the host's."""
+    config = HostConfig(spec=spec) if spec else host_config()
+    if not config.spec:
+        raise ConfigError("Name the spec with --spec, or set up a host with `cognix connect URL`.")
+    return trio.run(load_spec, config.spec, config), classes_file or config.classes
+
+
+def _guess_the_rest(spec: Spec, known: classes.Classes) -> list[draft.Guess]:
+    """A guess for each operation with no class. The whole spec is the evidence."""
+    missing = {it.identity for it in spec.operations if it not in known.rules}
+    guesses = draft.guess(spec.operations) if missing else []
+    return [it for it in guesses if it.operation.identity in missing]
 
 
 def _carried_over(old: HostConfig, url: str) -> tuple[HostConfig, str]:
@@ -120,9 +152,15 @@ def _save(config: HostConfig, found: Found) -> None:
         table[key] = file.name if file and file.parent == folder else str(file)
     if config.auth is None:
         table.pop("auth", None)
+    _replace(path, tomlkit.dumps(document))
+
+
+def _replace(file: Path, text: str) -> None:
+    """Write a file in one step, and keep its mode and any link to it."""
+    path = file.resolve()
     new = path.with_name(f".{path.name}.new")
     new.touch(mode=0o600)
-    new.write_text(tomlkit.dumps(document), encoding="utf-8")
+    new.write_bytes(text.encode())
     if path.exists():
         shutil.copymode(path, new)
     new.replace(path)
@@ -131,9 +169,14 @@ def _save(config: HostConfig, found: Found) -> None:
 def _tell_of_draft(path: Path, guesses: Sequence[draft.Guess], marked: int) -> Iterator[str]:
     counts = Counter(it.risk for it in guesses)
     yield (
-        f"Drafted {path}: {counts[Risk.READ]} reads, {counts[Risk.CONSEQUENTIAL]} changes that "
-        f"you confirm, {counts[Risk.NEVER]} closed (class 3)."
+        f"Drafted {path}: {counts[Risk.READ]} read at once (class 0), "
+        f"{counts[Risk.CONSEQUENTIAL]} ask first (class 2), {counts[Risk.NEVER]} closed (class 3)."
     )
+    if likely := sum(it.probably_reads for it in guesses):
+        yield (
+            f'Of those that ask, the file marks {likely} "{draft.PROBABLY_A_READ}". '
+            "Lower one to 0 if you know that it changes nothing."
+        )
     if marked:
         yield f"{marked} more keep the class that the spec's x-copilot gives them."
     for it in guesses:

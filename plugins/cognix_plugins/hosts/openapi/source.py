@@ -7,7 +7,7 @@ from attrs import frozen
 
 from cognix.plugin import ConfigError, HostConfig, OutcomeUnknown, ToolError
 
-from . import auth, classes
+from . import auth, classes, old_drafts
 from .client import Client
 from .document import MAX_BYTES
 from .request import Catalog
@@ -54,11 +54,13 @@ class Source:
                 router, index = await trio.to_thread.run_sync(_arrange, spec)
                 self._spec, self._api = (version, spec, router, index), None
             _, spec, router, index = self._spec
-            data = classes.read_file(config.classes)
+            data = await trio.to_thread.run_sync(classes.read_file, config.classes)
             if self._api and self._api[0] and not data:  # as while an editor saves it
                 raise ConfigError(f"{config.classes} is empty. It needs at least `[classes]`.")
             if self._api is None or self._api[0] != data:
-                rules = classes.classify(spec, data, config.classes)
+                rules = await trio.to_thread.run_sync(
+                    old_drafts.classify, spec, data, config.classes
+                )
                 client = Client(self.url, config.token_file, config.auth or auth.infer_scheme(spec))
                 self._api = data, Api(Catalog(self.url, spec, router, rules), client, index)
             return self._api[1]

@@ -27,6 +27,7 @@ class Parameter:
     description: str
     separator: str | None
     """What joins the items of a list; None repeats the name for each."""
+    default: Json = None
 
 
 @frozen(eq=False)
@@ -183,6 +184,7 @@ def _parameter(schemas: Schemas, node: JsonObject) -> Parameter:
         required=node.get("required") is True,
         description=prose(node.get("description")),
         separator=None if repeats else _SEPARATORS.get(style, ","),
+        default=mapping(node.get("schema", node)).get("default"),
     )
 
 

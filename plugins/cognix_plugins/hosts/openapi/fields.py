@@ -1,0 +1,262 @@
+"""What the names of an operation's parameters and fields say: which are secret, and which act."""
+
+import functools
+import re
+from collections.abc import Iterator
+
+from cognix.plugin import Json, JsonObject, Risk
+
+from . import grammar, schema
+from .classes import FieldRule, fold
+from .spec import PLACEHOLDER, Operation, Parameter
+from .words import spaced, split
+
+SECRET = (
+    r"\w*token|\w*secret|\w*password|passwd|pwd|passphrase|passcode|credential|cookie|jwt|t?otp"
+    r"|dsn|psk|(?:recovery|backup|pin) code|connection string|authorization|kubeconfig"
+    r"|(?:access|activation|api|app|auth|ca|client|deploy|encryption|licen[cs]e|master|preshared"
+    r"|private|recovery|secret|shared|signing|stream|unlock) ?key"
+)
+_SECRET_NAME = re.compile(
+    rf"(?:^| )(?:{SECRET}|\w+ pass|webhook url)s?"
+    r"(?: (?:confirm\w*|hash|header|value|pem|data|plain|\d+))?$"
+)
+_PAGING = re.compile(r"\b(?:page|pagination|next|prev|previous|cursor|continuation|sync)\b")
+_BEARER_PLACE = re.compile(r"hooks?\b|\bshar(?:es?|ed links?)\b|\binvit")
+_BEARER_NAME = re.compile(r"\b(?:key|hash|url|link|headers?)$")
+"""For a webhook, a share or an invitation, the address itself lets its holder in."""
+
+_SELECTOR = re.compile(r"(?:\w+ )?(?:action|cmd|command)|act|do|op|operation|method|func\w*|verb")
+_PROGRAM = re.compile(
+    r"(?:\w+ )?(?:cmd|command|sql|script|statement|graphql|mutation|eval|expr|expression)s?"
+)
+_ADDRESS = re.compile(
+    r"(?:(?:target|remote|source|src|feed|image|file|page|callback|webhook) )?(?:url|uri|href)s?"
+)
+_QUERY_LANGUAGE = re.compile(r"\b(?:graphql|sql|sparql|cypher)\b(?! like)", re.IGNORECASE)
+_FILTER_END = re.compile(
+    r"\b(?:id|at|by|date|time|type|from|to|after|before|since|[gl]te?|n|in)s?$"
+)
+_WIPES = re.compile(
+    r"(?:purge|prune|wipe|truncate|(?:delete|remove|clear) (?:all|everything))\b"
+    r"|(?:restore|shutdown|reboot|factory reset)$"
+)
+_WIPING_CHOICE = re.compile(rf"\b(?:{_WIPES.pattern}|(?:empty|clear|clean ?up|flush)\b)")
+_OPENS_UP = re.compile(
+    r"(?:bind|listen) addr(?:ess)?|port bindings|publish all ports|(?:enable )?remote access"
+    r"|authentication (?:required|enabled)|is (?:admin|administrator|superuser)"
+)
+_HARMS = re.compile(r"(?:auto )?(?:ack|clear|consume|create|delete|incr|mark|remove|reset|save)")
+"""Such a parameter acts unasked if it is on by default. `enableImages` only shapes the reply."""
+_SHAPES_REPLY = re.compile(
+    r"(?:is|has|include|allow|skip|hide|ignore|resolve|convert|split)\b|send .*events$"
+)
+_PAGES = re.compile(r"limit|offset|page|per page|page size|cursor")
+_BODY_DEPTH = 3
+
+
+def _secrets_in(shape: JsonObject, depth: int | None = None) -> list[str]:
+    """The names of a schema's secret fields."""
+    return [name for name, field in _fields(shape, depth) if _is_secret(name, field)]
+
+
+def hidden(operation: Operation, place: str) -> list[str]:
+    """The names of the reply's fields that a brain should not see."""
+    names = [*_secrets_in(operation.reply), *_secrets_in(operation.created)]
+    if _BEARER_PLACE.search(place):
+        names += [
+            name
+            for name, field in _fields(operation.reply, 2)
+            if _BEARER_NAME.search(spaced(name)) and _may_be_text(field)
+        ]
+    return list(dict.fromkeys(names))
+
+
+def only_secret(reply: JsonObject) -> str | None:
+    """The name of a secret that a reply consists of, apart from how long it lasts."""
+    fields = {name: it for name, it in _fields(reply, 1) if "expir" not in name.lower()}
+    secret = all(_is_secret(name, it) for name, it in fields.items())
+    return next(iter(fields), None) if secret else None
+
+
+def raising(operation: Operation) -> list[FieldRule]:
+    """The parameters and fields that make a call more than its operation is."""
+    rules = [
+        FieldRule(name, Risk.NEVER)
+        for name, it in operation.query.items()
+        if _SECRET_NAME.search(spaced(name))
+        and not _PAGING.search(spaced(f"{name} {it.description}"))
+    ]
+    if operation.body:
+        secrets = _secrets_in(operation.body.schema, _BODY_DEPTH)
+        rules += [FieldRule(name, Risk.NEVER) for name in secrets]
+        rules += [
+            FieldRule(
+                name, Risk.NEVER, _off(field) if name.lower().startswith(("is", "pub")) else []
+            )
+            for name, field in _fields(operation.body.schema, 2)
+            if _OPENS_UP.fullmatch(spaced(name))
+        ]
+    for name, it in inputs(operation).items():
+        choices = _choices(it.schema)
+        mild = [choice for choice in choices if not _WIPING_CHOICE.search(spaced(str(choice)))]
+        if _WIPES.match(spaced(name)):
+            rules.append(FieldRule(name, Risk.NEVER, _off(it.schema)))
+        elif operation.method == "GET" and _acts(name, it) and not _filters(name, operation):
+            risk = Risk.CONSEQUENTIAL if mild == choices else Risk.NEVER
+            reads = [choice for choice in choices if _reads(choice)]
+            rules.append(FieldRule(name, risk, reads or _off(it.schema)))
+        elif operation.method != "GET" and mild != choices and _picks_a_job(name):
+            rules.append(FieldRule(name, Risk.NEVER, mild))
+    by_name: dict[str, FieldRule] = {}
+    for rule in rules:
+        if fold(name := re.sub(r"[^\w-]", "_", rule.name)):
+            by_name.setdefault(name, FieldRule(name, rule.risk, rule.unless))
+    return list(by_name.values())
+
+
+def always_acting(operation: Operation) -> str | None:
+    """A parameter that can make a GET act, and that a call cannot do without."""
+    for name, it in inputs(operation).items():
+        on = it.default not in (None, False, "", "false", "0") and not _reads(it.default)
+        harms = _HARMS.match(spaced(name)) or _SELECTOR.fullmatch(spaced(name))
+        if (it.required or (on and harms)) and _acts(name, it):
+            return name
+    for name in map(str, PLACEHOLDER.findall(operation.path)):
+        declared = operation.path_parameters.get(name)
+        choices = _choices(declared.schema) if declared else []
+        last = operation.path.rstrip("/").endswith(f"{{{name}}}")
+        named = last and _SELECTOR.fullmatch(spaced(name)) and "/actions/" not in operation.path
+        if any(map(_names_an_act, choices)) if choices else named:
+            return name
+    return None
+
+
+def takes_free_form(operation: Operation) -> bool:
+    """Whether a call can carry any query, command or address."""
+    about = f"{operation.path} {operation.name} {operation.summary}"
+    searches = "search" in split(about)
+    for name, it in inputs(operation).items():
+        if _is_free_form(name, it) or (spaced(name) in ("query", "queries") and not searches):
+            return True
+    return bool(_QUERY_LANGUAGE.search(f"{about} {operation.description}"))
+
+
+def inputs(operation: Operation) -> dict[str, Parameter]:
+    """The query's parameters, and the fields at the top of the body."""
+    body = operation.body.schema if operation.body else {}
+    required = {name for part in schema.parts(body) for name in part.get("required", ())}
+    fields = {
+        name: Parameter(it, name in required, it.get("description", ""), None)
+        for name, it in schema.fields(body).items()
+    }
+    return {**fields, **operation.query}
+
+
+def _acts(name: str, parameter: Parameter) -> bool:
+    words, types = grammar.name_words(name), schema.types(parameter.schema)
+    tails = words == ["follow"] and re.search(r"log|stream", parameter.description)
+    if not words or tails or _SHAPES_REPLY.match(" ".join(words)):
+        return False
+    if choices := [it for it in _choices(parameter.schema) if isinstance(it, str)]:
+        if _SELECTOR.fullmatch(spaced(name)):
+            return not all(map(_reads, choices))
+        if words[-1] in ("mode", "task") and any(map(_names_an_act, choices)):
+            return True
+    elif _SELECTOR.fullmatch(spaced(name)) or _is_free_form(name, parameter):
+        return True
+    if words[0] in ("auto", "do", "force", "should", "also", "and"):
+        words = words[1:] or words
+    said = grammar.sentences(parameter.description)[:1]
+    if "boolean" in types:
+        effects = (grammar.side_effect(_after_condition(it)) for it in said)
+        return grammar.may_act(words[0]) or any(effects)
+    if words[0] in ("start", "stop", "end", "seek") or _FILTER_END.search(" ".join(words)):
+        return False
+    if len(words) == 1 and grammar.may_act(words[0]) and not {"integer", "number"} & {*types}:
+        return True
+    return grammar.is_act(words[0]) or words[0] == "new" or any(map(_commands, said))
+
+
+def _commands(sentence: list[str]) -> bool:
+    """Whether a parameter is described as in "Deletes the item"."""
+    return sentence[0].endswith("s") and grammar.side_effect(sentence) == sentence[0]
+
+
+def _after_condition(sentence: list[str]) -> list[str]:
+    """The sentence without its "If set to true"."""
+    condition = r"^(?:if|when|whether)(?: to)?(?: (?:this|is|set|to|true|enabled|present|1))* "
+    return re.sub(
+        condition, "it will " * (sentence[:2] == ["whether", "to"]), " ".join(sentence)
+    ).split()
+
+
+def _is_free_form(name: str, parameter: Parameter) -> bool:
+    types = set(schema.types(parameter.schema))
+    if _choices(parameter.schema) or types & {"boolean", "integer", "number"}:
+        return False
+    in_language = spaced(name) in ("q", "query") and _QUERY_LANGUAGE.search(parameter.description)
+    return bool(_PROGRAM.fullmatch(spaced(name)) or _ADDRESS.fullmatch(spaced(name)) or in_language)
+
+
+def _choices(shape: JsonObject) -> list[Json]:
+    found = (it for part in schema.parts(shape) for it in part.get("enum", ()))
+    return [it for it in found if isinstance(it, str | int)]
+
+
+def _names_an_act(choice: Json) -> bool:
+    words = grammar.name_words(str(choice))
+    return bool(words) and (grammar.is_act(words[0]) or words in (["on"], ["off"], ["run"]))
+
+
+def _reads(choice: Json) -> bool:
+    words = split(str(choice))
+    known = bool(words) and (grammar.is_read(words[0]) or grammar.is_fact(words[-1]))
+    return known and not any(map(grammar.may_act, words))
+
+
+def _off(shape: JsonObject) -> list[Json]:
+    return [False] if "boolean" in schema.types(shape) else []
+
+
+def _picks_a_job(name: str) -> bool:
+    return bool(_SELECTOR.fullmatch(spaced(name))) or spaced(name) in (
+        "name",
+        "job",
+        "task",
+        "type",
+    )
+
+
+def _filters(name: str, operation: Operation) -> bool:
+    """Whether a parameter of a paged list is named after a field of what is listed."""
+    paged = any(_PAGES.fullmatch(spaced(it)) for it in operation.query)
+    return paged and any(it == name.partition("__")[0] for it, _ in _fields(operation.reply, 2))
+
+
+def _fields(shape: JsonObject, depth: int | None) -> Iterator[tuple[str, JsonObject]]:
+    """Each field of a schema, down to a depth. A schema may be cyclic."""
+    seen, queue = {id(shape)}, [(shape, 0)]
+    for node, level in queue:
+        inner = [(it, level) for it in (*node.get("allOf", ()), *node.get("anyOf", ()))]
+        inner += [(node[key], level) for key in ("items", "additionalProperties") if key in node]
+        for name, field in node.get("properties", {}).items():
+            yield name, field
+            inner.append((field, level + 1))
+        for child, below in inner:
+            if id(child) not in seen and below != depth:
+                seen.add(id(child))
+                queue.append((child, below))
+
+
+def _is_secret(name: str, field: JsonObject) -> bool:
+    return _is_secret_name(name) and _may_be_text(field)
+
+
+def _may_be_text(field: JsonObject) -> bool:
+    return not {"boolean", "integer"} & {*schema.types(field)}
+
+
+@functools.lru_cache(maxsize=4096)
+def _is_secret_name(name: str) -> bool:
+    return bool(_SECRET_NAME.search(spaced(name)) and not _PAGING.search(spaced(name)))
