@@ -41,7 +41,11 @@ class Harness:
         return await self._call.run(Call(arguments(call, body, query), before))
 
     async def undo(self, result):
-        await self._call.undo(json.loads(json.dumps(result.undo)))
+        """As an owner who confirms whatever card that raises. Gives the card."""
+        token = json.loads(json.dumps(result.undo))
+        card = await self._call.preview_undo(token)
+        await self._call.undo(token)
+        return card
 
 
 def arguments(call, body=None, query=None):

@@ -325,28 +325,6 @@ async def test_a_title_is_the_call_its_server_and_one_sentence(app, tmp_path, su
 
 
 @pytest.mark.parametrize(
-    ("old", "new", "stale"),
-    [
-        ({"head": {"sha": "a1"}}, {"head": {"sha": "b2"}}, True),
-        ({"labels": []}, {"labels": [{"name": "hold"}]}, True),
-        ({"assignee": None}, {"assignee": "ada"}, True),
-        ({"total": 5}, {"total": 500}, True),
-        ({"amount_cents": 5}, {"amount_cents": 500}, True),
-        ({"status": 1}, {"status": 2}, True),
-        ({"comments": 1, "repo": {"size": 1}}, {"comments": 2, "repo": {"size": 2}}, False),
-        ({"starsCount": 1, "pushed_at": 17}, {"starsCount": 2, "pushed_at": 18}, False),
-        ({"synced": None, "etag": "a"}, {"synced": "2030-01-01T10:00:00Z", "etag": "b"}, False),
-    ],
-)
-async def test_a_card_rests_on_its_item_but_not_on_times_or_counts(host, app, old, new, stale):
-    async def basis(item):
-        app.intercept = lambda call: Answer(200, {**item, "nonce": f"n{len(app.calls)}"})
-        return (await host.preview("POST /notes/1/send", {"to": "ada"})).basis
-
-    assert (await basis(old) != await basis(new)) is stale
-
-
-@pytest.mark.parametrize(
     ("method", "path", "item"),
     [
         ("post", "/jobs/{id}", "/jobs/{id}"),

@@ -1,9 +1,10 @@
+import gzip
 import json
 
 import pytest
 
 from cognix.plugin import ToolError
-from cognix_plugins.hosts.openapi.transport import Reply
+from cognix_plugins.hosts.openapi.transport import MAX_REPLY, Reply, exchange
 from tests.support.notes_app import TOKEN, Answer
 
 
@@ -35,7 +36,7 @@ async def test_a_long_list_is_cut_between_items_and_says_so(host, app):
     assert count > 40
     assert content["body"] == notes[:count]
     assert f"first {count} of the reply's 500 items" in content["note"]
-    assert "page, limit" in content["note"]
+    assert f'query {{"limit": {count}, "page": 2}}' in content["note"]
 
 
 async def test_a_cursor_outlives_the_long_list_before_it(host, app):
@@ -54,7 +55,7 @@ async def test_a_cursor_outlives_the_long_list_before_it(host, app):
         lambda: {f"key {n}": n for n in range(50_000)},
         lambda: {"k " * 50_000: 1},
         lambda: [[{"text": "é " * 100_000}] * 3] * 3,
-        lambda: b"[" * 500 + b"]" * 500,
+        lambda: b"[" * 50 + b"]" * 50,
         lambda: b"[" * 100_000,
         lambda: b"word " * 2**20,
     ],
@@ -84,8 +85,38 @@ async def test_an_error_carries_the_app_s_own_words(host):
         await host.run("GET /notes/9")
 
 
-@pytest.mark.parametrize("charset", ["no-such", "idna", "undefined"])
-def test_a_charset_that_cannot_be_used_counts_as_utf_8(charset):
+@pytest.mark.parametrize("charset", ["no-such", "idna", "undefined", "base64"])
+def test_a_charset_that_cannot_be_used_is_named(charset):
     headers = {"content-type": f"text/plain; charset={charset}"}
 
-    assert Reply(200, headers, "Olá".encode(), complete=True).value() == "Olá"
+    assert Reply(200, headers, "Olá".encode(), complete=True).value() == (
+        f"(4 bytes that are not {charset} text)"
+    )
+
+
+async def test_a_secret_that_only_its_neighbour_names_does_not_survive_a_cut(host, app):
+    body = [{"value": "q8Xv2Lm9Tn4Rb7", "about": "word " * 9000, "name": "DB_PASSWORD" + "_" * 50}]
+
+    assert "q8Xv2Lm9" not in json.dumps(await shown(host, app, body))
+
+
+async def test_a_reply_in_gzip_is_read(host, app):
+    content = await shown(host, app, gzip.compress(b"[1]"), **{"Content-Encoding": "gzip"})
+
+    assert content["body"] == [1]
+
+
+async def test_a_reply_is_never_inflated_past_the_limit(app):
+    packed = gzip.compress(b" " * 5 * MAX_REPLY)
+    app.intercept = lambda call: Answer(200, packed, {"Content-Encoding": "gzip"})
+
+    reply = await exchange("GET", app.url, {})
+
+    assert (len(reply.data), reply.complete) == (MAX_REPLY + 1, False)
+
+
+async def test_a_reply_that_is_compressed_twice_is_refused(host, app):
+    with pytest.raises(ToolError, match="compressed its reply"):
+        await shown(
+            host, app, gzip.compress(gzip.compress(b"[1]")), **{"Content-Encoding": "gzip, gzip"}
+        )

@@ -90,11 +90,12 @@ async def test_only_a_sound_class_0_call_can_be_added(app, host, fields, reason)
 
 async def test_the_class_is_checked_again_at_every_poll(app, host):
     await read(host)
+    app.calls.clear()
     host.config.classes.write_text(CLASSES.replace('/{id}" = 0', '/{id}" = 2'))
 
     with pytest.raises(ToolError, match="class 2"):
         await host.host.watch_kinds[0].poll({"path": "/notes/1"})
-    assert len(app.calls) == 1
+    assert app.calls == []
 
 
 @pytest.mark.parametrize(
@@ -106,7 +107,7 @@ async def test_the_class_is_checked_again_at_every_poll(app, host):
         ({"n": True}, {"pointer": "/n", "above": 0}, "is true"),
         (b"NaN", {"above": 1}, "to a number"),
         ({"n": 1}, {"below": 2}, "is an object"),
-        (b"[" * 600 + b"]" * 600, {}, "nested too deeply"),
+        (b"[" * 600 + b"]" * 600, {"pointer": "/0"}, "there is nothing"),
         (b" " * (5 << 20), {}, "over 4 MiB"),
     ],
     ids=["name", "index", "null", "flag", "nan", "object", "deep", "huge"],

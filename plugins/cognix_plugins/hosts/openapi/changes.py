@@ -1,184 +1,189 @@
-"""A change from card to Undo: read first, send, and remember the way back."""
+"""A change from its card to its receipt: read first, send, and then look at what happened."""
 
 import re
 from textwrap import shorten
-from urllib.parse import urlsplit
 
-from attrs import evolve, frozen
+import trio
+from attrs import frozen
 
-from cognix.plugin import Conflict, Json, JsonObject, OutcomeUnknown, Preview, Refused, ToolError
+from cognix.plugin import Json, JsonObject, OutcomeUnknown, Preview, ToolError, off_the_loop
 
-from .client import Client
-from .comparing import differing, digest, essence, is_hidden, pick, steady
-from .inverse import (
-    changed_fields,
-    created_paths,
-    inverse,
-    item_reader,
-    promises_removal,
-    reader,
-    renamed_paths,
-)
-from .request import Catalog, Request
+from . import answers, replies, targets
+from .comparing import differing, digest, hiding, is_time, pick
+from .inverse import created_paths, inverse, promises_removal, renamed_paths, written_fields
+from .reading import Reader, Thing
+from .request import Request
 from .transport import Reply
+from .undo import Undo
 
 _SENTENCE_END = re.compile(r"(?<=[^.\s]{2})[.!?]\s|\.$")
 _EDITS = ("PUT", "PATCH", "DELETE")
+_REMADE = "Undo makes it again, perhaps with a new id and without what refers to it."
+_SPARE_SECONDS = 2.0
+
+
+@frozen(kw_only=True)
+class Aftermath:
+    """What reading the app showed, just after it accepted a change."""
+
+    seen: bool = False
+    """Whether the change's effect was there."""
+    note: str = ""
+    undo: JsonObject | None = None
+    subject: Json = None
 
 
 @frozen
 class Changes:
-    catalog: Catalog
-    client: Client
+    reader: Reader
 
     async def preview(self, request: Request) -> Preview:
-        title = _title(request, self.client.url)
-        basis = {"app": self.client.url, "item": await self._item(request)}
-        read = reader(self.catalog, request) if request.method in _EDITS else None
-        if read is None:
-            reversible = promises_removal(self.catalog, request)
-            return Preview(title=title, after=request.body, basis=basis, reversible=reversible)
-        current = await self._read(read)
-        if current is None and request.method != "PUT":
+        catalog, url = self.reader.catalog, self.reader.client.url
+        own_read = targets.reader(catalog, request) if request.method in _EDITS else None
+        own = await self.reader.thing(own_read) if own_read else None
+        if own and own.whole is None and request.method != "PUT":
             raise ToolError(f"There is nothing at {request.path}, so {request} was not sent.")
-        before = pick(current, changed_fields(request, current))
+        others = await self._others(request, own_read)
+        things = _read(others | {request.path: own} if own else others)
+        hidden = [it.steady for it in things.values() if it.shown != it.steady]
+        before = _before(request, own) if own else None
+        if own:
+            size = len(str(before))
+            reversible = bool(await off_the_loop(size, inverse, catalog, request, before))
+        else:
+            reversible = promises_removal(catalog, request)
+        unread = [path for path, thing in others.items() if not thing]
+        if not things and not unread and (request.method in _EDITS or targets.item_path(request)):
+            unread = [targets.item_path(request) or request.path]
+        notes = [_REMADE] if reversible and request.method == "DELETE" else []
+        notes += [
+            f"Cognix cannot read {path}, so it cannot tell if that changes." for path in unread
+        ]
         return Preview(
-            title=title,
+            title=_title(request, self.reader.client.place),
             before=before,
-            after=None if request.method == "DELETE" else request.body,
-            basis=basis,
-            reversible=inverse(self.catalog, request, before) is not None,
+            after=None if own and request.method == "DELETE" else request.body,
+            subject=_subject(things),
+            basis={"app": url, "item": digest(hidden) if hidden else None},
+            reversible=reversible,
+            note=" ".join(notes),
         )
 
-    async def way_back(self, request: Request, before: Json, reply: Reply) -> JsonObject | None:
-        """What `undo` needs for a change that was just made. It never raises `ToolError`."""
-        if request.method == "POST":
-            return await self._way_to_remove(request, reply)
-        if request.method not in _EDITS or not (back := inverse(self.catalog, request, before)):
-            return None
-        if request.method == "DELETE":
-            return self._token(back, [request.path], None, None)
-        names = changed_fields(request, before)
+    async def check(self, request: Request, before: Json, reply: Reply) -> Aftermath:
+        """Raises `OutcomeUnknown` unless the reply fits the spec or the effect can be seen."""
+        found = Aftermath()
+        with trio.move_on_at(trio.current_effective_deadline() - _SPARE_SECONDS):
+            if request.method == "POST":
+                found = await self._after_post(request, reply)
+            elif request.method == "DELETE":
+                found = await self._after_delete(request, before)
+            elif request.method in _EDITS:
+                found = await self._after_edit(request, before, reply)
+        if not found.seen and (odd := answers.objection(request.operation, reply)):
+            said = replies.excerpt(reply, self.reader.hidden_fields(request), 200)
+            raise OutcomeUnknown(
+                f"The app answered {request} with {reply.status} and {odd}, and no effect could "
+                f"be seen. {said}".strip()
+            )
+        return found
+
+    async def _others(self, request: Request, own: Request | None) -> dict[str, Thing | None]:
+        """The item that the call acts on, and the things that its arguments name."""
+        catalog = self.reader.catalog
+        reads = [targets.item_reader(catalog, request), *targets.referenced(catalog, request)]
+        skipped = own.path.rstrip("/") if own else None
+        return await self.reader.peek_all(
+            [read for read in reads if read and read.path.rstrip("/") != skipped]
+        )
+
+    async def _peek(self, request: Request, path: str) -> Thing | None:
+        return await self.reader.peek(targets.reader(self.reader.catalog, request, path))
+
+    async def _after_post(self, request: Request, reply: Reply) -> Aftermath:
+        catalog, undo = self.reader.catalog, None
+        for path in created_paths(catalog, request, reply):
+            back = catalog.offer("DELETE", path)
+            made = await self._peek(back, path) if back else None
+            if back and made and _is_same_thing(made.steady, reply.value() or request.body):
+                undo = await Undo(self.reader).of_creation(back, made)
+                break
+        subject = None
+        if undo or reply.status == 201:
+            others = await self._others(request, None)
+            subject = _subject(_read(others))
+        return Aftermath(seen=bool(undo), undo=undo, subject=subject)
+
+    async def _after_delete(self, request: Request, before: Json) -> Aftermath:
+        now = await self._peek(request, request.path)
+        if now and now.whole is not None and now.shown == before:
+            return Aftermath(note=f"The app accepted it, but still shows {request.path}.")
+        back = inverse(self.reader.catalog, request, before)
+        return Aftermath(
+            seen=bool(now and now.whole is None),
+            undo=Undo(self.reader).of_deletion(back, request.path) if back else None,
+        )
+
+    async def _after_edit(self, request: Request, before: Json, reply: Reply) -> Aftermath:
+        place, now = request.path, None
         for path in request.path, *renamed_paths(request, before):
-            if (current := await self._peek(request, path)) is not None:
-                body = _with_new_versions(back.body, request.body, current)
-                places = list(dict.fromkeys([path, request.path]))
-                return self._token(evolve(back, path=path, body=body), places, names, current)
-        return self._token(back, [request.path], names, request.body)
-
-    async def undo(self, token: JsonObject) -> None:
-        if (app := token.get("app", "another app")) != self.client.url:
-            raise Conflict(f"That was done in {app}, and Cognix is now on {self.client.url}.")
-        back = self.catalog.prepare(token["method"], token["path"], token["query"], token["body"])
-        target, changed = token["places"][0], token["changed"]
-        if not (read := reader(self.catalog, back, target)):
-            raise Refused(f"Undo must read {target} first, and that is no longer class 0.")
-        if changed and (left := await self._not_back(back, token)) not in (None, changed):
-            raise Conflict(_progress(changed, left))  # as after an Undo that half worked
-        current = await self._read(read)
-        if digest(pick(current, token["fields"])) != token["digest"]:
-            raise Conflict(f"{target} has changed since, so Undo would overwrite that.")
-        reply = await self.client.send(back)
-        if current is None:
-            _check_remade(back, reply)
-        if changed and (left := await self._not_back(back, token)) != []:
-            if left is None:
-                raise OutcomeUnknown(f"The app accepted {back}, but the result could not be read.")
-            raise ToolError(_progress(changed, left))
-
-    def _token(
-        self, back: Request, places: list[str], fields: list[str] | None, state: Json
-    ) -> JsonObject:
-        """`places` is where the target is and, if it was renamed, where Undo will move it."""
-        is_edit = state is not None and back.body is not None
-        return {
-            "app": self.client.url,
-            "method": back.method,
-            "path": back.path,
-            "query": back.query,
-            "body": back.body,
-            "places": places,
-            "fields": fields,
-            "changed": differing(back.body, state, fields) if is_edit else [],
-            "digest": digest(pick(state, fields)),
-        }
-
-    async def _not_back(self, back: Request, token: JsonObject) -> list[str] | None:
-        """The changed fields that lack their old values. None if the target cannot be read."""
-        for path in token["places"]:
-            if (current := await self._peek(back, path)) is not None:
-                return differing(back.body, current, token["changed"])
-        return None
-
-    async def _item(self, request: Request) -> Json:
-        if not (read := item_reader(self.catalog, request)):
-            return None
-        first, second = [steady(await self._peek(read, read.path)) for _ in range(2)]
-        return essence(first, second)
-
-    async def _way_to_remove(self, request: Request, reply: Reply) -> JsonObject | None:
-        for path in created_paths(self.catalog, request, reply):
-            back = self.catalog.offer("DELETE", path)
-            current = await self._peek(back, path) if back else None
-            if back and _is_same_thing(current, reply.value() or request.body):
-                return self._token(back, [path], None, current)
-        return None
-
-    async def _read(self, read: Request) -> Json:
-        """The target as it is now: None if there is none, and `{}` if it has no content."""
-        reply = await self.client.send(read, missing_ok=True)
-        if not reply.complete:
-            raise ToolError(f"{read.path} is too large to compare, so it was left alone.")
-        if not reply.ok:
-            return None
-        return {} if (value := reply.value()) is None else value
-
-    async def _peek(self, request: Request, path: str) -> Json:
-        """A read whose failure must not make the change fail, or look as if it had."""
-        read = reader(self.catalog, request, path)
-        try:
-            return await self._read(read) if read else None
-        except ToolError:
-            return None
+            if (thing := await self._peek(request, path)) and thing.whole is not None:
+                place, now = path, thing
+                break
+        back, undo = inverse(self.reader.catalog, request, before), Undo(self.reader)
+        if before is None:
+            made = await undo.of_creation(back, now) if back and now else None
+            return Aftermath(seen=bool(now), undo=made)
+        asked = differing(request.body, before, list(_fields(request.body)))
+        token = undo.of_edit(request, back, place, now, reply) if back else None
+        if not now:
+            return Aftermath(undo=token)
+        shown = hiding(now.whole, now.hide)
+        readable = [name for name in asked if name in _fields(before) and name not in now.hide]
+        stayed = [name for name in readable if not differing(before, shown, [name])]
+        note = f"The app accepted it, but still shows the old {', '.join(stayed)}." * bool(stayed)
+        seen = bool(asked) and not differing(request.body, now.whole, asked)
+        return Aftermath(seen=seen, note=note, undo=token)
 
 
-def _title(request: Request, url: str) -> str:
-    call = f"{request} on {urlsplit(url).netloc}"
+def _title(request: Request, place: str) -> str:
+    call = f"{request} on {place}"
     sentence = _SENTENCE_END.split(request.operation.summary[:400])[0]
     return f"{call}: {shorten(sentence, 100, placeholder='…')}" if sentence else call
 
 
-def _progress(changed: list[str], left: list[str] | None) -> str:
-    if not left:
-        return "It is already back as it was."
-    if not (back := [name for name in changed if name not in left]):
-        return f"The app accepted the call but did not put back {', '.join(left)}."
-    return (
-        f"Only part is back as it was: {', '.join(back)}, but not {', '.join(left)}. "
-        "Change the rest in the app."
-    )
+def _fields(value: Json) -> JsonObject:
+    return value if isinstance(value, dict) else {}
 
 
-def _check_remade(back: Request, reply: Reply) -> None:
-    """Not a `ToolError`: that would leave Undo on offer, and a second one would make a copy."""
-    made = reply.value()
-    if isinstance(back.body, dict) and isinstance(made, dict):
-        shown = [name for name in back.body if name in made]
-        if lost := differing(back.body, made, shown):
-            raise OutcomeUnknown(f"The app took {back}, but not the old {', '.join(lost)}.")
+def _before(request: Request, own: Thing) -> Json:
+    """What the change overwrites. A field that a PATCH sets counts even if it is volatile."""
+    source = hiding(own.whole, own.hide) if request.method == "PATCH" else own.shown
+    return pick(source, written_fields(request, own.shown))
 
 
-def _with_new_versions(old: Json, sent: Json, now: Json) -> Json:
-    """A field that was sent unchanged and still moved is a version: the app wants the latest."""
-    if not all(isinstance(it, dict) for it in (old, sent, now)):
-        return old
-    moved = {name: now[name] for name in sent if name in now and sent[name] == old.get(name)}
-    return old if is_hidden(moved) else old | moved
+def _read(things: dict[str, Thing | None]) -> dict[str, Thing]:
+    return {path: thing for path, thing in things.items() if thing}
+
+
+def _subject(things: dict[str, Thing]) -> Json:
+    """The first thing's fields, and after them each other thing under its path."""
+    shown = {path: thing.shown for path, thing in things.items()}
+    first = next(iter(shown), None)
+    if first is None or not isinstance(shown[first], dict):
+        return shown or None
+    return {**shown.pop(first), **shown}
 
 
 def _is_same_thing(found: Json, made: Json) -> bool:
-    """An id in a reply need not be the one that paths use, and Undo must not delete another."""
+    """An id in a reply need not be the one that paths use, and Undo must not delete another.
+
+    Times identify nothing: a reply often has more digits of one than the app goes on to store.
+    """
     if not (isinstance(found, dict) and isinstance(made, dict)):
         return False
-    shared = [name for name in steady(made) if name in found and type(made[name]) in (str, int)]
+    shared = [
+        name
+        for name, value in made.items()
+        if name in found and type(value) in (str, int) and not is_time(value)
+    ]
     return bool(shared) and all(found[name] == made[name] for name in shared)

@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 from attrs import frozen
 
-from cognix.plugin import ConfigError, CredentialNeeded, OutcomeUnknown, ToolError
+from cognix.plugin import ConfigError, CredentialNeeded, OutcomeUnknown, ToolError, off_the_loop
 
 from .auth import credential
 from .replies import excerpt
@@ -36,6 +36,7 @@ class Client:
         except ConfigError as error:
             raise CredentialNeeded(str(error), self._files) from None
         reply = await exchange(request.method, self.url + request.target, headers, request.payload)
+        await off_the_loop(len(reply.data), reply.value)  # which it keeps
         if reply.ok or (missing_ok and reply.status in (404, 410)):
             return reply
         if reply.status == 401 or (reply.status == 403 and self.token_file and not headers):
@@ -48,6 +49,10 @@ class Client:
         unsure = reply.status >= 500 or reply.status in _MAY_FOLLOW_SUCCESS
         failure = OutcomeUnknown if unsure else ToolError
         raise failure(f"The app answered {request} with {reply.status}. {detail}".strip())
+
+    @property
+    def place(self) -> str:
+        return urlsplit(self.url).netloc
 
     @property
     def _files(self) -> list[Path]:

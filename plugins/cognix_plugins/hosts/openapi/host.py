@@ -20,15 +20,18 @@ from cognix.plugin import (
     Tool,
     ToolError,
     ToolFamily,
+    off_the_loop,
     parameters,
 )
 
 from . import auth, replies
 from .changes import Changes
+from .reading import Reader
 from .results import search_result
 from .source import Api, Source
 from .spec import METHODS
 from .transport import exchange
+from .undo import Undo
 from .watch import value_kind
 
 
@@ -57,6 +60,7 @@ def open_host(config: HostConfig) -> Host:
         run=tools.call,
         preview=tools.preview,
         undo=tools.undo,
+        preview_undo=tools.preview_undo,
     )
     return Host(
         title=f"the app at {urlsplit(tools.source.url).netloc}",
@@ -79,23 +83,32 @@ class _Tools:
         return (await self.api()).catalog.prepare(**arguments).risk
 
     async def preview(self, arguments: JsonObject) -> Preview:
-        api = await self.api()
-        return await Changes(api.catalog, api.client).preview(api.catalog.prepare(**arguments))
+        reader = await self._reader()
+        return await Changes(reader).preview(reader.catalog.prepare(**arguments))
 
     async def call(self, call: Call) -> Result:
-        api = await self.api()
-        request = api.catalog.prepare(**call.arguments)
-        reply = await api.client.send(request)
-        content, undo = replies.present(request, reply), None
-        if request.risk is not Risk.READ:
-            undo = await Changes(api.catalog, api.client).way_back(request, call.before, reply)
-            if undo is None:
-                content["undo"] = "There is no Undo for this change. Tell the owner so."
-        return Result(content, replies.summary(reply), undo=undo)
+        reader = await self._reader()
+        request = reader.catalog.prepare(**call.arguments)
+        reply = await reader.client.send(request)
+        hide = reader.hidden_fields(request)
+        content = await off_the_loop(len(reply.data), replies.present, request, reply, hide)
+        if request.risk is Risk.READ:
+            return Result(content, replies.summary(reply))
+        found = await Changes(reader).check(request, call.before, reply)
+        if found.undo is None:
+            content["undo"] = "There is no Undo for this change. Tell the owner so."
+        summary = replies.summary(reply)
+        return Result(content, summary, undo=found.undo, note=found.note, subject=found.subject)
+
+    async def preview_undo(self, token: Json) -> Preview | None:
+        return await Undo(await self._reader()).preview(token)
 
     async def undo(self, token: Json) -> None:
+        await Undo(await self._reader()).undo(token)
+
+    async def _reader(self) -> Reader:
         api = await self.api()
-        await Changes(api.catalog, api.client).undo(token)
+        return Reader(api.catalog, api.client)
 
     async def api(self) -> Api:
         try:

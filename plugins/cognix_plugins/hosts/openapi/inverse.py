@@ -3,47 +3,28 @@
 from collections.abc import Iterator
 from urllib.parse import quote, unquote, urljoin
 
-from attrs import evolve
-
 from cognix.plugin import Json, Risk
 
 from . import schema
-from .comparing import is_bookkeeping, is_hidden, steady
+from .comparing import is_hidden, is_time
 from .request import Catalog, Request
 from .spec import PLACEHOLDER, Operation
+from .targets import below, reader
 from .transport import Reply
 
 _ID_FIELDS = ("id", "number", "uuid", "slug", "key", "name")
 
 
-def reader(catalog: Catalog, request: Request, path: str | None = None) -> Request | None:
-    """The class 0 GET of a change's target, or of the same thing at `path`."""
-    path = path or request.path
-    if not (operation := catalog.operation("GET", path)):
-        return None
-    query = {name: value for name, value in request.query.items() if name in operation.query}
-    read = catalog.offer("GET", path, query)
-    return read if read and read.risk is Risk.READ else None
-
-
-def item_reader(catalog: Catalog, request: Request) -> Request | None:
-    """The class 0 GET of the item that a change acts on: `/pulls/5` for `/pulls/5/merge`."""
-    _, has_item, rest = request.operation.path.rpartition("}")
-    if not has_item or (request.method != "POST" and not rest.strip("/")):
-        return None  # an edit of the item itself, which reads the fields that it writes
-    item = quote(unquote(request.path).removesuffix(rest))
-    bare = evolve(request, query={})
-    return reader(catalog, bare, item) or reader(catalog, bare, item + "/")
-
-
-def changed_fields(request: Request, current: Json) -> list[str] | None:
+def written_fields(request: Request, current: Json) -> list[str] | None:
     """The fields of the target that a change writes; None for all of it."""
     if not (isinstance(request.body, dict) and isinstance(current, dict)):
         return None
     if request.method == "PATCH":
         return list(request.body)
     if request.method == "PUT":
-        return list({**request.body, **(_writable(request.operation) or steady(current))})
+        listed = _writable(request.operation)
+        others = {name: None for name in current if name not in _read_only(request.operation)}
+        return list(request.body | listed | (others if _takes_any(request.operation) else {}))
     return None
 
 
@@ -74,17 +55,13 @@ def _covers(old: Json, new: Json) -> bool:
 
 def _recreation(catalog: Catalog, request: Request, before: Json) -> Request | None:
     """A call that makes a deleted thing again, if that brings all of it back."""
-    below = request.operation.path.rstrip("/") + "/"
-    if not isinstance(before, dict) or any(
-        it.method == "GET" and it.path.startswith(below) and it.path != below
-        for it in catalog.spec.operations
-    ):
+    if not isinstance(before, dict) or below(catalog, request.operation):
         return None
+    content = [name for name in before if not _is_made_up(catalog, request, name, before[name])]
     parent = request.path.rstrip("/").rpartition("/")[0]
     for method, path in ("POST", parent), ("POST", parent + "/"), ("PUT", request.path):
         if not (operation := catalog.operation(method, path)):
             continue
-        content = [name for name in before if not is_bookkeeping(name)]
         names = _writable(operation) or (content if operation.body else [])
         body = {name: before[name] for name in names if before.get(name) is not None}
         lost = [name for name in content if before[name] and name not in body]
@@ -95,8 +72,42 @@ def _recreation(catalog: Catalog, request: Request, before: Json) -> Request | N
     return None
 
 
+def _is_made_up(catalog: Catalog, request: Request, name: str, value: Json) -> bool:
+    """Whether the app makes this field up for each new thing, so that losing it loses nothing.
+
+    That is what the spec marks as read-only and, of what no edit can set, the thing's own id,
+    its own address and its times.
+    """
+    methods = ("GET", "PUT", "PATCH")
+    operations = [it for method in methods if (it := catalog.operation(method, request.path))]
+    if any(name in _read_only(it) for it in operations):
+        return True
+    if any(name in _writable(it) for it in operations):
+        return False
+    key = unquote(request.path.rstrip("/").rpartition("/")[2])
+    is_id = str(value) == key and name in _id_fields(request.operation)
+    return is_id or is_time(value) or str(value).rstrip("/").endswith(f"/{key}")
+
+
 def _writable(operation: Operation) -> dict[str, Json]:
     return schema.fields(operation.body.schema) if operation.body else {}
+
+
+def _read_only(operation: Operation) -> set[str]:
+    shapes = [operation.reply, *([operation.body.schema] if operation.body else [])]
+    return {
+        name
+        for shape in shapes
+        for part in schema.parts(shape)
+        for name, field in part.get("properties", {}).items()
+        if field.get("readOnly")
+    }
+
+
+def _takes_any(operation: Operation) -> bool:
+    """Whether its body may have fields that the spec does not list."""
+    parts = schema.parts(operation.body.schema) if operation.body else []
+    return not _writable(operation) or any("additionalProperties" in part for part in parts)
 
 
 def promises_removal(catalog: Catalog, request: Request) -> bool:
@@ -111,7 +122,7 @@ def promises_removal(catalog: Catalog, request: Request) -> bool:
 
 
 def _id_fields(operation: Operation) -> list[str]:
-    return [PLACEHOLDER.findall(operation.path)[-1], *_ID_FIELDS]
+    return [*PLACEHOLDER.findall(operation.path)[-1:], *_ID_FIELDS]
 
 
 def _remover(catalog: Catalog, request: Request) -> Operation | None:
@@ -131,7 +142,8 @@ def _remover(catalog: Catalog, request: Request) -> Operation | None:
 def created_paths(catalog: Catalog, request: Request, reply: Reply) -> Iterator[str]:
     """Where what a POST made may be. Each is a guess until it has been read."""
     operation = _remover(catalog, request)
-    if operation is None or (reply.status != 201 and "201" in request.operation.statuses):
+    says_201 = any(it.status == "201" for it in request.operation.successes)
+    if operation is None or (reply.status != 201 and says_201):
         return  # where 201 means "made", another status means that it was there already
     collection, end = request.path.rstrip("/") + "/", "/" * operation.path.endswith("/")
     location = urljoin(catalog.url + request.path, reply.headers.get("location", ""))

@@ -2,10 +2,12 @@
 
 import json
 import re
-from urllib.parse import parse_qsl, urlsplit
+from collections.abc import Sequence
 
-from cognix.plugin import REDACTED, Json, JsonObject, redact
+from cognix.plugin import Json, JsonObject, redact
 
+from . import paging
+from .comparing import hiding
 from .request import Request
 from .transport import MAX_REPLY, Reply
 
@@ -13,30 +15,34 @@ BUDGET = 20_000
 """Characters of JSON. It is under the gate's own bound, which would cut blindly."""
 
 _MAX_DEPTH = 32
-_LONGEST_SECRET = 4096
-_NEXT_LINK = re.compile(r"<([^<>]*)>[^,<]*\brel=\"?next\b")
-_PAGING = re.compile(r"page|limit|offset|cursor|after|skip|size", re.IGNORECASE)
+_EXCERPTED_BYTES = 2**15
 
 
-def present(request: Request, reply: Reply) -> JsonObject:
-    value, notes = reply.value(), []
+def present(request: Request, reply: Reply, hide: Sequence[str] = ()) -> JsonObject:
+    """It is redacted whole and then cut, since a part may not show that it is a secret."""
+    value, notes = redact(hiding(reply.value(), hide)), []
     body, whole = _fit(value, BUDGET, _MAX_DEPTH)
     total = reply.headers.get("x-total-count", "")
+    place = _list_place(value, body)
+    listed, kept = (value, body) if place is None else (value[place], body[place])
+    if isinstance(listed, list) and kept and kept[-1] == _more(len(listed) - len(kept) + 1):
+        kept = kept[:-1]
     if not reply.complete:
         notes.append(f"The reply is over {MAX_REPLY >> 20} MiB; this is only its start.")
-    elif not whole and isinstance(value, list):
+    elif isinstance(listed, list) and 0 < len(kept) < len(listed):
+        rest = paging.after_a_cut(request, reply, len(kept), len(listed))
+        kept = kept[: rest.shown]
+        body = kept if place is None else body | {place: [*kept, _more(len(listed) - len(kept))]}
         notes.append(
-            f"Cut to fit: this is the first {len(body)} of the reply's {len(value)} items."
+            f"Cut to fit: this is the first {len(kept)} of the reply's {len(listed)} items."
         )
-    elif not whole:
-        notes.append("Cut to fit: … marks where something is left out.")
-    if notes and (paging := [name for name in request.operation.query if _PAGING.search(name)]):
-        notes.append(f"Ask for less at a time with {', '.join(paging)}.")
-    if link := _NEXT_LINK.search(reply.headers.get("link", "")):
-        pairs = parse_qsl(urlsplit(link[1][:1000]).query)
-        query = {name: text for name, text in pairs if name in request.operation.query}
-        how = f": call again with query {json.dumps(query)}" if query else ""
-        notes.append(f"There is a next page{how}.")
+        notes.append(rest.advice)
+    else:
+        if not whole:
+            notes.append("Cut to fit: … marks where something is left out.")
+        if (query := paging.next_query(request, reply)) is not None:
+            how = f": call again with query {json.dumps(query)}" if query else ""
+            notes.append(f"There is a next page{how}.")
     if isinstance(value, list) and re.fullmatch("[0-9]{1,18}", total) and int(total) > len(value):
         notes.append(f"This is one page; there are {total} items in all.")
     return {"status": reply.status, **({"note": " ".join(notes)} if notes else {}), "body": body}
@@ -49,19 +55,31 @@ def summary(reply: Reply) -> str:
     return f"HTTP {reply.status}"
 
 
-def excerpt(reply: Reply) -> str:
+def excerpt(reply: Reply, hide: Sequence[str] = (), characters: int = 1000) -> str:
     """The start of what the app said, for an error message."""
-    said, _ = _fit(reply.value(), 1000, _MAX_DEPTH)
+    if len(reply.data) > _EXCERPTED_BYTES:
+        return f"({len(reply.data):,} bytes)"
+    said, _ = _fit(redact(hiding(reply.value(), hide)), characters, _MAX_DEPTH)
     return said if isinstance(said, str) else _dump(said) if said else ""
 
 
+def _list_place(value: Json, kept: Json) -> str | None:
+    """The field of an envelope that holds its items: the longest list of which any is kept."""
+    fields = value if isinstance(value, dict) else {}
+    lists = [name for name, it in fields.items() if isinstance(it, list) and kept.get(name)]
+    return max(lists, key=lambda name: len(value[name]), default=None)
+
+
+def _more(count: int) -> str:
+    return f"… {count} more"
+
+
 def _fit(value: Json, budget: int, depth: int) -> tuple[Json, bool]:
-    """As much of a value as fits, and whether that is all. A cut never splits a secret."""
+    """As much of a value as fits, and whether that is all."""
     if isinstance(value, str):
-        text = redact(value[: budget + _LONGEST_SECRET])
-        if len(value) <= budget + _LONGEST_SECRET and len(_dump(text)) <= budget:
-            return text, True
-        text = text[:budget]
+        if len(value) <= budget and len(_dump(value)) <= budget:
+            return value, True
+        text = value[:budget]
         while text and (size := len(_dump(text))) > budget:  # escapes take room too
             text = text[: len(text) * budget // size]
         return text + "…", False
@@ -80,7 +98,7 @@ def _fit_list(values: Json, budget: int, depth: int) -> tuple[Json, bool]:
         if not whole or budget < 0:  # half an item misleads, unless it is all there is room for
             kept = kept or [item]
             more = len(values) - len(kept)
-            return kept + [f"… {more} more"] * (more > 0 and depth < _MAX_DEPTH - 1), False
+            return kept + [_more(more)] * (more > 0 and depth < _MAX_DEPTH - 1), False
         kept.append(item)
     return kept, True
 
@@ -93,17 +111,13 @@ def _fit_object(fields: Json, budget: int, depth: int) -> tuple[Json, bool]:
         if budget < 0:
             break
         item, whole = _fit(fields[name], budget, depth)
-        kept[name] = REDACTED if _names_a_secret(name, item) else item
+        kept[name] = item
         budget -= len(_dump(item))
         complete &= whole
-    ordered = {redact(name): kept[name] for name in fields if name in kept}
+    ordered = {name: kept[name] for name in fields if name in kept}
     if more := len(fields) - len(kept):
         ordered["…"] = f"{more} more fields"
     return ordered, complete and not more
-
-
-def _names_a_secret(name: str, value: Json) -> bool:
-    return isinstance(value, str) and REDACTED in redact({name: value[:1]}).values()
 
 
 def _bulk(value: Json) -> int:

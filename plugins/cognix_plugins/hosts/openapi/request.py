@@ -8,7 +8,16 @@ from urllib.parse import quote, urlencode, urljoin
 
 from attrs import frozen
 
-from cognix.plugin import REDACTED, Json, JsonObject, Refused, Risk, Screen, ToolError
+from cognix.plugin import (
+    REDACTED,
+    Json,
+    JsonObject,
+    Refused,
+    Risk,
+    Screen,
+    ToolError,
+    holds_placeholder,
+)
 
 from . import schema
 from .classes import Classes, fold
@@ -138,7 +147,7 @@ def _check_plain(value: Json, depth: int) -> None:
     if isinstance(value, dict | list):
         for item in (*value, *value.values()) if isinstance(value, dict) else value:
             _check_plain(item, depth - 1)
-    elif isinstance(value, str) and REDACTED in value:
+    elif isinstance(value, str) and holds_placeholder(value):
         raise ToolError(f"{REDACTED} stands for a hidden value. Sending it would overwrite that.")
     else:
         try:

@@ -80,6 +80,8 @@ def _plain_keywords(node: JsonObject) -> JsonObject:
     choices = [node["const"]] if "const" in node else sequence(node.get("enum"))
     if choices and not any(isinstance(choice, dict | list) for choice in choices):
         schema["enum"] = choices
+    if type(node.get("default")) is int:
+        schema["default"] = node["default"]
     if _is_pattern(node.get("pattern")):
         schema["pattern"] = node["pattern"]
     schema["nullable"] = bool(node.get("nullable") or node.get("x-nullable"))

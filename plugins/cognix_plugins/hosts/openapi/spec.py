@@ -37,6 +37,15 @@ class Body:
     required: bool
 
 
+@frozen(eq=False)
+class Success:
+    """A reply that the spec gives for a call that went well."""
+
+    status: str
+    media_types: Sequence[str]
+    schema: JsonObject = field(repr=False)
+
+
 @frozen(kw_only=True, eq=False)
 class Operation:
     """A method on a path. Its `operationId` is only more words: real specs repeat them."""
@@ -55,7 +64,7 @@ class Operation:
     created: JsonObject = field(repr=False)
     """The schema of the reply when it has made something."""
     gives_location: bool
-    statuses: Sequence[str]
+    successes: Sequence[Success]
     mark: Json
     """Its `x-copilot`, unchecked."""
 
@@ -162,9 +171,18 @@ def _operation(
         gives_location=any(
             str(name).lower() == "location" for name in mapping(made.get("headers"))
         ),
-        statuses=list(responses),
+        successes=[
+            _success(schemas, status, resolve(document, response), node)
+            for status, response in responses.items()
+            if status.startswith("2")
+        ],
         mark=node.get("x-copilot"),
     )
+
+
+def _success(schemas: Schemas, status: str, response: JsonObject, node: JsonObject) -> Success:
+    declared = mapping(response.get("content")) or sequence(node.get("produces"))
+    return Success(status, [_media_type(it) for it in declared], _reply(schemas, response))
 
 
 def _reply(schemas: Schemas, response: JsonObject) -> JsonObject:

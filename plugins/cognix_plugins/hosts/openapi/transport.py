@@ -1,9 +1,12 @@
 """One HTTP exchange: on a connection of its own, with no cookies, redirects or retries."""
 
+import email.message
 import functools
 import json
 import ssl
+import zlib
 from collections.abc import Mapping
+from typing import Literal
 from urllib.parse import urlsplit
 
 import httpx2
@@ -14,10 +17,11 @@ from cognix.plugin import ConfigError, Json, OutcomeUnknown, ToolError
 
 MAX_REPLY = 4 * 2**20
 
+_MAX_DEPTH = 100
 _TIMEOUT = httpx2.Timeout(25, connect=5)
 
 
-@frozen
+@frozen(slots=False)
 class Reply:
     status: int
     headers: Mapping[str, str]
@@ -29,18 +33,47 @@ class Reply:
     def ok(self) -> bool:
         return 200 <= self.status < 300
 
+    @property
+    def is_json(self) -> bool:
+        return self._parsed[0] == "json"
+
+    @property
+    def is_binary(self) -> bool:
+        return self._parsed[0] == "binary"
+
     def value(self) -> Json:
-        """The body as JSON, else as text. None if it is empty."""
+        """The body as JSON, else as text, else in a few words. None if it is empty."""
+        return self._parsed[1]
+
+    @functools.cached_property
+    def _parsed(self) -> tuple[Literal["json", "text", "binary"], Json]:
+        message = email.message.Message()
+        message["content-type"] = self.headers.get("content-type", "")
+        charset = message.get_content_charset("utf-8")
         try:
-            return json.loads(self.data, parse_constant=str) if self.data else None
-        except (ValueError, RecursionError):
-            if b"\0" in self.data[:1024]:
-                return f"({len(self.data):,} bytes that are not text)"
-        charset = self.headers.get("content-type", "").partition("charset=")[2].strip('" ')
-        try:
-            return self.data.decode(charset or "utf-8", errors="replace")
+            text = self.data.decode(charset, "strict" if self.complete else "replace")
         except (LookupError, ValueError):
-            return self.data.decode(errors="replace")
+            return "binary", f"({len(self.data):,} bytes that are not {charset[:40]} text)"
+        if "\0" in text:
+            return "binary", f"({len(self.data):,} bytes that are not text)"
+        try:
+            value = json.loads(text.removeprefix("\ufeff"), parse_constant=str)
+        except (ValueError, RecursionError):
+            return "text", text or None
+        return ("text", text) if _is_too_deep(value) else ("json", value)
+
+
+def _is_too_deep(value: Json) -> bool:
+    level = [value]
+    for _ in range(_MAX_DEPTH):
+        inner = (
+            it.values() if isinstance(it, dict) else it
+            for it in level
+            if isinstance(it, dict | list)
+        )
+        if not (level := [child for children in inner for child in children]):
+            return False
+    return True
 
 
 def origin(url: str) -> str:
@@ -86,7 +119,7 @@ async def exchange(
             client.stream(method, url, headers=sent, content=payload and payload[1]) as response,
         ):
             with trio.CancelScope() as reading:
-                async for chunk in response.aiter_bytes():
+                async for chunk in response.aiter_raw():
                     data += chunk
                     if len(data) > limit:
                         reading.cancel()  # `break` would leave httpx2's inner generators open
@@ -94,7 +127,25 @@ async def exchange(
         raise ToolError(f"{origin(url)} cannot be reached ({cause(error)}).") from None
     except httpx2.HTTPError as error:
         raise OutcomeUnknown(f"{origin(url)} gave no whole reply ({cause(error)}).") from None
-    return Reply(response.status_code, dict(response.headers), bytes(data), len(data) <= limit)
+    body = _inflated(bytes(data), response.headers.get("content-encoding", ""), limit)
+    if body is None:
+        raise OutcomeUnknown(
+            f"{origin(url)} compressed its reply, though asked not to, and not as plain gzip."
+        )
+    complete = max(len(data), len(body)) <= limit
+    return Reply(response.status_code, dict(response.headers), body, complete)
+
+
+def _inflated(data: bytes, coding: str, limit: int) -> bytes | None:
+    """At most a byte over `limit`, however far it would inflate. None if it cannot be read."""
+    if not data or coding.strip().lower() in ("", "identity"):
+        return data
+    if coding.strip().lower() not in ("gzip", "x-gzip", "deflate"):
+        return None
+    try:
+        return zlib.decompressobj(zlib.MAX_WBITS | 32).decompress(data, limit + 1)  # either header
+    except zlib.error:
+        return None
 
 
 def cause(error: BaseException) -> str:

@@ -8,10 +8,11 @@ from urllib.parse import parse_qs
 
 from cognix.plugin import Json, JsonObject, Report, Risk, ToolError, WatchKind, parameters, redact
 
-from .comparing import digest, steady
+from .answers import is_stray_page
+from .comparing import digest, hiding, steady, without
 from .request import Request
 from .source import Api
-from .transport import MAX_REPLY
+from .transport import MAX_REPLY, Reply
 
 _NUMBER = re.compile(r"-?[0-9]{1,30}(?:\.[0-9]{1,30})?")
 _LONGEST_SHOWN = 120
@@ -25,12 +26,21 @@ def value_kind(current: Callable[[], Awaitable[Api]]) -> WatchKind:
 
     async def poll(fields: JsonObject) -> list[Report]:
         api = await current()
-        reply = await api.client.send(_prepare(api, fields))
-        if not reply.complete:
-            raise ToolError(f"The reply is over {MAX_REPLY >> 20} MiB. Ask for less in `path`.")
-        steps = _steps(fields.get("pointer", ""))
-        value = _pick(reply.value(), steps)
+        request, steps = _prepare(api, fields), _steps(fields.get("pointer", ""))
+        rule = api.catalog.classes.rules[request.operation]
+
+        async def read() -> tuple[Reply, Json]:
+            reply = await api.client.send(request)
+            if not reply.complete:
+                raise ToolError(f"The reply is over {MAX_REPLY >> 20} MiB. Ask for less in `path`.")
+            if is_stray_page(request.operation, reply):
+                raise ToolError(f"The app answered {request} with a web page.")
+            return reply, without(_pick(hiding(reply.value(), rule.hide), steps), rule.volatile)
+
+        reply, value = await read()
         if not fields.keys() & {"above", "below"}:
+            if isinstance(value, dict | list) and (again := (await read())[1]) != value:
+                value = steady(value, again, (await read())[1])
             return [_change(fields, value, steps)]
         if isinstance(value, list):
             total = reply.headers.get("x-total-count", "")
@@ -102,12 +112,8 @@ def _pick(value: Json, steps: list[str]) -> Json:
 
 
 def _change(fields: JsonObject, value: Json, steps: list[str]) -> Report:
-    try:
-        state = digest(steady(value))
-    except RecursionError:
-        raise ToolError("The value is nested too deeply. Narrow it with `pointer`.") from None
     how = "changed" if isinstance(value, dict | list) else f"is now {_show(value, steps)}"
-    return Report(subject=_name(fields), state=state, text=f"{_name(fields)} {how}.")
+    return Report(subject=_name(fields), state=digest(value), text=f"{_name(fields)} {how}.")
 
 
 def _crossing(fields: JsonObject, value: Json, steps: list[str]) -> Report:

@@ -1,0 +1,252 @@
+"""A card and an Undo rest on all of their target, whatever its fields are called."""
+
+import copy
+import itertools
+import tempfile
+from pathlib import Path
+
+import pytest
+import trio
+from hypothesis import assume, example, given, settings
+from hypothesis import strategies as st
+
+from cognix._errors import Refusal
+from tests.support.json_app import JsonApp, gated
+from tests.support.notes_app import Answer
+
+BOARD = "/boards/7"
+TEMPTING = "updated_at views etag total_dollars stars_count size due_date version url now password"
+NAMES = st.sampled_from(TEMPTING.split()) | st.text(max_size=8).filter(lambda it: it != "id")
+PLAIN = (
+    st.none()
+    | st.booleans()
+    | st.integers()
+    | st.floats(allow_nan=False, allow_infinity=False)
+    | st.text(max_size=8)
+    | st.datetimes().map(lambda at: f"{at.isoformat()}Z")
+)
+VALUES = st.recursive(PLAIN, lambda it: st.lists(it) | st.dictionaries(NAMES, it), max_leaves=4)
+ABSENT = "(absent)"
+FIELD = {"name": NAMES, "old": VALUES | st.just(ABSENT), "new": VALUES | st.just(ABSENT)}
+
+
+@pytest.fixture(scope="module")
+def server():
+    with JsonApp() as app:
+        yield app
+
+
+@pytest.fixture
+def app(server):
+    return emptied(server)
+
+
+def emptied(app):
+    app.things, app.calls, app.intercept = {BOARD: {"id": 7, "title": "Garden"}}, [], lambda _: None
+    return app
+
+
+def put(thing, name, value):
+    thing[name] = value
+    if value == ABSENT:
+        del thing[name]
+
+
+def in_a_new_home(app, job):
+    async def main():
+        with tempfile.TemporaryDirectory() as folder:
+            async with gated(emptied(app), Path(folder)) as rig:
+                await job(rig)
+
+    trio.run(main)
+
+
+@pytest.mark.invariant(17)
+@settings(max_examples=80)
+@given(
+    call=st.sampled_from(
+        [
+            (f"POST {BOARD}/print", None),
+            (f"POST {BOARD}/cards", {"text": "Sow"}),
+            (f"PATCH {BOARD}", {"title": "Allotment"}),
+            (f"PUT {BOARD}", {"title": "Allotment"}),
+            (f"DELETE {BOARD}", None),
+            ("POST /orders", {"board_id": 7}),
+        ]
+    ),
+    **FIELD,
+)
+@example(call=(f"POST {BOARD}/print", None), name="total_dollars", old=10, new=10_000)
+@example(call=(f"POST {BOARD}/print", None), name="paid", old=0, new=False)
+@example(call=(f"DELETE {BOARD}", None), name="password", old="q8Xv2Lm9", new="Tn4Rb7w1")
+def test_a_change_to_any_field_makes_a_waiting_card_stale(server, call, name, old, new):
+    assume(old != new or type(old) is not type(new))
+
+    async def job(rig):
+        put(server.things[BOARD], name, old)
+        await rig.propose(*call)
+        put(server.things[BOARD], name, new)
+
+        with pytest.raises(Refusal, match="no longer what the card showed"):
+            await rig.decide("confirm")
+        assert server.changes == []
+
+    in_a_new_home(server, job)
+
+
+@pytest.mark.invariant(17)
+@settings(max_examples=50)
+@given(**FIELD)
+@example(name="views", old=[], new=[{"name": "Kanban"}])
+@example(name="generated_summary", old="", new="All sown")
+def test_a_change_to_any_field_stops_the_undo_of_a_creation(server, name, old, new):
+    assume(old != new or type(old) is not type(new))
+
+    async def job(rig):
+        def create(call):
+            if call.method == "POST":
+                answer = server.answer(call)
+                put(answer.body, name, old)
+                return answer
+            return None
+
+        server.intercept = create
+        made = await rig.apply("POST /boards", {})
+        put(server.things["/boards/1"], name, new)
+
+        with pytest.raises(Refusal, match="has changed since"):
+            await rig.decide("undo", made["id"])
+        assert server.changes == [("POST", "/boards")]
+
+    in_a_new_home(server, job)
+
+
+@pytest.mark.invariant(17)
+@settings(max_examples=80)
+@given(method=st.sampled_from(["PATCH", "PUT"]), later=NAMES, sent=VALUES, **FIELD)
+@example(method="PUT", later="colour", sent=2, name="size", old=1, new="green")
+@example(method="PATCH", later="updated_at", sent=2, name="updated_at", old=1, new=3)
+def test_undo_of_an_edit_never_overwrites_a_later_value(
+    server, method, later, sent, name, old, new
+):
+    async def job(rig):
+        put(server.things[BOARD], name, old)
+        edit = await rig.apply(f"{method} {BOARD}", {name: sent})
+        for field in name, later:
+            left = copy.deepcopy(server.things[BOARD])
+            if new == ABSENT or left.get(field) == new or (field not in left and not new):
+                continue
+            server.things[BOARD][field] = new
+            try:
+                await rig.decide("undo", edit["id"])
+            except Refusal:
+                assert server.things[BOARD] == {**left, field: new}
+            assert server.things[BOARD][field] == new
+            server.things[BOARD] = left
+
+    in_a_new_home(server, job)
+
+
+async def test_a_card_shows_its_thing_and_says_what_moved(app, tmp_path):
+    app.things[BOARD] |= {"total_dollars": 10, "api_key": "q8Xv2Lm9Tn4Rb7"}
+    async with gated(app, tmp_path) as rig:
+        card = await rig.propose(f"POST {BOARD}/print")
+        app.things[BOARD]["total_dollars"] = 10_000
+
+        with pytest.raises(Refusal, match="total_dollars went from 10 to 10000"):
+            await rig.decide("confirm")
+
+        assert ' title: "Garden"\n total_dollars: 10' in card["diff"]
+        assert (card["reversible"], card["note"]) == (False, "This cannot be undone.")
+        assert b"q8Xv2Lm9Tn4Rb7" not in rig.everything_stored()
+
+
+async def test_a_card_shows_a_thing_that_only_its_body_names(app, tmp_path):
+    async with gated(app, tmp_path) as rig:
+        assert 'title: "Garden"' in (await rig.propose("POST /orders", {"boardId": 7}))["diff"]
+
+
+async def test_what_moves_at_every_read_or_is_named_volatile_is_excused(app, tmp_path):
+    def counting(call):
+        app.things[BOARD]["seen"] = {"times": len(app.calls)}
+
+    app.intercept = counting
+    async with gated(app, tmp_path, 'volatile = ["synced"]\n[classes]') as rig:
+        await rig.propose(f"POST {BOARD}/print")
+        app.things[BOARD]["synced"] = "just now"
+
+        assert (await rig.decide("confirm"))["state"] == "applied"
+
+
+@pytest.mark.parametrize("read", range(1, 4))
+async def test_an_edit_between_two_reads_in_a_row_is_not_taken_for_noise(app, tmp_path, read):
+    def editing(call):
+        app.things[BOARD]["price"] = 10 if len(app.calls) <= read else 20
+
+    app.intercept = editing
+    async with gated(app, tmp_path) as rig:
+        await rig.propose(f"POST {BOARD}/print")
+        if read == 1:
+            app.intercept, app.things[BOARD]["price"] = lambda call: None, 30
+
+        with pytest.raises(Refusal, match="price went from"):
+            await rig.decide("confirm")
+
+
+@pytest.mark.parametrize("answer", [Answer(503), Answer(404), Answer(200, b"<html>Sign in")])
+async def test_a_card_does_not_run_once_its_thing_cannot_be_read(app, tmp_path, answer):
+    async with gated(app, tmp_path) as rig:
+        await rig.propose(f"POST {BOARD}/print")
+        app.intercept = lambda call: answer
+
+        with pytest.raises(Refusal, match="Not run"):
+            await rig.decide("confirm")
+        assert app.changes == []
+
+
+async def test_a_card_says_that_its_thing_could_not_be_read(app, tmp_path):
+    app.intercept = lambda call: Answer(403)
+    async with gated(app, tmp_path) as rig:
+        assert f"cannot read {BOARD}" in (await rig.propose(f"POST {BOARD}/print"))["note"]
+
+
+async def test_a_hidden_field_is_compared_and_never_shown(app, tmp_path):
+    app.things[BOARD]["pin"] = "sesame"
+    classes = '[classes]\n"GET /boards/{id}" = { class = 0, hide = ["pin"] }'
+    async with gated(app, tmp_path, classes) as rig:
+        read = await rig.call("api_call", method="GET", path=BOARD)
+        await rig.apply(f"PATCH {BOARD}", {"title": "Allotment"})
+        await rig.propose(f"POST {BOARD}/print")
+        app.things[BOARD]["pin"] = "barley"
+
+        with pytest.raises(Refusal, match="Not run"):
+            await rig.decide("confirm")
+        assert read["untrusted_data"]["body"]["pin"] == "[redacted]"
+        assert b"sesame" not in rig.everything_stored()
+
+
+async def test_a_file_that_is_not_text_is_compared_and_never_written_back(app, tmp_path):
+    versions = itertools.chain([b"\xff\x00"] * 2, itertools.repeat(b"\xfe\x00"))
+    app.intercept = lambda call: Answer(200, next(versions))
+    async with gated(app, tmp_path) as rig:
+        assert not (await rig.propose(f"PUT {BOARD}", "text"))["reversible"]
+
+        with pytest.raises(Refusal, match="Not run"):
+            await rig.decide("confirm")
+
+
+async def test_adding_one_card_of_a_job_does_not_spoil_the_next_but_an_edit_does(app, tmp_path):
+    def counting(call):
+        app.things[BOARD]["cards"] = len(app.things) - 1
+
+    app.intercept = counting
+    async with gated(app, tmp_path) as rig:
+        first, second = [await rig.propose(f"POST {BOARD}/cards", {"n": n}) for n in (1, 2)]
+        edit = await rig.propose(f"PATCH {BOARD}", {"title": "Allotment"})
+        last = await rig.propose(f"POST {BOARD}/print")
+
+        for card in first, second, edit:
+            assert (await rig.decide("confirm", card["id"]))["state"] == "applied"
+        assert " cards: 2" in rig.actions[-1]["diff"]
+        with pytest.raises(Refusal, match='title went from "Garden" to "Allotment"'):
+            await rig.decide("confirm", last["id"])
