@@ -43,7 +43,7 @@ def backup(given: str | None) -> None:
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 def restore(file: Path) -> None:
     """Go back to a backup. The database that it replaces is kept."""
-    from cognix._service import lock
+    from cognix._service import lock, restoring
 
     home = Home.locate()
     with _explained("Nothing was restored"):
@@ -57,6 +57,7 @@ def restore(file: Path) -> None:
                 for path in present:  # byte for byte, since it may be corrupt
                     _sync(Path(shutil.copy(path, kept)))
                 click.echo(f"The database as it was is in {kept}.")
+            restoring.disarm(copy, home.database)
             for journal in journals:
                 journal.unlink(missing_ok=True)
             _put(copy, home.database)
@@ -94,9 +95,11 @@ def _checked_copy(source: Path, folder: Path) -> Iterator[Path]:
 
 @contextmanager
 def _explained(outcome: str) -> Iterator[None]:
+    import sqlite3
+
     try:
         yield
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, sqlite3.Error) as error:
         raise click.ClickException(f"{outcome}: {error}") from None
 
 

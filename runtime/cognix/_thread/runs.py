@@ -131,6 +131,7 @@ async def _remind(parts: Parts, turn: str, message: str) -> str:
     except Invalid as question:
         raise ToolError(str(question)) from None
     fields = {"kind": "reminder", "text": text, "when": when}
+    await parts.store.writable()
     view = await parts.watches.put(fields, watch_id, asked_at=asked_at)
     sentences = [f"I will remind you {view['schedule']}: {text}"]
     now, due = parts.store.now(), parts.watches.current[watch_id].next_at

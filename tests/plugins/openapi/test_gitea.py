@@ -191,13 +191,24 @@ async def test_undo_does_not_delete_an_issue_that_someone_has_answered(gitea, ho
         await host.undo(result)
 
 
-async def test_undo_of_a_new_label_takes_it_off_issues_as_the_manual_warns(gitea, host, repo):
+async def test_undo_of_a_new_label_asks_since_issues_may_have_it(gitea, host, repo):
     result = await host.run(f"POST {repo}/labels", {"name": "wet", "color": "#0000ff"})
     assert gitea.api.post(f"{repo}/issues/1/labels", json={"labels": ["wet"]}).json()
 
-    await host.undo(result)
+    card = await host.undo(result)
 
-    assert gitea.api.get(f"{repo}/issues/1").json()["labels"] == []
+    assert card.before["name"] == "wet"
+    assert "Whatever refers to it" in card.note
+
+
+async def test_a_card_to_set_a_deadline_rests_on_the_one_that_is_set(gitea, host, repo):
+    call = f"POST {repo}/issues/1/deadline", {"due_date": "2031-01-01T00:00:00Z"}
+    first = await host.preview(*call)
+    assert await host.preview(*call) == first
+
+    gitea.api.patch(f"{repo}/issues/1", json={"due_date": "2032-01-01T00:00:00Z"})
+
+    assert (await host.preview(*call)).subject["due_date"] != first.subject["due_date"]
 
 
 async def test_undo_says_that_gitea_will_not_empty_a_release_s_notes(gitea, host, repo):
@@ -222,7 +233,7 @@ async def test_a_card_to_merge_outlasts_a_comment_and_a_star_but_not_a_commit(gi
             if gitea.api.get(f"{repo}/pulls/2").json()["mergeable"]:
                 break
             await trio.sleep(0.1)
-        return (await host.preview(f"POST {repo}/pulls/2/merge", {"Do": "merge"})).basis
+        return (await host.preview(f"POST {repo}/pulls/2/merge", {"Do": "merge"})).subject
 
     post("/contents/fern", content="eA==", new_branch="ferns")
     post("/pulls", head="ferns", base="main", title="Ferns")
