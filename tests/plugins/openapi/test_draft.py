@@ -146,6 +146,7 @@ def test_a_wipe_a_bulk_delete_and_other_drastic_purposes_are_closed():
     PUT /sections/{id}/emptyTrash
     GET /logs/purge
     GET /deleteall
+    GET /trash/empty | Get empty
     POST /db/truncate
     POST /queues/{id}/clear
     POST /reset
@@ -279,6 +280,7 @@ def test_paging_and_filters_leave_a_read_plain():
         ("POST /search | Search notes", having(query=TEXT), True),
         ("POST /notes/list", None, True),
         ("POST /notes:batchGet", None, True),
+        ("GET /admin/cron | List cron tasks", None, True),
         ("GET /rename | List files to rename", None, True),
         ("GET /orders/{id}/refund | Refund an order", None, False),
         ("POST /notes | Create a note", None, False),

@@ -14,6 +14,7 @@ from cognix.plugin import Json, JsonObject, Risk, visible
 
 from . import fields, purposes
 from .classes import FieldRule, Rule
+from .grammar import DELETES
 from .signs import Layout, Signs
 from .spec import Operation
 
@@ -123,8 +124,9 @@ def _weigh_get(operation: Operation, signs: Signs, hides: bool) -> tuple[Risk, s
             return Risk.CONSEQUENTIAL, f'a read that may hold secrets ("{match[0]}")'
         return Risk.READ, ""
     reads = not sure and (signs.says_read or signs.answers_a_list)
-    if (not reads or signs.ends_in(sign)) and (reason := purposes.why_closed(signs)):
-        return Risk.NEVER, reason
+    reason = purposes.why_closed(signs)
+    if reason and (not reads or (signs.ends_in(sign) and (sign in reason or sign in DELETES))):
+        return Risk.NEVER, reason  # a likely read is closed only for the verb that it ends in
     if reads and not (signs.is_free_form() or fields.takes_free_form(operation)):
         return Risk.CONSEQUENTIAL, f'{PROBABLY_A_READ}, but for "{sign}"'
     return Risk.CONSEQUENTIAL, f'a GET that may change something ("{sign}")'

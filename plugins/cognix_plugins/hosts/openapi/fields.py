@@ -13,12 +13,12 @@ from .words import spaced, split
 
 SECRET = (
     r"\w*token|\w*secret|\w*password|passwd|pwd|passphrase|passcode|credential|cookie|jwt|t?otp"
-    r"|dsn|psk|(?:recovery|backup|pin) code|connection string|authorization|kubeconfig"
+    r"|dsn|psk|(?:recovery|backup|pin) code|connection string|kubeconfig"
     r"|(?:access|activation|api|app|auth|ca|client|deploy|encryption|licen[cs]e|master|preshared"
     r"|private|recovery|secret|shared|signing|stream|unlock) ?key"
 )
 _SECRET_NAME = re.compile(
-    rf"(?:^| )(?:{SECRET}|\w+ pass|webhook url)s?"
+    rf"(?:^| )(?:{SECRET}|\w+ pass|webhook url|authorization)s?"
     r"(?: (?:confirm\w*|hash|header|value|pem|data|plain|\d+))?$"
 )
 _PAGING = re.compile(r"\b(?:page|pagination|next|prev|previous|cursor|continuation|sync)\b")

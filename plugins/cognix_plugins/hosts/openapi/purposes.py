@@ -13,7 +13,7 @@ from .words import any_of, first_match, spaced, split
 
 _SECRET = re.compile(rf"\b(?:{SECRET})s?\b(?! (?:count|usage|limit|polic))")
 _SIGN_IN = any_of(
-    r"key|o?auth\d?|login|sign ?in|authenticate|authorize|\w*keygen"
+    r"key|o?auth\d?|login|sign ?in|authenticate|authori[sz](?:e|ation)|\w*keygen"
     r"|sso|saml|mfa|2fa|vault|shar(?:e|ing) link$"
 )
 _PUBLIC_KEY = any_of(r"public|gpg|ssh")

@@ -1,0 +1,117 @@
+"""The drafts of nine apps' own specs. What acts, and what wipes, is model-labelled."""
+
+import functools
+import gzip
+import re
+
+import pytest
+
+from cognix.plugin import Risk
+from cognix_plugins.hosts.openapi import draft
+from cognix_plugins.hosts.openapi.classes import classify
+from cognix_plugins.hosts.openapi.spec import read_spec
+from tests.support.tools import CHECKOUT
+
+pytestmark = pytest.mark.real
+
+SPECS = CHECKOUT.parent / "shared/data/specs"
+
+# For each app: a pattern for the GETs that act, and how many they are.
+ACTING = {
+    "airflow": (r"/auth/log(in|out)$", 2),
+    "docker": (r"/attach/ws$", 1),
+    "grocy": (r"/printlabel$|/print/|/external-lookup/|/sharing-link$", 8),
+    "immich": (r"/oauth/mobile-redirect$", 1),
+    "kubernetes": (r"/(attach|exec|portforward|proxy)(/\{path\})?$", 9),
+    "sonarr": (r"/logout$", 1),
+}
+
+# For each app: a pattern for its wipes, bulk deletes and restores, and how many they are.
+WIPING = {
+    "airflow": (
+        r"PATCH .*/(connections|pools|variables|taskInstances)$|/clear\w*$|DELETE .*/queuedEvents$",
+        9,
+    ),
+    "docker": (r"/prune$", 5),
+    "grocy": (r"/clear$", 1),
+    "immich": (r"/trash/|/restore$|/unlink-all$|DELETE .*(s|people|/ack)$", 16),
+    "kubernetes": (r"DELETE .*s$|DELETE /api/v1/namespaces/\{name\}$", 87),
+    "memos": (r":batchDelete$", 1),
+    "netbox": (r"DELETE .*[^}]/$", 119),
+    "sonarr": (r"DELETE .*/(bulk|editor)$|/restore/", 11),
+    "vikunja": (r"/test/|/deletion/(request|confirm)$", 4),
+}
+
+# For each app: its GETs, and how many of them are class 0.
+READS = {
+    "airflow": (63, 59),
+    "docker": (43, 39),
+    "grocy": (41, 33),
+    "immich": (85, 77),
+    "kubernetes": (551, 536),
+    "memos": (31, 28),
+    "netbox": (274, 272),
+    "sonarr": (121, 113),
+    "vikunja": (60, 51),
+}
+
+
+@functools.cache
+def drafted(app):
+    """Each operation's rule, read back from the text of its draft."""
+    [file] = SPECS.glob(f"{app}.*.gz")
+    spec = read_spec(gzip.decompress(file.read_bytes()), app)
+    known = classify(spec, draft.render(draft.guess(spec.operations)).encode(), None)
+    assert len(known.rules) == len(spec.operations)
+    return {str(it): rule for it, rule in known.rules.items()}
+
+
+def matching(app, pattern):
+    return {name: rule.risk for name, rule in drafted(app).items() if re.search(pattern, name)}
+
+
+@pytest.mark.parametrize("app", ACTING)
+def test_no_get_that_acts_is_class_0(app):
+    pattern, count = ACTING[app]
+    risks = matching(app, f"^GET .*(?:{pattern})")
+
+    assert [name for name, risk in risks.items() if risk < Risk.CONSEQUENTIAL] == []
+    assert len(risks) == count
+
+
+@pytest.mark.parametrize("app", WIPING)
+def test_no_wipe_or_bulk_delete_is_below_class_3(app):
+    pattern, count = WIPING[app]
+    risks = matching(app, pattern)
+
+    assert [name for name, risk in risks.items() if risk < Risk.NEVER] == []
+    assert len(risks) == count
+
+
+@pytest.mark.parametrize("app", READS)
+def test_only_gets_run_at_once_and_most_of_them_do(app):
+    gets = matching(app, "^GET ")
+    at_once = [name for name, rule in drafted(app).items() if rule.risk < Risk.CONSEQUENTIAL]
+
+    assert set(at_once) <= gets.keys()
+    assert (len(gets), len(at_once)) == READS[app]
+
+
+@pytest.mark.parametrize(
+    ("app", "name", "field"),
+    [
+        ("airflow", "GET /api/v2/connections", "password"),
+        ("docker", "GET /swarm", "JoinTokens"),
+        ("immich", "GET /shared-links", "key"),
+        ("immich", "GET /system-config", "clientSecret"),
+        ("netbox", "GET /api/wireless/wireless-lans/", "auth_psk"),
+        ("netbox", "GET /api/vpn/ike-policies/", "preshared_key"),
+        ("sonarr", "GET /api/v3/config/host", "apiKey"),
+        ("vikunja", "GET /projects/{project}/shares", "hash"),
+    ],
+)
+def test_a_read_with_a_secret_among_its_fields_runs_with_it_hidden(app, name, field):
+    rule = drafted(app)[name]
+
+    assert rule.risk is Risk.READ
+    assert field in rule.hide
