@@ -334,3 +334,8 @@ def test_odd_names_make_a_valid_line():
 
     assert [rule.weigh({}, {name: "x"})[0] for name in odd] == [3, 3, 3, 2]
     assert {'a"b.password', "é\x7f_secret"} < set(rule.hide)
+
+
+@pytest.mark.parametrize(("status", "risk"), [("200", 0), ("201", 2), ("202", 2)])
+def test_a_get_that_answers_created_or_accepted_asks(status, risk):
+    assert drafted("GET /reports", responses={status: {}})[0].risk == risk

@@ -98,7 +98,7 @@ class Signs:
         """A weaker sign that a GET acts: its path, its answers, or a word that may be a verb."""
         if found := self._act_in_path():
             return found
-        if statuses := _ACTING_STATUSES.intersection(self.operation.statuses):
+        if statuses := _ACTING_STATUSES.intersection(it.status for it in self.operation.successes):
             return f"status {min(statuses)}"
         if self.says_read:
             return None
