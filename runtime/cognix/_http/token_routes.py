@@ -16,9 +16,11 @@ from cognix._store.grants import Grant, Scope
 from cognix._strict import did_you_mean
 from cognix.plugin import redact, visible
 
+from .access import is_still_allowed
 from .exchange import answer, body, parts_of, removed
 
 _NAME_CHARACTERS = 100
+_SIGN_INS = ("login", "browser")
 
 
 @frozen
@@ -30,6 +32,8 @@ class NewToken:
 @frozen
 class Device:
     name: str = ""
+    replaces: str = ""
+    """The token that this browser had until now."""
 
 
 async def list_tokens(request: Request) -> Response:
@@ -41,7 +45,15 @@ async def issue_token(request: Request) -> Response:
     new = await body(request, NewToken)
     if new.scope not in (scopes := list(get_args(Scope))):
         raise Refusal("invalid", f"`scope` is not known. {did_you_mean(new.scope, scopes)}")
-    return _issue(request, cast(Scope, new.scope), new.name)
+    parts, scope = parts_of(request), cast(Scope, new.scope)
+    caller: Grant | None = request.scope["grant"]
+    lender = caller.id if caller and scope in _SIGN_INS else None
+    token = new_token()
+    with parts.store.transaction() as tx:
+        if not is_still_allowed(request):
+            raise Refusal("unauthorized", "This browser was signed out.")
+        grant = grants.add(parts.store, tx, token, scope, _tidy(new.name), lender)
+    return _issued(request, grant, token)
 
 
 async def exchange_token(request: Request) -> Response:
@@ -49,7 +61,17 @@ async def exchange_token(request: Request) -> Response:
     if not login or login.scope != "login":
         raise Refusal("forbidden", "Only a `login` token can be exchanged.")
     device = await body(request, Device) if await request.body() else Device()
-    return _issue(request, "browser", device.name or login.name, spends=login)
+    store, token = parts_of(request).store, new_token()
+    with store.transaction() as tx:
+        if not grants.remove(store, tx, login.id):
+            raise Refusal("unauthorized", "That link has been used. `cognix open` makes another.")
+        old, lender = grants.find(store, device.replaces), login.borrowed_from
+        if old and lender == old.id:
+            lender = old.borrowed_from
+        grant = grants.add(store, tx, token, "browser", _tidy(device.name or login.name), lender)
+        if old and old.scope == "browser":
+            grants.replace(store, tx, old, grant)
+    return _issued(request, grant, token)
 
 
 async def revoke_token(request: Request) -> Response:
@@ -58,18 +80,16 @@ async def revoke_token(request: Request) -> Response:
         parts.driver.overtake(Retire("You revoked the brain's token."))
     else:
         with parts.store.transaction() as tx:
-            revoked = grants.remove(tx, token_id)
+            revoked = grants.remove(parts.store, tx, token_id)
     return removed(revoked, "token")
 
 
-def _issue(request: Request, scope: Scope, name: str, spends: Grant | None = None) -> Response:
-    parts, token = parts_of(request), new_token()
-    name = visible(" ".join(redact(name).split())[:_NAME_CHARACTERS])
-    with parts.store.transaction() as tx:
-        if spends and not grants.remove(tx, spends.id):
-            raise Refusal("unauthorized", "That link has been used. `cognix open` makes another.")
-        grant = grants.add(parts.store, tx, token, scope, name)
-    url = f"{parts.public_url}/shared/{token}" if scope == "read" else None
+def _tidy(name: str) -> str:
+    return visible(" ".join(redact(name).split())[:_NAME_CHARACTERS])
+
+
+def _issued(request: Request, grant: Grant, token: str) -> Response:
+    url = f"{parts_of(request).public_url}/shared/{token}" if grant.scope == "read" else None
     return answer({**records.unstructure(grant), "token": token, "url": url}, 201)
 
 

@@ -2,6 +2,8 @@
 
 import os
 import signal
+import sqlite3
+from contextlib import closing
 
 import httpx2
 import pytest
@@ -57,6 +59,59 @@ def test_a_login_works_once_and_revoking_ends_an_open_stream(service):
     with service.http.stream("GET", "/events", headers=headers) as stream:
         service.call("DELETE", f"/tokens/{browser['id']}")
         assert "event:" not in stream.read().decode().replace("event: presence", "")
+
+
+def call_as(service, token, path, body):
+    headers = {"Authorization": f"Bearer {token['token']}"}
+    return service.http.post(path, headers=headers, json=body).raise_for_status().json()
+
+
+def borrow(service, lender, **device):
+    login = call_as(service, lender, "/tokens", {"scope": "login"})
+    return call_as(service, login, "/tokens/exchange", device)
+
+
+def test_signing_out_ends_every_borrowed_sign_in_and_nothing_else(service):
+    browser, other = issue(service, "browser"), issue(service, "browser")
+    drawer = borrow(service, browser)
+    made = {
+        scope: call_as(service, browser, "/tokens", {"scope": scope})
+        for scope in ("login", "browser", "read", "notify")
+    }
+    everyone = made | {"drawer": drawer, "phone": borrow(service, drawer), "other": other}
+
+    service.call("DELETE", f"/tokens/{browser['id']}")
+
+    left = {token["id"] for token in service.call("GET", "/tokens")["tokens"]}
+    assert {name for name, it in everyone.items() if it["id"] in left} == {
+        "read",
+        "notify",
+        "other",
+    }
+    assert status(service, drawer, "GET", "/thread") == 401
+
+
+@pytest.mark.parametrize("own_link", [False, True])
+def test_signing_in_again_keeps_what_was_borrowed_until_the_next_sign_out(service, own_link):
+    old = issue(service, "browser")
+    drawer = borrow(service, old)
+    login = call_as(
+        service, old if own_link else {"token": service.token}, "/tokens", {"scope": "login"}
+    )
+
+    new = call_as(service, login, "/tokens/exchange", {"replaces": old["token"]})
+
+    assert [status(service, it, "GET", "/thread") for it in (old, new, drawer)] == [401, 200, 200]
+    service.call("DELETE", f"/tokens/{new['id']}")
+    assert status(service, drawer, "GET", "/thread") == 401
+
+
+def test_a_token_stored_with_no_lender_still_opens(service):
+    browser = issue(service, "browser")
+    with closing(sqlite3.connect(service.home / "cognix.db")) as db, db:
+        db.execute("UPDATE copilot_tokens SET record = json_remove(record, '$.borrowed_from')")
+
+    assert status(service, browser, "GET", "/thread") == 200
 
 
 def test_a_read_only_link_shows_the_thread_as_text_with_no_controls(service):
