@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from contextlib import ExitStack
 
 import pytest
@@ -5,7 +7,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from cognix.testing import Service
 from tests.plugins.web.harness import PATIENCE_MS, chromium_path, composer, loaded, login_link
-from tests.support import agent
+from tests.support import agent, coder
 
 WINDOW = {"width": 1100, "height": 640}  # the least with room for the side panel: pixels cost time
 
@@ -21,6 +23,24 @@ def service(config, tmp_path_factory):
     """One for a whole module, with the fake agent as its brain."""
     home = tmp_path_factory.mktemp("home")
     with Service(home, agent.config(home) | config) as service:
+        service.call("PATCH", "/settings", {"drift_warning": False})
+        yield service
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("app")
+
+
+@pytest.fixture(scope="module")
+def service_with_agents(config, folder, tmp_path_factory):
+    """As `service`, with a fake coding agent that may work in `folder`."""
+    root = tmp_path_factory.mktemp("crew")
+    config = agent.config(root / "home") | config
+    config["brains"] |= coder.brains(folder)
+    with Service(root / "home", config, env=coder.install(root / "site")) as service:
+        allow = [sys.executable, "-m", "cognix", "allow", folder]
+        subprocess.run(allow, env=service.env, check=True, capture_output=True)
         service.call("PATCH", "/settings", {"drift_warning": False})
         yield service
 

@@ -4,6 +4,7 @@ import json
 import shutil
 import sqlite3
 import threading
+import time
 import uuid
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
@@ -16,6 +17,7 @@ from tests.support import agent
 from tests.support.tools import BIN
 
 PATIENCE_MS = 60_000
+REPEAT_MS = 700
 PHONE = {"viewport": {"width": 390, "height": 844}, "has_touch": True, "is_mobile": True}
 
 
@@ -46,7 +48,15 @@ def composer(page):
 
 
 def press(scope, name):
-    scope.get_by_role("button", name=name, exact=True).click()
+    button(scope, name).click()
+
+
+def settled(control):
+    """The control, once the page has measured it and it takes a press."""
+    control.scroll_into_view_if_needed()
+    control.evaluate("() => new Promise((go) => requestAnimationFrame(() => setTimeout(go)))")
+    expect(control).not_to_have_attribute("aria-disabled", "true")
+    return control
 
 
 def say(page, text):
@@ -70,6 +80,24 @@ def play(page, service, *steps):
 def remember(text):
     """A step that raises a class 2 card."""
     return ["call", "memory_add", {"text": text}]
+
+
+def go(page, screen):
+    page.evaluate(
+        """name => {
+          history.pushState(null, "", `#/${name}`);
+          dispatchEvent(new PopStateEvent("popstate"));
+        }""",
+        screen,
+    )
+
+
+def setting(service, name):
+    return service.call("GET", "/settings")[name]
+
+
+def texts(service, role):
+    return [message["text"] for message in service.thread()["messages"] if message["role"] == role]
 
 
 def facts(service):
@@ -151,3 +179,45 @@ def serving(answer):
         finally:
             server.shutdown()
             thread.join()
+
+
+def click_twice(page, point, gap_ms, *, touch=False):
+    """Two presses at one point. Each carries its own time, so a busy machine cannot part them."""
+    devtools, start = page.context.new_cdp_session(page), time.time()
+    for offset in (0, gap_ms):
+        page.wait_for_timeout(offset)
+        when = {"timestamp": start + offset / 1000}
+        if touch:
+            for kind, points in (("touchStart", [point]), ("touchEnd", [])):
+                event = {"type": kind, "touchPoints": points}
+                devtools.send("Input.dispatchTouchEvent", event | when)
+        else:
+            for kind in ("mousePressed", "mouseReleased"):
+                event = {"type": kind, "button": "left", "clickCount": 1}
+                devtools.send("Input.dispatchMouseEvent", event | point | when)
+    devtools.detach()
+
+
+def centre(control):
+    """Of a control that takes a press, and has stood still for long enough to be sure of that."""
+    while True:
+        box = settled(control).bounding_box()
+        control.page.wait_for_timeout(100)
+        if control.bounding_box() == box and not control.get_attribute("aria-disabled"):
+            return {"x": box["x"] + box["width"] / 2, "y": box["y"] + box["height"] / 2}
+
+
+def button(scope, name):
+    return scope.get_by_role("button", name=name, exact=True)
+
+
+def start_agent(service, name, *steps):
+    create = {"action": "create", "cli": "coder", "name": name, "text": agent.script(*steps)}
+    turn = act(service, ["call", "agent_set", create])
+
+    def asking():
+        waiting = service.call("GET", "/actions", state="pending")["actions"]
+        return [action for action in waiting if not action["agent"]]
+
+    service.call("POST", f"/actions/{service.until(asking)[0]['id']}/confirm")
+    service.reply(turn)

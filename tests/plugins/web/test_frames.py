@@ -8,9 +8,12 @@ from tests.plugins.web.daemon import Daemon
 from tests.plugins.web.harness import (
     act,
     card,
+    centre,
+    click_twice,
     composer,
     facts,
     last_reply,
+    login_link,
     plant,
     press,
     remember,
@@ -172,6 +175,29 @@ def test_a_confirm_that_the_app_disguises_opens_a_window_instead(service, page, 
     drawer.get_by_role("switch", name="Read only").click()
     expect(drawer.locator(".toast")).to_contain_text("its own window")
     assert not service.call("GET", "/settings")["read_only"]
+
+
+def test_signing_out_signs_out_the_drawer_that_borrowed_the_sign_in(app, service, signed_in, visit):
+    page = visit()
+    shop = page.context.new_page()
+    shop.goto(f"{app.url}/home")
+    click_twice(shop, centre(shop.locator("nav").get_by_role("button")), 200)
+    drawer = shop.frame_locator("iframe")
+    press(drawer, "Continue with this browser")
+    composer(drawer).fill("Half typed")
+    page.goto("about:blank")
+    page.goto(login_link(service))  # signing in again leaves the drawer signed in
+    press(page, "Devices and tokens")
+    expect(page.get_by_text("Drawer in")).to_have_count(2)
+
+    press(page, "Sign out")
+
+    expect(drawer.get_by_text("This browser was signed out.")).to_be_visible()
+    page.get_by_label("Sign-in link").fill(login_link(service))
+    page.keyboard.press("Enter")
+    expect(page.locator(".app")).to_be_visible()
+    press(drawer, "Continue with this browser")
+    expect(composer(drawer)).to_have_value("Half typed")
 
 
 def test_an_origin_that_is_not_listed_gets_no_drawer_and_is_told_why(app, page):

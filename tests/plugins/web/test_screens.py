@@ -7,10 +7,12 @@ from playwright.sync_api import expect
 
 from tests.plugins.web.harness import (
     PHONE,
+    REPEAT_MS,
     act,
     card,
     composer,
     facts,
+    go,
     last_reply,
     loaded,
     login_link,
@@ -20,6 +22,8 @@ from tests.plugins.web.harness import (
     remember,
     serious_issues,
     serving,
+    setting,
+    settled,
     wait_until,
 )
 from tests.plugins.web.phone import Phone
@@ -33,20 +37,6 @@ SCREENS += ["memory", "spend", "tokens", "status", "profile"]
 @pytest.fixture(scope="module")
 def config():
     return {"public_url": "https://cognix.invalid"}
-
-
-def go(page, screen):
-    page.evaluate(
-        """name => {
-          history.pushState(null, "", `#/${name}`);
-          dispatchEvent(new PopStateEvent("popstate"));
-        }""",
-        screen,
-    )
-
-
-def setting(service, name):
-    return service.call("GET", "/settings")[name]
 
 
 def test_an_empty_thread_suggests_a_question(page):
@@ -112,7 +102,7 @@ def test_axe_finds_no_serious_issue_and_nothing_overflows_in_light_or_on_a_dark_
 
 def test_settings_save_at_once_follow_other_surfaces_and_explain_a_bad_value(service, page):
     go(page, "settings")
-    page.get_by_role("switch", name="Artifacts").press("Space")
+    settled(page.get_by_role("switch", name="Artifacts")).press("Space")
     service.until(lambda: not setting(service, "families")["artifacts"])
 
     service.call("PATCH", "/settings", {"families": {"artifacts": True}})
@@ -135,8 +125,9 @@ def test_the_palette_leads_to_memory_where_a_fact_is_added_edited_and_forgotten(
     page.keyboard.press("Enter")
     forget = page.locator(".row", has_text="Likes coffee").get_by_role("button", name="Forget")
 
-    forget.press("Enter")
+    settled(forget).press("Enter")
     assert facts(service) == ["Likes coffee"]
+    page.wait_for_timeout(REPEAT_MS)
     page.keyboard.press("Enter")
 
     expect(page.get_by_role("button", name="Ask about this")).to_be_visible()

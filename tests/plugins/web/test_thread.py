@@ -1,13 +1,11 @@
 import re
 import signal
-import subprocess
-import sys
 
 import pytest
 from playwright.sync_api import expect
 
-from cognix.testing import Service
 from tests.plugins.web.harness import (
+    REPEAT_MS,
     card,
     composer,
     facts,
@@ -19,9 +17,11 @@ from tests.plugins.web.harness import (
     remember,
     say,
     serious_issues,
+    settled,
+    texts,
     wait_until,
 )
-from tests.support import agent, coder
+from tests.support import agent
 
 pytestmark = pytest.mark.real
 
@@ -29,24 +29,8 @@ SEARCH = ["call", "docs_search", {"query": "change the persona"}]
 
 
 @pytest.fixture(scope="module")
-def folder(tmp_path_factory):
-    return tmp_path_factory.mktemp("app")
-
-
-@pytest.fixture(scope="module")
-def service(folder, tmp_path_factory):
-    root = tmp_path_factory.mktemp("crew")
-    config = agent.config(root / "home")
-    config["brains"] |= coder.brains(folder)
-    with Service(root / "home", config, env=coder.install(root / "site")) as service:
-        allow = [sys.executable, "-m", "cognix", "allow", folder]
-        subprocess.run(allow, env=service.env, check=True, capture_output=True)
-        service.call("PATCH", "/settings", {"drift_warning": False})
-        yield service
-
-
-def texts(service, role):
-    return [message["text"] for message in service.thread()["messages"] if message["role"] == role]
+def service(service_with_agents):
+    return service_with_agents
 
 
 def elapsed(page):
@@ -208,13 +192,15 @@ def test_a_card_is_confirmed_and_undone_by_keyboard_alone(service, page):
     expect(page.get_by_role("button", name="Go to the card")).to_be_focused()
     expect(page.get_by_role("button", name="Confirm", exact=True)).to_be_enabled()
 
+    page.wait_for_timeout(REPEAT_MS)
     for key in ("Enter", "Tab", "Tab", "Enter"):
         page.keyboard.press(key)
 
     expect(card(page, "Done")).to_contain_text("confirmed by you on web")
     expect(composer(page)).to_be_focused()
     assert "Tea at five" in facts(service)
-    card(page, "Done").get_by_role("button", name="Undo").press("Enter")
+    page.wait_for_timeout(REPEAT_MS)
+    settled(card(page, "Done").get_by_role("button", name="Undo")).press("Enter")
     expect(card(page, "Undone")).to_be_visible()
     assert "Tea at five" not in facts(service)
 

@@ -7,7 +7,16 @@ import wave
 import pytest
 from playwright.sync_api import expect
 
-from tests.plugins.web.harness import act, last_reply, press, reload, remember, say, wait_until
+from tests.plugins.web.harness import (
+    act,
+    last_reply,
+    press,
+    reload,
+    remember,
+    say,
+    settled,
+    wait_until,
+)
 from tests.support import agent
 
 pytestmark = pytest.mark.real
@@ -88,7 +97,7 @@ def test_speech_is_interrupted_by(service, voice, how):
     if how == "Esc":
         page.keyboard.press("Escape")
     else:
-        page.get_by_role("button", name="Speak", exact=True).press("Enter")
+        settled(page.get_by_role("button", name="Speak", exact=True)).press("Enter")
 
     expect(page.locator("body")).to_have_attribute("data-sound", "ended")
     expect(page.get_by_role("button", name="Stop speaking")).to_be_hidden()
@@ -119,7 +128,7 @@ def test_a_recording_that_is_given_up_frees_the_microphone_and_sends_nothing(ser
         wait_until(page, service, lambda: page.evaluate(states) == ["ended"] * count)
 
     def start():
-        speak.press("Enter")
+        settled(speak).press("Enter")
         expect(page.get_by_text("Listening…")).to_be_visible()
 
     speak.click(delay=600)  # held, and let go to answer the browser's question

@@ -3,8 +3,10 @@
 import { emit, once } from "./core/bus.js";
 import { announcer, toasts } from "./core/controls.js";
 import { fill } from "./core/dom.js";
+import { findClosedTabs } from "./core/drafts.js";
 import { followAddress } from "./core/navigation.js";
 import { place } from "./core/place.js";
+import { guardPresses } from "./core/presses.js";
 import { state } from "./core/state.js";
 import { inBrowser } from "./core/storage.js";
 import { follow } from "./core/sync.js";
@@ -19,8 +21,10 @@ async function start() {
   applyTheme();
   addEventListener("hashchange", () => hasLink() && location.reload());
   const problem = await useLink();
+  await findClosedTabs();
   if (isSignedIn()) showApp();
   else showSignIn(problem);
+  guardPresses();
   if (place === "drawer") talkToApp();
 }
 

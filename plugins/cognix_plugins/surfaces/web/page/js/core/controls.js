@@ -4,6 +4,7 @@ import { fill, h } from "./dom.js";
 import { icon } from "./icons.js";
 import { ask, askAboutError, showMe } from "./navigation.js";
 import { copy, openOutside, place } from "./place.js";
+import { isRepeat } from "./presses.js";
 
 const TOAST_MS = 8000;
 const ANNOUNCEMENT_MS = 20_000;
@@ -49,7 +50,7 @@ export function openOwnWindow() {
   window.open("/web/", "cognix", "width=480,height=760");
 }
 
-/** A button that ignores presses while its action runs. `look` is a list of classes. */
+/** A button that is busy while its action runs. `look` is a list of classes. */
 export function button(label, action, { look = "", symbol, ...attributes } = {}) {
   const node = h(
     "button",
@@ -58,7 +59,6 @@ export function button(label, action, { look = "", symbol, ...attributes } = {})
     label,
   );
   node.addEventListener("click", async () => {
-    if (node.ariaBusy || node.ariaDisabled === "true") return;
     node.ariaBusy = "true";
     await attempt(() => action(node));
     node.ariaBusy = null;
@@ -131,7 +131,7 @@ export function onEnter(field, action) {
   field.addEventListener("keydown", (event) => {
     if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
     event.preventDefault();
-    action();
+    if (!isRepeat(event)) action();
   });
   return field;
 }

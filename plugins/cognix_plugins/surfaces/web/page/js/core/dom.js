@@ -2,6 +2,7 @@
 
 const PROPERTIES = new Set(["value", "checked"]);
 const CONTROLS = "a, button, input, select, summary, textarea";
+const keys = new WeakMap();
 
 /** An element, as in h("p.quiet", { title: "Hint" }, "Text"). The attributes are optional. */
 export function h(spec, ...rest) {
@@ -26,14 +27,29 @@ export function svg(tag, attributes, ...children) {
   return node;
 }
 
+/** Says what a node was drawn from. `fill` keeps an older node that was drawn from the same. */
+export function keyed(record, node) {
+  keys.set(node, JSON.stringify(record));
+  node.toggleAttribute("data-keyed", true);
+  return node;
+}
+
 /** Replace a node's children. A control that had the focus passes it to its successor. */
 export function fill(node, ...children) {
   const focused = document.activeElement;
   const inside = focused !== node && node.contains(focused);
   const position = inside ? [...node.querySelectorAll(CONTROLS)].indexOf(focused) : -1;
+  const old = new Map(keyedIn(node).map((each) => [keys.get(each), each]));
   node.replaceChildren();
   add(node, children);
-  if (inside) {
+  for (const fresh of keyedIn(node)) {
+    const twin = old.get(keys.get(fresh));
+    if (twin && twin !== fresh && node.contains(fresh)) fresh.replaceWith(twin);
+    old.delete(keys.get(fresh));
+  }
+  if (inside && focused.isConnected) {
+    focused.focus({ preventScroll: true });
+  } else if (inside) {
     const controls = [...node.querySelectorAll(CONTROLS)];
     const twins = controls.filter((control) => nameOf(control) === nameOf(focused));
     const successor = twins.includes(controls[position]) ? controls[position] : twins[0];
@@ -57,6 +73,8 @@ export function painter(node, draw) {
     drawn = key;
   };
 }
+
+const keyedIn = (node) => [...node.querySelectorAll("[data-keyed]")];
 
 function add(node, children) {
   for (const child of children.flat(Infinity)) if (child) node.append(child);

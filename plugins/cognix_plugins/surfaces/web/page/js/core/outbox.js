@@ -1,56 +1,86 @@
-// The owner's messages on their way. Each is kept, under one id, until the service has answered.
+// The owner's messages on their way. The browser keeps each, under one id, until the service has
+// answered. All tabs share them and send the oldest first, and the service takes an id only once.
 
 import { post, request } from "./api.js";
 import { emit, on } from "./bus.js";
 import { state } from "./state.js";
-import { inTab } from "./storage.js";
+import { inBrowser, inTab, newId } from "./storage.js";
 
 const ANSWER_MS = 15_000;
 const RETRY_MS = 1000;
 
-export const unsent = inTab.get("unsent") ?? [];
+/** What this tab sent, by id, in case the service hides something that is no secret. */
+const asTyped = new Map();
 let sending = false;
 
-/** Gives the message's id. Then "sent" is emitted with its turn, or "refused" with the reason. */
-export function send(text, { context, edits } = {}) {
-  const random = crypto.getRandomValues(new BigUint64Array(2));
-  const id = `w${random[0].toString(36)}${random[1].toString(36)}`;
-  const enqueue = state.turn.state !== "idle" || state.queue.length > 0 || unsent.length > 0;
-  unsent.push({ id, text, enqueue, context: context ?? undefined, edits });
-  changed();
+const keyOf = (id) => `unsent.${id}`;
+
+const kept = () =>
+  inBrowser
+    .keys("unsent.")
+    .map(inBrowser.get)
+    .filter(Boolean)
+    .sort((one, other) => one.order - other.order);
+
+export const unsent = () => kept().map(({ message }) => message);
+
+export const typedMessage = (id) => asTyped.get(id);
+
+/**
+ * Gives the message's id. Then "sent" is emitted with its turn, or "refused" with the reason and
+ * `messages`: this one and all that waited behind it, so that none overtakes it.
+ */
+export function send(text, { id = newId(), context, edits, as_typed } = {}) {
+  const message = { id, text, context: context ?? undefined, edits, as_typed };
+  asTyped.set(id, message);
+  keep(message);
+  emit("unsent");
+  emit("latest");
   flush();
   return id;
 }
 
-export async function stopTurn() {
-  if (state.turn.turn) await post("/stop", { turn: state.turn.turn });
+export async function stopTurn(turn = state.turn.turn) {
+  if (turn) await post("/stop", { turn });
+}
+
+function keep(message) {
+  const order = Math.max(Date.now(), (kept().at(-1)?.order ?? 0) + 1);
+  inBrowser.set(keyOf(message.id), { order, message });
 }
 
 async function flush() {
   if (sending) return;
   sending = true;
-  while (unsent.length) {
-    const [message] = unsent;
-    try {
-      const signal = AbortSignal.timeout(ANSWER_MS);
-      emit("sent", await request("POST", "/messages", message, { signal }));
-    } catch (error) {
-      if (error.status === 401) break;
-      if (error.status === 0 || error.status > 500) {
-        await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
-        continue;
-      }
-      emit("refused", { message, error });
-    }
-    unsent.shift();
-    changed();
+  while (unsent().length && state.connection !== "signed-out") {
+    if (!(await sendOldest())) await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+    emit("unsent");
   }
   sending = false;
 }
 
-function changed() {
-  inTab.set("unsent", unsent);
-  emit("unsent");
+/** Gives whether the service answered. */
+async function sendOldest() {
+  const [message] = unsent();
+  try {
+    // The thread may be busy by the time that this arrives, whatever it is now.
+    const body = { ...message, enqueue: true };
+    const signal = AbortSignal.timeout(ANSWER_MS);
+    emit("sent", await request("POST", "/messages", body, { signal }));
+    inBrowser.set(keyOf(message.id), null);
+  } catch (error) {
+    if (error.status === 0 || error.status === 401 || error.status > 500) return false;
+    const messages = unsent();
+    if (messages[0]?.id !== message.id) return true; // another tab has taken them back
+    emit("refused", { messages, error });
+    for (const { id } of messages) inBrowser.set(keyOf(id), null);
+  }
+  return true;
 }
 
-on("loaded", flush);
+// The first release kept them in the tab.
+for (const message of inTab.get("unsent") ?? []) keep(message);
+inTab.set("unsent", null);
+
+on("loaded online wake", flush);
+addEventListener("storage", ({ key }) => key?.includes(keyOf("")) && emit("unsent"));

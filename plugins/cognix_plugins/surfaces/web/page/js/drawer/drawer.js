@@ -3,6 +3,7 @@
 
 import { h, write } from "../core/dom.js";
 import { face } from "../core/face.js";
+import { REPEAT_MS } from "../core/repeats.js";
 import { inTab } from "../core/storage.js";
 import { highlight, show } from "./highlight.js";
 import { onShortcut } from "./shortcut.js";
@@ -29,7 +30,7 @@ const STYLE = `
 const [drawing, words] = [face(), h("small", "Connecting")];
 const row = h(
   "button",
-  { type: "button", title: "Alt+C", "aria-expanded": "false", onclick: toggle },
+  { type: "button", title: "Alt+C", "aria-expanded": "false", onclick: pressRow },
   drawing.node,
   h("span", h("strong", "Cognix"), words),
 );
@@ -49,6 +50,7 @@ const trouble = h(
 );
 const panel = h("aside", { hidden: true, "aria-label": "Cognix" }, trouble, frame);
 let [isReady, cameFrom, suggestion, toldScreen] = [false, null, null, null];
+let rowPressedAt = -Infinity;
 
 const tell = (message) => isReady && frame.contentWindow.postMessage(message, COGNIX);
 
@@ -66,6 +68,7 @@ function tellScreen() {
 }
 
 function setOpen(isOpen) {
+  rowPressedAt = -Infinity;
   panel.hidden = !isOpen;
   row.ariaExpanded = String(isOpen);
   inTab.set("open", isOpen);
@@ -87,6 +90,12 @@ function close() {
 function toggle() {
   if (panel.hidden) open();
   else close();
+}
+
+/** The row is in the app's page, whose presses are not ours to guard. */
+function pressRow({ timeStamp }) {
+  if (timeStamp - rowPressedAt >= REPEAT_MS) toggle();
+  rowPressedAt = timeStamp;
 }
 
 /** Put a question in the composer. Only the owner can send it. */

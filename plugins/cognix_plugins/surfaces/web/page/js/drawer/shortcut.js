@@ -7,6 +7,6 @@ export function onShortcut(action) {
     const isTyping = event.composedPath()[0].matches?.(":read-write");
     if (isTyping && event.key.toLowerCase() === "ç") return;
     event.preventDefault();
-    action();
+    if (!event.repeat) action();
   });
 }

@@ -2,7 +2,7 @@
 
 import { getPage, route } from "../core/api.js";
 import { button } from "../core/controls.js";
-import { h } from "../core/dom.js";
+import { h, keyed } from "../core/dom.js";
 import { live } from "../core/live.js";
 import { actionCard } from "../thread/actions.js";
 import { empty } from "./parts.js";
@@ -12,7 +12,7 @@ const PAGE = 30;
 export function activity() {
   async function page(path) {
     const { actions, limit } = await getPage(path, PAGE);
-    const cards = actions.toReversed().map(actionCard);
+    const cards = actions.toReversed().map((action) => keyed(action, actionCard(action)));
     if (actions.length < limit) return cards;
     const older = button("Show older", async () =>
       older.replaceWith(...(await page(route`/actions?before=${actions[0].id}`))),

@@ -18,7 +18,8 @@ export function agents() {
   return live("agent.changed", async () => {
     const found = (await get("/agents")).agents.toReversed();
     return rowsOr(
-      found.map(entry),
+      found,
+      entry,
       "No agents yet. Ask Cognix to hand a coding task to one.",
       "How do I start a coding agent?",
     );

@@ -15,7 +15,8 @@ export function artifacts() {
     );
   return live("artifact.changed", async () =>
     rowsOr(
-      (await get("/artifacts")).artifacts.map(entry),
+      (await get("/artifacts")).artifacts,
+      entry,
       "Nothing is published yet. Ask Cognix to publish a note or a report.",
       "What is an artifact?",
     ),

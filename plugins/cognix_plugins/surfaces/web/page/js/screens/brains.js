@@ -3,7 +3,7 @@
 import { get, patch } from "../core/api.js";
 import { on } from "../core/bus.js";
 import { askButton, button, popover } from "../core/controls.js";
-import { h, write } from "../core/dom.js";
+import { h, keyed, write } from "../core/dom.js";
 import { icon } from "../core/icons.js";
 import { live } from "../core/live.js";
 import { go } from "../core/navigation.js";
@@ -32,6 +32,7 @@ export function brainSwitch() {
       onpointerenter: list,
       onfocus: list,
       hidden: true,
+      "data-meaning": "brains",
     },
     words,
     icon("expand"),
@@ -99,7 +100,10 @@ export function brains() {
       facts.filter(Boolean).join(" · "),
       isActive(name)
         ? h("span.tag.good", "In use")
-        : button("Use", () => choose(name), { "aria-label": `Use ${title}` }),
+        : keyed(
+            name,
+            button("Use", () => choose(name), { "aria-label": `Use ${title}` }),
+          ),
     );
   };
   const all = live("status", async () => {

@@ -37,7 +37,11 @@ export function tokens() {
   const thisDevice = () =>
     rows(
       place === "page" && live("", notificationsRow),
-      row("Signed in", null, button("Sign out", signOut)),
+      row(
+        "Signed in",
+        "Signing out also signs out each drawer and phone that was signed in from here.",
+        button("Sign out", signOut),
+      ),
     );
   return [
     session && section("This device", thisDevice()),
@@ -46,7 +50,8 @@ export function tokens() {
       "Tokens",
       live("token.changed session.changed", async () =>
         rowsOr(
-          (await get("/tokens")).tokens.map(entry),
+          (await get("/tokens")).tokens,
+          entry,
           "There are no tokens.",
           "What are tokens for?",
         ),

@@ -17,7 +17,8 @@ export function gaps() {
     );
   return live("gap.changed", async () =>
     rowsOr(
-      (await get("/gaps")).gaps.map(entry),
+      (await get("/gaps")).gaps,
+      entry,
       "No gaps. Questions that the docs cannot answer will be listed here.",
       "What is a doc gap?",
     ),

@@ -3,6 +3,7 @@
 import { get, patch, post, remove, route } from "../core/api.js";
 import { button, iconButton, onEnter } from "../core/controls.js";
 import { fill, h } from "../core/dom.js";
+import { draftOf, drafted, forgetDraft, submitDraft } from "../core/drafts.js";
 import { moment } from "../core/format.js";
 import { live } from "../core/live.js";
 import { deleteButton, row, rowsOr, section } from "./parts.js";
@@ -12,17 +13,12 @@ export function memory() {
     placeholder: "Something for Cognix to remember",
     "aria-label": "New fact",
   });
-  const add = button(
-    "Add",
-    async () => {
-      await post("/memory", { text: field.value });
-      field.value = "";
-    },
-    { look: "primary" },
-  );
+  const remember = () => submitDraft(field, (text) => post("/memory", { text }));
+  const add = button("Add", remember, { look: "primary" });
   const facts = live("memory.changed", async () =>
     rowsOr(
-      (await get("/memory")).memory.map(fact),
+      (await get("/memory")).memory,
+      fact,
       "Nothing is remembered yet. Every brain is told what you add here.",
       "How does memory work?",
     ),
@@ -31,7 +27,7 @@ export function memory() {
     null,
     h(
       ".actions",
-      onEnter(field, () => add.click()),
+      onEnter(drafted("fact", field), () => add.click()),
       add,
     ),
     facts,
@@ -39,7 +35,7 @@ export function memory() {
 }
 
 function fact({ id, text, created_at }) {
-  const node = h("div");
+  const [node, draft] = [h("div"), `fact.${id}`];
   const show = () =>
     fill(
       node,
@@ -52,18 +48,22 @@ function fact({ id, text, created_at }) {
     );
   function edit() {
     const field = h("textarea.field", { rows: 2, "aria-label": "Fact", value: text });
-    const save = button("Save", () => patch(route`/memory/${id}`, { text: field.value }), {
-      look: "primary",
-    });
+    const close = () => {
+      forgetDraft(field);
+      show();
+    };
+    const change = () => patch(route`/memory/${id}`, { text: field.value }).then(close);
+    const save = button("Save", change, { look: "primary" });
     fill(
       node,
       h(
         ".stack.padded",
-        onEnter(field, () => save.click()),
-        h(".actions", save, button("Cancel", show)),
+        onEnter(drafted(draft, field), () => save.click()),
+        h(".actions", save, button("Cancel", close)),
       ),
     );
     field.focus();
+    return node;
   }
-  return show();
+  return (draftOf(draft)?.trim() ?? text) === text ? show() : edit();
 }

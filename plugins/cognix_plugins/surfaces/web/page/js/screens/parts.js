@@ -2,8 +2,10 @@
 
 import { patch } from "../core/api.js";
 import { whileShown } from "../core/bus.js";
-import { announce, askButton, attempt, button, iconButton } from "../core/controls.js";
-import { fill, h } from "../core/dom.js";
+import { announce, askButton, attempt, button, iconButton, toast } from "../core/controls.js";
+import { fill, h, keyed } from "../core/dom.js";
+import { readNumber, writeNumber } from "../core/numbers.js";
+import { isRepeat } from "../core/presses.js";
 import { state } from "../core/state.js";
 
 let labels = 0;
@@ -27,17 +29,23 @@ export function labelled(title, detail, control) {
   return row(h("label", { for: control.id }, title), detail, control);
 }
 
-/** The rows, or if there are none, what to do about that. */
-export function rowsOr(items, emptyText, question) {
-  return items.length ? rows(items) : empty(emptyText, question);
+/** A row for each record, or if there are none, what to do about that. */
+export function rowsOr(records, draw, emptyText, question) {
+  const drawn = records.map((record) => keyed(record, draw(record)));
+  return records.length ? rows(drawn) : empty(emptyText, question);
 }
 
-export const empty = (text, question) => h(".empty", h("p", text), askButton(question));
+export const empty = (text, question) =>
+  keyed(text, h(".empty", h("p", text), askButton(question)));
 
 export const toggle = (checked, onchange) =>
   h("input.switch", { type: "checkbox", role: "switch", checked, onchange });
 
 export const textField = (placeholder) => h("input.field", { placeholder, spellcheck: "false" });
+
+/** A field of the type "number" would drop a comma, and take letters for nothing at all. */
+export const numberField = (placeholder) =>
+  h("input.field", { placeholder, inputmode: "decimal", autocomplete: "off" });
 
 export const textOrNull = (value) => value.trim() || null;
 
@@ -60,38 +68,72 @@ export function deleteButton(label, action) {
   return fill(node, first);
 }
 
-/** Ties a control to a setting: it saves when changed, and follows changes from elsewhere. */
-export function bound(control, read, changes) {
+/**
+ * Ties a control to a setting: it saves when changed, and follows changes from elsewhere. A text
+ * that could not be saved stays, and is marked as such.
+ */
+export function bound(control, read, changes, onSaved) {
   const property = control.type === "checkbox" ? "checked" : "value";
+  const isText = control.type === "text";
+  const unsaved = h("span.caution", "Not saved");
   const show = () => (control[property] = read(state.settings) ?? "");
-  const isTyping = () => control === document.activeElement && property === "value";
-  control.addEventListener("change", () =>
-    attempt(async () => {
-      try {
-        if (!control.checkValidity()) throw new Error(control.validationMessage);
-        await patch("/settings", changes(control[property]));
-        announce("Saved");
-      } catch (error) {
-        if (control.type === "checkbox") show();
-        throw error;
-      }
-    }),
-  );
-  whileShown(control, "settings.changed loaded", () => isTyping() || show());
+  const isInUse = () => isText && (control === document.activeElement || control.ariaInvalid);
+  let refusedText = null;
+
+  async function save() {
+    const [value, before] = [control[property], state.settings];
+    unsaved.remove();
+    control.ariaInvalid = refusedText = null;
+    try {
+      const saved = await patch("/settings", changes(value));
+      if (control[property] === value) control[property] = read(saved) ?? "";
+      announce("Saved");
+      onSaved?.(before, saved);
+    } catch (error) {
+      if (isText) {
+        [control.ariaInvalid, refusedText] = ["true", value];
+        control.after(unsaved);
+      } else show();
+      throw error;
+    }
+  }
+
+  control.addEventListener("change", () => attempt(save));
+  // The browser tells of no change when the same text is tried again.
+  control.addEventListener("keydown", (event) => {
+    if (event.key === "Enter" && control.value === refusedText && !isRepeat(event)) attempt(save);
+  });
+  whileShown(control, "settings.changed loaded", () => isInUse() || show());
   show();
   return control;
 }
 
 export function setting(key, title, detail, control = toggle(), parse = (value) => value) {
+  const read = (settings) => settings[key];
   return labelled(
     title,
     detail,
-    bound(
-      control,
-      (settings) => settings[key],
-      (value) => ({ [key]: parse(value) }),
-    ),
+    bound(control, read, (value) => ({ [key]: parse(value) })),
   );
+}
+
+/** Emptying the field lifts the cap, which is said aloud and can be undone. */
+export function capSetting(key, title, detail, { integer = false } = {}) {
+  const read = (settings) => writeNumber(settings[key]);
+  const changes = (text) => ({
+    [key]: readNumber(title, integer ? text : text.replace(/^\s*\$(?=\s*\d)/, ""), { integer }),
+  });
+  const field = numberField("No cap");
+  const tell = (before, after) => {
+    if (before[key] === null || after[key] !== null) return;
+    const undo = async (node) => {
+      await patch("/settings", { [key]: before[key] });
+      field.value = read(before);
+      node.parentElement.remove();
+    };
+    toast(`${title}: there is no cap now.`, button("Undo", undo));
+  };
+  return labelled(title, detail, bound(field, read, changes, tell));
 }
 
 export const pauseSetting = () =>

@@ -3,19 +3,52 @@
 import { patch } from "../core/api.js";
 import { button, toast } from "../core/controls.js";
 import { h } from "../core/dom.js";
+import { drafted, keepDraft } from "../core/drafts.js";
 import { state } from "../core/state.js";
+import { inBrowser } from "../core/storage.js";
 import { section } from "./parts.js";
 
+/** The browser keeps { saved, typed } from before the last change, for Undo. */
+const BEFORE = "persona-before";
+
 export function persona() {
-  const field = h("textarea.field", {
-    rows: 8,
-    "aria-label": "Persona",
-    value: state.settings.persona,
-  });
-  const save = async (value) => {
-    field.value = (await patch("/settings", { persona: value })).persona;
-    toast("The persona is saved.");
-  };
+  let saved = state.settings.persona;
+  const field = h("textarea.field", { rows: 8, "aria-label": "Persona", value: saved });
+  const unsaved = h("span.caution", "Not saved yet");
+  const undoButton = button("Undo", undo, { symbol: "undo" });
+
+  /** Null is the default. */
+  async function save(text) {
+    const [typed, before] = [field.value, state.settings.persona];
+    saved = (await patch("/settings", { persona: text })).persona;
+    const replaced = { saved: before, typed: text === null ? typed : before };
+    if (replaced.saved !== saved || replaced.typed !== saved) inBrowser.set(BEFORE, replaced);
+    if (field.value === typed) show(saved);
+    toast(text === null ? "The default persona is back." : "The persona is saved.");
+  }
+
+  async function undo() {
+    const before = inBrowser.get(BEFORE);
+    const typed = field.value === saved ? before.typed : field.value;
+    saved = (await patch("/settings", { persona: before.saved })).persona;
+    inBrowser.set(BEFORE, null);
+    show(typed);
+    toast("The earlier persona is back.");
+  }
+
+  function show(text) {
+    field.value = text;
+    keepDraft("persona", text === saved ? null : text);
+    update();
+  }
+
+  function update() {
+    unsaved.hidden = field.value === saved;
+    undoButton.hidden = !inBrowser.get(BEFORE);
+  }
+
+  drafted("persona", field).addEventListener("input", update);
+  update();
   return section(
     null,
     h(
@@ -27,6 +60,8 @@ export function persona() {
       ".actions",
       button("Save", () => save(field.value), { look: "primary" }),
       button("Restore the default", () => save(null)),
+      undoButton,
+      unsaved,
     ),
   );
 }

@@ -4,10 +4,7 @@ import { get } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { count, dollars, moment } from "../core/format.js";
 import { live } from "../core/live.js";
-import { row, rows, rowsOr, section, setting } from "./parts.js";
-
-const number = (step) => h("input.field", { type: "number", min: 0, step, placeholder: "No cap" });
-const numberOrNull = (value) => (value === "" ? null : Number(value));
+import { capSetting, row, rows, rowsOr, section } from "./parts.js";
 
 export function spend() {
   const day = ({ day: date, brain, usd, turns }) =>
@@ -28,7 +25,7 @@ export function spend() {
       allowances?.length > 0 && section("Plan", rows(allowances.map(allowance))),
       section(
         "By day",
-        rowsOr(days.map(day), "Nothing has been spent yet.", "How does the spend cap work?"),
+        rowsOr(days, day, "Nothing has been spent yet.", "How does the spend cap work?"),
       ),
     ];
   });
@@ -36,14 +33,8 @@ export function spend() {
     section(
       "Daily caps",
       rows(
-        setting(
-          "spend_cap_usd",
-          "Dollars",
-          "No turn starts once today's spend reaches this.",
-          number("any"),
-          numberOrNull,
-        ),
-        setting("turn_cap", "Turns", "For brains that report no cost.", number(1), numberOrNull),
+        capSetting("spend_cap_usd", "Dollars", "No turn starts once today's spend reaches this."),
+        capSetting("turn_cap", "Turns", "For brains that report no cost.", { integer: true }),
       ),
     ),
     history,

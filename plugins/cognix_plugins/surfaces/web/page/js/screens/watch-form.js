@@ -3,8 +3,10 @@
 import { get, patch, post, route } from "../core/api.js";
 import { button, onEnter } from "../core/controls.js";
 import { fill, h, write } from "../core/dom.js";
+import { drafted, forgetDraft } from "../core/drafts.js";
 import { sentence } from "../core/format.js";
-import { labelled, row, rows, select, toggle } from "./parts.js";
+import { readNumber, writeNumber } from "../core/numbers.js";
+import { labelled, numberField, row, rows, select, toggle } from "./parts.js";
 
 /** Other ways to give a time, which a person has no need of beside `when`. */
 const SAID_BY_WHEN = ["at", "cron", "every_minutes"];
@@ -13,15 +15,18 @@ const URGENT = { type: "boolean", description: "Tell me even in quiet hours." };
 export async function newWatchForm() {
   const { kinds, channels } = await get("/watches/kinds");
   const names = Object.fromEntries(kinds.map(({ name }) => [name, sentence(name)]));
-  const choice = select(names, "reminder" in names ? "reminder" : null);
+  const choice = drafted("watch.kind", select(names, "reminder" in names ? "reminder" : null));
   const node = h("div");
 
   function draw() {
-    const kind = kinds.find(({ name }) => name === choice.value);
+    const kind = kinds.find(({ name }) => name === choice.value) ?? kinds[0];
     const fields = fieldsOf(kind, channels, {});
+    const forget = keepDrafts(`watch.${kind.name}`, fields);
     const add = async () => {
       const given = fields.filter(({ read }) => read() !== null);
       await post("/watches", { ...valuesOf(given), kind: kind.name });
+      forget();
+      forgetDraft(choice);
       draw();
     };
     fill(node, form(labelled("Kind", kind.description, choice), fields, "Add watch", add));
@@ -41,11 +46,17 @@ export async function editWatchForm(watch, done) {
   const before = valuesOf(fields);
   const isChanged = ({ name, read }) => JSON.stringify(read()) !== JSON.stringify(before[name]);
   const problem = h("p.caution", { role: "alert" }); // on a phone, the panel would cover a toast
-  const save = () =>
-    patch(route`/watches/${watch.id}`, valuesOf(fields.filter(isChanged))).then(done, (error) => {
+  const forget = keepDrafts(`watch.${watch.id}`, fields);
+  const save = async () => {
+    try {
+      await patch(route`/watches/${watch.id}`, valuesOf(fields.filter(isChanged)));
+      forget();
+      done();
+    } catch (error) {
       write(problem, error.message);
       problem.scrollIntoView({ block: "nearest" });
-    });
+    }
+  };
   return h(".stack", form(row(watch.title, watch.schedule), fields, "Save", save), problem);
 }
 
@@ -57,9 +68,17 @@ function form(head, fields, label, action) {
   return node;
 }
 
+/** Gives the way to forget them. */
+function keepDrafts(form, fields) {
+  const kept = fields.flatMap(({ name, controls }) =>
+    controls.map((control, index) => drafted(`${form}.${name}.${index}`, control)),
+  );
+  return () => kept.forEach(forgetDraft);
+}
+
 const valuesOf = (fields) => Object.fromEntries(fields.map(({ name, read }) => [name, read()]));
 
-/** Each is { name, node, read }, and `read` gives null if it is empty. */
+/** Each is { name, node, controls, read }, and `read` gives null if it is empty. */
 function fieldsOf({ name: kind, parameters: { properties = {} } }, channels, watch) {
   const own = Object.entries(properties)
     .filter(([name]) => !(properties.when && SAID_BY_WHEN.includes(name)))
@@ -81,12 +100,14 @@ function channelsField(channels, told) {
     return chosen.length < channels.length ? chosen : null;
   }
 
-  return { name: "channels", read, node };
+  return { name: "channels", read, node, controls: [...switches.values()] };
 }
 
-function field(name, { type, enum: choices, description, default: usual }, value) {
-  const isNumber = type === "number" || type === "integer";
-  let control = h("input.field", { type: isNumber ? "number" : "text", placeholder: usual, value });
+function field(name, { type, items, enum: choices, description, default: usual }, value) {
+  const label = sentence(name);
+  let control = h("input.field", { placeholder: usual, value });
+  if (isNumeric(type)) control = Object.assign(numberField(usual), { value: writeNumber(value) });
+  if (Array.isArray(value)) control.value = value.join(", ");
   if (choices) {
     const options = Object.fromEntries([["", ""], ...choices.map((it) => [it, it])]);
     control = select(options, value ?? usual);
@@ -97,9 +118,16 @@ function field(name, { type, enum: choices, description, default: usual }, value
     if (type === "boolean") return control.checked;
     const text = control.value.trim();
     if (!text) return null;
-    if (type === "array") return text.split(/\s*,\s*/);
-    return isNumber ? Number(text) : text;
+    if (type !== "array") return parse(text, type);
+    // Between numbers, only a comma with a space after it separates.
+    const separator = isNumeric(items?.type) ? /\s*,\s+/ : /\s*,\s*/;
+    return text.split(separator).map((item) => parse(item, items?.type));
   }
 
-  return { name, read, node: labelled(sentence(name), description, control) };
+  const parse = (text, as) =>
+    isNumeric(as) ? readNumber(label, text, { integer: ![as].flat().includes("number") }) : text;
+
+  return { name, read, controls: [control], node: labelled(label, description, control) };
 }
+
+const isNumeric = (type) => [type].flat().some((it) => it === "number" || it === "integer");

@@ -12,7 +12,8 @@ import { editWatchForm, newWatchForm } from "./watch-form.js";
 export function watches() {
   const list = live("watch.changed", async () =>
     rowsOr(
-      (await get("/watches")).watches.map(entry),
+      (await get("/watches")).watches,
+      entry,
       "Nothing is watched until you ask. Add a watch below, or tell Cognix what to look out for.",
       "What can you watch for me?",
     ),

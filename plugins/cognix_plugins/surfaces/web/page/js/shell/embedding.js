@@ -4,6 +4,7 @@
 import { emit, on } from "../core/bus.js";
 import { onMood } from "../core/mood.js";
 import { go } from "../core/navigation.js";
+import { startOver } from "../core/presses.js";
 import { state } from "../core/state.js";
 import { onShortcut } from "../drawer/shortcut.js";
 
@@ -29,6 +30,7 @@ export function talkToApp() {
       go("thread");
       emit("suggest", String(data.text).slice(0, LONGEST_TEXT));
     } else if (data?.type === "opened") {
+      startOver();
       window.focus();
       emit("compose");
     }

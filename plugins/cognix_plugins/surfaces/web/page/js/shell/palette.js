@@ -2,8 +2,8 @@
 
 import { get, patch, route } from "../core/api.js";
 import { on } from "../core/bus.js";
-import { attempt } from "../core/controls.js";
-import { fill, h } from "../core/dom.js";
+import { attempt, onEnter } from "../core/controls.js";
+import { fill, h, keyed } from "../core/dom.js";
 import { moment } from "../core/format.js";
 import { icon } from "../core/icons.js";
 import { ask, go } from "../core/navigation.js";
@@ -47,7 +47,10 @@ export function palette() {
         h("span.grow", title),
         hint && h("span.time", hint),
       );
-    fill(list, items.map(option));
+    fill(
+      list,
+      items.map((item, index) => keyed([item, index], option(item, index))),
+    );
     select(active);
   }
 
@@ -83,11 +86,11 @@ export function palette() {
   field.addEventListener("input", filter);
   field.addEventListener("keydown", (event) => {
     const move = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-    if (move) select(active + move);
-    else if (event.key === "Enter" && !event.isComposing) run(active);
-    else return;
+    if (!move) return;
     event.preventDefault();
+    select(active + move);
   });
+  onEnter(field, () => run(active));
   node.addEventListener("click", ({ target }) => target === node && node.close());
   on("palette", () => {
     if (node.open) return node.close();
@@ -100,6 +103,7 @@ export function palette() {
 
 function commands() {
   const { paused } = state.settings;
+  const { turn } = state.turn;
   const screen = ([name, { title, symbol }]) => ({
     symbol,
     title,
@@ -107,7 +111,7 @@ function commands() {
     run: () => go(name),
   });
   return [
-    state.turn.turn && { symbol: "stop", title: "Stop this turn", run: stopTurn },
+    turn && { symbol: "stop", title: "Stop this turn", run: () => stopTurn(turn) },
     screen(["thread", { title: "Thread", symbol: "steps" }]),
     ...Object.entries(SCREENS).map(screen),
     {

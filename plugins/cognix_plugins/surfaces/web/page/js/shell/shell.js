@@ -8,6 +8,7 @@ import { onMood } from "../core/mood.js";
 import { currentScreen, go } from "../core/navigation.js";
 import { stopTurn } from "../core/outbox.js";
 import { place } from "../core/place.js";
+import { isRepeat } from "../core/presses.js";
 import { isWorking, state } from "../core/state.js";
 import { brainSwitch } from "../screens/brains.js";
 import { GROUPS, SCREENS } from "../screens/screens.js";
@@ -60,11 +61,12 @@ function onKey(event) {
   if (event.defaultPrevented || event.isComposing) return;
   if (event.key.toLowerCase() === "k" && (event.ctrlKey || event.metaKey)) {
     event.preventDefault();
-    emit("palette");
-  } else if (event.key === "Escape" && !document.querySelector(":modal, :popover-open")) {
+    if (!event.repeat) emit("palette");
+  } else if (event.key === "Escape" && !document.querySelector(":modal, .popover:popover-open")) {
     if (side.open) side.close();
     else if (event.target.matches(".screen .field")) leaveField(event.target);
     else if (currentScreen() !== "thread") go("thread");
+    else if (isRepeat(event)) return;
     else if (isWorking()) attempt(stopTurn);
     else emit("close");
   }
@@ -104,7 +106,7 @@ function drawerButtons() {
 }
 
 function link(name, label, options) {
-  const node = button(label, () => go(name), options);
+  const node = button(label, () => go(name), { ...options, "data-meaning": name });
   on("screen", () => (node.ariaCurrent = currentScreen() === name ? "page" : null));
   return node;
 }

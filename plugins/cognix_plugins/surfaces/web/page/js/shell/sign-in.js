@@ -101,10 +101,9 @@ async function exchange(link) {
   const token = LOGIN.exec(link)?.[1];
   if (!token) throw new Error("That is not a sign-in link.");
   try {
-    const made = await request("POST", "/tokens/exchange", { name: deviceName() }, { token });
-    const old = inBrowser.get("session");
+    const device = { name: deviceName(), replaces: inBrowser.get("session")?.token };
+    const made = await request("POST", "/tokens/exchange", device, { token });
     inBrowser.set("session", { id: made.id, token: made.token });
-    if (old) request("DELETE", `/tokens/${old.id}`).catch(() => {}); // it may be revoked already
   } catch (error) {
     throw error.status === 401
       ? new Error("That link has been used, or is over five minutes old. Get a new one.")

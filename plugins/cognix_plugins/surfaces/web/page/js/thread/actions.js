@@ -17,8 +17,6 @@ import { state } from "../core/state.js";
 import { actions, card } from "./card.js";
 import { diffView, isShort } from "./diff.js";
 
-/** A card that has just appeared must not catch a click that was meant for something else. */
-const ARMING_MS = 600;
 const OUTCOMES = {
   running: ["plain", "clock", "Running"],
   applied: ["good", "check", "Done"],
@@ -34,11 +32,6 @@ const OUTCOMES = {
 
 function confirmation(action) {
   const agent = action.agent && (state.agents.get(action.agent)?.name ?? "An agent");
-  const yes = button(agent ? "Allow" : "Confirm", () => confirm(action), {
-    look: "primary",
-    disabled: true,
-  });
-  setTimeout(() => (yes.disabled = false), ARMING_MS);
   return card(
     {
       tone: "ask",
@@ -55,7 +48,7 @@ function confirmation(action) {
       exactCall(action),
     ),
     actions(
-      yes,
+      button(agent ? "Allow" : "Confirm", () => confirm(action), { look: "primary" }),
       button("Deny", () => decide(action, "deny")),
     ),
   );

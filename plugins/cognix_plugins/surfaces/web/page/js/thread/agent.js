@@ -2,7 +2,8 @@
 
 import { post, route } from "../core/api.js";
 import { button, onEnter } from "../core/controls.js";
-import { h, painter } from "../core/dom.js";
+import { h, keyed, painter } from "../core/dom.js";
+import { drafted, submitDraft } from "../core/drafts.js";
 import { sentence } from "../core/format.js";
 import { icon } from "../core/icons.js";
 import { state } from "../core/state.js";
@@ -56,15 +57,14 @@ export function agentRun() {
 
 export function agentControls({ id, name, state: standing }) {
   if (standing === "working" || standing === "waiting") {
-    return actions(button("Stop agent", () => post(route`/agents/${id}/stop`), { symbol: "stop" }));
+    const stop = button("Stop agent", () => post(route`/agents/${id}/stop`), { symbol: "stop" });
+    return keyed([id, "stop"], actions(stop));
   }
-  const field = h("input.field.grow", {
-    placeholder: `Message ${name}`,
-    "aria-label": `Message ${name}`,
-  });
-  const resume = button("Resume", () => post(route`/agents/${id}/messages`, { text: field.value }));
-  return actions(
-    onEnter(field, () => resume.click()),
-    resume,
+  const label = `Message ${name}`;
+  const field = h("input.field.grow", { placeholder: label, "aria-label": label });
+  const resume = button("Resume", () =>
+    submitDraft(field, (text) => post(route`/agents/${id}/messages`, { text })),
   );
+  onEnter(drafted(`agent.${id}`, field), () => resume.click());
+  return keyed([id, name], actions(field, resume));
 }

@@ -1,33 +1,37 @@
 // Where the owner writes. Stop takes Send's place while Cognix works, and typing adds Enqueue.
+// A pause takes the place of an empty composer, and never of one that is in use.
 
 import { post } from "../core/api.js";
 import { emit, on } from "../core/bus.js";
 import { askAboutErrorButton, button, iconButton, onEnter } from "../core/controls.js";
 import { fill, h, painter } from "../core/dom.js";
+import { count } from "../core/format.js";
 import { icon } from "../core/icons.js";
 import { send, stopTurn } from "../core/outbox.js";
 import { hasKeyboard, place } from "../core/place.js";
 import { isWorking, state } from "../core/state.js";
-import { inTab } from "../core/storage.js";
 import { microphone } from "../voice/microphone.js";
 import { meter } from "./meter.js";
 import { obstacle } from "./obstacle.js";
-import { isPaused, pauseStrip, queue, workingLine } from "./progress.js";
+import { isPaused, offerBack, pauseStrip, queue, toCardButton, workingLine } from "./progress.js";
+import { writing } from "./writing.js";
 
 const PRESENCE_MS = 30_000;
 const TYPING_MS = 2000;
 
 export function composer() {
+  const drafts = writing();
   const field = h("textarea", {
     rows: 1,
     placeholder: "Ask Cognix",
     "aria-label": "Message",
-    value: inTab.get("draft"),
+    value: drafts.current().text,
   });
   const [chips, problem, strip] = [h(".chips"), h("div", { role: "alert" }), pauseStrip()];
   const sendButton = iconButton("Send", "send", submit, "primary round");
-  const stopButton = iconButton("Stop", "stop", stopTurn, "solid round");
+  const stopButton = iconButton("Stop", "stop", () => stopTurn(), "solid round");
   const enqueue = button("Enqueue", submit);
+  const toCard = toCardButton();
   const box = h(
     ".composer",
     chips,
@@ -35,6 +39,7 @@ export function composer() {
     h(
       ".composer-foot",
       meter(),
+      toCard,
       h("span.grow"),
       microphone(context),
       enqueue,
@@ -42,8 +47,7 @@ export function composer() {
       sendButton,
     ),
   );
-  /** While an old message is edited: that message, and the draft that it displaced. */
-  let editing = null;
+  let isInUse = false;
   let [dismissedScreen, presentAt, typing] = [null, -Infinity, null];
 
   function context() {
@@ -52,30 +56,33 @@ export function composer() {
   }
 
   function submit() {
-    const text = field.value.trim();
-    if (!text) return;
-    send(text, {
-      context: editing ? editing.message.context : context(),
-      edits: editing?.message.id,
-    });
+    const { text, edits, context: itsOwn } = drafts.current();
+    if (!text.trim()) return;
+    drafts.drop();
+    send(text.trim(), { context: itsOwn ?? (edits ? null : context()), edits });
     fill(problem);
-    stopEditing();
+    showDraft();
   }
 
   function stopEditing() {
-    const draft = editing?.draft ?? "";
-    editing = null;
-    setText(draft);
+    const draft = drafts.current();
+    if (draft.text !== draft.unedited) offerBack("The edit was dropped.", draft);
+    drafts.drop();
+    showDraft();
   }
 
-  function setText(text) {
-    field.value = text;
+  function rewrite(messages) {
+    drafts.putFirst(messages.map(({ text, edits, context }) => ({ text, edits, context })));
+    showDraft();
+  }
+
+  function showDraft() {
+    field.value = drafts.current().text;
     changed();
-    if (hasKeyboard() || text) field.focus();
+    if (hasKeyboard() || field.value) field.focus();
   }
 
   function changed() {
-    inTab.set("draft", editing?.draft ?? field.value);
     field.style.height = "auto";
     if (field.value && field.scrollHeight) field.style.height = `${field.scrollHeight}px`;
     update();
@@ -83,32 +90,37 @@ export function composer() {
 
   const chip = (symbol, text, label, drop) =>
     h("span.pill", icon(symbol), h("span", text), iconButton(label, "close", drop));
-  const paintChips = painter(chips, (isEditing, screen) => [
+  const paintChips = painter(chips, (isEditing, screen, waiting) => [
     isEditing &&
       chip("edit", "Editing: this runs again as a new message", "Stop editing", stopEditing),
     !isEditing &&
       screen &&
       chip("screen", `On: ${screen}`, "Leave this screen out", () => {
         dismissedScreen = state.screen;
-        setText(field.value);
+        showDraft();
       }),
+    waiting > 0 && h("span.quiet.small", ` ${count(waiting, "other draft")} kept for afterwards`),
   ]);
 
   function update() {
     const hadFocus = [box, strip].some((part) => part.contains(document.activeElement));
     const hasText = Boolean(field.value.trim());
-    box.hidden = isPaused();
-    sendButton.hidden = isWorking();
-    sendButton.ariaDisabled = String(!hasText);
+    const isEditing = Boolean(drafts.current().edits);
+    isInUse = Boolean(field.value) || isEditing || (isInUse && isPaused());
+    box.hidden = isPaused() && !isInUse;
+    [strip.hidden, toCard.hidden] = [!box.hidden, !isPaused()];
+    sendButton.hidden = isWorking() || isPaused();
+    sendButton.disabled = !hasText;
     stopButton.hidden = !isWorking();
-    enqueue.hidden = !(isWorking() && hasText);
-    paintChips(Boolean(editing), context()?.screen);
+    stopButton.dataset.meaning = `Stop ${state.turn.turn}`;
+    enqueue.hidden = !(sendButton.hidden && hasText);
+    paintChips(isEditing, context()?.screen, drafts.waiting());
     if (hadFocus && document.activeElement.closest("[hidden]")) focus();
   }
 
   function focus() {
     if (place !== "page" && !document.hasFocus()) return; // it is the app's, around our frame
-    if (isPaused()) strip.querySelector("button").focus();
+    if (box.hidden) strip.querySelector("button").focus();
     else if (hasKeyboard()) field.focus();
   }
 
@@ -122,12 +134,23 @@ export function composer() {
     Promise.allSettled([post("/presence"), post("/warm")]);
   }
 
+  /** What the owner begins to type just as a pause hides the composer brings it back. */
+  function catchTyping({ key, target, ctrlKey, metaKey }) {
+    const isText = ctrlKey || metaKey ? key === "v" : /^\S$|^(Dead|Process)$/u.test(key);
+    if (!isText || !strip.checkVisibility() || target.matches(":read-write")) return;
+    isInUse = true;
+    update();
+    field.focus();
+  }
+
+  addEventListener("keydown", catchTyping);
   field.addEventListener("input", () => {
+    drafts.type(field.value);
     changed();
     noteTyping();
   });
   field.addEventListener("keydown", (event) => {
-    if (event.key !== "Escape" || !editing) return;
+    if (event.key !== "Escape" || !drafts.current().edits) return;
     event.preventDefault();
     stopEditing();
   });
@@ -140,13 +163,17 @@ export function composer() {
   on("loaded", changed);
   on("turn.changed app-screen", update);
   on("compose", focus);
-  on("suggest", (text) => setText([field.value, text].filter(Boolean).join("\n\n")));
-  on("edit", (message) => {
-    editing = { message, draft: editing?.draft ?? field.value };
-    setText(message.text);
+  on("suggest", (text) => {
+    if (!field.value.endsWith(text)) drafts.type([field.value, text].filter(Boolean).join("\n\n"));
+    showDraft();
   });
-  on("refused", ({ message, error }) => {
-    setText([message.text, field.value].filter(Boolean).join("\n\n"));
+  on("edit", ({ id, text, context }) => {
+    drafts.putFirst([{ text, context, edits: id, unedited: text }]);
+    showDraft();
+  });
+  on("rewrite", (message) => rewrite([message]));
+  on("refused", ({ messages, error }) => {
+    rewrite(messages);
     fill(
       problem,
       h(

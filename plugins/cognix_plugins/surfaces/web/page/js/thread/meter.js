@@ -18,7 +18,12 @@ export function meter() {
     svg("circle", ring),
     arc,
   );
-  const opener = h("button.button.ghost.meter", { type: "button", hidden: true }, dial, percent);
+  const opener = h(
+    "button.button.ghost.meter",
+    { type: "button", hidden: true, "data-meaning": "context" },
+    dial,
+    percent,
+  );
   const content = h(".stack.padded");
   const paint = painter(content, breakdown);
   on("context", () => {
@@ -57,8 +62,6 @@ function breakdown({ usage, advice, chore, error, summarize: whyNot }) {
     usage.estimated.length > 0 && h("p.quiet.small", "≈ marks an estimate."),
     [advice, !chore && obstacle].map((words) => words && h("p.quiet.small", words)),
     error && h("p.caution", error.reason),
-    button(CHORES[chore] ?? "Summarize to free space", summarize, {
-      "aria-disabled": obstacle && "true",
-    }),
+    button(CHORES[chore] ?? "Summarize to free space", summarize, { disabled: Boolean(obstacle) }),
   ];
 }

@@ -26,7 +26,9 @@ export function note(message, open) {
       h("p.plain", message.text),
       rest,
     );
-  const resume = open && button("Continue", () => send("Continue."), { look: "primary" });
+  // With this id the thread continues from a note once, from however many tabs.
+  const goOn = () => send("Continue.", { id: `continue-${message.id}` });
+  const resume = open && button("Continue", goOn, { look: "primary" });
   const links = message.links.map(showMeButton);
   const switchBrain = button("Switch brain", () => go("brains"));
   switch (message.kind) {

@@ -2,8 +2,8 @@
 
 import { remove, route } from "../core/api.js";
 import { emit, on } from "../core/bus.js";
-import { button, iconButton } from "../core/controls.js";
-import { h, painter, write } from "../core/dom.js";
+import { button, iconButton, toast } from "../core/controls.js";
+import { h, keyed, painter, write } from "../core/dom.js";
 import { duration, moment } from "../core/format.js";
 import { icon } from "../core/icons.js";
 import { runningStep } from "../core/mood.js";
@@ -43,33 +43,39 @@ export function workingLine() {
 
 export function queue() {
   const node = h(".queue");
-  const entry = ({ id, text }) =>
+  const entry = (queued) =>
     h(
       ".queued",
       h("span.tag", "Queued"),
-      h("span.grow", text),
-      iconButton("Remove from the queue", "close", () => remove(route`/queue/${id}`)),
+      h("span.grow", queued.text),
+      iconButton("Remove from the queue", "close", () => unqueue(queued)),
     );
   const paint = painter(node, (entries, until) => [
-    entries.map(entry),
+    entries.map((queued) => keyed(queued, entry(queued))),
     entries.length > 0 && until && h("p.quiet.small", `The queue goes on at ${moment(until)}.`),
   ]);
   on("loaded queue.added queue.removed queue.held", () => paint(state.queue, state.heldUntil));
   return node;
 }
 
+async function unqueue(queued) {
+  await remove(route`/queue/${queued.id}`);
+  offerBack("Taken out of the queue.", queued);
+}
+
+/** Says what became of a message, with a button that puts it in the composer. */
+export function offerBack(words, message) {
+  const bringBack = (node) => {
+    node.parentElement.remove();
+    emit("rewrite", message);
+  };
+  toast(words, button("Bring it back", bringBack));
+}
+
+export const toCardButton = () => button("Go to the card", () => emit("card"));
+
 export function pauseStrip() {
   const words = h("p.grow");
-  const node = h(
-    ".strip.pause",
-    { hidden: true },
-    icon("pause"),
-    words,
-    button("Go to the card", () => emit("card")),
-  );
-  on("loaded turn.changed", () => {
-    node.hidden = !isPaused();
-    write(words, PAUSES[state.turn.state] ?? "");
-  });
-  return node;
+  on("loaded turn.changed", () => write(words, PAUSES[state.turn.state] ?? ""));
+  return h(".strip.pause", icon("pause"), words, toCardButton());
 }

@@ -42,7 +42,7 @@ export function chip() {
   const list = h(".chip-window");
   const head = h(
     "button.step-head",
-    { type: "button", onclick: toggle },
+    { type: "button", onclick: toggle, "data-meaning": "steps" },
     icon("steps"),
     label,
     icon("next"),
@@ -92,7 +92,7 @@ export function chip() {
 
 /** Adds a row to `list`, and gives the function that updates it. */
 function row(list, onOpen) {
-  const head = h("button.step-head", { type: "button", onclick: press });
+  const head = h("button.step-head", { type: "button", onclick: press, "data-meaning": "step" });
   const detail = h(".step-detail", { hidden: true });
   const paintHead = painter(head, (state, [verb, object], summary, atSide) => [
     h(`span.mark.${state}`, { role: "img", "aria-label": state }, icon(ICONS[state] ?? "dot")),

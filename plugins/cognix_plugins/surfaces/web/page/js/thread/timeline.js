@@ -1,7 +1,7 @@
 // The thread: one view for each message, then the cards that wait, then what is not yet sent.
 
 import { emit, on } from "../core/bus.js";
-import { announce, button, iconButton } from "../core/controls.js";
+import { announce, attempt, button, iconButton } from "../core/controls.js";
 import { h, painter } from "../core/dom.js";
 import { unsent } from "../core/outbox.js";
 import { isGrowing, state } from "../core/state.js";
@@ -38,7 +38,7 @@ export function timeline() {
   const paintUnsent = painter(outgoing, (messages, offline) =>
     messages.map((it) => unsentMessage(it, offline)),
   );
-  let [pinned, lastTop] = [true, 0];
+  let [pinned, lastTop, isLoadingEarlier] = [true, 0, false];
 
   /** The node of a message, up to date. */
   function show(message) {
@@ -74,7 +74,7 @@ export function timeline() {
   }
 
   function showRest() {
-    const onTheirWay = unsent.filter(
+    const onTheirWay = unsent().filter(
       ({ id }) => !state.messages.has(id) && !state.queue.some((it) => it.id === id),
     );
     paintUnsent(onTheirWay, state.connection === "offline");
@@ -94,12 +94,18 @@ export function timeline() {
   }
 
   async function showEarlier() {
-    const nodes = (await loadEarlier()).map(show);
-    await catchUp();
-    const fromEnd = scroller.scrollHeight - scroller.scrollTop;
-    list.prepend(...nodes);
-    showRest();
-    scroller.scrollTop = scroller.scrollHeight - fromEnd;
+    if (isLoadingEarlier) return;
+    isLoadingEarlier = true;
+    try {
+      const nodes = (await loadEarlier()).map(show);
+      await catchUp();
+      const fromEnd = scroller.scrollHeight - scroller.scrollTop;
+      list.prepend(...nodes);
+      showRest();
+      scroller.scrollTop = scroller.scrollHeight - fromEnd;
+    } finally {
+      isLoadingEarlier = false;
+    }
   }
 
   function toEnd() {
@@ -120,7 +126,7 @@ export function timeline() {
     if (scrollHeight - scrollTop - clientHeight < NEAR_END) pinned = true;
     else if (scrollTop < lastTop) pinned = false;
     [lastTop, jump.hidden] = [scrollTop, pinned];
-    if (!pinned && scrollTop < clientHeight / 2 && state.hasEarlier) earlier.click();
+    if (!pinned && scrollTop < clientHeight / 2 && state.hasEarlier) attempt(showEarlier);
   });
   // What the owner opens must stay where it is, even at the end.
   column.addEventListener("click", ({ target }) => {
@@ -136,7 +142,6 @@ export function timeline() {
 
   on("loaded", showAll);
   on("latest", toEnd);
-  on("unsent", () => unsent.length && toEnd());
   on("card", showWaitingCard);
   on("message.added", (message) => list.append(show(message)));
   on("message.changed message.finished", show);
