@@ -98,6 +98,7 @@ class State:
         self.pi_settings, self.artifacts, self.spend = {}, [], 0.0
         self.cli_updates, self.package_updates = {}, []
         self.launch = {key: {"args": [], "env": {"VENDOR": "kept-in-launch-env"}} for key in CLIS}
+        self.last_sessions, self.runs = {}, {}
         self.prompts = []
         """What was typed or sent to agents, as `(agent id, text)`."""
         self.extra = {}
@@ -218,6 +219,12 @@ class State:
 
     def _deliver(self, agent, text):
         self.prompts.append((agent["id"], text))
+        if key := agent["terminalId"]:
+            self.last_sessions[key] = {
+                "sessionId": f"of-{key}",
+                "preview": text,
+                "updatedAt": now(),
+            }
         if agent["activity"] != "waiting":
             self.report(agent, "working")
 
@@ -231,6 +238,8 @@ class State:
             view["dialog"] = agent["dialog"]
         if agent["terminalId"]:
             view["terminal"] = {"id": agent["terminalId"], "running": view["running"]}
+            if session := self.last_sessions.get(agent["terminalId"]):
+                view["terminal"]["lastSession"] = session
             if activity:
                 view["terminal"]["state"] = "needs-you" if activity == "waiting" else activity
         return view
@@ -359,9 +368,24 @@ class State:
 
     @route("POST /api/terminals/{id}/launch/start")
     def _launch(self, call, key):
-        call.fields(confirm=bool, resume=bool)
-        self._start(agent := self._in_terminal(key))
+        agent, given = self._in_terminal(key), call.fields(confirm=bool, resume=bool)
+        if given.get("resume"):
+            _need(agent["mode"] == "stopped", "the terminal runs already", 409)
+            _need(key in self.last_sessions, "the terminal has no session to resume")
+        elif key in self.last_sessions:  # its first task is one of its launch arguments
+            agent["tasks"] += [text for to, text in self.prompts if to == agent["id"]][:1]
+        self._start(agent)
         return self._agent(agent)["terminal"]
+
+    @route("GET /api/terminals")
+    def _terminals(self, call):
+        views = (self._agent(agent) for agent in self.agents.values())
+        return {"terminals": [view["terminal"] for view in views if "terminal" in view]}
+
+    @route("GET /api/agents/{id}/tasks")
+    def _tasks(self, call, key):
+        tasks = _find(self.agents, key, "agent")["tasks"]
+        return [{"id": f"task-{n}", "payload": text} for n, text in enumerate(tasks)]
 
     @route("POST /api/agents/{id}/close")
     def _close(self, call, key):
@@ -500,7 +524,8 @@ class State:
 
     @route("GET /api/automations/{id}")
     def _automation(self, call, key):
-        return {"automation": _find(self.automations, key, "automation"), "runs": []}
+        automation = _find(self.automations, key, "automation") | {"nextFireAt": now()}
+        return {"automation": automation, "runs": self.runs.get(key, [])}
 
     @route("POST /api/automations")
     def _automate(self, call):

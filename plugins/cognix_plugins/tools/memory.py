@@ -43,6 +43,8 @@ def cognix_tool_families(app: App) -> list[ToolFamily]:
         return Result("Forgotten.", undo={"id": call.arguments["id"], "text": call.before})
 
     async def undo_delete(fact: JsonObject) -> None:
+        if memory.get(fact["id"]):
+            raise Conflict("That fact is back already, and may have been edited since.")
         memory.put(fact["text"], item_id=fact["id"])
 
     tools = [

@@ -38,6 +38,8 @@ _CALENDAR = r"""to(?:day|night|morrow) | tonite | tmrw? | yesterday | (?:week|wo
     | week(?:end)?s? | fortnights? | months? | years? | hours? | hrs? | minutes? | mins? | seconds
     | secs? | mornings? | afternoons? | evenings? | (?:mid|over)?nights? | noon | midday | dawn
     | dusk | sunrise | sunset | o.?clock | [ap]\.?m | eo[dwm] | christmas | easter
+    | (?:this|in|in[ ]the)[ ](?:spring|summer|autumn|fall|winter) | n[oa][ ](?:verao|inverno|ferias)
+    | on[ ](?:\S+[ ]){1,2}(?:birthday|anniversary) | no[ ](?:\w+[ ])?aniversario
     | (?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:days?)? | jan(?:uary)?
     | feb(?:ruary)? | march | apr(?:il)? | (?:in|of)[ ]may | june? | july? | aug(?:ust)?
     | sep(?:t|tember)? | oct(?:ober)? | nov(?:ember)? | dec(?:ember)? | (?:may|mar)[ ]\d+
@@ -52,7 +54,8 @@ _FIGURES = rf"""\d+ (?: st | nd | rd | th | o | [hmsd] | hs | hrs? | mins? | [ap
     | (?: at | as | by | in | em | on | the | from | around | past | das | pelas | umas
         | (?:and|or|e|ou)(?=[ ]\S+(?:$|[ ](?:to|de|para|pra)[ ])) ) [ ] {_NUMBER}
     | ^{_NUMBER}
-    | the[ ](?:first|second|third|\w+(?:teen|tie)th|last)(?:$|[ ]of) | in[ ]a[ ](?:bit|while)"""
+    | the[ ](?:last|
+        \S*(?:first|second|third|(?:four|fif|six|seven|eigh|nin|ten|twelf|teen|tie)th))(?:$|[ ]of) | in[ ]a[ ](?:bit|while)"""
 _REPETITION = r"""every\w*day | every | each | (?:bi)?(?:dai|hour|night|week|month|year|quarter)ly
     | annually | again | once | twice | times | repeat\w* | recurring | snooze | always | then
     | tod[ao]s? | cada | (?:diaria|semanal|quinzenal|mensal|anual)(?:mente)? | diario | de[ ]novo
@@ -64,15 +67,17 @@ _RANGE = r"""until | till? | through | thru | between | starting | beginning | e
 _CONDITION = r"""(?<!check[ ])(?<!see[ ])(?<!ask[ ])if | unless | when(?:ever)? | while | only
     | except\w* | excluding | skip\w* | but | provided | assuming | depending | in[ ]case
     | as[ ](?:soon|long)[ ]as | otherwise | not | never | \w+n['’]t | dont | actually | instead
-    | i[ ]mean | make[ ](?:it|that) | scratch[ ]that
+    | sorry | oops | rather | i[ ]meant? | make[ ](?:it|that) | scratch[ ]that
     | (?<!ver[ ])(?<!verificar[ ])(?<!checar[ ])(?<!perguntar[ ])se | caso | quando | enquanto
     | (?:assim|logo)[ ]que | so | somente | apenas | exceto | menos | salvo | tirando | mas | nao
-    | nunca | nem | alias | digo"""
-_ZONE = r"""(?:utc|gmt)\d* | [ecmp][sd]?t | brt | [bijk]st | [ce]e?s?t | ae[sd]t | time(?:zone)?
+    | nunca | nem | alias | digo | quer[ ]dizer | ou[ ]melhor | na[ ]verdade"""
+_ZONE = r"""(?:utc|gmt)\d* | [ecmp][sd]?t | brt | [bijk]st | [ce]e?s?t | ae[sd]t | time
+    | (?:time)?zone
     | pacific | eastern | (?:america|europe|asia|africa|australia)/\w+ | horario | fuso"""
 _ANOTHER_REQUEST = r"remind\w* | lembr\w+ | (?:ping|tell|notify|alert)[ ]me | me[ ]avis\w+"
 _ABOUT_THE_TIME = rf"""\b(?: {_CALENDAR} | {_FIGURES} | {_REPETITION} | {_RANGE} | {_CONDITION}
-    | {_ZONE} | {_ANOTHER_REQUEST} )\b | @[ ]?\d | , [ ] no\b | (?:[?!;]|\w{{3}}\.) [ ]"""
+    | {_ZONE} | {_ANOTHER_REQUEST} )\b | @[ ]?\d 
+    | , [ ] (?: no\b | {_NUMBER}$ ) | (?:[?!;]|\w{{3}}\.) [ ]"""
 """What may still say when, how often or whether to remind, if it is left in a reminder's text."""
 _LEADS_INTO_A_TIME = re.compile(
     r"\b(?:\d+|and|or|by|around|about|other|for|from|of|to|the|last|this|is|are|due"

@@ -31,11 +31,15 @@ class Harness:
         return await self.tools[tool].preview(arguments)
 
     async def run(self, tool, arguments):
-        before = None
+        call = Call(arguments)
         if await self.risk(tool, arguments) is not Risk.READ:
-            before = (await self.preview(tool, arguments)).before
+            preview = await self.preview(tool, arguments)
+            call = Call(arguments, preview.before, subject=preview.subject)
         self._last = tool
-        return await self.tools[tool].run(Call(arguments, before))
+        return await self.tools[tool].run(call)
+
+    async def preview_undo(self, result):
+        return await self.tools[self._last].preview_undo(json.loads(json.dumps(result.undo)))
 
     async def undo(self, result):
         await self.tools[self._last].undo(json.loads(json.dumps(result.undo)))

@@ -86,6 +86,10 @@ def test_each_wrapped_tool_reaches_both_and_undoes_the_right_one(service, daemon
     assert [it["state"] for it in actions(service, but=earlier)] == ["applied"] * 5
     for action in actions(service, but=earlier):
         service.call("POST", f"/actions/{action['id']}/undo")
+    cards = [it for it in actions(service, but=earlier) if it["state"] == "pending"]
+    assert (len(cards), len(daemon.pins)) == (2, 2)
+    for card in cards:
+        service.call("POST", f"/actions/{card['id']}/confirm")
     assert (daemon.pins, daemon.pi_settings) == ({}, {})
     assert service.call("GET", "/artifacts")["artifacts"] == []
     assert service.call("GET", "/settings")["answer_length"] != "short"

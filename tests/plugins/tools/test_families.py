@@ -140,6 +140,18 @@ async def test_a_fact_is_kept_and_forgotten_only_by_card_and_both_can_be_undone(
     assert memory.all() == []
 
 
+async def test_undo_of_forgetting_never_overwrites_a_fact_that_is_back(autojump_clock, rig):
+    memory = rig.parts.memory
+    fact = memory.put("Likes oolong")
+    await rig.park("memory_delete", id=fact["id"])
+    await rig.decide("confirm")
+    memory.put("Likes coffee", item_id=fact["id"])
+
+    with pytest.raises(Refusal, match="back already"):
+        await rig.decide("undo")
+    assert [kept["text"] for kept in memory.all()] == ["Likes coffee"]
+
+
 @pytest.mark.parametrize("text", ["", "x" * 1001, "the password is hunter2hunter2"])
 async def test_a_fact_that_cannot_be_kept_raises_no_card(autojump_clock, rig, text):
     await rig.send()

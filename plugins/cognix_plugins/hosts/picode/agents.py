@@ -77,12 +77,9 @@ class _Agents:
         return Result(content, f"{len(fleet)} agent{'s' * (len(fleet) != 1)}")
 
     async def _read_one(self, agent: JsonObject) -> Result:
-        items = (await self.daemon.get("/api/inbox", snoozed=1))["items"]
-        its = {agent["id"], agent.get("terminalId") or agent["id"]}
         recent = [
             {name: item.get(name, "")[:_ITEM_CHARACTERS] for name in ("kind", "title", "body")}
-            for item in items
-            if item.get("sourceId") in its
+            for item in await things.inbox_of(self.daemon, agent)
         ]
         link = screen_for(self.daemon.address, path_to("agents", agent["id"]), agent["name"])
         content = outline(agent) | {"inbox": recent[:_RECENT_ITEMS]}
@@ -102,7 +99,7 @@ class _Agents:
             case "remove":
                 return Intent(call("DELETE", path), f"Stop and remove {who}")
             case "start" if not agent["running"]:
-                return Intent(_start(agent), f"Start {who}")
+                return Intent(await self._start(agent), f"Start {who}")
             case "start" if state == "stopped":
                 raise ToolError(f"{agent['name']} has died, but PiCode holds it. Stop it first.")
             case "stop" if agent["running"]:
@@ -111,6 +108,13 @@ class _Agents:
                 return Intent(_message(agent, arguments["text"]), f"Send a message to {who}")
             case _:
                 raise ToolError(f"Cannot {action} {agent['name']}: it is {state}.")
+
+    async def _start(self, agent: JsonObject) -> JsonObject:
+        if (agent.get("cli") or "pi") == "pi":
+            return call("POST", path_to("agents", agent["id"], "managed", "start"))
+        path = path_to("terminals", agent["terminalId"], "launch", "start")
+        terminal = await things.target(self.daemon, path) or {}
+        return call("POST", path, {"resume": True} if things.can_resume(terminal) else {})
 
     async def _creation(self, arguments: JsonObject) -> Intent:
         workspaces, cli = await things.workspaces(self.daemon), arguments["cli"]
@@ -141,9 +145,3 @@ def _message(agent: JsonObject, text: str) -> JsonObject:
     if things.activity(agent) == "working":
         raise ToolError(f"{agent['name']} is working, and its terminal takes a message only after.")
     return call("POST", path_to("terminals", agent["terminalId"], "prompt"), {"message": text})
-
-
-def _start(agent: JsonObject) -> JsonObject:
-    if (agent.get("cli") or "pi") == "pi":
-        return call("POST", path_to("agents", agent["id"], "managed", "start"))
-    return call("POST", path_to("terminals", agent["terminalId"], "launch", "start"), {})

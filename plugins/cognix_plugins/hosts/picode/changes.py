@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable, Iterator
 from typing import TYPE_CHECKING, TypeAlias
 from urllib.parse import quote
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from cognix.plugin import (
     Call,
@@ -26,7 +26,7 @@ from cognix.plugin import (
 
 from ..openapi.comparing import digest
 from ..openapi.transport import Reply
-from . import guards, inverse, things
+from . import guards, inverse, lookup, things
 from .daemon import Daemon, NotFound, call, path_to
 from .screens import screen_for
 from .source import Source
@@ -61,7 +61,7 @@ class Changes:
             return (await self._plan(await read(arguments))).preview
 
         async def run(asked: Call) -> Result:
-            return await self._run(await read(asked.arguments), asked.before)
+            return await self._run(await read(asked.arguments), asked)
 
         return Tool(
             name=name,
@@ -71,21 +71,41 @@ class Changes:
             preview=preview,
             run=run,
             undo=self.undo,
+            preview_undo=self.preview_undo,
         )
 
+    async def preview_undo(self, token: JsonObject) -> Preview | None:
+        """Undo of a creation is a deletion, so it asks. Undo of an edit does not."""
+        plan = await self._plan_undo(token)
+        if token["operation"] not in inverse.MADE_AT:
+            return None
+        title = f"Delete “{things.name_of(plan.thing or {})}” from PiCode"
+        return evolve(plan.preview, title=title, call=token["back"])
+
     async def undo(self, token: JsonObject) -> None:
+        plan = await self._plan_undo(token)
+        await self._send(plan.request, plan.thing)
+        await self.daemon.announce(f"Undone: {token['title']}")
+
+    async def _plan_undo(self, token: JsonObject) -> _Plan:
+        """Raises `Conflict` unless all that Undo would overwrite is as the change left it."""
         if token["picode"] != self.daemon.address.identity:
             raise Conflict("That was done in another PiCode than the one that Cognix is on now.")
-        operation, change, back = token["operation"], token["change"], token["back"]
         try:
-            plan = await self._plan(Intent(back))
+            plan = await self._plan(Intent(token["back"]))
         except NotFound:
             raise Conflict("It has been deleted since.") from None
         assert plan.thing is not None
-        if digest(_state(operation, change, plan.thing)) != token["left"]:
-            raise Conflict("It has changed since, so Undo would overwrite that.")
-        await self._send(plan.request, plan.thing)
-        await self.daemon.announce(f"Undone: {token['title']}")
+        if token["operation"] not in inverse.MADE_AT:
+            now = inverse.restoring(token["operation"], token["change"], plan.thing)
+            if digest(now) != token["left"]:
+                raise Conflict("It has changed since, so Undo would overwrite that.")
+        elif "fields" not in token:
+            raise Conflict("Cognix cannot tell whether it has changed since. Delete it in PiCode.")
+        elif moved := _digests(plan.thing).items() ^ token["fields"].items():
+            names = ", ".join(sorted({name for name, _ in moved}))
+            raise Conflict(f"It has changed since ({names}), so Undo would delete that.")
+        return plan
 
     async def _requests(self, intent: Intent) -> list[Request]:
         """Each call, routed and classified. Raises `Refused` for one that may never run."""
@@ -101,17 +121,21 @@ class Changes:
         return requests
 
     async def _plan(self, intent: Intent) -> _Plan:
+        from .replies import sift
+
         request, *following = await self._requests(intent)
         operation, change = str(request.operation), _call(request)
-        thing = await things.target(self.daemon, request.path)
+        thing = await self._target(request)
         with self._showing(request.path):
             guards.check_target(operation, thing or {})
+        note = _note(request, thing)
         back = None if thing is None else inverse.restoring(operation, change, thing)
         before, after = back and inverse.shown(back), inverse.shown(change)
         if back and before == after:
             raise ToolError("That is how it is already.")
+        subject = sift(things.settled(thing))
         if request.method == "DELETE" and request.path.count("/") == 3:  # not just a part of it
-            before = inverse.content(thing or {}) or None
+            before = subject
         if following and following[0].body:
             after = {**(after or {}), following[0].path.rpartition("/")[2]: following[0].body}
         if made := _removable(request):
@@ -122,10 +146,21 @@ class Changes:
             title=intent.title or _title(request, thing),
             before=before,
             after=after,
-            basis=[self.daemon.address.identity, change, inverse.content(thing or {})],
+            subject=subject,
+            basis=[self.daemon.address.identity, change, things.settled(thing)],
             reversible=reversible,
+            note=note,
         )
         return _Plan(request, thing, back, preview)
+
+    async def _target(self, request: Request) -> JsonObject | None:
+        """What a call acts on and, for a deletion, what depends on that. Raises `NotFound`."""
+        thing = await things.target(self.daemon, request.path)
+        if thing is None:
+            return await lookup.target(self.daemon, (await self.source.current()).catalog, request)
+        if request.method == "DELETE":
+            return thing | await things.dependents(self.daemon, request.path, thing)
+        return thing
 
     async def _may_undo_with(self, back: JsonObject) -> bool:
         """Undo never goes through a refused call, and never stores a secret."""
@@ -135,7 +170,7 @@ class Changes:
             return False
         return bool(redact(back) == back)
 
-    async def _run(self, intent: Intent, before: Json) -> Result:
+    async def _run(self, intent: Intent, asked: Call) -> Result:
         from ..openapi.replies import summary
         from .replies import present
 
@@ -144,18 +179,20 @@ class Changes:
             reply = await self._send(request)
             return Result(present(request, reply), summary(reply))
         plan = await self._plan(intent)
-        if plan.preview.before != before:
+        if plan.preview.before != asked.before or asked.subject not in (None, plan.preview.subject):
             raise ToolError("It changed just now, so nothing was done. Look at it again.")
         reply = await self._send(request, plan.thing)
         path, back = request.path, plan.back
         if kind := inverse.MADE_AT.get(str(request.operation)):
             made = reply.value().get("automation") or reply.value()
+            if not made.get("id"):
+                raise OutcomeUnknown("The answer does not name what was made. Look in PiCode.")
             path = path_to(kind, made["id"])
             back = call("DELETE", path)
             if intent.then:
                 await self._finish(_on(intent.then, made), path)
-        await self.daemon.announce(plan.preview.title)
         token = await self._token(plan, back) if back and plan.preview.reversible else None
+        await self.daemon.announce(plan.preview.title)
         is_gone = request.method == "DELETE" and not back
         link = None if is_gone else screen_for(self.daemon.address, path)
         content = present(request, reply) | ({"then": "done too"} if intent.then else {})
@@ -173,20 +210,28 @@ class Changes:
             raise
 
     async def _token(self, plan: _Plan, back: JsonObject) -> JsonObject | None:
-        """What `undo` needs. A failure to read must not make the change look as if it failed."""
+        """What `undo` needs. Raises `OutcomeUnknown` if the change is seen to have had no effect.
+
+        A failure to read must not make the change look as if it failed.
+        """
         operation, change = str(plan.request.operation), _call(plan.request)
         try:
-            thing = await things.target(self.daemon, back["path"])
+            [request] = await self._requests(Intent(back))
+            thing = await self._target(request) or {}
         except ToolError:
             return None
-        return {
+        token = {
             "picode": self.daemon.address.identity,
             "title": plan.preview.title,
             "operation": operation,
             "change": change,
             "back": back,
-            "left": digest(_state(operation, change, thing or {})),
         }
+        if operation in inverse.MADE_AT:
+            return token | {"fields": _digests(thing)}
+        if (left := inverse.restoring(operation, change, thing)) == back:
+            raise OutcomeUnknown("PiCode accepted the change, but still gives the old values.")
+        return token | {"left": digest(left)}
 
     async def _send(self, request: Request, thing: JsonObject | None = None) -> Reply:
         body = request.body
@@ -195,7 +240,10 @@ class Changes:
         elif body is None and request.method in ("POST", "PUT", "PATCH"):
             body = {}  # many handlers refuse an empty body
         reply = await self.daemon.send(request.method, request.target, body)
-        if request.method == "POST" and isinstance(said := reply.value(), dict):
+        if request.risk is not Risk.READ and isinstance(said := reply.value(), dict):
+            if (error := said.get("error") or said.get("launchError")) or said.get("ok") is False:
+                reason = str(redact(error or "not ok"))[:500]
+                raise OutcomeUnknown(f"PiCode accepted the call, but answered: {reason}")
             if said.get("alreadyRunning"):
                 raise ToolError("PiCode has it as running already, and started nothing.")
             if said.get("delivery") == "unconfirmed":
@@ -241,11 +289,23 @@ def _holds_null(value: Json) -> bool:
     return value is None
 
 
-def _state(operation: str, change: JsonObject, thing: JsonObject) -> Json:
-    """The part of a thing that an Undo would overwrite."""
-    if operation in inverse.MADE_AT:
-        return [inverse.content(thing), things.activity(thing) in ("working", "waiting")]
-    return inverse.restoring(operation, change, thing)
+def _digests(thing: JsonObject) -> dict[str, str]:
+    return {name: digest(value) for name, value in things.settled(thing).items()}
+
+
+def _note(request: Request, thing: JsonObject | None) -> str:
+    """What a card must add. Raises `ToolError` if the call would drop a conversation unasked."""
+    if thing is None:
+        is_on_a_thing = "{" in request.operation.path or request.method != "POST"
+        return "Cognix cannot read what this acts on, or see it change." if is_on_a_thing else ""
+    if str(request.operation) != "POST /api/terminals/{id}/launch/start":
+        return ""
+    resume = (request.body or {}).get("resume")
+    if resume is None and things.can_resume(thing):
+        raise ToolError("It has a conversation. Give `resume`: true to go on, false to drop it.")
+    if resume:
+        return "It goes on with its last conversation."
+    return "It starts a new conversation, and may run its first task again."
 
 
 def _removable(request: Request) -> str | None:

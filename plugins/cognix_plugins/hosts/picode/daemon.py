@@ -120,8 +120,13 @@ class Daemon:
         return _trust(self.address.certificate(), anywhere=bool(self.address.config.url))
 
     def _check(self, call: str, reply: Reply) -> None:
-        if reply.ok:
+        if reply.ok and (call.startswith("GET ") or _is_its_own(reply)):
             return
+        if reply.ok:
+            raise OutcomeUnknown(
+                f"The answer to {call} is not PiCode's, which is JSON. A sign-in page or a proxy "
+                "may be in the way, or this PiCode has no such route."
+            )
         if reply.status == 401 and EXTENSION_API not in call:
             file = self.address.token_file
             raise CredentialNeeded(f"PiCode wants its token. Save a valid one in {file}.", [file])
@@ -131,6 +136,13 @@ class Daemon:
         if reply.status >= 500 and reply.status != 503:  # 503 is for a missing CLI or tmux
             raise OutcomeUnknown(message)
         raise NotFound(message) if reply.status == 404 else ToolError(message)
+
+
+def _is_its_own(reply: Reply) -> bool:
+    """The daemon answers a change with JSON, or with 204 and nothing."""
+    if not reply.complete:
+        return reply.data.startswith((b"{", b"["))
+    return reply.status == 204 or isinstance(reply.value(), dict | list)
 
 
 def path_to(*segments: str) -> str:

@@ -111,8 +111,15 @@ def _either(own: Tool, remote: Tool, reach: _Reach) -> Tool:
         tool, given = choose(call.arguments)
         return await tool.run(evolve(call, arguments=given))
 
+    def undoer(token: Json) -> Tool:
+        return remote if isinstance(token, dict) and "picode" in token else own
+
+    async def preview_undo(token: Json) -> Preview | None:
+        tool = undoer(token)
+        return await tool.preview_undo(token) if tool.preview_undo else None
+
     async def undo(token: Json) -> None:
-        tool = remote if isinstance(token, dict) and "picode" in token else own
+        tool = undoer(token)
         assert tool.undo
         await tool.undo(token)
 
@@ -125,4 +132,5 @@ def _either(own: Tool, remote: Tool, reach: _Reach) -> Tool:
         preview=preview,
         run=run,
         undo=undo,
+        preview_undo=preview_undo,
     )

@@ -16,7 +16,6 @@ _EDITS = (
     *(f"PATCH /api/{it}/{{id}}" for it in ("agents", "automations", "pins", "terminals")),
     *("PATCH /api/workspaces/{id}", "POST /api/pins/{id}/starred", "PUT /api/clis/{cli}"),
 )
-_CONTENT = ("name", "title", "body", "tags", "files", "prompt", "schedules", "reminder")
 _SCHEDULE = ("label", "cron", "tz", "enabled")
 _REMINDER = ("kind", "at", "intervalMin", "cron", "anchor", "tz", "enabled")
 
@@ -49,11 +48,6 @@ def shown(change: JsonObject) -> Json:
     if change["path"] == "/api/pi-settings":
         return _pi_values(change["body"]["patch"])
     return change["body"] or None
-
-
-def content(thing: JsonObject) -> JsonObject:
-    """What the owner would miss if a thing were deleted."""
-    return {name: value for name in _CONTENT if (value := _field(thing, name))}
 
 
 def _field(thing: JsonObject, name: str) -> Json:

@@ -23,16 +23,15 @@ def present(request: Request, reply: Reply) -> JsonObject:
         return {"status": reply.status, "note": "The reply is too large to show. Ask for less."}
     if not isinstance(value := reply.value(), dict | list):
         return {"status": reply.status, "note": "The reply is not JSON, so it is not shown."}
-    return replies.present(request, evolve(reply, data=json.dumps(_sift(value, _DEPTH)).encode()))
+    return replies.present(request, evolve(reply, data=json.dumps(sift(value)).encode()))
 
 
-def _sift(value: Json, depth: int) -> Json:
+def sift(value: Json, depth: int = _DEPTH) -> Json:
+    """A value with the fields that may hold credentials hidden."""
     if isinstance(value, dict | list) and not depth:
         return "…"
     if isinstance(value, list):
-        return [_sift(item, depth - 1) for item in value]
+        return [sift(item, depth - 1) for item in value]
     if isinstance(value, dict):
-        return {
-            k: REDACTED if v and k in _HIDDEN else _sift(v, depth - 1) for k, v in value.items()
-        }
+        return {k: REDACTED if v and k in _HIDDEN else sift(v, depth - 1) for k, v in value.items()}
     return value

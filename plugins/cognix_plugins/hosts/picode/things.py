@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Literal, TypeAlias
 from urllib.parse import unquote
 
-from cognix.plugin import JsonObject, ToolError
+from cognix.plugin import Json, JsonObject, ToolError
 
 from .daemon import EXTENSION_API, Daemon, NotFound, path_to
 
@@ -17,6 +17,15 @@ _TERMINAL_STATES: dict[str, Activity] = {
     "needs-you": "waiting",
     "idle": "idle",
 }
+_MOVES_BY_ITSELF = (
+    ".nextFireAt",
+    ".sparkline",
+    ".git.dirty",
+    ".stateAt",
+    ".lastSession.updatedAt",
+    ".lastSession.preview",
+)
+"""The daemon works out the first two from the clock, and rewrites the rest while an agent works."""
 
 
 def activity(agent: JsonObject) -> Activity:
@@ -96,12 +105,12 @@ async def target(daemon: Daemon, path: str) -> JsonObject | None:
         case ["agents", key, *_]:
             return _with(await fleet(daemon), "id", key, "agent")
         case ["terminals", key, *_]:
-            with contextlib.suppress(NotFound):
-                agent = _with(await fleet(daemon), "terminalId", key, "agent")
-                return {"name": agent["name"], **(agent.get("terminal") or {})}
-            return _with((await daemon.get("/api/terminals"))["terminals"], "id", key, "terminal")
-        case ["workspaces", key, *_]:
-            return _with(await workspaces(daemon), "id", key, "workspace")
+            return await _terminal(daemon, key)
+        case ["workspaces", key, *rest]:
+            workspace = _with(await daemon.get("/api/workspaces"), "id", key, "workspace")
+            if rest in (["open"], ["close"]):  # these act on its first agent
+                return workspace
+            return {name: it for name, it in workspace.items() if name not in ("agent", "agents")}
         case ["clis", key, *_]:
             cli = _with((await daemon.get("/api/clis"))["clis"], "id", key, "CLI")
             return {"name": cli["name"], "tools": cli["config"].get("tools"), **cli}
@@ -120,8 +129,64 @@ async def target(daemon: Daemon, path: str) -> JsonObject | None:
             return None
 
 
+async def _terminal(daemon: Daemon, key: str) -> JsonObject:
+    """A terminal under the name of its agent, if it has one."""
+    found: JsonObject = {}
+    with contextlib.suppress(NotFound):
+        found |= _with((await daemon.get("/api/terminals"))["terminals"], "id", key, "terminal")
+    with contextlib.suppress(NotFound):
+        agent = _with(await fleet(daemon), "terminalId", key, "agent")
+        found |= {**(agent.get("terminal") or {}), "name": agent["name"]}
+    if not found:
+        raise NotFound(f"PiCode has no terminal with the id {key!r}.")
+    return found
+
+
+def can_resume(terminal: JsonObject) -> bool:
+    return bool((terminal.get("lastSession") or {}).get("sessionId"))
+
+
+async def dependents(daemon: Daemon, path: str, thing: JsonObject) -> JsonObject:
+    """What deleting the thing at `path` would take along or strand, and its own fields omit."""
+    match path.split("/")[2:]:
+        case ["automations", _]:
+            return {"runs": [run["id"] for run in (await daemon.get(path))["runs"] or ()]}
+        case ["agents", _]:
+            tasks = (await daemon.send("GET", f"{path}/tasks")).value() or ()
+            automations = (await daemon.get("/api/automations"))["items"] or ()
+            return {
+                "tasks": [task["id"] for task in tasks],
+                "inbox": [item["title"] for item in await inbox_of(daemon, thing)],
+                "automations": [
+                    it["name"] for it in automations if it.get("targetAgentId") == thing["id"]
+                ],
+            }
+        case _:
+            return {}
+
+
+async def inbox_of(daemon: Daemon, agent: JsonObject) -> list[JsonObject]:
+    """The open Inbox items that came from an agent, newest first."""
+    items = (await daemon.get("/api/inbox", snoozed=1))["items"] or ()
+    its = {agent["id"], agent.get("terminalId") or agent["id"]}
+    return [item for item in items if item.get("sourceId") in its]
+
+
+def settled(value: Json, place: str = "") -> Json:
+    """All of a thing but the few fields that the daemon moves by itself."""
+    if isinstance(value, list):
+        return [settled(item, place) for item in value]
+    if isinstance(value, dict):
+        return {
+            name: settled(item, f"{place}.{name}")
+            for name, item in value.items()
+            if not f"{place}.{name}".endswith(_MOVES_BY_ITSELF)
+        }
+    return value
+
+
 def _with(things: Sequence[JsonObject], field: str, key: str, noun: str) -> JsonObject:
-    for thing in things:
+    for thing in things or ():
         if thing.get(field) == key:
             return thing
     raise NotFound(f"PiCode has no {noun} with the id {key!r}.")
