@@ -6,20 +6,23 @@ from os.path import commonprefix
 from cognix.plugin import redact
 from cognix.plugin._secrets import settled
 
-_CONTEXT = 64
+_CONTEXT = 200
 """Enough of what has gone out to hold a label, or the first letters of a key."""
 
 
 class Sieve:
+    """Hides the sure secrets of a streamed text, and with `doubtful` the doubtful ones too."""
+
     def __init__(self, *, doubtful: bool = False) -> None:
         self._redact = partial(redact, doubtful=doubtful)
+        self._settled = partial(settled, doubtful=doubtful)
         self._sent = ""
         self._held = ""
 
     def feed(self, text: str) -> str:
         """What can go out now. Only an end that may yet become a secret waits."""
         self._held += text
-        return self._release(max(settled(self._sent + self._held) - len(self._sent), 0))
+        return self._release(max(self._settled(self._sent + self._held) - len(self._sent), 0))
 
     def drain(self) -> str:
         return self._release(len(self._held))
