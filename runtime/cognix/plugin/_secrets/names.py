@@ -117,8 +117,8 @@ DESCRIBING = vocabulary(
     version env var variable user username login email owner account by issuer audience subject
     namespace annotations metadata properties items schema enum tags usage strength class helper
     handler manager store driver backend engine symbol index style model spec selector
-    external environment template sha commit etag checksum public kid tenant project database service
-    nome tipo tamanho arquivo caminho validade usuario descricao minimo maximo expiracao"""
+    external environment template sha commit etag checksum public kid tenant project database
+    service nome tipo tamanho arquivo caminho validade usuario descricao minimo maximo expiracao"""
 )
 _PREDICATES = vocabulary(
     "has is use uses need needs must should can allow show hide enable disable max min num no "
