@@ -8,7 +8,7 @@ import click
 
 from cognix._home import Home
 from cognix._plugins import Plugins
-from cognix.plugin import visible
+from cognix.plugin import decode_text, visible
 
 _EXCERPT_CHARACTERS = 320
 
@@ -29,7 +29,8 @@ def docs(plugins: Plugins, query: tuple[str, ...], limit: int, as_json: bool) ->
     for missing in (path for path in host.docs if not path.exists()):
         click.echo(f"Warning: {missing}, named in `host.docs`, does not exist.", err=True)
     home.create()
-    found = open_docs(host, home).search(" ".join(query), limit)
+    words = decode_text(" ".join(query).encode(errors="surrogateescape"), "The query")
+    found = open_docs(host, home).search(words, limit)
     if as_json:
         click.echo(json.dumps({"results": [attrs.asdict(passage) for passage in found]}))
         return

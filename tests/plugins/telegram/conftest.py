@@ -11,7 +11,7 @@ from tests.support.telegram import Telegram
 HURRY = """
 from cognix_plugins.surfaces.telegram import api, channel, chat, inbox, preview
 
-chat.SECONDS_A_MESSAGE = 0
+chat.SECONDS_A_MESSAGE = chat.STILL_SECONDS = 0
 chat.FIRST_PAUSE = chat.LONGEST_PAUSE = channel.RECHECK_SECONDS = 0.1
 inbox.POLL_SECONDS = 0.3
 preview.FIRST_STEP = preview.LONGEST_STEP = 0.1

@@ -1,6 +1,7 @@
 """Cards, receipts and their buttons."""
 
 from cognix_plugins.surfaces.telegram.post import CARD_MARK
+from tests.support import boards, plugins
 from tests.support.agent import script
 from tests.support.telegram import STRANGER, Refusal
 
@@ -18,7 +19,7 @@ def test_a_card_is_confirmed_once_and_undone_once(telegram, service):
     card = remember(telegram, "Likes **tea**")
     assert "+Likes **tea**" in card.text
     confirm = card.buttons["Confirm"]
-    assert "Applied" in telegram.press(card, confirm)["text"]
+    assert "Done" in telegram.press(card, confirm)["text"]
     telegram.until(lambda: "confirmed by you on telegram" in card.text and not card.buttons)
     again = telegram.press(card, confirm)
     assert again == {"text": "Nothing was done: this action is applied.", "show_alert": True}
@@ -42,7 +43,7 @@ def test_a_denied_card_does_not_run(telegram, service):
 def test_a_card_decided_elsewhere_is_closed_here(telegram, service):
     card = remember(telegram, "Likes snow")
     service.call("POST", f"/actions/{service.card()['id']}/confirm")
-    telegram.until(lambda: "Applied (by Cognix, confirmed by you on api)" in card.text)
+    telegram.until(lambda: "Done (by Cognix, confirmed by you on api)" in card.text)
     assert not card.buttons
 
 
@@ -51,7 +52,7 @@ def test_two_surfaces_at_once_run_a_card_once(telegram, service):
     query = telegram.tap(card, card.buttons["Confirm"])["callback_query"]["id"]
     other = service.http.post(f"/actions/{action['id']}/confirm")
     answer = telegram.until(lambda: telegram.answers.get(query))
-    assert answer["text"].startswith("Applied") != other.is_success
+    assert answer["text"].startswith("Done") != other.is_success
     assert facts(service).count("Likes races") == 1
 
 
@@ -68,7 +69,7 @@ def test_only_the_owners_button_decides(telegram, service):
 def test_data_that_matches_no_button_does_nothing(telegram, service):
     card, action = remember(telegram, "Likes forgery"), service.card()["id"]
     for data in ("confirm", "confirm:", "confirm:..", f"deny:{action}/confirm?", f"run:{action}"):
-        assert "Applied" not in telegram.press(card, data)["text"]
+        assert "Done" not in telegram.press(card, data)["text"]
     assert service.card()["state"] == "pending"
 
 
@@ -129,7 +130,7 @@ def test_an_agents_requests_are_buttons_and_its_report_is_markdown(telegram, ser
     edits = (["edit", f"{name}.txt", "", name] for name in ("wanted", "unwanted"))
     delegate(telegram, "ada", *edits, ["say", f"{CARD_MARK} All **done**"])
     request = telegram.sees("Agent ada asks to change wanted.txt", "Allow once")
-    assert telegram.press(request, "Allow once")["text"].startswith("Allowed")
+    assert telegram.press(request, "Allow once")["text"].startswith(("Allowed", "Done"))
     telegram.press(telegram.sees("change unwanted.txt", "Deny"), "Deny")
     telegram.sees("Agent ada has finished.")
     report = telegram.sees("All done")
@@ -187,3 +188,36 @@ def test_an_agents_request_is_closed_from_elsewhere_after_many_notices(
     receipt = telegram.sees("Allowed: Agent eve")
     telegram.until(lambda: "confirmed by you on api" in request.text and not request.buttons)
     assert (request.silent, receipt.silent) == (False, True)
+
+
+def test_a_double_tap_lands_twice_on_confirm_and_counts_once(own_telegram, own_service, tmp_path):
+    telegram = own_telegram
+    service = own_service(telegram.config(tmp_path / "home"), "chat.STILL_SECONDS = 600")
+    card = remember(telegram, "Likes haste")
+
+    telegram.press(card, "Confirm")
+    service.until(lambda: service.thread()["state"] == "idle")
+    assert "Confirm" in card.buttons
+    assert "Nothing was done" in telegram.press(card, "Confirm")["text"]
+
+    assert not any("Undo" in message.buttons for message in telegram.messages)
+    assert facts(service) == ["Likes haste"]
+
+
+def test_an_undo_that_asks_sends_its_card(own_telegram, own_service, tmp_path):
+    telegram = own_telegram
+    plugins.install(tmp_path / "plugins", "boards", boards.PLUGIN)
+    own_service(telegram.config(tmp_path / "home"))
+    telegram.write(boards.ADD)
+    receipt = telegram.sees("Done: Add a board", "Undo")
+
+    for _ in range(2):
+        assert telegram.press(receipt, "Undo")["text"].startswith("Nothing is undone yet")
+    card = telegram.sees("Delete the board", "Confirm")
+    assert "This cannot be undone." in card.text
+    assert not telegram.showing("Undone")
+
+    telegram.press(card, "Confirm")
+    telegram.sees("Undone: Add a board")
+    telegram.until(lambda: not receipt.buttons)
+    assert len(telegram.showing(CARD_MARK)) == 1

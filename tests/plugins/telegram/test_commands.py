@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from tests.support import agent
+from tests.support.telegram import OWNER
 
 
 @pytest.fixture
@@ -105,3 +106,34 @@ def test_a_command_that_only_reads_shows_that_the_owner_is_back(telegram, servic
     telegram.write("/watches")
     telegram.sees("Nothing is watched")
     assert service.call("GET", "/status")["away_at"] > before
+
+
+def test_a_pause_with_a_time_is_refused(telegram, service):
+    telegram.write("/pause 2h")
+    telegram.sees("Nothing was changed")
+
+    assert not service.call("GET", "/settings")["paused"]
+
+
+def test_an_edit_is_not_lost_in_silence(telegram):
+    edited = {"message_id": 1, "chat": {"type": "private"}, "from": {"id": OWNER}, "text": "at 7"}
+    telegram.serve({"edited_message": edited})
+
+    assert "Send the new text" in telegram.sees("does not read an edit").text
+
+
+def test_a_doubtful_value_is_sent_again_as_typed_once(telegram, service):
+    text = "My test login has password=q8Xv2Lm9Tn4Rb7"
+    telegram.write(text)
+    telegram.sees("/astyped sends it again")
+    for command in "/astyped", "/astyped", f"/astyped {text}!":
+        telegram.write(command)
+    telegram.sees("There is no such message")
+
+    def own():
+        return [it for it in service.thread()["messages"] if it["role"] == "owner"]
+
+    service.until(lambda: own()[-1]["text"] == f"{text}!")
+    hidden, again, new = own()[-3:]
+    assert "q8Xv2" not in hidden["text"]
+    assert (again["text"], again["edits"], new["edits"]) == (text, hidden["id"], None)

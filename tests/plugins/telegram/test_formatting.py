@@ -32,6 +32,8 @@ def action(text, **fields):
         "by": "by Cognix",
         "reason": None,
         "agent": None,
+        "verdict": None,
+        "note": "This cannot be undone.",
     } | fields
 
 
@@ -139,11 +141,24 @@ def test_a_card_over_several_messages_has_its_buttons_after_its_last_line():
     assert set(lines) <= {line for post in posts for line in post.text.plain.split("\n")}
     assert [bool(post.buttons) for post in others] == [False, False]
     assert [button.label for button in last.buttons] == ["Confirm", "Deny"]
-    assert last.text.plain.endswith("Expires at 12:30.")
+    assert last.text.plain.endswith("This cannot be undone.\nExpires at 12:30.")
+
+
+def test_a_long_note_is_whole_and_context_keeps_its_margin():
+    card = action(f" -5 degrees\n+{'😀' * 1700}", note="Mind this. " * 100)
+
+    posts = cards.draw(card, UTC)
+
+    shown = " ".join(post.text.plain for post in posts)
+    assert shown.count("Mind") == 100
+    assert "\n -5 degrees" in shown
+    assert [bool(post.buttons) for post in posts] == [False, True]
+    for post in posts:
+        check_text(post.text.plain, post.text.entities())
 
 
 def test_the_fullest_card_has_room_for_the_longest_verdict():
-    closed = action("😀" * 3600, state="failed", reason="😀" * 500)
+    closed = action("😀" * 3600, state="failed", verdict="Failed", reason="😀" * 500)
     for post in cards.draw(closed, UTC):
         check_text(post.text.plain, post.text.entities())
         assert not post.buttons

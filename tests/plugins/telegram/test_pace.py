@@ -89,3 +89,14 @@ async def test_five_wrong_codes_end_a_code_and_chatter_does_not():
     assert not pairing.admits("1111111111", "Mallory")
     assert not pairing.admits(pairing.code, "Ada")
     assert pairing.state == "guessed"
+
+
+async def test_nothing_moves_under_a_finger_that_may_tap_again(autojump_clock, line, nursery):
+    line.chat.hold_still()
+    nursery.start_soon(line.chat.remove_buttons, 1)
+    await trio.sleep(0.2)
+    line.chat.hold_still()
+
+    await line.deliver()
+
+    assert line.times == [1, 1]

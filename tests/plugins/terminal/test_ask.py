@@ -128,3 +128,13 @@ def test_it_reports_the_end_of_a_turn_that_a_crash_cut_short(spawn, service):
 
     assert ask.wait() == 1
     assert "Cognix stopped" in ask.stderr.read()
+
+
+def test_a_doubtful_value_is_hidden_unless_it_is_sent_as_typed(shell, service):
+    text = "My test login has password=q8Xv2Lm9Tn4Rb7"
+
+    assert "cognix ask --as-typed --edit m_" in shell("ask", text)[2]
+    assert shell("ask", "--as-typed", text)[::2] == (0, "")
+
+    sent = [it["text"] for it in service.thread()["messages"] if it["role"] == "owner"]
+    assert [it == text for it in sent] == [False, True]

@@ -73,6 +73,64 @@ def test_a_busy_refusal_keeps_the_text_and_enter_queues_it(chat, service):
     assert [entry["text"] for entry in service.thread()["queue"]] == ["last one"]
 
 
+def test_messages_typed_behind_a_refused_one_come_back_in_order(chat, service):
+    service.send(script(["wait"]))
+    chat.press("one\rtwo\rthree\r")
+    chat.until(lambda shown: "Enter again" in shown and shown.endswith("› one\n  two\n  three"))
+
+    chat.enter("")
+    chat.sees("1 queued")
+    assert [entry["text"] for entry in service.thread()["queue"]] == ["one\ntwo\nthree"]
+
+
+def test_a_refused_edit_comes_back_as_an_edit(chat, service):
+    service.ask("first")
+    [first] = [m["id"] for m in service.thread()["messages"] if m["role"] == "owner"]
+    service.call("PATCH", "/settings", {"enabled": False})
+    chat.enter(f"/edit {first} second")
+    chat.until(lambda shown: "switched off" in shown and shown.endswith(f"/edit {first} second"))
+
+    service.call("PATCH", "/settings", {"enabled": True})
+    chat.enter("")
+    chat.sees("› second  (edited)")
+
+
+def test_a_double_press_stops_one_turn(chat, service):
+    service.send(script(["say", "First.\n\n"], ["wait"]))
+    second = service.call("POST", "/messages", {"text": script(["wait"]), "enqueue": True})["turn"]
+    chat.sees("Esc to stop", "1 queued")
+
+    chat.press(CTRL_C)
+    while service.thread()["turn"] != second:  # as a key that is held down
+        chat.press(CTRL_C)
+    chat.until(lambda shown: chat.press(CTRL_C) or "1 queued" not in shown)
+    chat.press(CTRL_C)
+    chat.enter("/status")
+    chat.sees("Health")
+
+    assert service.thread()["turn"] == second
+
+
+def test_a_byte_that_is_not_utf8_is_shown_and_not_sent(chat, service):
+    chat.press(b"caf\xe9 au lait\r")
+    chat.sees("Not sent", "› caf\ufffd au lait")
+
+    assert sent(service) == []
+
+
+def test_a_doubtful_value_is_sent_again_as_typed_once(chat, service):
+    text = "My test login has password=q8Xv2Lm9Tn4Rb7"
+    chat.enter(text)
+    chat.sees("/astyped sends it again", "  OK")
+    chat.enter("/astyped")
+    chat.sees(f"› {text}  (edited)")
+    chat.enter("/astyped")
+    chat.sees("There is no such message")
+
+    assert [it == text for it in sent(service)] == [False, True]
+    assert "q8Xv2" not in (service.home / "terminal-history").read_text()
+
+
 def test_several_lines_typed_or_pasted_are_one_message(chat, service):
     chat.enter(f"dropped{CTRL_C}a\\\rb{ESC}\rc\n{ESC}[200~d\r\né 界{ESC}[201~")
     chat.sees("  OK")

@@ -92,6 +92,7 @@ def test_a_file_is_published_however_it_was_saved(shell, service, tmp_path):
         (["ask", "-"], "ação\ncafé".encode() + b"\xff", "line 2 has the byte 0xFF"),
         (["chat"], b"%PDF-1.4\n%\xe2\xe3\xcf\xd3\n", "line 2 has the byte 0xE2"),
         (["ask", "caf\udce9"], b"", "An argument is not UTF-8"),
+        (["docs", "caf\udce9"], b"", "The query is not UTF-8"),
         (["memory", "add", "caf\udce9"], b"", "An argument is not UTF-8"),
     ],
 )

@@ -30,3 +30,8 @@ def call_of(action: JsonObject) -> str:
 def diff_of(action: JsonObject) -> str:
     """Its diff, from the first line that is compared."""
     return _DIFF_HEAD.sub("", action["diff"] or "").rstrip("\n")
+
+
+def standing(action: JsonObject) -> str:
+    """Its verdict or, until it has one, "Pending" or "Running"."""
+    return str(action["verdict"] or action["state"].capitalize())

@@ -16,6 +16,7 @@ _SPENT_BY_A_PRESS = ("stop", "explain", "continue", "retry", "cancel")
 
 
 async def press(desk: Desk, query: JsonObject) -> None:
+    desk.chat.hold_still()
     verb, _, target = str(query.get("data", "")).partition(":")
     message = query.get("message", {}).get("message_id", 0)
     try:
@@ -65,7 +66,10 @@ async def _decide(desk: Desk, verb: str, path: str) -> str:
     action = await desk.get(path)
     if verb == "confirm" and action["state"] == "pending" and not cards.is_shown_whole(action):
         return cards.too_long(action)
-    return cards.verdict(await desk.post(f"{path}/{verb}"))
+    action = await desk.post(f"{path}/{verb}")
+    if action["state"] == "applied" and action["undo_card"]:  # the outbox sends that card
+        return "Nothing is undone yet. A card shows what Undo will delete: confirm it there."
+    return cards.verdict(action)
 
 
 async def _halt(desk: Desk, run_id: str) -> str:

@@ -4,7 +4,7 @@ from datetime import datetime, tzinfo
 
 from cognix.plugin import JsonObject
 
-from .._shared.records import call_of, diff_of
+from .._shared.records import call_of, diff_of, standing
 from .post import CARD_MARK, Button, Post, with_buttons
 from .text import MAX_UNITS, Text, join, split
 
@@ -38,7 +38,9 @@ def draw(action: JsonObject, zone: tzinfo | None, run: str | None = None) -> lis
         foot = f"Expires at {datetime.fromisoformat(action['expires_at']).astimezone(zone):%H:%M}."
     else:
         foot = ""
-    pieces[-1] = join("\n\n", [pieces[-1], Text.styled(foot, "bold")])
+    if action["state"] == "pending":
+        foot = "\n".join(filter(None, [action["note"], foot]))
+    pieces[-1:] = split(join("\n\n", [pieces[-1], Text.styled(foot, "bold")]))
     return with_buttons(pieces, buttons)
 
 
@@ -54,9 +56,7 @@ def too_long(action: JsonObject) -> str:
 
 
 def verdict(action: JsonObject) -> str:
-    words = {"unknown": "Outcome unknown", "applied": "Allowed" if action["agent"] else "Applied"}
-    state = words.get(action["state"], action["state"].capitalize())
-    text = f"{state} ({action['by']}). {action['reason'] or ''}".strip()
+    text = f"{standing(action)} ({action['by']}). {action['reason'] or ''}".strip()
     return text if len(text) <= _VERDICT_CHARACTERS else f"{text[: _VERDICT_CHARACTERS - 1]}…"
 
 

@@ -21,6 +21,7 @@ log = logging.getLogger(__name__)
 
 SECONDS_A_MESSAGE = 1.0
 BURST = 3
+STILL_SECONDS = 0.8
 FIRST_PAUSE = 1.0
 LONGEST_PAUSE = 30.0
 
@@ -38,7 +39,7 @@ class Chat:
         self._state = state
         self._complaints = complaints
         self._turn = trio.Lock()
-        self._busy_until = self._banned_until = trio.current_time()
+        self._busy_until = self._banned_until = self._still_until = trio.current_time()
         self._heard = trio.Event()
 
     async def send(self, post: Post, *, silent: bool = False) -> int:
@@ -94,6 +95,14 @@ class Chat:
             else:
                 return result
 
+    def hold_still(self) -> None:
+        """Change nothing in the chat for a moment, because a button was just pressed.
+
+        Any change moves the messages. The second half of a double tap would then land on another
+        button, such as the next card's Confirm or the new receipt's Undo.
+        """
+        self._still_until = trio.current_time() + STILL_SECONDS
+
     def heard_from_owner(self) -> None:
         """So the line is up and the bot is not blocked: what waits can be tried at once."""
         self._heard.set()
@@ -122,6 +131,8 @@ class Chat:
         async with self._turn:
             await trio.sleep_until(self._busy_until - (BURST - 1) * SECONDS_A_MESSAGE)
             await trio.sleep_until(self._banned_until)
+            while trio.current_time() < self._still_until:  # noqa: ASYNC110 (a press moves it)
+                await trio.sleep_until(self._still_until)
             self._busy_until = max(self._busy_until, trio.current_time()) + SECONDS_A_MESSAGE
             try:
                 result = await call()

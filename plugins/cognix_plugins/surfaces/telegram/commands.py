@@ -27,14 +27,23 @@ def parse(text: str) -> tuple[str, str] | None:
     return found and (found[1].lower(), found[2] or "")
 
 
+def as_typed(text: str) -> str | None:
+    """The words after /astyped. It sends a message, so it keeps its place among messages."""
+    said = parse(text)
+    return said[1] if said and said[0] == "astyped" else None
+
+
 def menu() -> list[JsonObject]:
-    return [{"command": name, "description": about} for name, (about, _) in _COMMANDS.items()]
+    return [{"command": name, "description": about} for name, about in _ABOUT.items()]
 
 
 async def run(desk: Desk, name: str, words: str) -> None:
     name = "help" if name == "start" else name
     if name not in _COMMANDS:
         desk.say(f"There is no command /{name}. /help lists them.")
+        return
+    if words and name in ("pause", "resume"):  # "/pause 2h" must not pause for good
+        desk.say(f"Nothing was changed: /{name} takes no time and no other words. Send it alone.")
         return
     _, command = _COMMANDS[name]
     try:
@@ -117,7 +126,7 @@ async def _resume(desk: Desk, words: str) -> None:
 
 
 async def _help(desk: Desk, words: str) -> None:
-    lines = [f"/{name}: {about}" for name, (about, _) in _COMMANDS.items()]
+    lines = [f"/{name}: {about}" for name, about in _ABOUT.items()]
     desk.say("\n".join(["Write or speak. It is the same thread as everywhere else.", "", *lines]))
 
 
@@ -138,4 +147,7 @@ _COMMANDS: dict[str, tuple[str, Callable[[Desk, str], Awaitable[None]]]] = {
     "pause": ("Pause notices", _pause),
     "resume": ("Resume notices", _resume),
     "help": ("List these commands", _help),
+}
+_ABOUT = {name: about for name, (about, _) in _COMMANDS.items()} | {
+    "astyped": "Send a message with what only looks like a secret left in"
 }

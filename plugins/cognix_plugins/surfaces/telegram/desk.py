@@ -12,6 +12,7 @@ from attrs import field, frozen
 from cognix.client import Client
 from cognix.plugin import Json, JsonObject
 
+from .._shared.as_typed import Originals
 from .api import Bot
 from .chat import Chat
 from .complaints import Complaints
@@ -31,6 +32,7 @@ class Desk:
     chat: Chat
     state: State
     complaints: Complaints
+    originals: Originals = field(init=False, factory=Originals)
     _asides: tuple[trio.MemorySendChannel[Post], trio.MemoryReceiveChannel[Post]] = field(
         init=False, factory=lambda: trio.open_memory_channel[Post](_ASIDES_KEPT)
     )
@@ -51,6 +53,7 @@ class Desk:
 
     async def ask(self, message: JsonObject) -> str | None:
         """Send the owner's message. If it has to wait, gives its turn."""
+        self.originals.keep(message["id"], message["text"])
         accepted = await self.post("/messages", **message, enqueue=True)
         return accepted["turn"] if accepted["queued"] else None
 

@@ -69,7 +69,7 @@ class Inbox:
             failures, wait = 0, POLL_SECONDS
 
     async def _poll(self, **fields: int) -> list[JsonObject]:
-        kinds = ["message", "callback_query"]
+        kinds = ["message", "edited_message", "callback_query"]
         updates = await self._desk.bot.call("getUpdates", allowed_updates=kinds, **fields)
         return [it if _is_sound(it) else {"update_id": it["update_id"]} for it in updates]
 
@@ -111,6 +111,10 @@ class Inbox:
                     desk.say("Paired. Write or speak; /help lists the commands.")
                 elif user == desk.state.now.owner:
                     await self._message(message, number)
+            case {"edited_message": {"chat": {"type": "private"}, "from": {"id": user}, "text": _}}:
+                if user == desk.state.now.owner:
+                    desk.state.mark_handled(number)
+                    desk.say("Cognix does not read an edit. Send the new text as a message.")
             case {"callback_query": {"from": {"id": int(user)}} as query}:
                 chat = query.get("message", {}).get("chat", {})
                 if user == desk.state.now.owner and chat.get("type", "private") == "private":
@@ -159,7 +163,9 @@ class Inbox:
 
 
 def _command_in(message: JsonObject) -> tuple[str, str] | None:
-    return None if messages.is_borrowed(message) else commands.parse(message.get("text", ""))
+    text = message.get("text", "")
+    is_message = messages.is_borrowed(message) or commands.as_typed(text) is not None
+    return None if is_message else commands.parse(text)
 
 
 def _is_sound(update: JsonObject) -> bool:

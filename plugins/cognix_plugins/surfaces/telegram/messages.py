@@ -3,7 +3,8 @@
 from cognix.client import ApiError
 from cognix.plugin import JsonObject
 
-from . import voice
+from .._shared.as_typed import NOTHING_KEPT
+from . import commands, voice
 from .desk import Desk
 from .post import Button
 from .text import Text, join
@@ -63,10 +64,17 @@ async def receive(desk: Desk, message: JsonObject, message_id: str) -> None:
         answered = _text_of(message.get("quote") or message.get("reply_to_message") or {})
         context |= _clipped(recording=recording, quoted=quoted, replying_to=answered)
 
-    fields = {"text": words or "I quoted something.", "id": message_id}
+    fields: JsonObject = {"text": words or "I quoted something.", "id": message_id}
+    if (typed := commands.as_typed(words)) is not None:
+        fields |= {"text": typed, "as_typed": True}
+        if not typed:
+            if not (offered := desk.originals.offered()):
+                return desk.say(NOTHING_KEPT)
+            fields["edits"], fields["text"] = offered
     try:
         if turn := await desk.ask(fields | ({"context": context} if context else {})):
             await say_queued(desk, turn, heard)
+        desk.originals.forget(fields.get("edits", ""))
     except ApiError as error:
         desk.say(join("\n", [heard, f"Not sent. {error}"]))
     return None

@@ -9,6 +9,7 @@ import trio
 from cognix.client import ApiError
 from cognix.plugin import Delivery, JsonObject
 
+from .._shared.as_typed import doubted_message
 from .._shared.records import item
 from . import cards, views, voice
 from .desk import SURFACE, Desk
@@ -68,7 +69,10 @@ class Outbox:
         can_undo = action.get("can_undo", False)
         keep = partial(self._state.remember, f"undo:{message['action']}") if can_undo else None
         silent = silent or bool(action.get("agent"))  # its request has sounded already
-        await self._send(message["id"], views.note(message, can_undo=can_undo), silent, keep)
+        doubted = doubted_message(message)
+        hint = self._desk.originals.offer(doubted) if doubted else ""
+        posts = views.note(message, can_undo=can_undo, hint=hint)
+        await self._send(message["id"], posts, silent, keep)
         if message["kind"] == "stopped" and message["outcome"]:  # a reply that never began
             await self._preview.retire(message["id"])
         return None
@@ -86,7 +90,8 @@ class Outbox:
         """Shows the card as it is now, which may be later than the entry."""
         if not (action := await self._find("actions", action_id)):
             return
-        card = self._state.now.cards.get(action_id)
+        allowed = f"allowed:{action_id}"  # an agent's request, whose result may never be known
+        card = self._state.now.cards.get(action_id) or self._state.now.posts.get(allowed)
         if action["state"] == "pending" and not card:
             agent = await self._find("agents", action["agent"]) if action["agent"] else {}
             posts = cards.draw(action, await self._desk.zone(), agent.get("message"))
@@ -94,6 +99,9 @@ class Outbox:
         elif action["state"] != "pending" and card:
             closed = cards.draw(action, await self._desk.zone())[-1]
             await self._chat.insist(partial(self._chat.edit, card, closed))
+            self._state.forget(allowed)
+            if action["verdict"] == "Allowed":
+                self._state.remember(allowed, card)
             if action["state"] != "running":
                 self._state.close_card(action_id)
         receipt, shown = f"undo:{action_id}", self._state.now.posts

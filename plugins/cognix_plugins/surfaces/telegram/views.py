@@ -51,7 +51,7 @@ def agent_run(message: JsonObject, name: str) -> list[Post]:
     return posts(join("\n\n", [Text.styled(f"🤖 {name}", "bold"), render(message["text"])]))
 
 
-def note(message: JsonObject, *, can_undo: bool) -> list[Post]:
+def note(message: JsonObject, *, can_undo: bool, hint: str = "") -> list[Post]:
     buttons = []
     if can_undo:
         buttons.append(Button("Undo", "undo", message["action"]))
@@ -61,7 +61,7 @@ def note(message: JsonObject, *, can_undo: bool) -> list[Post]:
         buttons.append(Button("I have signed in", "retry", message["turn"]))
         buttons.append(Button("Cancel", "cancel", message["turn"]))
     text = f"{_NOTE_MARKS.get(message['kind'], '▫️')} {message['text']}"
-    return posts(join("\n", [text, *_links(message["links"])]), *buttons)
+    return posts(join("\n", [text, hint, *_links(message["links"])]), *buttons)
 
 
 def notice(message: JsonObject) -> list[Post]:

@@ -40,9 +40,11 @@ class Question:
         self._tasks: set[asyncio.Task[None]] = set()
         self._prompt: tuple[str, asyncio.Task[None]] | None = None
 
-    async def ask(self, text: str, edits: str | None = None) -> int:
+    async def ask(self, text: str, edits: str | None = None, *, as_typed: bool = False) -> int:
         """Returns the exit status."""
         body: JsonObject = {"text": text, "enqueue": True}
+        if as_typed:
+            body["as_typed"] = True
         if edits:
             body["edits"] = (await own_message(self._desk, edits))["id"]
         return await self._run("/messages", body)

@@ -6,7 +6,7 @@ from rich.text import Text
 
 from cognix.plugin import JsonObject
 
-from .._shared.records import diff_of, item
+from .._shared.records import diff_of, item, standing
 from .desk import Desk
 from .screen import styled
 
@@ -26,9 +26,12 @@ def draw(desk: Desk, action: JsonObject) -> None:
     action_id, prefix = action["id"], desk.prefix
     if action["state"] == "pending":
         desk.shown.add(action_id)
+        if action["note"]:
+            body += [styled((action["note"], "yellow")), Text()]
         expiry = f" · expires {desk.time(action['expires_at'])}" if action["expires_at"] else ""
         foot = f"{prefix}confirm {action_id} · {prefix}deny {action_id}{expiry}"
-        asker = " for an automation" if action["beside"] and not action["agent"] else ""
+        by_automation = action["beside"] and not (action["agent"] or action["undoes"])
+        asker = " for an automation" if by_automation else ""
         desk.screen.frame(f"Confirm{asker}: {action['title']}", body, foot, style="magenta")
     else:
         foot = " · ".join(filter(None, [verdict(action), action["by"], undo_hint(desk, action)]))
@@ -36,8 +39,7 @@ def draw(desk: Desk, action: JsonObject) -> None:
 
 
 def verdict(action: JsonObject) -> str:
-    state = "Outcome unknown" if action["state"] == "unknown" else action["state"].capitalize()
-    return f"{state}: {action['reason']}" if action["reason"] else state
+    return ": ".join(filter(None, [standing(action), action["reason"]]))
 
 
 def undo_hint(desk: Desk, action: JsonObject) -> str:

@@ -11,6 +11,7 @@ from attrs import Factory, define
 from cognix.client import Client, connect
 from cognix.plugin import JsonObject
 
+from .._shared.as_typed import Originals
 from .mistakes import Mistake
 from .screen import Screen
 from .usage import FORMS, USAGE
@@ -27,6 +28,7 @@ class Desk:
     """Those that were drawn before the owner began to type the command at hand."""
     zone: ZoneInfo | None = None
     """The owner's time zone; until that is known, the machine's."""
+    originals: Originals = Factory(Originals)
 
     @property
     def prefix(self) -> str:

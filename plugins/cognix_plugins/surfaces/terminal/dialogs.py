@@ -50,6 +50,6 @@ async def edit(desk: Desk, text: str, save: Callable[[str], Awaitable[None]]) ->
         await save(edited)
     except PROBLEMS:
         desk.screen.hint("This is what you wrote. It was not saved.")
-        desk.screen.show_unbroken(redact(saved.decode(errors="replace")))
+        desk.screen.show(redact(saved.decode(errors="replace"), doubtful=False))
         raise
     return True

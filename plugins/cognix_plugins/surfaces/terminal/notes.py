@@ -4,6 +4,7 @@ from contextlib import suppress
 
 from cognix.plugin import JsonObject
 
+from .._shared.as_typed import doubted_message, shell_hint
 from .._shared.records import item
 from . import cards
 from .desk import Desk
@@ -46,6 +47,8 @@ async def show_note(desk: Desk, note: JsonObject) -> None:
             hint = "/retry once you have, or /cancel." if in_chat else ""
         case "secret":
             mark, style = "!", "yellow"
+            if doubted := doubted_message(note):
+                hint = desk.originals.offer(doubted) if in_chat else shell_hint(doubted)
         case "action":
             mark, style, hint = await _receipt(desk, note["action"])
         case "automation":
@@ -64,7 +67,7 @@ async def show_note(desk: Desk, note: JsonObject) -> None:
 async def _receipt(desk: Desk, action_id: str) -> tuple[str, str, str]:
     with suppress(*PROBLEMS):
         action = await desk.get(item("actions", action_id))
-        if action["state"] in ("applied", "undone"):
+        if action["state"] in ("applied", "undone") and not action["agent"]:  # it was only allowed
             return "✓", "green", cards.undo_hint(desk, action)
         if action["state"] in ("failed", "unknown"):
             return "✗", "red", ""

@@ -1,6 +1,7 @@
 """The chat's live rows: a status line and the text being typed. All above them is scrollback."""
 
 import asyncio
+import math
 import re
 import time
 from contextlib import suppress
@@ -20,9 +21,10 @@ from . import status_rows
 from .completion import Commands
 from .mistakes import PROBLEMS
 from .screen import clean
-from .session import COMMAND, Session
+from .session import COMMAND, SENDING, Session
 
 _PRESENCE_SECONDS = 30
+_DOUBLE_PRESS_SECONDS = 1.0
 _STRAY_BYTE = re.compile("[\ud800-\udfff]")
 """A byte that is not UTF-8 arrives as a lone surrogate."""
 
@@ -48,6 +50,7 @@ class Prompt:
         self._lines: asyncio.Queue[tuple[str, frozenset[str]]] = asyncio.Queue()
         self._seen: frozenset[str] | None = None
         self._stopping: str | None = None
+        self._stop_pressed_at = -math.inf
         self._leaving = False
         self._present_at = 0.0
         self._input: PromptSession[None] = PromptSession(
@@ -83,10 +86,21 @@ class Prompt:
             line, self._desk.seen = await self._lines.get()
             is_command = COMMAND.match(line)
             if is_command and line != "/quit":
-                self._desk.screen.show(redact(line), style="dim", mark="›")
-            if not await self._session.submit(line) and not is_command:
-                self._offer(line)
+                self._desk.screen.show(redact(line, doubtful=False), style="dim", mark="›")
+            if not await self._session.submit(line) and (not is_command or SENDING.match(line)):
+                self._give_back(line)
         self._close()
+
+    def _give_back(self, line: str) -> None:
+        """Put a refused message back on the line. Those typed after it must not overtake it."""
+        waiting = [self._lines.get_nowait() for _ in range(self._lines.qsize())]
+        messages = [line]
+        for later, seen in waiting:
+            if COMMAND.match(later):
+                self._lines.put_nowait((later, seen))
+            else:
+                messages.append(later)
+        self._offer("\n".join(messages))
 
     def _offer(self, line: str) -> None:
         self._buffer.document = Document("\n".join(filter(None, [line, self._buffer.text])))
@@ -128,7 +142,7 @@ class Prompt:
                 self._desk.screen.warn("Not sent: each \ufffd was a byte that is not UTF-8.")
             elif self._buffer.text.strip():
                 self._lines.put_nowait((self._buffer.text, self._seen or frozenset()))
-                self._seen = None
+                self._seen, self._stop_pressed_at = None, -math.inf
                 self._buffer.reset(append_to_history=True)
 
         @keys.add("escape", "enter", filter=typing)
@@ -171,6 +185,9 @@ class Prompt:
                 self._stopping = None
                 self._desk.screen.warn(str(problem))
 
+        earlier, self._stop_pressed_at = self._stop_pressed_at, time.monotonic()
+        if self._stopping and self._stop_pressed_at - earlier < _DOUBLE_PRESS_SECONDS:
+            return  # the first press has stopped its turn, and the next in the queue may have begun
         if (turn := self._transcript.now["turn"]) and self._transcript.connected:
             self._stopping = turn
             self._app.create_background_task(stop(turn))

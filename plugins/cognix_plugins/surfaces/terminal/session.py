@@ -7,8 +7,9 @@ from collections.abc import Awaitable, Callable
 from contextlib import aclosing, suppress
 
 from cognix.client import ApiError, Event
-from cognix.plugin import JsonObject
+from cognix.plugin import Json, JsonObject
 
+from .._shared.as_typed import NOTHING_KEPT
 from .._shared.records import item
 from .desk import Desk, start_service
 from .mistakes import PROBLEMS, Mistake, unknown
@@ -25,6 +26,9 @@ from .words import split_word
 
 COMMAND = re.compile(r"/[\w?-]*(\s|$)")
 """A line that starts with a path, such as /etc/hosts, is a message."""
+
+SENDING = re.compile(r"/(?:queue|edit\s+\S+|astyped|remind)\s+\S", re.IGNORECASE)
+"""A command that carries a message."""
 
 _RECENT_MESSAGES = 6
 _BUSY = ("busy", "waiting_approval", "waiting_credential")
@@ -53,7 +57,7 @@ class Session:
         self._changed = asyncio.Event()
         self._own_messages: set[str] = set()
         self._own_turns: set[str] = set()
-        self._unsent: dict[str, str] = {}
+        self._unsent: dict[tuple[Json, ...], str] = {}
         self._refused_as_busy = ""
         self._commands: dict[str, Callable[[str], Awaitable[None]]] = {
             "stop": lambda _: self.stop(self.transcript.now["turn"]),
@@ -61,6 +65,7 @@ class Session:
             "queue": self._queue,
             "unqueue": self._unqueue,
             "edit": self._edit,
+            "astyped": self._send_as_typed,
             "remind": self._remind,
             "explain": self._explain,
             "retry": lambda _: self._end_sign_in("retry"),
@@ -107,7 +112,8 @@ class Session:
                 await self._run(*split_word(line))
             else:
                 await start_service()
-                await self._send(line.strip(), enqueue=enqueue or line == self._refused_as_busy)
+                again = bool(self._refused_as_busy) and line.startswith(self._refused_as_busy)
+                await self._send(line.strip(), enqueue=enqueue or again)
         except PROBLEMS as problem:
             self.desk.screen.warn(str(problem), group="refusal")
             busy = isinstance(problem, ApiError) and problem.code in _BUSY
@@ -148,13 +154,15 @@ class Session:
         else:
             await self._commands[name](words)
 
-    async def _send(self, text: str, *, enqueue: bool = False, **fields: str) -> None:
+    async def _send(self, text: str, *, enqueue: bool = False, **fields: Json) -> None:
         # Sent again after a lost answer, a text keeps its id, so the thread holds it once.
-        message_id = self._unsent.setdefault(text, f"m_{secrets.token_hex(6)}")
+        key = (text, *fields.items())
+        message_id = self._unsent.setdefault(key, f"m_{secrets.token_hex(6)}")
+        self.desk.originals.keep(message_id, text)
         self._own_messages.add(message_id)
         body = {"id": message_id, "text": text, "enqueue": enqueue, **fields}
         sent = await self.desk.post("/messages", body)
-        del self._unsent[text]
+        del self._unsent[key]
         self._tell_if_queued(sent)
 
     def _tell_if_queued(self, sent: JsonObject) -> None:
@@ -201,6 +209,16 @@ class Session:
             await self._send(text, enqueue=True, edits=message["id"])
         else:
             self.on_offer(f"/edit {message['id']} {message['text']}")
+
+    async def _send_as_typed(self, words: str) -> None:
+        if words:
+            await self._send(words, enqueue=True, as_typed=True)
+        elif offered := self.desk.originals.offered():
+            message_id, text = offered
+            await self._send(text, enqueue=True, as_typed=True, edits=message_id)
+            self.desk.originals.forget(message_id)
+        else:
+            raise Mistake(NOTHING_KEPT)
 
     async def _remind(self, words: str) -> None:
         if not words:

@@ -28,7 +28,8 @@ def chat() -> None:
 @click.argument("words", metavar="TEXT", nargs=-1, required=True)
 @click.option("--json", "as_json", is_flag=True, help="Print only the reply message, as JSON.")
 @click.option("--edit", metavar="ID", help="TEXT replaces this message of yours; ID may be `last`.")
-def ask(words: tuple[str, ...], as_json: bool, edit: str | None) -> None:
+@click.option("--as-typed", is_flag=True, help="Leave in what only looks like a secret.")
+def ask(words: tuple[str, ...], as_json: bool, edit: str | None, as_typed: bool) -> None:
     """Ask one question and print the answer.
 
     With - for TEXT, the question is read from standard input. The exit status is 0 only if the
@@ -42,7 +43,7 @@ def ask(words: tuple[str, ...], as_json: bool, edit: str | None) -> None:
         text = _joined(words)
     if not text.strip():
         raise click.UsageError("The question is empty.")
-    _run(lambda client: Question(client, as_json=as_json).ask(text, edit))
+    _run(lambda client: Question(client, as_json=as_json).ask(text, edit, as_typed=as_typed))
 
 
 @click.command()

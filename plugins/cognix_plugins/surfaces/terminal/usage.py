@@ -6,6 +6,7 @@ USAGE = {
     "queue": ("[TEXT]", "Send a message after this turn, or list the queue."),
     "unqueue": ("[NUMBER]", "Take a message out of the queue."),
     "edit": ("[ID [TEXT]]", "Change a message of yours, and run it again."),
+    "astyped": ("[TEXT]", "Send a message with what only looks like a secret left in."),
     "retry": ("", "Go on, now that you have signed in."),
     "cancel": ("", "Give up on a sign-in."),
     "confirm": ("[ID]", "Run the call on one card."),

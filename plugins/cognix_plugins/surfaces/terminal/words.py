@@ -1,13 +1,18 @@
 """A command's words, read as people type them."""
 
 import json
+import math
 import os
 import re
 from pathlib import Path
 
 from cognix.plugin import Json
 
+from .mistakes import Mistake
+
 _SWITCH_WORDS = {"on": True, "yes": True, "true": True, "off": False, "no": False, "false": False}
+_NUMBER = re.compile(r"[+-]?(?:\d{1,400}(?:[.,]\d+)?|[.,]\d+)(?:[eE][+-]?\d+)?", re.ASCII)
+_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 # A quote counts only around a whole word or value, so "don't" needs no escape.
 _WORD = re.compile(r"""(\w+=)?(?:"([^"]*)"|'([^']*)')(?!\S)|(\S+)""")
 
@@ -24,10 +29,32 @@ def split_quoted(line: str) -> list[str]:
 
 def typed_value(typed: str) -> Json:
     """What a typed value stands for. The service judges whether it suits its place."""
+    if _NUMBER.fullmatch(typed):
+        return _number(typed)
     try:
-        return json.loads(typed, parse_constant=str)
-    except ValueError:
+        return json.loads(typed, parse_constant=str, parse_float=_finite)
+    except (ValueError, RecursionError):
         return _SWITCH_WORDS.get(typed.lower(), typed)
+
+
+def _number(typed: str) -> int | float:
+    """The decimal mark is a point or a comma, unless it could as well separate thousands."""
+    decimal = typed.replace(",", ".")
+    if _THOUSANDS.fullmatch(typed):
+        whole, fraction = decimal.split(".")
+        short = fraction.rstrip("0")
+        small = f"{whole}.{fraction}0" if short == fraction else f"{whole}.{short}".rstrip(".")
+        raise Mistake(f"{typed} can be read in two ways. Write {whole}{fraction} or {small}.")
+    value = _finite(decimal)
+    if decimal.lstrip("+-").isdigit():
+        return int(decimal)
+    return int(value) if value.is_integer() and "." not in decimal else value
+
+
+def _finite(number: str) -> float:
+    if not math.isfinite(value := float(number)):
+        raise Mistake(f"The number {number[:20]} is too large.")
+    return value
 
 
 def written(value: Json) -> str:

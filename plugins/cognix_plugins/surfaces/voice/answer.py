@@ -6,6 +6,7 @@ from contextlib import aclosing
 from cognix.client import ApiError, Client, Event, NotRunningError
 from cognix.plugin import JsonObject
 
+from .._shared.as_typed import doubted_message, shell_hint
 from .cards import read_out, waiting_card
 from .screen import screen
 from .speaker import OWN_LANGUAGE, Speaker
@@ -75,6 +76,8 @@ class Answer:
         elif message["role"] == "note":
             self._told.add(message["id"])
             screen.hint(message["text"])
+            if doubted := doubted_message(message):
+                screen.hint(shell_hint(doubted))
             if message["kind"] in _SPOKEN_NOTES:
                 self._speaker.say(message["text"], OWN_LANGUAGE)
 

@@ -11,6 +11,7 @@ from attrs import frozen
 from cognix.client import ApiError, Client
 from cognix.plugin import JsonObject, Risk
 
+from .._shared.records import standing
 from .answer import Answer
 from .audio import Samples, Sound, encode
 from .cards import read_out, waiting_card
@@ -70,6 +71,8 @@ class Conversation:
     async def _hear(self, sound: Sound, cut_off: str, nursery: trio.Nursery) -> None:
         heard = await self._transcribe(sound)
         if cut_off and _may_be_echo(sound, heard, cut_off):
+            if heard:
+                screen.hint(f"Taken for Cognix's own echo, and not sent: {heard.text}")
             if cut_off == self._echoed:
                 screen.hint("The microphone hears Cognix, so speech will no longer interrupt it.")
                 self._interruptible = False
@@ -104,7 +107,9 @@ class Conversation:
             read_out(card, self._speaker)
             return False
         settled = await self._client.request("POST", f"/actions/{card['id']}/{decision}")
-        screen.hint(f"{settled['title']}: {settled['state']}")
+        screen.hint(
+            ": ".join(filter(None, [settled["title"], standing(settled), settled["reason"]]))
+        )
         return settled["state"] in ("applied", "denied")
 
     async def _stop(self) -> bool:

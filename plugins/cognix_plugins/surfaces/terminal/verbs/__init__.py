@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from cognix.client import Client
 
 from ..desk import Desk
+from ..mistakes import Mistake
 from ..screen import Screen
 from ..usage import USAGE
 from . import (
@@ -62,6 +63,8 @@ async def run_in_shell(client: Client, name: str, words: Sequence[str]) -> None:
     desk = Desk(client, Screen(sys.stdout))
     if words and not USAGE[name][0]:
         raise desk.misuse(name)
+    if len(words) > 1 and name == "settings" and not "".join(words[1:]).strip():
+        raise Mistake(f"The value for {words[0]} is empty. Give one, or `null` for none.")
     await desk.read_status()
     if name == "watch":  # the shell has split the fields already
         await watches.run(desk, words)

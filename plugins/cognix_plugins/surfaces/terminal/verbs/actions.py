@@ -2,7 +2,7 @@
 
 from cognix.plugin import JsonObject
 
-from ..._shared.records import item
+from ..._shared.records import item, standing
 from ..cards import decide, draw, undo_hint, verdict, waiting
 from ..desk import Desk
 from ..dialogs import agrees
@@ -15,7 +15,7 @@ async def confirm(desk: Desk, words: str) -> None:
     card = await _card(desk, "confirm", words)
     if card["state"] == "pending" and not await _has_read(desk, card, named=bool(words)):
         raise Mistake(f"Nothing was run. To run this card: {desk.prefix}confirm {card['id']}")
-    _report(desk, await decide(desk, card["id"], "confirm"), wanted="applied")
+    await _run(desk, card)
 
 
 async def deny(desk: Desk, words: str) -> None:
@@ -24,15 +24,11 @@ async def deny(desk: Desk, words: str) -> None:
 
 
 async def undo(desk: Desk, words: str) -> None:
-    if not words:
-        applied = (await desk.get("/actions", state="applied"))["actions"]
-        changes = [action for action in applied if action["class"] > 0]
-        if not changes:
-            raise Mistake("There is nothing to undo.")
-        if not changes[-1]["can_undo"]:
-            raise Mistake(f"The last change cannot be undone: {changes[-1]['title']}")
-        words = changes[-1]["id"]
-    _report(desk, await decide(desk, words, "undo"), wanted="undone")
+    action = await decide(desk, words or (await _last_change(desk))["id"], "undo")
+    if action["state"] == "applied" and action["undo_card"]:
+        await _ask_before_undoing(desk, await desk.get(item("actions", action["undo_card"])))
+    else:
+        _report(desk, action, wanted="undone")
 
 
 async def show(desk: Desk, words: str) -> None:
@@ -49,7 +45,7 @@ async def activity(desk: Desk, words: str) -> None:
     actions = (await desk.get("/actions", limit=_ACTIVITY_ROWS))["actions"]
     desk.screen.table(
         (
-            (a["id"], desk.time(a["created_at"]), a["state"], f"{a['title']}\n{a['by']}")
+            (a["id"], desk.time(a["created_at"]), standing(a), f"{a['title']}\n{a['by']}")
             for a in actions
         ),
         empty="Cognix has not changed anything yet.",
@@ -57,6 +53,29 @@ async def activity(desk: Desk, words: str) -> None:
     if actions:
         desk.screen.hint(f"{desk.prefix}activity ID shows the call and its diff.")
     return None
+
+
+async def _last_change(desk: Desk) -> JsonObject:
+    applied: list[JsonObject] = (await desk.get("/actions", state="applied"))["actions"]
+    changes = [action for action in applied if action["class"] > 0 and not action["undoes"]]
+    if not changes:
+        raise Mistake("There is nothing to undo.")
+    if not (changes[-1]["can_undo"] or changes[-1]["undo_card"]):
+        raise Mistake(f"The last change cannot be undone: {changes[-1]['title']}")
+    return changes[-1]
+
+
+async def _ask_before_undoing(desk: Desk, card: JsonObject) -> None:
+    """An Undo that deletes something has a card of its own."""
+    if card["id"] not in desk.shown:
+        draw(desk, card)
+    if desk.in_chat or not (desk.interactive and await agrees("Run it?")):
+        raise Mistake(f"Nothing is undone yet. To go on: {desk.prefix}confirm {card['id']}")
+    await _run(desk, card)
+
+
+async def _run(desk: Desk, card: JsonObject) -> None:
+    _report(desk, await decide(desk, card["id"], "confirm"), wanted="applied")
 
 
 async def _card(desk: Desk, name: str, words: str) -> JsonObject:

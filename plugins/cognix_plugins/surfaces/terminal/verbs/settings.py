@@ -42,7 +42,10 @@ async def persona(desk: Desk, words: str) -> None:
 
 async def _save_persona(desk: Desk, text: str) -> None:
     if text in ("", "reset"):
-        await desk.patch("/settings", {"persona": None})
+        old = (await desk.get("/settings"))["persona"]
+        if (await desk.patch("/settings", {"persona": None}))["persona"] != old:
+            desk.aside.hint(f"To bring it back: {desk.prefix}persona TEXT. It was:")
+            desk.aside.show(old)
         desk.screen.show("The persona is back to its default.")
     else:
         await desk.patch("/settings", {"persona": text})
