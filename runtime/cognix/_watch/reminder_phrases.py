@@ -53,9 +53,10 @@ _FIGURES = rf"""\d+ (?: st | nd | rd | th | o | [hmsd] | hs | hrs? | mins? | [ap
     | x\d+ | \d+[/:h]\d+\w* | \d\d?-\d\d? | \d\d?\.\d\d?\.\d\d+ | \d+[ ](?:[hm]|may|mar)
     | (?: at | as | by | in | em | on | the | from | around | past | das | pelas | umas
         | (?:and|or|e|ou)(?=[ ]\S+(?:$|[ ](?:to|de|para|pra)[ ])) ) [ ] {_NUMBER}
-    | ^{_NUMBER}
-    | the[ ](?:last|
-        \S*(?:first|second|third|(?:four|fif|six|seven|eigh|nin|ten|twelf|teen|tie)th))(?:$|[ ]of) | in[ ]a[ ](?:bit|while)"""
+    | ^{_NUMBER} | (?:mais|another)[ ]{_NUMBER} | {_NUMBER}[ ](?:to|(?:de|para|pra)[ ]\w+r)
+    | the[ ] \S* (?: first | second | third | last
+        | (?:four|fif|six|seven|eigh|nin|ten|twelf|teen|tie)th ) (?: $ | [ ]of )
+    | in[ ]a[ ](?:bit|while)"""
 _REPETITION = r"""every\w*day | every | each | (?:bi)?(?:dai|hour|night|week|month|year|quarter)ly
     | annually | again | once | twice | times | repeat\w* | recurring | snooze | always | then
     | tod[ao]s? | cada | (?:diaria|semanal|quinzenal|mensal|anual)(?:mente)? | diario | de[ ]novo
@@ -67,16 +68,17 @@ _RANGE = r"""until | till? | through | thru | between | starting | beginning | e
 _CONDITION = r"""(?<!check[ ])(?<!see[ ])(?<!ask[ ])if | unless | when(?:ever)? | while | only
     | except\w* | excluding | skip\w* | but | provided | assuming | depending | in[ ]case
     | as[ ](?:soon|long)[ ]as | otherwise | not | never | \w+n['’]t | dont | actually | instead
+    | should[ ](?:it|there|i|we|s?he|they) | maybe | perhaps | talvez
     | sorry | oops | rather | i[ ]meant? | make[ ](?:it|that) | scratch[ ]that
     | (?<!ver[ ])(?<!verificar[ ])(?<!checar[ ])(?<!perguntar[ ])se | caso | quando | enquanto
     | (?:assim|logo)[ ]que | so | somente | apenas | exceto | menos | salvo | tirando | mas | nao
     | nunca | nem | alias | digo | quer[ ]dizer | ou[ ]melhor | na[ ]verdade"""
 _ZONE = r"""(?:utc|gmt)\d* | [ecmp][sd]?t | brt | [bijk]st | [ce]e?s?t | ae[sd]t | time
-    | (?:time)?zone
-    | pacific | eastern | (?:america|europe|asia|africa|australia)/\w+ | horario | fuso"""
+    | (?:time)?zone | pacific | eastern | (?:america|europe|asia|africa|australia)/\w+
+    | horario | fuso"""
 _ANOTHER_REQUEST = r"remind\w* | lembr\w+ | (?:ping|tell|notify|alert)[ ]me | me[ ]avis\w+"
 _ABOUT_THE_TIME = rf"""\b(?: {_CALENDAR} | {_FIGURES} | {_REPETITION} | {_RANGE} | {_CONDITION}
-    | {_ZONE} | {_ANOTHER_REQUEST} )\b | @[ ]?\d 
+    | {_ZONE} | {_ANOTHER_REQUEST} )\b | @[ ]?\d
     | , [ ] (?: no\b | {_NUMBER}$ ) | (?:[?!;]|\w{{3}}\.) [ ]"""
 """What may still say when, how often or whether to remind, if it is left in a reminder's text."""
 _LEADS_INTO_A_TIME = re.compile(

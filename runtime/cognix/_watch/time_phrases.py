@@ -246,16 +246,15 @@ def _says_next(found: re.Match[str]) -> bool:
 
 
 def _one_time(found: re.Match[str]) -> time:
-    match _times(found):
-        case []:
-            raise Invalid("There is no such date or time.")
-        case [only]:
-            return only
-        case [early, late] if _PORTUGUESE.search(found.string):
-            clocks = [f"{early:%Hh%M}", f"{late:%Hh%M}"]
-        case [early, *_]:
-            clock = f"{early.hour or 12}:{early:%M}".removesuffix(":00")
-            clocks = [f"{clock}am", f"{clock}pm"]
+    if not (times := _times(found)):
+        raise Invalid("There is no such date or time.")
+    if len(times) == 1:
+        return times[0]
+    if _PORTUGUESE.search(found.string):
+        clocks = [f"{at:%Hh%M}" for at in times]
+    else:
+        hour = f"{times[0].hour or 12}:{times[0]:%M}".removesuffix(":00")
+        clocks = [f"{hour}am", f"{hour}pm"]
     raise AmbiguousTimeError([_reworded(found, "clock", clock) for clock in clocks])
 
 

@@ -11,8 +11,7 @@ from ..openapi.comparing import steady
 from .daemon import Daemon
 
 if TYPE_CHECKING:
-    from ..openapi.request import Request
-    from .catalog import Catalog
+    from ..openapi.request import Catalog, Request
 
 
 async def target(daemon: Daemon, catalog: Catalog, request: Request) -> JsonObject | None:
