@@ -59,6 +59,14 @@ async def test_a_paged_list_counts_all_its_items(host):
     assert (await read(host, "/notes?q=holi", above=1)).state == "within"
 
 
+async def test_one_page_of_a_list_with_no_total_is_not_taken_for_its_length(app, host, monkeypatch):
+    following = {"Link": f'<{app.url}/notes?page=2>; rel="next"'}
+    monkeypatch.setattr(app, "_page", lambda *_: Answer(200, [{}], following))
+
+    with pytest.raises(ToolError, match="length is not known"):
+        await read(host, "/notes", above=1)
+
+
 async def test_a_search_by_post_can_be_watched_if_it_is_class_0(app, tmp_path):
     app.spec = SPEC | {"paths": SPEC["paths"] | {"/find": {"post": taking({}, mark=0)}}}
     answering(app, {"hits": 3})

@@ -10,6 +10,7 @@ from cognix.plugin import Json, JsonObject, Report, Risk, ToolError, WatchKind, 
 
 from .answers import is_stray_page
 from .comparing import digest, hiding, steady, without
+from .paging import next_query
 from .request import Request
 from .source import Api
 from .transport import MAX_REPLY, Reply
@@ -44,7 +45,15 @@ def value_kind(current: Callable[[], Awaitable[Api]]) -> WatchKind:
             return [_change(fields, value, steps)]
         if isinstance(value, list):
             total = reply.headers.get("x-total-count", "")
-            value = total if _NUMBER.fullmatch(total) and not steps else len(value)
+            if _NUMBER.fullmatch(total) and not steps:
+                value = total
+            elif next_query(request, reply) is None:
+                value = len(value)
+            else:
+                raise ToolError(
+                    "The list goes on in another page, so its length is not known. Set `pointer` "
+                    "to its total, or ask for a larger page in `path`."
+                )
         return [_crossing(fields, value, steps)]
 
     text, number = {"type": "string", "maxLength": 1000}, {"type": "number"}
