@@ -8,7 +8,7 @@ A line is one case: a text, or a JSON value if it begins with `json `. In a line
 - `⟪...⟫` is encoded in base64.
 
 A line that begins with `# ` names the group of the cases under it.
-"""
+"""  # noqa: RUF002
 
 import base64
 import contextlib

@@ -3,15 +3,15 @@
 import re
 from collections.abc import Callable
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from .._json import Json
-from .names import Kind, is_describing, is_store, kind_of
+from .names import Kind, is_cursor, is_describing, is_store, kind_of
 from .pairs import NAME_FIELD, VALUE_FIELD
 from .patterns import pattern
 from .spans import REDACTED
 from .text import doubtful_spans
-from .values import Tie, is_secret
+from .values import Look, Tie, is_secret, look_of
 
 _NAME_FIELD = pattern(rf"\w{{0,30}}{NAME_FIELD}|k|type|system", re.IGNORECASE)
 _VALUE_FIELD = pattern(rf"\w{{0,30}}{VALUE_FIELD}|v", re.IGNORECASE)
@@ -19,6 +19,7 @@ _PRIVATE_JWK_FIELDS = ("k", "d", "p", "q", "dp", "dq", "qi")
 _KUBERNETES_TYPE = pattern(r"Opaque|(?:bootstrap\.)?kubernetes\.io/[\w-]+|helm\.sh/release.*")
 _SECRET_FLAGS = ("secret", "is_secret", "issecret", "sensitive", "masked", "secured", "secure")
 _HEADING = pattern(r"[^\W\d]{1,20}(?:[ -][^\W\d]{1,20}){0,3}")
+_OPAQUE = pattern(r"[\w+/-]++=*")
 _ROWS = ("rows", "values", "data", "linhas")
 _COLUMNS = ("columns", "headers", "header", "fields", "cols", "colunas")
 
@@ -37,21 +38,25 @@ class Place(NamedTuple):
 
 
 _CERTAIN = Place(Kind.PASSWORD, is_store=True, is_certain=True)
+_CURSOR = Place(Kind.KEY)
+"""A cursor is often JSON in base64, and a name inside it is no reason to break it."""
 
 
-def hide_fields(value: Json, clean: Callable[[str], str], place: Place | None = None) -> Json:
+class Cleaner(Protocol):
+    def __call__(self, text: str, *, doubtful: bool = ...) -> str: ...
+
+
+def hide_fields(value: Json, clean: Cleaner, place: Place | None = None) -> Json:
     """A copy of a value without those secrets, in which `clean` has been over every other text."""
     match value:
+        case str() if place is _CURSOR:
+            return clean(value, doubtful=False)
         case str():
             return REDACTED if place and _is_secret_text(value, place) else clean(value)
         case dict():
             places = _field_places(value, place)
-            return {
-                clean(name) if isinstance(name, str) else name: hide_fields(
-                    item, clean, places.get(name)
-                )
-                for name, item in value.items()
-            }
+            fields = zip(clean_names(value, clean), value.items(), strict=True)
+            return {new: hide_fields(item, clean, places.get(old)) for new, (old, item) in fields}
         case list() | tuple():
             items = zip(value, _item_places(value, place), strict=True)
             return [hide_fields(item, clean, own) for item, own in items]
@@ -59,6 +64,15 @@ def hide_fields(value: Json, clean: Callable[[str], str], place: Place | None = 
             return REDACTED if value > 999 and not place.is_store else value
         case _:
             return value
+
+
+def clean_names(fields: Json, clean: Callable[[str], str]) -> list[Json]:
+    """The names of a map's fields, cleaned. Names that become alike are numbered, to keep all."""
+    names = [clean(name) if isinstance(name, str) else name for name in fields]
+    if len(set(names)) == len(names):
+        return names
+    pairs = enumerate(zip(fields, names, strict=True), start=1)
+    return [new if new == old else f"{new} ({number})" for number, (old, new) in pairs]
 
 
 def _is_secret_text(value: str, place: Place) -> bool:
@@ -82,18 +96,22 @@ def _field_places(fields: Json, around: Place | None) -> dict[Json, Place]:
     if around and around.is_certain:
         return dict.fromkeys(fields, around)
     places, paired = {}, None
-    if values := [name for name in fields if isinstance(name, str) and _is_value_field(name)]:
+    if values := [name for name in fields if _is_value_field(name)]:
         paired = _paired(fields, around)
     for name, item in fields.items():
         if not isinstance(name, str):
             continue
         if kind := kind_of(name):
             places[name] = _under(name, kind, item)
+        elif is_cursor(name) and isinstance(item, str) and _OPAQUE.fullmatch(item):
+            places[name] = _CURSOR
         elif around and around.is_store and not is_describing(name):
             tie = Tie.ASSIGNED if around.tie is Tie.FIELD else Tie.LOOSE
             places[name] = Place(Kind.CREDENTIAL, tie, is_store=isinstance(item, dict))
+    if isinstance(fields.get("data"), str) and (named := _named(fields.get("name"))):
+        places["data"] = named
     if paired:
-        places |= dict.fromkeys(values, paired)
+        places |= {it: paired._replace(is_store=isinstance(fields[it], dict)) for it in values}
     if ("data" in fields or "stringData" in fields) and _is_kubernetes_secret(fields):
         places |= dict.fromkeys(("data", "stringData"), _CERTAIN)
     for header in fields.keys() & _COLUMNS:
@@ -105,8 +123,8 @@ def _field_places(fields: Json, around: Place | None) -> dict[Json, Place]:
 
 
 @lru_cache(maxsize=1024)
-def _is_value_field(name: str) -> bool:
-    return bool(_VALUE_FIELD.fullmatch(name))
+def _is_value_field(name: Json) -> bool:
+    return isinstance(name, str) and bool(_VALUE_FIELD.fullmatch(name))
 
 
 def _columns(header: Json) -> tuple[Kind | None, ...]:
@@ -153,11 +171,10 @@ def _item_places(items: Json, around: Place | None) -> list[Place | None]:
         places = [record if isinstance(item, dict) else Place(around.kind) for item in items]
     if len(items) == 2 and (named := _named(items[0])) and isinstance(items[1], str):
         # Two words are as likely two names, such as the required fields of a form.
-        is_name = is_describing(items[1]) or (
-            kind_of(items[1]) and items[1].replace("_", "").isalpha()
-        )
-        if not is_name:
-            places[1] = named._replace(tie=Tie.ASSIGNED)
+        is_name = is_describing(items[1]) or kind_of(items[1])
+        if not is_name or look_of(items[1]) >= Look.MIXED:
+            is_firm = named.kind in (Kind.PASSWORD, Kind.CREDENTIAL) or items[0].isupper()
+            places[1] = named._replace(tie=Tie.ASSIGNED if is_firm else Tie.LOOSE)
     if all(isinstance(item, str) for item in items) and any(it[:1] == "-" for it in items):
         for index in _secret_arguments(items):
             places[index] = _CERTAIN

@@ -26,10 +26,11 @@ _CLOSE = rf"{QUOTE}?+\]?+\*{{0,2}}+"
 _GAP = r"[ \t]{0,60}+"
 _LINK = pattern(
     rf"""
-      (?P<equals> (?:=(?![=>~])|%3D) (?![ \t]) )
+      (?P<equals> (?:=(?![=>~])|%3D|\\u003d) (?![ \t]) )
     | (?P<assigned> {_CLOSE} (?: (?::\ ?[\w.\[\]&|' ]{{1,40}}?|\ string) \ =\ (?#after a type)
                                | {_GAP} (?:=>|:=|\??=(?![=~])) ) {_GAP} )
-    | (?P<colon> {_CLOSE} \ ?[:：](?!:|//) \*{{0,2}} {_GAP} (?P<below>(?:\r?\n){{1,2}}{_GAP})? )
+    | (?P<colon> {_CLOSE} \ ?(?:[:：]|%3A)(?!:|//) \*{{0,2}} {_GAP}
+                (?P<below>(?:\r?\n){{1,2}}{_GAP})? )
     | (?P<element> ["']? (?:\ [\w:]{{1,30}}="[^<>\n]{{0,120}})? > )
     | (?P<argument> {QUOTE}\ ?,\s{{0,60}}+ (?={QUOTE}) | \((?={QUOTE})
                   | (?:{QUOTE}[)\]])? \ (?:\|\||\?\?|or)\ (?={QUOTE}) )
@@ -42,7 +43,7 @@ _LINK = pattern(
                 | (?:has\ been\ |was\ |is\ )?(?:(?:re)?set|changed)\ to )
             (?:\ (?:now|still|just|agora|est[ae]|ess[ae]))? \b:? )
         \s{{1,4}} )
-    | (?P<space> `?\*{{0,2}}[ \t]{{1,60}} )
+    | (?P<space> (?P<next_item>["']?\r?\n{_GAP}-[ ]) | `?\*{{0,2}}[ \t]{{1,60}} )
     """,
     re.VERBOSE | re.IGNORECASE,
 )
@@ -61,6 +62,7 @@ _LINE_END = pattern(r"[ \t]*+(?:[\r\n#]|\\n|\Z)")
 _ONE_WORD_LINE = pattern(r"\r?\n[ \t]*+(\S++)(?![^\r\n])")
 _CLAUSE_END = pattern(r"[.,;!)]|[ \t]*+(?:[\r\n]|\Z)")
 _MORE_WORDS = pattern(r"(?: [^\W_]++){1,24}(?=[ \t]*+(?:[\r\n]|\Z))")
+_TO_SEMICOLON = pattern(r"(?: [^\s;=]++){1,8}(?=;)")
 _ADJECTIVE = pattern(r"(?:ed|ing|ly|ble|ive|al|ous|ent|ant|less|ful|ary|[ai]d[ao]|vel|nte)$")
 
 _COOKIE = pattern(r"[ ;]{0,3}([^\s=;]{1,100})=([^\s;\"'\\]*+)")
@@ -89,6 +91,8 @@ def _leads_to_value(mention: Mention, link: re.Match[str]) -> bool:
     if "|" in link[0] and link["cell"]:  # a table's row begins with a bar, and an "or" does not
         line = mention.before.rpartition("\n")[2].lstrip()
         return line.startswith("|") or (not line and link[0] != "|")
+    if link["next_item"]:  # a command's arguments, as a YAML list
+        return mention.name.startswith("--")
     if link["element"]:
         return bool(_OPENING_TAG.search(mention.before))
     if mention.name == "PASS" and link["colon"]:  # a test's verdict
@@ -148,6 +152,8 @@ def _unquoted(mention: Mention, link: re.Match[str], span: Span) -> Iterator[Spa
     if link["equals"] and _is_data(mention, value, after):
         is_metavariable = mention.name.startswith("-") and value.isupper() and value.isalpha()
         tie = None if is_metavariable else Tie.FIELD
+        if mention.before.endswith(";") and (words := _TO_SEMICOLON.match(text, end)):
+            end = words.end()
     elif is_expression(value):
         tie = None
     elif start > link.end() and text[start - 1] == " ":  # after a scheme, such as Bearer
@@ -189,13 +195,15 @@ def _is_data(mention: Mention, value: str, after: str) -> bool:
 
 def _spaced_tie(mention: Mention, value: str, after: str) -> Tie | None:
     name = mention.name
+    if value.startswith("("):
+        return None
     if name.startswith("-"):
         if value.startswith("-") or (value.isupper() and value.isalpha()):
             return None
         return Tie.LOOSE if _ARTICLE.search(mention.before) else Tie.ASSIGNED
     if name == "password" and _NETRC.search(mention.before):
         return Tie.FIELD
-    is_compound = len(words_of(name)) > 1 or name[1:].endswith("pass")
+    is_compound = len(words_of(name)) > 1 or name[1:].endswith(("pass", "pw"))
     if is_compound and _begins_line(mention) and _LINE_END.match(after):  # a directive
         return Tie.ASSIGNED if mention.kind is Kind.PASSWORD else Tie.LOOSE
     return Tie.LOOSE if name.lower() == "bearer" else Tie.NEAR

@@ -8,7 +8,7 @@ from .patterns import pattern
 from .spans import REDACTED, Span
 from .values import JUDGED, SCHEME, Look, Tie, is_secret, look_of
 
-QUOTE = r"""(?:\\{0,7}+["'`]|&quot;)"""
+QUOTE = r"""(?:\\{0,7}+["'`]|&quot;|%22)"""
 """A quote, also as it is escaped inside another string."""
 
 _QUOTED = pattern(
@@ -22,7 +22,7 @@ _CHARACTER = r"""(?:[^\s"'`<\\]|(?<=\w)["'`](?=\w)|<(?!/|br)|\\(?![nrt"'\\]))"""
 _BARE = pattern(
     rf"(?:\*\*(?!\*))?{SCHEME}(?P<value>(?:<[\w -]{{1,60}}>|{_CHARACTER}){{1,{JUDGED}}}+)"
 )
-_REST = pattern(f"(?:(?!&){_CHARACTER})*+")
+_REST = pattern(f"(?:(?![&;]){_CHARACTER})*+")
 _NEXT_FIELD = pattern(r"(?:[&,;]|&amp;)[A-Za-z_][\w.-]{1,40}[=:]|;[A-Z][a-z]+$|%26")
 
 _ELEMENT_TEXT = pattern(r"\s*+(?:<!\[CDATA\[)?(?P<value>[^<>]*?[^\s<>])(?:\]\]>)?\s*+</")
@@ -85,12 +85,16 @@ def to_its_end(text: str, span: Span) -> Span:
 
 def is_expression(value: str) -> bool:
     """Whether an unquoted value is a call, a subscript or an attribute."""
-    if value.startswith(("(", "[")) and len(value) < 8:  # the start of a tuple or a list
-        return True
+    if value.startswith(("(", "[")):  # the start of a tuple, a list or some parameters
+        return (
+            len(value) < 8 or look_of(value[1:]) < Look.MIXED or is_expression(value.lstrip("(["))
+        )
     found = _EXPRESSION.fullmatch(value)
     if not found or re.search(r"[)\]]\w", value):
         return False
     is_attribute = not found["head"].isidentifier()
+    if is_attribute and value.endswith(")"):
+        return True
     return bool(found["call"] or is_attribute) and all(
         look_of(part) < Look.SCRAMBLED for part in re.findall(r"\w{8,}", value[:JUDGED])
     )

@@ -43,6 +43,7 @@ _HASH = pattern(
 def in_logins(text: str) -> Iterator[Span]:
     if "@" in text:
         yield from _in_addresses(text)
+        yield from _without_scheme(text)
     if " -" in text:
         yield from _after_flags(text)
     if '")' in text or "')" in text:
@@ -61,18 +62,19 @@ def _in_addresses(text: str) -> Iterator[Span]:
             yield found.span("password")
         elif look_of(found["user"]) is Look.LONG and not text.endswith("ssh", 0, found.start()):
             yield found.span("user")  # a token, given as the user
+
+
+def _without_scheme(text: str) -> Iterator[Span]:
+    """The password in `user:password@host`, as some drivers and commands take it."""
     for host in _HOST.finditer(text):
         start = max(host.start() - 150, 0)
-        if ":" in text[start : host.start()] or "sqlplus" in text[start : host.start()]:
-            found = _WITHOUT_SCHEME.search(text, start, host.start() + 1)
-            is_certain = found and (host["driver"] or "/" in found[0])
-            tie = Tie.ASSIGNED if is_certain else Tie.LOOSE
-            if (
-                found
-                and "mailto:" not in found[0]
-                and is_secret(found["password"], Kind.PASSWORD, tie)
-            ):
-                yield found.span("password")
+        if ":" not in text[start : host.start()] and "sqlplus" not in text[start : host.start()]:
+            continue
+        login = _WITHOUT_SCHEME.search(text, start, host.start() + 1)
+        if login and "mailto:" not in login[0]:
+            tie = Tie.ASSIGNED if host["driver"] or "/" in login[0] else Tie.LOOSE
+            if is_secret(login["password"], Kind.PASSWORD, tie):
+                yield login.span("password")
 
 
 def _after_flags(text: str) -> Iterator[Span]:

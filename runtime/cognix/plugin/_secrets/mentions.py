@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from .names import Kind, kind_of
 from .patterns import pattern
+from .values import Look, look_of
 
 # A piece of every telling name. Looking for these is much faster than judging every word.
 _STEM = re.compile(
@@ -63,6 +64,8 @@ def _name_length(text: str, start: int) -> int:
 
 def _kind_in_context(name: str, before: str) -> Kind | None:
     kind = kind_of(name)
+    if kind and len(name) >= 12 and name.isalnum() and look_of(name) >= Look.SCRAMBLED:
+        return None  # an id that happens to hold a word such as "pw"
     if kind is None and name.lower() in _TELLING_IN_QUERY and before.endswith(("?", "&", "&amp;")):
         return Kind.KEY
     if kind in (None, Kind.KEY) and name.isalpha() and (word := _WORD_BEFORE.match(before[::-1])):

@@ -61,7 +61,7 @@ _PHRASES = {
     "|(?:snmp|ro|rw|server) ?community|community string|(?:security|secret) answer",
     Kind.CREDENTIAL: "key (?:material|string)|(?:recovery|backup|unlock|secret) codes?"
     "|codigos? recuperacao|(?:t?otp|mfa|wallet) seed",
-    Kind.POSSIBLE: "(?:access|auth|authorization) code|codigo acesso",
+    Kind.TOKEN: "(?:access|auth|authorization) code|codigo acesso",
     Kind.KEY: "phpsessid|jsessionid|asp net session id|connect sid|(?:amz|goog) signature",
     Kind.PIN: "(?:pin|t?otp|mfa|verification|security) ?code",
 }
@@ -81,7 +81,7 @@ GUARDING = vocabulary(
 _OPEN = {
     "key": vocabulary(
         """public pub publishable site host sort sorting order group partition row range hash
-        foreign unique index cache lookup idempotency dedup dedupe deduplication object s3 file
+        foreign unique index cache lookup idempotency dedup dedupe deduplication object s file
         blob bucket map dict field column label tag project issue translation message i18n routing
         topology shard composite natural correlation gpg pgp socket websocket hot short meta config
         setting query search cursor page next start last evaluated resource entity item record
@@ -118,7 +118,8 @@ DESCRIBING = vocabulary(
     namespace annotations metadata properties items schema enum tags usage strength class helper
     handler manager store driver backend engine symbol index style model spec selector
     external environment template sha commit etag checksum public kid tenant project database
-    service nome tipo tamanho arquivo caminho validade usuario descricao minimo maximo expiracao"""
+    service in package strategy py js ts go rs java rb php md html css json yaml yml toml
+    nome tipo tamanho arquivo caminho validade usuario descricao minimo maximo expiracao"""
 )
 _PREDICATES = vocabulary(
     "has is use uses need needs must should can allow show hide enable disable max min num no "
@@ -130,7 +131,7 @@ _STORES = vocabulary("secrets segredos credential credentials credenciais creds 
 
 _WORD = pattern(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _RUN_TOGETHER = pattern(
-    r"(.{2,}?)(password|passwd|passphrase|pass|pwd|psk|secret|token|key|senha)"
+    r"(.{2,}?)(password|passwd|passphrase|pass|pwd|pw|psk|secret|token|key|senha)"
     r"(s?)(base|hash|value|data)?"
 )
 _UNACCENTED = str.maketrans("áàâãéêíóôõúçÁÀÂÃÉÊÍÓÔÕÚÇ", "aaaaeeioooucAAAAEEIOOOUC")
@@ -153,6 +154,13 @@ def is_store(name: str) -> bool:
     if kind in (Kind.TOKEN, Kind.POSSIBLE):
         return words_of(name)[-1] in _STORES
     return kind in (Kind.PASSWORD, Kind.CREDENTIAL, Kind.SECRET)
+
+
+@lru_cache(maxsize=2048)
+def is_cursor(name: str) -> bool:
+    """Whether a field holds a place in a list, which the app must get back as it gave it."""
+    words = words_of(name[:_LONGEST])
+    return words[-1:] == ["cursor"] or (words[-1:] == ["token"] and kind_of(name) is None)
 
 
 def is_describing(name: str) -> bool:

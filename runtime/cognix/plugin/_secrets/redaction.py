@@ -5,7 +5,7 @@ from urllib.parse import unquote
 
 from .._json import Json
 from .encoded import base64_texts, in_base64, in_json
-from .fields import hide_fields
+from .fields import clean_names, hide_fields
 from .shapes import hide_sure
 from .spans import REDACTED, hide
 from .text import doubtful_spans
@@ -30,7 +30,8 @@ def redact(value: Json, *, doubtful: bool = True) -> Json:
         case str():
             return _clean_fully(value, doubtful=False)
         case dict():
-            return {redact(k, doubtful=False): redact(v, doubtful=False) for k, v in value.items()}
+            names = clean_names(value, partial(_clean_fully, doubtful=False))
+            return dict(zip(names, redact([*value.values()], doubtful=False), strict=True))
         case list() | tuple():
             return [redact(item, doubtful=False) for item in value]
         case _:
@@ -52,16 +53,16 @@ def holds_placeholder(value: Json) -> bool:
             return False
 
 
-def _clean_fully(text: str, doubtful: bool = True) -> str:
+def _clean_fully(text: str, *, doubtful: bool = True) -> str:
     """Hiding one value can change how its neighbour reads, so this repeats until none changes."""
     for _ in range(_MOST_ROUNDS):
-        if (cleaned := _clean(text, doubtful, 0)) == text:
+        if (cleaned := _clean(text, doubtful=doubtful, depth=0)) == text:
             return text
         text = cleaned
     return REDACTED
 
 
-def _clean(text: str, doubtful: bool, depth: int) -> str:
+def _clean(text: str, *, doubtful: bool, depth: int) -> str:
     if len(text) < _SHORTEST:
         return text
     if depth > _DEEPEST:

@@ -13,7 +13,12 @@ _UNFINISHED_PEM = pattern(rf"{PEM_BEGIN}(?:(?!-----END[A-Z0-9 ]{{0,50}}-----)[\w
 _LAST_WORD = pattern(r"[!-~]*")
 _LAST_BASE64 = pattern(r"[\w+/=-]*+(?:[ \t]*+\n?\r?[\w+/=-]{40,}+)*", re.ASCII)
 _IRREGULAR = pattern(r"(?=.{8})(?=.*[a-z]).+?[A-Z]", re.DOTALL)
-_UNNAMED = pattern(r"://[^\s/]*[:@]| -[aPpuw-]|\b(?:[Vv]alue|data|stringData)[\"']?[:=]|[{\[]\s*\"")
+_UNNAMED = pattern(
+    r"""  ://[^\s/]*[:@] | \ -[aPpuw-] | \ /[ ] | \(["'] | [{\[]\s*" | \$\w
+        | \b(?:[Vv]alue|data|stringData)["']?[:=] | \b(?=\w{8})\w{0,20}?(?:\d|[a-z][A-Z])""",
+    re.VERBOSE,
+)
+"""The start of a layout that has no name, or has it after the value."""
 
 _LONGEST = 20_000
 """The most that waits. It is several times the longest private key."""

@@ -8,6 +8,9 @@ from .nearby import nearby
 from .pairs import in_pair
 from .spans import Span
 
+_ADJACENT = 8
+"""A secret that begins this near its name has no other name before it."""
+
 
 def doubtful_spans(text: str) -> list[Span]:
     spans, names, done = list(in_logins(text)), [], 0
@@ -17,7 +20,7 @@ def doubtful_spans(text: str) -> list[Span]:
             continue
         found = list(in_pair(mention)) or list(labelled(mention)) or list(nearby(mention))
         spans += found
-        done = max([done, *(end for start, end in found if start - mention.end < 8)])
+        done = max([done, *(end for start, end in found if start - mention.end < _ADJACENT)])
     if "\n" in text:
         spans += under_names(text, names)
     return spans

@@ -60,10 +60,10 @@ _ORDINARY = DESCRIBING | vocabulary(
     wrong incorrect correct ok fail failed failure success passed denied unknown revoked active
     inactive pending hidden masked redacted filtered removed omitted sensitive weak strong short
     long reset change todo tbd na n a str string int integer bool boolean number bytes any object
-    text char varchar float list dict map array value values data self this args kwargs option
-    flag argument input output result basic digest plain hashed encrypted encoded stored tls ssl
-    cert certificate config an the is are was be been not and or of to for in at as it if with from
-    by that must should will can cannot see enter please least too new old here below above
+    text char varchar float list dict map array value values data self this args kwargs option flag
+    argument input output result basic digest plain plaintext hashed encrypted encoded stored tls
+    ssl cert certificate config an the is are was be been not and or of to for in at as it if with
+    from by that must should will can cannot see enter please least too new old here below above
     characters unchanged different secure insecure safe case fine right simple unique necessary
     unnecessary always never still now again somewhere elsewhere nothing something anything
     o os um uma de do da e em para por com que nao sim sua seu deve ser digite informe pelo menos
@@ -80,7 +80,8 @@ _TECHNICAL = pattern(
 _PLACEHOLDER = pattern(
     r"""  \$\{.* | \$\(.*
         | \$(?:[A-Z_][A-Z0-9_]*|[a-z_]+(?:[A-Z][a-z]+)*|\d|env:\w+)(?:(?:\.|->)\w+)*
-        | [#%]?\{[^"]*\}\w? | \{\{.* | \{%.* | <.*> | <%.* | \[[A-Za-z _-]*\] | \([A-Za-z _-]*\)\w?
+        | [#%]?\{[^"]*\}\w? | \{\{.* | \{%.* | <.*> | &lt;.* | <%.*
+        | \[[A-Za-z _-]*\] | \([A-Za-z _-]*\)\w?
         | %\w+% | %\(\w+\)s | %[sdrvq] | @\w+@ | __\w+__ | ![A-Za-z]+ | :[a-z_]+
         | .{0,14}(?:\*{3}|•{3}|[xX]{4}|\.{3}|…)[*•xX.…_ -]*\w{0,4}
         | (?i: (?:[a-z]+[-_ ])?(?:your|seu|sua|insert|enter|replace|example|dummy|placeholder)
@@ -93,14 +94,14 @@ _POINTER = pattern(
         | (?:~|\.\.?|\$\w+|[A-Z]:)?[/\\]+[a-zA-Z.][a-z_.-]+(?:[/\\][\w./\\ @-]*|\d*)
         | [\w./-]+\.(?:pem|key|crt|pub|p12|jks|json|ya?ml|toml|txt|env|md|py|[jt]s|html|png|jpg|pdf)
         | (?:ssh|ecdsa)-[\w-]+\ .* | -----BEGIN\ (?:PUBLIC|CERT|PGP\ PUBLIC).*
-        | pk_(?:live|test)_\w+
+        | 0x[0-9A-Fa-f]{40} | pk_(?:live|test)_\w+
         | (?:sha\d+|SHA256)[:-][\w+/=]{40,} | \d{4}-\d\d-\d\d(?:[T ][\d:.+Z-]+)? | -?\d{1,3}""",
     re.VERBOSE | re.DOTALL,
 )
 """An address, a file, a public key, a digest, a date or a count."""
 _OTHER_DATA = pattern(
     r"""  [~^<>=v]{0,2}\d+(?:[.,/][\dx]+)+(?:[:-]\w+|[%kKM])? | \#[0-9A-Fa-f]{6}
-        | 0x[0-9A-Fa-f]{1,8}
+        | 0x[0-9A-Fa-f]{1,8}U?L? | \d+<<\d+
         | \d+(?:ms|[smhdkKM%]|px|min|-?(?:bits?|bytes?|chars?|digits?|days?)) | [A-Z]{2,8}-\d{1,5}
         | [a-z][\w.+-]*@[a-z0-9-]+(?:\.[a-z]{2,})+""",
     re.VERBOSE,
@@ -115,7 +116,7 @@ _PIECE = pattern(r"[A-Za-z0-9]{6,}")
 _RUN = pattern(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
 _UNSPEAKABLE = pattern(r"[^aeiouy\d]{6}|^[^aeiouy\d]{4}|q[^ul\d]|[jvwxz]{3}", re.IGNORECASE)
 _SYLLABLES = pattern(r"(?=.*[aeiouyAEIOU])[A-Za-z][a-z]{2,}")
-_MIXED = pattern(r"[\d@#$%^&]|\w[!+~?*]\w|[a-z]!\Z|\A[a-z]{20,}\Z")
+_MIXED = pattern(r"[\d@#$%^&]|\w[!+~?*]\w|\A[a-z]{20,}\Z")
 _SLUG = pattern(r"[a-z0-9]+(?:[-_./][a-z0-9]+)+")
 _VARIABLE = pattern(r"[A-Z]+(?:_[A-Z0-9]+)+")
 _PIN = pattern(r"\d{4,8}")
@@ -139,6 +140,8 @@ def is_secret(value: str, kind: Kind, tie: Tie) -> bool:
         return False
     if kind is Kind.KEY and (_IDENTIFIER.search(value) or len(value) < _shortest_key(value)):
         return False
+    if kind is Kind.POSSIBLE and value.isdigit():  # a count, as in `cached_tokens`
+        return False
     if tie >= Tie.LOOSE and len(value) < 6:
         return False
     return look_of(value) >= _LEAST[kind][tie]
@@ -160,8 +163,10 @@ def look_of(value: str) -> Look:
     if not any(map(str.isalnum, plain)):
         return Look.NOTHING if len(value) < 8 else Look.DATA
     words = words_of(plain)
-    if " " in value and (_REMARK.fullmatch(value) or _names_a_secret(words)):
+    if " " in value and _REMARK.fullmatch(value):
         return Look.NOTHING
+    if " " in value and _names_a_secret(words):
+        return Look.NOTHING if value[0].isupper() or _JARGON.issuperset(words) else Look.DATA
     if _PATTERN.search(value) or (" " in value and share_of_jargon(value) > 0.5):
         return Look.NOTHING if _ORDINARY.issuperset(words) else Look.DATA
     if _MIXED.search(plain):
