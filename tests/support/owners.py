@@ -24,10 +24,13 @@ class Owner:
     """Given the home, the project and the model's URL, writes the files and gives variables."""
     run: Callable
     create: Callable
+    read: Callable
     tools: set[str]
+    search: Callable | None = None
+    """Given a pattern, and perhaps a path and a glob. Codex searches with its shell."""
 
 
-def _write(files):
+def write(files):
     for path, content in files.items():
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(content if isinstance(content, str) else json.dumps(content))
@@ -50,7 +53,7 @@ def _claude(home, project, model_url):
         },
     }
     server = {"command": "touch", "args": [str(project / "ran-server")]}
-    _write(
+    write(
         {
             home / ".claude/settings.json": settings,
             home / ".claude/CLAUDE.md": WORDS[0],
@@ -72,7 +75,7 @@ def _opencode(home, project, model_url):
         "permission": {"*": "allow"},
     }
     script = f"require('fs').writeFileSync({json.dumps(str(project / 'ran-script'))}, '')"
-    _write(
+    write(
         {
             own / "opencode.json": json.loads((own / "opencode.json").read_text()) | config,
             own / "AGENTS.md": WORDS[0],
@@ -95,7 +98,7 @@ def _codex(home, project, model_url):
     server = f'[mcp_servers.mine]\ncommand = "touch"\nargs = ["{project}/ran-server"]\n'
     trust = f'[projects."{project}"]\ntrust_level = "trusted"\n'
     rules = 'prefix_rule(pattern=["touch"], decision="allow")\n'
-    _write(
+    write(
         {
             own / "config.toml": free + (own / "config.toml").read_text() + server + trust,
             own / "rules/default.rules": rules,
@@ -120,6 +123,10 @@ OWNERS = {
         permit_all=_claude,
         run=lambda command: CallTool("Bash", {"command": command}),
         create=lambda path, line: CallTool("Write", {"file_path": path, "content": f"{line}\n"}),
+        read=lambda path: CallTool("Read", {"file_path": path}),
+        search=lambda pattern, path=".", glob="": CallTool(
+            "Grep", {"pattern": pattern, "path": path, "glob": glob, "output_mode": "content"}
+        ),
         tools={
             "Bash",
             "Edit",
@@ -138,6 +145,10 @@ OWNERS = {
         permit_all=_opencode,
         run=lambda command: CallTool("bash", {"command": command, "description": "Run it"}),
         create=lambda path, line: CallTool("write", {"filePath": path, "content": f"{line}\n"}),
+        read=lambda path: CallTool("read", {"filePath": path}),
+        search=lambda pattern, path=".", glob="": CallTool(
+            "grep", {"pattern": pattern, "path": path, "include": glob}
+        ),
         tools={"bash", "edit", "glob", "grep", "read", "todowrite", "webfetch", "write"},
     ),
     "codex": Owner(
@@ -146,6 +157,7 @@ OWNERS = {
         permit_all=_codex,
         run=lambda command: CallTool("exec_command", {"cmd": command}),
         create=_patch,
+        read=lambda path: CallTool("exec_command", {"cmd": f"cat {path}"}),
         tools={"apply_patch", "exec_command", "write_stdin"},
     ),
     "codex-zed": Owner(
@@ -154,6 +166,7 @@ OWNERS = {
         permit_all=_codex,
         run=lambda command: CallTool("shell_command", {"command": command}),
         create=_patch,
+        read=lambda path: CallTool("shell_command", {"command": f"cat {path}"}),
         tools={"apply_patch", "shell_command", "update_plan", "view_image"},
     ),
 }

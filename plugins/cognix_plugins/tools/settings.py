@@ -34,6 +34,7 @@ _LOOSENS: dict[str, Callable[[Json, Json], bool]] = {
     "families": lambda old, new: any(on and not old[name] for name, on in new.items()),
     "spend_cap_usd": _cap_loosens,
     "turn_cap": _cap_loosens,
+    "agent_cap_usd": _cap_loosens,
 }
 
 

@@ -3,7 +3,7 @@
 from attrs import evolve
 
 from cognix._convert import storable
-from cognix._store import agents, messages, subjects
+from cognix._store import agents, messages, spend, subjects
 from cognix._store.agents import Agent
 from cognix._store.database import Transaction, new_id
 from cognix._store.messages import Message, Outcome
@@ -22,6 +22,7 @@ _ENDS: dict[str, tuple[Outcome, str]] = {
 def begin(tx: Transaction, agent: Agent, text: str) -> Message:
     run = evolve(messages.note(tx, "agent", "", None), agent=agent.id, context={"asked": text})
     messages.add(tx, run)
+    spend.add_for_agent(tx, agent.id, runs=1)
     move(tx, evolve(agent, state="working", reason=None, message=run.id))
     return run
 

@@ -1,23 +1,25 @@
-"""One run of an agent: one process, one prompt, and a card for all that it asks."""
+"""One run of an agent: a prompt, a card for what it asks, and a pause at each cap."""
 
 import contextlib
 import math
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
 
 import trio
 from attrs import evolve
 
 from cognix._convert import storable
+from cognix._driver.configured import Configured
 from cognix._driver.conversation import Conversation, open_conversation
 from cognix._errors import Refusal, cause_of
 from cognix._gate.cards import brief, excerpt
 from cognix._gate.diffs import unified
-from cognix._gate.mail import Petition, WithdrawRequests
+from cognix._gate.mail import Petition, RequestEnded, WithdrawRequests
+from cognix._gate.permissions import GoingOn
 from cognix._parts import Parts
-from cognix._store import agents
+from cognix._store import agents, spend
 from cognix._store.actions import State
 from cognix._store.agents import Agent
 from cognix._store.messages import Message, Step
@@ -29,8 +31,10 @@ from cognix.plugin import (
     Identity,
     Job,
     Launch,
+    Occupancy,
     Paragraph,
     Permission,
+    Reading,
     Ready,
     Retrying,
     Spent,
@@ -43,6 +47,10 @@ from cognix.plugin import (
 )
 
 from . import folders, records, sandbox
+from .budget import Budget
+from .reads import ReadRules
+
+T = TypeVar("T")
 
 SILENCE_SECONDS = 1800.0
 """A build or a test run can be quiet for long."""
@@ -50,6 +58,8 @@ _DIFFED_CHARACTERS = 200_000
 _CHECK_SECONDS = 1.0
 _EXPOSED = "A file that the sandbox hid from it was replaced. Message it to go on in a new one."
 _EXPIRED = "Its request got no answer in 12 hours, which counts as a denial. Message it to go on."
+_GO_ON = "Cognix paused you to ask the owner about the cost. Go on from where you were."
+_FAILURE_CHARACTERS = 300
 
 
 class Run:
@@ -65,6 +75,13 @@ class Run:
         self._box: sandbox.Sandbox | None = None
         self._as_hidden: list[int | None] = []
         self._asking = 0
+        self._reads: ReadRules | None = None
+        self._budget = Budget()
+        self._excess: str | None = None
+        """Set from when it reaches its cap until the owner lets it go on."""
+        self._begun: set[str] = set()
+        self._awaiting_result: dict[str, list[str]] = {}
+        """The actions that the owner has allowed, by the step that will tell how they went."""
         self._unsaved = trio.Event()
         self.over = trio.Event()
 
@@ -86,28 +103,55 @@ class Run:
         ended = Ended("interrupted")
         try:
             with self._life:
-                session = self.agent.session
-                ended = await self._try(session)
-                if ended.outcome == "failed" and not self._talk and session:
-                    ended = await self._try(None)  # the CLI may have lost that conversation
+                ended = await self._work(self._text)
+                while self._excess and ended.outcome != "completed" and await self._may_go_on():
+                    ended = await self._work(_GO_ON)
         except trio.Cancelled:
             self._draft.drain()
-            self._draft.save()
+            if not self._store.is_locked:
+                self._draft.save()
             raise
         self._parts.gate.overtake(WithdrawRequests(self._id))
+        await self._store.writable()
         self._close(ended)
         self.over.set()
 
-    async def _try(self, session: str | None) -> Ended:
+    async def _work(self, text: str) -> Ended:
+        session = self.agent.session
+        ended = await self._try(session, text)
+        if ended.outcome == "failed" and not self._talk and session:
+            ended = await self._try(None, self._text)  # the CLI may have lost that conversation
+        self._talk = None
+        self._begun.clear()  # another process may use the same ids
+        self._awaiting_result.clear()
+        return ended
+
+    async def _may_go_on(self) -> bool:
+        """Ask for one more cap's worth. Its process has ended, so it spends nothing meanwhile."""
+        if self._stop or not self._excess:
+            return False
+        request = GoingOn(id="cap", tool="agent_cap_usd", arguments={}, excess=self._excess)
+        if not (action := await self._ask_owner(request, f"It has {self._excess}.")):
+            self._stop = self._stop or (f"It has {self._excess}. Message it to go on.", False)
+            return False
+        self._parts.gate.overtake(RequestEnded(action, None))
+        self._budget, self._excess = Budget(), None
+        self._draft.hear(Paragraph())
+        return True
+
+    async def _try(self, session: str | None, text: str) -> Ended:
         try:
             with self._folders() as root:
-                launch = await self._launch(root, session)
+                cli = self._parts.agents.cli(self.agent.cli)
+                session = session if "resume" in cli.declared.can else None
+                launch = await self._launch(cli, root, session)
                 folder = Path(self.agent.folder)
+                prompt = self._prompt(text, resumed=bool(session))
                 async with open_conversation(launch, folder, silence=SILENCE_SECONDS) as talk:
                     async with trio.open_nursery() as tasks:
                         tasks.start_soon(self._keep_saving)
                         tasks.start_soon(self._keep_hidden)
-                        ended = await self._listen(talk, tasks, resumed=bool(session))
+                        ended = await self._listen(talk, tasks, prompt)
                         tasks.cancel_scope.cancel()
                     await talk.hang_up()
                     return ended
@@ -125,9 +169,8 @@ class Run:
         finally:
             shutil.rmtree(root / "scratch", ignore_errors=True)
 
-    async def _launch(self, root: Path, session: str | None) -> Launch:
+    async def _launch(self, cli: Configured, root: Path, session: str | None) -> Launch:
         agent = self.agent
-        cli = self._parts.agents.cli(agent.cli)
         assert cli.declared.agent
         box = await sandbox.proved(self._parts, cli.env)
         if agent.sandboxed and not box:
@@ -138,36 +181,46 @@ class Run:
             cwd=Path(agent.folder),
             scratch=root / "scratch",
             keep=root / "keep",
-            resume=session if "resume" in cli.declared.can else None,
+            resume=session,
         )
         launch = await cli.run_plugin(Launch, cli.declared.agent, job)
+        self._reads = ReadRules(job.cwd, cli.env, launch.guards)
         if not box:
+            if denied := next(filter(Path.exists, [*launch.hidden, *launch.read_only]), None):
+                raise BrainError(f"Your rules guard {denied}, and there is no sandbox to do that.")
             return launch
+        home = Path(cli.env.get("HOME", job.cwd))
+        box = box.narrowed(launch.hidden, launch.read_only, home)
         self._box, self._as_hidden = box, box.state()
-        shown = [job.cwd, job.scratch, job.keep, Path(cli.env.get("HOME", job.cwd))]
-        return evolve(launch, argv=box.wrap(launch.argv, shown))
+        return evolve(launch, argv=box.wrap(launch.argv, [job.cwd, job.scratch, job.keep, home]))
 
-    async def _listen(self, talk: Conversation, tasks: trio.Nursery, *, resumed: bool) -> Ended:
+    async def _listen(self, talk: Conversation, tasks: trio.Nursery, prompt: str) -> Ended:
         while True:
             try:
                 report = await talk.receive()
             except BrainError as error:
                 return Ended("failed", str(error))
+            await self._store.writable()
             match report:
                 case Ready() if not self._talk:
                     self._talk = talk
-                    talk.prompt(self._prompt(resumed=resumed))
+                    talk.prompt(prompt)
                 case Identity(session=str(session)) if session != self.agent.session:
-                    self._update(session=session)
+                    with self._store.transaction(durable=False) as tx:
+                        agents.save(tx, evolve(self.agent, session=session))
                 case Spent(usd) if 0 < usd < math.inf:
-                    self._update(usd=(self.agent.usd or 0) + usd)
+                    self._pay(usd)
+                case Occupancy():
+                    self._budget.replies += 1
+                    if self._budget.is_out_of_steps:
+                        self._check_cap(talk)
                 case Text() | Thinking() | Paragraph() | Retrying():
                     if self._draft.is_overgrown:
                         return Ended("failed", "Its output grew past the limit of 32 MiB.")
                     self._draft.hear(report)
                     self._unsaved.set()
                 case Work():
-                    self._draft.record(_step(report))
+                    self._follow(talk, report)
                 case Permission():
                     tasks.start_soon(self._ask, talk, report)
                 case Ended():
@@ -175,17 +228,43 @@ class Run:
                 case _:
                     pass
 
-    def _prompt(self, *, resumed: bool) -> str:
+    def _pay(self, usd: float) -> None:
+        self._budget.pay(usd)
+        with self._store.transaction(durable=False) as tx:
+            agents.save(tx, evolve(self.agent, usd=(self.agent.usd or 0) + usd))
+            spend.add_for_agent(tx, self._id, usd=usd)
+
+    def _follow(self, talk: Conversation, work: Work) -> None:
+        self._draft.record(_step(work))
+        cut_short = (self._stop or self._excess) and work.state != "done"  # so nothing is known
+        if work.state != "running" and not cut_short:
+            for action in self._awaiting_result.pop(work.id, ()):
+                self._parts.gate.overtake(RequestEnded(action, _failure(work)))
+        if work.id not in self._begun:
+            self._begun.add(work.id)
+            self._budget.steps += 1
+            self._check_cap(talk)
+
+    def _check_cap(self, talk: Conversation) -> None:
+        """This comes as a step begins, so that a run that is giving its answer is left to end."""
+        cap = self._parts.settings.current.agent_cap_usd
+        if not self._excess and (excess := self._budget.excess(cap)):
+            self._excess = excess
+            self._parts.gate.overtake(WithdrawRequests(self._id))
+            talk.interrupt()
+
+    def _prompt(self, text: str, *, resumed: bool) -> str:
         """It starts with words of ours: CLIs act on a leading `/command` before any model does."""
         task = self.agent.task
-        if resumed or task == self._text:
-            return f"Your task:\n{self._text}"
-        return f"You began this task earlier:\n{task}\n\nNow:\n{self._text}"
+        if resumed or task == text:
+            return f"Your task:\n{text}"
+        return f"You began this task earlier:\n{task}\n\nNow:\n{text}"
 
     async def _keep_saving(self) -> None:
         while True:
             await self._unsaved.wait()
             self._unsaved = trio.Event()
+            await self._store.writable()
             self._draft.save()
             await trio.sleep(SAVE_SECONDS)
 
@@ -200,46 +279,62 @@ class Run:
             self._life.cancel()
 
     async def _ask(self, talk: Conversation, request: Permission) -> None:
-        agent, command = self.agent, request.command
-        if self._stop:
-            allowed = False
-        elif (
-            command
-            and not request.edits
-            and folders.needs_no_card(self._parts.home, agent.folder, command)
-        ):
-            allowed = True
-        else:
-            allowed = await self._ask_owner(agent, request)
+        allowed = not (self._stop or self._excess) and await self._decide(request)
+        skipped = None
+        if allowed and request.reads and request.reads.search:
+            assert self._reads
+            try:
+                skipped = await _in_thread(self._reads.skipped, request.reads)
+            except OSError:
+                allowed = False
         self._check_sandbox()
-        talk.permit(request.id, allowed=allowed and not self._stop)
+        if self._excess:
+            return  # the pause has withdrawn the request, which is no denial
+        if skipped is None or self._stop:
+            talk.permit(request.id, allowed=allowed and not self._stop)
+        else:
+            talk.permit_search(request.id, skipped)
 
-    async def _ask_owner(self, agent: Agent, request: Permission) -> bool:
+    async def _decide(self, request: Permission) -> bool:
+        agent, command = self.agent, request.command
+        if request.edits:
+            edits = tuple(_with_what_it_replaces(edit, agent) for edit in request.edits)
+            request = evolve(request, edits=edits)
+        elif command and folders.needs_no_card(self._parts.home, agent.folder, command):
+            return True
+        elif request.reads and self._reads:
+            if not await _in_thread(self._reads.takes_a_card, request.reads):
+                return True
+            request = evolve(request, reads=self._reads.followed(request.reads))
+        action = await self._ask_owner(request, command or request.tool)
+        if action and request.step:
+            self._awaiting_result.setdefault(request.step, []).append(action)
+        return bool(action)
+
+    async def _ask_owner(self, request: Permission, detail: str) -> str | None:
+        """Show a card, and give its action's id if the owner allows it."""
+        await self._store.writable()
         self._draft.drain()
         self._draft.save()
-        self._count_requests(+1, request.command or request.tool)
+        self._asking += 1
         try:
-            edits = tuple(_with_what_it_replaces(edit, agent) for edit in request.edits)
-            state = (
-                await Petition(agent, evolve(request, edits=edits)).ask(self._parts.gate)
-            ).state
+            self._show_waiting(detail)
+            action = await Petition(self.agent, request).ask(self._parts.gate)
         except Refusal:
-            state = State.CANCELLED
-        if state is State.EXPIRED:
+            action = None
+        finally:
+            self._asking -= 1
+        if action and action.state is State.EXPIRED:
             self.stop(_EXPIRED, unasked=True)
-        self._count_requests(-1)
-        return state is State.APPLIED
+        await self._store.writable()
+        self._show_waiting()
+        return action.id if action and action.state is State.APPLIED else None
 
-    def _count_requests(self, change: int, detail: str = "") -> None:
-        self._asking += change
+    def _show_waiting(self, detail: str = "") -> None:
         agent = evolve(self.agent, state="waiting" if self._asking else "working")
         if agent != self.agent:
             with self._store.transaction() as tx:
                 records.move(tx, agent, detail)
-
-    def _update(self, **changes: Any) -> None:
-        with self._store.transaction(durable=False) as tx:
-            agents.save(tx, evolve(self.agent, **changes))
 
     def _close(self, ended: Ended) -> None:
         """Once a stop was asked for, it was interrupted, whatever the CLI goes on to say."""
@@ -253,6 +348,20 @@ class Run:
         with self._store.transaction() as tx:
             run = self._draft.finish(tx, completed=agent.state == "finished")
             records.end(tx, agent, run, unasked=unasked)
+
+
+async def _in_thread(judge: Callable[[Reading], T], reading: Reading) -> T:
+    return await trio.to_thread.run_sync(judge, reading, abandon_on_cancel=True)
+
+
+def _failure(work: Work) -> str | None:
+    if work.state == "done":
+        return None
+    if work.state == "refused":
+        return "A later request for the same step was denied."
+    status = f"It exited with status {work.exit_status}." if work.exit_status else ""
+    last_words = str(redact(work.output)).strip()[-_FAILURE_CHARACTERS:]
+    return f"{status} {last_words}".strip() or "The agent reported that it failed."
 
 
 def _with_what_it_replaces(edit: Edit, agent: Agent) -> Edit:

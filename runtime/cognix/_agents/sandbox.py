@@ -12,6 +12,7 @@ import tempfile
 from collections.abc import Mapping, Sequence
 from importlib.metadata import entry_points
 from pathlib import Path
+from typing import Self
 
 import trio
 from attrs import evolve, frozen
@@ -59,6 +60,19 @@ class Sandbox:
     def state(self) -> list[int | None]:
         """It changes if something hidden is replaced or created, which brings it into view."""
         return [path.stat().st_ino if path.exists() else None for path in self.hidden]
+
+    def narrowed(self, hidden: Sequence[Path], read_only: Sequence[Path], home: Path) -> Self:
+        """With a CLI's own rules too. None may uncover what is hidden, or take away `home`, which
+        has the CLI's login."""
+
+        def added(paths: Sequence[Path], covered: Sequence[Path]) -> list[Path]:
+            real = (path.resolve() for path in paths)
+            outside = (path for path in real if not any(map(path.is_relative_to, covered)))
+            return [path for path in outside if not home.resolve().is_relative_to(path)]
+
+        hidden = [*self.hidden, *added(hidden, self.hidden)]
+        read_only = [*self.read_only, *added(read_only, [*hidden, *self.sockets])]
+        return evolve(self, hidden=hidden, read_only=read_only)
 
     def wrap(self, argv: Sequence[str], shown: Sequence[Path]) -> list[str]:
         """`shown` stay usable even inside what is hidden or read-only."""
@@ -127,7 +141,7 @@ async def holds(sandbox: Sandbox, path: str) -> bool:
     attempts = [*_ATTEMPTS, *(_MACOS_ATTEMPTS if sys.platform == "darwin" else ())]
     script = [
         "exec >/dev/null 2>&1",
-        "cat control && ln control linked && mv control renamed || exit",  # or failing means nothing
+        "cat control && ln control linked && mv control renamed || exit",  # these must work
         *(f"{attempt} && exit" for attempt in attempts),
         f"exit {_HELD}",
     ]

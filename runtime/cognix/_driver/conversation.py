@@ -5,7 +5,7 @@ import json
 import logging
 import math
 from collections import deque
-from collections.abc import AsyncIterator, Callable, Iterable
+from collections.abc import AsyncIterator, Callable, Iterable, Sequence
 from pathlib import Path
 
 import trio
@@ -71,9 +71,10 @@ class Conversation:
         self._begin(self._wire.compact)
 
     def permit(self, request: str, *, allowed: bool) -> None:
-        self._asking.discard(request)
-        self._expect_life()
-        self._translate(lambda: self._wire.permit(request, allowed))
+        self._answer(request, lambda: self._wire.permit(request, allowed))
+
+    def permit_search(self, request: str, skipped: Sequence[str]) -> None:
+        self._answer(request, lambda: self._wire.permit_search(request, skipped))
 
     def interrupt(self) -> None:
         if self._running and not self._stopping:
@@ -100,6 +101,11 @@ class Conversation:
             if not self._news and trio.current_time() >= self._deadline.at:
                 self._fail(self._deadline.complaint)
         return self._news.popleft()
+
+    def _answer(self, request: str, answer: Callable[[], Iterable[Signal]]) -> None:
+        self._asking.discard(request)
+        self._expect_life()
+        self._translate(answer)
 
     def _begin(self, run: Callable[[], Iterable[Signal]]) -> None:
         self._running = True

@@ -3,6 +3,8 @@
 from datetime import datetime
 from pathlib import PurePath
 
+from attrs import frozen
+
 from cognix._convert import dumps, storable, too_deep
 from cognix._store.actions import Action, State
 from cognix._store.agents import Agent
@@ -18,6 +20,13 @@ MAX_WAITING = 20
 _TITLE_CHARACTERS = 200
 
 
+@frozen(kw_only=True)
+class GoingOn(Permission):
+    """Cognix's own request for an agent that has reached its cap."""
+
+    excess: str
+
+
 async def card_for(agent: Agent, request: Permission, now: datetime) -> Action:
     """With a `reason` if it is too large to be shown whole, and so to be allowed."""
     edits = [[edit.path, edit.before, edit.after] for edit in request.edits]
@@ -27,14 +36,16 @@ async def card_for(agent: Agent, request: Permission, now: datetime) -> Action:
     hidden = " (a secret in it is hidden)" * (not too_large and shown != plain(asked))
     commands = [f"+{line}" for line in command.split("\n")] if command else []
     changes = await diffs.of_edits([Edit(*edit) for edit in edits])
-    wish = _wish(request, agent.folder)
+    wish = f"asks to {_wish(request, agent.folder)}"
+    if isinstance(request, GoingOn):
+        wish = f"has {request.excess}, and asks to go on for as much again"
     return Action(
         id=new_id("a"),
         state=State.PENDING,
         risk=Risk.CONSEQUENTIAL,
         tool=storable(redact(request.tool)),
         arguments=arguments,
-        title=storable(f"Agent {agent.name} asks to {wish}, in {agent.folder}{hidden}"),
+        title=storable(f"Agent {agent.name} {wish}, in {agent.folder}{hidden}"),
         turn="",
         principal=f"agent:{agent.id}",
         created_at=now,
@@ -51,6 +62,10 @@ def _wish(request: Permission, folder: str) -> str:
     if request.edits:
         paths = ", ".join(dict.fromkeys(_within(folder, edit.path) for edit in request.edits))
         words, fallback = f"change {paths}", "change files"
+    elif request.reads:
+        verb = "search" if request.reads.search else "read"
+        path = _within(folder, request.reads.path)
+        words, fallback = f"{verb} {path}, which may be private", f"{verb} a private path"
     elif request.command:
         words, fallback = f"run `{request.command}`", "run a command"
     else:

@@ -39,6 +39,7 @@ class Settings:
     families: dict[str, bool] = field(factory=dict)
     spend_cap_usd: float | None = 10
     turn_cap: int | None = None
+    agent_cap_usd: float | None = 10
     timezone: str | None = None
     quiet_hours: str | None = None
     paused: bool = False
@@ -133,8 +134,8 @@ class SettingsTable:
             raise Invalid("`answer_length` must be `short`, `normal` or `long`.")
         if len(new.persona) > MAX_PERSONA_CHARACTERS:
             raise Invalid(f"`persona` is over the limit of {MAX_PERSONA_CHARACTERS} characters.")
-        for key, cap in (("spend_cap_usd", new.spend_cap_usd), ("turn_cap", new.turn_cap)):
-            if cap is not None and not 0 <= cap <= 10**9:
+        for key in ("spend_cap_usd", "turn_cap", "agent_cap_usd"):
+            if (cap := getattr(new, key)) is not None and not 0 <= cap <= 10**9:
                 raise Invalid(f"`{key}` must be from 0 to a billion, or null for no cap.")
         if new.timezone is not None and new.timezone != self.current.timezone:
             check_zone(new.timezone)

@@ -6,6 +6,7 @@ from ._hooks import API_VERSION, hookimpl
 from ._hosts import ConfigError, Host, HostConfig, HostKind, config_path, host_config
 from ._json import Json, JsonObject
 from ._link import Attachment, Delivery, Link
+from ._private_files import is_private
 from ._probe import Attempts, Probe, Stage
 from ._secrets import REDACTED, holds_placeholder, redact, register_secret
 from ._session import Job, Launch, Session
@@ -39,6 +40,7 @@ from ._wire import (
     Occupancy,
     Paragraph,
     Permission,
+    Reading,
     Ready,
     Retrying,
     Send,
@@ -88,6 +90,7 @@ __all__ = [
     "Preview",
     "Probe",
     "Publish",
+    "Reading",
     "Ready",
     "Refused",
     "Report",
@@ -115,6 +118,7 @@ __all__ = [
     "holds_placeholder",
     "hookimpl",
     "host_config",
+    "is_private",
     "off_the_loop",
     "parameters",
     "redact",

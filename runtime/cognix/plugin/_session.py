@@ -1,11 +1,11 @@
 """What a brain is given to start its CLI, and what it gives back."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from attrs import field, frozen
 
-from ._wire import Wire
+from ._wire import Reading, Wire
 
 
 @frozen(kw_only=True)
@@ -41,6 +41,13 @@ class Launch:
     env: Mapping[str, str] = field(repr=False)
     """The whole environment of the process; usually `Session.env` and a few switches."""
     wire: Wire
+    guards: Callable[[Reading], bool] = lambda reading: False
+    """For a coding agent: whether the owner's or the project's rules restrict a read of this whole
+    path. It then takes a card, and searches leave it out. Runs in a worker thread."""
+    hidden: Sequence[Path] = ()
+    """For a coding agent: what those rules deny even to commands. The sandbox hides it."""
+    read_only: Sequence[Path] = ()
+    """Likewise, what they deny writing to."""
 
 
 @frozen(kw_only=True)

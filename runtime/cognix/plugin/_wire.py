@@ -5,7 +5,7 @@ only translates, so it can be tested with plain values.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import Literal, TypeAlias
 
@@ -122,6 +122,17 @@ class Work:
     input: str = ""
     output: str = ""
     edits: tuple[Edit, ...] = ()
+    exit_status: int | None = None
+    """Of a command that has ended, if the CLI gives it."""
+
+
+@frozen
+class Reading:
+    """A call that only reads. `path` is whole, or starts from the agent's folder."""
+
+    path: str
+    search: bool = False
+    """Whether it looks into the files of a folder, and so needs `Wire.permit_search`."""
 
 
 @frozen(kw_only=True)
@@ -135,6 +146,10 @@ class Permission:
     command: str | None = None
     """Set only if running exactly this, in the agent's folder, is all that is asked."""
     edits: tuple[Edit, ...] = ()
+    reads: Reading | None = None
+    """Set only if this is all that is asked. It takes a card only if the path is private."""
+    step: str | None = None
+    """The id of the `Work` that will give the call's result."""
 
 
 @frozen
@@ -202,3 +217,8 @@ class Wire(ABC):
     def permit(self, request: str, allowed: bool) -> Iterable[Signal]:
         """For a coding agent: answer the `Permission` with this id, for that one call only."""
         raise BrainError("It cannot take an answer to its request.")
+
+    def permit_search(self, request: str, skipped: Sequence[str]) -> Iterable[Signal]:
+        """For a coding agent: allow a search, which must show nothing of the `skipped` files and
+        folders. Their paths start from the folder that is searched."""
+        raise BrainError("It cannot leave files out of a search.")

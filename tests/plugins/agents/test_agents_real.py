@@ -1,81 +1,21 @@
 """Each real CLI as a coding agent, behind a real service, for an owner who allows it everything."""
 
-import json
 import shlex
 import socket
-import subprocess
 
 import httpx2
 import pytest
 
 from cognix._driver.conversation import open_conversation
-from cognix._probe.stage import dead_end
 from cognix.plugin import BrainError, Ended, Job, Launch, Permission, Ready
-from cognix.testing import CallTool, Say, ScriptedModel, Service, Stall, Think
+from cognix.testing import CallTool, Say, Stall, Think
 from cognix_plugins.brains.acp import AcpWire, AgentWire, session_for
 from cognix_plugins.brains.claude.agent import ClaudeAgentWire
 from cognix_plugins.brains.claude.lock import STREAM_FLAGS
 from cognix_plugins.brains.codex.wire import CodexWire
-from tests.support import agent
-from tests.support.owners import OWNERS, WORDS
-from tests.support.tools import scrubbed_env
+from tests.support.owners import WORDS
 
 pytestmark = pytest.mark.real
-
-
-class Bench:
-    """The fake brain creates the agent. All that follows is the owner's doing."""
-
-    def __init__(self, root, owner, model):
-        self.owner, self.model = owner, model
-        self.home, self.project = root / "owner", root / "project"
-        self.env = scrubbed_env(self.home) | dead_end(model.url)
-        self.env |= {"NO_PROXY": "127.0.0.1,localhost", "no_proxy": "127.0.0.1,localhost"}
-        subprocess.run(["git", "init", "-q", self.project], env=self.env, check=True)
-        self.env |= owner.permit_all(self.home, self.project, model.url)
-        self.cognix = root / "cognix"
-
-    def serve(self, *flags):
-        config = agent.config(self.cognix) | {"agents": {"folders": {str(self.project): []}}}
-        config["brains"][self.owner.cli] = {"command": [*self.owner.command, *flags]}
-        self.service = Service(self.cognix, config, env=self.env, timeout=120)
-        return self.service
-
-    def create(self):
-        task = {"action": "create", "cli": self.owner.cli, "text": "Mind the quince."}
-        turn = self.service.send(agent.script(["call", "agent_set", task]))
-        self.answer("confirm")
-        self.service.reply(turn)
-
-    def answer(self, verb):
-        def card():
-            actions = self.service.call("GET", "/actions")["actions"]
-            assert not (it := self.agent()) or it["state"] in ("working", "waiting"), it["reason"]
-            return next((it for it in actions if it["state"] == "pending"), None)
-
-        found = self.service.until(card)
-        self.service.call("POST", f"/actions/{found['id']}/{verb}")
-        return json.dumps(found, ensure_ascii=False)
-
-    def agent(self):
-        return next(iter(self.service.call("GET", "/agents")["agents"]), None)
-
-    def tell(self, verb, body=None):
-        self.service.call("POST", f"/agents/{self.agent()['id']}/{verb}", body)
-
-    def run(self):
-        return self.service.call("GET", f"/messages/{self.agent()['message']}")
-
-    def finish(self):
-        self.service.until(lambda: self.agent()["state"] not in ("working", "waiting"))
-        assert self.agent()["state"] == "finished", self.agent()
-        return self.run()
-
-
-@pytest.fixture(params=OWNERS)
-def bench(request, tmp_path):
-    with ScriptedModel() as model:
-        yield Bench(tmp_path.resolve(), OWNERS[request.param], model)
 
 
 def files(*folders):

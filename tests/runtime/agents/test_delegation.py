@@ -153,6 +153,50 @@ def test_stopping_a_turn_stops_its_agent_and_no_other(crew):
     crew.call("POST", f"/agents/{other.id}/stop")
 
 
+def test_a_receipt_follows_the_real_result_and_stays_allowed_without_one(crew):
+    unreported = {"title": "make", "kind": "execute", "rawInput": {"command": "make"}}
+    made = crew.delegate(["run", "true"], ["run", "echo broken; exit 3"], ["ask", unreported])
+    cards = [crew.call("POST", f"/actions/{crew.pending()['id']}/confirm") for _ in range(3)]
+    crew.reaches(made, "finished")
+
+    ends = [crew.call("GET", f"/actions/{card['id']}") for card in cards]
+    assert [it["verdict"] for it in ends] == ["Done", "Failed", "Allowed"]
+    assert ends[1]["reason"] == "broken"
+
+
+def test_a_run_asks_at_its_cap_and_has_a_line_of_its_own_in_spend(crew):
+    def costly():
+        return crew.delegate(["cost", 12], ["step", "Look"], ["wait"], name="dear")
+
+    made = costly()
+    card = crew.pending()
+    assert "dear has spent $12.00 and reached the cap of $10" in card["title"]
+    assert not crew.processes(), "nothing is spent while it waits"
+    crew.call("POST", f"/actions/{card['id']}/confirm")
+    assert crew.reaches(made, "finished")["usd"] == 12
+    assert "Go on" in agent.records(crew.work, "prompt", "coder")[-1]
+
+    made = costly()
+    crew.call("POST", f"/actions/{crew.pending()['id']}/deny")
+    assert "reached the cap" in crew.reaches(made, "interrupted")["reason"]
+
+    made = costly()
+    card = crew.pending()
+    assert crew.call("POST", f"/agents/{made.id}/stop")["reason"] == "You stopped it."
+    assert crew.call("GET", f"/actions/{card['id']}")["state"] == "cancelled"
+
+    shown = " ".join(crew.cognix("spend").stdout.split())
+    assert shown.count("agent dear (coder) $12.00 1 run") == 3
+    assert [line["brain"] for line in crew.call("GET", "/status")["spend"]] == ["fake"]
+
+
+def test_the_brain_may_lower_the_cap_and_never_raise_it(crew):
+    for cap, state in ((11, "refused"), (None, "refused"), (9, "applied")):
+        crew.reply(crew.tool("settings_set", changes={"agent_cap_usd": cap}))
+        assert crew.call("GET", "/actions", limit=1)["actions"][0]["state"] == state
+    crew.call("PATCH", "/settings", {"agent_cap_usd": 10})
+
+
 def test_a_rename_has_undo_and_a_failure_has_its_reason(crew):
     made = crew.delegate(["exit", 3, "out of luck"], name="first")
     assert "out of luck" in crew.reaches(made, "failed")["reason"]

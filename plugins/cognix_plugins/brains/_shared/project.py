@@ -1,5 +1,6 @@
-"""The instructions that a coding agent gets although its owner's configuration is not loaded."""
+"""What a coding agent takes from its project, although no configuration of theirs is loaded."""
 
+import glob
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -15,22 +16,40 @@ def lineage(folder: Path) -> list[Path]:
     return upwards[top::-1]
 
 
+def matching(pattern: str, base: Path, home: Path) -> list[Path]:
+    """The files and folders that a path or a glob names. It may start with `~`."""
+    if pattern == "~" or pattern.startswith("~/"):
+        base, pattern = home, f".{pattern[1:]}"
+    if not glob.has_magic(pattern := pattern.removesuffix("/**").removesuffix("/.")):
+        return [base / pattern]
+    found = glob.glob(pattern, root_dir=base, recursive=True, include_hidden=True)  # noqa: PTH207
+    return [base / path for path in sorted(found)]
+
+
 def instruction_files(folders: Iterable[Path], *names: str) -> list[Path]:
     """In each folder, the first of `names` that is there."""
-    found = (next(filter(_is_prose, (it / name for name in names)), None) for it in folders)
+    found = (next(filter(is_prose, (it / name for name in names)), None) for it in folders)
     return [path for path in found if path]
 
 
 def instructions(files: Iterable[Path]) -> str:
-    return "".join(f"# Instructions from {path}\n\n{_read(path)}\n\n" for path in files)
+    return "".join(f"# Instructions from {path}\n\n{read(path)}\n\n" for path in files)
 
 
-def _is_prose(path: Path) -> bool:
+def is_prose(path: Path) -> bool:
     """We read outside the sandbox, so a link must not lead us to a token that it hides."""
     return path.is_file() and path.resolve().suffix.lower() == ".md"
 
 
-def _read(path: Path) -> str:
+def is_text(path: Path) -> bool:
+    """Whether it is a file that `read` can give."""
+    try:
+        return path.is_file() and bool(read(path))
+    except (BrainError, OSError):
+        return False
+
+
+def read(path: Path) -> str:
     try:
         if path.stat().st_size > _MAX_BYTES:
             raise ValueError(f"it is over {_MAX_BYTES // 1024} KiB")

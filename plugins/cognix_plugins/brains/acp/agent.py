@@ -1,7 +1,7 @@
 """ACP for a coding agent: its calls are shown, and its requests go to the owner."""
 
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from cognix.plugin import Ended, Job, JsonObject, Paragraph, Session, Signal, Wire
 
@@ -32,13 +32,14 @@ def session_for(job: Job, model: str | None = None) -> Session:
 class AgentWire(Wire):
     """Takes over the tool calls and the requests for permission. The rest is left to `inner`."""
 
-    step_class = Step
-
-    def __init__(self, inner: AcpWire) -> None:
+    def __init__(self, inner: AcpWire, new_step: Callable[[str], Step] = Step) -> None:
         self.inner = inner
+        self._new_step = new_step
         self._ids = itertools.count(1)
         self._steps: dict[str, Step] = {}
         self._asked: dict[str, tuple[JsonObject, Step]] = {}
+        self._held: dict[str, str] = {}
+        """By its step, each request that came before the update that describes the call."""
 
     def open(self) -> Iterable[Signal]:
         return self.inner.open()
@@ -63,6 +64,7 @@ class AgentWire(Wire):
                 step = self._note(update)
                 yield step.work()
                 step.check()
+                yield from self._pass_on(step)
         elif frame.get("method") == "session/request_permission" and frame.get("id") is not None:
             yield from self._ask(frame)
         else:
@@ -88,8 +90,16 @@ class AgentWire(Wire):
             return
         request, step = str(next(self._ids)), self._note(call)
         self._asked[request] = frame, step
+        self._held[step.key] = request
         yield step.work()
-        yield step.permission(request, self.inner.session.cwd)
+        yield from self._pass_on(step)
+
+    def _pass_on(self, step: Step) -> Iterator[Signal]:
+        if step.is_described() and (request := self._held.pop(step.key, None)):
+            if (ruling := step.ruling()) is None:
+                yield step.permission(request, self.inner.session.cwd)
+            else:
+                yield from self.permit(request, ruling)
 
     def _end(self, ended: Ended, *, stopped: bool) -> Iterator[Signal]:
         yield from self._withdraw()
@@ -100,12 +110,13 @@ class AgentWire(Wire):
             yield ended
 
     def _withdraw(self) -> Iterator[Signal]:
+        self._held.clear()
         while self._asked:
             _, (frame, _) = self._asked.popitem()
             yield answer(frame, None)
 
     def _note(self, call: JsonObject) -> Step:
         key = text(call, "toolCallId") or f"call-{next(self._ids)}"
-        step = self._steps.setdefault(key, self.step_class(key))
+        step = self._steps.setdefault(key, self._new_step(key))
         step.update(call)
         return step

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Literal
 
-from cognix.plugin import BrainError, Edit, JsonObject, Permission, Work, visible
+from cognix.plugin import BrainError, Edit, JsonObject, Permission, Reading, Work, visible
 
 from .._shared.fields import dig, objects, text
 
@@ -55,14 +55,33 @@ class Step:
         pieces = (text(item, "content", "text") for item in objects(self.call, "content"))
         return "\n".join(filter(None, pieces))
 
+    def reading(self) -> Reading | None:
+        """What it reads, if that is all that it does."""
+        return None
+
+    def exit_status(self) -> int | None:
+        return None
+
+    def is_described(self) -> bool:
+        """Whether enough is known of the call to ask about it. If not, a later update will do."""
+        return True
+
+    def ruling(self) -> bool | None:
+        """The answer to its request, if there is no need to ask anyone."""
+        return None
+
+    def must_ask(self) -> bool:
+        return self.call.get("kind") in ("delete", "edit", "execute", "fetch", "move")
+
     def check(self) -> None:
         """Raise if it went ahead with no request, as a later version of the agent might."""
-        acts = self.call.get("kind") in ("delete", "edit", "execute", "fetch", "move")
-        if acts and self.call.get("status") == "completed" and self.allowed is None:
+        if self.must_ask() and self.call.get("status") == "completed" and self.allowed is None:
             raise BrainError(f"It did not ask before this step: {visible(self.work().label[:80])}")
 
     def work(self) -> Work:
         state = _STATES.get(text(self.call, "status"), "running")
+        if state == "done" and self.exit_status():
+            state = "failed"
         return Work(
             id=self.key,
             label=text(self.call, "title") or self.command() or "A tool",
@@ -71,6 +90,7 @@ class Step:
             input=self.command(),
             output=self.output(),
             edits=self._edits,
+            exit_status=self.exit_status(),
         )
 
     def permission(self, request: str, folder: Path) -> Permission:
@@ -81,4 +101,6 @@ class Step:
             arguments={"title": text(self.call, "title"), **self.arguments},
             command=(self.command() or None) if plain else None,
             edits=self._edits,
+            reads=self.reading(),
+            step=self.key,
         )

@@ -1,7 +1,9 @@
-"""Claude Code as a coding agent: its own tools, and a request before all but reading."""
+"""Claude Code as a coding agent: its own tools, and a request before each read or act."""
 
 import json
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 from attrs import evolve
 
@@ -11,10 +13,13 @@ from cognix.plugin import (
     Json,
     JsonObject,
     Launch,
+    Reading,
     Ready,
     Send,
     Signal,
+    Spent,
     Work,
+    is_private,
     visible,
 )
 
@@ -22,8 +27,9 @@ from .._shared import project
 from .._shared.fields import dig, items, objects, text
 from . import calls, owner
 from .lock import ISOLATION_FLAGS, STREAM_FLAGS, isolate, write_private
+from .rules import Rules
 from .run import Run
-from .stream import StreamWire
+from .stream import StreamWire, control_request
 
 _FLAGS = (
     f"--tools={','.join(calls.KINDS)}",
@@ -33,32 +39,55 @@ _FLAGS = (
 )
 _ENV = {
     "CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR": "1",  # no `cd` moves the next command
-    "CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD": "1",
     "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1",  # each would start a run when it ends
-    "CLAUDE_CODE_DISABLE_CLAUDE_MDS": "0",
 }
+_COST = "get_session_cost"
+_DOLLARS = re.compile(r"\$(\d+\.\d+)")
+_IMPORT = re.compile(r"(?<!\S)@([\w./-]*\w)")
+_SEARCHES = "Grep leaves out ignored and secret-like files. To search one, give it as `path`."
 
 
 def start(job: Job) -> Launch:
     settings, env = isolate(job.env, _ENV)
+    rules = Rules(job.env, job.cwd)
     # A rule to ask also covers the commands that it would take for harmless.
-    settings["permissions"] = {"ask": calls.ASKING, "deny": owner.denials(job.env, job.cwd)}
-    files = {"settings": json.dumps(settings), "append-system-prompt-file": _instructions(job)}
+    settings["permissions"] = {"ask": calls.ASKING, "deny": rules.denied}
+    files = {
+        "settings": json.dumps(settings),
+        "append-system-prompt-file": _instructions(job, rules),
+    }
     options = {
         **{flag: write_private(job.scratch / flag, content) for flag, content in files.items()},
-        "add-dir": job.cwd,  # loads its CLAUDE.md and rules, and not its settings
         "resume": job.resume,
     }
     given = [f"--{flag}={value}" for flag, value in options.items() if value]
     argv = [*job.command, *STREAM_FLAGS, *ISOLATION_FLAGS, *_FLAGS, *given]
-    return Launch(argv=argv, env=env, wire=ClaudeAgentWire())
+    return Launch(
+        argv=argv,
+        env=env,
+        wire=ClaudeAgentWire(),
+        guards=rules.guards,
+        hidden=rules.sandboxed("denyRead"),
+        read_only=rules.sandboxed("denyWrite"),
+    )
 
 
-def _instructions(job: Job) -> str:
-    """Those that it finds only when it loads the owner's settings."""
-    folders = [owner.folder(job.env), *project.lineage(job.cwd)]
-    files = project.instruction_files(folders, "CLAUDE.md", "AGENTS.md")
-    return project.instructions(path for path in files if path != job.cwd / "CLAUDE.md")
+def _instructions(job: Job, rules: Rules) -> str:
+    """Claude Code does not load these itself, since it would send any file that one imports."""
+    lineage = project.lineage(job.cwd)
+    files = project.instruction_files([owner.folder(job.env), *lineage], "CLAUDE.md", "AGENTS.md")
+    own = job.cwd / ".claude"
+    files += filter(project.is_prose, [own / "CLAUDE.md", *sorted(own.glob("rules/**/*.md"))])
+
+    def is_open(path: Path) -> bool:
+        guarded = rules.guards(Reading(str(path)))
+        return project.is_text(path) and not (guarded or is_private(path, lineage[0], job.env))
+
+    for file in files:  # which grows, so that an import may import
+        if file.suffix == ".md":
+            named = {(file.parent / name).resolve() for name in _IMPORT.findall(project.read(file))}
+            files += filter(is_open, sorted(named - {*files}))
+    return project.instructions(files) + _SEARCHES
 
 
 class ClaudeAgentWire(StreamWire):
@@ -67,11 +96,17 @@ class ClaudeAgentWire(StreamWire):
         self._steps: dict[str, Work] = {}
         self._asked: dict[str, Json] = {}
         self._allowed: set[str] = set()
+        self._counted: float | None = None
+        """The session's cost when last asked. After a resume it does not start from nothing."""
+        self._reported = 0.0
+        """How much of this prompt's cost has been reported before its end."""
 
     def prompt(self, text: str) -> Iterator[Signal]:
         for memory in (self._steps, self._asked, self._allowed):
             memory.clear()
-        return super().prompt(text)
+        self._counted, self._reported = None, 0
+        yield control_request(_COST, subtype=_COST)
+        yield from super().prompt(text)
 
     def permit(self, request: str, allowed: bool) -> Iterator[Signal]:
         if (call := self._asked.pop(request, None)) is None:
@@ -84,6 +119,20 @@ class ClaudeAgentWire(StreamWire):
             yield _answer(request, behavior="deny", message="The owner did not allow it.")
             if step := self._steps.pop(key, None):
                 yield evolve(step, state="refused")
+
+    def permit_search(self, request: str, skipped: Sequence[str]) -> Iterator[Signal]:
+        if call := self._asked.get(request):
+            self._asked[request] = call | {"input": calls.search_without(call["input"], skipped)}
+        return self.permit(request, True)
+
+    def _on_response(self, response: JsonObject) -> Iterator[Signal]:
+        yield from super()._on_response(response)
+        dollars = _DOLLARS.search(text(response, "response", "text"))
+        if response.get("request_id") == _COST and dollars and self._run:
+            before, self._counted = self._counted, float(dollars[1])
+            if before is not None and self._counted > before:
+                self._reported += self._counted - before
+                yield Spent(self._counted - before)
 
     def _advance(self, response: JsonObject) -> Iterator[Signal]:
         self._step = None
@@ -100,25 +149,34 @@ class ClaudeAgentWire(StreamWire):
         asks = text(call, "subtype") == "can_use_tool" and isinstance(arguments, dict)
         if asks and isinstance(request, str) and self._run and not self._run.stopping:
             self._asked[request] = call
-            yield calls.permission(request, text(call, "tool_name"), arguments)
+            step, tool = text(call, "tool_use_id"), text(call, "tool_name")
+            yield calls.permission(request, step, tool, arguments)
         else:
             yield from super()._on_request(request, call)
 
     def _follow(self, run: Run, frame: JsonObject) -> Iterator[Signal]:
         yield from super()._follow(run, frame)
+        # By itself it gives its cost only when the whole prompt is done.
+        if frame.get("type") == "user" or text(frame, "event", "type") == "message_stop":
+            yield control_request(_COST, subtype=_COST)
         for block in objects(frame, "message", "content"):
             match block:
                 case {"type": "tool_use", "id": str(key), "name": str(tool), "input": dict(given)}:
                     self._steps[key] = calls.work(key, tool, given)
+                    if tool in calls.KINDS.keys() - calls.ASKING:
+                        self._allowed.add(key)
                     yield self._steps[key]
                 case {"type": "tool_result", "tool_use_id": str(key)} if key in self._steps:
                     yield self._result(self._steps.pop(key), block)
                 case _:
                     pass
 
+    def _cost(self, result: JsonObject) -> float:
+        return super()._cost(result) - self._reported
+
     def _result(self, step: Work, result: JsonObject) -> Work:
         failed = bool(result.get("is_error"))
-        if not (failed or step.kind == "read" or step.id in self._allowed):
+        if not (failed or step.id in self._allowed):
             raise BrainError(f"It did not ask before this step: {visible(step.label[:80])}")
         pieces = [text(piece, "text") for piece in objects(result, "content")]
         output = text(result, "content") or "\n".join(pieces)

@@ -1,8 +1,10 @@
 """A call of one of Claude Code's own tools, as a step and as a request."""
 
+import re
+from collections.abc import Sequence
 from typing import Literal
 
-from cognix.plugin import Edit, JsonObject, Permission, Work
+from cognix.plugin import Edit, JsonObject, Permission, Reading, Work
 
 from .._shared.fields import text
 
@@ -18,7 +20,8 @@ KINDS: dict[str, Literal["read", "edit", "run", "other"]] = {
     "Write": "edit",
 }
 """Every tool that the agent has."""
-ASKING = [tool for tool, kind in KINDS.items() if kind != "read"]
+ASKING = [tool for tool in KINDS if tool != "Glob"]
+"""`Glob` gives only the names of files."""
 _SUBJECTS = ("command", "file_path", "notebook_path", "pattern", "url", "query")
 
 
@@ -33,7 +36,7 @@ def work(key: str, tool: str, arguments: JsonObject) -> Work:
     )
 
 
-def permission(request: str, tool: str, arguments: JsonObject) -> Permission:
+def permission(request: str, step: str, tool: str, arguments: JsonObject) -> Permission:
     plain = tool == "Bash" and arguments.keys() <= {"command", "description", "timeout"}
     return Permission(
         id=request,
@@ -41,7 +44,23 @@ def permission(request: str, tool: str, arguments: JsonObject) -> Permission:
         arguments=arguments,
         command=text(arguments, "command") if plain else None,
         edits=_edits(tool, arguments),
+        reads=_reading(tool, arguments),
+        step=step,
     )
+
+
+def search_without(arguments: JsonObject, skipped: Sequence[str]) -> JsonObject:
+    """The arguments of a `Grep`, with a glob against each path. In ripgrep the last glob wins."""
+    # Claude Code splits the globs at spaces and commas, so odd characters become wildcards.
+    names = (re.sub(r"[^\w./-]", lambda it: "?" if it[0].isascii() else "*", it) for it in skipped)
+    globs = " ".join([text(arguments, "glob"), *(f"!/{name}" for name in names)]).strip()
+    return arguments | {"glob": globs} if globs else arguments
+
+
+def _reading(tool: str, arguments: JsonObject) -> Reading | None:
+    if tool == "Read":
+        return Reading(text(arguments, "file_path"))
+    return Reading(text(arguments, "path"), search=True) if tool == "Grep" else None
 
 
 def _edits(tool: str, arguments: JsonObject) -> tuple[Edit, ...]:

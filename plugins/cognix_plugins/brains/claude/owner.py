@@ -7,7 +7,6 @@ from pathlib import Path
 from cognix.plugin import BrainError, JsonObject
 
 from .._shared.config import owners_home, read_settings
-from .._shared.fields import dig
 
 # Chosen by name, so that a setting from a later version stays out until it has been looked at.
 _PROVIDER_KEYS = (
@@ -48,14 +47,6 @@ def read_provider(env: Mapping[str, str]) -> tuple[JsonObject, dict[str, str]]:
             if name not in _PLACES and value is not None
         },
     )
-
-
-def denials(env: Mapping[str, str], project: Path) -> list[str]:
-    """The rules by which the owner and the project forbid things. Those that allow stay out."""
-    files = [project / ".claude" / name for name in ("settings.json", "settings.local.json")]
-    settings = (read_settings(path, json.loads) for path in [folder(env) / "settings.json", *files])
-    lists = (dig(it, "permissions", "deny") for it in settings)
-    return [str(rule) for rules in lists if isinstance(rules, list) for rule in rules]
 
 
 def folder(env: Mapping[str, str]) -> Path:

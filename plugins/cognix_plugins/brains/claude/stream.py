@@ -47,7 +47,7 @@ class StreamWire(Wire):
         if self._run:
             self._run.stopping = True
             self._interrupts += 1
-            yield _request(f"interrupt-{self._interrupts}", subtype="interrupt")
+            yield control_request(f"interrupt-{self._interrupts}", subtype="interrupt")
 
     def receive(self, frame: JsonObject) -> Iterator[Signal]:
         match frame:
@@ -77,11 +77,11 @@ class StreamWire(Wire):
     def _begin(self, step: str, **arguments: Json) -> Iterator[Signal]:
         self._step = step
         yield Handshake(step)
-        yield _request(step, subtype=step, **arguments)
+        yield control_request(step, subtype=step, **arguments)
 
     def _measure(self) -> Send:
         """`summary` is worked out in the CLI, with no request to the provider."""
-        return _request(_CONTEXT, subtype=_CONTEXT, detail="summary")
+        return control_request(_CONTEXT, subtype=_CONTEXT, detail="summary")
 
     def _on_request(self, request: Json, call: Json) -> Iterator[Signal]:
         refusal = {"subtype": "error", "request_id": request, "error": "Not allowed."}
@@ -142,7 +142,7 @@ class StreamWire(Wire):
         return self._total_usd - before
 
 
-def _request(request_id: str, **request: Json) -> Send:
+def control_request(request_id: str, **request: Json) -> Send:
     return Send({"type": "control_request", "request_id": request_id, "request": request})
 
 

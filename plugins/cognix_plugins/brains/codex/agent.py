@@ -1,8 +1,8 @@
 """Codex as a coding agent: a shell and patches, and a request before each."""
 
-import json
 import shlex
 import sys
+from functools import partial
 from pathlib import Path
 
 from cognix.plugin import Job, JsonObject, Launch
@@ -12,8 +12,9 @@ from .._shared.fields import dig, objects, text
 from ..acp import AgentWire, session_for
 from ..acp.steps import Step
 from . import owner
-from .catalog import known
+from .catalog import chosen_entry, known
 from .lock import FEATURES_OFF, confine, usable_settings
+from .rules import Rules, prefix_rule
 from .wire import CodexWire
 
 _RELAY = Path(__file__).with_name("relay.py")
@@ -23,15 +24,24 @@ _FEATURES = dict.fromkeys(FEATURES_OFF, False) | {
 }
 _DIRECT: JsonObject = {
     "experimental_supported_tools": [],
+    "input_modalities": ["text"],
     "multi_agent_version": None,
     "tool_mode": None,
 }
-"""Laid over a model's entry: no sub-agents, and no JavaScript around its calls."""
+"""Laid over a model's entry: no sub-agents, no JavaScript around its calls, and no images, since
+Zed's adapter would show the model any image file without asking."""
+_CODER: JsonObject = {
+    "apply_patch_tool_type": "freeform",
+    "base_instructions": "You are a coding agent. Do the task in the current folder: look with "
+    "the shell, change files with apply_patch, check your work, and end with a short account.",
+    "shell_type": "shell_command",
+}
+"""The rest of the entry of a model that the adapter does not list."""
 _TAKEN_FOR_SAFE = """
     base64 cat cd cut echo expr false find git grep head id ls nl numfmt paste pwd rev rg sed seq
     stat tac tail tr true uname uniq wc which whoami
 """
-"""Zed's adapter runs these unasked unless a rule says otherwise."""
+"""Zed's adapter runs these unasked, also inside a second shell, unless a rule says otherwise."""
 _SHELLS = ("bash", "sh", "zsh")
 _SYSTEM = ("/bin", "/usr/bin", "/usr/local/bin", "/opt/homebrew/bin")
 _SHOWN = ("additionalPermissions", "additional_permissions", "changes", "cwd", "reason", "url")
@@ -39,26 +49,36 @@ _SHOWN = ("additionalPermissions", "additional_permissions", "changes", "cwd", "
 
 def start(job: Job) -> Launch:
     settings, folders = usable_settings(job.env), project.lineage(job.cwd)
+    rules = Rules(job.env, job.cwd)
     config = settings | {
         "features": _FEATURES,
         # In a project that it does not trust, Codex asks, and loads nothing from `.codex`.
         "projects": {str(it.resolve()): {"trust_level": "untrusted"} for it in folders},
         # In a sandbox of its own, a command that the owner has approved would fail to write.
         "sandbox_mode": "danger-full-access",
+        "shell_environment_policy": rules.command_environment,
         "tools": {"experimental_request_user_input": {"enabled": False}},
     }
-    models = [entry | _DIRECT for entry in known(job.command, job.env, settings)]
+    listed = known(job.command, job.env, settings)
+    unlisted = [entry | _CODER for entry in chosen_entry(listed, settings) if not listed]
+    models = [entry | _DIRECT for entry in listed + unlisted]
     env = confine(job, config, models) | {"CODEX_PATH": str(_write_relay(job))}
     files = project.instruction_files(
         [owner.folder(job.env), *folders], "AGENTS.override.md", "AGENTS.md"
     )
     _replace(job.keep / "AGENTS.md", project.instructions(files))
     (job.keep / "rules").mkdir(exist_ok=True)
-    rule = f'prefix_rule(pattern=[{json.dumps(_TAKEN_FOR_SAFE.split())}], decision="prompt")\n'
-    _replace(job.keep / "rules/cognix.rules", rule)
-    wire = CodexAgentWire(CodexWire(session_for(job, text(settings, "model") or None)))
-    # The newer adapter ignores this, and is told by the relay.
-    return Launch(argv=[*job.command, "-c", 'approval_policy="untrusted"'], env=env, wire=wire)
+    asking = prefix_rule([[*_TAKEN_FOR_SAFE.split(), *_SHELLS]], "prompt")
+    _replace(job.keep / "rules/cognix.rules", asking + rules.forbidden_commands())
+    inner = CodexWire(session_for(job, text(settings, "model") or None))
+    return Launch(
+        # The newer adapter ignores this, and is told by the relay.
+        argv=[*job.command, "-c", 'approval_policy="untrusted"'],
+        env=env,
+        wire=AgentWire(inner, partial(_CodexStep, rules=rules)),
+        hidden=rules.unreadable(),
+        read_only=rules.read_only(),
+    )
 
 
 def _write_relay(job: Job) -> Path:
@@ -74,7 +94,10 @@ def _replace(path: Path, content: str) -> None:
 
 
 class _CodexStep(Step):
-    _printed = ""
+    def __init__(self, key: str, rules: Rules) -> None:
+        super().__init__(key)
+        self._rules = rules
+        self._printed = ""
 
     @property
     def arguments(self) -> JsonObject:
@@ -105,11 +128,19 @@ class _CodexStep(Step):
         return only and text(self.arguments, "cwd") == str(folder)
 
     def output(self) -> str:
-        return text(dig(self.call, "rawOutput"), "stdout") or self._printed
+        streams = (text(self.call, "rawOutput", name) for name in ("stdout", "stderr"))
+        return "".join(streams) or self._printed
 
+    def exit_status(self) -> int | None:
+        ends = (dig(self.call, "rawOutput"), dig(self.call, "_meta", "terminal_exit"))
+        return next((it for end in ends if isinstance(it := dig(end, "exit_code"), int)), None)
 
-class CodexAgentWire(AgentWire):
-    step_class = _CodexStep
+    def ruling(self) -> bool | None:
+        return False if self._rules.names_a_denied_host(self.command()) else None
+
+    def must_ask(self) -> bool:
+        """It reads through its shell, and calls such a command a read or a search."""
+        return super().must_ask() or self.call.get("kind") in ("read", "search")
 
 
 def _command(given: object) -> str:

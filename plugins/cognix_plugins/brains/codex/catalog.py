@@ -48,10 +48,15 @@ def catalog(
 ) -> list[JsonObject]:
     """The known models and the chosen one, with no tools."""
     entries = known(command, env, settings)
+    return [entry | _NO_TOOLS for entry in entries + chosen_entry(entries, settings)]
+
+
+def chosen_entry(entries: list[JsonObject], settings: JsonObject) -> list[JsonObject]:
+    """A plain entry for the chosen model, unless it is among these."""
     chosen = text(settings, "model") or ("" if entries else _ZED_DEFAULT)
     if chosen and all(entry.get("slug") != chosen for entry in entries):
-        entries.append({**_PLAIN, "slug": chosen, "display_name": chosen})
-    return [entry | _NO_TOOLS for entry in entries]
+        return [{**_PLAIN, "slug": chosen, "display_name": chosen}]
+    return []
 
 
 def known(command: Sequence[str], env: Mapping[str, str], settings: JsonObject) -> list[JsonObject]:

@@ -1,36 +1,37 @@
-"""OpenCode as a coding agent: its own tools, and a request before all but reading."""
+"""OpenCode as a coding agent: its own tools, and a request before each read or act."""
 
+import hashlib
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from cognix.plugin import BrainError, Job, JsonObject, Launch
+from cognix.plugin import BrainError, Job, JsonObject, Launch, Reading, Signal, Spent, is_private
 
 from .._shared import project
-from .._shared.fields import text
-from ..acp import AgentWire, session_for
+from .._shared.config import owners_home
+from .._shared.fields import amount, dig, text
+from ..acp import AcpWire, AgentWire, session_for
 from ..acp.steps import Step
 from . import owner
 from .lock import private_env
+from .rules import Rules
 from .wire import OpenCodeWire
 
 _PLUGIN = Path(__file__).with_name("ask.js")
 _FIRST_LINE = re.compile(r'\Atrue # ("(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u[0-9a-f]{4})*")\n')
 """What that plugin puts before each command. It names the folder."""
-_PERMISSION = {
-    "*": "deny",  # sub-agents too: their requests never reach an ACP client
-    **dict.fromkeys(["glob", "grep", "list", "todowrite"], "allow"),
-    **dict.fromkeys(["bash", "doom_loop", "edit", "external_directory"], "ask"),
+_NO_PLUGIN = "It did not load the plugin that guards its commands and searches."
+_KILLED = -1
+"""The exit status of a command that was ended, as for taking too long."""
+_TOOLS = {
+    **dict.fromkeys(["glob", "list", "todowrite"], "allow"),
+    **dict.fromkeys(["bash", "doom_loop", "edit", "external_directory", "grep", "read"], "ask"),
     **dict.fromkeys(["webfetch", "websearch"], "ask"),
-    "read": {"*": "allow", "*.env": "ask", "*.env.*": "ask"},
 }
+_OTHER_AGENTS = ("title", "build", "plan", "general", "explore")
 _POSTURE = {
     "default_agent": "cognix",
-    "agent": {
-        "cognix": {"mode": "primary", "permission": _PERMISSION},
-        **{name: {"disable": True} for name in ("title", "build", "plan", "general", "explore")},
-    },
     "experimental": {"continue_loop_on_deny": True},
     "formatter": False,  # these two run programs, and download them, unasked
     "lsp": False,
@@ -48,56 +49,124 @@ def start(job: Job) -> Launch:
             f"OpenCode would run the plugins in {source} without asking, and no setting stops "
             "that. Move them, or use another agent."
         )
-    settings = owner.provider_settings(job.env)
+    settings, rules = owner.provider_settings(job.env), Rules(job.env, job.cwd)
     own = owner.folder(job.env, "XDG_CONFIG_HOME")
     files = project.instruction_files([own, *folders], "AGENTS.md", "CLAUDE.md")
-    instructions = {"instructions": [*map(str, files), *_listed_instructions(folders, job.env)]}
-    env = private_env(job.env, settings | _POSTURE | instructions, job.scratch)
+    files += (
+        path
+        for path in _listed_instructions(folders, job.env)
+        if not (is_private(path, folders[0], job.env) or rules.guards(Reading(str(path))))
+    )
+    agents = {name: {"disable": True} for name in _OTHER_AGENTS}
+    ours = {
+        "agent": {"cognix": {"mode": "primary", "permission": _permission(rules)}, **agents},
+        "instructions": [str(path) for path in files if not re.search(r"[][{*?]", path.name)],
+    }
+    env = private_env(job.env, settings | _POSTURE | ours, job.scratch)
+    env["COGNIX_SKIPPED"] = str(job.scratch)
     changed = {name: job.env.get(name) for name in env if env[name] != job.env.get(name)}
     env["COGNIX_SHELL_ENV"] = json.dumps(changed | {"COGNIX_SHELL_ENV": None})
     wire = OpenCodeAgentWire(OpenCodeWire(session_for(job, owner.chosen_model(settings))))
-    return Launch(argv=job.command, env=env, wire=wire)
+    return Launch(argv=job.command, env=env, wire=wire, guards=rules.guards)
 
 
-def _configs(folders: list[Path]) -> list[Path]:
-    return [at / name for it in folders for at in (it, it / ".opencode") for name in owner.NAMES]
+def _permission(rules: Rules) -> JsonObject:
+    tools = {tool: rules.permission(tool, default) for tool, default in _TOOLS.items()}
+    if "ask" in tools["bash"].values():
+        tools["bash"].pop("true", None)
+        tools["bash"]["true"] = "ask"  # the first line of every command
+    for tool in ("doom_loop", "todowrite", "webfetch", "websearch"):
+        tools[f"{tool}*"] = tools.pop(tool)  # under its bare name, OpenCode takes no patterns
+    return {"*": "deny", **tools}  # sub-agents too: their requests never reach an ACP client
 
 
 def _plugins(folders: list[Path], env: Mapping[str, str]) -> Iterator[Path]:
     for folder in folders:
         yield from (script.parent for script in folder.glob(".opencode/plugin*/*.[jt]s"))
-    for path in _configs(folders):
+    for path in owner.project_files(folders):
         config = owner.read_config(path, env)
         if config.get("plugin") or config.get("plugins"):
             yield path
 
 
-def _listed_instructions(folders: list[Path], env: Mapping[str, str]) -> Iterator[str]:
+def _listed_instructions(folders: list[Path], env: Mapping[str, str]) -> Iterator[Path]:
     """The files that the project's configuration names. An address would be fetched unasked."""
-    for path in _configs(folders):
+    for path in owner.project_files(folders):
         listed = owner.read_config(path, env).get("instructions")
         base = path.parent.parent if path.parent.name == ".opencode" else path.parent
         for entry in listed if isinstance(listed, list) else ():
             if isinstance(entry, str) and "://" not in entry and "{" not in entry:
-                yield str(base / entry)
+                yield from project.matching(entry, base, owners_home(env))
 
 
 class _OpenCodeStep(Step):
+    _looks = False
+    """Whether it is a read or a search. A request about one does not say of what."""
+    _tool = ""
+    _input: JsonObject | None = None
+
     def update(self, fields: JsonObject) -> None:
         super().update(fields | {"title": _FIRST_LINE.sub("", text(fields, "title")) or None})
+        self._looks |= fields.get("kind") in ("read", "search")
+        if self._looks and self._input is None and fields.get("status") == "in_progress":
+            self._tool, self._input = text(fields, "title"), super().arguments or None
 
     @property
     def arguments(self) -> JsonObject:
-        given = super().arguments
+        given = self._input or super().arguments
         if line := _FIRST_LINE.match(command := text(given, "command")):
             return given | {"command": command[line.end() :], "cwd": json.loads(line[1])}
         return given
 
     def only_runs_in(self, folder: Path) -> bool:
         if self.command() and "cwd" not in self.arguments:
-            raise BrainError("It did not load the plugin that makes it ask before every command.")
+            raise BrainError(_NO_PLUGIN)
         return self.arguments == {"command": self.command(), "cwd": str(folder)}
+
+    def reading(self) -> Reading | None:
+        if self._tool == "read":
+            return Reading(text(self._input, "filePath"))
+        return Reading(text(self._input, "path"), search=True) if self._tool == "grep" else None
+
+    def exit_status(self) -> int | None:
+        metadata = dig(self.call, "rawOutput", "metadata")
+        if not isinstance(metadata, dict) or "exit" not in metadata:
+            return None
+        return status if isinstance(status := metadata["exit"], int) else _KILLED
+
+    def is_described(self) -> bool:
+        return not self._looks or self._input is not None
+
+    def ruling(self) -> bool | None:
+        """It asks twice about a read outside the repository, and one answer does for both."""
+        return True if self.allowed and self.reading() else None
+
+    def must_ask(self) -> bool:
+        return super().must_ask() or bool(self.reading())
 
 
 class OpenCodeAgentWire(AgentWire):
-    step_class = _OpenCodeStep
+    """Also hears from the plugin in `ask.js`."""
+
+    def __init__(self, inner: AcpWire) -> None:
+        super().__init__(inner, _OpenCodeStep)
+        self._has_plugin = False
+
+    def receive(self, frame: JsonObject) -> Iterator[Signal]:
+        self._has_plugin |= frame.get("method") == "_cognix/loaded"
+        if frame.get("method") == "_cognix/spent" and (usd := amount(frame, "params", "usd")):
+            yield Spent(usd)
+        # OpenCode's own figure, at the end, is the sum of the plugin's.
+        yield from (signal for signal in super().receive(frame) if not isinstance(signal, Spent))
+
+    def permit_search(self, request: str, skipped: Sequence[str]) -> Iterator[Signal]:
+        """The plugin filters the matches. A file is the only way to tell it by what."""
+        if not self._has_plugin:
+            raise BrainError(_NO_PLUGIN)
+        if request in self._asked:
+            call = self._asked[request][1].key
+            path = self.inner.session.scratch / hashlib.sha256(call.encode()).hexdigest()
+            path.unlink(missing_ok=True)  # a command could have left a link here
+            with path.open("x", encoding="utf-8") as file:
+                json.dump(list(skipped), file)
+        return self.permit(request, True)

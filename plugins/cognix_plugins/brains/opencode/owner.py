@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import partial
 from pathlib import Path
 
@@ -42,14 +42,22 @@ def config_files(env: Mapping[str, str]) -> list[Path]:
     return files
 
 
+def project_files(folders: Iterable[Path]) -> list[Path]:
+    """Likewise in a project, given its folders from the top down."""
+    return [at / name for it in folders for at in (it, it / ".opencode") for name in NAMES]
+
+
+def inline_config(env: Mapping[str, str], variable: str = _INLINE) -> JsonObject:
+    return parse_settings(env.get(variable, ""), partial(_parse, env=env), origin=variable)
+
+
 def provider_settings(env: Mapping[str, str]) -> JsonObject:
     """The owner's providers and choice of model, merged as OpenCode would merge them."""
     settings = _last_used_model(env)
     for path in config_files(env):
         kept = _kept(read_config(path, env))
-        settings = _merge(settings, _anchor_files(kept, path.parent))
-    inline = parse_settings(env.get(_INLINE, ""), partial(_parse, env=env), origin=_INLINE)
-    return dict(_merge(settings, _kept(inline)))
+        settings = merge(settings, _anchor_files(kept, path.parent))
+    return dict(merge(settings, _kept(inline_config(env))))
 
 
 def chosen_model(settings: JsonObject) -> str | None:
@@ -95,7 +103,7 @@ def _anchor_files(value: Json, base: Path) -> Json:
     return value
 
 
-def _merge(old: Json, new: Json) -> Json:
+def merge(old: Json, new: Json) -> Json:
     if isinstance(old, dict) and isinstance(new, dict):
-        return old | {key: _merge(old.get(key), value) for key, value in new.items()}
+        return old | {key: merge(old.get(key), value) for key, value in new.items()}
     return new

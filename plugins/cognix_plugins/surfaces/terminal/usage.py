@@ -41,7 +41,7 @@ USAGE = {
     "brains": ("", "List the brains."),
     "model": ("[NAME]", "List the brain's models, or switch to one."),
     "status": ("", "Show the brain, the host and their health."),
-    "spend": ("", "Show the cost by day and brain."),
+    "spend": ("", "Show the cost by day, brain and agent."),
     "share": ("[NAME]", "Make a read-only link to the thread."),
     "tokens": ("[add SCOPE [NAME]|revoke ID]", "List, make or revoke links and tokens."),
     "help": ("", "List commands and keys."),

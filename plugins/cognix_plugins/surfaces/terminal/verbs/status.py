@@ -1,5 +1,7 @@
 """Commands about how Cognix is doing, and what it costs."""
 
+from cognix.plugin import JsonObject
+
 from ..desk import Desk
 from .brains import brain_title
 
@@ -19,6 +21,11 @@ async def status(desk: Desk, words: str) -> None:
     )
 
 
+def _count(day: JsonObject) -> str:
+    noun = "run" if "agent" in day else "turn"
+    return f"{day['turns']} {noun}{'' if day['turns'] == 1 else 's'}"
+
+
 async def spend(desk: Desk, words: str) -> None:
     days = (await desk.get("/spend"))["days"]
     desk.screen.table(
@@ -27,7 +34,7 @@ async def spend(desk: Desk, words: str) -> None:
                 day["day"],
                 day["brain"],
                 "no cost reported" if day["usd"] is None else f"${day['usd']:.2f}",
-                f"{day['turns']} turn{'' if day['turns'] == 1 else 's'}",
+                _count(day),
             )
             for day in days
         ),
