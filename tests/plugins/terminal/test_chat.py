@@ -95,20 +95,24 @@ def test_a_refused_edit_comes_back_as_an_edit(chat, service):
     chat.sees("› second  (edited)")
 
 
-def test_a_double_press_stops_one_turn(chat, service):
-    service.send(script(["say", "First.\n\n"], ["wait"]))
-    second = service.call("POST", "/messages", {"text": script(["wait"]), "enqueue": True})["turn"]
+def test_a_double_press_stops_one_turn(terminal, service, tmp_path):
+    (tmp_path / "sitecustomize.py").write_text(
+        "from cognix_plugins.surfaces.terminal import prompt\nprompt._DOUBLE_PRESS_SECONDS = 600"
+    )
+    service.send(script(["wait"]))
+    queued = {"text": script(["say", "Begun.\n\nAnd "], ["wait"]), "enqueue": True}
+    second = service.call("POST", "/messages", queued)["turn"]
+    chat = terminal(PYTHONPATH=str(tmp_path))
     chat.sees("Esc to stop", "1 queued")
 
     chat.press(CTRL_C)
-    while service.thread()["turn"] != second:  # as a key that is held down
-        chat.press(CTRL_C)
-    chat.until(lambda shown: chat.press(CTRL_C) or "1 queued" not in shown)
-    chat.press(CTRL_C)
-    chat.enter("/status")
+    chat.sees("\n  Begun.")
+    chat.enter(f"{CTRL_C}/status")
     chat.sees("Health")
-
     assert service.thread()["turn"] == second
+
+    chat.press(CTRL_C)
+    assert service.reply(second)["outcome"] == "interrupted"
 
 
 def test_a_byte_that_is_not_utf8_is_shown_and_not_sent(chat, service):
