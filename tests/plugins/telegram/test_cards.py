@@ -221,3 +221,15 @@ def test_an_undo_that_asks_sends_its_card(own_telegram, own_service, tmp_path):
     telegram.sees("Undone: Add a board")
     telegram.until(lambda: not receipt.buttons)
     assert len(telegram.showing(CARD_MARK)) == 1
+
+
+def test_an_allowed_request_shows_its_result_when_that_is_known(telegram, service, tmp_path):
+    go = tmp_path / "go"
+    delegate(telegram, "kim", ["run", f"until test -e {go}; do sleep 0.05; done; exit 3"])
+    request = telegram.sees("Agent kim asks to run", "Allow once")
+    telegram.press(request, "Allow once")
+    telegram.until(lambda: "Allowed (" in request.text)
+
+    go.touch()
+
+    telegram.until(lambda: "Failed (" in request.text)
