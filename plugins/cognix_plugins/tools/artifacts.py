@@ -52,7 +52,7 @@ def cognix_tool_families(app: App) -> list[ToolFamily]:
 
     async def export(call: Call) -> Result:
         try:
-            return put("thread.md", redact(app.export_thread()))
+            return put("thread.md", redact(app.export_thread(), doubtful=False))
         except ToolError as error:
             raise ToolError(f"{error} The owner can run `cognix export` instead.") from None
 

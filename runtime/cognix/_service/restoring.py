@@ -45,7 +45,7 @@ def disarm(backup: Path, replaced: Path) -> None:
                     actions.save(tx, action, cards.card(action))
             for grant in grants.live(store):
                 if since.tokens is not None and grant.id not in since.tokens:
-                    grants.remove(tx, grant.id)
+                    grants.remove(store, tx, grant.id)
             _empty_queue(store, tx, since)
             _pass_over_automations(store, tx)
 

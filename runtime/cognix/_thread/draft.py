@@ -23,10 +23,10 @@ class _Stream:
     """One growing field of the reply."""
 
     saved: str
+    sieve: Sieve
     unsaved: list[str] = field(factory=list)
     length: int = 0
     wants_break: bool = False
-    sieve: Sieve = field(factory=Sieve)
     markers: MarkerFilter = field(factory=MarkerFilter)
 
     def __attrs_post_init__(self) -> None:
@@ -40,8 +40,8 @@ class Draft:
         self._live = live
         self._message = message
         self._streams: dict[Field, _Stream] = {
-            "text": _Stream(message.text),
-            "thinking": _Stream(message.thinking),
+            "text": _Stream(message.text, Sieve(doubtful=bool(message.agent))),
+            "thinking": _Stream(message.thinking, Sieve(doubtful=bool(message.agent))),
         }
 
     @property

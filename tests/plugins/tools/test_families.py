@@ -152,7 +152,7 @@ async def test_undo_of_forgetting_never_overwrites_a_fact_that_is_back(autojump_
     assert [kept["text"] for kept in memory.all()] == ["Likes coffee"]
 
 
-@pytest.mark.parametrize("text", ["", "x" * 1001, "the password is hunter2hunter2"])
+@pytest.mark.parametrize("text", ["", "x" * 1001, "the key is ghp_" + "a1" * 18])
 async def test_a_fact_that_cannot_be_kept_raises_no_card(autojump_clock, rig, text):
     await rig.send()
 

@@ -15,12 +15,12 @@ def test_health_and_stop_answer_under_a_lock_and_nothing_is_lost(tmp_path):
 
         with closing(sqlite3.connect(service.home / "cognix.db")) as other:
             other.execute("BEGIN IMMEDIATE")
-            waiting = pool.submit(service.call, "POST", "/messages", {"text": "Hi", "enqueue": True})
+            waiting = pool.submit(service.send, "Hi", enqueue=True)
             assert service.call("POST", "/stop", {"turn": turn}) == {"stopped": True}
             assert "locked" in service.call("GET", "/health")["warnings"][0]
             assert not waiting.done()
 
         assert service.reply(turn)["outcome"] == "interrupted"
-        assert service.reply(waiting.result()["turn"])["text"] == "OK"
+        assert service.reply(waiting.result())["text"] == "OK"
         assert service.call("GET", "/health")["warnings"] == []
         assert "crashed" not in service.log

@@ -63,11 +63,11 @@ async def test_a_used_undo_and_a_revoked_token_stay_spent(autojump_clock, rig, m
     await rig.send()
     await rig.call("dim", key="lamp", value=1)
     with rig.store.transaction() as tx:
-        gone, _ = [grants.add(rig.store, tx, name, "read", name) for name in ("gone", "kept")]
+        gone, _ = [grants.add(rig.store, tx, name, "read", name, None) for name in ("gone", "kept")]
     file = back_up(rig)
     await rig.decide("undo")
     with rig.store.transaction() as tx:
-        grants.remove(tx, gone.id)
+        grants.remove(rig.store, tx, gone.id)
 
     await restore(rig, file, monkeypatch)
 

@@ -84,7 +84,7 @@ def _also_in(known: Iterable[str], spec: Spec) -> list[Operation]:
 
 
 def _stricter(one: Rule, other: Rule) -> Rule:
-    return Rule(max(one.risk, other.risk), [*one.fields, *other.fields])
+    return evolve(one, risk=max(one.risk, other.risk), fields=[*one.fields, *other.fields])
 
 
 @functools.cache

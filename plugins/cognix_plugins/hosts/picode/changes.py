@@ -80,7 +80,12 @@ class Changes:
         if token["operation"] not in inverse.MADE_AT:
             return None
         title = f"Delete “{things.name_of(plan.thing or {})}” from PiCode"
-        return evolve(plan.preview, title=title, call=token["back"])
+        note = (
+            ""
+            if "fields" in token
+            else "Cognix cannot tell whether it has changed since it was made."
+        )
+        return evolve(plan.preview, title=title, note=note, call=token["back"])
 
     async def undo(self, token: JsonObject) -> None:
         plan = await self._plan_undo(token)
@@ -100,9 +105,9 @@ class Changes:
             now = inverse.restoring(token["operation"], token["change"], plan.thing)
             if digest(now) != token["left"]:
                 raise Conflict("It has changed since, so Undo would overwrite that.")
-        elif "fields" not in token:
-            raise Conflict("Cognix cannot tell whether it has changed since. Delete it in PiCode.")
-        elif moved := _digests(plan.thing).items() ^ token["fields"].items():
+        elif "fields" in token and (
+            moved := _digests(plan.thing).items() ^ token["fields"].items()
+        ):
             names = ", ".join(sorted({name for name, _ in moved}))
             raise Conflict(f"It has changed since ({names}), so Undo would delete that.")
         return plan
