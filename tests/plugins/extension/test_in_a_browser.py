@@ -125,5 +125,6 @@ def test_the_owner_installs_chats_and_confirms_across_a_daemon_restart(extension
 
         frame.locator("strong", has_text="Noted").wait_for()
         assert ["Likes tea" in message for message in shown] == [True]
+        assert shown[0].endswith("You can undo this.")
         [action] = extension.api("GET", "/actions").json()["actions"]
         assert (action["state"], action["surface"]) == ("applied", "picode-dialog")

@@ -9,6 +9,7 @@ from cognix_plugins.surfaces.extension.confirmation import confirmation
 from tests.support import agent
 
 CARD = {
+    "note": "You can undo this.",
     "id": "a_1",
     "state": "pending",
     "can_undo": False,
@@ -128,6 +129,7 @@ def test_the_page_can_deny_a_class_2_card_and_cannot_confirm_it(extension, servi
     "change",
     [
         {"id": "a_2"},
+        {"note": "This cannot be undone."},
         {"diff": "-older\n+new"},
         {"call": {"tool": "rename", "arguments": {"to": "new", "force": True}}},
         {"call": {"tool": "delete", "arguments": {"to": "new"}}},

@@ -55,7 +55,7 @@ def settled(control):
     """The control, once the page has measured it and it takes a press."""
     control.scroll_into_view_if_needed()
     control.evaluate("() => new Promise((go) => requestAnimationFrame(() => setTimeout(go)))")
-    expect(control).not_to_have_attribute("aria-disabled", "true")
+    expect(control).to_be_enabled()
     return control
 
 

@@ -73,12 +73,12 @@ def test_a_refusal_brings_back_all_that_waited_in_order_and_keeps_the_typing(ser
 
 def test_a_refused_edit_is_still_an_edit_when_it_is_sent_again(service, fresh):
     page = fresh
-    say(page, "remind me tomorrow at 9:00 to call")
+    say(page, "remind me tomorrow at 21:00 to call")
     service.until(lambda: service.call("GET", "/watches")["watches"])
     composer(page).fill("A draft")
     press(page.get_by_role("article", name="You").last, "Edit message")
     service.call("PATCH", "/settings", {"enabled": False})
-    say(page, "remind me tomorrow at 10:00 to call")
+    say(page, "remind me tomorrow at 22:00 to call")
     expect(page.locator(".strip.bad")).to_contain_text("Not sent")
     service.call("PATCH", "/settings", {"enabled": True})
     reload(page)
@@ -86,7 +86,7 @@ def test_a_refused_edit_is_still_an_edit_when_it_is_sent_again(service, fresh):
     composer(page).press("Enter")
 
     expect(page.get_by_role("article", name="You").last).to_contain_text("Edited")
-    expect(last_reply(page)).to_contain_text("10:00")
+    expect(last_reply(page)).to_contain_text("22:00")
     expect(composer(page)).to_have_value("A draft")
     assert len(service.call("GET", "/watches")["watches"]) == 1
 

@@ -17,13 +17,17 @@ def decision(action: JsonObject) -> str:
         return "confirm"
     if action["can_undo"]:
         return "undo"
-    raise ApiError(409, "conflict", f"There is nothing to confirm: this is {action['state']}.")
+    if action["undo_card"]:
+        raise ApiError(409, "conflict", "Its Undo has a card of its own. Decide on that one.")
+    standing = action["verdict"] or "Running"
+    raise ApiError(409, "conflict", f"There is nothing to confirm. {standing}: {action['title']}")
 
 
 def confirmation(action: JsonObject) -> JsonObject:
     """The dialog. Its revision is a digest of all that it shows, for this action alone."""
     undoing = decision(action) == "undo"
-    message = "\n\n".join(filter(None, [action["title"], action["diff"], call_of(action)]))
+    parts = [action["title"], action["diff"], call_of(action), None if undoing else action["note"]]
+    message = "\n\n".join(filter(None, parts))
     if len(message) > MAX_CHARACTERS:
         raise ApiError(
             413,

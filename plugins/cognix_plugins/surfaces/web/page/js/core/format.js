@@ -24,7 +24,7 @@ export function count(number, noun) {
 }
 
 export function dollars(amount) {
-  return `$${amount.toFixed(2)}`;
+  return amount > 0 && amount < 0.005 ? "Under $0.01" : `$${amount.toFixed(2)}`;
 }
 
 /** `every_minutes` as "Every minutes". */

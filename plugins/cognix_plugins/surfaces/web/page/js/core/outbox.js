@@ -2,14 +2,14 @@
 // answered. All tabs share them and send the oldest first, and the service takes an id only once.
 
 import { post, request } from "./api.js";
-import { emit, on } from "./bus.js";
+import { emit, on, once } from "./bus.js";
 import { state } from "./state.js";
 import { inBrowser, inTab, newId } from "./storage.js";
 
 const ANSWER_MS = 15_000;
 const RETRY_MS = 1000;
 
-/** What this tab sent, by id, in case the service hides something that is no secret. */
+/** What this tab sent, in memory only, in case the service hides something that is no secret. */
 const asTyped = new Map();
 let sending = false;
 
@@ -70,12 +70,18 @@ async function sendOldest() {
     inBrowser.set(keyOf(message.id), null);
   } catch (error) {
     if (error.status === 0 || error.status === 401 || error.status > 500) return false;
-    const messages = unsent();
-    if (messages[0]?.id !== message.id) return true; // another tab has taken them back
-    emit("refused", { messages, error });
-    for (const { id } of messages) inBrowser.set(keyOf(id), null);
+    // They belong in a composer that the owner can see.
+    if (document.hidden) await new Promise((resolve) => once("wake", resolve));
+    else takeBack(message, error);
   }
   return true;
+}
+
+function takeBack(refused, error) {
+  const messages = unsent();
+  if (messages[0]?.id !== refused.id) return; // another tab has done so
+  emit("refused", { messages, error });
+  for (const { id } of messages) inBrowser.set(keyOf(id), null);
 }
 
 // The first release kept them in the tab.

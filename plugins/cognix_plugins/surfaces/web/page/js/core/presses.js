@@ -17,10 +17,13 @@ const SLIP_PX = 8;
 const SIGN_MS = 1500;
 const PRESSING_KEYS = ["Enter", " ", "Escape"];
 const REST_OF_A_PRESS = ["mousedown", "pointerup", "mouseup", "dblclick"];
-const UNSETTLED = "That had only just changed. Look, and press again.";
 const NO_PRESS = { at: -Infinity };
 
-const hint = h(".hint-bubble", { popover: "manual", role: "alert" });
+const hint = h(
+  ".hint-bubble",
+  { popover: "manual", role: "alert" },
+  "That had only just changed. Look, and press again.",
+);
 const repeatedKeys = new WeakSet();
 /** The last press: { at, control, place, key }. */
 let last = NO_PRESS;
@@ -44,7 +47,6 @@ export function guardPresses() {
   hear("input", ({ target }) => target.matches(PRESSABLE) || forgetLastPress());
   on("settings.changed", lookSoon); // a switch that is set by a script tells no observer
   document.addEventListener("visibilitychange", startOver);
-  document.documentElement.append(hint);
   lookSoon();
 }
 
@@ -102,7 +104,7 @@ function admits(control, { at, byPointer, byScript, repeats, missed }) {
   const seen = shown.get(control);
   const isAgain = repeats || at < repeatsUntil(control) || control.ariaBusy === "true";
   const isEarly = !byScript && (missed || !seen || at < settledAt(seen, byPointer));
-  if (isAgain || isEarly) signRefusal(control, !isAgain && UNSETTLED);
+  if (isAgain || isEarly) signRefusal(control, { explain: !isAgain });
   return !isAgain && !isEarly;
 }
 
@@ -129,7 +131,7 @@ function onClick(event) {
   if (!isAdmitted) swallow(event);
   if (isAdmitted && press && at - press.at > HOLD_MS) last = NO_PRESS;
   else if (isAdmitted) last = { at, control, place, key: !byPointer && last.key };
-  else if (byPointer && at < last.at + REPEAT_MS) last = { ...last, at }; // a third click, and so on
+  else if (byPointer && at < last.at + REPEAT_MS) last = { ...last, at }; // for a third click
   mark();
 }
 
@@ -180,19 +182,18 @@ function swallow(event) {
 }
 
 /** Ring the control. The second half of a double-click needs no words. */
-function signRefusal(control, words) {
+function signRefusal(control, { explain }) {
   const clear = () => {
     document.querySelector("[data-refused]")?.removeAttribute("data-refused");
-    hint.togglePopover(false);
+    hint.remove();
   };
   clear();
   clearTimeout(signTimer);
-  signTimer = setTimeout(clear, words ? SIGN_MS : SETTLE_MS);
+  signTimer = setTimeout(clear, explain ? SIGN_MS : SETTLE_MS);
   control.toggleAttribute("data-refused", true);
-  if (!words) return;
+  if (!explain) return;
   const { left, top, bottom } = control.getBoundingClientRect();
   hint.style.setProperty("--left", `${left}px`);
-  hint.style.top = `${top > 48 ? top - 38 : bottom + 8}px`;
-  hint.togglePopover(true);
-  hint.textContent = words;
+  hint.style.top = `${bottom + 48 < innerHeight ? bottom + 8 : top - 38}px`;
+  document.body.appendChild(hint).showPopover();
 }

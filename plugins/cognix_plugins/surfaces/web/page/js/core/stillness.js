@@ -7,9 +7,11 @@
 export const PRESSABLE =
   "button, a[href], summary, [type=checkbox], [type=radio], [role=button], [role=option]";
 const SLACK_PX = 4;
-const UNMOVED = { x: 0, y: 0 };
 
-/** For each control that is shown: { box, anchor, meaning, changedAt, movedAt }. */
+/**
+ * For each control that is shown: its `box` and `meaning`, `changedAt` and `movedAt`, the `anchor`
+ * where it last came to rest, and the scrollers that it is `within`.
+ */
 export const shown = new Map();
 const scrollers = new WeakMap();
 
@@ -20,10 +22,13 @@ export function measure() {
   for (const control of document.querySelectorAll(PRESSABLE)) {
     if (!control.checkVisibility()) continue;
     const [box, meaning] = [control.getBoundingClientRect(), meaningOf(control)];
-    const scroll = scrollSinceMeasured(control.parentElement, scrolls);
     const known = before.get(control);
-    const seen = known ?? { anchor: box, movedAt: -Infinity };
-    if (known) seen.anchor = shifted(seen.anchor, scroll);
+    const seen = known ?? { anchor: box, movedAt: -Infinity, within: scrollersAround(control) };
+    for (const scroller of seen.within) {
+      if (!scrolls.has(scroller)) scrolls.set(scroller, scrollSinceMeasured(scroller));
+      const scroll = scrolls.get(scroller);
+      if (known && scroll) seen.anchor = shifted(seen.anchor, scroll);
+    }
     if (meaning !== seen.meaning) seen.changedAt = now;
     if (hasLeft(seen.anchor, box)) {
       seen.anchor = box;
@@ -62,17 +67,17 @@ function hasLeft(anchor, box) {
   return (differs("top") && differs("bottom")) || (differs("left") && differs("right"));
 }
 
-/** How far `node` and all around it were scrolled with no change of layout. */
-function scrollSinceMeasured(node, found) {
-  if (!node) return UNMOVED;
-  if (!found.has(node)) {
-    const outer = scrollSinceMeasured(node.parentElement, found);
-    const last = scrollers.get(node);
-    const [x, y] = [node.scrollLeft, node.scrollTop];
-    const size = `${node.scrollHeight} ${node.clientHeight}`;
-    scrollers.set(node, { x, y, size });
-    const isScroll = last?.size === size;
-    found.set(node, isScroll ? { x: outer.x + x - last.x, y: outer.y + y - last.y } : outer);
-  }
-  return found.get(node);
+function scrollersAround({ parentElement: parent }) {
+  if (!parent) return [];
+  const outer = scrollersAround(parent);
+  return getComputedStyle(parent).overflow === "visible" ? outer : [parent, ...outer];
+}
+
+/** How far it was scrolled. Null if it was not, or if its layout has changed too. */
+function scrollSinceMeasured(scroller) {
+  const { scrollLeft: x, scrollTop: y, scrollHeight, clientHeight } = scroller;
+  const [last, size] = [scrollers.get(scroller), `${scrollHeight} ${clientHeight}`];
+  scrollers.set(scroller, { x, y, size });
+  const isScroll = last?.size === size && (x !== last.x || y !== last.y);
+  return isScroll ? { x: x - last.x, y: y - last.y } : null;
 }

@@ -52,7 +52,11 @@ function fact({ id, text, created_at }) {
       forgetDraft(field);
       show();
     };
-    const change = () => patch(route`/memory/${id}`, { text: field.value }).then(close);
+    const change = async () => {
+      const typed = field.value;
+      await patch(route`/memory/${id}`, { text: typed });
+      if (field.value === typed) close();
+    };
     const save = button("Save", change, { look: "primary" });
     fill(
       node,

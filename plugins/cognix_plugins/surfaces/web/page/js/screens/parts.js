@@ -138,3 +138,10 @@ export function capSetting(key, title, detail, { integer = false } = {}) {
 
 export const pauseSetting = () =>
   setting("paused", "Pause", "Hold notices and automations until you switch this off.");
+
+export const agentCapSetting = () =>
+  capSetting(
+    "agent_cap_usd",
+    "Each run of an agent",
+    "In dollars. A coding agent that has spent this much stops and asks.",
+  );

@@ -1,6 +1,7 @@
 // How Cognix speaks.
 
 import { patch } from "../core/api.js";
+import { whileShown } from "../core/bus.js";
 import { button, toast } from "../core/controls.js";
 import { h } from "../core/dom.js";
 import { drafted, keepDraft } from "../core/drafts.js";
@@ -8,7 +9,7 @@ import { state } from "../core/state.js";
 import { inBrowser } from "../core/storage.js";
 import { section } from "./parts.js";
 
-/** The browser keeps { saved, typed } from before the last change, for Undo. */
+/** The browser keeps what the last change replaced, for Undo: { saved, typed, by }. */
 const BEFORE = "persona-before";
 
 export function persona() {
@@ -21,9 +22,9 @@ export function persona() {
   async function save(text) {
     const [typed, before] = [field.value, state.settings.persona];
     saved = (await patch("/settings", { persona: text })).persona;
-    const replaced = { saved: before, typed: text === null ? typed : before };
+    const replaced = { saved: before, typed: text === null ? typed : before, by: saved };
     if (replaced.saved !== saved || replaced.typed !== saved) inBrowser.set(BEFORE, replaced);
-    if (field.value === typed) show(saved);
+    show(field.value === typed ? saved : field.value);
     toast(text === null ? "The default persona is back." : "The persona is saved.");
   }
 
@@ -44,10 +45,11 @@ export function persona() {
 
   function update() {
     unsaved.hidden = field.value === saved;
-    undoButton.hidden = !inBrowser.get(BEFORE);
+    undoButton.hidden = inBrowser.get(BEFORE)?.by !== state.settings.persona;
   }
 
   drafted("persona", field).addEventListener("input", update);
+  whileShown(field, "settings.changed loaded", update);
   update();
   return section(
     null,

@@ -4,6 +4,7 @@ import { sentence } from "../core/format.js";
 import { state } from "../core/state.js";
 import { chooseTheme, currentTheme } from "../core/theme.js";
 import {
+  agentCapSetting,
   bound,
   labelled,
   pauseSetting,
@@ -76,6 +77,7 @@ export function settings() {
         setting("enabled", "Cognix is on", "When it is off, no turn starts and no tool runs."),
         setting("read_only", "Read only", "It may look, and change nothing."),
         setting("confirm_reversible", "Confirm every change", "Even those that can be undone."),
+        agentCapSetting(),
       ),
     ),
     section("Tool families", rows(Object.keys(state.settings.families).map(family))),

@@ -1,16 +1,16 @@
-// What has been spent, and the daily caps.
+// What has been spent, and the caps.
 
 import { get } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { count, dollars, moment } from "../core/format.js";
 import { live } from "../core/live.js";
-import { capSetting, row, rows, rowsOr, section } from "./parts.js";
+import { agentCapSetting, capSetting, row, rows, rowsOr, section } from "./parts.js";
 
 export function spend() {
-  const day = ({ day: date, brain, usd, turns }) =>
+  const day = ({ day: date, brain, usd, turns, agent }) =>
     row(
       date,
-      `${brain} · ${count(turns, "turn")}`,
+      `${brain} · ${count(turns, agent ? "run" : "turn")}`,
       usd === null ? h("span.quiet", "No cost reported") : dollars(usd),
     );
   const allowance = ({ brain, name, used, resets_at }) =>
@@ -37,6 +37,7 @@ export function spend() {
         capSetting("turn_cap", "Turns", "For brains that report no cost.", { integer: true }),
       ),
     ),
+    section("Coding agents", rows(agentCapSetting())),
     history,
   ];
 }

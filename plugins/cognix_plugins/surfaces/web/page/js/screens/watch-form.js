@@ -24,7 +24,9 @@ export async function newWatchForm() {
     const forget = keepDrafts(`watch.${kind.name}`, fields);
     const add = async () => {
       const given = fields.filter(({ read }) => read() !== null);
+      const typed = textsOf(fields);
       await post("/watches", { ...valuesOf(given), kind: kind.name });
+      if (textsOf(fields) !== typed) return; // the owner is at the next one already
       forget();
       forgetDraft(choice);
       draw();
@@ -49,7 +51,9 @@ export async function editWatchForm(watch, done) {
   const forget = keepDrafts(`watch.${watch.id}`, fields);
   const save = async () => {
     try {
+      const typed = textsOf(fields);
       await patch(route`/watches/${watch.id}`, valuesOf(fields.filter(isChanged)));
+      if (textsOf(fields) !== typed) return;
       forget();
       done();
     } catch (error) {
@@ -75,6 +79,9 @@ function keepDrafts(form, fields) {
   );
   return () => kept.forEach(forgetDraft);
 }
+
+const textsOf = (fields) =>
+  JSON.stringify(fields.flatMap(({ controls }) => controls.map(({ value }) => value)));
 
 const valuesOf = (fields) => Object.fromEntries(fields.map(({ name, read }) => [name, read()]));
 

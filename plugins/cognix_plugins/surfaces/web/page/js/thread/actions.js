@@ -1,6 +1,6 @@
 // Confirmations, permission requests, receipts and refusals, drawn from the stored action alone.
 
-import { post, route } from "../core/api.js";
+import { get, post, route } from "../core/api.js";
 import {
   askAboutErrorButton,
   button,
@@ -15,20 +15,23 @@ import { door, place } from "../core/place.js";
 import { inPlainSight } from "../core/sight.js";
 import { state } from "../core/state.js";
 import { actions, card } from "./card.js";
-import { diffView, isShort } from "./diff.js";
+import { changesOf, diffView, isShort } from "./diff.js";
 
-const OUTCOMES = {
-  running: ["plain", "clock", "Running"],
-  applied: ["good", "check", "Done"],
-  undone: ["plain", "undo", "Undone"],
-  denied: ["plain", "ban", "Denied, not run"],
-  cancelled: ["plain", "ban", "Cancelled, not run"],
-  expired: ["plain", "clock", "Expired, not run"],
-  stale: ["amber", "alert", "Stale, not run"],
-  refused: ["amber", "ban", "Refused, not run"],
-  failed: ["bad", "alert", "Failed"],
-  unknown: ["bad", "question", "Outcome unknown"],
+const LEAD_MS = 5000;
+/** A receipt's tone and icon, by its state. Its word is the service's verdict. */
+const LOOKS = {
+  running: ["plain", "clock"],
+  applied: ["good", "check"],
+  undone: ["plain", "undo"],
+  denied: ["plain", "ban"],
+  cancelled: ["plain", "ban"],
+  expired: ["plain", "clock"],
+  stale: ["amber", "alert"],
+  refused: ["amber", "ban"],
+  failed: ["bad", "alert"],
+  unknown: ["bad", "question"],
 };
+const ONLY_ALLOWED = ["plain", "shield"];
 
 function confirmation(action) {
   const agent = action.agent && (state.agents.get(action.agent)?.name ?? "An agent");
@@ -47,6 +50,11 @@ function confirmation(action) {
       h("summary", "The exact call", icon("next")),
       exactCall(action),
     ),
+    h(
+      action.reversible ? "p.quiet" : "p.caution",
+      !action.reversible && icon("alert"),
+      action.note,
+    ),
     actions(
       button(agent ? "Allow" : "Confirm", () => confirm(action), { look: "primary" }),
       button("Deny", () => decide(action, "deny")),
@@ -55,28 +63,37 @@ function confirmation(action) {
 }
 
 export function receipt(action) {
-  const [tone, symbol, label] = OUTCOMES[action.state] ?? OUTCOMES.unknown;
-  const showsDiff = action.state === "applied" && isShort(action.diff);
+  const { diff, verdict, undo_card: undoCard } = action;
+  const look = verdict === "Allowed" ? ONLY_ALLOWED : LOOKS[action.state];
+  const [tone, symbol] = look ?? LOOKS.unknown;
+  const applied = tone === "good";
+  const excerpt = applied && [diff, changesOf(diff)].find(isShort);
   return card(
-    { tone, symbol, label, aside: moment(action.created_at) },
+    { tone, symbol, label: verdict ?? "Running", aside: moment(action.created_at) },
     h("p.card-title", action.title),
     action.reason && h("p", action.reason),
-    showsDiff && diffView(action.diff),
+    excerpt && diffView(excerpt),
     h(
       "details.more",
       h("summary", action.by, icon("next")),
-      action.diff && !showsDiff && diffView(action.diff),
+      diff && diff !== excerpt && diffView(diff, { applied }),
       exactCall(action),
     ),
+    undoCard && h("p.caution", "Undo waits for your decision on a card of its own."),
     actions(
-      action.can_undo && button("Undo", () => decide(action, "undo"), { symbol: "undo" }),
+      action.can_undo && button("Undo", () => undo(action), { symbol: "undo" }),
+      undoCard && button("Go to its card", () => leadTo(undoCard)),
       action.link && showMeButton(action.link),
       tone === "bad" && askAboutErrorButton(`${action.title}: ${action.reason}`),
     ),
   );
 }
 
-export const actionCard = (action) => (action.state === "pending" ? confirmation : receipt)(action);
+export function actionCard(action) {
+  const node = action.state === "pending" ? confirmation(action) : receipt(action);
+  node.dataset.action = action.id;
+  return node;
+}
 
 function exactCall({ call }) {
   return h("pre", `${call.tool} ${JSON.stringify(call.arguments, null, 2)}`);
@@ -89,6 +106,22 @@ async function confirm(action) {
     openOwnWindow();
     toast("Confirm it in Cognix's own window, where no other page can cover the card.");
   }
+}
+
+/** An Undo that would delete something raises a card of its own. */
+async function undo(action) {
+  await decide(action, "undo");
+  const { undo_card: undoCard } = await get(route`/actions/${action.id}`);
+  if (undoCard) leadTo(undoCard);
+}
+
+/** Put the focus on a card, in the thread or in Activity, as soon as it is drawn. */
+function leadTo(id, until = performance.now() + LEAD_MS) {
+  const cards = document.querySelectorAll(`[data-action="${CSS.escape(id)}"]`);
+  const found = [...cards].find((each) => each.checkVisibility());
+  found?.focus({ preventScroll: true });
+  found?.scrollIntoView({ block: "nearest" });
+  if (!found && performance.now() < until) requestAnimationFrame(() => leadTo(id, until));
 }
 
 async function decide(action, decision) {

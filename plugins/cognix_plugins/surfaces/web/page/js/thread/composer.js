@@ -57,9 +57,9 @@ export function composer() {
 
   function submit() {
     const { text, edits, context: itsOwn } = drafts.current();
-    if (!text.trim()) return;
+    if (!text.trim() && (edits || !drafts.waiting())) return;
     drafts.drop();
-    send(text.trim(), { context: itsOwn ?? (edits ? null : context()), edits });
+    if (text.trim()) send(text.trim(), { context: itsOwn ?? (edits ? null : context()), edits });
     fill(problem);
     showDraft();
   }
@@ -72,7 +72,10 @@ export function composer() {
   }
 
   function rewrite(messages) {
-    drafts.putFirst(messages.map(({ text, edits, context }) => ({ text, edits, context })));
+    // Whether a new message names the app's screen is for its chip to say.
+    const draftOf = ({ text, edits, context }) =>
+      edits || !context?.screen ? { text, edits, context } : { text };
+    drafts.putFirst(messages.map(draftOf));
     showDraft();
   }
 

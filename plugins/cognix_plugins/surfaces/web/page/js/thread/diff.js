@@ -8,12 +8,15 @@ const SHORT_LINES = 6;
 export const isShort = (diff) =>
   Boolean(diff) && rowsOf(diff).filter((row) => !row.file).length <= SHORT_LINES;
 
-export function diffView(diff) {
+export const changesOf = (diff) => diff?.replace(/^ .*\n?/gm, "");
+
+/** A change that is not known to be `applied` keeps its signs, and has no colour. */
+export function diffView(diff, { applied = true } = {}) {
   const draw = ({ file, line }) =>
     file
       ? h(".file", file)
       : h(LOOKS[line[0]] ?? "div", h("span.sign", line[0] ?? " "), line.slice(1));
-  return h(".diff", rowsOf(diff).map(draw));
+  return h(applied ? ".diff" : ".diff.unapplied", rowsOf(diff).map(draw));
 }
 
 /** Each is a `line`, or the name of the `file` that the next lines are in. */

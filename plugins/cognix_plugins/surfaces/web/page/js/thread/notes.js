@@ -6,7 +6,7 @@ import { h } from "../core/dom.js";
 import { moment } from "../core/format.js";
 import { icon } from "../core/icons.js";
 import { go } from "../core/navigation.js";
-import { send } from "../core/outbox.js";
+import { send, typedMessage, unsent } from "../core/outbox.js";
 import { openOutside } from "../core/place.js";
 import { isLastTurn, state } from "../core/state.js";
 import { actions, card } from "./card.js";
@@ -15,8 +15,22 @@ const MARKS = { stopped: "stop", compacted: "memory", action: "undo", agent_ende
 
 /** Whether a note's buttons still apply. */
 export function isOpen(message) {
+  if (message.kind === "secret") return Boolean(doubted(message));
   if (message.kind !== "credential") return message.can_continue && isLastTurn(message);
   return state.turn.state === "waiting_credential" && state.turn.turn === message.turn;
+}
+
+/** The message as typed, if a doubtful value was hidden in it and it has no later version. */
+function doubted({ context }) {
+  const typed = context?.doubtful && typedMessage(context.message);
+  if (!typed) return null;
+  const others = [...state.messages.values(), ...state.queue, ...unsent()];
+  return others.some(({ edits }) => edits === typed.id) ? null : typed;
+}
+
+function sendAsTyped(note) {
+  const { id, text, context } = typedMessage(note.context.message);
+  send(text, { id: `as-typed-${id}`, context, edits: id, as_typed: true });
 }
 
 export function note(message, open) {
@@ -60,7 +74,12 @@ export function note(message, open) {
           ),
       );
     case "secret":
-      return frame("amber", "key", "A secret was removed");
+      return frame(
+        "amber",
+        "key",
+        "A secret was removed",
+        open && actions(button("Not a secret: send as typed", () => sendAsTyped(message))),
+      );
     case "automation":
       return frame("plain", "clock", "Automation");
     case "handoff":

@@ -138,7 +138,7 @@ function row(list, onOpen) {
 function details({ label, state, summary, input, output, diff }) {
   const part = (title, text) => text && [h("p.caption", title), h("pre", text)];
   return [
-    diff ? diffView(diff) : part("Call", input || label),
+    diff ? diffView(diff, { applied: state === "done" }) : part("Call", input || label),
     part("Result", output || summary),
     state === "running" && h("p.caption", "Still running…"),
   ];

@@ -148,7 +148,7 @@ export function timeline() {
   on("message.text message.step", ({ message }) => show(state.messages.get(message)));
   on("message.added message.finished", tell);
   on("action.changed", showCards);
-  on("action.changed agent.changed settings.changed turn.changed", () =>
+  on("action.changed agent.changed settings.changed turn.changed unsent", () =>
     state.messages.forEach(show),
   );
   on("tick", () => [...state.messages.values()].filter(isGrowing).forEach(show));

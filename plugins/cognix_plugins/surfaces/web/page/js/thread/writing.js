@@ -1,5 +1,6 @@
 // The messages that the owner is writing. The composer shows the first, and the others wait behind
-// it. Each is { text }, with `edits` and `context` if it takes the place of an earlier message.
+// it. Each is { text }, with `edits` if it takes the place of an earlier message, and any
+// `context` that it already has.
 
 import { keepDraft, takeDrafts } from "../core/drafts.js";
 import { inTab } from "../core/storage.js";
@@ -16,8 +17,15 @@ export function writing() {
       else before.text = [before.text, draft.text].filter(Boolean).join("\n\n");
     }
     drafts = drafts.filter((draft) => draft.edits || draft.text || draft === drafts.at(-1));
-    keepDraft("messages", drafts.some(({ text }) => text) ? drafts : null);
+    keep();
   }
+
+  function type(text) {
+    drafts[0] = text || drafts[0].edits ? { ...drafts[0], text } : { text };
+    keep();
+  }
+
+  const keep = () => keepDraft("messages", drafts.some(({ text }) => text) ? drafts : null);
 
   // The first release kept one text in the tab.
   set([...takeDrafts("messages"), { text: inTab.get("draft") ?? "" }].flat());
@@ -26,7 +34,7 @@ export function writing() {
   return {
     current: () => drafts[0],
     waiting: () => drafts.slice(1).filter(({ text }) => text).length,
-    type: (text) => set([{ ...drafts[0], text }, ...drafts.slice(1)]),
+    type,
     drop: () => set(drafts.slice(1)),
     putFirst: (first) => set([...first, ...drafts.filter((it) => it.text !== it.unedited)]),
   };

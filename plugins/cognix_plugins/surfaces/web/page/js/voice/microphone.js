@@ -93,7 +93,7 @@ export function microphone(context) {
     toast("The recording was stopped, and nothing was sent.");
   }
 
-  function toggle() {
+  function advance() {
     if (phase === "idle") attempt(start);
     else if (phase === "recording") attempt(finish);
   }
@@ -102,14 +102,14 @@ export function microphone(context) {
     if (event.button !== 0) return;
     node.setPointerCapture(event.pointerId);
     pressedAt = event.timeStamp;
-    toggle();
+    advance();
   });
   node.addEventListener("pointerup", (event) => {
     if (event.timeStamp - pressedAt <= HOLD_MS) return;
-    if (phase === "recording") toggle();
+    if (phase === "recording") advance();
     else giveUp(); // let go early, as when the browser asks for leave to use the microphone
   });
-  node.addEventListener("click", (event) => event.detail === 0 && toggle()); // by keyboard
+  node.addEventListener("click", (event) => event.detail === 0 && advance()); // by keyboard
   node.addEventListener("contextmenu", (event) => event.preventDefault());
   document.addEventListener("keydown", (event) => {
     if (event.key !== "Escape") return;
