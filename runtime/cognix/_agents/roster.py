@@ -148,7 +148,7 @@ class Roster:
 def _check_text(text: str) -> None:
     if not text.strip() or len(text) > MAX_TASK_CHARACTERS:
         raise ToolError(f"`text` must have 1 to {MAX_TASK_CHARACTERS:,} characters.")
-    if redact(text) != text:
+    if redact(text, doubtful=False) != text:
         raise ToolError("That looks like a secret, and Cognix never passes one on.")
 
 

@@ -10,6 +10,7 @@ from typing import Literal, TypeAlias
 import trio
 
 import cognix
+from cognix._agents.folders import unsafe_entries
 from cognix._config import Config, load_config
 from cognix._docs.library import open_docs
 from cognix._errors import StartupError
@@ -49,6 +50,7 @@ def examine(home: Home, plugins: Plugins) -> Iterator[tuple[str, Finding]]:
             yield from _about("plugins", _plugins(parts))
             yield from _about("host", _host(parts))
             yield from _about("watches", _watches(parts))
+            yield from _about("agents", _agents(parts))
             yield from _about("docs", _docs(parts))
             yield from _about("brain", _brain(parts))
             yield from _about("service", _service(home, [b.name for b in parts.brains.usable()]))
@@ -107,6 +109,11 @@ def _watches(parts: Parts) -> Iterator[Finding]:
             yield "FAULT", f"{watch['title']} could not be read when last tried. {watch['problem']}"
     if parts.settings.current.paused:
         yield "note", "All notices are paused. To resume: `cognix settings paused false`."
+
+
+def _agents(parts: Parts) -> Iterator[Finding]:
+    for problem in unsafe_entries(parts.home, parts.config).values():
+        yield "FAULT", problem
 
 
 def _docs(parts: Parts) -> Iterator[Finding]:

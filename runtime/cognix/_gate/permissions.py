@@ -1,6 +1,7 @@
 """An agent's request for permission, as an action. It is no tool, so no brain can reach it."""
 
 from datetime import datetime
+from functools import partial
 from pathlib import PurePath
 
 from attrs import frozen
@@ -9,7 +10,7 @@ from cognix._convert import dumps, storable, too_deep
 from cognix._store.actions import Action, State
 from cognix._store.agents import Agent
 from cognix._store.database import new_id
-from cognix.plugin import Edit, Permission, Risk, redact
+from cognix.plugin import Edit, Json, Permission, Risk, off_the_loop, redact
 
 from . import diffs
 from .ledger import BESIDE_LIFE
@@ -32,8 +33,14 @@ async def card_for(agent: Agent, request: Permission, now: datetime) -> Action:
     edits = [[edit.path, edit.before, edit.after] for edit in request.edits]
     asked = [request.arguments, request.command, edits]
     too_large = too_deep(asked) or len(dumps(asked).encode()) > MAX_BYTES
-    arguments, command, edits = shown = [{}, None, []] if too_large else plain(redact(asked))
-    hidden = " (a secret in it is hidden)" * (not too_large and shown != plain(asked))
+    shown: list[Json] = [{}, None, []]
+    hidden = ""
+    if not too_large:
+        # What only looks like a password may be code, so a command hides just the sure ones.
+        hide = partial(redact, doubtful=not request.command)
+        shown = plain(await off_the_loop(len(dumps(asked)), hide, asked))
+        hidden = "" if shown == plain(asked) else " (a secret in it is hidden)"
+    arguments, command, edits = shown
     commands = [f"+{line}" for line in command.split("\n")] if command else []
     changes = await diffs.of_edits([Edit(*edit) for edit in edits])
     wish = f"asks to {_wish(request, agent.folder)}"

@@ -141,5 +141,5 @@ class SettingsTable:
             check_zone(new.timezone)
         if new.quiet_hours is not None:
             QuietHours.parse(new.quiet_hours)
-        if redact(changes) != changes:
+        if redact(changes, doubtful=False) != changes:
             raise Invalid("That looks like a secret, and secrets do not belong in the settings.")

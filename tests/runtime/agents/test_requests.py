@@ -107,3 +107,12 @@ async def test_a_request_names_its_folder_once(path, shown):
     card = await card_for(ADA, request, EPOCH)
 
     assert card.title == f"Agent ada asks to change {shown}, in /app"
+
+
+async def test_a_command_shows_what_only_looks_like_a_password():
+    command = "login --password q8Xv2Lm9Tn4Rb7 ghp_" + "a1" * 18
+    request = Permission(id="1", tool="Bash", arguments={"command": command}, command=command)
+
+    card = await card_for(ADA, request, EPOCH)
+
+    assert card.diff == "+login --password q8Xv2Lm9Tn4Rb7 [redacted]"
