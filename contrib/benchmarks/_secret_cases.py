@@ -31,11 +31,18 @@ _ALPHABETS = {
     "a": _ALPHANUMERIC,
     "b": _ALPHANUMERIC + "+/",
     "u": _ALPHANUMERIC + "-_",
+    "w": string.ascii_letters,
     "d": string.digits,
+    "n": "123456789",
     "h": "0123456789abcdef",
     "H": "0123456789ABCDEF",
     "l": string.ascii_lowercase,
+    "L": string.ascii_uppercase,
+    "c": string.ascii_lowercase + string.digits,
+    "C": string.ascii_uppercase + string.digits,
+    "t": string.ascii_lowercase + "234567",
     "U": string.ascii_uppercase + "234567",
+    "B": "QPZRY9X8GF2TVDW0S3JN54KHCE6MUA7L",
 }
 _TELLING_PIECE = 6
 """A secret is missed if this many of its characters in a row are left."""
