@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from cognix_plugins.surfaces.extension import relay
 from tests.support.fuzzing import fuzz, mutated, texts
 
-CARD = {"id": "a_1", "state": "pending", "title": "Do", "diff": "", "can_undo": False}
+CARD = {"id": "a_1", "state": "pending", "title": "Do", "diff": "", "note": "", "can_undo": False}
 CARD["call"] = {"tool": "api_call", "arguments": {}}
 CLOSED = ("/tokens", "/web/push", "/web/qr", "/telegram", "/events", "/notify")
 PATHS = texts(

@@ -4,13 +4,15 @@ An object is a frame. A text is a line of the CLI's log, but for three that the 
 """
 
 import json
+from functools import partial
 from pathlib import Path
 
 from cognix_plugins.brains.acp import AcpWire, AgentWire
 from cognix_plugins.brains.antigravity import AntigravityWire
 from cognix_plugins.brains.claude.agent import ClaudeAgentWire
 from cognix_plugins.brains.claude.wire import ClaudeWire
-from cognix_plugins.brains.codex.agent import CodexAgentWire
+from cognix_plugins.brains.codex.agent import CodexStep
+from cognix_plugins.brains.codex.rules import Rules
 from cognix_plugins.brains.codex.wire import CodexWire
 from cognix_plugins.brains.grok.wire import GrokWire
 from cognix_plugins.brains.hermes.wire import HermesWire
@@ -21,6 +23,7 @@ from cognix_plugins.brains.pi.wire import PiWire
 from tests.support.acp import CAPABLE, model_choice, session
 
 PROMPT, PERMIT, STOP = "(prompt)", "(permit)", "(stop)"
+NO_RULES = Rules({"HOME": "/nowhere"}, Path("/nowhere/project"))
 SESSION = session(cwd=Path("/work"))
 LIMIT = "Usage limit reached, resets_at: 2000000000. Try again at Jan 2nd, 2033 3:04 PM."
 
@@ -193,7 +196,7 @@ TRANSCRIPTS = {
         ),
     ),
     "codex agent": (
-        lambda: CodexAgentWire(CodexWire(SESSION)),
+        lambda: AgentWire(CodexWire(SESSION), partial(CodexStep, rules=NO_RULES)),
         acp(*EDIT, *call(kind="execute", rawInput={"command": ["/bin/sh", "-c", "a"], "cwd": "/"})),
     ),
     "grok": (

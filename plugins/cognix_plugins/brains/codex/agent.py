@@ -75,7 +75,7 @@ def start(job: Job) -> Launch:
         # The newer adapter ignores this, and is told by the relay.
         argv=[*job.command, "-c", 'approval_policy="untrusted"'],
         env=env,
-        wire=AgentWire(inner, partial(_CodexStep, rules=rules)),
+        wire=AgentWire(inner, partial(CodexStep, rules=rules)),
         hidden=rules.unreadable(),
         read_only=rules.read_only(),
     )
@@ -93,7 +93,7 @@ def _replace(path: Path, content: str) -> None:
     path.write_text(content, "utf-8")
 
 
-class _CodexStep(Step):
+class CodexStep(Step):
     def __init__(self, key: str, rules: Rules) -> None:
         super().__init__(key)
         self._rules = rules
