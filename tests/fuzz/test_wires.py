@@ -59,7 +59,10 @@ def fits(value, kind):
     if get_origin(kind) is tuple:
         return type(value) is tuple and all(fits(item, get_args(kind)[0]) for item in value)
     if attrs.has(kind):
-        return all(fits(getattr(value, it.name), it.type) for it in attrs.fields(kind))
+        fields = attrs.fields(kind)
+        return isinstance(value, kind) and all(
+            fits(getattr(value, it.name), it.type) for it in fields
+        )
     if kind in (int, float):
         return type(value) in (int, kind) and 0 <= value < 2**63
     return isinstance(value, get_origin(kind) or kind)
