@@ -19,12 +19,12 @@ import { hasLink, helpDrawer, isSignedIn, signInScreen, useLink } from "./shell/
 async function start() {
   document.documentElement.dataset.place = place;
   applyTheme();
+  guardPresses();
   addEventListener("hashchange", () => hasLink() && location.reload());
   const problem = await useLink();
   await findClosedTabs();
   if (isSignedIn()) showApp();
   else showSignIn(problem);
-  guardPresses();
   if (place === "drawer") talkToApp();
 }
 

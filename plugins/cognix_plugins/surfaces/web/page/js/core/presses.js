@@ -32,9 +32,7 @@ let held = null;
 let isKeyRefused = false;
 let [frames, nextMarking, signTimer] = [null, null, null];
 
-/** Call once the page is drawn, so that its own observers scroll before each measurement. */
 export function guardPresses() {
-  frames = new ResizeObserver(look);
   const changes = { subtree: true, childList: true, characterData: true, attributes: true };
   new MutationObserver(lookSoon).observe(document.body, changes);
   const hear = (name, listener) => addEventListener(name, listener, { capture: true });
@@ -59,9 +57,13 @@ export function startOver() {
 /** Whether a key that acts with no control, as Enter in a field does, is held or pressed twice. */
 export const isRepeat = (event) => repeatedKeys.has(event);
 
-/** Observing anew calls back in the next frame, after its layout and before it is painted. */
+/**
+ * A new observer calls back in the next frame, before it is painted, and after the older observers
+ * with which the thread scrolls to its end.
+ */
 function lookSoon() {
-  frames.disconnect();
+  frames?.disconnect();
+  frames = new ResizeObserver(look);
   frames.observe(document.documentElement);
 }
 
