@@ -98,7 +98,10 @@ class GatedCall:
     async def _read(self, tool: Tool) -> ToolAnswer:
         with changing_nothing():
             result = await tool.run(Call(self._invoke.arguments, turn=self._turn))
-            content = answers.bounded(result.content)
+        with changing_nothing(math.inf):
+            content = await off_the_loop(
+                len(dumps(result.content)), answers.bounded, result.content
+            )
             answer, output = answers.data(content), cards.excerpt(content)
         done = evolve(self._step, state="done", summary=_summary(result.summary), output=output)
         await self._show(done, result)

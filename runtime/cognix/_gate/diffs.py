@@ -13,8 +13,12 @@ _CONTEXT_LINES = 3
 _MOST_PAIRS = 10_000
 """Of lines in a stretch that `difflib` is given. Its time can grow with the cube of the length."""
 _SHORT_LIST_CHARACTERS = 60
-_SUBJECT_FIELDS, _SUBJECT_FIELDS_IN_AN_EDIT = 24, 6
-_SUBJECT_CHARACTERS = 100
+_WHOLE_LINES = 2000
+"""Past this, a diff has only the changes, and a deletion only the start of the thing."""
+_SUBJECT_CHARACTERS = 160
+_SUBJECT_FIELDS = 40
+_FIELDS_BESIDE_A_CHANGE = 10
+_FIELDS_BESIDE_AN_EDIT = 6
 
 
 async def of_edits(edits: Sequence[Edit]) -> str:
@@ -34,10 +38,14 @@ def unified(edits: Sequence[Edit]) -> str:
 def of_values(before: Json, after: Json, subject: Json = None) -> str:
     """The thing that is acted on, as unchanged lines, and then all of the change."""
     old, new = _lines(before), _lines(after)
-    shown = list(_sketch(subject, before))
+    if after is None and len(old) > _WHOLE_LINES:
+        old[_WHOLE_LINES:] = [f"… and {len(old) - _WHOLE_LINES:,} more lines"]
+    most = _FIELDS_BESIDE_AN_EDIT if old else _FIELDS_BESIDE_A_CHANGE if new else _SUBJECT_FIELDS
+    shown = list(_sketch(subject, before, most))
     if old == new and not shown:
         return ""
-    return "\n".join(_hunks([*shown, *old], [*shown, *new], "before", "after", whole=True))
+    whole = min(len(old), len(new)) <= _WHOLE_LINES
+    return "\n".join(_hunks([*shown, *old], [*shown, *new], "before", "after", whole=whole))
 
 
 def unbroken(text: str) -> str:
@@ -126,23 +134,27 @@ def _common(old: list[str], new: list[str]) -> int:
     return next(unequal, min(len(old), len(new)))
 
 
-def _sketch(subject: Json, before: Json) -> Iterator[str]:
-    """A line for each field that says something and that the change does not show by itself."""
+def _sketch(subject: Json, before: Json, most: int) -> Iterator[str]:
+    """A line for each field that says something and that the change does not show by itself.
+
+    A key that is a path stands for another thing, or for a list under this one.
+    """
     if not isinstance(subject, dict):
         yield from () if subject in (None, before) else [_cut(subject)]
         return
     shown = before if isinstance(before, dict) else {}
-    most = _SUBJECT_FIELDS_IN_AN_EDIT if shown else _SUBJECT_FIELDS
-    names = [name for name, value in subject.items() if name not in shown and _says(value)]
+    said = [name for name, value in subject.items() if name not in shown and _says(value)]
+    names = [name for name in said if not name.startswith("/")]
     kept = set(sorted(names, key=lambda name: _dullness(subject[name]))[:most])
-    for name in (name for name in names if name in kept):
-        if isinstance(subject[name], dict) and name.startswith("/"):  # a thing, by its path
-            yield f"{unbroken(name)}:"
-            yield from (f"  {line}" for line in _sketch(subject[name], None))
-        else:
-            yield f"{_name(name)}: {_cut(subject[name])}"
+    yield from (f"{_name(name)}: {_cut(subject[name])}" for name in names if name in kept)
     if more := len(names) - len(kept):
         yield f"… and {more} more of its fields"
+    for path in (name for name in said if name.startswith("/")):
+        if isinstance(other := subject[path], list):
+            yield f"{unbroken(path)} lists {len(other):,}: {_cut(other)}"
+        else:
+            yield f"{unbroken(path)}:"
+            yield from (f"  {line}" for line in _sketch(other, None, _FIELDS_BESIDE_A_CHANGE))
 
 
 def _says(value: Json) -> bool:
@@ -150,9 +162,14 @@ def _says(value: Json) -> bool:
 
 
 def _dullness(value: Json) -> int:
+    """Small records come first; then plain values, flags, whatever is long, and addresses."""
     if isinstance(value, str) and "://" in value:
+        return 4
+    if len(dumps(value)) > _SUBJECT_CHARACTERS:
         return 3
-    return 2 if isinstance(value, dict | list) else int(isinstance(value, bool) or not value)
+    if isinstance(value, bool) or not value:
+        return 2
+    return 0 if isinstance(value, dict | list) else 1
 
 
 def _cut(value: Json) -> str:

@@ -5,6 +5,7 @@ import sqlite3
 from collections.abc import Callable
 from datetime import timedelta
 from typing import Any, Protocol
+from weakref import WeakValueDictionary
 
 import trio
 from attrs import evolve
@@ -43,6 +44,7 @@ class Ledger:
         self._store = parts.store
         self._tasks = tasks
         self._effects = effects
+        self._turn_locks = WeakValueDictionary[str, trio.StrictFIFOLock]()
         self._moved = trio.Event()
 
     def open(self, action: Action, how: Input, fresh: Preview | None = None) -> Action:
@@ -76,10 +78,16 @@ class Ledger:
             self.advance(action_id, happened, **changes)
             del unsaved[action_id]
 
-    def redraw(self, action: Action) -> None:
-        """Save a pending card that shows something new."""
-        with self._store.transaction() as tx:
-            actions.save(tx, action, cards.card(action))
+    def redraw(self, action_id: str, **changes: Any) -> None:
+        """Change what the card of an action shows, unless that has ended meanwhile."""
+        action = actions.get(self._store, action_id)
+        if action and action.is_open and (redrawn := evolve(action, **changes)) != action:
+            with self._store.transaction() as tx:
+                actions.save(tx, redrawn, cards.card(redrawn))
+
+    def one_at_a_time(self, turn: str) -> trio.StrictFIFOLock:
+        """The lock under which a turn's confirmed cards run."""
+        return self._turn_locks.setdefault(turn, trio.StrictFIFOLock())
 
     async def wait_until_settled(self, action_id: str) -> Action:
         while True:

@@ -4,12 +4,11 @@ import contextlib
 import logging
 import math
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from typing import Any
 
 import trio
-from attrs import evolve
 
 from cognix._convert import dumps, storable
 from cognix._errors import describe
@@ -23,7 +22,6 @@ from cognix.plugin import (
     Call,
     Conflict,
     CredentialNeeded,
-    Json,
     Preview,
     Refused,
     Result,
@@ -43,6 +41,7 @@ from .toolbox import Offered
 log = logging.getLogger(__name__)
 
 TOOL_SECONDS = 30.0
+_OTHER_CARDS_SECONDS = 3.0
 
 
 class Stale(Exception):
@@ -90,8 +89,10 @@ class Run:
                 await self._conclude(Input.SUCCEED)
             elif self._action.undoes:
                 await self._undo_as_confirmed(self._action.undoes)
-            else:
+            elif fresh:
                 await self._call(fresh)
+            else:
+                await self._call_as_confirmed()
         except Stale as stale:
             await self._conclude(Input.GO_STALE, reason=str(stale))
         except Refused as refusal:
@@ -116,9 +117,39 @@ class Run:
         except Exception as error:
             await self._lose_track(error)
 
-    async def _call(self, fresh: Preview | None) -> None:
+    async def _call_as_confirmed(self) -> None:
+        """The cards of one turn are one job, so what this one does spoils none of the others.
+
+        Those that are fresh just before it runs are drawn again just after.
+        """
+        async with self._ledger.one_at_a_time(self._action.turn):
+            self._action = actions.get(self._store, self._action.id) or self._action
+            others = actions.of_turn(self._store, self._action.turn)
+            waiting = [it for it in others if it.is_open and it.expires_at and it.subject]
+            previews = await self._previews([it for it in waiting if it.id != self._action.id])
+            fresh = [it for it, now in previews if not targets.staleness(it, now)]
+            await self._call(await self._check_again(self._parts.toolbox.find(self._action.tool)))
+            for card, now in await self._previews(fresh):
+                with contextlib.suppress(sqlite3.OperationalError):  # it would only go stale
+                    self._ledger.redraw(card.id, **targets.with_subject(card, now.subject))
+
+    async def _previews(self, cards: Sequence[Action]) -> list[tuple[Action, Preview]]:
+        """Each card whose target can be read in good time, with that as it is now."""
+        found = []
+
+        async def read(card: Action) -> None:
+            with contextlib.suppress(ToolError), changing_nothing():
+                if preview := self._parts.toolbox.find(card.tool).tool.preview:
+                    found.append((card, await preview(plain(card.arguments))))
+
+        with trio.move_on_after(_OTHER_CARDS_SECONDS):
+            async with trio.open_nursery() as tasks:
+                for card in cards:
+                    tasks.start_soon(read, card)
+        return found
+
+    async def _call(self, preview: Preview) -> None:
         action, offered = self._action, self._parts.toolbox.find(self._action.tool)
-        preview = fresh or await self._check_again(offered)
         call = Call(
             plain(action.arguments),
             preview.before,
@@ -133,8 +164,6 @@ class Run:
         await self._conclude(
             Input.SUCCEED, **await off_the_loop(size, _outcome, action, offered.tool, result)
         )
-        if action.confirmed_on and result.subject is not None:
-            self._redraw_siblings(result.subject)
 
     async def _check_again(self, offered: Offered) -> Preview:
         """The class, the target and the switches may all have changed while the card waited."""
@@ -164,14 +193,6 @@ class Run:
             reason = await off_the_loop(size, targets.staleness, self._action, preview)
         if reason:
             raise Stale(reason)
-
-    def _redraw_siblings(self, subject: Json) -> None:
-        """The owner knows what this action did, so it spoils no other card of the same job."""
-        with contextlib.suppress(sqlite3.OperationalError):  # they would only go stale
-            for other in actions.of_turn(self._store, self._action.turn):
-                same = other.subject_digest == self._action.subject_digest
-                if same and other.state is State.PENDING:
-                    self._ledger.redraw(evolve(other, **targets.with_subject(other, subject)))
 
     async def _ask(self, preview: Preview) -> None:
         """Raise the card of an Undo. That puts this action back to `applied`."""

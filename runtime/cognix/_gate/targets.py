@@ -16,6 +16,8 @@ from . import diffs
 
 STALE = "What it would change is no longer what the card showed"
 _NAMED, _VALUE_CHARACTERS = 5, 60
+_KEPT_CHARACTERS = 200_000
+"""Of a target. Past this only its digest and its diff are stored, so what moved goes unnamed."""
 _ABSENT = object()
 
 
@@ -36,7 +38,10 @@ def drawn(action: Action, preview: Preview) -> Action:
         after=plain(redact(preview.after, doubtful=False)),
         target=digest([preview.before, preview.basis]),
     )
-    return evolve(action, **with_subject(action, preview.subject))
+    action = evolve(action, **with_subject(action, preview.subject))
+    if len(dumps([action.before, action.subject])) > _KEPT_CHARACTERS:
+        return evolve(action, before=None, subject=None)
+    return action
 
 
 def with_subject(action: Action, subject: Json) -> dict[str, Any]:
@@ -56,7 +61,8 @@ def staleness(action: Action, now: Preview) -> str | None:
         return None
     moves: dict[str, None] = {}
     for old, new in (action.before, now.before), (action.subject, now.subject):
-        moves |= dict.fromkeys(islice(_moves(old, plain(redact(new)), ""), _NAMED + 1))
+        if old is not None:
+            moves |= dict.fromkeys(islice(_moves(old, plain(redact(new)), ""), _NAMED + 1))
     if not moves:
         return f"{STALE}."
     return f"{STALE}: {'; '.join(islice(moves, _NAMED))}{', and more' * (len(moves) > _NAMED)}."
@@ -72,5 +78,5 @@ def _moves(old: Json, new: Json, place: str) -> Iterator[str]:
 
 
 def _brief(value: Json) -> str:
-    text = "nothing" if value is None or value is _ABSENT else dumps(value)
+    text = "nothing" if value is _ABSENT else dumps(value)
     return text if len(text) <= _VALUE_CHARACTERS else f"{text[:_VALUE_CHARACTERS]}…"

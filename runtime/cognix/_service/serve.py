@@ -35,6 +35,7 @@ from .readiness import Manager
 log = logging.getLogger(__name__)
 
 DEFAULT_PORT = 8471
+_LAST_WRITE_SECONDS = 15.0
 
 
 def serve(home: Home, plugins: Plugins) -> None:
@@ -96,6 +97,9 @@ async def _run(parts: Parts, listener: socket.socket, token: str, manager: Manag
             received = await anext(signals)
             manager.tell("STOPPING")
             log.info("Stopping on %s", signal.Signals(received).name)
+            with trio.move_on_after(_LAST_WRITE_SECONDS):
+                while parts.unsaved_outcomes:  # noqa: ASYNC110 (the gate is trying to save them)
+                    await trio.sleep(0.05)
 
 
 def _owner_token(home: Home) -> str:

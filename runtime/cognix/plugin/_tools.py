@@ -92,9 +92,6 @@ class Result:
     """For a change: what `Tool.undo` needs to take it back. It is stored, so no secrets."""
     note: str = ""
     """For a change: what its receipt must add to "Done" to be true."""
-    subject: Json = None
-    """For a change that added something under its subject: the subject as that left it. The
-    turn's other cards on it are drawn again, and do not go stale over a count."""
 
 
 class ToolError(Exception):

@@ -69,3 +69,11 @@ async def test_a_cursor_that_would_pass_over_items_is_not_recommended(app, tmp_p
 
     assert f'query {{"limit": {len(content["body"]["items"]) - 1}}}' in content["note"]
     assert "abc" not in content["note"]
+
+
+async def test_a_list_deep_in_an_envelope_says_how_to_resume(app, tmp_path):
+    app.intercept = lambda call: Answer(200, {"result": {"items": ITEMS, "next": "abc"}})
+
+    content = (await listing(app, tmp_path, offset={}).run("GET /items")).content
+
+    assert f'{{"offset": {len(content["body"]["result"]["items"]) - 1}}}' in content["note"]

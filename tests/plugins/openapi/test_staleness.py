@@ -161,9 +161,19 @@ async def test_a_card_shows_its_thing_and_says_what_moved(app, tmp_path):
         assert b"q8Xv2Lm9Tn4Rb7" not in rig.everything_stored()
 
 
-async def test_a_card_shows_a_thing_that_only_its_body_names(app, tmp_path):
+@pytest.mark.parametrize(
+    "body",
+    [
+        {"boardId": 7},
+        {"board": "7"},
+        {"board_ids": [7]},
+        {"board": {"id": 7}},
+        {"lines": [{"board_number": 7}]},
+    ],
+)
+async def test_a_card_shows_a_thing_that_only_its_body_names(app, tmp_path, body):
     async with gated(app, tmp_path) as rig:
-        assert 'title: "Garden"' in (await rig.propose("POST /orders", {"boardId": 7}))["diff"]
+        assert 'title: "Garden"' in (await rig.propose("POST /orders", body))["diff"]
 
 
 async def test_what_moves_at_every_read_or_is_named_volatile_is_excused(app, tmp_path):
@@ -181,7 +191,7 @@ async def test_what_moves_at_every_read_or_is_named_volatile_is_excused(app, tmp
 @pytest.mark.parametrize("read", range(1, 4))
 async def test_an_edit_between_two_reads_in_a_row_is_not_taken_for_noise(app, tmp_path, read):
     def editing(call):
-        app.things[BOARD]["price"] = 10 if len(app.calls) <= read else 20
+        app.things[BOARD]["price"] = 10 if sum(it.path == BOARD for it in app.calls) <= read else 20
 
     app.intercept = editing
     async with gated(app, tmp_path) as rig:
@@ -235,18 +245,50 @@ async def test_a_file_that_is_not_text_is_compared_and_never_written_back(app, t
             await rig.decide("confirm")
 
 
-async def test_adding_one_card_of_a_job_does_not_spoil_the_next_but_an_edit_does(app, tmp_path):
+async def test_the_cards_of_one_job_spoil_each_other_only_where_they_overwrite(app, tmp_path):
     def counting(call):
-        app.things[BOARD]["cards"] = len(app.things) - 1
+        app.things[BOARD]["edits"] = len(app.changes)
 
     app.intercept = counting
     async with gated(app, tmp_path) as rig:
-        first, second = [await rig.propose(f"POST {BOARD}/cards", {"n": n}) for n in (1, 2)]
         edit = await rig.propose(f"PATCH {BOARD}", {"title": "Allotment"})
-        last = await rig.propose(f"POST {BOARD}/print")
+        first, second = [await rig.propose(f"POST {BOARD}/cards", {"n": n}) for n in (1, 2)]
+        rival = await rig.propose(f"PATCH {BOARD}", {"title": "Orchard"})
 
-        for card in first, second, edit:
+        for card in edit, first, second:
             assert (await rig.decide("confirm", card["id"]))["state"] == "applied"
-        assert " cards: 2" in rig.actions[-1]["diff"]
         with pytest.raises(Refusal, match='title went from "Garden" to "Allotment"'):
-            await rig.decide("confirm", last["id"])
+            await rig.decide("confirm", rival["id"])
+
+
+async def test_confirming_one_card_does_not_excuse_what_others_did_under_the_next(app, tmp_path):
+    async with gated(app, tmp_path) as rig:
+        first = await rig.propose("POST /boards", {"title": "Orchard"})
+        await rig.propose(f"POST {BOARD}/print")
+        app.things[BOARD]["price"] = 10_000
+
+        await rig.decide("confirm", first["id"])
+
+        with pytest.raises(Refusal, match="price went from nothing to 10000"):
+            await rig.decide("confirm")
+
+
+@pytest.mark.parametrize("call", [f"DELETE {BOARD}", f"POST {BOARD}/print"])
+async def test_a_card_shows_and_rests_on_what_is_listed_under_its_thing(app, tmp_path, call):
+    app.things[f"{BOARD}/cards/1"] = {"price": 10}
+    async with gated(app, tmp_path) as rig:
+        assert f'{BOARD}/cards lists 1: [{{"price":10}}]' in (await rig.propose(call))["diff"]
+        app.things[f"{BOARD}/cards/1"]["price"] = 10_000
+
+        with pytest.raises(Refusal, match="cards went from"):
+            await rig.decide("confirm")
+
+
+async def test_the_card_of_a_huge_thing_is_bounded_and_still_rests_on_all_of_it(app, tmp_path):
+    app.things[BOARD]["rows"] = [{"n": n} for n in range(30_000)]
+    async with gated(app, tmp_path) as rig:
+        assert len((await rig.propose(f"DELETE {BOARD}"))["diff"]) < 50_000
+        app.things[BOARD]["rows"][-1]["n"] = 0
+
+        with pytest.raises(Refusal, match="Not run"):
+            await rig.decide("confirm")

@@ -1,11 +1,14 @@
 """Undo of a creation is a deletion, so it refuses, asks, or has the profile's word."""
 
+from datetime import UTC, datetime, timedelta
+
 import pytest
 from attrs import evolve
 
 from cognix._errors import Refusal
 from cognix._store import actions
 from cognix.plugin import Risk, Surface
+from tests.plugins.openapi.harness import taking
 from tests.support.json_app import JsonApp, gated
 from tests.support.notes_app import Answer
 
@@ -117,3 +120,38 @@ async def test_an_undo_with_no_record_of_how_the_thing_began_asks_and_says_so(ap
     await rig.decide("confirm")
 
     assert app.things == {}
+
+
+@pytest.mark.parametrize(
+    ("age", "said"),
+    [(60, "was there already"), (0, "Whatever refers"), (None, "may have been there")],
+)
+async def test_a_post_that_may_only_have_found_its_thing_says_so(app, tmp_path, age, said):
+    def upserting(call):
+        if call.method != "POST":
+            return None
+        made = app.answer(call).body
+        if age is not None:
+            made["born"] = (datetime.now(UTC) - timedelta(seconds=age)).isoformat()
+        return Answer(200, made)
+
+    responses = app.spec["paths"]["/boards"]["post"]["responses"]
+    app.spec["paths"]["/boards"]["post"] = taking({}, 2, responses={"200": responses["201"]})
+    app.intercept = upserting
+    async with gated(app, tmp_path) as rig:
+        made = await rig.apply("POST /boards", {"title": "Garden"})
+
+        assert made["can_undo"] is not bool(age)
+        if not age:
+            await rig.decide("undo")
+        assert (made["reason"] if age else rig.actions[-1]["note"]).count(said) == 1
+
+
+@pytest.mark.parametrize(("field", "reversible"), [("card_id", False), ("colour", True)])
+async def test_a_deletion_promises_no_undo_if_other_things_can_refer_to_it(
+    app, tmp_path, field, reversible
+):
+    app.spec["paths"]["/orders"]["post"] = taking({"properties": {field: {}}}, 2)
+    app.things["/boards/1/cards/1"] = {"id": 1, "text": "Sow"}
+    async with gated(app, tmp_path) as rig:
+        assert (await rig.propose("DELETE /boards/1/cards/1"))["reversible"] is reversible

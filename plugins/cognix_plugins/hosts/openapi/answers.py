@@ -3,32 +3,47 @@
 A sign-in page, or an error in JSON, often comes with 200 too.
 """
 
+import json
+import re
+
 from cognix.plugin import Json, JsonObject
 
 from . import schema
+from .classes import fold
+from .request import Request
 from .spec import Operation, Success
 from .transport import Reply
+from .words import split
 
 _NEED_NO_BODY = (201, 202, 204, 205)
 _UNDESCRIBED = Success("200", (), {})
+_SUCCEEDED = re.compile(r"(?:is|was)?(?:ok|success\w*|succeeded|done|accepted|result|status)")
+_ERRORS = re.compile(r"err(?:or)?(?:s|code|message|msg|description|no)?|exception|fault|failure")
+_OUTCOME = re.compile(
+    r"(?:response|result)?(?:status|result|outcome|code|statuscode|message|msg|detail)"
+)
+_FAILURE = re.compile(
+    r"\b(fail\w*|err(?:ors?|o)?|abort\w*|reject\w*|refus\w*|den(?:y|ied)|declin\w*|forbidden"
+    r"|invalid\w*|expired|un(?:auth|success|avail|able)\w*|cannot|can t|could not|nok|falh\w*"
+    r"|not (?:found|allowed|permitted|logged|signed|auth\w*)|(?:log|sign) ?in|maintenance)\b"
+)
 _TYPES = {dict: {"object"}, list: {"array"}, str: {"string"}, bool: {"boolean"}}
 
 
-def objection(operation: Operation, reply: Reply) -> str | None:
+def objection(request: Request, reply: Reply) -> str | None:
     """What the reply is, if it is not what a success should give."""
+    operation, value = request.operation, reply.value()
     declared = operation.successes or [_UNDESCRIBED]
     declared = [it for it in declared if it.status == str(reply.status)] or declared
-    value = reply.value()
     if not reply.data.strip() or (reply.is_json and value is None):
         fits = reply.status in _NEED_NO_BODY or not all(_is_data(it.schema) for it in declared)
         return None if fits else "nothing, where the spec promises data"
     if is_stray_page(operation, reply):
         return "a web page"
-    if isinstance(value, dict) and _reports_failure(value):
+    if _reports_failure(value, json.dumps([request.path, request.body]).lower()):
         return "what looks like an error"
-    if reply.status == 201 or any(
-        it.status != "204" and _fits(reply, it.schema) for it in declared
-    ):
+    is_made = reply.status == 201 and reply.is_json
+    if is_made or any(it.status != "204" and _fits(reply, it) for it in declared):
         return None
     return "something that does not fit the spec"
 
@@ -45,13 +60,26 @@ def is_stray_page(operation: Operation, reply: Reply) -> bool:
     return is_page and not reply.is_json and not expected
 
 
-def _reports_failure(fields: JsonObject) -> bool:
-    """A guess from names, which can only keep a change from being called done."""
-    said = {name.lower(): value for name, value in fields.items()}
-    return (
-        any(said.get(name) is False for name in ("ok", "success", "succeeded", "result"))
-        or any(said.get(name) for name in ("error", "errors", "error_message", "errormessage"))
-        or any(said.get(name) in ("error", "ERROR", "fail") for name in ("status", "result"))
+def _reports_failure(value: Json, asked: str) -> bool:
+    """A guess from words, which can only keep a change from being called done.
+
+    A word that is in what was `asked` for, as in setting a state to "failed", is only an echo.
+    """
+
+    def says_no(said: Json) -> bool:
+        if isinstance(said, str):
+            words = _FAILURE.findall(" ".join(split(said[:300])))
+            return any(word not in asked for word in words)
+        return type(said) is int and (400 <= said < 600 or said < 0)
+
+    if not isinstance(value, dict):
+        return isinstance(value, str) and says_no(value)
+    fields = {fold(name): item for name, item in value.items()}
+    return any(
+        (_SUCCEEDED.fullmatch(name) and item is False)
+        or (_ERRORS.fullmatch(name) and item and item not in ("0", "none", "ok"))
+        or (_OUTCOME.fullmatch(name) and says_no(item))
+        for name, item in fields.items()
     )
 
 
@@ -63,13 +91,14 @@ def _properties(shape: JsonObject) -> set[str]:
     return {name for part in schema.parts(shape) for name in part.get("properties", ())}
 
 
-def _fits(reply: Reply, shape: JsonObject) -> bool:
+def _fits(reply: Reply, success: Success) -> bool:
     """Loosely, since few apps keep to every detail of their own spec."""
-    value: Json = reply.value()
+    value, shape = reply.value(), success.schema
     if not _is_data(shape):
         return True
-    if not reply.is_json:  # XML, say, or too long to be read whole
-        return not reply.complete or "xml" in reply.headers.get("content-type", "")
+    if not reply.is_json:
+        given = reply.headers.get("content-type", "").partition(";")[0].strip().lower()
+        return not reply.complete or (given in success.media_types and "json" not in given)
     known = _properties(shape)
     if not {*(schema.types(shape) or ["object"])} & _TYPES.get(type(value), {"number", "integer"}):
         return False

@@ -1,6 +1,8 @@
 """A change from its card to its receipt: read first, send, and then look at what happened."""
 
+import json
 import re
+from datetime import datetime
 from textwrap import shorten
 
 import trio
@@ -10,7 +12,7 @@ from cognix.plugin import Json, JsonObject, OutcomeUnknown, Preview, ToolError, 
 
 from . import answers, replies, targets
 from .comparing import differing, digest, hiding, is_time, pick
-from .inverse import created_paths, inverse, promises_removal, renamed_paths, written_fields
+from .inverse import created_paths, inverse, is_new, promises_removal, renamed_paths, written_fields
 from .reading import Reader, Thing
 from .request import Request
 from .transport import Reply
@@ -19,6 +21,10 @@ from .undo import Undo
 _SENTENCE_END = re.compile(r"(?<=[^.\s]{2})[.!?]\s|\.$")
 _EDITS = ("PUT", "PATCH", "DELETE")
 _REMADE = "Undo makes it again, perhaps with a new id and without what refers to it."
+_CASCADES = "What refers to it may be deleted with it. Only the thing itself can be made again."
+_ONLY_IF_NEW = "If the app finds or overwrites one that is there already, there will be no Undo."
+_FEW_LISTS = 12
+"""With more than this under it, a thing is a whole workspace, and no one action is on all of it."""
 _SPARE_SECONDS = 2.0
 
 
@@ -30,7 +36,6 @@ class Aftermath:
     """Whether the change's effect was there."""
     note: str = ""
     undo: JsonObject | None = None
-    subject: Json = None
 
 
 @frozen
@@ -38,48 +43,84 @@ class Changes:
     reader: Reader
 
     async def preview(self, request: Request) -> Preview:
-        catalog, url = self.reader.catalog, self.reader.client.url
+        catalog = self.reader.catalog
         own_read = targets.reader(catalog, request) if request.method in _EDITS else None
         own = await self.reader.thing(own_read) if own_read else None
         if own and own.whole is None and request.method != "PUT":
             raise ToolError(f"There is nothing at {request.path}, so {request} was not sent.")
-        others = await self._others(request, own_read)
-        things = _read(others | {request.path: own} if own else others)
+        item = targets.item_reader(catalog, request)
+        others = [it for it in (item, *targets.referenced(catalog, request)) if it]
+        others = [it for it in others if not own or it.path.rstrip("/") != request.path.rstrip("/")]
+        lists = self._lists_at_stake(request, own_read if request.method == "DELETE" else item)
+        found = await self.reader.peek_all([*others, *lists])
+        things = {it.path: found[it.path] for it in others}
+        if own:
+            things[request.path] = own
+        things |= {it.path: found[it.path] for it in lists if _is_a_list(found[it.path])}
+        size = sum(thing.size for thing in things.values() if thing)
+        return await off_the_loop(size, self._drawn, request, own, things)
+
+    def _lists_at_stake(self, request: Request, item: Request | None) -> list[Request]:
+        """What is listed under a thing that is deleted or acted on, as a cart's items are."""
+        catalog = self.reader.catalog
+        adds_one = request.method == "POST" and catalog.operation(
+            "GET", f"{request.path.rstrip('/')}/1"
+        )
+        if not item or adds_one or request.method in ("PUT", "PATCH"):
+            return []
+        reads = [it for it in targets.lists_under(catalog, item)[0] if it.path != request.path]
+        return reads if request.method == "DELETE" or len(reads) <= _FEW_LISTS else []
+
+    def _drawn(
+        self, request: Request, own: Thing | None, found: dict[str, Thing | None]
+    ) -> Preview:
+        things = {path: thing for path, thing in found.items() if thing}
         hidden = [it.steady for it in things.values() if it.shown != it.steady]
         before = _before(request, own) if own else None
-        if own:
-            size = len(str(before))
-            reversible = bool(await off_the_loop(size, inverse, catalog, request, before))
-        else:
-            reversible = promises_removal(catalog, request)
-        unread = [path for path, thing in others.items() if not thing]
-        if not things and not unread and (request.method in _EDITS or targets.item_path(request)):
+        reversible, notes = self._way_back(request, before, is_read=bool(own))
+        unread = [path for path, thing in found.items() if not thing]
+        if not found and (request.method in _EDITS or targets.item_path(request)):
             unread = [targets.item_path(request) or request.path]
-        notes = [_REMADE] if reversible and request.method == "DELETE" else []
-        notes += [
-            f"Cognix cannot read {path}, so it cannot tell if that changes." for path in unread
-        ]
+        notes += [f"Cognix cannot read {it}, so it cannot tell if that changes." for it in unread]
         return Preview(
             title=_title(request, self.reader.client.place),
             before=before,
             after=None if own and request.method == "DELETE" else request.body,
-            subject=_subject(things),
-            basis={"app": url, "item": digest(hidden) if hidden else None},
+            subject=_subject(things, has_own=bool(own or targets.item_path(request))),
+            basis={"app": self.reader.client.url, "item": digest(hidden) if hidden else None},
             reversible=reversible,
             note=" ".join(notes),
         )
 
-    async def check(self, request: Request, before: Json, reply: Reply) -> Aftermath:
+    def _way_back(self, request: Request, before: Json, *, is_read: bool) -> tuple[bool, list[str]]:
+        """Whether the card can promise an Undo, and what it must add to that."""
+        catalog = self.reader.catalog
+        if not is_read:
+            removable = promises_removal(catalog, request)
+            says_201 = any(it.status == "201" for it in request.operation.successes)
+            return removable, [_ONLY_IF_NEW] if removable and not says_201 else []
+        if not inverse(catalog, request, before):
+            return False, []
+        if request.method != "DELETE":
+            return True, []
+        linkable = self.reader.rule(request).linkable
+        if linkable and targets.can_be_referred_to(catalog, request.operation):
+            return False, [_CASCADES]
+        return True, [_REMADE]
+
+    async def check(
+        self, request: Request, before: Json, reply: Reply, sent_at: datetime
+    ) -> Aftermath:
         """Raises `OutcomeUnknown` unless the reply fits the spec or the effect can be seen."""
         found = Aftermath()
         with trio.move_on_at(trio.current_effective_deadline() - _SPARE_SECONDS):
             if request.method == "POST":
-                found = await self._after_post(request, reply)
+                found = await self._after_post(request, reply, sent_at)
             elif request.method == "DELETE":
                 found = await self._after_delete(request, before)
             elif request.method in _EDITS:
                 found = await self._after_edit(request, before, reply)
-        if not found.seen and (odd := answers.objection(request.operation, reply)):
+        if not found.seen and (odd := answers.objection(request, reply)):
             said = replies.excerpt(reply, self.reader.hidden_fields(request), 200)
             raise OutcomeUnknown(
                 f"The app answered {request} with {reply.status} and {odd}, and no effect could "
@@ -87,37 +128,31 @@ class Changes:
             )
         return found
 
-    async def _others(self, request: Request, own: Request | None) -> dict[str, Thing | None]:
-        """The item that the call acts on, and the things that its arguments name."""
-        catalog = self.reader.catalog
-        reads = [targets.item_reader(catalog, request), *targets.referenced(catalog, request)]
-        skipped = own.path.rstrip("/") if own else None
-        return await self.reader.peek_all(
-            [read for read in reads if read and read.path.rstrip("/") != skipped]
-        )
+    async def _inverse(self, request: Request, before: Json) -> Request | None:
+        size = len(json.dumps(before))
+        return await off_the_loop(size, inverse, self.reader.catalog, request, before)
 
     async def _peek(self, request: Request, path: str) -> Thing | None:
         return await self.reader.peek(targets.reader(self.reader.catalog, request, path))
 
-    async def _after_post(self, request: Request, reply: Reply) -> Aftermath:
-        catalog, undo = self.reader.catalog, None
+    async def _after_post(self, request: Request, reply: Reply, sent_at: datetime) -> Aftermath:
+        catalog = self.reader.catalog
         for path in created_paths(catalog, request, reply):
             back = catalog.offer("DELETE", path)
             made = await self._peek(back, path) if back else None
             if back and made and _is_same_thing(made.steady, reply.value() or request.body):
-                undo = await Undo(self.reader).of_creation(back, made)
-                break
-        subject = None
-        if undo or reply.status == 201:
-            others = await self._others(request, None)
-            subject = _subject(_read(others))
-        return Aftermath(seen=bool(undo), undo=undo, subject=subject)
+                new = is_new(request, reply, made.whole, sent_at)
+                if new is False:
+                    return Aftermath(note=f"Nothing new was made: {path} was there already.")
+                undo = await Undo(self.reader).of_creation(back, made, is_new=bool(new))
+                return Aftermath(seen=True, undo=undo)
+        return Aftermath()
 
     async def _after_delete(self, request: Request, before: Json) -> Aftermath:
         now = await self._peek(request, request.path)
         if now and now.whole is not None and now.shown == before:
             return Aftermath(note=f"The app accepted it, but still shows {request.path}.")
-        back = inverse(self.reader.catalog, request, before)
+        back = await self._inverse(request, before)
         return Aftermath(
             seen=bool(now and now.whole is None),
             undo=Undo(self.reader).of_deletion(back, request.path) if back else None,
@@ -129,9 +164,9 @@ class Changes:
             if (thing := await self._peek(request, path)) and thing.whole is not None:
                 place, now = path, thing
                 break
-        back, undo = inverse(self.reader.catalog, request, before), Undo(self.reader)
+        back, undo = await self._inverse(request, before), Undo(self.reader)
         if before is None:
-            made = await undo.of_creation(back, now) if back and now else None
+            made = await undo.of_creation(back, now, is_new=True) if back and now else None
             return Aftermath(seen=bool(now), undo=made)
         asked = differing(request.body, before, list(_fields(request.body)))
         token = undo.of_edit(request, back, place, now, reply) if back else None
@@ -161,15 +196,16 @@ def _before(request: Request, own: Thing) -> Json:
     return pick(source, written_fields(request, own.shown))
 
 
-def _read(things: dict[str, Thing | None]) -> dict[str, Thing]:
-    return {path: thing for path, thing in things.items() if thing}
+def _is_a_list(thing: Thing | None) -> bool:
+    value = thing.steady if thing else None
+    return any(isinstance(it, list) for it in (value, *_fields(value).values()))
 
 
-def _subject(things: dict[str, Thing]) -> Json:
-    """The first thing's fields, and after them each other thing under its path."""
+def _subject(things: dict[str, Thing], *, has_own: bool) -> Json:
+    """The fields of the thing in the call's path, and after them each other thing by its path."""
     shown = {path: thing.shown for path, thing in things.items()}
     first = next(iter(shown), None)
-    if first is None or not isinstance(shown[first], dict):
+    if first is None or not has_own or not isinstance(shown[first], dict):
         return shown or None
     return {**shown.pop(first), **shown}
 

@@ -1,6 +1,7 @@
 """The host, and its two tools."""
 
 import contextlib
+from datetime import UTC, datetime
 from urllib.parse import urlsplit
 
 import trio
@@ -89,16 +90,17 @@ class _Tools:
     async def call(self, call: Call) -> Result:
         reader = await self._reader()
         request = reader.catalog.prepare(**call.arguments)
+        sent_at = datetime.now(UTC)
         reply = await reader.client.send(request)
         hide = reader.hidden_fields(request)
         content = await off_the_loop(len(reply.data), replies.present, request, reply, hide)
         if request.risk is Risk.READ:
             return Result(content, replies.summary(reply))
-        found = await Changes(reader).check(request, call.before, reply)
+        found = await Changes(reader).check(request, call.before, reply, sent_at)
         if found.undo is None:
             content["undo"] = "There is no Undo for this change. Tell the owner so."
         summary = replies.summary(reply)
-        return Result(content, summary, undo=found.undo, note=found.note, subject=found.subject)
+        return Result(content, summary, undo=found.undo, note=found.note)
 
     async def preview_undo(self, token: Json) -> Preview | None:
         return await Undo(await self._reader()).preview(token)

@@ -1,6 +1,9 @@
 """The request that takes a change back, where the spec and the classes allow one. No I/O."""
 
+import contextlib
 from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+from email.utils import parsedate_to_datetime
 from urllib.parse import quote, unquote, urljoin
 
 from cognix.plugin import Json, Risk
@@ -12,6 +15,8 @@ from .spec import PLACEHOLDER, Operation
 from .targets import below, reader
 from .transport import Reply
 
+_SAME_CLOCK = timedelta(seconds=3)
+_TICK = timedelta(milliseconds=20)
 _ID_FIELDS = ("id", "number", "uuid", "slug", "key", "name")
 
 
@@ -164,3 +169,25 @@ def renamed_paths(request: Request, before: Json) -> Iterator[str]:
         for name, new in request.body.items():
             if isinstance(new, str) and str(before.get(name)).lower() == unquote(last).lower():
                 yield f"{parent}/{quote(new, safe='')}" + "/" * request.path.endswith("/")
+
+
+def is_new(request: Request, reply: Reply, thing: Json, sent_at: datetime) -> bool | None:
+    """Whether a POST made this thing, and did not just find it. None if nothing tells.
+
+    Status 201 says so. Otherwise the times that the app gave it do, by the app's own clock.
+    """
+    if reply.status == 201:
+        return True
+    with contextlib.suppress(ValueError, TypeError):
+        skew = parsedate_to_datetime(reply.headers.get("date", "")) - datetime.now(UTC)
+        if abs(skew) > _SAME_CLOCK:
+            sent_at += skew - _SAME_CLOCK
+    sent = request.body if isinstance(request.body, dict) else {}
+    fresh = []
+    for name, value in thing.items():
+        with contextlib.suppress(ValueError):
+            if name not in sent and is_time(value) and (at := datetime.fromisoformat(value)).tzinfo:
+                fresh.append(
+                    at >= (sent_at - _TICK if at.microsecond else sent_at.replace(microsecond=0))
+                )
+    return all(fresh) if fresh else None

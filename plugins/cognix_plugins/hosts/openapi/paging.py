@@ -39,13 +39,15 @@ def after_a_cut(request: Request, reply: Reply, fitting: int, length: int) -> Re
         after = _number(following.get(page), None)
         first = _first(request, page, after - 1 if after and page not in given else 1)
         current = _number(given.get(page), first)
-        # Past the first page, only a full one shows how many items came before it.
-        is_full = bool(following) or _number(given.get(size), None) == length
-        if current is not None and (current <= first or is_full):
+        if current is not None:
             first = min(first, current)
+            # A short page may be the last, or the app's own limit. To take it for the limit can
+            # bring items again, and passes over none.
             start = (current - first) * length
             shown = next(count for count in range(fitting, 0, -1) if start % count == 0)
-            return _resume(shown, given | {size: shown, page: first + start // shown + 1})
+            query = given | {size: shown, page: first + start // shown + 1}
+            is_sure = not start or following or _number(given.get(size), None) == length
+            return _resume(shown, query, "" if is_sure else " Some items may come again.")
     if size:
         again = {name: value for name, value in given.items() if name != page} | {size: fitting}
         advice = (
@@ -64,8 +66,10 @@ def next_query(request: Request, reply: Reply) -> JsonObject | None:
     return {name: text for name, text in pairs if name in request.operation.query}
 
 
-def _resume(shown: int, query: Mapping[str, Json]) -> Resumption:
-    return Resumption(shown, f"For item {shown + 1} on, call again with query {json.dumps(query)}.")
+def _resume(shown: int, query: Mapping[str, Json], caveat: str = "") -> Resumption:
+    return Resumption(
+        shown, f"For item {shown + 1} on, call again with query {json.dumps(query)}.{caveat}"
+    )
 
 
 def _named(request: Request, pattern: re.Pattern[str]) -> str | None:

@@ -2,12 +2,13 @@
 
 import contextlib
 import hashlib
+import json
 from collections.abc import Sequence
 
 import trio
 from attrs import frozen
 
-from cognix.plugin import REDACTED, Json, ToolError
+from cognix.plugin import REDACTED, Json, ToolError, off_the_loop
 
 from . import answers
 from .classes import Rule
@@ -16,6 +17,7 @@ from .comparing import hiding, steady, without
 from .request import Catalog, Request
 
 _AT_ONCE = 6
+_ALL_SECONDS = 10.0
 
 
 @frozen
@@ -25,7 +27,8 @@ class Thing:
     whole: Json
     steady: Json
     """Less what moves at every read, and what the classes file names as volatile."""
-    hide: Sequence[str] = ()
+    hide: Sequence[str]
+    size: int
 
     @property
     def shown(self) -> Json:
@@ -56,10 +59,12 @@ class Reader:
         reads = [await self.value(read)]
         if reads[0] is not None:
             reads.append(await self.value(read))
-            if without(reads[0], rule.volatile) != without(reads[1], rule.volatile):
+            if reads[0] != reads[1]:
                 reads.append(await self.value(read))
-        calm = steady(*reads) if len(reads) == 3 else reads[-1]
-        return Thing(reads[-1], without(calm, rule.volatile), rule.hide)
+        size = len(json.dumps(reads[-1]))
+        calm = await off_the_loop(size, steady, *reads) if len(reads) == 3 else reads[-1]
+        calm = await off_the_loop(size, without, calm, rule.volatile)
+        return Thing(reads[-1], calm, rule.hide, size)
 
     async def peek(self, read: Request | None) -> Thing | None:
         """None if it cannot be read, which must not make a change fail or look as if it had."""
@@ -68,7 +73,7 @@ class Reader:
         return None
 
     async def peek_all(self, reads: Sequence[Request]) -> dict[str, Thing | None]:
-        """Each of them, by its path."""
+        """Each of them by its path, or None for one that is not read in good time."""
         found: dict[str, Thing | None] = dict.fromkeys(read.path for read in reads)
         limit = trio.CapacityLimiter(_AT_ONCE)
 
@@ -76,9 +81,10 @@ class Reader:
             async with limit:
                 found[read.path] = await self.peek(read)
 
-        async with trio.open_nursery() as tasks:
-            for read in reads:
-                tasks.start_soon(peek, read)
+        with trio.move_on_after(_ALL_SECONDS):
+            async with trio.open_nursery() as tasks:
+                for read in reads:
+                    tasks.start_soon(peek, read)
         return found
 
     def rule(self, request: Request) -> Rule:

@@ -1,8 +1,10 @@
 """A reply as a model gets it: redacted, of a bounded size, and saying what was left out."""
 
+import functools
 import json
+import operator
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from cognix.plugin import Json, JsonObject, redact
 
@@ -24,7 +26,7 @@ def present(request: Request, reply: Reply, hide: Sequence[str] = ()) -> JsonObj
     body, whole = _fit(value, BUDGET, _MAX_DEPTH)
     total = reply.headers.get("x-total-count", "")
     place = _list_place(value, body)
-    listed, kept = (value, body) if place is None else (value[place], body[place])
+    listed, kept = (functools.reduce(operator.getitem, place, it) for it in (value, body))
     if isinstance(listed, list) and kept and kept[-1] == _more(len(listed) - len(kept) + 1):
         kept = kept[:-1]
     if not reply.complete:
@@ -32,7 +34,7 @@ def present(request: Request, reply: Reply, hide: Sequence[str] = ()) -> JsonObj
     elif isinstance(listed, list) and 0 < len(kept) < len(listed):
         rest = paging.after_a_cut(request, reply, len(kept), len(listed))
         kept = kept[: rest.shown]
-        body = kept if place is None else body | {place: [*kept, _more(len(listed) - len(kept))]}
+        body = _put(body, place, [*kept, _more(len(listed) - len(kept))]) if place else kept
         notes.append(
             f"Cut to fit: this is the first {len(kept)} of the reply's {len(listed)} items."
         )
@@ -63,11 +65,23 @@ def excerpt(reply: Reply, hide: Sequence[str] = (), characters: int = 1000) -> s
     return said if isinstance(said, str) else _dump(said) if said else ""
 
 
-def _list_place(value: Json, kept: Json) -> str | None:
-    """The field of an envelope that holds its items: the longest list of which any is kept."""
-    fields = value if isinstance(value, dict) else {}
-    lists = [name for name, it in fields.items() if isinstance(it, list) and kept.get(name)]
-    return max(lists, key=lambda name: len(value[name]), default=None)
+def _list_place(value: Json, kept: Json) -> tuple[str, ...]:
+    """The way through an envelope to its items: the longest list of which any is kept."""
+
+    def lists(
+        whole: Json, part: Json, place: tuple[str, ...]
+    ) -> Iterator[tuple[int, tuple[str, ...]]]:
+        if isinstance(whole, list) and isinstance(part, list) and part:
+            yield len(whole), place
+        elif isinstance(whole, dict) and isinstance(part, dict):
+            for name in whole.keys() & part.keys():
+                yield from lists(whole[name], part[name], (*place, name))
+
+    return max(lists(value, kept, ()), default=(0, ()))[1]
+
+
+def _put(value: Json, place: Sequence[str], items: Json) -> Json:
+    return value | {place[0]: _put(value[place[0]], place[1:], items)} if place else items
 
 
 def _more(count: int) -> str:

@@ -1,5 +1,6 @@
 """Which reads show the things that a change acts on. No I/O."""
 
+import functools
 import re
 from collections.abc import Iterator
 from itertools import islice
@@ -7,14 +8,20 @@ from urllib.parse import quote, unquote
 
 from attrs import evolve
 
-from cognix.plugin import Risk
+from cognix.plugin import Json, Risk
 
+from . import schema
 from .classes import fold
 from .request import Catalog, Request
 from .spec import PLACEHOLDER, Operation
+from .words import split
 
-_REFERENCE = re.compile(r"(.+?)(?:[_-](?i:id)|I[dD])")
-_MOST_REFERENCES = 3
+_KEY_WORD = re.compile(r"(?:id|uuid|uid|number|no|key|slug|name|ref|code|pk)s?")
+_KEY = re.compile(r"\S{1,100}")
+_MOST_VALUES, _MOST_REFERENCES, _MOST_LISTS = 50, 10, 40
+
+
+_folded = functools.lru_cache(maxsize=4096)(fold)
 
 
 def reader(catalog: Catalog, request: Request, path: str | None = None) -> Request | None:
@@ -54,25 +61,66 @@ def referenced(catalog: Catalog, request: Request) -> list[Request]:
 
     It is a guess from a name, which can only add to what a card shows and compares.
     """
-    given = {**request.query, **(request.body if isinstance(request.body, dict) else {})}
-    found = (
-        read
-        for name, value in given.items()
-        if type(value) in (int, str) and (named := _REFERENCE.fullmatch(name))
-        for read in islice(_readers_of(catalog, request, fold(named[1]), str(value)), 1)
-    )
+    named = dict.fromkeys(islice(_references([request.query, request.body], ""), _MOST_VALUES))
+    found = (read for it in named for read in islice(_readers_of(catalog, request, *it), 1))
     return list(islice(found, _MOST_REFERENCES))
+
+
+def can_be_referred_to(catalog: Catalog, operation: Operation) -> bool:
+    """Whether some other operation has a field that is named for the thing that this one is on."""
+    collection = operation.path.rpartition("/{")[0]
+    kind = fold(collection.rpartition("/")[2])
+    return any(
+        kind in _spellings(_kind(name))
+        for other in catalog.spec.operations
+        if not other.path.startswith(collection)
+        for shape in (other.reply, schema.items(other.reply), other.body and other.body.schema)
+        for name in schema.fields(shape or {})
+    )
+
+
+def lists_under(catalog: Catalog, item: Request) -> tuple[list[Request], list[str]]:
+    """The reads of what is listed under a thing, and the paths there that cannot be read."""
+    bare = evolve(item, query={})
+    paths = [
+        item.path.rstrip("/") + end for end in below(catalog, item.operation) if "{" not in end
+    ]
+    found = {path: reader(catalog, bare, path) for path in paths}
+    reads = [read for read in found.values() if read][:_MOST_LISTS]
+    return reads, [path for path, read in found.items() if read not in reads]
+
+
+def _references(value: Json, name: str) -> Iterator[tuple[str, str]]:
+    """Each value that could be a key, with the kind of thing that its field is named for."""
+    if isinstance(value, dict):
+        for inner, item in value.items():
+            yield from _references(item, _kind(inner) or name)
+    elif isinstance(value, list):
+        for item in value:
+            yield from _references(item, name)
+    elif name and type(value) in (int, str) and _KEY.fullmatch(str(value)):
+        yield name, str(value)
+
+
+def _kind(name: str) -> str:
+    """`invoice` for `invoice_ids` or `invoiceNumber`; nothing for a bare `id`."""
+    words = split(name)
+    return "".join(words[:-1] if words and _KEY_WORD.fullmatch(words[-1]) else words)
+
+
+def _spellings(kind: str) -> tuple[str, ...]:
+    return (kind, f"{kind}s", f"{kind}es", f"{kind[:-1]}ies") if kind else ()
 
 
 def _readers_of(catalog: Catalog, request: Request, kind: str, key: str) -> Iterator[Request]:
     parts, bare = request.path.rstrip("/").split("/"), evolve(request, query={})
-    spellings = kind, f"{kind}s", f"{kind}es", f"{kind[:-1]}ies"
+    spellings = _spellings(kind)
     collections = dict.fromkeys(
         segments[-2]
         for operation in catalog.spec.operations
-        if len(segments := operation.path.rstrip("/").split("/")) > 2
-        and operation.method == "GET"
-        and fold(segments[-2]) in spellings
+        if operation.method == "GET"
+        and len(segments := operation.path.rstrip("/").split("/")) > 2
+        and _folded(segments[-2]) in spellings
     )
     for end in range(len(parts), 0, -1):
         for collection in collections:

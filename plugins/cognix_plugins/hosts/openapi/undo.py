@@ -3,11 +3,21 @@
 What it remembers is a token: the request that goes back, and digests of what the change left.
 """
 
+import json
 from collections.abc import Sequence
 
 from attrs import evolve, frozen
 
-from cognix.plugin import Conflict, Json, JsonObject, OutcomeUnknown, Preview, Refused, ToolError
+from cognix.plugin import (
+    Conflict,
+    Json,
+    JsonObject,
+    OutcomeUnknown,
+    Preview,
+    Refused,
+    ToolError,
+    off_the_loop,
+)
 
 from . import answers, targets
 from .comparing import differing, digest, is_hidden, pick
@@ -16,7 +26,6 @@ from .reading import Reader, Thing
 from .request import Request
 from .transport import Reply
 
-_MOST_LISTS = 40
 _NAMED = 5
 _LINKS = "Whatever refers to it may lose that link, or go with it."
 _UNCHECKED = "Cognix cannot tell whether it has changed since it was made."
@@ -26,9 +35,11 @@ _UNCHECKED = "Cognix cannot tell whether it has changed since it was made."
 class Undo:
     reader: Reader
 
-    async def of_creation(self, back: Request, made: Thing) -> JsonObject:
-        under = await self.reader.peek_all(self._lists(back)[0])
+    async def of_creation(self, back: Request, made: Thing, *, is_new: bool) -> JsonObject:
+        """`is_new` is false if nothing showed that the thing was not there already."""
+        under = await self.reader.peek_all(targets.lists_under(self.reader.catalog, back)[0])
         return self._token(back, [back.path], None, made.steady) | {
+            "is_new": is_new,
             "marks": list(_marks(made.steady).values()),
             "listed": [_mark(path, thing.steady) for path, thing in under.items() if thing],
             "unread": [path for path, thing in under.items() if not thing],
@@ -57,13 +68,17 @@ class Undo:
 
     async def preview(self, token: JsonObject) -> Preview | None:
         """The card for deleting what was created. None if this Undo needs no card."""
-        back, read = self._prepare(token)
-        if back.method != "DELETE":
+        if token["method"] != "DELETE":
             return None
+        back, read = self._prepare(token)
         thing = await self.reader.thing(read)
         if thing.whole is None:
             raise Conflict(f"{read.path} is already gone.")
         doubts = await self._check_creation(token, back, thing)
+        if not token.get("is_new", True):
+            doubts.append(
+                "The app did not say that it made this, so it may have been there before."
+            )
         if self.reader.rule(back).linkable:
             doubts.append(_LINKS)
         if not doubts:
@@ -83,7 +98,7 @@ class Undo:
 
     async def undo(self, token: JsonObject) -> None:
         """For a creation, the gate has just called `preview`, which does the comparing."""
-        back, read = self._prepare(token)
+        back, read = await off_the_loop(len(json.dumps(token)), self._prepare, token)
         if back.method == "DELETE":
             await self._delete(back, read)
             return
@@ -129,17 +144,6 @@ class Undo:
             raise Refused(f"Undo must read {target} first, and that is no longer class 0.")
         return back, read
 
-    def _lists(self, back: Request) -> tuple[list[Request], list[str]]:
-        """The reads of what is listed under a thing, and the paths there that cannot be read."""
-        catalog, bare = self.reader.catalog, evolve(back, query={})
-        ends = [end for end in targets.below(catalog, back.operation) if "{" not in end]
-        found = {
-            path: targets.reader(catalog, bare, path)
-            for path in (back.path.rstrip("/") + end for end in ends)
-        }
-        reads = [read for read in found.values() if read][:_MOST_LISTS]
-        return reads, [path for path, read in found.items() if read not in reads]
-
     async def _check_creation(self, token: JsonObject, back: Request, thing: Thing) -> list[str]:
         """Raise `Conflict` if the thing is not as it was made. Gives what could not be checked."""
         doubts, has_baseline = [], "listed" in token
@@ -149,7 +153,7 @@ class Undo:
             raise Conflict(f"{back.path} has changed since{what}, and Undo would delete that too.")
         if digest(thing.steady) != token["digest"]:
             doubts.append(_UNCHECKED)
-        reads, unread = self._lists(back)
+        reads, unread = targets.lists_under(self.reader.catalog, back)
         grown = []
         for path, listed in (await self.reader.peek_all(reads)).items():
             if not listed:
@@ -173,7 +177,7 @@ class Undo:
 
     async def _delete(self, back: Request, read: Request) -> None:
         reply = await self.reader.client.send(back)
-        if odd := answers.objection(back.operation, reply):
+        if odd := answers.objection(back, reply):
             now = await self.reader.peek(read)
             if not now or now.whole is not None:
                 raise OutcomeUnknown(f"The app answered {back} with {odd}.")
@@ -236,7 +240,7 @@ def _progress(changed: list[str], left: list[str] | None) -> str:
 
 def _check_remade(back: Request, reply: Reply) -> None:
     """Not a `ToolError`: that would leave Undo on offer, and a second one would make a copy."""
-    if odd := answers.objection(back.operation, reply):
+    if odd := answers.objection(back, reply):
         raise OutcomeUnknown(f"The app answered {back} with {odd}.")
     made = reply.value()
     if isinstance(back.body, dict) and isinstance(made, dict):
