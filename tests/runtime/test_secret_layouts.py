@@ -2,8 +2,8 @@
 
 import base64
 import json
-import re
 import textwrap
+from itertools import cycle
 from urllib.parse import quote
 
 import pytest
@@ -11,14 +11,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cognix._thread.sieve import Sieve
-from cognix.plugin import REDACTED, holds_placeholder, redact
+from cognix.plugin import REDACTED, holds_placeholder, redact, register_secret
 from cognix.plugin._secrets import literals
 from contrib.benchmarks._secret_cases import read_cases
 
 VALUE = "q8Xv2Lm9Tn4Rb7"
 KEY = "ghp_" + "Z9" * 18
-SECRETS = read_cases("tuning-secrets") + read_cases("layouts-secrets")
-HARMLESS = read_cases("tuning-harmless") + read_cases("layouts-harmless")
+BOUNDS = {"held-out": 0.02, "tuning": 0.02, "layouts": 0.06}
+SECRETS = [case for name in BOUNDS for case in read_cases(f"{name}-secrets")]
+HARMLESS = [case for name in BOUNDS for case in read_cases(f"{name}-harmless")]
 
 
 def encode(text, encoding="utf-8"):
@@ -31,14 +32,17 @@ def outline(value):
     return [outline(item) for item in value] if isinstance(value, list) else None
 
 
-def stream(text, size, **grade):
-    sieve = Sieve(**grade)
-    pieces = [sieve.feed(text[start : start + size]) for start in range(0, len(text), size)]
-    return "".join(pieces) + sieve.drain()
+def stream(text, sizes, **grade):
+    sieve, sent = Sieve(**grade), ""
+    for size in cycle(sizes):
+        sent, text = sent + sieve.feed(text[:size]), text[size:]
+        if not text:
+            break
+    return sent + sieve.drain()
 
 
 @pytest.mark.parametrize("half", ["secrets", "harmless"])
-@pytest.mark.parametrize(("name", "most"), [("tuning", 0.02), ("layouts", 0.06)])
+@pytest.mark.parametrize(("name", "most"), BOUNDS.items())
 def test_few_of_the_labelled_cases_fail(name, most, half):
     cases = read_cases(f"{name}-{half}")
 
@@ -110,6 +114,9 @@ def test_a_name_that_only_holds_a_telling_word_hides_nothing(name):
         "secret: k8s-tls-cert",
         "amqp://guest:guest@localhost",
         'key: "PROJ-12"',
+        'env {\n  name = "DB_PASSWORD"\n  value = var.db_password\n}',
+        "secret: MAIL_RELAY",
+        "urn:acme:vault:password:db-a1B2c3",
     ],
 )
 def test_a_type_a_remark_a_name_and_an_example_are_kept(text):
@@ -120,6 +127,33 @@ def test_a_type_a_remark_a_name_and_an_example_are_kept(text):
 @pytest.mark.parametrize("template", ["password: {}", "password={}", "x\nPwd={};"])
 def test_a_password_is_hidden_whole(template, value):
     assert redact(template.format(value)) == template.format(REDACTED)
+
+
+@pytest.mark.parametrize(
+    "items",
+    [
+        ["/run/secrets/db_password", "/var/lib/app2"],
+        ["DB_PASSWORD", "PG_MAJOR=16"],
+        ["Ask the owner for the password", "Step2"],
+        ["TOKEN_FILE=/run/api_token", "debug-level2"],
+    ],
+)
+def test_two_items_are_a_pair_only_if_they_are_a_name_and_a_value(items):
+    assert redact(items) == items
+
+
+def test_a_secret_that_holds_a_telling_word_does_not_excuse_the_next():
+    assert redact({"backup_codes": ["Xa-8pw7Q", "7c12a-764a9"]}) == {"backup_codes": [REDACTED] * 2}
+
+
+@pytest.mark.parametrize("name", ["tokenSessao", "token_api", "tokenRenovação"])
+def test_a_portuguese_word_after_token_qualifies_it(name):
+    value = "49fd8748-e4d2-4d35-a33a-f4fd9f06551a"
+
+    assert redact({name: value, "tokenPaginacao": value}) == {
+        name: REDACTED,
+        "tokenPaginacao": value,
+    }
 
 
 def test_a_map_of_secrets_hides_its_values_but_not_what_describes_them():
@@ -211,11 +245,21 @@ def test_json_in_a_text_keeps_its_spacing_and_stays_json():
 
 
 PIECES = [str(case.value) for case in SECRETS + HARMLESS] + list(" \n\"'=:,{}[]\\") + [REDACTED]
-TEXTS = st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=5).map("".join)
-NAMES = st.sampled_from(["name", "value", "password", "secrets", "data", "kind", "rows", "columns"])
+PIECE = st.integers(0, len(PIECES) - 1).map(lambda index: PIECES[index])
+TEXTS = st.lists(PIECE | st.text(max_size=3), max_size=5).map("".join)
+NAMES = st.sampled_from(
+    ["name", "value", "password", "secrets", "data", "kind", "rows", "columns", "type", "kty", "k"]
+) | st.sampled_from(["Secret", "auth", "pin", "cursor", "--token", ""])
+SCALARS = st.integers() | st.floats(allow_nan=False) | st.none() | st.booleans()
+ANY_TEXT = st.text(st.characters(exclude_categories=()))
 VALUES = st.recursive(
-    TEXTS | NAMES | st.integers() | st.none() | st.booleans(),
-    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(NAMES, inner, max_size=3),
+    TEXTS | TEXTS.map(ENCODINGS["UTF-16"]) | NAMES | ANY_TEXT | SCALARS,
+    lambda inner: (
+        st.lists(inner, max_size=3)
+        | st.dictionaries(NAMES | TEXTS, inner, max_size=3)
+        | inner.map(json.dumps)
+        | inner.map(json.dumps).map(encode)
+    ),
     max_leaves=8,
 )
 
@@ -226,6 +270,19 @@ def test_redaction_keeps_the_shape_and_a_second_one_changes_nothing(value, doubt
 
     assert outline(once) == outline(value)
     assert redact(once, doubtful=doubtful) == once
+
+
+@pytest.mark.parametrize("doubtful", [True, False])
+@pytest.mark.parametrize(
+    "wrap", [lambda it: [it], lambda it: {"data": 1, "type": it}], ids=["list", "map"]
+)
+def test_a_value_of_any_depth_is_redacted(wrap, doubtful):
+    value = KEY
+    for _ in range(3000):
+        value = wrap(value)
+
+    assert not holds_placeholder(value)
+    assert holds_placeholder(redact(value, doubtful=doubtful))
 
 
 @pytest.mark.parametrize("unit", ["key=", "password,", "token=[", 'pwd="', "secrets:\n ", '{"a":'])
@@ -249,34 +306,63 @@ def test_hostile_text_is_read_a_bounded_number_of_times(unit, monkeypatch):
     assert 0 < work(1000) < 2.5 * work(500)
 
 
-@pytest.mark.parametrize("size", [1, 7])
-def test_a_stream_hides_what_the_whole_text_would(size):
-    texts = [case for case in SECRETS if isinstance(case.value, str)]
-    caught = [case for case in texts if not case.is_failed_by(redact)]
-
-    leaked = [
-        it.value for it in caught if it.is_failed_by(lambda v: stream(v, size, doubtful=True))
-    ]
-
-    assert leaked == []
+def as_text(value):
+    return value if isinstance(value, str) else json.dumps(value, indent=2)
 
 
-@pytest.mark.parametrize("size", [1, 7])
-def test_a_stream_keeps_harmless_text(size):
-    kept = [
-        it.value for it in HARMLESS if isinstance(it.value, str) and not it.is_failed_by(redact)
-    ]
+@pytest.mark.parametrize("doubtful", [True, False])
+def test_each_case_streamed_by_the_letter_is_redacted_as_it_is_whole(doubtful):
+    texts = [as_text(case.value) for case in SECRETS + HARMLESS]
 
-    assert [stream(text, size, doubtful=True) for text in kept] == kept
+    sent = [stream(text, [1], doubtful=doubtful) for text in texts]
+
+    assert sent == [redact(text, doubtful=doubtful) for text in texts]
 
 
-@pytest.mark.parametrize("size", [1, 7])
-def test_a_reply_s_stream_hides_the_sure_grade_only(size):
-    hook = "https://hooks.slack.com/services/" + "T1/B2/" + VALUE
-    wrapped = "\n".join(textwrap.wrap(encode("DEBUG=1\n" * 5 + KEY), 60))
-    text = f"Set password={VALUE}, use {KEY} or {hook} or\n{wrapped}\nand that is all."
+CASES = st.sampled_from([as_text(case.value) for case in SECRETS + HARMLESS])
+PARTS = CASES | CASES.map(encode) | CASES.map(lambda it: textwrap.fill(encode(it), 20))
+GAPS = st.sampled_from([" ", ", ", "\n", "\r\n", "\n\n", "\n\nAnd so on "])
 
-    sent = re.sub(r"\bghp?\[", "[", stream(text, size))  # a key's public first letters may go out
 
-    assert sent == redact(text, doubtful=False)
-    assert f"password={VALUE}" in sent
+@given(
+    st.lists(st.tuples(PARTS, GAPS).map("".join), max_size=6).map("".join),
+    st.lists(st.integers(1, 40), min_size=1),
+    st.booleans(),
+)
+def test_a_stream_gives_what_the_whole_text_would_however_it_is_split(text, sizes, doubtful):
+    assert stream(text, sizes, doubtful=doubtful) == redact(text, doubtful=doubtful)
+
+
+@pytest.mark.parametrize("doubtful", [True, False])
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"use {KEY} now",
+        f"use {encode(KEY)} now",
+        encode(f"use {KEY} now!!") + "\n" + textwrap.fill(encode(f"and {KEY}"), 20),
+        "use ~ a registered value ~ now",
+        f'pem = "-----BEGIN PRIVATE KEY-----" +\n "{VALUE * 20}" +\n "-----END PRIVATE KEY-----"',
+        "secrets:\n" + "  mail: sunflower\n\n" * 20 + "That is all.",
+    ],
+)
+def test_no_piece_of_a_secret_goes_out_before_its_placeholder(text, doubtful):
+    register_secret("~ a registered value ~")
+
+    assert stream(text, [1], doubtful=doubtful) == redact(text, doubtful=doubtful)
+
+
+def test_a_doubtful_line_goes_out_when_a_new_paragraph_begins():
+    sieve = Sieve(doubtful=True)
+
+    assert sieve.feed(f"Hello.\npassword={VALUE}\n") == "Hello.\n"
+    assert sieve.feed("\nThat is all") == f"password={REDACTED}\n\nThat is "
+
+
+def test_a_stream_that_waits_too_long_goes_out_by_whole_lines():
+    text = f"DB_PASSWORD={VALUE}\n" * 1000
+    sieve = Sieve(doubtful=True)
+
+    sent = "".join(sieve.feed(text[at : at + 997]) for at in range(0, len(text), 997))
+
+    assert sent
+    assert sent + sieve.drain() == redact(text)

@@ -56,6 +56,13 @@ def base64_texts(text: str) -> Iterator[Base64]:
         yield Base64((start, done), decoded, encoding, lines, line_break)
 
 
+def may_begin_base64(run: str) -> bool:
+    """Whether a run of base64's characters, however short, decodes to plain text so far."""
+    start = _decode(run[:_SAMPLE]).decode("utf-8", "surrogateescape")
+    # Many short words decode to a letter and a line break.
+    return start.isprintable() if len(run) < 4 else not _BINARY.search(start)
+
+
 def in_base64(text: str, clean: Callable[[str], str]) -> str:
     """The text, after `clean` has been over what its base64 holds."""
     changes = [

@@ -19,9 +19,13 @@ _PRIVATE_JWK_FIELDS = ("k", "d", "p", "q", "dp", "dq", "qi")
 _KUBERNETES_TYPE = pattern(r"Opaque|(?:bootstrap\.)?kubernetes\.io/[\w-]+|helm\.sh/release.*")
 _SECRET_FLAGS = ("secret", "is_secret", "issecret", "sensitive", "masked", "secured", "secure")
 _HEADING = pattern(r"[^\W\d]{1,20}(?:[ -][^\W\d]{1,20}){0,3}")
+_LONE_NAME = pattern(r"[\w.-]+(?: [\w.-]+){0,2}:?")
+_ASSIGNMENT = pattern(r"[A-Z]+(?:_[A-Z0-9]+)*=[^=]")
 _OPAQUE = pattern(r"[\w+/-]++=*")
 _ROWS = ("rows", "values", "data", "linhas")
 _COLUMNS = ("columns", "headers", "header", "fields", "cols", "colunas")
+_DEEPEST = 200
+"""A map or a list inside this many others is hidden whole, since Python's stack is limited."""
 
 
 class Place(NamedTuple):
@@ -46,27 +50,44 @@ class Cleaner(Protocol):
     def __call__(self, text: str, *, doubtful: bool = ...) -> str: ...
 
 
-def hide_fields(value: Json, clean: Cleaner, place: Place | None = None) -> Json:
-    """A copy of a value without those secrets, in which `clean` has been over every other text."""
+def hide_fields(
+    value: Json,
+    clean: Cleaner,
+    place: Place | None = None,
+    depth: int = 0,
+    *,
+    doubtful: bool = True,
+) -> Json:
+    """A copy of a value without those secrets, in which `clean` has been over every other text.
+
+    With `doubtful=False` the structure gives nothing away, and only `clean` hides.
+    """
     match value:
         case str() if place is _CURSOR:
             return clean(value, doubtful=False)
         case str():
             return REDACTED if place and _is_secret_text(value, place) else clean(value)
+        case dict() | list() | tuple() if depth >= _DEEPEST:
+            return REDACTED
         case dict():
-            places = _field_places(value, place)
-            fields = zip(clean_names(value, clean), value.items(), strict=True)
-            return {new: hide_fields(item, clean, places.get(old)) for new, (old, item) in fields}
+            places = _field_places(value, place) if doubtful else {}
+            return {
+                new: hide_fields(item, clean, places.get(old), depth + 1, doubtful=doubtful)
+                for new, (old, item) in zip(_clean_names(value, clean), value.items(), strict=True)
+            }
         case list() | tuple():
-            items = zip(value, _item_places(value, place), strict=True)
-            return [hide_fields(item, clean, own) for item, own in items]
+            owns = _item_places(value, place) if doubtful else [None] * len(value)
+            return [
+                hide_fields(item, clean, own, depth + 1, doubtful=doubtful)
+                for item, own in zip(value, owns, strict=True)
+            ]
         case int() if place and place.kind in (Kind.PASSWORD, Kind.PIN) and place.tie is Tie.FIELD:
             return REDACTED if value > 999 and not place.is_store else value
         case _:
             return value
 
 
-def clean_names(fields: Json, clean: Callable[[str], str]) -> list[Json]:
+def _clean_names(fields: Json, clean: Callable[[str], str]) -> list[Json]:
     """The names of a map's fields, cleaned. Names that become alike are numbered, to keep all."""
     names = [clean(name) if isinstance(name, str) else name for name in fields]
     if len(set(names)) == len(names):
@@ -152,10 +173,9 @@ def _paired(fields: Json, around: Place | None) -> Place | None:
 
 def _is_kubernetes_secret(fields: Json) -> bool:
     """The items of a list of secrets have a `type`, but no `kind`."""
-    kind = fields.get("kind")
-    return kind == "Secret" or (
-        kind is None and bool(_KUBERNETES_TYPE.fullmatch(str(fields.get("type"))))
-    )
+    if kind := fields.get("kind"):
+        return bool(kind == "Secret")
+    return isinstance(fields.get("type"), str) and bool(_KUBERNETES_TYPE.fullmatch(fields["type"]))
 
 
 def _item_places(items: Json, around: Place | None) -> list[Place | None]:
@@ -169,16 +189,26 @@ def _item_places(items: Json, around: Place | None) -> list[Place | None]:
     if around and around.is_store:  # records or names, more often than secrets
         record = around._replace(tie=Tie.LOOSE)
         places = [record if isinstance(item, dict) else Place(around.kind) for item in items]
-    if len(items) == 2 and (named := _named(items[0])) and isinstance(items[1], str):
-        # Two words are as likely two names, such as the required fields of a form.
-        is_name = is_describing(items[1]) or kind_of(items[1])
-        if not is_name or look_of(items[1]) >= Look.MIXED:
-            is_firm = named.kind in (Kind.PASSWORD, Kind.CREDENTIAL) or items[0].isupper()
-            places[1] = named._replace(tie=Tie.ASSIGNED if is_firm else Tie.LOOSE)
+    if len(items) == 2 and (second := _second_of_pair(items[0], items[1], around)):
+        places[1] = second
     if all(isinstance(item, str) for item in items) and any(it[:1] == "-" for it in items):
         for index in _secret_arguments(items):
             places[index] = _CERTAIN
     return places
+
+
+def _second_of_pair(name: Json, value: Json, around: Place | None) -> Place | None:
+    """What a list's first item says about its second, if the two are a name and its value."""
+    if not (isinstance(name, str) and isinstance(value, str) and _LONE_NAME.fullmatch(name)):
+        return None
+    if not (named := _named(name)) or _ASSIGNMENT.match(value):
+        return None
+    if around and is_secret(value, around.kind, around.tie):
+        return None  # two secrets, of which the first happens to hold a telling word
+    if (is_describing(value) or kind_of(value)) and look_of(value) < Look.MIXED:
+        return None  # two names, such as the required fields of a form
+    is_firm = named.kind in (Kind.PASSWORD, Kind.CREDENTIAL) or name.isupper()
+    return Place(named.kind, Tie.ASSIGNED if is_firm else Tie.LOOSE)
 
 
 def _is_header(row: Json) -> bool:

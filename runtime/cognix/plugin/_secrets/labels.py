@@ -58,6 +58,8 @@ _NETRC = pattern(r"\b(?:machine|login) \S+\s+\Z")
 _ARTICLE = pattern(r"\b(?:the|an?|and|or|o|e|ou) \Z", re.IGNORECASE)
 
 _LINE_START = pattern(r"""[ \t>*#+-]*+(?:export |set |ENV |ARG )?["']?(?P<words>(?:\w+ ){0,2})""")
+_COMPLAINT = pattern(r"^(?:in|un|bad|wrong|no)|\w{3}ed ", re.IGNORECASE)
+"""The start of an error's message, as in "Invalid password: ..." or "Expected token: ..."."""
 _LINE_END = pattern(r"[ \t]*+(?:[\r\n#]|\\n|\Z)")
 _ONE_WORD_LINE = pattern(r"\r?\n[ \t]*+(\S++)(?![^\r\n])")
 _CLAUSE_END = pattern(r"[.,;!)]|[ \t]*+(?:[\r\n]|\Z)")
@@ -212,9 +214,7 @@ def _spaced_tie(mention: Mention, value: str, after: str) -> Tie | None:
 def _begins_line(mention: Mention) -> bool:
     """Whether the name is a line's label, alone or after a word or two such as "Admin"."""
     found = _LINE_START.fullmatch(re.split(r"\n|\\n", mention.before)[-1])
-    return found is not None and not re.search(
-        r"(?i)^(?:in|un|bad|wrong|no)|\w{3}ed ", found["words"]
-    )
+    return found is not None and not _COMPLAINT.search(found["words"])
 
 
 def _may_be_variable(mention: Mention, link: re.Match[str], value: str, after: str) -> bool:
@@ -234,9 +234,11 @@ def _end_of_passphrase(text: str, span: Span) -> int:
     """Where the value ends, if it is several words that are not a remark about the password."""
     start, end = span
     words = _MORE_WORDS.match(text, end)
-    if words and text[start:end].islower() and share_of_jargon(text[start : words.end()]) <= 0.25:
-        return words.end()
-    return end
+    if not words or not text[start:end].islower():
+        return end
+    # Two words after padding are the cells of a row, as in `passwd:   files systemd`.
+    is_row = words[0].count(" ") == 1 and text.endswith(("  ", "\t"), 0, start)
+    return end if is_row or share_of_jargon(text[start : words.end()]) > 0.25 else words.end()
 
 
 def _is_odd_word(value: str) -> bool:

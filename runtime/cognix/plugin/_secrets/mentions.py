@@ -20,6 +20,8 @@ _WORD_BEFORE = pattern(r" ([^\W\d_]{1,20})")
 _WORDS_AFTER = pattern(
     r" (?:by|(?:d[aeo] )?(?:api|acesso|recuperação|secreta|privada))\b", re.IGNORECASE
 )
+_IN_RESOURCE_NAME = pattern(r"\b[au]rn:[\w:./-]*\Z")
+"""In an ARN or a URN, a word such as `secret` is the type of what is named."""
 _TELLING_IN_QUERY = ("sig", "signature", "code", "session", "sessionid", "sid", "appid")
 _CONTEXT = 100
 
@@ -63,6 +65,8 @@ def _name_length(text: str, start: int) -> int:
 
 
 def _kind_in_context(name: str, before: str) -> Kind | None:
+    if "rn:" in before and _IN_RESOURCE_NAME.search(before):
+        return None
     kind = kind_of(name)
     if kind and len(name) >= 12 and name.isalnum() and look_of(name) >= Look.SCRAMBLED:
         return None  # an id that happens to hold a word such as "pw"

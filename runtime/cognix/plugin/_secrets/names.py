@@ -90,7 +90,8 @@ _OPEN = {
     "token": vocabulary(
         """next prev previous page paging pagination cursor continuation continue sync delta resume
         scroll marker start starting after before idempotency request change cancel cancellation
-        eos bos pad unk sep cls mask stop input output prompt completion total key pagina"""
+        eos bos pad unk sep cls mask stop input output prompt completion total key pagina
+        paginacao continuacao"""
     ),
     "pass": vocabulary(
         "by com sur over under tres multi low high band first second single one two last render "
@@ -126,6 +127,8 @@ _PREDICATES = vocabulary(
     "forgot tem exige"
 )
 _PORTUGUESE = vocabulary("senha senhas chave chaves segredo segredos credencial")
+_QUALIFIER = pattern(r"api|app|bot|acesso|\w+(?:[cs]ao|mento|nca|ado)")
+"""Portuguese has borrowed `token`. One of these after it shows that the head comes first."""
 _LINKS = vocabulary("de do da dos das")
 _STORES = vocabulary("secrets segredos credential credentials credenciais creds keys")
 
@@ -185,7 +188,9 @@ def _kind_of(name: str) -> Kind | None:
     noun, before, after = words[place], words[:place], words[place + 1 :]
     if not DESCRIBING.isdisjoint(after):
         return None
-    if noun in _PORTUGUESE or (after and not _LINKS.isdisjoint(words_of(name))):
+    is_linked = after and not _LINKS.isdisjoint(words_of(name))
+    is_qualified = noun == "token" and after and _QUALIFIER.fullmatch(after[0])
+    if noun in _PORTUGUESE or is_linked or is_qualified:
         return _narrowed(noun, before + after[::-1], name.isupper())
     kind = _narrowed(noun, before, name.isupper())
     if not after or kind is None:

@@ -24,9 +24,7 @@ _OWN_NAME = pattern(
     r"""(?:\w["']? ?(?:=|: )["' ]{0,2}|(?:\bid|user|commit|request|job|run|build|order) )\Z""",
     re.IGNORECASE,
 )
-_PREFIXED_ID = pattern(r"_|[A-Za-z]{2,8}_")
 _IRREGULAR = pattern(r"\d|[a-z][A-Z]+[a-z]{1,2}[A-Z]|^[a-z]{1,2}[A-Z]{2}")
-_PROGRAM_NAME = pattern("Key|Token|Secret|Auth|Cred|Pass[A-Z]")
 _SYMBOL = pattern(r"[!#$%^&*]")
 
 
@@ -45,11 +43,9 @@ def nearby(mention: Mention) -> Iterator[Span]:
 
 
 def _is_generated(word: str) -> bool:
-    if _PROGRAM_NAME.search(word):
-        return False
     if _SYMBOL.search(word, 1) and word[0].isalnum():
         least = Look.MIXED if re.search(r"\d", word) else Look.SCRAMBLED
         return look_of(word) >= least and not word.replace("#", "").isdigit()
-    if word.islower() or word.isupper() or _PREFIXED_ID.match(word):
+    if word.islower() or word.isupper():
         return False
     return bool(_IRREGULAR.search(word)) and look_of(word) >= Look.SCRAMBLED

@@ -1,4 +1,4 @@
-"""Two ways to make searching cheap, since every log line and reply is searched."""
+"""Aids to searching. It must be cheap, since every log line and reply is searched."""
 
 import re
 import string
@@ -34,3 +34,12 @@ class _Lazy:
 def pattern(source: str, flags: int = 0) -> re.Pattern[str]:
     """Like `re.compile`, but on first use: compiling all of them would slow every command."""
     return cast("re.Pattern[str]", _Lazy(source, flags))
+
+
+def or_its_start(source: str) -> str:
+    """A pattern that also matches where the text ends part of the way through it.
+
+    The source may have characters, classes, counts, alternatives and `(?:...)` groups.
+    """
+    syntax, character = r"\(\?:|\{[\d,]+\}|[)|?+*]", r"\\.|\[[^\]]+\]|."
+    return re.sub(f"({syntax})|{character}", lambda it: it[1] or rf"(?:{it[0]}|\Z)", source)

@@ -5,7 +5,7 @@ from urllib.parse import unquote
 
 from .._json import Json
 from .encoded import base64_texts, in_base64, in_json
-from .fields import clean_names, hide_fields
+from .fields import hide_fields
 from .shapes import hide_sure
 from .spans import REDACTED, hide
 from .text import doubtful_spans
@@ -24,33 +24,23 @@ def redact(value: Json, *, doubtful: bool = True) -> Json:
     stands beside a name such as `password`; with `doubtful=False` those are kept. Base64 is
     decoded, redacted and encoded again. This catches accidents; it cannot recognise every secret.
     """
-    if doubtful:
-        return hide_fields(value, _clean_fully)
-    match value:
-        case str():
-            return _clean_fully(value, doubtful=False)
-        case dict():
-            names = clean_names(value, partial(_clean_fully, doubtful=False))
-            return dict(zip(names, redact([*value.values()], doubtful=False), strict=True))
-        case list() | tuple():
-            return [redact(item, doubtful=False) for item in value]
-        case _:
-            return value
+    return hide_fields(value, partial(_clean_fully, doubtful=doubtful), doubtful=doubtful)
 
 
 def holds_placeholder(value: Json) -> bool:
     """Whether `REDACTED` is anywhere in a text or a JSON value, also in base64 or in a URL."""
-    match value:
-        case str():
-            return REDACTED in unquote(value) or any(
-                holds_placeholder(found.text) for found in base64_texts(value)
-            )
-        case dict():
-            return holds_placeholder([*value, *value.values()])
-        case list() | tuple():
-            return any(map(holds_placeholder, value))
-        case _:
-            return False
+    waiting = [value]
+    while waiting:
+        match item := waiting.pop():
+            case str() if REDACTED in unquote(item):
+                return True
+            case str():
+                waiting += [found.text for found in base64_texts(item)]
+            case dict():
+                waiting += [*item, *item.values()]
+            case list() | tuple():
+                waiting += item
+    return False
 
 
 def _clean_fully(text: str, *, doubtful: bool = True) -> str:

@@ -29,6 +29,7 @@ _KEYS = (
         r"(?:hv[sbr]|dp\.(?:pt|st|sa|ct)(?:\.[a-z_]{1,20})?)\.",
         r"(?![a-z_]{24})[\w-]{24,}",
     ),  # vaults
+    (r"APP_USR-", r"\d{6,20}-\d{6}-[0-9a-f]{32}-\d+"),  # Mercado Pago
     (r"tskey-", r"[a-z]{3,10}-\w{6,20}-\w{16,}"),  # Tailscale
     (r"(?:AGE-SECRET-KEY-1|SWMTKN-1-|SWMKEY-1-|ATATT3|sq0(?:atp|csp)-)", r"[\w+/=-]{20,}"),
     (r"(?:PMAK-|NRAK-|xkeysib-|rubygems_|dapi)", r"(?=[A-Fa-f0-9]{24}|[A-Z0-9]{24})[\w-]{24,}"),
@@ -37,9 +38,9 @@ _KEYS = (
     (r"[MNO][TDjz][A-Za-z0-9]{6}", r"[A-Za-z0-9]{16,18}\.[\w-]{6}\.[\w-]{27,}"),  # Discord
     (r"eyJ", r"[\w-]{8,}+\.[\w-]{8,}+\.[\w-]{8,}"),  # JSON Web Tokens
 )
-_WORD_START = r"(?:(?<![\w-])|(?<=\\[nrt])|(?<=%[23][0-9A-F]))"
-KEY_START = f"{_WORD_START}(?:{'|'.join(start for start, _ in _KEYS)})"
-_KEY = pattern(f"{_WORD_START}(?:{'|'.join(start + rest for start, rest in _KEYS)})", re.ASCII)
+WORD_START = r"(?:(?<![\w-])|(?<=\\[nrt])|(?<=%[23][0-9A-F]))"
+KEY_START = "|".join(start for start, _ in _KEYS)
+_KEY = pattern(f"{WORD_START}(?:{'|'.join(start + rest for start, rest in _KEYS)})", re.ASCII)
 _LONG_WORDS = Runs("_.:+/=%\\-", least=15)
 """Where a key can be. Finding these first is several times faster than `_KEY` alone."""
 

@@ -108,7 +108,6 @@ _OTHER_DATA = pattern(
 )
 _PATTERN = pattern(r"\\[dswDSW]|\(\?[:iP]|\[\^|[a0]-[z9].*\]|\{[A-Za-z_][\w.]*[}(\[!]|%[sd]\b")
 """A piece of a regular expression or of a format string."""
-_REMARK = pattern(r"(?i:must|should|is|cannot|can't|deve|não) .*|[A-Z]\w*(?: \S+){2,}[.?:]")
 _KEY_TYPE = pattern(r"[A-Za-z0-9]{0,20}P(?:ublic|rivate)Key")
 _UUID = pattern(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _BASE64 = pattern(r"(?=.*[A-Z])[A-Za-z0-9+/]{16,}=*")
@@ -163,8 +162,6 @@ def look_of(value: str) -> Look:
     if not any(map(str.isalnum, plain)):
         return Look.NOTHING if len(value) < 8 else Look.DATA
     words = words_of(plain)
-    if " " in value and _REMARK.fullmatch(value):
-        return Look.NOTHING
     if " " in value and _names_a_secret(words):
         return Look.NOTHING if value[0].isupper() or _JARGON.issuperset(words) else Look.DATA
     if _PATTERN.search(value) or (" " in value and share_of_jargon(value) > 0.5):
@@ -202,7 +199,7 @@ def _names_a_secret(words: list[str]) -> bool:
 
 
 def _is_scrambled(value: str, plain: str) -> bool:
-    """Whether a good part of the value reads as no words."""
+    """Whether much of a value reads as no words. `plain` is it without terms such as `sha256`."""
     if len(value) < 8:
         return False
     if _UUID.search(value):
@@ -211,7 +208,8 @@ def _is_scrambled(value: str, plain: str) -> bool:
     is_grouped = len(groups) > 2 and len(set(map(len, groups))) == 1  # as a licence key is
     if is_grouped or _BASE64.fullmatch(value):
         plain = re.sub(r"[\W_]", "", plain)
-    return sum(len(it) for it in _PIECE.findall(plain) if _is_noise(it)) * 5 >= len(value) * 2
+    noise = sum(len(piece) for piece in _PIECE.findall(plain) if _is_noise(piece))
+    return noise / len(value) >= 0.4
 
 
 def _is_noise(piece: str) -> bool:
