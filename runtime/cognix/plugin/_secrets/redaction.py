@@ -40,6 +40,8 @@ def holds_placeholder(value: Json) -> bool:
                 waiting += [*item, *item.values()]
             case list() | tuple():
                 waiting += item
+            case _:
+                pass
     return False
 
 
