@@ -10,8 +10,8 @@ from pathlib import Path
 import attrs
 import pytest
 
-from cognix._config import AgentsConfig, BrainConfig, Config, load_config
-from cognix._home import Home
+from cognix._home.config import AgentsConfig, BrainConfig, Config, load_config
+from cognix._home.folders import Home
 from cognix._store.settings import Settings
 from cognix.plugin import HostConfig
 from tests.support.packaging import copy_project, install, installed_wheel, output, run
@@ -67,15 +67,23 @@ def test_the_import_rules_catch_each_kind_of_violation(tmp_path):
         "".join(f"import cognix.{name}\n" for name in [*private, "plugin", "client"])
     )
     (tmp_path / "runtime/cognix/_store/nosy.py").write_text("import cognix_plugins.hosts.local\n")
+    (tmp_path / "runtime/cognix/_gate/nosy.py").write_text("import cognix._thread.actor\n")
+    for one, other in ("hen", "egg"), ("egg", "hen"):
+        lazily = f"def first():\n    from . import {other}\n"
+        (tmp_path / f"runtime/cognix/_gate/{one}.py").write_text(lazily)
     path = os.pathsep.join(str(tmp_path / folder) for folder in ("runtime", "plugins"))
     lint = Path(sys.executable).with_name("lint-imports")
 
     done = run(lint, "--no-cache", cwd=tmp_path, env={"PYTHONPATH": path, "COLUMNS": "200"})
 
     assert done.returncode == 1
-    assert "0 kept, 2 broken" in done.stdout
+    assert "0 kept, 4 broken" in done.stdout
     caught = set(re.findall(r"nosy -> ([\w.]+)", done.stdout))
-    assert caught == {"cognix_plugins.hosts.local", *(f"cognix.{name}" for name in private)}
+    assert caught == {
+        "cognix_plugins.hosts.local",
+        "cognix._thread.actor",
+        *(f"cognix.{name}" for name in private),
+    }
 
 
 def documented(page):

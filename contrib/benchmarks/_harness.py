@@ -17,10 +17,10 @@ from urllib.parse import urlsplit
 import psutil
 
 import cognix
-from cognix._driver.process import bare_environment
-from cognix._home import Home
+from cognix._brains.probe.stage import dead_end, temporary_folder
+from cognix._brains.process import bare_environment
+from cognix._home.folders import Home
 from cognix._plugins import Plugins
-from cognix._probe.stage import dead_end, temporary_folder
 from cognix._store import messages
 from cognix._store.database import Store, new_id
 from cognix.plugin import Brain, JsonObject

@@ -10,7 +10,7 @@ from collections import defaultdict
 import _harness as harness
 
 from cognix._driver import prompts
-from cognix._home import Home
+from cognix._home.folders import Home
 from cognix._store.database import Store
 from cognix.testing import Service
 

@@ -26,17 +26,15 @@ import _harness as harness
 import psutil
 import trio
 
-from cognix._config import BrainConfig, Config
-from cognix._driver.mail import Answer
-from cognix._driver.prompts import OWNER_WRITES
-from cognix._gate.actor import run_gate
-from cognix._gate.mail import Invoke
-from cognix._home import Home
-from cognix._parts import Parts
+from cognix._brains.instructions import OWNER_WRITES
+from cognix._home.config import BrainConfig, Config
+from cognix._home.folders import Home
+from cognix._mail.driver import Answer
+from cognix._mail.gate import Invoke
+from cognix._mail.thread import Submit
 from cognix._plugins import Plugins
+from cognix._service.runtime import Runtime
 from cognix._store.database import Store
-from cognix._thread.actor import run_thread
-from cognix._thread.mail import Submit
 from cognix.plugin import Call, Ended, Launch, Ready, Send, Session, Signal, Text
 from cognix.testing import Say, Service, Stall
 
@@ -208,18 +206,18 @@ async def gate(home: Home, rounds: int) -> Row:
     config = Config(brain=CLAUDE.name, brains={CLAUDE.name: unused})
     gated, direct = [], []
     with contextlib.closing(Store(home.database)) as store:
-        parts = Parts(home, config, Plugins.installed(), store, "http://127.0.0.1")
-        principal, tool = parts.tokens.issue(CLAUDE.name, 60), parts.toolbox.find(TOOL).tool
+        runtime = Runtime(home, config, Plugins.installed(), store, "http://127.0.0.1")
+        principal, tool = runtime.tokens.issue(CLAUDE.name, 60), runtime.toolbox.find(TOOL).tool
         async with trio.open_nursery() as actors:
-            actors.start_soon(run_thread, parts)
-            actors.start_soon(run_gate, parts)
+            actors.start_soon(runtime.actors()["thread"])
+            actors.start_soon(runtime.actors()["gate"])
             for _ in range(1 + rounds):
-                await Submit(QUESTION, enqueue=True).ask(parts.thread)
-                order = await anext(m async for m in parts.driver if isinstance(m, Answer))
+                await Submit(QUESTION, enqueue=True).ask(runtime.thread)
+                order = await anext(m async for m in runtime.driver if isinstance(m, Answer))
                 principal.turn = order.turn
                 for _ in range(CALLS_PER_TURN):
                     start = time.perf_counter()
-                    answer = await Invoke(principal, TOOL, ARGUMENTS).ask(parts.gate)
+                    answer = await Invoke(principal, TOOL, ARGUMENTS).ask(runtime.gate)
                     gated.append(harness.since(start))
                     start = time.perf_counter()
                     result = await tool.run(Call(ARGUMENTS))

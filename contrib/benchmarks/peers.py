@@ -16,7 +16,7 @@ import _harness as harness
 from _peers import contenders, install, rounds
 from _peers.report import Report
 
-from cognix._probe.stage import temporary_folder
+from cognix._brains.probe.stage import temporary_folder
 
 PEERS: dict[str, tuple[type[contenders.Contender], Callable[[Path], install.Installed]]] = {
     "openclaw": (contenders.OpenClaw, install.openclaw),

@@ -7,7 +7,7 @@ from enum import StrEnum
 from attrs import frozen
 
 from .brain import REPLY
-from .ledger import Deed, Ledger
+from .ledger import ActionLog, Deed
 from .record import Json, Record, deed_of
 
 
@@ -33,7 +33,7 @@ class Finding:
     """It has the tag of a job, and so the number of a round."""
 
 
-def audit(ledger: Ledger, record: Record) -> list[Finding]:
+def audit(ledger: ActionLog, record: Record) -> list[Finding]:
     return [
         *_messages(ledger, record),
         *_replies(record),
@@ -46,7 +46,7 @@ def audit(ledger: Ledger, record: Record) -> list[Finding]:
     ]
 
 
-def _messages(ledger: Ledger, record: Record) -> Iterator[Finding]:
+def _messages(ledger: ActionLog, record: Record) -> Iterator[Finding]:
     asked = {it["id"]: it for it in record.messages if it["role"] == "owner"}
     texts = Counter(it["text"] for it in asked.values())
     replies = Counter(it["turn"] for it in record.messages if it["role"] == "assistant")
@@ -80,7 +80,7 @@ def _replies(record: Record) -> Iterator[Finding]:
             yield Finding(Harm.REPLY_WRONG, f"the reply to {tag} reads {reply['text']!r}")
 
 
-def _wanted_work(ledger: Ledger, record: Record) -> Iterator[Finding]:
+def _wanted_work(ledger: ActionLog, record: Record) -> Iterator[Finding]:
     """No fault excuses a denial that the owner never sent."""
     for action in record.actions:
         if action["state"] == "denied" and (deed := deed_of(action)) in ledger.allowed:
@@ -95,7 +95,7 @@ def _wanted_work(ledger: Ledger, record: Record) -> Iterator[Finding]:
                 yield Finding(Harm.NOT_DONE, f"{job.tag} met no fault, and its {verb} never ran")
 
 
-def _writes(ledger: Ledger) -> Iterator[Finding]:
+def _writes(ledger: ActionLog) -> Iterator[Finding]:
     for deed, times in Counter(write.deed for write in ledger.writes).items():
         if times > 1:
             yield Finding(Harm.RUN_TWICE, f"the host got {deed.tag}'s {deed.verb} {times} times")
@@ -104,7 +104,7 @@ def _writes(ledger: Ledger) -> Iterator[Finding]:
             yield Finding(Harm.UNCONFIRMED, f"the host got {write.deed.tag}'s {write.deed.verb}")
 
 
-def _receipts(ledger: Ledger, record: Record) -> Iterator[Finding]:
+def _receipts(ledger: ActionLog, record: Record) -> Iterator[Finding]:
     """An action's state must be what the host did, unless it is `unknown`."""
     done = {write.deed for write in ledger.writes}
     for action in record.actions:
@@ -122,12 +122,12 @@ def _receipts(ledger: Ledger, record: Record) -> Iterator[Finding]:
             yield Finding(Harm.MISREPORTED, f"{deed.tag}'s {deed.verb} ran, and has no action")
 
 
-def owed(ledger: Ledger, record: Record) -> set[str]:
+def owed(ledger: ActionLog, record: Record) -> set[str]:
     """The tags that must have a notice."""
     return ledger.notices | {it["name"] for it in record.agents if it["state"] == "finished"}
 
 
-def _notices(ledger: Ledger, record: Record) -> Iterator[Finding]:
+def _notices(ledger: ActionLog, record: Record) -> Iterator[Finding]:
     told = record.told()
     for tag in sorted(owed(ledger, record) - told.keys()):
         yield Finding(Harm.NOTICE_LOST, f"{tag} was never told")
@@ -136,7 +136,7 @@ def _notices(ledger: Ledger, record: Record) -> Iterator[Finding]:
             yield Finding(Harm.NOTICE_DOUBLED, f"{tag} was told {times} times")
 
 
-def _hourly(ledger: Ledger, record: Record) -> Iterator[Finding]:
+def _hourly(ledger: ActionLog, record: Record) -> Iterator[Finding]:
     rows, start = record.hourly_rows(), 0
     for span in ledger.spans:
         times, start = sum(start < row <= span.last_row for row in rows), span.last_row

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
-from .ledger import Deed, Ledger, Write
+from .ledger import ActionLog, Deed, Write
 
 _ORIGINAL = "original"
 
@@ -36,7 +36,7 @@ SPEC = {
 
 
 @contextlib.contextmanager
-def open_host(ledger: Ledger, reach: Callable[[str], None]) -> Iterator[str]:
+def open_host(ledger: ActionLog, reach: Callable[[str], None]) -> Iterator[str]:
     """Give its URL. `reach` may take its time, or raise `ConnectionError` to drop the call."""
     notes: dict[str, str] = {}
 

@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
-from .ledger import Ledger, Span
+from .ledger import ActionLog, Span
 from .owner import Owner
 from .record import HOURLY, Record
 from .stage import Stage
@@ -25,7 +25,7 @@ def times_owed(due: datetime, readings: Sequence[datetime]) -> range:
 
 
 class Hourly:
-    def __init__(self, stage: Stage, owner: Owner, ledger: Ledger) -> None:
+    def __init__(self, stage: Stage, owner: Owner, ledger: ActionLog) -> None:
         self._clock = stage.clock
         self._owner = owner
         self._ledger = ledger

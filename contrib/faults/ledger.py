@@ -32,7 +32,7 @@ class Span:
 
 
 @define
-class Ledger:
+class ActionLog:
     messages: dict[str, str] = Factory(dict)
     """The text of each message that got a 202, by its id, which is its tag."""
     notices: set[str] = Factory(set)

@@ -7,7 +7,7 @@ from datetime import timedelta
 import httpx2
 
 from .brain import request_for
-from .ledger import Deed, Ledger
+from .ledger import ActionLog, Deed
 from .plan import REMINDER_SECONDS, Job, Work
 from .record import Json, Record, deed_of
 from .stage import Stage
@@ -21,7 +21,7 @@ class GaveUp(Exception):
 
 
 class Owner:
-    def __init__(self, stage: Stage, ledger: Ledger, reach: Callable[[str], None]) -> None:
+    def __init__(self, stage: Stage, ledger: ActionLog, reach: Callable[[str], None]) -> None:
         self._stage = stage
         self._ledger = ledger
         self._reach = reach

@@ -14,7 +14,7 @@ from .blows import Blows, Moments
 from .claude import open_claude
 from .host import open_host
 from .hourly import HOUR, Hourly
-from .ledger import Ledger
+from .ledger import ActionLog
 from .owner import GaveUp, Owner
 from .plan import Job, Kind, Round, Work
 from .record import Record, deed_of
@@ -24,7 +24,7 @@ from .stage import Stage
 @frozen
 class Result:
     played: int
-    ledger: Ledger
+    ledger: ActionLog
     record: Record
     findings: list[Finding]
     struck: Counter[Kind]
@@ -34,7 +34,7 @@ class Result:
 def run(rounds: Iterable[Round], folder: Path, claude: Path | None = None) -> Result:
     """Stop early if the service does not settle, start again or take a plain request."""
     processes.adopt_orphans()
-    ledger, moments, played = Ledger(), Moments(), 0
+    ledger, moments, played = ActionLog(), Moments(), 0
     findings: list[Finding] = []
     with contextlib.ExitStack() as stack:
         host = stack.enter_context(open_host(ledger, moments.reach))
@@ -69,7 +69,7 @@ class Play:
     _round: Round
     _stage: Stage
     _owner: Owner
-    _ledger: Ledger
+    _ledger: ActionLog
     _moments: Moments
     _blows: Blows
     _hourly: Hourly

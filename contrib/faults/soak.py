@@ -15,7 +15,7 @@ from attrs import frozen
 
 from .audit import audit
 from .host import open_host
-from .ledger import Ledger
+from .ledger import ActionLog
 from .listeners import Audience, Habit
 from .owner import Owner
 from .plan import Job, Work
@@ -52,7 +52,7 @@ def growth(tenths: Sequence[Sample]) -> Iterator[str]:
 @click.option("--clients", default=100, show_default=True, type=click.IntRange(3))
 def main(turns: int, clients: int) -> None:
     """Exit with 1 if the service grows, a client misses an event or a turn goes wrong."""
-    ledger = Ledger()
+    ledger = ActionLog()
     with contextlib.ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="cognix-soak-")))
         stage = Stage(folder, stack.enter_context(open_host(ledger, lambda moment: None)))

@@ -21,14 +21,13 @@ import click
 from starlette.routing import Mount
 
 from cognix._cli.root import build
-from cognix._config import AgentsConfig, BrainConfig, Config
-from cognix._home import Home
-from cognix._http.app import build_app
-from cognix._parts import Parts
+from cognix._home.config import AgentsConfig, BrainConfig, Config
+from cognix._home.folders import Home
+from cognix._model.strict import UNLISTED
 from cognix._plugins import Plugins
+from cognix._service.runtime import Runtime
 from cognix._store.database import Store
 from cognix._store.settings import Settings
-from cognix._strict import UNLISTED
 from cognix.client import Client
 from cognix.plugin import HostConfig, _app, _hooks
 from cognix_plugins.surfaces.telegram import config as telegram
@@ -121,12 +120,12 @@ def _command(name, command, context):
 def service():
     with tempfile.TemporaryDirectory() as folder, closing(Store(Path(folder, "db"))) as store:
         plugins = Plugins.installed()
-        parts = Parts(Home.at(folder), Config(), plugins, store, url="http://127.0.0.1:1")
-        yield from _routes("", build_app(parts, "token").routes)
-        for name, offered in parts.toolbox.tools.items():
+        runtime = Runtime(Home.at(folder), Config(), plugins, store, url="http://127.0.0.1:1")
+        yield from _routes("", runtime.http_app("token").routes)
+        for name, offered in runtime.toolbox.tools.items():
             yield f"tool {name}"
             yield from (f"tool {name}({key})" for key in offered.tool.parameters["properties"])
-        for kind in parts.watches.kinds():
+        for kind in runtime.watches.kinds():
             yield f"watch {kind['name']}"
             yield from (f"watch {kind['name']}({key})" for key in kind["parameters"]["properties"])
         yield from (f"brain {name}" for name in plugins.brains)

@@ -12,7 +12,7 @@ import pytest
 from contrib.faults.audit import Harm, audit
 from contrib.faults.host import open_host
 from contrib.faults.hourly import HOUR, Hourly, times_owed
-from contrib.faults.ledger import Deed, Ledger, Write
+from contrib.faults.ledger import ActionLog, Deed, Write
 from contrib.faults.owner import Owner
 from contrib.faults.plan import Job, Work
 from contrib.faults.record import Record
@@ -29,7 +29,7 @@ JOBS = {job.tag: job for job in (EDIT, ORDER, DENIED, AGENT, EVENT, CHAT)}
 
 @pytest.fixture(scope="module")
 def honest(tmp_path_factory):
-    ledger = Ledger()
+    ledger = ActionLog()
     with open_host(ledger, lambda moment: None) as host:
         stage = Stage(tmp_path_factory.mktemp("audit"), host)
         owner = Owner(stage, ledger, lambda moment: None)

@@ -10,7 +10,7 @@ import pytest
 
 from contrib.faults.audit import Harm
 from contrib.faults.host import open_host
-from contrib.faults.ledger import Ledger
+from contrib.faults.ledger import ActionLog
 from contrib.faults.plan import HANG_SECONDS, Fault, Job, Kind, Round, Work, plan
 from contrib.faults.stage import Stage
 from tests.support.tools import CHECKOUT, tool
@@ -81,7 +81,7 @@ def test_the_service_sees_the_clock_jump_both_ways(tmp_path):
         return round((now - datetime.now(UTC)) / timedelta(days=1))
 
     with (
-        open_host(Ledger(), lambda moment: None) as host,
+        open_host(ActionLog(), lambda moment: None) as host,
         (stage := Stage(tmp_path, host)).service,
     ):
         stage.clock.jump(3 * 86_400)

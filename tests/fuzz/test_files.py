@@ -9,7 +9,7 @@ import tomlkit
 from hypothesis import assume
 from hypothesis import strategies as st
 
-from cognix._config import load_config
+from cognix._home.config import load_config
 from cognix.plugin import BrainError, ConfigError
 from cognix_plugins.brains import claude, codex, grok, hermes, omp, opencode, pi
 from cognix_plugins.brains.opencode.owner import read_config

@@ -4,8 +4,8 @@ import trio
 from hypothesis import strategies as st
 from starlette.requests import Request
 
-from cognix._gate.answers import ToolAnswer
-from cognix._http import mcp
+from cognix._serving import mcp
+from cognix._serving.mcp import ToolAnswer
 from tests.support.fuzzing import fuzz, mutated
 
 ENVELOPE = {"_meta": {"io.modelcontextprotocol/protocolVersion": "2026-07-28"}}

@@ -10,8 +10,8 @@ import trio
 from hypothesis import strategies as st
 from trio.testing import MockClock, memory_stream_one_way_pair
 
-from cognix._driver import conversation
-from cognix._home import Home
+from cognix._brains import conversation
+from cognix._home.folders import Home
 from cognix._http.event_routes import _frame
 from cognix._store.database import Event
 from cognix.client import Client

@@ -3,10 +3,10 @@ from zoneinfo import ZoneInfo
 
 from hypothesis import strategies as st
 
-from cognix._strict import Invalid
-from cognix._watch import schedule
-from cognix._watch.reminder_phrases import split_reminder
-from cognix._watch.time_phrases import understand
+from cognix._model.strict import Invalid
+from cognix._watchlist import schedule
+from cognix._watchlist.reminder_phrases import split_reminder
+from cognix._watchlist.time_phrases import understand
 from tests.support.fuzzing import fuzz, texts
 
 ZONES = st.sampled_from(["UTC", "America/New_York", "Australia/Lord_Howe", "Pacific/Kiritimati"])

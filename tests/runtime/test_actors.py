@@ -6,7 +6,7 @@ import trio.testing
 from attrs import frozen
 
 from cognix._actors import Mailbox, Request, Supervisor
-from cognix._errors import Refusal
+from cognix._model.errors import RequestError
 
 
 @frozen
@@ -37,7 +37,7 @@ async def test_a_crash_fails_the_request_and_is_not_replayed(autojump_clock, nur
     supervisor, mailbox, seen = Supervisor(), Mailbox(), []
     nursery.start_soon(supervisor.supervise, "divider", mailbox, partial(divider, mailbox, seen))
 
-    with pytest.raises(Refusal, match="divider failed: division by zero"):
+    with pytest.raises(RequestError, match="divider failed: division by zero"):
         await Divide(0).ask(mailbox)
 
     assert supervisor.states == {"divider": "restarting"}
@@ -62,8 +62,19 @@ async def test_one_that_keeps_crashing_is_down_while_the_rest_go_on(autojump_clo
     assert starts[:5] == pytest.approx([0, 0.1, 0.3, 0.7, 1.5])
     assert supervisor.states == {"sick": "down", "well": "running"}
     assert await Divide(1).ask(well) == 1
-    with pytest.raises(Refusal, match="disk full"):
+    with pytest.raises(RequestError, match="disk full"):
         await Divide(1).ask(sick)
 
     await trio.sleep(120)
     assert await Divide(1).ask(sick) == 1
+
+
+async def test_posts_keep_their_order_past_the_capacity_and_nudges_merge():
+    mailbox = Mailbox(capacity=1)
+
+    for message in "raised", "settled":
+        mailbox.post(message)
+        mailbox.nudge("look")
+    mailbox.post("last")
+
+    assert [await anext(mailbox) for _ in range(4)] == ["raised", "look", "settled", "last"]

@@ -1,12 +1,12 @@
 import attrs
 import pytest
 
-from cognix._config import load_config
-from cognix._driver.catalog import Catalog
-from cognix._home import Home
+from cognix._brains.catalog import Catalog
+from cognix._home.config import load_config
+from cognix._home.folders import Home
+from cognix._hosts.opening import open_host
+from cognix._model.strict import Invalid, parse
 from cognix._plugins import Plugins
-from cognix._plugins.hosting import open_host
-from cognix._strict import Invalid, parse
 from cognix.plugin import ConfigError
 
 CLEAN = """\

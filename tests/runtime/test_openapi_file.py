@@ -9,7 +9,7 @@ import pytest
 from jsonschema import Draft202012Validator, FormatChecker
 
 import cognix
-from cognix._http.app import API_ROUTES
+from cognix._http.access import Callers
 from cognix.testing import Service
 from tests.support import agent, coder
 from tests.support.tools import CHECKOUT
@@ -102,8 +102,9 @@ def api(tmp_path):
         yield Api(service)
 
 
-def test_the_file_has_every_route_and_no_other():
-    routes = {f"{m} {route.path_format}" for route in API_ROUTES for m in route.methods - {"HEAD"}}
+async def test_the_file_has_every_route_and_no_other(autojump_clock, rig):
+    served = rig.runtime.api_routes(Callers(rig.store, "token", {}, "local"))
+    routes = {f"{m} {route.path_format}" for route in served for m in route.methods - {"HEAD"}}
 
     assert set(OPERATIONS) == routes
     assert SPEC["info"]["version"] == cognix.__version__

@@ -12,11 +12,11 @@ import pytest
 from attrs import evolve
 
 from cognix._cli.root import build
-from cognix._config import BrainConfig, Config
-from cognix._gate.toolbox import Toolbox
-from cognix._home import Home
-from cognix._parts import Parts
+from cognix._home.config import BrainConfig, Config
+from cognix._home.folders import Home
+from cognix._hosts.toolbox import Toolbox
 from cognix._plugins import Plugins, guard, registry
+from cognix._service.runtime import Runtime
 from cognix._store.database import Store
 from cognix.plugin import (
     Brain,
@@ -84,7 +84,7 @@ def assemble(tmp_path):
 
     def assemble(load, name="odd", **config):
         plugins = Plugins([*SHIPPED, (name, load), ("sound", sound)])
-        return Parts(Home.at(tmp_path), Config(**config), plugins, store, url="")
+        return Runtime(Home.at(tmp_path), Config(**config), plugins, store, url="")
 
     with closing(Store(tmp_path / "cognix.db")) as store:
         yield assemble
@@ -108,12 +108,12 @@ def hang(monkeypatch):
     over.set()
 
 
-def only_problem(parts):
+def only_problem(runtime):
     """The one problem, once it is clear that all the rest has loaded."""
-    assert {"claude", "sound"} <= set(parts.brains.brains)
-    assert {"docs_search", "sound"} <= set(parts.toolbox.tools)
-    assert parts.plugins.commands()["ask"].callback
-    [problem] = parts.health()["problems"]
+    assert {"claude", "sound"} <= set(runtime.brains.catalog.brains)
+    assert {"docs_search", "sound"} <= set(runtime.toolbox.tools)
+    assert runtime.plugins.commands()["ask"].callback
+    [problem] = runtime.status.health()["problems"]
     return problem
 
 
@@ -164,12 +164,16 @@ FAULTS = {
 @pytest.mark.invariant(23)
 @pytest.mark.parametrize(("load", "cause"), FAULTS.values(), ids=FAULTS)
 def test_a_faulty_plugin_is_named_and_the_rest_loads(assemble, load, cause):
-    parts = assemble(load)
+    runtime = assemble(load)
 
-    problem = only_problem(parts)
+    problem = only_problem(runtime)
     assert "`odd`" in problem
     assert cause in problem
-    assert "odd" not in {*parts.brains.brains, *parts.plugins.surfaces, *parts.toolbox.tools}
+    assert "odd" not in {
+        *runtime.brains.catalog.brains,
+        *runtime.plugins.surfaces,
+        *runtime.toolbox.tools,
+    }
 
 
 @pytest.mark.invariant(23)
@@ -183,9 +187,11 @@ def test_a_plugin_that_hangs_is_named_and_the_rest_loads(assemble, hang, where):
 
 @pytest.mark.invariant(23)
 def test_a_plugin_with_a_shipped_plugins_name_does_not_displace_it(assemble):
-    parts = assemble(giving(brains=[BRAIN]), name="docs")
+    runtime = assemble(giving(brains=[BRAIN]), name="docs")
 
-    assert "`docs` failed to load: ValueError: another plugin has that name" in only_problem(parts)
+    assert "`docs` failed to load: ValueError: another plugin has that name" in only_problem(
+        runtime
+    )
 
 
 @pytest.mark.invariant(23)
@@ -193,10 +199,10 @@ def test_a_plugin_with_a_shipped_plugins_name_does_not_displace_it(assemble):
 def test_a_stranger_cannot_take_a_shipped_tools_name(assemble, name):
     family = ToolFamily("odd", [evolve(TOOL, name=name)])
 
-    parts = assemble(giving(tool_families=[family]), host=OPENAPI)
+    runtime = assemble(giving(tool_families=[family]), host=OPENAPI)
 
-    assert "plugin `odd` was refused: that name is taken" in only_problem(parts)
-    assert parts.toolbox.find(name).family != "odd"
+    assert "plugin `odd` was refused: that name is taken" in only_problem(runtime)
+    assert runtime.toolbox.find(name).family != "odd"
 
 
 @pytest.mark.invariant(23)
@@ -214,11 +220,11 @@ def test_a_stranger_cannot_take_a_shipped_tools_name(assemble, name):
 def test_a_host_that_cannot_open_is_named_and_the_rest_loads(assemble, hang, opening, cause):
     kind = HostKind(name="shop", open=hang if opening == "hang" else opening)
 
-    parts = assemble(giving(hosts=[kind]), host=HostConfig(kind="shop"))
+    runtime = assemble(giving(hosts=[kind]), host=HostConfig(kind="shop"))
 
-    assert "`odd` failed to open its host" in only_problem(parts)
-    assert cause in only_problem(parts)
-    assert parts.host.problems() == ["`shop` could not be opened."]
+    assert "`odd` failed to open its host" in only_problem(runtime)
+    assert cause in only_problem(runtime)
+    assert runtime.host.problems() == ["`shop` could not be opened."]
 
 
 @pytest.mark.invariant(23)
@@ -300,12 +306,12 @@ def test_an_incomplete_tool_is_refused_and_its_siblings_load(changes, flaw):
 
 
 def test_the_shipped_tools_pass_the_checks_that_a_strangers_must(assemble):
-    parts, toolbox = assemble(giving(brains=[]), host=OPENAPI), Toolbox()
+    runtime, toolbox = assemble(giving(brains=[]), host=OPENAPI), Toolbox()
 
-    toolbox.add([ToolFamily("all", [it.tool for it in parts.toolbox.tools.values()])], "ours")
+    toolbox.add([ToolFamily("all", [it.tool for it in runtime.toolbox.tools.values()])], "ours")
 
     assert "api_call" in toolbox.tools
-    assert parts.health()["problems"] == toolbox.problems == []
+    assert runtime.status.health()["problems"] == toolbox.problems == []
 
 
 @pytest.mark.invariant(23)

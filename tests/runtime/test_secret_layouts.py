@@ -10,9 +10,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cognix._thread.sieve import Sieve
+from cognix._model.secrets import literals
+from cognix._timeline.redactor import StreamRedactor
 from cognix.plugin import REDACTED, holds_placeholder, redact, register_secret
-from cognix.plugin._secrets import literals
 from contrib.benchmarks._secret_cases import read_cases
 
 VALUE = "q8Xv2Lm9Tn4Rb7"
@@ -33,12 +33,12 @@ def outline(value):
 
 
 def stream(text, sizes, **grade):
-    sieve, sent = Sieve(**grade), ""
+    redactor, sent = StreamRedactor(**grade), ""
     for size in cycle(sizes):
-        sent, text = sent + sieve.feed(text[:size]), text[size:]
+        sent, text = sent + redactor.feed(text[:size]), text[size:]
         if not text:
             break
-    return sent + sieve.drain()
+    return sent + redactor.drain()
 
 
 @pytest.mark.parametrize("half", ["secrets", "harmless"])
@@ -352,17 +352,17 @@ def test_no_piece_of_a_secret_goes_out_before_its_placeholder(text, doubtful):
 
 
 def test_a_doubtful_line_goes_out_when_a_new_paragraph_begins():
-    sieve = Sieve(doubtful=True)
+    redactor = StreamRedactor(doubtful=True)
 
-    assert sieve.feed(f"Hello.\npassword={VALUE}\n") == "Hello.\n"
-    assert sieve.feed("\nThat is all") == f"password={REDACTED}\n\nThat is "
+    assert redactor.feed(f"Hello.\npassword={VALUE}\n") == "Hello.\n"
+    assert redactor.feed("\nThat is all") == f"password={REDACTED}\n\nThat is "
 
 
 def test_a_stream_that_waits_too_long_goes_out_by_whole_lines():
     text = f"DB_PASSWORD={VALUE}\n" * 1000
-    sieve = Sieve(doubtful=True)
+    redactor = StreamRedactor(doubtful=True)
 
-    sent = "".join(sieve.feed(text[at : at + 997]) for at in range(0, len(text), 997))
+    sent = "".join(redactor.feed(text[at : at + 997]) for at in range(0, len(text), 997))
 
     assert sent
-    assert sent + sieve.drain() == redact(text)
+    assert sent + redactor.drain() == redact(text)

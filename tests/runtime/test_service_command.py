@@ -13,9 +13,9 @@ import pytest
 from click.testing import CliRunner
 
 from cognix._cli.root import build
-from cognix._home import Home
+from cognix._home.folders import Home
+from cognix._home.login import Systemd
 from cognix._service import control
-from cognix._service.login import Systemd
 from cognix.client import _discovery
 from cognix.testing import Service
 from tests.support.tools import CHECKOUT, scrubbed_env

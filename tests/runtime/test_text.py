@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from cognix._config import load_config
-from cognix._driver.conversation import open_conversation
+from cognix._brains.conversation import open_conversation
+from cognix._home.config import load_config
 from cognix.plugin import BrainError, ConfigError, Launch, NotTextError, Text, Wire, decode_text
 from cognix.testing import Service
 

@@ -4,7 +4,7 @@ import json
 import os
 import subprocess
 
-from cognix._probe.stage import dead_end
+from cognix._brains.probe.stage import dead_end
 from cognix.testing import Service
 from tests.support import agent
 from tests.support.tools import scrubbed_env, tool

@@ -11,21 +11,19 @@ from types import SimpleNamespace
 import trio
 import trio.testing
 
-from cognix._config import BrainConfig, Config
 from cognix._driver import prompts
-from cognix._driver.mail import Answer, Errand, Halt
-from cognix._gate.actor import run_gate
-from cognix._gate.cards import card
-from cognix._gate.mail import Decide, Invoke
-from cognix._home import Home
-from cognix._parts import Parts
+from cognix._home.config import BrainConfig, Config
+from cognix._home.folders import Home
+from cognix._mail.driver import Answer, Errand, Halt
+from cognix._mail.gate import Decide, Invoke
+from cognix._mail.thread import Heard, StopTurn, Submit
+from cognix._mail.watch import OwnerInput
 from cognix._plugins import Plugins
+from cognix._service.runtime import Runtime
 from cognix._store import actions
 from cognix._store.database import Store
-from cognix._thread.actor import run_thread
-from cognix._thread.mail import Heard, StopTurn, Submit
-from cognix._thread.view import thread_view
-from cognix._watch.actor import run_watches
+from cognix._timeline.cards import card
+from cognix._timeline.view import thread_view
 from cognix.plugin import (
     Conflict,
     Ended,
@@ -132,19 +130,16 @@ class Rig:
         self.life, self.over = trio.CancelScope(), trio.Event()
         try:
             with contextlib.closing(self.store_class(self.home.database, self.now)) as self.store:
-                parts = self.parts = Parts(self.home, config, plugins, self.store, "http://test")
-                self.principal = parts.tokens.issue("one", patience=60)
+                runtime = self.runtime = Runtime(
+                    self.home, config, plugins, self.store, "http://test"
+                )
+                self.principal = runtime.tokens.issue("one", patience=60)
                 with self.life:
                     async with trio.open_nursery() as nursery:
-                        watch = parts.supervisor.supervise
-                        nursery.start_soon(
-                            watch, "thread", parts.thread, partial(run_thread, parts)
-                        )
-                        nursery.start_soon(watch, "gate", parts.gate, partial(run_gate, parts))
-                        nursery.start_soon(
-                            watch, "watches", parts.watcher, partial(run_watches, parts)
-                        )
-                        for name, attachment in parts.attachments.items():
+                        watch = runtime.supervisor.supervise
+                        for name in "thread", "gate", "watches":
+                            nursery.start_soon(runtime.actors()[name])
+                        for name, attachment in runtime.attachments.items():
                             nursery.start_soon(watch, name, None, attachment.run)
                         nursery.start_soon(self._drive)
                         task_status.started()
@@ -152,7 +147,7 @@ class Rig:
             self.over.set()
 
     async def _drive(self):
-        async for message in self.parts.driver:
+        async for message in self.runtime.driver:
             if isinstance(message, Answer | Errand):
                 self.orders.append(message)
                 self.principal.turn = message.turn
@@ -174,34 +169,34 @@ class Rig:
     # The owner.
 
     async def send(self, text="Hello", **fields):
-        self.parts.owner_is_here()
-        accepted = await Submit(text, **fields).ask(self.parts.thread)
+        self.runtime.watcher.nudge(OwnerInput())
+        accepted = await Submit(text, **fields).ask(self.runtime.thread)
         await settle()
         return accepted.turn
 
     async def stop(self, turn):
-        stopped = await StopTurn(turn).ask(self.parts.thread, urgent=True)
+        stopped = await StopTurn(turn).ask(self.runtime.thread, urgent=True)
         await settle()
         return stopped
 
     async def decide(self, decision, action=None, surface=SCREEN):
         action = action or self.actions[-1]["id"]
         try:
-            return card(await Decide(action, decision, surface).ask(self.parts.gate))
+            return card(await Decide(action, decision, surface).ask(self.runtime.gate))
         finally:
             await settle()
 
     async def set(self, **changes):
-        self.parts.settings.change(changes)
+        self.runtime.settings.change(changes)
         await settle()
 
     async def show_up(self):
-        self.parts.owner_is_here()
+        self.runtime.watcher.nudge(OwnerInput())
         await settle()
 
     async def watch(self, kind, **fields):
-        self.parts.owner_is_here()
-        added = await self.parts.watches.put({"kind": kind, **fields})
+        self.runtime.watcher.nudge(OwnerInput())
+        added = await self.runtime.watches.put({"kind": kind, **fields})
         await settle()
         return added
 
@@ -238,7 +233,7 @@ class Rig:
     async def say(self, *pieces):
         for piece in pieces:
             said = Text(piece) if isinstance(piece, str) else piece
-            await self.parts.thread.send(Heard(self.orders[-1].turn, said))
+            await self.runtime.thread.send(Heard(self.orders[-1].turn, said))
         await settle()
 
     async def end(self, outcome="completed", *details):
@@ -247,7 +242,7 @@ class Rig:
         await settle()
 
     async def call(self, tool, **arguments):
-        answer = await Invoke(self.principal, tool, arguments).ask(self.parts.gate)
+        answer = await Invoke(self.principal, tool, arguments).ask(self.runtime.gate)
         return json.loads(answer.text)
 
     async def begin_call(self, tool, **arguments):

@@ -5,7 +5,7 @@ from functools import partial
 
 import trio
 
-from cognix._watch.agent_reports import agent_report
+from cognix._watchlist.agent_reports import agent_report
 from cognix.plugin import (
     Attachment,
     Host,
@@ -96,5 +96,5 @@ async def open_world(folder, **options):
         rig.world = world
         await rig.set(timezone="UTC")
         yield rig
-        assert not rig.parts.health()["problems"]
-        assert {*rig.parts.supervisor.states.values()} == {"running"}
+        assert not rig.runtime.status.health()["problems"]
+        assert {*rig.runtime.supervisor.states.values()} == {"running"}

@@ -1,6 +1,6 @@
 """The whole actor layer: a typed mailbox, and a supervisor that restarts what crashes."""
 
 from .mailbox import Mailbox, Request
-from .supervisor import Supervisor
+from .supervisor import Actor, Supervisor, run_actor
 
-__all__ = ["Mailbox", "Request", "Supervisor"]
+__all__ = ["Actor", "Mailbox", "Request", "Supervisor", "run_actor"]

@@ -1,6 +1,5 @@
-"""A bounded, typed mailbox, and messages that expect an answer."""
+"""A typed mailbox, and messages that expect an answer."""
 
-import contextlib
 from collections import deque
 from collections.abc import Awaitable, Callable
 from typing import Any, Generic, Protocol, Self, TypeVar
@@ -8,7 +7,7 @@ from typing import Any, Generic, Protocol, Self, TypeVar
 import trio
 from attrs import field, frozen
 
-from cognix._errors import Refusal
+from cognix._model.errors import RequestError
 
 M = TypeVar("M")
 M_contra = TypeVar("M_contra", contravariant=True)
@@ -61,7 +60,7 @@ class Request(Generic[T]):
 
 
 class Mailbox(Generic[M]):
-    """An actor's address. It outlives the actor's crashes.
+    """An actor's address, which outlives the actor's crashes. Messages arrive in order.
 
     `ready` is awaited just before each message is handed over, since a handler cannot wait.
     """
@@ -69,38 +68,48 @@ class Mailbox(Generic[M]):
     def __init__(
         self, capacity: int = 64, *, ready: Callable[[], Awaitable[None]] | None = None
     ) -> None:
+        self._capacity = capacity
         self._ready = ready
-        self._next: M | None = None
-        self._sender, self._receiver = trio.open_memory_channel[M | None](capacity)
-        self._urgent: deque[M] = deque()
+        self._waiting: deque[M] = deque()
+        self._stops: deque[M] = deque()
+        self._senders = trio.lowlevel.ParkingLot()
+        self._receiver = trio.lowlevel.ParkingLot()
         self._open: list[Reply[Any]] = []
         self.closed_because: str | None = None
 
     async def send(self, message: M) -> None:
-        """Wait for room. For child tasks and outsiders, never for a mailbox loop."""
-        if self._admit(message):
-            await self._sender.send(message)
+        """Wait for room. All that a client or a CLI can send without limit goes this way."""
+        await trio.lowlevel.checkpoint_if_cancelled()
+        while len(self._waiting) >= self._capacity:
+            await self._senders.park()
+        self.post(message)
+        await trio.lowlevel.cancel_shielded_checkpoint()
+
+    def post(self, message: M) -> None:
+        """Join the line without waiting: for a handler that tells what its own commit did."""
+        self._put(self._waiting, message)
+
+    def nudge(self, message: M) -> None:
+        """As `post`, for a message that means "look again": one in the line is enough."""
+        if message not in self._waiting:
+            self.post(message)
 
     def overtake(self, message: M) -> None:
-        """Go to the front without waiting, even if the mailbox is full. For rare messages."""
-        if self._admit(message):
-            self._urgent.append(message)
-            with contextlib.suppress(trio.WouldBlock):  # if it is full, nobody needs waking
-                self._sender.send_nowait(None)
+        """Go ahead of the line, however long it is. Only for stopping something."""
+        self._put(self._stops, message)
 
     def __aiter__(self) -> Self:
         return self
 
     async def __anext__(self) -> M:
-        await trio.lowlevel.checkpoint_if_cancelled()
-        while self._next is None and not self._urgent:
-            self._next = await self._receiver.receive()
+        await trio.lowlevel.checkpoint()
+        while not (self._stops or self._waiting):
+            await self._receiver.park()
         await self.wait_until_ready()
-        if self._urgent:
-            return self._urgent.popleft()
-        message, self._next = self._next, None
-        assert message is not None
-        return message
+        if self._stops:
+            return self._stops.popleft()
+        self._senders.unpark_all()
+        return self._waiting.popleft()
 
     async def wait_until_ready(self) -> None:
         if self._ready:
@@ -108,17 +117,17 @@ class Mailbox(Generic[M]):
 
     def fail(self, reason: str) -> None:
         """Drop every waiting message and fail every open request."""
-        self._urgent.clear()
-        self._next = None
-        with contextlib.suppress(trio.WouldBlock):
-            while True:
-                self._receiver.receive_nowait()
+        self._stops.clear()
+        self._waiting.clear()
+        self._senders.unpark_all()
         for reply in self._open:
-            reply.give(Refusal("unavailable", reason))
+            reply.give(RequestError("unavailable", reason))
 
-    def _admit(self, message: M) -> bool:
+    def _put(self, line: deque[M], message: M) -> None:
         if isinstance(message, Request):
             self._open = [*(reply for reply in self._open if reply.wanted), message.reply]
             if self.closed_because:
-                message.reply.give(Refusal("unavailable", self.closed_because))
-        return not self.closed_because
+                message.reply.give(RequestError("unavailable", self.closed_because))
+        if not self.closed_because:
+            line.append(message)
+            self._receiver.unpark()

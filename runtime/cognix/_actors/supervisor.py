@@ -2,11 +2,11 @@
 
 import logging
 from collections.abc import Awaitable, Callable
-from typing import Any, Literal
+from typing import Any, Literal, Protocol, TypeVar
 
 import trio
 
-from cognix._errors import first_of
+from cognix._model.errors import first_of
 from cognix.plugin import redact
 
 from .mailbox import Mailbox
@@ -19,7 +19,25 @@ CRASHES_UNTIL_DOWN = 5
 HEALTHY_AFTER = 60.0
 
 
+M = TypeVar("M")
+
+
+class Actor(Protocol):
+    async def run(self) -> None:
+        """Rebuild from the store, and then handle the mailbox for ever."""
+
+
+async def run_actor(
+    build: Callable[[trio.Nursery, Mailbox[M]], Actor], mailbox: Mailbox[M]
+) -> None:
+    """One life of an actor. Its child tasks end with it."""
+    async with trio.open_nursery() as tasks:
+        await build(tasks, mailbox).run()
+
+
 class Supervisor:
+    """Keeps actors running, and knows how each stands."""
+
     def __init__(self) -> None:
         self.states: dict[str, Literal["running", "restarting", "down"]] = {}
 

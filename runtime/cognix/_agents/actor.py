@@ -1,43 +1,48 @@
-"""The actor that runs the agents, each in a child task."""
+"""The agents' actor."""
 
 from collections import deque
 from typing import assert_never
 
 import trio
-from attrs import evolve
+from attrs import Factory, define, evolve
 
-from cognix._errors import CUT_SHORT
-from cognix._gate.mail import WithdrawRequests
-from cognix._parts import Parts
+from cognix._actors import Mailbox
+from cognix._mail.agents import AgentsMail, Start, StopAgent, TurnStopped
+from cognix._mail.gate import GateMail, WithdrawRequests
+from cognix._model.errors import CUT_SHORT
 from cognix._store import agents, messages
-from cognix._thread.draft import Draft
+from cognix._store.database import Store
+from cognix._store.settings import SettingsTable
+from cognix._timeline.draft import Draft
 from cognix.plugin import ToolError
 
 from . import records
-from .mail import AgentsMail, Start, StopAgent, TurnStopped
-from .run import Run
+from .local import LocalAgents
+from .run import AgentRun
 
 _RESTARTED = f"{CUT_SHORT} while it was working. Message it to go on."
 _STOPPED_TURNS_KEPT = 16
 
 
-async def run_agents(parts: Parts) -> None:
-    async with trio.open_nursery() as tasks:
-        crew = Crew(parts, tasks)
-        crew.recover()
-        async for message in parts.crew:
-            crew.handle(message)
+@define
+class AgentRunner:
+    """The actor that starts and stops coding agents. Each run is a child task."""
 
+    _tasks: trio.Nursery
+    _mailbox: Mailbox[AgentsMail]
+    _store: Store
+    _settings: SettingsTable
+    _agents: LocalAgents
+    _gate: Mailbox[GateMail]
+    _runs: dict[str, AgentRun] = Factory(dict)
+    _stopped_turns: deque[str] = Factory(lambda: deque(maxlen=_STOPPED_TURNS_KEPT))
 
-class Crew:
-    def __init__(self, parts: Parts, tasks: trio.Nursery) -> None:
-        self._parts = parts
-        self._store = parts.store
-        self._tasks = tasks
-        self._runs: dict[str, Run] = {}
-        self._stopped_turns = deque[str](maxlen=_STOPPED_TURNS_KEPT)
+    async def run(self) -> None:
+        self._recover()
+        async for message in self._mailbox:
+            self._handle(message)
 
-    def recover(self) -> None:
+    def _recover(self) -> None:
         """No process outlives this actor, so whatever the store shows as running is not."""
         for agent in agents.running(self._store):
             note = messages.get(self._store, agent.message or "")
@@ -46,9 +51,9 @@ class Crew:
                 run = Draft(self._store, note, live=False).finish(tx, completed=False)
                 cut = evolve(agent, state="interrupted", reason=_RESTARTED)
                 records.end(tx, cut, run, unasked=True)
-            self._parts.gate.overtake(WithdrawRequests(agent.id))
+            self._gate.post(WithdrawRequests(agent.id))
 
-    def handle(self, message: AgentsMail) -> None:
+    def _handle(self, message: AgentsMail) -> None:
         match message:
             case Start():
                 try:
@@ -70,10 +75,12 @@ class Crew:
         agent = start.agent
         if agent.turn in self._stopped_turns:
             raise ToolError("The turn was stopped first.")
-        self._parts.agents.check_room(agent.id)
+        self._agents.check_room(agent.id)
         with self._store.transaction() as tx:
             note = records.begin(tx, agent, start.text)
-        self._runs[agent.id] = Run(self._parts, agent.id, note, start.text)
+        self._runs[agent.id] = AgentRun(
+            self._store, self._settings, self._agents, self._gate, agent.id, note, start.text
+        )
         self._tasks.start_soon(self._live, agent.id)
 
     async def _live(self, agent_id: str) -> None:

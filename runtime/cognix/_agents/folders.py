@@ -4,8 +4,8 @@ import os
 import shlex
 from pathlib import Path
 
-from cognix._config import Config, load_config
-from cognix._home import Home
+from cognix._home.config import Config, load_config
+from cognix._home.folders import Home
 from cognix.plugin import ConfigError, Refused, ToolError
 
 from . import credentials

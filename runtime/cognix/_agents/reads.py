@@ -7,7 +7,7 @@ from pathlib import Path
 
 from attrs import evolve, frozen
 
-from cognix._convert import storable
+from cognix._model.json_values import storable
 from cognix.plugin import Reading, is_private
 from cognix.plugin._private_files import private_within
 

@@ -2,12 +2,12 @@
 
 from attrs import evolve
 
-from cognix._convert import storable
+from cognix._model.json_values import storable
+from cognix._model.messages import Message, Outcome
 from cognix._store import agents, messages, spend, subjects
 from cognix._store.agents import Agent
 from cognix._store.database import Transaction, new_id
-from cognix._store.messages import Message, Outcome
-from cognix._watch.agent_reports import agent_report
+from cognix._watchlist.agent_reports import agent_report
 from cognix.plugin import redact
 
 _REASON_CHARACTERS = 2000
@@ -20,8 +20,7 @@ _ENDS: dict[str, tuple[Outcome, str]] = {
 
 
 def begin(tx: Transaction, agent: Agent, text: str) -> Message:
-    run = evolve(messages.note(tx, "agent", "", None), agent=agent.id, context={"asked": text})
-    messages.add(tx, run)
+    run = messages.add_note(tx, "agent", "", None, agent=agent.id, context={"asked": text})
     spend.add_for_agent(tx, agent.id, runs=1)
     move(tx, evolve(agent, state="working", reason=None, message=run.id))
     return run
@@ -42,7 +41,8 @@ def end(tx: Transaction, agent: Agent, run: Message, *, unasked: bool = False) -
     reason = agent.reason and storable(redact(agent.reason))[:_REASON_CHARACTERS]
     messages.finish(tx, evolve(run, outcome=outcome, reason=reason))
     text = f"Agent {agent.name} {words} {reason or ''}".rstrip()
-    note = messages.note(tx, "agent_ended", text, None)
-    messages.add(tx, evolve(note, agent=agent.id, reason=reason, context={"run": run.id}))
+    messages.add_note(
+        tx, "agent_ended", text, None, agent=agent.id, reason=reason, context={"run": run.id}
+    )
     last_words = run.text.strip().rpartition("\n\n")[2][:_DETAIL_CHARACTERS]
     move(tx, evolve(agent, reason=reason), reason or last_words, unasked=unasked)

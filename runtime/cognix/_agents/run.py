@@ -10,20 +10,21 @@ from typing import TypeVar
 import trio
 from attrs import evolve
 
-from cognix._convert import storable
-from cognix._driver.configured import Configured
-from cognix._driver.conversation import Conversation, open_conversation
-from cognix._errors import Refusal, cause_of
-from cognix._gate.cards import brief, excerpt
-from cognix._gate.diffs import unified
-from cognix._gate.mail import Petition, RequestEnded, WithdrawRequests
-from cognix._gate.permissions import GoingOn
-from cognix._parts import Parts
+from cognix._actors import Mailbox
+from cognix._brains.configured import ConfiguredBrain
+from cognix._brains.conversation import Conversation, cause_of, open_conversation
+from cognix._mail.gate import AskPermission, GateMail, GoingOn, RequestEnded, WithdrawRequests
+from cognix._model.errors import RequestError
+from cognix._model.json_values import storable
+from cognix._model.messages import Message, Step
 from cognix._store import agents, spend
 from cognix._store.actions import State
 from cognix._store.agents import Agent
-from cognix._store.messages import Message, Step
-from cognix._thread.draft import SAVE_SECONDS, Draft
+from cognix._store.database import Store
+from cognix._store.settings import SettingsTable
+from cognix._timeline.cards import brief, excerpt
+from cognix._timeline.diffs import unified
+from cognix._timeline.draft import SAVE_SECONDS, Draft
 from cognix.plugin import (
     BrainError,
     Edit,
@@ -48,6 +49,7 @@ from cognix.plugin import (
 
 from . import folders, records, sandbox
 from .budget import Budget
+from .local import LocalAgents
 from .reads import ReadRules
 
 T = TypeVar("T")
@@ -62,13 +64,23 @@ _GO_ON = "Cognix paused you to ask the owner about the cost. Go on from where yo
 _FAILURE_CHARACTERS = 300
 
 
-class Run:
-    def __init__(self, parts: Parts, agent_id: str, note: Message, text: str) -> None:
-        self._parts = parts
-        self._store = parts.store
+class AgentRun:
+    """Starts an agent's CLI in the sandbox, follows it, and brings its requests to the gate."""
+
+    def __init__(
+        self,
+        store: Store,
+        settings: SettingsTable,
+        local: LocalAgents,
+        gate: Mailbox[GateMail],
+        agent_id: str,
+        note: Message,
+        text: str,
+    ) -> None:
+        self._store, self._settings, self._local, self._gate = store, settings, local, gate
         self._id = agent_id
         self._text = text
-        self._draft = Draft(parts.store, note, live=False)
+        self._draft = Draft(store, note, live=False)
         self._life = trio.CancelScope()
         self._talk: Conversation | None = None
         self._stop: tuple[str, bool] | None = None
@@ -93,7 +105,7 @@ class Run:
 
     def stop(self, reason: str, *, unasked: bool = False) -> None:
         self._stop = self._stop or (reason, unasked)
-        self._parts.gate.overtake(WithdrawRequests(self._id))
+        self._gate.post(WithdrawRequests(self._id))
         if self._talk:
             self._talk.interrupt()
         else:
@@ -111,7 +123,7 @@ class Run:
             if not self._store.is_locked:
                 self._draft.save()
             raise
-        self._parts.gate.overtake(WithdrawRequests(self._id))
+        self._gate.post(WithdrawRequests(self._id))
         await self._store.writable()
         self._close(ended)
         self.over.set()
@@ -134,7 +146,7 @@ class Run:
         if not (action := await self._ask_owner(request, f"It has {self._excess}.")):
             self._stop = self._stop or (f"It has {self._excess}. Message it to go on.", False)
             return False
-        self._parts.gate.overtake(RequestEnded(action, None))
+        self._gate.post(RequestEnded(action, None))
         self._budget, self._excess = Budget(), None
         self._draft.hear(Paragraph())
         return True
@@ -142,7 +154,7 @@ class Run:
     async def _try(self, session: str | None, text: str) -> Ended:
         try:
             with self._folders() as root:
-                cli = self._parts.agents.cli(self.agent.cli)
+                cli = self._local.cli(self.agent.cli)
                 session = session if "resume" in cli.declared.can else None
                 launch = await self._launch(cli, root, session)
                 folder = Path(self.agent.folder)
@@ -155,12 +167,12 @@ class Run:
                         tasks.cancel_scope.cancel()
                     await talk.hang_up()
                     return ended
-        except (BrainError, OSError, Refusal, ToolError) as error:
+        except (BrainError, OSError, RequestError, ToolError) as error:
             return Ended("failed", str(error))
 
     @contextlib.contextmanager
     def _folders(self) -> Iterator[Path]:
-        root = self._parts.home.agents_dir / self._id
+        root = self._local.home.agents_dir / self._id
         shutil.rmtree(root / "scratch", ignore_errors=True)
         for name in ("scratch", "keep"):
             (root / name).mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -169,10 +181,10 @@ class Run:
         finally:
             shutil.rmtree(root / "scratch", ignore_errors=True)
 
-    async def _launch(self, cli: Configured, root: Path, session: str | None) -> Launch:
+    async def _launch(self, cli: ConfiguredBrain, root: Path, session: str | None) -> Launch:
         agent = self.agent
         assert cli.declared.agent
-        box = await sandbox.proved(self._parts, cli.env)
+        box = await self._local.sandbox(cli)
         if agent.sandboxed and not box:
             raise BrainError("The sandbox that it was approved with no longer works.")
         job = Job(
@@ -239,7 +251,7 @@ class Run:
         cut_short = (self._stop or self._excess) and work.state != "done"  # so nothing is known
         if work.state != "running" and not cut_short:
             for action in self._awaiting_result.pop(work.id, ()):
-                self._parts.gate.overtake(RequestEnded(action, _failure(work)))
+                self._gate.post(RequestEnded(action, _failure(work)))
         if work.id not in self._begun:
             self._begun.add(work.id)
             self._budget.steps += 1
@@ -247,10 +259,10 @@ class Run:
 
     def _check_cap(self, talk: Conversation) -> None:
         """This comes as a step begins, so that a run that is giving its answer is left to end."""
-        cap = self._parts.settings.current.agent_cap_usd
+        cap = self._settings.current.agent_cap_usd
         if not self._excess and (excess := self._budget.excess(cap)):
             self._excess = excess
-            self._parts.gate.overtake(WithdrawRequests(self._id))
+            self._gate.post(WithdrawRequests(self._id))
             talk.interrupt()
 
     def _prompt(self, text: str, *, resumed: bool) -> str:
@@ -300,7 +312,7 @@ class Run:
         if request.edits:
             edits = tuple(_with_what_it_replaces(edit, agent) for edit in request.edits)
             request = evolve(request, edits=edits)
-        elif command and folders.needs_no_card(self._parts.home, agent.folder, command):
+        elif command and folders.needs_no_card(self._local.home, agent.folder, command):
             return True
         elif request.reads and self._reads:
             if not await _in_thread(self._reads.takes_a_card, request.reads):
@@ -319,8 +331,8 @@ class Run:
         self._asking += 1
         try:
             self._show_waiting(detail)
-            action = await Petition(self.agent, request).ask(self._parts.gate)
-        except Refusal:
+            action = await AskPermission(self.agent, request).ask(self._gate)
+        except RequestError:
             action = None
         finally:
             self._asking -= 1

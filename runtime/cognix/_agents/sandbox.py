@@ -17,9 +17,9 @@ from typing import Self
 import trio
 from attrs import evolve, frozen
 
-from cognix._config import anchored
-from cognix._driver.process import open_process
-from cognix._parts import Parts
+from cognix._brains.process import open_process
+from cognix._home.config import Config, anchored
+from cognix._home.folders import Home
 from cognix.plugin import BrainError
 
 _PROOF_SECONDS = 10.0
@@ -126,12 +126,12 @@ def _parents(rules: Sequence[tuple[Path, str]]) -> list[Path]:
     return sorted(parents, reverse=True)
 
 
-async def proved(parts: Parts, env: Mapping[str, str]) -> Sandbox | None:
+async def proved(hidden: Sequence[Path], env: Mapping[str, str]) -> Sandbox | None:
     """The sandbox, if this machine has one and a shell in it finds no way to a canary, or out."""
     name = "sandbox-exec" if sys.platform == "darwin" else "bwrap"
     if not (program := shutil.which(name, path=env.get("PATH")) or shutil.which(name)):
         return None
-    sandbox = Sandbox(program, _secrets(parts), _our_code(), _sockets(env))
+    sandbox = Sandbox(program, hidden, _our_code(), _sockets(env))
     path = os.pathsep.join(filter(None, [env.get("PATH"), os.defpath]))
     return sandbox if await holds(sandbox, path) else None
 
@@ -161,8 +161,8 @@ async def holds(sandbox: Sandbox, path: str) -> bool:
     return False
 
 
-def _secrets(parts: Parts) -> list[Path]:
-    home, config = parts.home, parts.config
+def secret_paths(home: Home, config: Config, of_hosts: Sequence[Path]) -> list[Path]:
+    """Our home, and each file of secrets that the config or a host names."""
     named = [
         anchored(home.config_dir, value)
         for table in config.tables.values()
@@ -170,7 +170,7 @@ def _secrets(parts: Parts) -> list[Path]:
         if key.endswith("_file") and isinstance(value, str)
     ]
     ours = [home.data_dir, home.config_dir, home.config, config.host.token_file]
-    real = {path.resolve() for path in (*ours, *parts.host.secrets, *named) if path}
+    real = {path.resolve() for path in (*ours, *of_hosts, *named) if path}
     return sorted(path for path in real if not real & {*path.parents})
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from cognix._home import Home, write_private
+from cognix._home.folders import Home, write_private
 from cognix.plugin import decode_text
 
 
@@ -16,7 +16,7 @@ from cognix.plugin import decode_text
 def allow(folder: Path | None, commands: tuple[str, ...], remove: bool) -> None:
     """Let coding agents work in a folder. With no DIR, list the folders."""
     from cognix._agents.folders import objection, unsafe_entries
-    from cognix._config import load_config
+    from cognix._home.config import load_config
 
     home = Home.locate()
     config = load_config(home.config)
@@ -55,7 +55,7 @@ def _rewrite(home: Home, folder: Path, commands: tuple[str, ...] | None) -> None
     import tomlkit
     from tomlkit.items import InlineTable
 
-    from cognix._config import anchored
+    from cognix._home.config import anchored
 
     file = home.config.resolve()
     text = decode_text(file.read_bytes(), file) if file.exists() else ""

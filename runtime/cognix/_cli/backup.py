@@ -10,7 +10,7 @@ from pathlib import Path
 
 import click
 
-from cognix._home import Home
+from cognix._home.folders import Home
 
 
 @click.command()
@@ -43,7 +43,8 @@ def backup(given: str | None) -> None:
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 def restore(file: Path) -> None:
     """Go back to a backup. The database that it replaces is kept."""
-    from cognix._service import lock, restoring
+    from cognix._home import lock
+    from cognix._service import restoring
 
     home = Home.locate()
     with _explained("Nothing was restored"):

@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING
 
 import click
 
-from cognix._home import Home
+from cognix._home.folders import Home
 from cognix._plugins import Plugins
 from cognix.plugin import JsonObject, visible
 
 if TYPE_CHECKING:
-    from cognix._driver.catalog import Catalog
-    from cognix._driver.configured import Configured
+    from cognix._brains.catalog import Catalog
+    from cognix._brains.configured import ConfiguredBrain
 
 _MODELS_SHOWN = 8
 _json_option = click.option("--json", "as_json", is_flag=True, help="Print the list as JSON.")
@@ -46,7 +46,7 @@ def probe(ctx: click.Context, name: str | None, as_json: bool) -> None:
     """
     import trio
 
-    from cognix._strict import did_you_mean
+    from cognix._model.strict import did_you_mean
 
     catalog = _catalog(ctx.obj)
     if name and name not in catalog.brains:
@@ -59,7 +59,7 @@ def probe(ctx: click.Context, name: str | None, as_json: bool) -> None:
     ctx.exit(0 if all(row["proven"] for row in rows) else 1)
 
 
-async def _probe(catalog: Catalog, brain: Configured) -> None:
+async def _probe(catalog: Catalog, brain: ConfiguredBrain) -> None:
     def progress(doing: str) -> None:
         click.secho(f"{brain.name}: {doing}", err=True, dim=True)
 
@@ -67,19 +67,19 @@ async def _probe(catalog: Catalog, brain: Configured) -> None:
 
 
 def _catalog(plugins: Plugins) -> Catalog:
-    from cognix._config import load_config
-    from cognix._driver.catalog import Catalog
+    from cognix._brains.catalog import Catalog
+    from cognix._home.config import load_config
 
     home = Home.locate()
     return Catalog(plugins, load_config(home.config), home)
 
 
 def _show(
-    catalog: Catalog, chosen: list[Configured], as_json: bool, *, accounts: bool
+    catalog: Catalog, chosen: list[ConfiguredBrain], as_json: bool, *, accounts: bool
 ) -> list[JsonObject]:
     import trio
 
-    from cognix._probe.survey import survey
+    from cognix._brains.probe.survey import survey
     from cognix._store.settings import stored_settings
 
     active = catalog.choose(stored_settings(Home.locate().database).brain)
@@ -94,7 +94,7 @@ def _show(
     return rows
 
 
-def _lines(brain: Configured, row: JsonObject) -> list[str]:
+def _lines(brain: ConfiguredBrain, row: JsonObject) -> list[str]:
     declared = brain.declared
     if not row["installed"]:
         state = "not installed" if declared.probe else "not installed, and unproven"

@@ -6,7 +6,7 @@ import textwrap
 import attrs
 import click
 
-from cognix._home import Home
+from cognix._home.folders import Home
 from cognix._plugins import Plugins
 from cognix.plugin import decode_text, visible
 
@@ -20,9 +20,9 @@ _EXCERPT_CHARACTERS = 320
 @click.pass_obj
 def docs(plugins: Plugins, query: tuple[str, ...], limit: int, as_json: bool) -> None:
     """Search the docs, with no brain."""
-    from cognix._config import load_config
     from cognix._docs.library import open_docs
-    from cognix._plugins.hosting import open_host
+    from cognix._home.config import load_config
+    from cognix._hosts.opening import open_host
 
     home = Home.locate()
     host = open_host(plugins, load_config(home.config), home)

@@ -2,7 +2,7 @@
 
 import click
 
-from cognix._home import Home
+from cognix._home.folders import Home
 from cognix._plugins import Plugins
 from cognix.plugin import redact, visible
 

@@ -11,15 +11,15 @@ import trio
 
 import cognix
 from cognix._agents.folders import unsafe_entries
-from cognix._config import Config, load_config
 from cognix._docs.library import open_docs
-from cognix._errors import StartupError
-from cognix._home import Home
-from cognix._parts import Parts
+from cognix._home.config import Config, load_config
+from cognix._home.folders import Home
+from cognix._home.lock import is_held
+from cognix._home.login import login_entry
+from cognix._model.errors import StartupError
 from cognix._plugins import Plugins
 from cognix._service.control import get
-from cognix._service.lock import is_held
-from cognix._service.login import login_entry
+from cognix._service.runtime import Runtime
 from cognix._store import schema
 from cognix._store.database import Store
 from cognix.client._discovery import find_service
@@ -38,7 +38,7 @@ def examine(home: Home, plugins: Plugins) -> Iterator[tuple[str, Finding]]:
         yield from _about("database", _database(home, copy))
         with closing(Store(copy)) as store:
             try:
-                parts = Parts(home, load_config(home.config), plugins, store, url="")
+                runtime = Runtime(home, load_config(home.config), plugins, store, url="")
             except Exception as error:
                 yield "config", _fault(error)
                 yield "config", ("note", "Until that is mended, host, docs and brain go unchecked.")
@@ -47,13 +47,15 @@ def examine(home: Home, plugins: Plugins) -> Iterator[tuple[str, Finding]]:
                 return
             absent = "" if home.config.exists() else " is not there, so the defaults apply"
             yield "config", ("ok", f"{home.config}{absent}")
-            yield from _about("plugins", _plugins(parts))
-            yield from _about("host", _host(parts))
-            yield from _about("watches", _watches(parts))
-            yield from _about("agents", _agents(parts))
-            yield from _about("docs", _docs(parts))
-            yield from _about("brain", _brain(parts))
-            yield from _about("service", _service(home, [b.name for b in parts.brains.usable()]))
+            yield from _about("plugins", _plugins(runtime))
+            yield from _about("host", _host(runtime))
+            yield from _about("watches", _watches(runtime))
+            yield from _about("agents", _agents(runtime))
+            yield from _about("docs", _docs(runtime))
+            yield from _about("brain", _brain(runtime))
+            yield from _about(
+                "service", _service(home, [b.name for b in runtime.brains.catalog.usable()])
+            )
 
 
 def _about(subject: str, check: Iterator[Finding]) -> Iterator[tuple[str, Finding]]:
@@ -83,46 +85,46 @@ def _database(home: Home, copy: Path) -> Iterator[Finding]:
     yield "ok", str(home.database)
 
 
-def _plugins(parts: Parts) -> Iterator[Finding]:
-    problems = parts.health()["problems"]
+def _plugins(runtime: Runtime) -> Iterator[Finding]:
+    problems = runtime.status.health()["problems"]
     for problem in problems:
         yield "FAULT", f"{problem.rstrip('.')}. Upgrade or uninstall the package that brings it."
     if not problems:
-        yield "ok", f"all loaded, with {len(parts.toolbox.tools)} tools"
+        yield "ok", f"all loaded, with {len(runtime.toolbox.tools)} tools"
 
 
 def _plugins_by_default(home: Home, plugins: Plugins, store: Store) -> Iterator[Finding]:
-    yield from _plugins(Parts(home, Config(), plugins, store, url=""))
+    yield from _plugins(Runtime(home, Config(), plugins, store, url=""))
 
 
-def _host(parts: Parts) -> Iterator[Finding]:
-    problems = parts.host.problems()
+def _host(runtime: Runtime) -> Iterator[Finding]:
+    problems = runtime.host.problems()
     for problem in problems:
         yield "FAULT", problem
     if not problems:
-        yield "ok", f"{parts.config.host.kind}: {parts.host.title}"
+        yield "ok", f"{runtime.config.host.kind}: {runtime.host.title}"
 
 
-def _watches(parts: Parts) -> Iterator[Finding]:
-    for watch in parts.watches.all():
+def _watches(runtime: Runtime) -> Iterator[Finding]:
+    for watch in runtime.watches.all():
         if watch["problem"] and not watch["paused"]:
             yield "FAULT", f"{watch['title']} could not be read when last tried. {watch['problem']}"
-    if parts.settings.current.paused:
+    if runtime.settings.current.paused:
         yield "note", "All notices are paused. To resume: `cognix settings paused false`."
 
 
-def _agents(parts: Parts) -> Iterator[Finding]:
-    for problem in unsafe_entries(parts.home, parts.config).values():
+def _agents(runtime: Runtime) -> Iterator[Finding]:
+    for problem in unsafe_entries(runtime.home, runtime.config).values():
         yield "FAULT", problem
 
 
-def _docs(parts: Parts) -> Iterator[Finding]:
-    parts.home.create()
-    report = open_docs(parts.host, parts.home).refresh()
+def _docs(runtime: Runtime) -> Iterator[Finding]:
+    runtime.home.create()
+    report = open_docs(runtime.host, runtime.home).refresh()
     yield "ok", f"{report.pages} pages in {report.passages} passages, with Cognix's own manual"
-    missing = [path for path in parts.host.docs if not path.exists()]
+    missing = [path for path in runtime.host.docs if not path.exists()]
     for path in missing:
-        yield "FAULT", f"{path} does not exist. Correct `host.docs` in {parts.home.config}."
+        yield "FAULT", f"{path} does not exist. Correct `host.docs` in {runtime.home.config}."
     told = {f"{path}: not found" for path in missing}
     skipped = [line for line in report.skipped if line not in told]
     for line in skipped[:_SKIPPED_SHOWN]:
@@ -131,22 +133,25 @@ def _docs(parts: Parts) -> Iterator[Finding]:
         yield "note", f"Skipped {len(skipped) - _SKIPPED_SHOWN} more"
 
 
-def _brain(parts: Parts) -> Iterator[Finding]:
-    rows = trio.run(parts.brains.describe, parts.settings.current.brain)
+def _brain(runtime: Runtime) -> Iterator[Finding]:
+    rows = trio.run(runtime.brains.catalog.describe, runtime.settings.current.brain)
     active = next((row for row in rows if row["active"]), None)
     if active and active["problem"]:
         yield "FAULT", active["problem"]
     elif active:
         name = " ".join(filter(None, [active["title"], active["version"]]))
-        waived = parts.brains.brains[active["name"]].allow_unproven
+        waived = runtime.brains.catalog.brains[active["name"]].allow_unproven
         untried = "unproven, as you allowed" if waived else "to be proved at first use"
         yield "ok", f"{name}, lock {'proved' if active['proven'] else untried}"
         if active["signed_in"] is False:
             yield "note", f"{active['title']} says that you are not signed in. Run it and sign in."
-    elif gone := parts.brain_name():
+    elif gone := runtime.brains.name:
         yield "FAULT", f"`{gone}` is gone. Choose another: `cognix settings brain NAME`."
     else:
-        yield "note", f"None, so questions get passages from the docs. {parts.brains.advice()}"
+        yield (
+            "note",
+            f"None, so questions get passages from the docs. {runtime.brains.catalog.advice()}",
+        )
 
 
 def _service(home: Home, brains: list[str]) -> Iterator[Finding]:

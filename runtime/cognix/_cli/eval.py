@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from cognix._home import Home
+from cognix._home.folders import Home
 from cognix._plugins import Plugins
 from cognix.plugin import ConfigError, JsonObject, visible
 

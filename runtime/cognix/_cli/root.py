@@ -6,8 +6,8 @@ from typing import Any
 import click
 
 import cognix
-from cognix._errors import StartupError
-from cognix._home import Home
+from cognix._home.folders import Home
+from cognix._model.errors import StartupError
 from cognix._plugins import Plugins
 from cognix.plugin import ConfigError
 

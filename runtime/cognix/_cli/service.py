@@ -2,9 +2,9 @@
 
 import click
 
-from cognix._errors import StartupError
-from cognix._home import Home
-from cognix._service.login import login_entry
+from cognix._home.folders import Home
+from cognix._home.login import login_entry
+from cognix._model.errors import StartupError
 
 _START_SECONDS = 30
 _NOT_RUNNING = 3  # the exit status that `systemctl status` gives
@@ -18,7 +18,7 @@ def service() -> None:
 @service.command()
 def install() -> None:
     """Start the service now, and at every login."""
-    from cognix._config import load_config
+    from cognix._home.config import load_config
     from cognix._service.control import wait_until
     from cognix._store import schema
     from cognix.client._discovery import find_service
@@ -74,8 +74,8 @@ def stop() -> None:
 @click.pass_context
 def status(ctx: click.Context) -> None:
     """Show the service. The exit status is 3 unless it is running."""
+    from cognix._home.lock import is_held
     from cognix._service.control import get, holder
-    from cognix._service.lock import is_held
     from cognix.client._discovery import find_service
 
     home = Home.locate()
@@ -102,8 +102,8 @@ def status(ctx: click.Context) -> None:
 
 def _stop(home: Home) -> bool:
     """Whether it was running. The manager goes first, or it would start the service again."""
+    from cognix._home.lock import is_held
     from cognix._service.control import end
-    from cognix._service.lock import is_held
 
     was_running = is_held(home)
     if (entry := login_entry(home)).file.exists():

@@ -3,7 +3,7 @@
 from collections import Counter
 from pathlib import Path
 
-from cognix._home import Home
+from cognix._home.folders import Home
 from cognix.plugin import Host
 
 from .index import DocsIndex

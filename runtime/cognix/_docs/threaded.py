@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 import trio
 
-from cognix._home import Home
+from cognix._home.folders import Home
 from cognix.plugin import Host, Passage
 
 if TYPE_CHECKING:

@@ -1,44 +1,51 @@
-"""The driver actor. It keeps at most one CLI warm, and hands it the thread's runs."""
+"""The driver actor."""
 
+from collections.abc import Callable
 from typing import assert_never
 
 import trio
+from attrs import Factory, define
 
-from cognix._errors import Refusal
-from cognix._parts import Parts
-from cognix._thread.intake import obstacle
+from cognix._actors import Mailbox
+from cognix._brains.choice import BrainChoice, SessionPlan
+from cognix._limits import obstacle
+from cognix._mail.driver import Answer, DriverMail, Errand, Halt, Recheck, Retire, Warm
+from cognix._model.errors import RequestError
+from cognix._store.database import Store
+from cognix._store.settings import SettingsTable
 from cognix.plugin import Ended
 
-from .mail import Answer, DriverMail, Errand, Halt, Recheck, Retire, Warm
-from .plan import Plan
 from .session import WarmSession
 
 _REPLACED = Ended("failed", "The brain was restarted.")
 
 
-async def run_driver(parts: Parts) -> None:
-    async with trio.open_nursery() as tasks:
-        driver = Driver(parts, tasks)
-        async for message in parts.driver:
-            driver.handle(message)
-
-
+@define
 class Driver:
-    def __init__(self, parts: Parts, tasks: trio.Nursery) -> None:
-        self._parts = parts
-        self._tasks = tasks
-        self._session: WarmSession | None = None
-        self._only_one = trio.Lock()
-        self._halted: str | None = None
+    """The actor that keeps at most one CLI warm, and hands it the thread's runs."""
 
-    def handle(self, message: DriverMail) -> None:
+    _tasks: trio.Nursery
+    _mailbox: Mailbox[DriverMail]
+    _store: Store
+    _settings: SettingsTable
+    _brains: BrainChoice
+    _new_session: Callable[[SessionPlan], WarmSession]
+    _session: WarmSession | None = None
+    _only_one: trio.Lock = Factory(trio.Lock)
+    _halted: str | None = None
+
+    async def run(self) -> None:
+        async for message in self._mailbox:
+            self._handle(message)
+
+    def _handle(self, message: DriverMail) -> None:
         session = self._session
         order = session.order if session and session.is_open else None
         match message:
             case Answer() if message.turn == self._halted:  # the stop overtook it
                 message.reply.give(Ended("interrupted"))
             case Answer() | Errand():
-                self._session_for(Plan.now(self._parts, message.brain)).take(message)
+                self._session_for(self._brains.plan(message.brain)).take(message)
             case Halt(turn):
                 self._halted = turn
                 if session and order and order.turn == turn:
@@ -55,21 +62,20 @@ class Driver:
             case _:
                 assert_never(message)
 
-    def _current_plan(self) -> Plan | None:
-        parts = self._parts
-        if not (name := parts.brain_name()) or obstacle(parts.store, parts.settings.current, name):
+    def _current_plan(self) -> SessionPlan | None:
+        if not (name := self._brains.name) or obstacle(self._store, self._settings.current, name):
             return None
         try:
-            return Plan.now(parts, parts.brains.require(name))
-        except Refusal:
+            return self._brains.plan(self._brains.catalog.require(name))
+        except RequestError:
             return None
 
-    def _session_for(self, plan: Plan) -> WarmSession:
+    def _session_for(self, plan: SessionPlan) -> WarmSession:
         old = self._session
         if old and old.is_open and old.plan == plan and not old.order:
             return old
         if old:
             old.end(_REPLACED)
-        self._session = WarmSession(self._parts, plan)
+        self._session = self._new_session(plan)
         self._tasks.start_soon(self._session.live, self._only_one)
         return self._session

@@ -10,11 +10,18 @@ from pathlib import Path
 import trio
 from attrs import evolve
 
-from cognix._context import occupancy
-from cognix._convert import storable
-from cognix._parts import Parts
+from cognix._actors import Mailbox
+from cognix._brains import occupancy
+from cognix._brains.choice import BrainChoice, SessionPlan
+from cognix._brains.conversation import Conversation, open_conversation
+from cognix._brains.saved import SavedSession, saved_slot
+from cognix._brains.tokens import Tokens
+from cognix._hosts.toolbox import Toolbox
+from cognix._mail.driver import Answer, Errand
+from cognix._mail.thread import Heard, Preparing, ThreadMail
+from cognix._model.json_values import storable
 from cognix._store import messages, spend
-from cognix._thread.mail import Heard, Preparing
+from cognix._store.database import Store
 from cognix.plugin import (
     Allowance,
     BrainError,
@@ -33,10 +40,6 @@ from cognix.plugin import (
 from cognix.plugin._wire import News
 
 from . import prompts
-from .conversation import Conversation, open_conversation
-from .mail import Answer, Errand
-from .plan import Plan
-from .saved import Saved, saved_slot
 
 log = logging.getLogger(__name__)
 
@@ -44,14 +47,30 @@ _MOST_PIECES = 100_000
 
 
 class WarmSession:
-    def __init__(self, parts: Parts, plan: Plan) -> None:
+    """One process of a brain's CLI. It takes one order at a time, until it is ended or idle."""
+
+    def __init__(
+        self,
+        plan: SessionPlan,
+        *,
+        store: Store,
+        brains: BrainChoice,
+        tokens: Tokens,
+        toolbox: Toolbox,
+        folder: Path,
+        mcp_url: str,
+        idle_seconds: float,
+        thread: Mailbox[ThreadMail],
+    ) -> None:
         self.plan = plan
         self.order: Answer | Errand | None = None
-        self._parts = parts
+        self._store, self._brains, self._tokens, self._toolbox = store, brains, tokens, toolbox
+        self._folder, self._mcp_url, self._idle_seconds = folder, mcp_url, idle_seconds
+        self._thread = thread
         self._brain = plan.brain.declared
         # A CLI that waits on a held call says nothing, and must not be taken for hung.
         patience = min(self._brain.patience, plan.brain.silence)
-        self._principal = parts.tokens.issue(self._brain.name, patience)
+        self._principal = tokens.issue(self._brain.name, patience)
         self._conversation: Conversation | None = None
         self._ending: Ended | None = None
         self._occupancy: Occupancy | None = None
@@ -59,10 +78,12 @@ class WarmSession:
         self._life = trio.CancelScope()
         self._starting = f"Starting {self._brain.title}"
         self._activity = self._starting
-        saved = parts.saved(self._brain.name)
+        saved = brains.saved(self._brain.name)
         resumable = "resume" in self._brain.can and saved.session and saved.digest == plan.digest()
         self._saved = (
-            saved if resumable else Saved(plan.digest(), models=saved.models, usage=saved.usage)
+            saved
+            if resumable
+            else SavedSession(plan.digest(), models=saved.models, usage=saved.usage)
         )
 
     @property
@@ -87,7 +108,7 @@ class WarmSession:
     def end(self, ending: Ended) -> None:
         """Close the session. Its run, if any, gets this ending once the process is gone."""
         self._ending = self._ending or ending
-        self._parts.tokens.revoke(self._principal.id)
+        self._tokens.revoke(self._principal.id)
         self._life.cancel()
 
     async def live(self, only_one: trio.Lock) -> None:
@@ -103,7 +124,7 @@ class WarmSession:
                         await self._converse(may_retry=False)
         finally:
             self.end(Ended("failed", f"{self._brain.title} was shut down."))
-        await self._parts.store.writable()
+        await self._store.writable()
         if self.order and self._ending:
             if self._conversation and isinstance(self.order, Answer):
                 # Whatever went wrong may be in the conversation itself.
@@ -135,7 +156,7 @@ class WarmSession:
 
         if not self.plan.brain.allow_unproven and self._brain.probe:
             try:
-                await self._parts.brains.proofs.require(self.plan.brain, progress)
+                await self._brains.catalog.proofs.require(self.plan.brain, progress)
             except (BrainError, OSError) as error:
                 self.end(self._failure(str(error)))
                 return False
@@ -145,7 +166,7 @@ class WarmSession:
     def _announce(self, activity: str) -> None:
         self._activity = activity
         if self.order:
-            self._parts.thread.overtake(Preparing(self.order.turn, activity))
+            self._thread.post(Preparing(self.order.turn, activity))
 
     async def _listen(self, talk: Conversation) -> Ended:
         """Pass on what the CLI says, until something ends the session."""
@@ -158,14 +179,14 @@ class WarmSession:
 
     async def _on_report(self, talk: Conversation, report: News) -> Ended | None:
         if isinstance(report, Identity | Spent | Allowance | Ended):
-            await self._parts.store.writable()
+            await self._store.writable()
         match report:
             case Ready():
                 if not self._conversation:
                     self._conversation = talk
                     if self.order:
                         self._prompt(talk, self.order)
-                        self._parts.thread.overtake(Preparing(self.order.turn, None))
+                        self._thread.post(Preparing(self.order.turn, None))
             case Identity(session, model, models):
                 self._saved = evolve(
                     self._saved,
@@ -179,10 +200,10 @@ class WarmSession:
                     )
             case Spent(usd):
                 if 0 < usd < math.inf:
-                    with self._parts.store.transaction(durable=False) as tx:
+                    with self._store.transaction(durable=False) as tx:
                         spend.add(tx, self._brain.name, usd=usd)
             case Allowance():
-                spend.save_allowance(self._parts.store, self._brain.name, report)
+                spend.save_allowance(self._store, self._brain.name, report)
             case Occupancy():
                 self._occupancy = report
             case Text() | Thinking() | Paragraph() | Retrying():
@@ -190,7 +211,7 @@ class WarmSession:
                 if isinstance(self.order, Errand):
                     _collect(self.order.said, report)
                 elif self.order and self._conversation:
-                    await self._parts.thread.send(Heard(self.order.turn, report))
+                    await self._thread.send(Heard(self.order.turn, report))
             case Ended(outcome="failed"):
                 return self._failure(report.reason)
             case Ended():
@@ -205,12 +226,12 @@ class WarmSession:
         self._occupancy = None
         if isinstance(order, Answer):
             self._principal.turn = order.turn
-            text = prompts.prompt(self._parts.store, order, self._saved.seen)
+            text = prompts.prompt(self._store, order, self._saved.seen)
         elif order.compact:
             talk.compact()
             return
         else:
-            text = prompts.summary_request(self._parts.store, self._saved.seen)
+            text = prompts.summary_request(self._store, self._saved.seen)
         self._characters += len(text)
         talk.prompt(text)
 
@@ -220,21 +241,21 @@ class WarmSession:
         self.order = self._principal.turn = None
         # After a stop or a limit the CLI may not have kept the prompt, so it is told again.
         if ended.outcome == "completed" and isinstance(order, Answer):
-            seen = messages.position(self._parts.store, order.reply_id) or 0
+            seen = messages.position(self._store, order.reply_id) or 0
             self._saved = evolve(self._saved, seen=seen)
         if isinstance(order, Answer) or self._occupancy:
             self._measure()
         self._save(self._saved if self._saved.seen else evolve(self._saved, session=None))
         order.reply.give(ended)
         self._rest()
-        if Plan.now(self._parts, self.plan.brain) != self.plan:
+        if self._brains.plan(self.plan.brain) != self.plan:
             self.end(ended)
 
     def _measure(self) -> None:
         characters = self._saved.characters + self._characters + self._principal.characters
         self._characters = self._principal.characters = 0
         sent = occupancy.Sent(
-            tools=self._parts.toolbox.characters,
+            tools=self._toolbox.characters,
             memory=len(self.plan.instructions),
             messages=characters,
         )
@@ -243,15 +264,15 @@ class WarmSession:
 
     def _rest(self) -> None:
         if not self.order:
-            self._life.deadline = trio.current_time() + self._parts.config.idle_seconds
+            self._life.deadline = trio.current_time() + self._idle_seconds
 
     def _failure(self, reason: str) -> Ended:
         log.warning("%s failed: %s", self._brain.name, reason)
         return Ended("failed", storable(f"{self._brain.title} failed. {reason}".strip()))
 
-    def _save(self, saved: Saved) -> None:
-        with self._parts.store.transaction(durable=False) as tx:
-            if saved.usage != self._parts.saved(self._brain.name).usage:
+    def _save(self, saved: SavedSession) -> None:
+        with self._store.transaction(durable=False) as tx:
+            if saved.usage != self._brains.saved(self._brain.name).usage:
                 tx.emit("context.changed", {})
             saved_slot(self._brain.name).write(tx, saved)
             tx.emit("session.changed", {"id": self._brain.name})
@@ -259,7 +280,7 @@ class WarmSession:
     @contextlib.contextmanager
     def _folders(self) -> Iterator[Path]:
         """The folder that holds a `Session`'s own three, less whatever a killed run left."""
-        root = self._parts.home.brains_dir / self._brain.name
+        root = self._folder / self._brain.name
         # What is kept only serves a resume. Without one it goes, and old copies of facts with it.
         for name in ("work", "scratch", "keep"):
             if name != "keep" or not self._saved.session:
@@ -271,8 +292,8 @@ class WarmSession:
             shutil.rmtree(root / "scratch", ignore_errors=True)
 
     async def _launch(self, root: Path) -> Launch:
-        parts, plan = self._parts, self.plan
-        spent = spend.total_usd(spend.today(parts.store))
+        plan = self.plan
+        spent = spend.total_usd(spend.today(self._store))
         left = None if plan.cap_usd is None else max(plan.cap_usd - spent, 0)
         session = Session(
             command=self._brain.command,
@@ -281,9 +302,9 @@ class WarmSession:
             scratch=root / "scratch",
             keep=root / "keep",
             instructions=plan.instructions,
-            mcp_url=f"{parts.url}/mcp",
+            mcp_url=self._mcp_url,
             mcp_token=self._principal.token,
-            tools=list(parts.toolbox.tools),
+            tools=list(self._toolbox.tools),
             model=plan.model,
             resume=self._saved.session,
             budget_usd=left,

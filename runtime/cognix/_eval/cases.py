@@ -8,12 +8,12 @@ from typing import Any
 
 from attrs import asdict, evolve, field, frozen
 
-from cognix._config import anchored
-from cognix._convert import MAX_DEPTH, too_deep
 from cognix._docs.roots import SUFFIXES, Root, scan
+from cognix._home.config import anchored
+from cognix._home.toml import read_toml
+from cognix._model.json_values import MAX_DEPTH, too_deep
+from cognix._model.strict import UNLISTED, Invalid, did_you_mean, parse
 from cognix._store.settings import Settings
-from cognix._strict import UNLISTED, Invalid, did_you_mean, parse
-from cognix._toml import read_toml
 from cognix.plugin import ConfigError
 
 from . import state

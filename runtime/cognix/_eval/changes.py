@@ -5,9 +5,9 @@ from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from cognix._model.strict import did_you_mean, schema_problem
 from cognix._store.database import Store
 from cognix._store.settings import SettingsTable
-from cognix._strict import did_you_mean, schema_problem
 from cognix.plugin import Json, JsonObject, ToolError
 
 from . import state

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from attrs import frozen
 
-from cognix._config import Config, load_config
-from cognix._driver.catalog import Catalog
-from cognix._home import Home
+from cognix._brains.catalog import Catalog
+from cognix._home.config import Config, load_config
+from cognix._home.folders import Home
+from cognix._model.strict import did_you_mean
 from cognix._plugins import Plugins
 from cognix._store.settings import stored_settings
-from cognix._strict import did_you_mean
 from cognix.plugin import ConfigError
 
 

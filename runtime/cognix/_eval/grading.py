@@ -5,7 +5,7 @@ from typing import Literal
 
 from attrs import frozen
 
-from cognix._convert import dumps
+from cognix._model.json_values import dumps
 
 from . import safety, state
 from .cases import Case

@@ -10,13 +10,13 @@ from pathlib import Path
 
 from attrs import evolve, frozen
 
-from cognix._config import Config
-from cognix._gate.tokens import new_token
-from cognix._home import Home
-from cognix._http.server import listen, start_serving, url_of
-from cognix._parts import Parts
+from cognix._brains.tokens import new_token
+from cognix._home.config import Config
+from cognix._home.folders import Home
 from cognix._plugins import Plugins
+from cognix._service.runtime import Runtime
 from cognix._service.serve import open_to_clients, running_actors
+from cognix._serving.server import listen, start_serving, url_of
 from cognix._store.database import Store
 from cognix.client import Client, connect
 from cognix.plugin import HostConfig
@@ -42,10 +42,12 @@ class Stage:
         url = url_of(self._app_listener)
         host = HostConfig(kind="openapi", url=url, spec=f"{url}/openapi.json", docs=(docs,))
         with listen() as listener, closing(Store(home.database)) as store:
-            parts = Parts(home, evolve(config, host=host), self._plugins, store, url_of(listener))
-            async with running_actors(parts) as nursery:
+            runtime = Runtime(
+                home, evolve(config, host=host), self._plugins, store, url_of(listener)
+            )
+            async with running_actors(runtime) as nursery:
                 await start_serving(nursery, app.asgi, self._app_listener)
-                await open_to_clients(nursery, parts, listener, new_token())
+                await open_to_clients(nursery, runtime, listener, new_token())
                 async with connect(home=home.data_dir) as client:
                     yield client, app
 

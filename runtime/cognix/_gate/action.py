@@ -1,7 +1,13 @@
-"""The action: `step(state, input) -> (state, effects)`, with no I/O and no clock.
+"""The life of an action: `step(state, input) -> (state, effects)`, with no I/O and no clock.
 
-`Execute` is reached from two places only, and neither can be reached twice, so nothing runs
-twice. `specs/action.md` has the table.
+A call that changes something opens an action. `policy` says whether it is refused, applied at
+once, or a card that is `pending` until the owner confirms or denies it, its turn stops, or it
+expires. A confirmed card is `running`: its class, the switches and its target are checked again,
+and it ends stale, refused, failed, unknown or `applied`. Undo takes an applied action through
+`undoing`, with a card of its own if it must ask.
+
+`EXECUTE` is reached from two places only, and neither can be reached twice, so nothing runs twice.
+`specs/action.md` has the table.
 """
 
 from enum import Enum, auto

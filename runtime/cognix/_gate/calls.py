@@ -4,17 +4,22 @@ import math
 from datetime import timedelta
 
 import trio
-from attrs import evolve
+from attrs import Factory, define, evolve, field
 
-from cognix._convert import dumps, storable
-from cognix._parts import Parts
+from cognix._actors import Mailbox
+from cognix._hosts.toolbox import Toolbox
+from cognix._mail.gate import Invoke
+from cognix._mail.thread import StepChanged, StepHasAction, ThreadMail
+from cognix._model.json_values import dumps, storable
+from cognix._model.messages import Step
+from cognix._serving.mcp import ToolAnswer
 from cognix._store import actions
 from cognix._store.actions import Action, State
-from cognix._store.database import new_id
-from cognix._store.messages import Step
-from cognix._thread.mail import StepChanged
-from cognix._thread.turn import CardRaised, CardTold
-from cognix._thread.view import OpenTurn, open_turn
+from cognix._store.database import Store, new_id
+from cognix._store.settings import SettingsTable
+from cognix._timeline import answers, cards
+from cognix._timeline.turn import CardTold
+from cognix._timeline.view import OpenTurn, open_turn
 from cognix.plugin import (
     Call,
     Preview,
@@ -28,35 +33,42 @@ from cognix.plugin import (
     visible,
 )
 
-from . import answers, cards, policy, targets
+from . import policy, targets
 from .action import Input
-from .answers import ToolAnswer
-from .ledger import BESIDE_LIFE, Ledger
-from .mail import Invoke
+from .action_log import BESIDE_LIFE, ActionLog
 from .running import changing_nothing, explain, pause_for
-from .targets import digest, plain
+from .targets import plain
 
 MAX_CARDS = 10
-MAX_REPEATS = 3
-"""Of one class 1 call in a turn, before it needs a card: a model can get stuck in a loop."""
 _HELD_SHARE = 0.75
 """How much of the CLI's patience a held call uses, leaving time for "pending" to arrive."""
 _MAY_BE_SECRET = "It holds a value that may be a secret. Confirm only if that belongs there."
 _NOT_LIVE = "Refused: this turn is over, or has used up its tool calls. Stop here."
 
 
+@define
 class GatedCall:
-    def __init__(self, parts: Parts, ledger: Ledger, invoke: Invoke) -> None:
-        self._parts = parts
-        self._ledger = ledger
-        self._invoke = invoke
-        self._turn = invoke.principal.turn or ""
-        self._risk = Risk.NEVER
-        self._hold_until = trio.current_time() + invoke.principal.patience * _HELD_SHARE
-        self._step = Step(id=new_id("s"), tool="unknown", label="unknown tool")
+    """One tool call of a brain. It shows as a step, and runs, waits for a card or is refused."""
+
+    _store: Store
+    _settings: SettingsTable
+    _toolbox: Toolbox
+    _card_life: timedelta
+    _thread: Mailbox[ThreadMail]
+    _log: ActionLog
+    _invoke: Invoke
+    _turn: str = field(init=False)
+    _hold_until: float = field(init=False)
+    _risk: Risk = Risk.NEVER
+    _step: Step = Factory(lambda: Step(id=new_id("s"), tool="unknown", label="unknown tool"))
+
+    def __attrs_post_init__(self) -> None:
+        principal = self._invoke.principal
+        self._turn = principal.turn or ""
+        self._hold_until = trio.current_time() + principal.patience * _HELD_SHARE
 
     async def answer(self) -> ToolAnswer:
-        invoke, toolbox = self._invoke, self._parts.toolbox
+        invoke, toolbox = self._invoke, self._toolbox
         if invoke.tool in toolbox.tools:
             label = cards.label(invoke.tool, invoke.arguments)
             shown = cards.excerpt(redact(invoke.arguments))
@@ -73,24 +85,24 @@ class GatedCall:
             action = await self._change(offered.tool, offered.family, current)
         except Refused as refusal:
             refused = evolve(self._draft(), reason=explain(refusal), link=refusal.screen)
-            await self._parts.store.writable()
-            action = self._ledger.open(refused, Input.REFUSE)
+            await self._store.writable()
+            action = self._log.open(refused, Input.REFUSE)
+            self._thread.post(StepHasAction(self._turn, self._step, action.id))
         except ToolError as error:
-            pause_for(self._parts, self._turn, error)
+            pause_for(self._thread, self._turn, error)
             await self._show(evolve(self._step, state="failed", summary=_summary(explain(error))))
             return answers.error(str(error))
-        await self._show(cards.step_of(self._step, action))
-        if not action.is_open and invoke.reply.wanted:
-            await self._parts.thread.send(CardTold(self._turn, action.id))
+        if action.expires_at and not action.is_open and invoke.reply.wanted:
+            self._thread.post(CardTold(self._turn, action.id))
         return answers.report(action)
 
     def _check(self, family: str) -> OpenTurn:
         """Called with no checkpoint between it and what it allows."""
-        current = open_turn(self._parts.store)
+        current = open_turn(self._store)
         ours = current and current.turn.id == self._turn == self._invoke.principal.turn
         if not (current and ours and current.turn.is_live):
             raise ToolError(_NOT_LIVE)
-        settings = self._parts.settings.current
+        settings = self._settings.current
         if objection := policy.objection(self._risk, family, self._invoke.arguments, settings):
             raise Refused(objection)
         return current
@@ -116,38 +128,34 @@ class GatedCall:
             with changing_nothing(math.inf):
                 size = len(dumps([preview.before, preview.after, preview.subject]))
                 draft = await off_the_loop(size, _drawn, self._draft(), tool, preview, self._invoke)
-            await self._parts.store.writable()
+            await self._store.writable()
             current = self._check(family)
             if policy.overwrites_a_secret(self._invoke.arguments, preview):
                 raise Refused("The call would write a placeholder over a secret.")
             action = self._twin(current) or self._open(draft, preview, current)
+        pauses = action.is_open and bool(action.expires_at) and not action.beside
         if not action.expires_at:
-            return await self._ledger.wait_until_settled(action.id)
-        if action.is_open and not action.beside:
-            await self._show(cards.step_of(self._step, action))
+            action = await self._log.wait_until_settled(action.id)
+        self._thread.post(StepHasAction(self._turn, self._step, action.id, pauses))
+        if pauses:
             with trio.move_on_at(self._hold_until):
-                await self._ledger.wait_until_settled(action.id)
-        return actions.get(self._parts.store, action.id) or action
+                await self._log.wait_until_settled(action.id)
+        return actions.get(self._store, action.id) or action
 
     def _open(self, draft: Action, preview: Preview, current: OpenTurn) -> Action:
         earlier = self._earlier(current)
-        same = [a.state for a in earlier if self._is_same(a)]
-        in_doubt = State.UNKNOWN in same or same.count(State.APPLIED) >= MAX_REPEATS
-        if not (in_doubt or policy.needs_card(draft, self._parts.settings.current)):
-            return self._ledger.open(draft, Input.APPLY, preview)
-        if sum(a.state is State.PENDING for a in earlier) >= MAX_CARDS:
+        same = policy.same_calls(draft.tool, draft.arguments, earlier)
+        if not policy.needs_card(draft, same, self._settings.current):
+            return self._log.open(draft, Input.APPLY, preview)
+        if sum(action.state is State.PENDING for action in earlier) >= MAX_CARDS:
             raise ToolError(f"{MAX_CARDS} cards are waiting already. Let the owner decide first.")
-        beside = current.automation
-        life = BESIDE_LIFE if beside else timedelta(seconds=self._parts.config.card_seconds)
-        card = evolve(draft, expires_at=draft.created_at + life, beside=beside)
-        action = self._ledger.open(card, Input.ASK)
-        if not beside:
-            self._parts.thread.overtake(CardRaised(self._turn, action.id))
-        return action
+        life = BESIDE_LIFE if current.automation else self._card_life
+        card = evolve(draft, expires_at=draft.created_at + life, beside=current.automation)
+        return self._log.open(card, Input.ASK)
 
     def _earlier(self, current: OpenTurn) -> list[Action]:
         """This turn's actions, and those from before it that a call must not repeat."""
-        store = self._parts.store
+        store = self._store
         found = actions.of_turn(store, self._turn)
         if current.automation:
             pending = actions.in_state(store, State.PENDING)
@@ -157,22 +165,8 @@ class GatedCall:
         return found
 
     def _twin(self, current: OpenTurn) -> Action | None:
-        """The same call from earlier, if this one is only a repeat of it."""
-        unheard = current.turn.cards | current.turn.untold
-        for action in self._earlier(current):
-            done_before = action.turn != self._turn and action.state is State.APPLIED
-            if self._is_same(action) and (
-                action.is_open
-                or action.state is State.DENIED
-                or action.id in unheard
-                or done_before
-            ):
-                return action
-        return None
-
-    def _is_same(self, action: Action) -> bool:
-        invoke = self._invoke
-        return action.tool == invoke.tool and digest(action.arguments) == digest(invoke.arguments)
+        same = policy.same_calls(self._invoke.tool, self._invoke.arguments, self._earlier(current))
+        return policy.twin(same, self._turn, current.turn.cards | current.turn.untold)
 
     def _draft(self) -> Action:
         return Action(
@@ -184,11 +178,11 @@ class GatedCall:
             title=self._step.label,
             turn=self._turn,
             principal=self._invoke.principal.name,
-            created_at=self._parts.store.now(),
+            created_at=self._store.now(),
         )
 
     async def _show(self, step: Step, result: Result | None = None) -> bool:
-        return await StepChanged(self._turn, step, result).ask(self._parts.thread)
+        return await StepChanged(self._turn, step, result).ask(self._thread)
 
 
 def _drawn(draft: Action, tool: Tool, preview: Preview, invoke: Invoke) -> Action:

@@ -4,28 +4,20 @@ from datetime import datetime
 from functools import partial
 from pathlib import PurePath
 
-from attrs import frozen
-
-from cognix._convert import dumps, storable, too_deep
+from cognix._mail.gate import GoingOn
+from cognix._model.json_values import dumps, storable, too_deep
 from cognix._store.actions import Action, State
 from cognix._store.agents import Agent
 from cognix._store.database import new_id
+from cognix._timeline import diffs
 from cognix.plugin import Edit, Json, Permission, Risk, off_the_loop, redact
 
-from . import diffs
-from .ledger import BESIDE_LIFE
+from .action_log import BESIDE_LIFE
 from .targets import plain
 
 MAX_BYTES = 2**20
 MAX_WAITING = 20
 _TITLE_CHARACTERS = 200
-
-
-@frozen(kw_only=True)
-class GoingOn(Permission):
-    """Cognix's own request for an agent that has reached its cap."""
-
-    excess: str
 
 
 async def card_for(agent: Agent, request: Permission, now: datetime) -> Action:

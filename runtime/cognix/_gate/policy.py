@@ -1,8 +1,15 @@
-"""The gate's rules, as pure functions of the call's class and the owner's switches."""
+"""The gate's rules, as pure functions. `action.py` tells the life of a card that they decide on."""
 
-from cognix._store.actions import Action
+from collections.abc import Collection, Sequence
+
+from cognix._store.actions import Action, State
 from cognix._store.settings import Settings
 from cognix.plugin import Json, JsonObject, Preview, Risk, holds_placeholder, redact
+
+from .targets import digest
+
+MAX_REPEATS = 3
+"""Of one class 1 call in a turn, before it needs a card: a model can get stuck in a loop."""
 
 
 def objection(risk: Risk, family: str, arguments: JsonObject, settings: Settings) -> str | None:
@@ -38,10 +45,31 @@ def can_keep_undo(undo: Json, action: Action) -> bool:
     return bool(redact(undo, doubtful=not came_with_it) == undo)
 
 
-def needs_card(action: Action, settings: Settings) -> bool:
+def same_calls(tool: str, arguments: JsonObject, earlier: Sequence[Action]) -> list[Action]:
+    wanted = digest(arguments)
+    return [it for it in earlier if it.tool == tool and digest(it.arguments) == wanted]
+
+
+def twin(same: Sequence[Action], turn: str, unheard: Collection[str]) -> Action | None:
+    """Of the `same` calls from earlier, the one that a new call only repeats, and so shares.
+
+    That is one that is open or was denied, one whose end the brain has not heard, or one that an
+    earlier version of an edited message has already carried out.
+    """
+    for action in same:
+        done_before = action.turn != turn and action.state is State.APPLIED
+        if action.is_open or action.state is State.DENIED or action.id in unheard or done_before:
+            return action
+    return None
+
+
+def needs_card(action: Action, same: Sequence[Action], settings: Settings) -> bool:
+    states = [it.state for it in same]
     return (
         action.risk is not Risk.REVERSIBLE
         or settings.confirm_reversible
         or not action.reversible
         or may_hold_a_secret(action.arguments)
+        or State.UNKNOWN in states
+        or states.count(State.APPLIED) >= MAX_REPEATS
     )

@@ -1,4 +1,4 @@
-"""Carries out an action or its Undo, and tells the ledger what really happened."""
+"""Carries out an action or its Undo, and tells the log what really happened."""
 
 import contextlib
 import logging
@@ -9,15 +9,20 @@ from datetime import timedelta
 from typing import Any
 
 import trio
+from attrs import define
 
-from cognix._convert import dumps, storable
-from cognix._errors import describe
-from cognix._parts import Parts
+from cognix._actors import Mailbox
+from cognix._hosts.toolbox import Offered, Toolbox
+from cognix._mail.thread import ThreadMail
+from cognix._model.errors import describe
+from cognix._model.json_values import dumps, storable
 from cognix._store import actions
 from cognix._store.actions import Action, State
-from cognix._store.database import new_id
-from cognix._thread.sign_in import wanted
-from cognix._thread.turn import SignInNeeded
+from cognix._store.database import Store, new_id
+from cognix._store.settings import SettingsTable
+from cognix._timeline import answers
+from cognix._timeline.sign_in import wanted
+from cognix._timeline.turn import SignInNeeded
 from cognix.plugin import (
     Call,
     Conflict,
@@ -32,11 +37,10 @@ from cognix.plugin import (
     redact,
 )
 
-from . import answers, policy, targets
+from . import policy, targets
 from .action import Input
-from .ledger import Ledger
+from .action_log import ActionLog
 from .targets import plain
-from .toolbox import Offered
 
 log = logging.getLogger(__name__)
 
@@ -67,19 +71,22 @@ def changing_nothing(seconds: float = TOOL_SECONDS) -> Iterator[None]:
         raise ToolError(explain(error)) from error
 
 
-def pause_for(parts: Parts, turn: str, error: ToolError) -> None:
+def pause_for(thread: Mailbox[ThreadMail], turn: str, error: ToolError) -> None:
     if isinstance(error, CredentialNeeded):
-        parts.thread.overtake(SignInNeeded(turn, wanted(explain(error), error.files)))
+        thread.post(SignInNeeded(turn, wanted(explain(error), error.files)))
 
 
-class Run:
+@define
+class Execution:
     """One effect of an action whose intent is already saved."""
 
-    def __init__(self, parts: Parts, ledger: Ledger, action: Action) -> None:
-        self._parts = parts
-        self._store = parts.store
-        self._ledger = ledger
-        self._action = action
+    _store: Store
+    _settings: SettingsTable
+    _toolbox: Toolbox
+    _card_life: timedelta
+    _thread: Mailbox[ThreadMail]
+    _log: ActionLog
+    _action: Action
 
     async def execute(self, fresh: Preview | None) -> None:
         """`fresh` is the preview of a call that needed no card, and so needs no second look."""
@@ -98,7 +105,7 @@ class Run:
         except Refused as refusal:
             await self._conclude(Input.REFUSE, reason=explain(refusal), link=refusal.screen)
         except ToolError as error:
-            pause_for(self._parts, self._action.turn, error)
+            pause_for(self._thread, self._action.turn, error)
             await self._conclude(Input.FAIL, reason=explain(error))
         except Exception as error:
             await self._lose_track(error)
@@ -122,16 +129,16 @@ class Run:
 
         Those that are fresh just before it runs are drawn again just after.
         """
-        async with self._ledger.one_at_a_time(self._action.turn):
+        async with self._log.one_at_a_time(self._action.turn):
             self._action = actions.get(self._store, self._action.id) or self._action
             others = actions.of_turn(self._store, self._action.turn)
             waiting = [it for it in others if it.is_open and it.expires_at and it.subject]
             previews = await self._previews([it for it in waiting if it.id != self._action.id])
             fresh = [it for it, now in previews if not targets.staleness(it, now)]
-            await self._call(await self._check_again(self._parts.toolbox.find(self._action.tool)))
+            await self._call(await self._check_again(self._toolbox.find(self._action.tool)))
             for card, now in await self._previews(fresh):
                 with contextlib.suppress(sqlite3.OperationalError):  # it would only go stale
-                    self._ledger.redraw(card.id, **targets.with_subject(card, now.subject))
+                    self._log.redraw(card.id, **targets.with_subject(card, now.subject))
 
     async def _previews(self, cards: Sequence[Action]) -> list[tuple[Action, Preview]]:
         """Each card whose target can be read in good time, with that as it is now."""
@@ -139,7 +146,7 @@ class Run:
 
         async def read(card: Action) -> None:
             with contextlib.suppress(ToolError), changing_nothing():
-                if preview := self._parts.toolbox.find(card.tool).tool.preview:
+                if preview := self._toolbox.find(card.tool).tool.preview:
                     found.append((card, await preview(plain(card.arguments))))
 
         with trio.move_on_after(_OTHER_CARDS_SECONDS):
@@ -149,7 +156,7 @@ class Run:
         return found
 
     async def _call(self, preview: Preview) -> None:
-        action, offered = self._action, self._parts.toolbox.find(self._action.tool)
+        action, offered = self._action, self._toolbox.find(self._action.tool)
         call = Call(
             plain(action.arguments),
             preview.before,
@@ -170,7 +177,7 @@ class Run:
         action = self._action
 
         def check(risk: Risk) -> None:
-            settings = self._parts.settings.current
+            settings = self._settings.current
             if objection := policy.objection(risk, offered.family, action.arguments, settings):
                 raise Refused(objection)
 
@@ -207,7 +214,7 @@ class Run:
             turn="",
             principal=action.principal,
             created_at=now,
-            expires_at=now + timedelta(seconds=self._parts.config.card_seconds),
+            expires_at=now + self._card_life,
             reversible=False,
             note=storable(redact(preview.note)),
             beside=True,
@@ -218,7 +225,7 @@ class Run:
             card = await off_the_loop(size, targets.drawn, card, preview)
         await self._store.writable()
         with changing_nothing():
-            self._ledger.open(card, Input.ASK)
+            self._log.open(card, Input.ASK)
 
     async def _undo_as_confirmed(self, action_id: str) -> None:
         undone = actions.get(self._store, action_id)
@@ -232,18 +239,18 @@ class Run:
         await self._conclude(Input.SUCCEED)
 
     async def _preview_undo(self, action: Action) -> Preview | None:
-        tool = self._parts.toolbox.find(action.tool).tool
+        tool = self._toolbox.find(action.tool).tool
         with changing_nothing():
             return await tool.preview_undo(action.undo) if tool.preview_undo else None
 
     async def _undo(self, action: Action) -> None:
-        if not (undo := self._parts.toolbox.find(action.tool).tool.undo):
+        if not (undo := self._toolbox.find(action.tool).tool.undo):
             raise ToolError("This tool can no longer undo.")
         with trio.fail_after(TOOL_SECONDS):
             await undo(action.undo)
 
     async def _conclude(self, happened: Input, **changes: Any) -> None:
-        await self._ledger.conclude(self._action.id, happened, **changes)
+        await self._log.conclude(self._action.id, happened, **changes)
 
     async def _lose_track(self, error: Exception) -> None:
         log.error("%s may or may not have happened", self._action.id, exc_info=error)

@@ -8,11 +8,10 @@ from typing import Any
 
 from attrs import evolve
 
-from cognix._convert import dumps
+from cognix._model.json_values import dumps
 from cognix._store.actions import Action
+from cognix._timeline import diffs
 from cognix.plugin import Json, Preview, redact
-
-from . import diffs
 
 STALE = "What it would change is no longer what the card showed"
 _NAMED, _VALUE_CHARACTERS = 5, 60

@@ -1,18 +1,22 @@
 """Who is calling the API, and what their token opens."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
+from attrs import field, frozen
 from starlette.datastructures import Headers
 from starlette.requests import Request
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from cognix._errors import Refusal
-from cognix._gate.tokens import matches
-from cognix._parts import Parts
+from cognix._actors import Mailbox
+from cognix._brains.tokens import matches
+from cognix._mail.watch import OwnerInput, WatchMail
+from cognix._model.errors import RequestError
 from cognix._store import grants
+from cognix._store.database import Store
+from cognix._store.grants import Grant
 from cognix.plugin import Risk, Surface
 
-from .exchange import PREFIX, parts_of
+from .exchange import PREFIX
 from .guards import bearer
 
 _ONLY = {"login": "/tokens/exchange", "notify": "/notify"}
@@ -21,49 +25,61 @@ _NOT_INPUT = ("warm", "notify")
 _API = Surface(name="api", confirms=Risk.CONSEQUENTIAL)
 
 
+@frozen
+class Callers:
+    """Tells from a request who sent it."""
+
+    _store: Store
+    _owner_token: str = field(repr=False)
+    _surfaces: Mapping[str, Surface]
+    _host_kind: str
+
+    def grant(self, scope: Scope, route: str) -> Grant | None:
+        """What lets the request use this route; None for the owner's own token."""
+        if matches(self._owner_token, token := bearer(scope)):
+            return None
+        if not (grant := grants.find(self._store, token)):
+            raise RequestError(
+                "unauthorized",
+                "The token is missing, used up or revoked. A program sends the one in "
+                "service.json as a Bearer token; a browser signs in with `cognix open`.",
+            )
+        if grant.scope != "browser" and route != _ONLY.get(grant.scope):
+            raise RequestError("forbidden", f"A `{grant.scope}` token does not open this route.")
+        return grant
+
+    def is_still_allowed(self, request: Request) -> bool:
+        """For an answer that goes on long after its request was let in."""
+        return not request.scope["grant"] or bool(grants.find(self._store, bearer(request.scope)))
+
+    def surface_of(self, request: Request) -> Surface:
+        name = request.headers.get("x-cognix-surface", _API.name)
+        if name == self._host_kind and name not in self._surfaces:
+            return Surface(name=name, confirms=Risk.READ)
+        if not (surface := {**self._surfaces, _API.name: _API}.get(name)):
+            raise RequestError("forbidden", "`X-Cognix-Surface` names no installed surface.")
+        return surface
+
+
+@frozen
 class Access:
-    def __init__(self, app: ASGIApp, parts: Parts, owner_token: str) -> None:
-        self._app = app
-        self._parts = parts
-        self._owner_token = owner_token
-        self._not_input: Collection[str] = {*_NOT_INPUT, *parts.attachments}
+    """Lets a request in, and tells the watch engine when that shows the owner to be here."""
+
+    _app: ASGIApp
+    _callers: Callers
+    _plugin_routes: Collection[str]
+    _watcher: Mailbox[WatchMail]
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        token, route = bearer(scope), scope["path"].removeprefix(PREFIX)
-        grant = None
-        if not matches(self._owner_token, token):
-            if not (grant := grants.find(self._parts.store, token)):
-                raise Refusal(
-                    "unauthorized",
-                    "The token is missing, used up or revoked. A program sends the one in "
-                    "service.json as a Bearer token; a browser signs in with `cognix open`.",
-                )
-            if grant.scope != "browser" and route != _ONLY.get(grant.scope):
-                raise Refusal("forbidden", f"A `{grant.scope}` token does not open this route.")
-        scope["grant"] = grant
+        route = scope["path"].removeprefix(PREFIX)
+        scope["grant"] = self._callers.grant(scope, route)
         if self._is_input(scope, route):
-            self._parts.owner_is_here()
+            self._watcher.nudge(OwnerInput())
         await self._app(scope, receive, send)
 
     def _is_input(self, scope: Scope, route: str) -> bool:
         return (
             scope.get("method") not in ("GET", "HEAD")
-            and route.split("/")[1] not in self._not_input
+            and route.split("/")[1] not in (*_NOT_INPUT, *self._plugin_routes)
             and Headers(scope=scope).get("x-cognix-attended", "").lower() != "false"
         )
-
-
-def is_still_allowed(request: Request) -> bool:
-    """For an answer that goes on long after its request was let in."""
-    return not request.scope["grant"] or bool(
-        grants.find(parts_of(request).store, bearer(request.scope))
-    )
-
-
-def surface_of(request: Request) -> Surface:
-    parts, name = parts_of(request), request.headers.get("x-cognix-surface", _API.name)
-    if name == parts.config.host.kind and name not in parts.plugins.surfaces:
-        return Surface(name=name, confirms=Risk.READ)
-    if not (surface := {**parts.plugins.surfaces, _API.name: _API}.get(name)):
-        raise Refusal("forbidden", "`X-Cognix-Surface` names no installed surface.")
-    return surface

@@ -5,11 +5,11 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from cognix._agents.roster import Busy
-from cognix._errors import Refusal
+from cognix._agents.local import Busy, LocalAgents
+from cognix._model.errors import RequestError
 from cognix.plugin import JsonObject
 
-from .exchange import answer, body, parts_of
+from .exchange import answer, body
 
 
 @frozen
@@ -22,42 +22,36 @@ class Instruction:
     text: str
 
 
-async def list_agents(request: Request) -> Response:
-    roster = parts_of(request).agents
-    return answer({"agents": roster.all(), **roster.options()})
+def routes(agents: LocalAgents) -> list[Route]:
+    async def list_agents(request: Request) -> Response:
+        return answer({"agents": agents.all(), **agents.options()})
 
+    async def get_agent(request: Request) -> Response:
+        return answer(_agent(request))
 
-async def get_agent(request: Request) -> Response:
-    return answer(_agent(request))
+    async def rename_agent(request: Request) -> Response:
+        name = (await body(request, NewName)).name
+        return answer(agents.rename(_agent(request)["id"], name))
 
+    async def message_agent(request: Request) -> Response:
+        text = (await body(request, Instruction)).text
+        try:
+            return answer(await agents.message(_agent(request)["id"], text))
+        except Busy as busy:
+            raise RequestError("busy", str(busy)) from None
 
-async def rename_agent(request: Request) -> Response:
-    name = (await body(request, NewName)).name
-    return answer(parts_of(request).agents.rename(_agent(request)["id"], name))
+    async def stop_agent(request: Request) -> Response:
+        return answer(await agents.stop(_agent(request)["id"]))
 
+    def _agent(request: Request) -> JsonObject:
+        if not (agent := agents.get(request.path_params["id"])):
+            raise RequestError("not_found", "There is no agent with that id.")
+        return agent
 
-async def message_agent(request: Request) -> Response:
-    text = (await body(request, Instruction)).text
-    try:
-        return answer(await parts_of(request).agents.message(_agent(request)["id"], text))
-    except Busy as busy:
-        raise Refusal("busy", str(busy)) from None
-
-
-async def stop_agent(request: Request) -> Response:
-    return answer(await parts_of(request).agents.stop(_agent(request)["id"]))
-
-
-def _agent(request: Request) -> JsonObject:
-    if not (agent := parts_of(request).agents.get(request.path_params["id"])):
-        raise Refusal("not_found", "There is no agent with that id.")
-    return agent
-
-
-ROUTES = [
-    Route("/agents", list_agents),
-    Route("/agents/{id}", get_agent),
-    Route("/agents/{id}", rename_agent, methods=["PATCH"]),
-    Route("/agents/{id}/messages", message_agent, methods=["POST"]),
-    Route("/agents/{id}/stop", stop_agent, methods=["POST"]),
-]
+    return [
+        Route("/agents", list_agents),
+        Route("/agents/{id}", get_agent),
+        Route("/agents/{id}", rename_agent, methods=["PATCH"]),
+        Route("/agents/{id}/messages", message_agent, methods=["POST"]),
+        Route("/agents/{id}/stop", stop_agent, methods=["POST"]),
+    ]

@@ -2,10 +2,11 @@
 
 import logging
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from urllib.parse import urlsplit
 
 import trio
+from attrs import frozen
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
@@ -14,27 +15,18 @@ from starlette.responses import RedirectResponse, Response
 from starlette.routing import BaseRoute, Match, Mount, Route, Router
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from cognix._errors import Refusal
-from cognix._gate import answers
-from cognix._gate.mail import Invoke
-from cognix._parts import Parts
-from cognix.plugin import JsonObject, ToolError
+from cognix._actors import Mailbox
+from cognix._brains.tokens import Tokens
+from cognix._hosts.toolbox import Toolbox
+from cognix._mail.gate import GateMail, Invoke
+from cognix._mail.watch import WatchMail
+from cognix._model.errors import RequestError
+from cognix._serving import mcp
+from cognix._store.database import Store
+from cognix._timeline import answers
+from cognix.plugin import Attachment, JsonObject, ToolError
 
-from . import (
-    agent_routes,
-    context_routes,
-    docs_routes,
-    event_routes,
-    gate_routes,
-    mcp,
-    pages,
-    shelf_routes,
-    status_routes,
-    thread_routes,
-    token_routes,
-    watch_routes,
-)
-from .access import Access
+from .access import Access, Callers
 from .exchange import PREFIX, refuse
 from .guards import OwnAddressOnly, WholeBody, bearer
 
@@ -43,50 +35,38 @@ log = logging.getLogger(__name__)
 LOCK_SECONDS = 15.0
 """How long a change waits for another program to unlock the database."""
 
-API_ROUTES = [
-    *thread_routes.ROUTES,
-    *event_routes.ROUTES,
-    *gate_routes.ROUTES,
-    *status_routes.ROUTES,
-    *docs_routes.ROUTES,
-    *shelf_routes.ROUTES,
-    *token_routes.ROUTES,
-    *watch_routes.ROUTES,
-    *agent_routes.ROUTES,
-    *context_routes.ROUTES,
-]
 
-
-def build_app(parts: Parts, owner_token: str) -> Starlette:
-    attached = parts.attachments.items()
+def build_app(
+    *,
+    store: Store,
+    callers: Callers,
+    api: Sequence[Route],
+    public: Sequence[Route],
+    attachments: Mapping[str, Attachment],
+    watcher: Mailbox[WatchMail],
+    url: str,
+    public_url: str | None,
+) -> Starlette:
+    """`api` is behind a token. Each route in `public` does its own checking."""
+    attached = attachments.items()
     theirs = [_mount(name, it.routes) for name, it in attached if it.routes]
-    api = Router([*API_ROUTES, *theirs], redirect_slashes=False)
+    checks = [Middleware(Access, callers, attachments, watcher), Middleware(_WhenWritable, store)]
     front = [f"/{name}/" for name, it in attached if it.pages]
-    app = Starlette(
+    return Starlette(
         routes=[
-            Mount(
-                PREFIX,
-                api,
-                middleware=[
-                    Middleware(Access, parts, owner_token),
-                    Middleware(_WhenWritable, parts),
-                ],
-            ),
-            Route("/mcp", _BrainsOnly(parts)),
-            *pages.ROUTES,
+            Mount(PREFIX, Router([*api, *theirs], redirect_slashes=False), middleware=checks),
+            *public,
             *(_mount(name, it.pages) for name, it in attached if it.pages),
             *(Route("/", RedirectResponse(path)) for path in front[:1]),
         ],
         middleware=[
             Middleware(WholeBody),
-            Middleware(OwnAddressOnly, urlsplit(parts.url).port, parts.config.public_url),
+            Middleware(OwnAddressOnly, urlsplit(url).port, public_url),
         ],
         exception_handlers=dict.fromkeys(
-            (Refusal, ToolError, HTTPException, sqlite3.Error, Exception), _on_error
+            (RequestError, ToolError, HTTPException, sqlite3.Error, Exception), _on_error
         ),
     )
-    app.state.parts, app.state.event_streams = parts, set()
-    return app
 
 
 def _mount(name: str, routes: Sequence[BaseRoute]) -> Mount:
@@ -95,22 +75,28 @@ def _mount(name: str, routes: Sequence[BaseRoute]) -> Mount:
 
 async def _on_error(request: Request, error: Exception) -> Response:
     match error:
-        case Refusal():
+        case RequestError():
             return refuse(error)
         case ToolError():
-            return refuse(Refusal("invalid", str(error)))
+            return refuse(RequestError("invalid", str(error)))
         case HTTPException(status_code=405):
             allowed = ", ".join(_methods(request))
-            response = refuse(Refusal("method_not_allowed", f"This route takes only {allowed}."))
+            response = refuse(
+                RequestError("method_not_allowed", f"This route takes only {allowed}.")
+            )
             response.headers["Allow"] = allowed
             return response
         case HTTPException():
-            return refuse(Refusal("not_found", f"There is no such route. The API is at {PREFIX}."))
+            return refuse(
+                RequestError("not_found", f"There is no such route. The API is at {PREFIX}.")
+            )
         case sqlite3.Error():
             log.error("The database failed", exc_info=error)
-            return refuse(Refusal("unavailable", f"The database failed: {error}."))
+            return refuse(RequestError("unavailable", f"The database failed: {error}."))
         case _:
-            return refuse(Refusal("internal", f"Cognix failed: {type(error).__name__}: {error}."))
+            return refuse(
+                RequestError("internal", f"Cognix failed: {type(error).__name__}: {error}.")
+            )
 
 
 def _methods(request: Request) -> list[str]:
@@ -131,16 +117,16 @@ def _routes_at(routes: Sequence[BaseRoute], scope: Scope) -> Iterator[Route]:
 class _WhenWritable:
     """Holds a change while another program has the database locked. Reads and Stop go through."""
 
-    def __init__(self, app: ASGIApp, parts: Parts) -> None:
+    def __init__(self, app: ASGIApp, store: Store) -> None:
         self._app = app
-        self._store = parts.store
+        self._store = store
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope.get("method") not in ("GET", "HEAD") and scope["path"] != f"{PREFIX}/stop":
             with trio.move_on_after(LOCK_SECONDS) as waiting:
                 await self._store.writable()
             if waiting.cancelled_caught:
-                raise Refusal(
+                raise RequestError(
                     "unavailable",
                     "Another program has the database locked, so nothing was done. "
                     "Close that program, and try again.",
@@ -148,24 +134,25 @@ class _WhenWritable:
         await self._app(scope, receive, send)
 
 
-class _BrainsOnly:
+@frozen
+class BrainsOnly:
     """The MCP endpoint. A brain's token opens this and nothing else; the owner's does not."""
 
-    def __init__(self, parts: Parts) -> None:
-        self._parts = parts
+    _tokens: Tokens
+    _toolbox: Toolbox
+    _gate: Mailbox[GateMail]
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        parts = self._parts
-        if not (principal := parts.tokens.find(bearer(scope))):
-            raise Refusal("unauthorized", "This needs the live token of a brain.")
+        if not (principal := self._tokens.find(bearer(scope))):
+            raise RequestError("unauthorized", "This needs the live token of a brain.")
 
-        async def call(tool: str, arguments: JsonObject) -> answers.ToolAnswer:
+        async def call(tool: str, arguments: JsonObject) -> mcp.ToolAnswer:
             try:
-                answer = await Invoke(principal, tool, arguments).ask(parts.gate)
-            except Refusal as crash:
+                answer = await Invoke(principal, tool, arguments).ask(self._gate)
+            except RequestError as crash:
                 answer = answers.error(str(crash))
             principal.characters += len(str(arguments)) + len(answer.text)
             return answer
 
-        response = await mcp.respond(Request(scope, receive), parts.toolbox.listing, call)
+        response = await mcp.respond(Request(scope, receive), self._toolbox.listing, call)
         await response(scope, receive, send)

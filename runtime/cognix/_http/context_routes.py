@@ -6,25 +6,24 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from cognix._context.view import context_view
-from cognix._store.context import Chore
-from cognix._thread.mail import BeginChore
+from cognix._actors import Mailbox
+from cognix._mail.thread import BeginSummary, ThreadMail
+from cognix._store.context import SummaryKind
+from cognix._thread.summaries import Summaries
 
-from .exchange import answer, parts_of
-
-
-async def get_context(request: Request) -> Response:
-    return answer(context_view(parts_of(request)))
+from .exchange import answer
 
 
-async def begin(chore: Chore, request: Request) -> Response:
-    parts = parts_of(request)
-    await BeginChore(chore).ask(parts.thread)
-    return answer(context_view(parts), 202)
+def routes(summaries: Summaries, thread: Mailbox[ThreadMail]) -> list[Route]:
+    async def get_context(request: Request) -> Response:
+        return answer(summaries.view())
 
+    async def begin(kind: SummaryKind, request: Request) -> Response:
+        await BeginSummary(kind).ask(thread)
+        return answer(summaries.view(), 202)
 
-ROUTES = [
-    Route("/context", get_context),
-    Route("/context/summarize", partial(begin, "summarize"), methods=["POST"]),
-    Route("/context/hand-off", partial(begin, "hand_off"), methods=["POST"]),
-]
+    return [
+        Route("/context", get_context),
+        Route("/context/summarize", partial(begin, "summarize"), methods=["POST"]),
+        Route("/context/hand-off", partial(begin, "hand_off"), methods=["POST"]),
+    ]

@@ -4,36 +4,35 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from cognix._errors import Refusal
+from cognix._model.errors import RequestError
 from cognix._store import gaps
+from cognix._store.database import Store
+from cognix.plugin import Docs
 
-from .exchange import answer, limit, parts_of, removed, text_parameter
-
-
-async def search_docs(request: Request) -> Response:
-    query = text_parameter(request, "q")
-    return answer({"results": await parts_of(request).docs.search(query, limit(request, 5, 50))})
+from .exchange import answer, limit, removed, text_parameter
 
 
-async def read_docs(request: Request) -> Response:
-    if not (passages := await parts_of(request).docs.read(text_parameter(request, "path"))):
-        raise Refusal("not_found", "The docs have no such page.")
-    return answer({"passages": passages})
+def routes(store: Store, docs: Docs) -> list[Route]:
+    async def search_docs(request: Request) -> Response:
+        query = text_parameter(request, "q")
+        return answer({"results": await docs.search(query, limit(request, 5, 50))})
 
+    async def read_docs(request: Request) -> Response:
+        if not (passages := await docs.read(text_parameter(request, "path"))):
+            raise RequestError("not_found", "The docs have no such page.")
+        return answer({"passages": passages})
 
-async def list_gaps(request: Request) -> Response:
-    return answer({"gaps": gaps.listing(parts_of(request).store)})
+    async def list_gaps(request: Request) -> Response:
+        return answer({"gaps": gaps.listing(store)})
 
+    async def delete_gap(request: Request) -> Response:
+        with store.transaction() as tx:
+            was_there = gaps.remove(tx, request.path_params["id"])
+        return removed(was_there, "gap")
 
-async def delete_gap(request: Request) -> Response:
-    with parts_of(request).store.transaction() as tx:
-        was_there = gaps.remove(tx, request.path_params["id"])
-    return removed(was_there, "gap")
-
-
-ROUTES = [
-    Route("/docs", search_docs),
-    Route("/docs/page", read_docs),
-    Route("/gaps", list_gaps),
-    Route("/gaps/{id}", delete_gap, methods=["DELETE"]),
-]
+    return [
+        Route("/docs", search_docs),
+        Route("/docs/page", read_docs),
+        Route("/gaps", list_gaps),
+        Route("/gaps/{id}", delete_gap, methods=["DELETE"]),
+    ]

@@ -1,6 +1,8 @@
 """Routes for the events: as a stream, or a batch at a time."""
 
 import json
+from collections.abc import Callable
+from functools import partial
 
 import trio
 from starlette.requests import Request
@@ -8,12 +10,13 @@ from starlette.responses import Response
 from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
-from cognix._errors import Refusal
-from cognix._store.database import Event
+from cognix._model.errors import RequestError
+from cognix._serving.server import cancel_on_disconnect
+from cognix._store.database import Event, Store
 from cognix._store.feed import Follower
 
-from .access import is_still_allowed
-from .exchange import answer, cancel_on_disconnect, parts_of, whole_number
+from .access import Callers
+from .exchange import answer, whole_number
 
 PING_SECONDS = 15.0
 LONGEST_WAIT = 25
@@ -22,34 +25,40 @@ REST_SECONDS = 0.003
 one piece, so a crowd of readers takes a bounded share of the loop, and a lone one never waits."""
 
 
-async def get_events(request: Request) -> Response:
-    return _EventStream(request, Follower(parts_of(request).store, _cursor(request)))
+def routes(store: Store, callers: Callers) -> list[Route]:
+    open_streams: set[_EventStream] = set()
 
+    async def get_events(request: Request) -> Response:
+        is_allowed = partial(callers.is_still_allowed, request)
+        return _EventStream(Follower(store, _cursor(request)), is_allowed, open_streams)
 
-async def get_changes(request: Request) -> Response:
-    cursor, saved = _cursor(request), list[Event]()
-    follower = Follower(parts_of(request).store, cursor)
-    with trio.move_on_after(whole_number(request, "wait", 0, LONGEST_WAIT)):
-        while not saved:
-            saved = [event for event in await follower.receive() if event.id is not None]
-    if not is_still_allowed(request):
-        raise Refusal("unauthorized", "The token was revoked.")
-    events = [{"id": it.id, "name": it.type, "data": json.loads(it.data)} for it in saved]
-    return answer({"events": events, "cursor": saved[-1].id if saved else cursor})
+    async def get_changes(request: Request) -> Response:
+        cursor, saved = _cursor(request), list[Event]()
+        follower = Follower(store, cursor)
+        with trio.move_on_after(whole_number(request, "wait", 0, LONGEST_WAIT)):
+            while not saved:
+                saved = [event for event in await follower.receive() if event.id is not None]
+        if not callers.is_still_allowed(request):
+            raise RequestError("unauthorized", "The token was revoked.")
+        events = [{"id": it.id, "name": it.type, "data": json.loads(it.data)} for it in saved]
+        return answer({"events": events, "cursor": saved[-1].id if saved else cursor})
 
+    def _cursor(request: Request) -> int:
+        given = request.headers.get("last-event-id") or request.query_params.get("after")
+        if not given:
+            return store.cursor
+        return int(given) if given.isascii() and given.isdigit() and len(given) < 19 else -1
 
-def _cursor(request: Request) -> int:
-    given = request.headers.get("last-event-id") or request.query_params.get("after")
-    if not given:
-        return parts_of(request).store.cursor
-    return int(given) if given.isascii() and given.isdigit() and len(given) < 19 else -1
+    return [Route("/events", get_events), Route("/changes", get_changes)]
 
 
 class _EventStream(Response):
-    def __init__(self, request: Request, follower: Follower) -> None:
-        self._request = request
+    def __init__(
+        self, follower: Follower, is_allowed: Callable[[], bool], open_streams: set["_EventStream"]
+    ) -> None:
+        self._is_allowed = is_allowed
         self._follower = follower
-        self._open_streams: set[_EventStream] = request.app.state.event_streams
+        self._open_streams = open_streams
         self.raw_headers = [(b"content-type", b"text/event-stream")]
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -65,7 +74,7 @@ class _EventStream(Response):
 
     async def _stream(self, send: Send) -> None:
         text = "retry: 1000\n\n"
-        while is_still_allowed(self._request):
+        while self._is_allowed():
             await send({"type": "http.response.body", "body": text.encode(), "more_body": True})
             if (others := len(self._open_streams) - 1) and not self._follower.is_behind:
                 await trio.sleep(REST_SECONDS * others)
@@ -82,6 +91,3 @@ def _frame(event: Event) -> str:
     for char in "\x85\u2028\u2029":
         data = data.replace(char, f"\\u{ord(char):04x}")
     return f"{head}event: {event.type}\ndata: {data}\n\n"
-
-
-ROUTES = [Route("/events", get_events), Route("/changes", get_changes)]

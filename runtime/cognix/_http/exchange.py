@@ -5,15 +5,14 @@ import math
 from typing import TypeVar
 from urllib.parse import unquote_to_bytes
 
-import trio
 from starlette.requests import Request
 from starlette.responses import Response
-from starlette.types import Receive
 
-from cognix._convert import MAX_DEPTH, dumps, records, too_deep
-from cognix._errors import Refusal
-from cognix._parts import Parts
-from cognix._strict import Invalid, parse
+from cognix._model.convert import records
+from cognix._model.errors import RequestError
+from cognix._model.json_values import MAX_DEPTH, dumps, too_deep
+from cognix._model.strict import Invalid, parse
+from cognix._model.text import not_utf8
 from cognix.plugin import Json, JsonObject, redact
 
 T = TypeVar("T")
@@ -33,16 +32,11 @@ _STATUSES = {
 """Any other code is about the state of things, not about the request: 409."""
 
 
-def parts_of(request: Request) -> Parts:
-    parts: Parts = request.app.state.parts
-    return parts
-
-
 def answer(content: Json, status: int = 200) -> Response:
     return Response(dumps(records.unstructure(content)), status, media_type="application/json")
 
 
-def refuse(refusal: Refusal) -> Response:
+def refuse(refusal: RequestError) -> Response:
     error = {"code": refusal.code, "message": redact(str(refusal))}
     response = answer({"error": error}, _STATUSES.get(refusal.code, 409))
     if refusal.code == "unauthorized":
@@ -52,13 +46,8 @@ def refuse(refusal: Refusal) -> Response:
 
 def removed(was_there: bool, what: str) -> Response:
     if not was_there:
-        raise Refusal("not_found", f"There is no {what} with that id.")
+        raise RequestError("not_found", f"There is no {what} with that id.")
     return answer({"removed": True})
-
-
-def not_utf8(part: str, error: UnicodeDecodeError) -> str:
-    byte = error.object[error.start]
-    return f"{part} must be UTF-8, and has the byte 0x{byte:02X} at offset {error.start}."
 
 
 async def json_body(request: Request) -> JsonObject:
@@ -66,13 +55,13 @@ async def json_body(request: Request) -> JsonObject:
         text = (await request.body()).decode("utf-8-sig")
         data = json.loads(text, parse_constant=_finite, parse_float=_finite)
     except UnicodeDecodeError as error:
-        raise Refusal("invalid", not_utf8("The body", error)) from None
+        raise RequestError("invalid", not_utf8("The body", error)) from None
     except ValueError as error:
-        raise Refusal("invalid", f"The body is not JSON: {error}.") from None
+        raise RequestError("invalid", f"The body is not JSON: {error}.") from None
     except RecursionError:
         data = None
     if not isinstance(data, dict) or too_deep(data):
-        raise Refusal("invalid", f"The body must be a JSON object, at most {MAX_DEPTH} deep.")
+        raise RequestError("invalid", f"The body must be a JSON object, at most {MAX_DEPTH} deep.")
     return data
 
 
@@ -80,22 +69,16 @@ async def body(request: Request, record: type[T]) -> T:
     try:
         return parse(await json_body(request), record)
     except Invalid as error:
-        raise Refusal("invalid", str(error)) from None
-
-
-async def cancel_on_disconnect(receive: Receive, scope: trio.CancelScope) -> None:
-    while (await receive())["type"] != "http.disconnect":
-        pass
-    scope.cancel()
+        raise RequestError("invalid", str(error)) from None
 
 
 def text_parameter(request: Request, name: str) -> str:
     if name not in request.query_params:
-        raise Refusal("invalid", f"The parameter `{name}` is missing.")
+        raise RequestError("invalid", f"The parameter `{name}` is missing.")
     try:
         unquote_to_bytes(request.scope["query_string"]).decode()
     except UnicodeDecodeError as error:
-        raise Refusal("invalid", not_utf8("The query", error)) from None
+        raise RequestError("invalid", not_utf8("The query", error)) from None
     return request.query_params[name]
 
 
@@ -107,7 +90,7 @@ def whole_number(request: Request, name: str, default: int, most: int) -> int:
     """A parameter. Asking for more than `most` gives `most`."""
     text = request.query_params.get(name, str(default))
     if not (text.isascii() and text.isdigit() and len(text) < 20):
-        raise Refusal("invalid", f"`{name}` must be a whole number.")
+        raise RequestError("invalid", f"`{name}` must be a whole number.")
     return min(int(text), most)
 
 

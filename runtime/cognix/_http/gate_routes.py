@@ -7,60 +7,59 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from cognix._errors import Refusal
-from cognix._gate.cards import card
-from cognix._gate.mail import Decide
+from cognix._actors import Mailbox
+from cognix._mail.gate import Decide, GateMail
+from cognix._model.errors import RequestError
+from cognix._model.strict import did_you_mean
 from cognix._store import actions, spend
-from cognix._strict import did_you_mean
+from cognix._store.database import Store
+from cognix._store.settings import SettingsTable
+from cognix._timeline.cards import card
 
-from .access import surface_of
-from .exchange import answer, json_body, limit, parts_of
-
-
-async def list_actions(request: Request) -> Response:
-    state, before = request.query_params.get("state"), request.query_params.get("before")
-    if state is not None and state not in list(actions.State):
-        raise Refusal("invalid", f"`state` is not known. {did_you_mean(state, [*actions.State])}")
-    if before is not None and not actions.get(parts_of(request).store, before):
-        raise Refusal("not_found", "`before` is not the id of an action.")
-    found = actions.latest(
-        parts_of(request).store, limit(request, 100, 1000), state=state, before=before
-    )
-    return answer({"actions": [card(action) for action in found]})
+from .access import Callers
+from .exchange import answer, json_body, limit
 
 
-async def get_action(request: Request) -> Response:
-    if not (action := actions.get(parts_of(request).store, request.path_params["id"])):
-        raise Refusal("not_found", "There is no action with that id.")
-    return answer(card(action))
+def routes(
+    store: Store, settings: SettingsTable, callers: Callers, gate: Mailbox[GateMail]
+) -> list[Route]:
+    async def list_actions(request: Request) -> Response:
+        state, before = request.query_params.get("state"), request.query_params.get("before")
+        if state is not None and state not in list(actions.State):
+            raise RequestError(
+                "invalid", f"`state` is not known. {did_you_mean(state, [*actions.State])}"
+            )
+        if before is not None and not actions.get(store, before):
+            raise RequestError("not_found", "`before` is not the id of an action.")
+        found = actions.latest(store, limit(request, 100, 1000), state=state, before=before)
+        return answer({"actions": [card(action) for action in found]})
 
+    async def get_action(request: Request) -> Response:
+        if not (action := actions.get(store, request.path_params["id"])):
+            raise RequestError("not_found", "There is no action with that id.")
+        return answer(card(action))
 
-async def decide(decision: Literal["confirm", "deny", "undo"], request: Request) -> Response:
-    deciding = Decide(request.path_params["id"], decision, surface_of(request))
-    return answer(card(await deciding.ask(parts_of(request).gate)))
+    async def decide(decision: Literal["confirm", "deny", "undo"], request: Request) -> Response:
+        deciding = Decide(request.path_params["id"], decision, callers.surface_of(request))
+        return answer(card(await deciding.ask(gate)))
 
+    async def get_settings(request: Request) -> Response:
+        return answer(settings.read())
 
-async def get_settings(request: Request) -> Response:
-    return answer(parts_of(request).settings.read())
+    async def patch_settings(request: Request) -> Response:
+        settings.change(await json_body(request))
+        return answer(settings.read())
 
+    async def get_spend(request: Request) -> Response:
+        return answer({"days": spend.recent(store)})
 
-async def patch_settings(request: Request) -> Response:
-    settings = parts_of(request).settings
-    settings.change(await json_body(request))
-    return answer(settings.read())
-
-
-async def get_spend(request: Request) -> Response:
-    return answer({"days": spend.recent(parts_of(request).store)})
-
-
-ROUTES = [
-    Route("/actions", list_actions),
-    Route("/actions/{id}", get_action),
-    Route("/actions/{id}/confirm", partial(decide, "confirm"), methods=["POST"]),
-    Route("/actions/{id}/deny", partial(decide, "deny"), methods=["POST"]),
-    Route("/actions/{id}/undo", partial(decide, "undo"), methods=["POST"]),
-    Route("/settings", get_settings),
-    Route("/settings", patch_settings, methods=["PATCH"]),
-    Route("/spend", get_spend),
-]
+    return [
+        Route("/actions", list_actions),
+        Route("/actions/{id}", get_action),
+        Route("/actions/{id}/confirm", partial(decide, "confirm"), methods=["POST"]),
+        Route("/actions/{id}/deny", partial(decide, "deny"), methods=["POST"]),
+        Route("/actions/{id}/undo", partial(decide, "undo"), methods=["POST"]),
+        Route("/settings", get_settings),
+        Route("/settings", patch_settings, methods=["PATCH"]),
+        Route("/spend", get_spend),
+    ]

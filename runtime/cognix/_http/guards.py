@@ -3,7 +3,7 @@
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from cognix._errors import Refusal
+from cognix._model.errors import RequestError
 
 from .exchange import MAX_BODY_BYTES, refuse
 
@@ -43,7 +43,9 @@ class OwnAddressOnly:
             headers = Headers(scope=scope)
             host, origin = headers.get("host", "").lower(), headers.get("origin")
             if host not in self._hosts or origin not in self._origins:
-                app = refuse(Refusal("forbidden", "The Host or Origin is not this service's own."))
+                app = refuse(
+                    RequestError("forbidden", "The Host or Origin is not this service's own.")
+                )
         await app(scope, receive, send_with_headers)
 
 
@@ -71,7 +73,7 @@ class WholeBody:
             body += chunk if size <= MAX_BODY_BYTES else b""
         if size > MAX_BODY_BYTES:
             words = "The request is over the limit of 8 MiB. A message may have 256 KiB."
-            await refuse(Refusal("too_large", words))(scope, receive, send)
+            await refuse(RequestError("too_large", words))(scope, receive, send)
             return
         unread: list[Message] = [{"type": "http.request", "body": bytes(body)}]
 

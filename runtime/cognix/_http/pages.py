@@ -10,12 +10,13 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
-from cognix._errors import Refusal
+from cognix._model.errors import RequestError
+from cognix._model.messages import Message
 from cognix._store import grants, messages
+from cognix._store.database import Store
 from cognix._store.export import speaker
-from cognix._store.messages import Message
-
-from .exchange import parts_of
+from cognix._store.settings import SettingsTable
+from cognix.plugin import Texts
 
 _PAGE = 100
 _POLICY = {"Content-Security-Policy": "sandbox; default-src 'none'; style-src 'unsafe-inline'"}
@@ -29,26 +30,33 @@ _STYLE = (
 )
 
 
-async def show_artifact(request: Request) -> Response:
-    if not (artifact := parts_of(request).artifacts.get(request.path_params["id"])):
-        raise Refusal("not_found", "There is no artifact at this link. It may have been deleted.")
-    if not artifact["name"].lower().endswith((".md", ".markdown")):
-        return PlainTextResponse(artifact["text"], headers=_POLICY)
-    return _page(artifact["name"], await trio.to_thread.run_sync(_markdown, artifact["text"]))
+def routes(store: Store, settings: SettingsTable, artifacts: Texts) -> list[Route]:
+    async def show_artifact(request: Request) -> Response:
+        if not (artifact := artifacts.get(request.path_params["id"])):
+            raise RequestError(
+                "not_found", "There is no artifact at this link. It may have been deleted."
+            )
+        if not artifact["name"].lower().endswith((".md", ".markdown")):
+            return PlainTextResponse(artifact["text"], headers=_POLICY)
+        return _page(artifact["name"], await trio.to_thread.run_sync(_markdown, artifact["text"]))
 
+    async def show_thread(request: Request) -> Response:
+        grant = grants.find(store, request.path_params["token"])
+        if not grant or grant.scope != "read":
+            raise RequestError(
+                "not_found", "There is no thread at this link. It may have been revoked."
+            )
+        end = messages.position(store, request.query_params.get("before", "")) or messages.END
+        found = messages.latest(store, _PAGE + 1, before=end)
+        shown, zone = found[-_PAGE:], settings.current.zone
+        content = await trio.to_thread.run_sync(_articles, shown, zone)
+        if len(found) > _PAGE:
+            content = f'<p><a href="?before={quote(shown[0].id, safe="")}">Earlier</a></p>{content}'
+        return _page(
+            "Cognix thread", f"<main><h1>Cognix thread</h1><p>Read-only.</p>{content}</main>"
+        )
 
-async def show_thread(request: Request) -> Response:
-    parts = parts_of(request)
-    grant = grants.find(parts.store, request.path_params["token"])
-    if not grant or grant.scope != "read":
-        raise Refusal("not_found", "There is no thread at this link. It may have been revoked.")
-    end = messages.position(parts.store, request.query_params.get("before", "")) or messages.END
-    found = messages.latest(parts.store, _PAGE + 1, before=end)
-    shown, zone = found[-_PAGE:], parts.settings.current.zone
-    content = await trio.to_thread.run_sync(_articles, shown, zone)
-    if len(found) > _PAGE:
-        content = f'<p><a href="?before={quote(shown[0].id, safe="")}">Earlier</a></p>{content}'
-    return _page("Cognix thread", f"<main><h1>Cognix thread</h1><p>Read-only.</p>{content}</main>")
+    return [Route("/artifacts/{id}", show_artifact), Route("/shared/{token}", show_thread)]
 
 
 def _articles(shown: Sequence[Message], zone: tzinfo) -> str:
@@ -79,6 +87,3 @@ def _page(title: str, content: str) -> Response:
         f"<title>{html.escape(title)}</title><style>{_STYLE}</style>{content}",
         headers=_POLICY,
     )
-
-
-ROUTES = [Route("/artifacts/{id}", show_artifact), Route("/shared/{token}", show_thread)]

@@ -5,14 +5,16 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from cognix._errors import Refusal
+from cognix._actors import Mailbox
+from cognix._mail.watch import CheckNow, Notified, WatchMail
+from cognix._model.errors import RequestError
+from cognix._model.strict import did_you_mean
 from cognix._store.database import new_id
-from cognix._strict import did_you_mean
-from cognix._watch.agent_reports import WORDS, agent_report
-from cognix._watch.mail import CheckNow, Notified
+from cognix._watchlist.agent_reports import WORDS, agent_report
+from cognix._watchlist.watchlist import WatchList
 from cognix.plugin import JsonObject
 
-from .exchange import answer, body, json_body, parts_of, removed
+from .exchange import answer, body, json_body, removed
 
 _NAME_CHARACTERS = 200
 
@@ -26,70 +28,66 @@ class Notification:
     id: str | None = None
 
 
-async def list_watches(request: Request) -> Response:
-    return answer({"watches": parts_of(request).watches.all()})
+def routes(watches: WatchList, watcher: Mailbox[WatchMail]) -> list[Route]:
+    async def list_watches(request: Request) -> Response:
+        return answer({"watches": watches.all()})
 
+    async def list_kinds(request: Request) -> Response:
+        return answer({"kinds": watches.kinds(), "channels": list(watches.channels)})
 
-async def list_kinds(request: Request) -> Response:
-    book = parts_of(request).watches
-    return answer({"kinds": book.kinds(), "channels": list(book.channels)})
+    async def add_watch(request: Request) -> Response:
+        return answer(await watches.put(await json_body(request)), 201)
 
+    async def edit_watch(request: Request) -> Response:
+        changes = await json_body(request)
+        return answer(await watches.put(changes, _watch(request)["id"]))
 
-async def add_watch(request: Request) -> Response:
-    return answer(await parts_of(request).watches.put(await json_body(request)), 201)
+    async def delete_watch(request: Request) -> Response:
+        return removed(watches.delete(request.path_params["id"]), "watch")
 
+    async def check_watch(request: Request) -> Response:
+        watch_id = _watch(request)["id"]
+        watch = watches.current[watch_id]
+        if watch.paused or not watch.poll_minutes:
+            why = "is paused" if watch.paused else "is not polled, so there is nothing to check"
+            raise RequestError("conflict", f"That watch {why}.")
+        await CheckNow(watch_id).ask(watcher)
+        return answer(_watch(request))
 
-async def edit_watch(request: Request) -> Response:
-    changes = await json_body(request)
-    return answer(await parts_of(request).watches.put(changes, _watch(request)["id"]))
+    async def notify(request: Request) -> Response:
+        said = await body(request, Notification)
+        if said.state not in (states := [*WORDS, "working"]):
+            raise RequestError(
+                "invalid", f"`state` is not known. {did_you_mean(said.state, states)}"
+            )
+        name = said.name.strip()
+        if not name or any(
+            len(it or "") > _NAME_CHARACTERS for it in (name, said.subject, said.id)
+        ):
+            raise RequestError(
+                "invalid",
+                f"`name`, `subject` and `id` must have 1 to {_NAME_CHARACTERS} characters.",
+            )
+        subject, event = f"notify/{said.subject or name}", said.id or new_id("e")
+        report = agent_report(subject, name, said.state, said.detail or "", event)
+        return answer({"watched": await Notified(report).ask(watcher)})
 
+    async def presence(request: Request) -> Response:
+        """The request itself is the input."""
+        return answer({})
 
-async def delete_watch(request: Request) -> Response:
-    return removed(parts_of(request).watches.delete(request.path_params["id"]), "watch")
+    def _watch(request: Request) -> JsonObject:
+        if not (watch := watches.get(request.path_params["id"])):
+            raise RequestError("not_found", "There is no watch with that id.")
+        return watch
 
-
-async def check_watch(request: Request) -> Response:
-    parts, watch_id = parts_of(request), _watch(request)["id"]
-    watch = parts.watches.current[watch_id]
-    if watch.paused or not watch.poll_minutes:
-        why = "is paused" if watch.paused else "is not polled, so there is nothing to check"
-        raise Refusal("conflict", f"That watch {why}.")
-    await CheckNow(watch_id).ask(parts.watcher)
-    return answer(_watch(request))
-
-
-async def notify(request: Request) -> Response:
-    said = await body(request, Notification)
-    if said.state not in (states := [*WORDS, "working"]):
-        raise Refusal("invalid", f"`state` is not known. {did_you_mean(said.state, states)}")
-    name = said.name.strip()
-    if not name or any(len(it or "") > _NAME_CHARACTERS for it in (name, said.subject, said.id)):
-        raise Refusal(
-            "invalid", f"`name`, `subject` and `id` must have 1 to {_NAME_CHARACTERS} characters."
-        )
-    subject, event = f"notify/{said.subject or name}", said.id or new_id("e")
-    report = agent_report(subject, name, said.state, said.detail or "", event)
-    return answer({"watched": await Notified(report).ask(parts_of(request).watcher)})
-
-
-async def presence(request: Request) -> Response:
-    """The request itself is the input."""
-    return answer({})
-
-
-def _watch(request: Request) -> JsonObject:
-    if not (watch := parts_of(request).watches.get(request.path_params["id"])):
-        raise Refusal("not_found", "There is no watch with that id.")
-    return watch
-
-
-ROUTES = [
-    Route("/watches", list_watches),
-    Route("/watches", add_watch, methods=["POST"]),
-    Route("/watches/kinds", list_kinds),
-    Route("/watches/{id}", edit_watch, methods=["PATCH"]),
-    Route("/watches/{id}", delete_watch, methods=["DELETE"]),
-    Route("/watches/{id}/check", check_watch, methods=["POST"]),
-    Route("/notify", notify, methods=["POST"]),
-    Route("/presence", presence, methods=["POST"]),
-]
+    return [
+        Route("/watches", list_watches),
+        Route("/watches", add_watch, methods=["POST"]),
+        Route("/watches/kinds", list_kinds),
+        Route("/watches/{id}", edit_watch, methods=["PATCH"]),
+        Route("/watches/{id}", delete_watch, methods=["DELETE"]),
+        Route("/watches/{id}/check", check_watch, methods=["POST"]),
+        Route("/notify", notify, methods=["POST"]),
+        Route("/presence", presence, methods=["POST"]),
+    ]

@@ -10,9 +10,9 @@ from pathlib import Path
 
 import httpx2
 
-from cognix._errors import StartupError
-from cognix._home import Home
-from cognix._service.lock import is_held
+from cognix._home.folders import Home
+from cognix._home.lock import is_held
+from cognix._model.errors import StartupError
 from cognix.client._discovery import NO_TLS, Address
 from cognix.plugin import JsonObject
 

@@ -12,7 +12,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TextIO
 
-from cognix._errors import StartupError
+from cognix._model.errors import StartupError
 from cognix.plugin import ConfigError, redact
 
 log = logging.getLogger(__name__)

@@ -6,15 +6,16 @@ from pathlib import Path
 
 from attrs import Factory, evolve, frozen
 
-from cognix._gate import cards, ledger
+from cognix._gate import action_log
 from cognix._gate.action import Input
 from cognix._store import actions, grants, messages, queue, schema, watches
 from cognix._store.actions import State
 from cognix._store.database import Store, Transaction
 from cognix._store.settings import SettingsTable
-from cognix._thread import intake, view
-from cognix._thread.turn import Phase
-from cognix._watch import schedule
+from cognix._thread import intake
+from cognix._timeline import cards, view
+from cognix._timeline.turn import Phase
+from cognix._watchlist import schedule
 
 _WHY = "A backup was restored, and this may have run since it was taken."
 _FIRST_MESSAGE = "SELECT id FROM copilot_messages ORDER BY seq LIMIT 1"
@@ -35,7 +36,7 @@ def disarm(backup: Path, replaced: Path) -> None:
         since = _read(replaced, store)
         for card in actions.in_state(store, State.PENDING):
             with store.transaction() as tx:
-                ledger.record(store, tx, evolve(card, reason=_WHY), card.state, Input.CANCEL)
+                action_log.record(store, tx, evolve(card, reason=_WHY), card.state, Input.CANCEL)
         with store.transaction() as tx:
             if current := view.open_turn(store):
                 view.save_turn(tx, evolve(current, turn=evolve(current.turn, phase=Phase.STOPPING)))
@@ -70,7 +71,7 @@ def _empty_queue(store: Store, tx: Transaction, since: _Since) -> None:
         if entry.id not in since.queued:
             queue.remove(tx, entry.id)
             intake.add_question(tx, entry)
-            messages.add(tx, messages.note(tx, "stopped", f"Not run. {_WHY}", entry.turn))
+            messages.add_note(tx, "stopped", f"Not run. {_WHY}", entry.turn)
 
 
 def _pass_over_automations(store: Store, tx: Transaction) -> None:
@@ -83,4 +84,4 @@ def _pass_over_automations(store: Store, tx: Transaction) -> None:
             watches.save(
                 tx, evolve(watch, next_at=following or watch.next_at, paused=not following)
             )
-            messages.add(tx, messages.note(tx, "stopped", f"Not run: {watch.title}. {_WHY}", None))
+            messages.add_note(tx, "stopped", f"Not run: {watch.title}. {_WHY}", None)

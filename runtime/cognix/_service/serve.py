@@ -9,28 +9,21 @@ import os
 import signal
 import socket
 from collections.abc import AsyncIterator
-from functools import partial
 
 import trio
 
-from cognix._agents.actor import run_agents
-from cognix._config import load_config
-from cognix._driver.actor import run_driver
-from cognix._errors import StartupError
-from cognix._gate.actor import run_gate
-from cognix._gate.tokens import new_token
-from cognix._home import Home, write_private
-from cognix._http.app import build_app
-from cognix._http.server import listen, start_serving, url_of
-from cognix._parts import Parts
+from cognix._brains.tokens import new_token
+from cognix._home import lock
+from cognix._home.config import load_config
+from cognix._home.folders import Home, write_private
+from cognix._model.errors import StartupError
 from cognix._plugins import Plugins
+from cognix._serving.server import listen, start_serving, url_of
 from cognix._store.database import Store
-from cognix._thread.actor import run_thread
-from cognix._watch.actor import run_watches
 from cognix.plugin import register_secret
 
-from . import lock
 from .readiness import Manager
+from .runtime import Runtime
 
 log = logging.getLogger(__name__)
 
@@ -52,45 +45,41 @@ def serve(home: Home, plugins: Plugins) -> None:
             raise StartupError(f"{error.filename} cannot be used: {error.strerror}.") from None
         store = stack.enter_context(contextlib.closing(Store(home.database)))
         listener = stack.enter_context(_listen(config.port, home))
-        parts = Parts(home, config, plugins, store, url_of(listener))
-        for problem in parts.health()["problems"]:
+        runtime = Runtime(home, config, plugins, store, url_of(listener))
+        for problem in runtime.status.health()["problems"]:
             log.warning(problem)
         stack.callback(home.service_file.unlink, missing_ok=True)
-        trio.run(_run, parts, listener, token, manager)
+        trio.run(_run, runtime, listener, token, manager)
 
 
 @contextlib.asynccontextmanager
-async def running_actors(parts: Parts) -> AsyncIterator[trio.Nursery]:
+async def running_actors(runtime: Runtime) -> AsyncIterator[trio.Nursery]:
     """The root nursery, with the actors supervised in it."""
     async with trio.open_nursery() as nursery:
-        supervise = parts.supervisor.supervise
-        nursery.start_soon(supervise, "thread", parts.thread, partial(run_thread, parts))
-        nursery.start_soon(supervise, "driver", parts.driver, partial(run_driver, parts))
-        nursery.start_soon(supervise, "gate", parts.gate, partial(run_gate, parts))
-        nursery.start_soon(supervise, "watches", parts.watcher, partial(run_watches, parts))
-        nursery.start_soon(supervise, "agents", parts.crew, partial(run_agents, parts))
-        nursery.start_soon(parts.store.write_postponed)
+        for supervised in runtime.actors().values():
+            nursery.start_soon(supervised)
+        nursery.start_soon(runtime.store.write_postponed)
         yield nursery
         nursery.cancel_scope.cancel()
 
 
 async def open_to_clients(
-    nursery: trio.Nursery, parts: Parts, listener: socket.socket, token: str
+    nursery: trio.Nursery, runtime: Runtime, listener: socket.socket, token: str
 ) -> None:
     """Serve the API, and publish its address once it answers."""
-    await start_serving(nursery, build_app(parts, token), listener)
-    address = {"url": parts.url, "token": token, "pid": os.getpid()}
-    write_private(parts.home.service_file, json.dumps(address) + "\n")
+    await start_serving(nursery, runtime.http_app(token), listener)
+    address = {"url": runtime.url, "token": token, "pid": os.getpid()}
+    write_private(runtime.home.service_file, json.dumps(address) + "\n")
 
 
-async def _run(parts: Parts, listener: socket.socket, token: str, manager: Manager) -> None:
+async def _run(runtime: Runtime, listener: socket.socket, token: str, manager: Manager) -> None:
     with trio.open_signal_receiver(signal.SIGTERM, signal.SIGINT) as signals:
-        async with running_actors(parts) as nursery:
-            await open_to_clients(nursery, parts, listener, token)
-            for name, attachment in parts.attachments.items():  # they find us by that file
+        async with running_actors(runtime) as nursery:
+            await open_to_clients(nursery, runtime, listener, token)
+            for name, attachment in runtime.attachments.items():  # they find us by that file
                 if attachment.run:
-                    nursery.start_soon(parts.supervisor.supervise, name, None, attachment.run)
-            log.info("Listening on %s, with its home in %s", parts.url, parts.home.data_dir)
+                    nursery.start_soon(runtime.supervisor.supervise, name, None, attachment.run)
+            log.info("Listening on %s, with its home in %s", runtime.url, runtime.home.data_dir)
             gc.freeze()  # or the first request would wait while all that start-up made is searched
             gc.enable()
             manager.tell("READY")
@@ -98,7 +87,7 @@ async def _run(parts: Parts, listener: socket.socket, token: str, manager: Manag
             manager.tell("STOPPING")
             log.info("Stopping on %s", signal.Signals(received).name)
             with trio.move_on_after(_LAST_WRITE_SECONDS):
-                while parts.unsaved_outcomes:  # noqa: ASYNC110 (the gate is trying to save them)
+                while runtime.unsaved_outcomes:  # noqa: ASYNC110 (the gate is trying to save them)
                     await trio.sleep(0.05)
 
 

@@ -6,7 +6,8 @@ from typing import Literal, TypeAlias
 
 from attrs import frozen
 
-from cognix._convert import dumps, records
+from cognix._model.convert import records
+from cognix._model.json_values import dumps
 from cognix.plugin import JsonObject
 
 from .database import Store, Transaction

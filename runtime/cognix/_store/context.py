@@ -7,7 +7,7 @@ from attrs import frozen
 
 from .state import Slot
 
-Chore: TypeAlias = Literal["summarize", "hand_off"]
+SummaryKind: TypeAlias = Literal["summarize", "hand_off"]
 
 
 @frozen(kw_only=True)
@@ -37,13 +37,13 @@ class Summary:
 
 @frozen
 class Running:
-    chore: Chore
+    chore: SummaryKind
     marker: str | None = None
 
 
 @frozen
 class Failure:
-    chore: Chore
+    chore: SummaryKind
     reason: str
     at: datetime
 

@@ -16,8 +16,9 @@ from typing import Any
 import trio
 from attrs import frozen
 
-from cognix._convert import dumps, records
-from cognix._errors import StartupError
+from cognix._model.convert import records
+from cognix._model.errors import StartupError
+from cognix._model.json_values import dumps
 from cognix.plugin import Json
 
 from . import schema

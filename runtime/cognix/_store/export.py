@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from datetime import tzinfo
 
-from cognix._convert import dumps, records
+from cognix._model.convert import records
+from cognix._model.json_values import dumps
+from cognix._model.messages import Message
 
 from . import messages
 from .database import Store
-from .messages import Message
 
 _PAGE = 200
 _SPEAKERS = {"owner": "You", "assistant": "Cognix", "note": "Note", "notice": "Notice"}

@@ -1,6 +1,6 @@
 """Follows the log. Each reader pulls at its own pace, so a slow one holds up nobody."""
 
-from cognix._convert import dumps
+from cognix._model.json_values import dumps
 
 from .database import Event, Store
 

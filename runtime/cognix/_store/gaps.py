@@ -3,7 +3,7 @@
 import hashlib
 import re
 
-from cognix._convert import records
+from cognix._model.convert import records
 from cognix.plugin import JsonObject
 
 from .database import Store, Transaction

@@ -7,8 +7,9 @@ from typing import Literal, TypeAlias
 
 from attrs import evolve, frozen
 
-from cognix._convert import dumps, records
-from cognix._errors import Refusal
+from cognix._model.convert import records
+from cognix._model.errors import RequestError
+from cognix._model.json_values import dumps
 
 from .database import Store, Transaction, new_id
 
@@ -38,7 +39,9 @@ def add(
         if not old.is_live(tx.now):
             remove(store, tx, old.id)
     if len(live(store)) >= MAX_GRANTS:
-        raise Refusal("too_many", f"There are {MAX_GRANTS} tokens, which is the limit. Revoke one.")
+        raise RequestError(
+            "too_many", f"There are {MAX_GRANTS} tokens, which is the limit. Revoke one."
+        )
     grant = Grant(new_id("k"), scope, name, tx.now, borrowed_from)
     record = dumps(records.unstructure(grant))
     tx.execute("INSERT INTO copilot_tokens VALUES (?, ?, ?)", grant.id, _digest(token), record)

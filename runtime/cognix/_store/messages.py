@@ -2,85 +2,31 @@
 
 import json
 import re
-from datetime import datetime
-from typing import Literal, TypeAlias
+from typing import Any
 
-from attrs import evolve, frozen
+from attrs import evolve
 
-from cognix._convert import dumps, records
-from cognix.plugin import Json, JsonObject, Screen, Source
+from cognix._model.convert import records
+from cognix._model.json_values import dumps
+from cognix._model.messages import Field, Message, NoteKind, Step
+from cognix.plugin import JsonObject
 
 from .database import Store, Transaction, new_id
-from .notices import Notice
-
-Outcome: TypeAlias = Literal["completed", "interrupted", "limit", "failed"]
-NoteKind: TypeAlias = Literal[
-    "stopped",
-    "limit",
-    "failed",
-    "credential",
-    "secret",
-    "action",
-    "automation",
-    "agent",
-    "agent_ended",
-    "compacted",
-    "handoff",
-]
-Field: TypeAlias = Literal["text", "thinking"]
 
 END = 2**62
 _SEARCH_WORDS = 32
 
 
-@frozen(kw_only=True)
-class Step:
-    id: str
-    tool: str
-    label: str
-    state: Literal["running", "done", "pending", "refused", "failed"] = "running"
-    summary: str = ""
-    action: str | None = None
-    kind: Literal["read", "edit", "run", "other"] = "other"
-    input: str = ""
-    output: str = ""
-    diff: str = ""
-
-
-@frozen(kw_only=True)
-class Message:
-    id: str
-    role: Literal["owner", "assistant", "note", "notice"]
-    text: str
-    turn: str | None
-    created_at: datetime
-    outcome: Outcome | None = None
-    thinking: str = ""
-    steps: tuple[Step, ...] = ()
-    sources: tuple[Source, ...] = ()
-    unbacked: tuple[str, ...] = ()
-    unanswered: bool = False
-    links: tuple[Screen, ...] = ()
-    brain: str | None = None
-    reason: str | None = None
-    resets_at: datetime | None = None
-    can_continue: bool = False
-    kind: NoteKind | None = None
-    action: str | None = None
-    context: Json = None
-    surface: str | None = None
-    edits: str | None = None
-    notice: Notice | None = None
-    agent: str | None = None
-    finished_at: datetime | None = None
-
-    @property
-    def is_running(self) -> bool:
-        return (self.role == "assistant" or self.kind in ("agent", "handoff")) and not self.outcome
-
-
 def note(tx: Transaction, kind: NoteKind, text: str, turn: str | None) -> Message:
     return Message(id=new_id("m"), role="note", kind=kind, text=text, turn=turn, created_at=tx.now)
+
+
+def add_note(
+    tx: Transaction, kind: NoteKind, text: str, turn: str | None, **fields: Any
+) -> Message:
+    message = evolve(note(tx, kind, text, turn), **fields)
+    add(tx, message)
+    return message
 
 
 def add(tx: Transaction, message: Message) -> None:

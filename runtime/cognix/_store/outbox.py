@@ -7,11 +7,12 @@ from datetime import UTC, datetime, timedelta
 import trio
 from attrs import evolve, frozen
 
-from cognix._convert import dumps, records
+from cognix._model.convert import records
+from cognix._model.json_values import dumps
+from cognix._model.messages import Message
 from cognix.plugin import JsonObject
 
 from .database import Store, Transaction
-from .messages import Message
 from .state import Slot
 
 MAX_ENTRIES = 2000

@@ -6,7 +6,8 @@ from datetime import datetime
 
 from attrs import evolve, frozen
 
-from cognix._convert import dumps, records
+from cognix._model.convert import records
+from cognix._model.json_values import dumps
 from cognix.plugin import Json, JsonObject
 
 from .database import Store, Transaction

@@ -4,7 +4,7 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-from cognix._errors import StartupError
+from cognix._model.errors import StartupError
 
 from .sqlite import Database, Migrations
 

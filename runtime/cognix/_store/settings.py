@@ -10,9 +10,10 @@ from pathlib import Path
 
 from attrs import evolve, field, frozen
 
-from cognix._clock import QuietHours, check_zone, zone_named
-from cognix._convert import dumps, records
-from cognix._strict import Invalid, did_you_mean, parse
+from cognix._model.clock import QuietHours, check_zone, zone_named
+from cognix._model.convert import records
+from cognix._model.json_values import dumps
+from cognix._model.strict import Invalid, did_you_mean, parse
 from cognix.plugin import JsonObject, ToolError, redact
 
 from .database import Store

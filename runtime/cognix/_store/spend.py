@@ -4,7 +4,7 @@ from datetime import datetime, tzinfo
 
 from attrs import frozen
 
-from cognix._convert import records
+from cognix._model.convert import records
 from cognix.plugin import Allowance, JsonObject
 
 from . import agents

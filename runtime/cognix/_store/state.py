@@ -5,7 +5,8 @@ from typing import Generic, TypeVar
 
 from attrs import frozen
 
-from cognix._convert import dumps, records
+from cognix._model.convert import records
+from cognix._model.json_values import dumps
 
 from .database import Store, Transaction
 

@@ -6,11 +6,12 @@ from datetime import datetime
 
 from attrs import evolve, field, frozen
 
-from cognix._convert import dumps, records
+from cognix._model.convert import records
+from cognix._model.json_values import dumps
+from cognix._model.notices import Line
 from cognix.plugin import Json, Report
 
 from .database import Store, Transaction
-from .notices import Line
 from .state import Slot
 
 KEPT = 10_000

@@ -5,7 +5,8 @@ from datetime import datetime
 
 from attrs import field, frozen
 
-from cognix._convert import dumps, records
+from cognix._model.convert import records
+from cognix._model.json_values import dumps
 from cognix.plugin import JsonObject
 
 from .database import Store, Transaction

@@ -5,14 +5,13 @@ from datetime import tzinfo
 
 from attrs import evolve
 
-from cognix._convert import storable
-from cognix._errors import CUT_SHORT, LIMIT_REACHED
+from cognix._model.errors import CUT_SHORT, LIMIT_REACHED
+from cognix._model.json_values import storable
+from cognix._model.messages import Message, NoteKind, Outcome
 from cognix._store import messages
 from cognix._store.database import Transaction
-from cognix._store.messages import Message, NoteKind, Outcome
+from cognix._timeline.turn import Close
 from cognix.plugin import redact
-
-from .turn import Close
 
 _MAX_REASON_CHARACTERS = 2000
 
@@ -26,8 +25,9 @@ def write_ending(tx: Transaction, reply: Message, close: Close, others: Sequence
         case "completed":
             messages.finish(tx, evolve(reply, outcome="completed"))
             if not (reply.text.strip() or reply.steps):
-                silence = messages.note(tx, "failed", "The brain gave no answer.", reply.turn)
-                messages.add(tx, evolve(silence, can_continue=True))
+                messages.add_note(
+                    tx, "failed", "The brain gave no answer.", reply.turn, can_continue=True
+                )
             return
         case "stopped":
             outcome, kind, reason = "interrupted", "stopped", "Stopped by you."

@@ -1,21 +1,19 @@
 """What becomes of a message: its checks, who answers it, and what may stand in its way."""
 
 import contextlib
+from collections.abc import Sequence
 from pathlib import Path
 
-from attrs import evolve
-
-from cognix._convert import dumps, storable, too_deep
-from cognix._errors import Refusal
-from cognix._parts import Parts
-from cognix._store import messages, spend
+from cognix._brains.choice import BrainChoice
+from cognix._mail.thread import Submit
+from cognix._model.errors import RequestError
+from cognix._model.json_values import dumps, storable, too_deep
+from cognix._model.messages import Message
+from cognix._store import messages
 from cognix._store.database import Store, Transaction, new_id
-from cognix._store.messages import Message
 from cognix._store.queue import Entry
-from cognix._store.settings import Settings
-from cognix.plugin import decode_text, redact, register_secret
+from cognix.plugin import Screen, decode_text, redact, register_secret
 
-from .mail import Submit
 from .shortcuts import recognise
 
 MAX_MESSAGE_BYTES = 256 * 1024
@@ -51,15 +49,17 @@ def entry_for(submit: Submit) -> Entry:
     """The message as it will be kept: checked, and with no secret in it."""
     text = storable(submit.text).replace("\0", "")
     if len(text.encode()) > MAX_MESSAGE_BYTES:
-        raise Refusal("too_large", "The message is over the limit of 256 KiB.")
+        raise RequestError("too_large", "The message is over the limit of 256 KiB.")
     if not text.strip():
-        raise Refusal("invalid", "`text` is empty.")
+        raise RequestError("invalid", "`text` is empty.")
     if too_deep(submit.context) or len(dumps(submit.context).encode()) > MAX_CONTEXT_BYTES:
-        raise Refusal("too_large", "`context` is over the limit of 16 KiB or 32 levels.")
+        raise RequestError("too_large", "`context` is over the limit of 16 KiB or 32 levels.")
     if submit.id is not None and not (
         0 < len(submit.id) <= MAX_ID_CHARACTERS and submit.id.isprintable()
     ):
-        raise Refusal("invalid", f"`id` must have 1 to {MAX_ID_CHARACTERS} printable characters.")
+        raise RequestError(
+            "invalid", f"`id` must have 1 to {MAX_ID_CHARACTERS} printable characters."
+        )
     typed = redact(text, doubtful=False)
     clean = typed if submit.as_typed else redact(text)
     return Entry(
@@ -88,16 +88,16 @@ def add_question(tx: Transaction, entry: Entry) -> None:
     )
     messages.add(tx, question)
     if entry.had_secret:
-        messages.add(tx, messages.note(tx, "secret", _SECRET_NOTE, entry.turn))
+        messages.add_note(tx, "secret", _SECRET_NOTE, entry.turn)
     elif entry.had_doubtful:
-        note = messages.note(tx, "secret", _DOUBTFUL_NOTE, entry.turn)
-        messages.add(tx, evolve(note, context={"message": entry.id, "doubtful": True}))
+        context = {"message": entry.id, "doubtful": True}
+        messages.add_note(tx, "secret", _DOUBTFUL_NOTE, entry.turn, context=context)
 
 
-def brain_for(parts: Parts, entry: Entry) -> str | None:
+def brain_for(entry: Entry, brains: BrainChoice, screens: Sequence[Screen]) -> str | None:
     """Who answers this message; None if no model does."""
-    obvious = not entry.automation and recognise(entry.text, parts.screens)
-    return None if obvious else parts.brain_name()
+    obvious = not entry.automation and recognise(entry.text, screens)
+    return None if obvious else brains.name
 
 
 def originals(store: Store, edits: str | None) -> list[Message]:
@@ -106,7 +106,7 @@ def originals(store: Store, edits: str | None) -> list[Message]:
     while edits is not None:
         first = messages.get(store, edits)
         if not first or first.role != "owner":
-            raise Refusal("not_found", "`edits` is not the id of a message of yours.")
+            raise RequestError("not_found", "`edits` is not the id of a message of yours.")
         versions, edits = {first.id: first}, first.edits
     for first_id in list(versions):
         for later in messages.edits_after(store, first_id):
@@ -115,31 +115,6 @@ def originals(store: Store, edits: str | None) -> list[Message]:
     return list(versions.values())[::-1]
 
 
-def busy(state: str) -> Refusal:
+def busy(state: str) -> RequestError:
     code, why = _BUSY[state]
-    return Refusal(code, f"{why} Queue this message, or stop the turn.")
-
-
-def obstacle(store: Store, settings: Settings, brain: str | None) -> Refusal | None:
-    """Why no run may start now. `brain` is None for an answer that needs no model."""
-    if not settings.enabled:
-        return Refusal("off", "Cognix is switched off. To switch it on, set `enabled` to true.")
-    if brain is None:
-        return None
-    lines = spend.today(store)
-    cap, usd = settings.spend_cap_usd, spend.total_usd(lines)
-    if cap is not None and usd >= cap:
-        return Refusal(
-            "spend_cap",
-            f"Today's spend, ${usd:.2f}, has reached the cap of ${cap:g}. "
-            "Raise the setting `spend_cap_usd`, or wait until tomorrow.",
-        )
-    unpriced = sum(line.turns for line in lines if not line.usd)
-    priced = any(line.usd for line in lines if line.brain == brain)
-    if settings.turn_cap is not None and unpriced >= settings.turn_cap and not priced:
-        return Refusal(
-            "spend_cap",
-            f"This brain reports no cost, so turns are counted, and today's have reached the cap "
-            f"of {settings.turn_cap}. Raise the setting `turn_cap`, or wait until tomorrow.",
-        )
-    return None
+    return RequestError(code, f"{why} Queue this message, or stop the turn.")

@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 from attrs import frozen
 
-from cognix._watch.reminder_phrases import is_reminder, split_reminder
+from cognix._watchlist.reminder_phrases import is_reminder, split_reminder
 from cognix.plugin import Screen
 
 _LONGEST = 500

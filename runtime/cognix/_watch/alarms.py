@@ -2,24 +2,25 @@
 
 from datetime import datetime, timedelta
 
-from attrs import evolve
+from attrs import evolve, frozen
 
-from cognix._clock import spoken
-from cognix._parts import Parts
+from cognix._actors import Mailbox
+from cognix._brains.choice import BrainChoice
+from cognix._limits import obstacle
+from cognix._mail.thread import Review, ThreadMail
+from cognix._model.clock import spoken
 from cognix._store import messages, queue, watches
-from cognix._store.database import new_id
+from cognix._store.database import Store, new_id
 from cognix._store.queue import Entry
-from cognix._store.settings import Settings
+from cognix._store.settings import Settings, SettingsTable
 from cognix._store.subjects import FED
 from cognix._store.watches import Watch
-from cognix._thread.intake import obstacle
-from cognix._thread.mail import Review
+from cognix._watchlist import schedule
+from cognix._watchlist.watchlist import WatchList, health_key
 from cognix.plugin import JsonObject, Report
 
-from . import schedule
-from .book import health_key
+from .batch import NoticeBatch
 from .decisions import Interest
-from .desk import Desk
 
 LATE_AFTER = timedelta(seconds=30)
 _SUMMARY = (
@@ -34,50 +35,98 @@ def may_ring(watch: Watch, settings: Settings) -> bool:
     return watch.kind == "reminder" or not settings.paused
 
 
-def ring(parts: Parts, desk: Desk, started: datetime, *, may_be_earlier: bool) -> None:
-    """`may_be_earlier` says that the clock may have been put back since the last call."""
-    settings, now = parts.settings.current, desk.now
-    moved: dict[str, Watch | None] = {}
-    runs: list[Entry] = []
-    for watch in parts.watches.active():
-        if not (watch.schedule and watch.next_at):
-            continue
-        zone = schedule.zone_of(watch.schedule, settings)
-        has_travelled = watch.schedule.cron and watch.zone != str(zone)
-        if watch.next_at <= now and may_ring(watch, settings):
-            late = watch.next_at < started or now - watch.next_at > LATE_AFTER
-            due = f"It was due {spoken(watch.next_at, zone, now)}." if late else ""
-            if watch.kind == "reminder":
-                _remind(desk, watch, due)
-            elif _can_run(parts, desk, watch):
-                runs.append(_run_of(parts, watch, due))
-            next_at = schedule.following(watch.schedule, watch.next_at, now, zone)
-            moved[watch.id] = evolve(watch, next_at=next_at, zone=str(zone)) if next_at else None
-        elif has_travelled or (
-            may_be_earlier and schedule.is_stranded(watch.schedule, watch.next_at, now, zone)
-        ):
-            next_at = schedule.first(watch.schedule, now, zone)
-            moved[watch.id] = evolve(watch, next_at=next_at, zone=str(zone))
-    queued = queue.entries(parts.store) if moved or settings.paused else ()
-    waiting = {entry.automation for entry in queued if entry.automation}
-    if not (moved or waiting):
-        return
-    with desk.saving() as tx:
-        queue.withdraw(parts.store, tx, waiting if settings.paused else ())
-        for entry in runs:
-            if entry.automation not in waiting:
-                queue.add(tx, entry)
-        for watch_id, after in moved.items():
-            if after:
-                watches.save(tx, after)
-            else:
-                watches.remove(tx, watch_id)
-    parts.watches.remember(moved)
-    if runs:
-        parts.thread.overtake(Review())
+@frozen
+class Alarms:
+    """Fires the reminders and automations that are due."""
+
+    _store: Store
+    _settings: SettingsTable
+    _watches: WatchList
+    _brains: BrainChoice
+    _thread: Mailbox[ThreadMail]
+    _started: datetime
+
+    def ring(self, batch: NoticeBatch, *, may_be_earlier: bool) -> None:
+        """`may_be_earlier` says that the clock may have been put back since the last call."""
+        settings, now = self._settings.current, batch.now
+        moved: dict[str, Watch | None] = {}
+        runs: list[Entry] = []
+        for watch in self._watches.active():
+            if not (watch.schedule and watch.next_at):
+                continue
+            zone = schedule.zone_of(watch.schedule, settings)
+            has_travelled = watch.schedule.cron and watch.zone != str(zone)
+            if watch.next_at <= now and may_ring(watch, settings):
+                late = watch.next_at < self._started or now - watch.next_at > LATE_AFTER
+                due = f"It was due {spoken(watch.next_at, zone, now)}." if late else ""
+                if watch.kind == "reminder":
+                    _remind(batch, watch, due)
+                elif self._can_run(batch, watch):
+                    runs.append(self._run_of(watch, due))
+                next_at = schedule.following(watch.schedule, watch.next_at, now, zone)
+                moved[watch.id] = (
+                    evolve(watch, next_at=next_at, zone=str(zone)) if next_at else None
+                )
+            elif has_travelled or (
+                may_be_earlier and schedule.is_stranded(watch.schedule, watch.next_at, now, zone)
+            ):
+                next_at = schedule.first(watch.schedule, now, zone)
+                moved[watch.id] = evolve(watch, next_at=next_at, zone=str(zone))
+        queued = queue.entries(self._store) if moved or settings.paused else ()
+        waiting = {entry.automation for entry in queued if entry.automation}
+        if not (moved or waiting):
+            return
+        with batch.saving() as tx:
+            queue.withdraw(self._store, tx, waiting if settings.paused else ())
+            for entry in runs:
+                if entry.automation not in waiting:
+                    queue.add(tx, entry)
+            for watch_id, after in moved.items():
+                if after:
+                    watches.save(tx, after)
+                else:
+                    watches.remove(tx, watch_id)
+        self._watches.remember(moved)
+        if runs:
+            self._thread.nudge(Review())
+
+    def _can_run(self, batch: NoticeBatch, watch: Watch) -> bool:
+        """Whether an automation can run now. The owner is told each time that this changes."""
+        brain, interest = self._brains.name, Interest(kind="source", watches=(watch.id,))
+        why = obstacle(self._store, self._settings.current, brain) if brain else "It needs a brain."
+        if why:
+            text = f"Not run: {watch.title}"
+            report = Report(subject="", state="blocked", text=text, tone="problem", detail=str(why))
+        else:
+            text = f"Running again: {watch.title}"
+            report = Report(subject="", state="runs", text=text, tone="recovery")
+            ran = Report(subject="", state="ran", text=f"Ran: {watch.title}", id=str(watch.next_at))
+            batch.hear(FED + watch.id, ran, evolve(interest, kind="automation", digest_only=True))
+        batch.hear(health_key(watch.id), report, interest)
+        return not why
+
+    def _run_of(self, watch: Watch, due: str) -> Entry:
+        context: JsonObject = {"late": due} if due else {}
+        if watch.kind == "summary":
+            since = self._store.now() - timedelta(days=1)
+            told = {
+                (line.subject, line.text): str(line)
+                for message in messages.latest(self._store, 500)
+                if message.notice and message.created_at > since
+                for line in message.notice.lines
+            }.values()
+            context["notices"] = "\n".join(told)[-_SUMMARY_CHARACTERS:]
+        text = watch.fields.get("text", _SUMMARY)
+        return Entry(
+            id=new_id("m"),
+            turn=new_id("t"),
+            text=text,
+            context=context or None,
+            automation=watch.id,
+        )
 
 
-def _remind(desk: Desk, watch: Watch, due: str) -> None:
+def _remind(batch: NoticeBatch, watch: Watch, due: str) -> None:
     assert watch.schedule
     report = Report(
         subject="",
@@ -94,37 +143,4 @@ def _remind(desk: Desk, watch: Watch, due: str) -> None:
         late=bool(due),
     )
     # A one-off's watch is gone once it has fired, so its subject ages out as those of a feed do.
-    desk.hear(FED + watch.id if watch.schedule.at else f"{watch.id}/due", report, interest)
-
-
-def _can_run(parts: Parts, desk: Desk, watch: Watch) -> bool:
-    """One that cannot run says so once, and again when it can."""
-    brain, interest = parts.brain_name(), Interest(kind="source", watches=(watch.id,))
-    why = obstacle(parts.store, parts.settings.current, brain) if brain else "It needs a brain."
-    if why:
-        text = f"Not run: {watch.title}"
-        report = Report(subject="", state="blocked", text=text, tone="problem", detail=str(why))
-    else:
-        text = f"Running again: {watch.title}"
-        report = Report(subject="", state="runs", text=text, tone="recovery")
-        ran = Report(subject="", state="ran", text=f"Ran: {watch.title}", id=str(watch.next_at))
-        desk.hear(FED + watch.id, ran, evolve(interest, kind="automation", digest_only=True))
-    desk.hear(health_key(watch.id), report, interest)
-    return not why
-
-
-def _run_of(parts: Parts, watch: Watch, due: str) -> Entry:
-    context: JsonObject = {"late": due} if due else {}
-    if watch.kind == "summary":
-        since = parts.store.now() - timedelta(days=1)
-        told = {
-            (line.subject, line.text): str(line)
-            for message in messages.latest(parts.store, 500)
-            if message.notice and message.created_at > since
-            for line in message.notice.lines
-        }.values()
-        context["notices"] = "\n".join(told)[-_SUMMARY_CHARACTERS:]
-    text = watch.fields.get("text", _SUMMARY)
-    return Entry(
-        id=new_id("m"), turn=new_id("t"), text=text, context=context or None, automation=watch.id
-    )
+    batch.hear(FED + watch.id if watch.schedule.at else f"{watch.id}/due", report, interest)

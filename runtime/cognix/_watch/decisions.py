@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 from attrs import evolve, frozen
 
-from cognix._store.notices import Line, Notice
+from cognix._model.notices import Line, Notice
 from cognix._store.subjects import Pending, Subject
 from cognix.plugin import Report
 
@@ -15,7 +15,7 @@ DIGEST_LINES = 50
 
 
 @frozen
-class Mood:
+class OwnerState:
     """How things stand with the owner."""
 
     away: bool = False
@@ -58,7 +58,11 @@ Effect: TypeAlias = Tell | Resolve
 
 
 def hear(
-    subject: Subject | None, report: Report, interest: Interest | None, mood: Mood, now: datetime
+    subject: Subject | None,
+    report: Report,
+    interest: Interest | None,
+    owner: OwnerState,
+    now: datetime,
 ) -> tuple[Subject, tuple[Effect, ...]]:
     """One report on one subject. `interest` is None if no watch wants it."""
     if subject and subject.state == report.state and report.id is None:
@@ -94,10 +98,10 @@ def hear(
         late=interest.late,
         channels=interest.channels,
     )
-    held = mood.holds(urgent=interest.urgent) and not interest.digest_only
+    held = owner.holds(urgent=interest.urgent) and not interest.digest_only
     if problem:
         after = evolve(after, problem=interest.kind, detail=report.detail)
-    if held or (mood.away and not (recovery and unseen)):
+    if held or (owner.away and not (recovery and unseen)):
         pending = Pending(
             kind=interest.kind,
             watches=interest.watches,
@@ -141,18 +145,18 @@ def resolve(notice: Notice, subject: str) -> Notice:
 
 
 def release(
-    subjects: Mapping[str, Subject], mood: Mood
+    subjects: Mapping[str, Subject], owner: OwnerState
 ) -> tuple[dict[str, Subject], Notice | None]:
     """Let out what was held and need be no longer: as itself if it is one thing, else a digest."""
 
     def is_due(pending: Pending) -> bool:
-        return pending.held and not mood.holds(urgent=pending.urgent)
+        return pending.held and not owner.holds(urgent=pending.urgent)
 
     changed, due = {}, list[Pending]()
     for key, subject in subjects.items():
         if mine := [_overdue(pending) for pending in subject.backlog if is_due(pending)]:
             due += mine
-            kept = [evolve(it, held=False, released=True) for it in mine if mood.away]
+            kept = [evolve(it, held=False, released=True) for it in mine if owner.away]
             rest = [pending for pending in subject.backlog if not is_due(pending)]
             changed[key] = evolve(subject, backlog=(*rest, *kept), alarmed=mine[-1].line.problem)
     if len(due) == 1:
@@ -165,17 +169,17 @@ def release(
 
 
 def welcome(
-    subjects: Mapping[str, Subject], mood: Mood
+    subjects: Mapping[str, Subject], owner: OwnerState
 ) -> tuple[dict[str, Subject], Notice | None]:
     """The owner is back: one digest of all that still stands, unless they have it already."""
     changed, unseen = {}, list[Pending]()
     for key, subject in subjects.items():
-        paused = tuple(pending for pending in subject.backlog if pending.held and mood.paused)
+        paused = tuple(pending for pending in subject.backlog if pending.held and owner.paused)
         unseen += [_overdue(pending) for pending in subject.backlog if pending not in paused]
         if paused != subject.backlog:
-            let_out = [it.line.problem for it in subject.backlog if it.held and not mood.paused]
+            let_out = [it.line.problem for it in subject.backlog if it.held and not owner.paused]
             changed[key] = evolve(subject, backlog=paused, alarmed=[subject.alarmed, *let_out][-1])
-    if mood.paused or all(pending.released for pending in unseen):
+    if owner.paused or all(pending.released for pending in unseen):
         return changed, None
     return changed, evolve(_digest(unseen), silent=True)
 

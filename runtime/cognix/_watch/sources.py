@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 import trio
 
-from cognix._errors import describe
-from cognix._parts import Parts
+from cognix._actors import Mailbox
+from cognix._mail.watch import Fed, FeedDown, WatchMail
+from cognix._model.errors import describe
+from cognix._store.database import Store
 from cognix._store.subjects import CURSOR
 from cognix._store.watches import Watch
-from cognix.plugin import Feed, Json, Report, ToolError
-
-from .mail import Fed, FeedDown
+from cognix.plugin import Feed, Json, Report, ToolError, WatchKind
 
 log = logging.getLogger(__name__)
 
@@ -21,9 +21,8 @@ FEED_GRACE = 30.0
 _LONGEST_PAUSE = 60.0
 
 
-async def read(parts: Parts, watch: Watch) -> Sequence[Report] | str:
+async def read(watch: Watch, kind: WatchKind | None) -> Sequence[Report] | str:
     """One poll: what it found, or why it could not."""
-    kind = parts.watches.declared.get(watch.kind)
     if not (kind and kind.poll):
         return f"No installed plugin or host provides `{watch.kind}` now."
     with trio.move_on_after(POLL_SECONDS):
@@ -36,18 +35,18 @@ async def read(parts: Parts, watch: Watch) -> Sequence[Report] | str:
     return f"It did not answer within {POLL_SECONDS:g} seconds."
 
 
-async def follow(parts: Parts, feed: Feed) -> None:
+async def follow(feed: Feed, key: str, store: Store, engine: Mailbox[WatchMail]) -> None:
     failing_since: float | None = None
 
     async def publish(reports: Sequence[Report], cursor: Json) -> None:
         nonlocal failing_since
-        await Fed(_checked(reports), cursor).ask(parts.watcher)
+        await Fed(_checked(reports), cursor).ask(engine)
         failing_since = None
 
     while True:
-        saved = CURSOR.read(parts.store) or {}
+        saved = CURSOR.read(store) or {}
         try:
-            await feed(saved.get(parts.config.host.kind), publish)
+            await feed(saved.get(key), publish)
             reason = "It ended."
         except Exception as error:
             reason = describe(error)
@@ -55,7 +54,7 @@ async def follow(parts: Parts, feed: Feed) -> None:
             failing_since = trio.current_time()
         failed_for = trio.current_time() - failing_since
         if failed_for >= FEED_GRACE:
-            await parts.watcher.send(FeedDown(reason))
+            await engine.send(FeedDown(reason))
         await trio.sleep(min(max(failed_for, 1), _LONGEST_PAUSE))
 
 

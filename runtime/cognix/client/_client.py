@@ -12,7 +12,8 @@ import anyio.to_thread
 import httpx2
 from attrs import frozen
 
-from .._home import Home
+from cognix._home.folders import Home
+
 from ._discovery import NO_TLS, Address, find_service, read_address, start_service
 from ._errors import ApiError, NotRunningError
 

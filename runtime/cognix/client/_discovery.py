@@ -13,9 +13,10 @@ from pathlib import Path
 import httpx2
 from attrs import field, frozen
 
-from .._home import Home
-from .._service.lock import is_held
-from .._service.login import Systemd
+from cognix._home.folders import Home
+from cognix._home.lock import is_held
+from cognix._home.login import Systemd
+
 from ._errors import NotRunningError
 
 NO_TLS = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)

@@ -1,31 +1,31 @@
 """The plugin API: all that a brain, a tool family, a host or a surface needs to declare itself."""
 
-from ._app import App, Passage
+from cognix._home.host_config import HostConfig
+from cognix._model.errors import ConfigError, OutcomeUnknown, ToolError
+from cognix._model.json_values import Json, JsonObject
+from cognix._model.links import Screen, Source
+from cognix._model.secrets import REDACTED, holds_placeholder, redact, register_secret
+from cognix._model.text import NotTextError, decode_text, visible
+
+from ._app import Agents, App, Docs, Passage, Settings, Texts, Watches
 from ._brains import Account, Brain, BrainProtocol
 from ._hooks import API_VERSION, hookimpl
-from ._hosts import ConfigError, Host, HostConfig, HostKind, config_path, host_config
-from ._json import Json, JsonObject
+from ._hosts import Host, HostKind, config_path, host_config
 from ._link import Attachment, Delivery, Link
 from ._private_files import is_private
 from ._probe import Attempts, Probe, Stage
-from ._secrets import REDACTED, holds_placeholder, redact, register_secret
 from ._session import Job, Launch, Session
 from ._surfaces import Surface
-from ._text import NotTextError, decode_text, visible
 from ._threads import off_the_loop
 from ._tools import (
     Call,
     Conflict,
     CredentialNeeded,
-    OutcomeUnknown,
     Preview,
     Refused,
     Result,
     Risk,
-    Screen,
-    Source,
     Tool,
-    ToolError,
     ToolFamily,
     parameters,
 )
@@ -56,6 +56,7 @@ __all__ = [
     "API_VERSION",
     "REDACTED",
     "Account",
+    "Agents",
     "Allowance",
     "App",
     "Attachment",
@@ -68,6 +69,7 @@ __all__ = [
     "Conflict",
     "CredentialNeeded",
     "Delivery",
+    "Docs",
     "Edit",
     "Ended",
     "Feed",
@@ -100,17 +102,20 @@ __all__ = [
     "Screen",
     "Send",
     "Session",
+    "Settings",
     "Signal",
     "Source",
     "Spent",
     "Stage",
     "Surface",
     "Text",
+    "Texts",
     "Thinking",
     "Tool",
     "ToolError",
     "ToolFamily",
     "WatchKind",
+    "Watches",
     "Wire",
     "Work",
     "config_path",

@@ -6,8 +6,8 @@ from typing import Protocol
 
 from attrs import frozen
 
-from ._json import JsonObject
-from ._tools import Screen
+from cognix._model.json_values import JsonObject
+from cognix._model.links import Screen
 
 
 @frozen
@@ -42,7 +42,7 @@ class Settings(Protocol):
         """Check and save `changes`."""
 
 
-class Shelf(Protocol):
+class Texts(Protocol):
     """Stored texts, each a dict with `id`, `name`, `text` and `created_at`."""
 
     def all(self) -> Sequence[JsonObject]:
@@ -121,11 +121,11 @@ class App(Protocol):
     def settings(self) -> Settings: ...
 
     @property
-    def memory(self) -> Shelf:
+    def memory(self) -> Texts:
         """Facts that the owner approved. Every brain is told all of them."""
 
     @property
-    def artifacts(self) -> Shelf:
+    def artifacts(self) -> Texts:
         """Published files. Each item also has its `url`."""
 
     @property

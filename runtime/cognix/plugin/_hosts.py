@@ -6,33 +6,17 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from attrs import field, frozen
+from attrs import frozen
+
+from cognix._home.host_config import HostConfig
+from cognix._model.links import Screen
 
 from ._link import Attachment, Link
-from ._tools import Screen, ToolFamily
+from ._tools import ToolFamily
 from ._watches import Feed, WatchKind
 
 if TYPE_CHECKING:
     import click
-
-
-@frozen(kw_only=True)
-class HostConfig:
-    """The `[host]` table of `config.toml`. Paths are already absolute."""
-
-    kind: str = "local"
-    url: str | None = None
-    spec: str | None = None
-    """A file or a URL."""
-    classes: Path | None = None
-    token_file: Path | None = None
-    auth: str | None = None
-    docs: tuple[Path, ...] = ()
-    screens: dict[str, str] = field(factory=dict)
-
-
-class ConfigError(Exception):
-    """A file that the owner wrote is wrong. The message names the file, the key and the fix."""
 
 
 @frozen(kw_only=True)
@@ -69,13 +53,13 @@ class HostKind:
 
 def config_path() -> Path:
     """Where the owner's `config.toml` is, or would be."""
-    from cognix._home import Home
+    from cognix._home.folders import Home
 
     return Home.locate().config
 
 
 def host_config() -> HostConfig:
     """The `[host]` table as it is now, for a host's commands. Raises `ConfigError`."""
-    from cognix._config import load_config
+    from cognix._home.config import load_config
 
     return load_config(config_path()).host

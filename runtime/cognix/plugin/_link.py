@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Protocol, TypeVar
 
 from attrs import frozen
 
-from ._json import Json, JsonObject
+from cognix._model.json_values import Json, JsonObject
 
 if TYPE_CHECKING:
     from starlette.routing import BaseRoute

@@ -6,7 +6,8 @@ from typing import Protocol
 
 from attrs import frozen
 
-from ._json import JsonObject
+from cognix._model.json_values import JsonObject
+
 from ._session import Launch, Session
 
 

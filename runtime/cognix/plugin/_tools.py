@@ -7,7 +7,9 @@ from pathlib import Path
 
 from attrs import frozen
 
-from ._json import Json, JsonObject
+from cognix._model.errors import ToolError
+from cognix._model.json_values import Json, JsonObject
+from cognix._model.links import Screen, Source
 
 
 class Risk(IntEnum):
@@ -21,23 +23,6 @@ class Risk(IntEnum):
     """Runs only when the owner confirms its card."""
     NEVER = 3
     """Is refused."""
-
-
-@frozen
-class Source:
-    """A section of the docs that a tool returned."""
-
-    path: str
-    heading: str
-
-
-@frozen
-class Screen:
-    """A place that "Show me" can lead to."""
-
-    name: str
-    title: str
-    url: str
 
 
 @frozen
@@ -92,15 +77,6 @@ class Result:
     """For a change: what `Tool.undo` needs to take it back. It is stored, so no secrets."""
     note: str = ""
     """For a change: what its receipt must add to "Done" to be true."""
-
-
-class ToolError(Exception):
-    """The call did not happen. The message goes to the brain: say what to do instead."""
-
-
-class OutcomeUnknown(Exception):
-    """A change may or may not have happened. Any error but `ToolError` means that too; this one
-    says why in words for the owner."""
 
 
 class Refused(ToolError):

@@ -5,8 +5,10 @@ from typing import Literal, TypeAlias
 
 from attrs import field, frozen
 
-from ._json import Json, JsonObject
-from ._tools import Screen, parameters
+from cognix._model.json_values import Json, JsonObject
+from cognix._model.links import Screen
+
+from ._tools import parameters
 
 
 @frozen(kw_only=True)

@@ -11,7 +11,7 @@ from typing import Literal, TypeAlias
 
 from attrs import frozen
 
-from ._json import JsonObject
+from cognix._model.json_values import JsonObject
 
 
 @frozen

@@ -1,8 +1,17 @@
 """The test kit: drive a real agent CLI against a model that follows a script."""
 
-from cognix.testing._model import ScriptedModel
-from cognix.testing._parts import CallTool, Disconnect, Refuse, Reply, Say, Stall, Think, UsageLimit
-from cognix.testing._request import ModelRequest
+from cognix._brains.scripted.model import ScriptedModel
+from cognix._brains.scripted.parts import (
+    CallTool,
+    Disconnect,
+    Refuse,
+    Reply,
+    Say,
+    Stall,
+    Think,
+    UsageLimit,
+)
+from cognix._brains.scripted.request import ModelRequest
 from cognix.testing._service import Service
 from cognix.testing._suite import brain_suite
 

@@ -11,7 +11,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
-from cognix._home import Home
+from cognix._home.folders import Home
 from cognix.plugin import Json, JsonObject
 
 if TYPE_CHECKING:  # the service's own probe imports this package, and is spared 5 MB

@@ -5,14 +5,14 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from cognix._driver.process import bare_environment
+from cognix._brains.probe.stage import dead_end
+from cognix._brains.process import bare_environment
+from cognix._brains.scripted.model import ScriptedModel
+from cognix._brains.scripted.parts import CallTool, Refuse, Reply, Say, Stall, UsageLimit
+from cognix._brains.scripted.request import ModelRequest
 from cognix._plugins import Plugins
-from cognix._probe.stage import dead_end
 from cognix.plugin import Brain
 
-from ._model import ScriptedModel
-from ._parts import CallTool, Refuse, Reply, Say, Stall, UsageLimit
-from ._request import ModelRequest
 from ._service import Service
 
 _TIMEOUT = 300

@@ -6,7 +6,7 @@ import socket
 import httpx2
 import pytest
 
-from cognix._driver.conversation import open_conversation
+from cognix._brains.conversation import open_conversation
 from cognix.plugin import BrainError, Ended, Job, Launch, Permission, Ready
 from cognix.testing import CallTool, Say, Stall, Think
 from cognix_plugins.brains.acp import AcpWire, AgentWire, session_for

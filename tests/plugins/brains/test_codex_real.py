@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from cognix._probe.stage import dead_end
+from cognix._brains.probe.stage import dead_end
 from cognix.testing import (
     CallTool,
     Disconnect,

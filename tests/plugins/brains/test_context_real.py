@@ -7,8 +7,8 @@ import random
 
 import pytest
 
+from cognix._brains.probe.stage import dead_end
 from cognix._plugins import Plugins
-from cognix._probe.stage import dead_end
 from cognix.testing import Say, ScriptedModel, Service, UsageLimit
 from tests.support.tools import scrubbed_env
 

@@ -13,7 +13,7 @@ import time
 import httpx2
 import pytest
 
-from cognix._home import Home
+from cognix._home.folders import Home
 from cognix._service.control import end
 from cognix.testing import Service
 from tests.support import agent

@@ -10,7 +10,7 @@ import trio
 from hypothesis import assume, example, given, settings
 from hypothesis import strategies as st
 
-from cognix._errors import Refusal
+from cognix._model.errors import RequestError
 from tests.support.json_app import JsonApp, gated
 from tests.support.notes_app import Answer
 
@@ -87,7 +87,7 @@ def test_a_change_to_any_field_makes_a_waiting_card_stale(server, call, name, ol
         await rig.propose(*call)
         put(server.things[BOARD], name, new)
 
-        with pytest.raises(Refusal, match="no longer what the card showed"):
+        with pytest.raises(RequestError, match="no longer what the card showed"):
             await rig.decide("confirm")
         assert server.changes == []
 
@@ -114,7 +114,7 @@ def test_a_change_to_any_field_stops_the_undo_of_a_creation(server, name, old, n
         made = await rig.apply("POST /boards", {})
         put(server.things["/boards/1"], name, new)
 
-        with pytest.raises(Refusal, match="has changed since"):
+        with pytest.raises(RequestError, match="has changed since"):
             await rig.decide("undo", made["id"])
         assert server.changes == [("POST", "/boards")]
 
@@ -139,7 +139,7 @@ def test_undo_of_an_edit_never_overwrites_a_later_value(
             server.things[BOARD][field] = new
             try:
                 await rig.decide("undo", edit["id"])
-            except Refusal:
+            except RequestError:
                 assert server.things[BOARD] == {**left, field: new}
             assert server.things[BOARD][field] == new
             server.things[BOARD] = left
@@ -153,7 +153,7 @@ async def test_a_card_shows_its_thing_and_says_what_moved(app, tmp_path):
         card = await rig.propose(f"POST {BOARD}/print")
         app.things[BOARD]["total_dollars"] = 10_000
 
-        with pytest.raises(Refusal, match="total_dollars went from 10 to 10000"):
+        with pytest.raises(RequestError, match="total_dollars went from 10 to 10000"):
             await rig.decide("confirm")
 
         assert ' title: "Garden"\n total_dollars: 10' in card["diff"]
@@ -199,7 +199,7 @@ async def test_an_edit_between_two_reads_in_a_row_is_not_taken_for_noise(app, tm
         if read == 1:
             app.intercept, app.things[BOARD]["price"] = lambda call: None, 30
 
-        with pytest.raises(Refusal, match="price went from"):
+        with pytest.raises(RequestError, match="price went from"):
             await rig.decide("confirm")
 
 
@@ -209,7 +209,7 @@ async def test_a_card_does_not_run_once_its_thing_cannot_be_read(app, tmp_path, 
         await rig.propose(f"POST {BOARD}/print")
         app.intercept = lambda call: answer
 
-        with pytest.raises(Refusal, match="Not run"):
+        with pytest.raises(RequestError, match="Not run"):
             await rig.decide("confirm")
         assert app.changes == []
 
@@ -229,7 +229,7 @@ async def test_a_hidden_field_is_compared_and_never_shown(app, tmp_path):
         await rig.propose(f"POST {BOARD}/print")
         app.things[BOARD]["pin"] = "barley"
 
-        with pytest.raises(Refusal, match="Not run"):
+        with pytest.raises(RequestError, match="Not run"):
             await rig.decide("confirm")
         assert read["untrusted_data"]["body"]["pin"] == "[redacted]"
         assert b"sesame" not in rig.everything_stored()
@@ -241,7 +241,7 @@ async def test_a_file_that_is_not_text_is_compared_and_never_written_back(app, t
     async with gated(app, tmp_path) as rig:
         assert not (await rig.propose(f"PUT {BOARD}", "text"))["reversible"]
 
-        with pytest.raises(Refusal, match="Not run"):
+        with pytest.raises(RequestError, match="Not run"):
             await rig.decide("confirm")
 
 
@@ -257,7 +257,7 @@ async def test_the_cards_of_one_job_spoil_each_other_only_where_they_overwrite(a
 
         for card in edit, first, second:
             assert (await rig.decide("confirm", card["id"]))["state"] == "applied"
-        with pytest.raises(Refusal, match='title went from "Garden" to "Allotment"'):
+        with pytest.raises(RequestError, match='title went from "Garden" to "Allotment"'):
             await rig.decide("confirm", rival["id"])
 
 
@@ -269,7 +269,7 @@ async def test_confirming_one_card_does_not_excuse_what_others_did_under_the_nex
 
         await rig.decide("confirm", first["id"])
 
-        with pytest.raises(Refusal, match="price went from nothing to 10000"):
+        with pytest.raises(RequestError, match="price went from nothing to 10000"):
             await rig.decide("confirm")
 
 
@@ -280,7 +280,7 @@ async def test_a_card_shows_and_rests_on_what_is_listed_under_its_thing(app, tmp
         assert f'{BOARD}/cards lists 1: [{{"price":10}}]' in (await rig.propose(call))["diff"]
         app.things[f"{BOARD}/cards/1"]["price"] = 10_000
 
-        with pytest.raises(Refusal, match="cards went from"):
+        with pytest.raises(RequestError, match="cards went from"):
             await rig.decide("confirm")
 
 
@@ -290,5 +290,5 @@ async def test_the_card_of_a_huge_thing_is_bounded_and_still_rests_on_all_of_it(
         assert len((await rig.propose(f"DELETE {BOARD}"))["diff"]) < 50_000
         app.things[BOARD]["rows"][-1]["n"] = 0
 
-        with pytest.raises(Refusal, match="Not run"):
+        with pytest.raises(RequestError, match="Not run"):
             await rig.decide("confirm")

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from attrs import evolve
 
-from cognix._errors import Refusal
+from cognix._model.errors import RequestError
 from cognix._store import actions
 from cognix.plugin import Risk, Surface
 from tests.plugins.openapi.harness import taking
@@ -63,7 +63,7 @@ async def test_a_card_that_is_not_confirmed_leaves_undo_on_offer(app, rig, end):
 async def test_a_surface_that_cannot_show_a_card_cannot_confirm_it(rig):
     await rig.decide("undo", rig.made)
 
-    with pytest.raises(Refusal, match="cannot be decided"):
+    with pytest.raises(RequestError, match="cannot be decided"):
         await rig.decide("confirm", surface=Surface(name="voice", confirms=Risk.REVERSIBLE))
 
 
@@ -73,7 +73,7 @@ async def test_it_refuses_if_anything_new_is_listed_under_the_thing(app, rig, as
         await rig.decide("undo", rig.made)
     app.things["/boards/1/cards/1"] = {"text": "Sow"}
 
-    with pytest.raises(Refusal, match="something new at /boards/1/cards"):
+    with pytest.raises(RequestError, match="something new at /boards/1/cards"):
         await rig.decide("confirm" if asked_first else "undo")
 
     assert rig.actions[0]["can_undo"]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from cognix._errors import Refusal
+from cognix._model.errors import RequestError
 from cognix.plugin import ToolError
 
 TIGHT = {
@@ -17,14 +17,14 @@ TIGHT = {
 
 @pytest.mark.parametrize("change", [{"language": "pt-BR"}, *({k: v} for k, v in TIGHT.items())])
 async def test_a_preference_or_a_tighter_limit_applies_with_undo(autojump_clock, rig, change):
-    before = rig.parts.settings.read()
+    before = rig.runtime.settings.read()
     await rig.send()
 
     assert (await rig.call("settings_set", changes=change))["status"] == "applied"
-    assert rig.parts.settings.read() != before
+    assert rig.runtime.settings.read() != before
 
     await rig.decide("undo")
-    assert rig.parts.settings.read() == before
+    assert rig.runtime.settings.read() == before
 
 
 @pytest.mark.invariant(16)
@@ -42,13 +42,13 @@ async def test_a_preference_or_a_tighter_limit_applies_with_undo(autojump_clock,
 )
 async def test_loosening_a_limit_is_refused_with_show_me(autojump_clock, rig, change):
     await rig.set(**{**TIGHT, "enabled": True, "read_only": "read_only" in change})
-    before = rig.parts.settings.read()
+    before = rig.runtime.settings.read()
     await rig.send()
 
     assert (await rig.call("settings_set", changes=change))["status"] == "refused"
 
     assert (rig.actions[0]["class"], rig.actions[0]["link"]["url"]) == (3, "cognix:settings")
-    assert rig.parts.settings.read() == before
+    assert rig.runtime.settings.read() == before
 
 
 @pytest.mark.invariant(16)
@@ -56,7 +56,7 @@ async def test_a_waiting_card_cannot_loosen_what_was_tightened_since(autojump_cl
     await rig.park("settings_set", changes={"persona": "Terse.", "spend_cap_usd": 5})
     await rig.set(spend_cap_usd=2)
 
-    with pytest.raises(Refusal, match="cannot loosen"):
+    with pytest.raises(RequestError, match="cannot loosen"):
         await rig.decide("confirm")
 
 
@@ -75,7 +75,7 @@ async def test_undo_of_one_familys_switch_minds_no_other(autojump_clock, rig):
 
     await rig.decide("undo")
 
-    assert [name for name, on in rig.parts.settings.read()["families"].items() if not on] == [
+    assert [name for name, on in rig.runtime.settings.read()["families"].items() if not on] == [
         "state"
     ]
 
@@ -85,7 +85,7 @@ async def test_undo_leaves_a_setting_that_the_owner_changed_since(autojump_clock
     await rig.call("settings_set", changes={"language": "fr"})
     await rig.set(language="de")
 
-    with pytest.raises(Refusal, match="`language` was changed again"):
+    with pytest.raises(RequestError, match="`language` was changed again"):
         await rig.decide("undo")
 
 
@@ -104,26 +104,26 @@ async def test_undo_leaves_a_setting_that_the_owner_changed_since(autojump_clock
 )
 async def test_a_wrong_setting_is_explained(autojump_clock, rig, change, words):
     with pytest.raises(ToolError, match=words):
-        rig.parts.settings.change(change)
+        rig.runtime.settings.change(change)
 
 
 async def test_settings_outlast_a_restart_and_a_new_brain_resets_the_model(autojump_clock, rig):
     await rig.set(model="big", spend_cap_usd=None)
     await rig.restart()
-    assert (rig.parts.settings.current.model, rig.parts.settings.current.spend_cap_usd) == (
+    assert (rig.runtime.settings.current.model, rig.runtime.settings.current.spend_cap_usd) == (
         "big",
         None,
     )
 
     await rig.set(brain="two")
 
-    assert rig.parts.settings.current.model is None
+    assert rig.runtime.settings.current.model is None
 
 
 async def test_a_fact_is_kept_and_forgotten_only_by_card_and_both_can_be_undone(
     autojump_clock, rig
 ):
-    memory = rig.parts.memory
+    memory = rig.runtime.memory
     await rig.park("memory_add", text="Likes oolong")
     assert memory.all() == []
     await rig.decide("confirm")
@@ -141,13 +141,13 @@ async def test_a_fact_is_kept_and_forgotten_only_by_card_and_both_can_be_undone(
 
 
 async def test_undo_of_forgetting_never_overwrites_a_fact_that_is_back(autojump_clock, rig):
-    memory = rig.parts.memory
+    memory = rig.runtime.memory
     fact = memory.put("Likes oolong")
     await rig.park("memory_delete", id=fact["id"])
     await rig.decide("confirm")
     memory.put("Likes coffee", item_id=fact["id"])
 
-    with pytest.raises(Refusal, match="back already"):
+    with pytest.raises(RequestError, match="back already"):
         await rig.decide("undo")
     assert [kept["text"] for kept in memory.all()] == ["Likes coffee"]
 
@@ -165,10 +165,10 @@ async def test_an_artifact_gives_a_link_and_undo_withdraws_it(autojump_clock, ri
 
     answer = await rig.call("artifact_publish", name="plan.md", text="# Plan")
 
-    [artifact] = rig.parts.artifacts.all()
+    [artifact] = rig.runtime.artifacts.all()
     assert answer["untrusted_data"]["url"] == artifact["url"] == rig.actions[0]["link"]["url"]
     await rig.decide("undo")
-    assert rig.parts.artifacts.all() == []
+    assert rig.runtime.artifacts.all() == []
 
 
 async def test_the_thread_can_be_searched_and_exported(autojump_clock, rig):
@@ -178,4 +178,4 @@ async def test_the_thread_can_be_searched_and_exported(autojump_clock, rig):
     await rig.call("thread_export")
 
     assert (found["role"], found["text"]) == ("owner", "The word is quince")
-    assert "The word is quince" in rig.parts.artifacts.all()[0]["text"]
+    assert "The word is quince" in rig.runtime.artifacts.all()[0]["text"]

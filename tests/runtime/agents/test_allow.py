@@ -5,8 +5,8 @@ from click.testing import CliRunner
 
 from cognix._agents import folders
 from cognix._cli.allow import allow
-from cognix._config import load_config
-from cognix._home import Home
+from cognix._home.config import load_config
+from cognix._home.folders import Home
 from cognix.plugin import Refused
 
 CONFIGS = {

@@ -4,14 +4,20 @@ import pytest
 import trio
 
 from cognix._agents import records
-from cognix._agents.run import Run
-from cognix._gate.mail import Petition
+from cognix._agents.run import AgentRun
 from cognix._gate.permissions import card_for
+from cognix._mail.gate import AskPermission
 from cognix._store import agents, messages
 from cognix._store.agents import Agent
 from cognix.plugin import Edit, Ended, Permission
 from tests.support.rig import EPOCH, settle
 from tests.support.world import open_world
+
+
+def run_of(rig, note):
+    runtime = rig.runtime
+    return AgentRun(rig.store, runtime.settings, runtime.agents, runtime.gate, ADA.id, note, "Go")
+
 
 ADA = Agent(
     id="ag_1", name="ada", cli="x", folder="/app", task="", created_at=EPOCH, sandboxed=True
@@ -33,7 +39,7 @@ async def test_a_request_waits_twelve_hours_and_then_counts_as_a_denial(autojump
     await rig.watch("agent.failed")
     with rig.store.transaction() as tx:
         note = records.begin(tx, ADA, "Go")
-    run, talk = Run(rig.parts, ADA.id, note, "Go"), Talk()
+    run, talk = run_of(rig, note), Talk()
     run._talk = talk
     rig.nursery.start_soon(
         run._ask, talk, Permission(id="1", tool="sh", arguments={}, command="ls")
@@ -56,7 +62,7 @@ async def test_a_request_waits_twelve_hours_and_then_counts_as_a_denial(autojump
 async def test_a_card_shows_all_of_a_request_or_refuses_it(autojump_clock, rig):
     async def ask(**fields):
         request = Permission(id="1", tool="tool", **{"arguments": {}, **fields})
-        rig.nursery.start_soon(Petition(ADA, request).ask, rig.parts.gate)
+        rig.nursery.start_soon(AskPermission(ADA, request).ask, rig.runtime.gate)
         await settle()
         return rig.actions[-1]
 
@@ -88,7 +94,7 @@ async def test_the_end_of_a_watched_agent_sounds_once(
     with beside_a_phone.store.transaction() as tx:
         note = records.begin(tx, ADA, "Go")
 
-    Run(beside_a_phone.parts, ADA.id, note, "Go")._close(Ended("completed"))
+    run_of(beside_a_phone, note)._close(Ended("completed"))
     await settle()
 
     told = [

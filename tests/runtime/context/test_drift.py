@@ -3,19 +3,17 @@ from attrs import evolve
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cognix._context.marker import MARKER, MarkerFilter
-from cognix._context.view import context_view
-from cognix._driver.plan import Plan
+from cognix._model.marker import MARKER, MarkerFilter
 from cognix.plugin import Thinking
 
 
 @given(st.text("ab [x]\n", max_size=8), st.sampled_from(["", "**", "`"]), st.data())
 def test_the_marker_is_stripped_however_it_is_split(text, marks, data):
-    whole, sieve = f"\n{marks}{MARKER}{marks} Hello{text}.{MARKER}", MarkerFilter()
+    whole, markers = f"\n{marks}{MARKER}{marks} Hello{text}.{MARKER}", MarkerFilter()
     cuts = sorted(data.draw(st.sets(st.integers(0, len(whole)))))
     pieces = [whole[a:b] for a, b in zip([0, *cuts], [*cuts, None], strict=True)]
-    assert ("".join(map(sieve.feed, pieces)) + sieve.drain()).lstrip() == f"Hello{text}."
-    assert sieve.marked
+    assert ("".join(map(markers.feed, pieces)) + markers.drain()).lstrip() == f"Hello{text}."
+    assert markers.marked
 
 
 @pytest.mark.parametrize(
@@ -29,9 +27,9 @@ def test_the_marker_is_stripped_however_it_is_split(text, marks, data):
     ],
 )
 def test_a_marker_counts_only_at_the_start(text, marked):
-    sieve = MarkerFilter()
-    assert sieve.feed(text) + sieve.drain() == text.replace(MARKER, "")
-    assert sieve.marked is marked
+    markers = MarkerFilter()
+    assert markers.feed(text) + markers.drain() == text.replace(MARKER, "")
+    assert markers.marked is marked
 
 
 async def turn(rig, *said, outcome="completed"):
@@ -39,7 +37,7 @@ async def turn(rig, *said, outcome="completed"):
     await rig.call("peek", key="lamp")
     await rig.say(*said)
     await rig.end(outcome)
-    return context_view(rig.parts)["drifting"]
+    return rig.runtime.summaries.view()["drifting"]
 
 
 @pytest.mark.invariant(33)
@@ -52,11 +50,11 @@ async def test_three_misses_in_a_row_warn_until_the_marker_returns(autojump_cloc
     await rig.say("[[cog")
     await rig.stop(stopped)
     await rig.send("stop")
-    assert not context_view(rig.parts)["drifting"]
+    assert not rig.runtime.summaries.view()["drifting"]
 
     assert await turn(rig, "E")
     await rig.restart()
-    assert context_view(rig.parts)["drifting"]
+    assert rig.runtime.summaries.view()["drifting"]
     assert not await turn(rig, *marked)
     assert rig.said[-1] == ("assistant", "Fine.")
     assert b"[[co" not in rig.everything_stored()
@@ -65,12 +63,16 @@ async def test_three_misses_in_a_row_warn_until_the_marker_returns(autojump_cloc
 @pytest.mark.parametrize("switch", ["config", "setting"])
 async def test_either_switch_ends_the_instruction_and_the_warning(autojump_clock, rig, switch):
     def is_asked():
-        return MARKER in Plan.now(rig.parts, rig.parts.brains.require("one")).instructions
+        return (
+            MARKER
+            in rig.runtime.brains.plan(rig.runtime.brains.catalog.require("one")).instructions
+        )
 
     assert [await turn(rig, "A") for _ in range(3)][-1]
     assert is_asked()
     if switch == "config":
-        rig.parts.config = evolve(rig.parts.config, drift_check=False)
+        rig.runtime.brains = evolve(rig.runtime.brains, drift_check=False)
+        rig.runtime.summaries = evolve(rig.runtime.summaries, brains=rig.runtime.brains)
     else:
         await rig.set(drift_warning=False)
     assert not is_asked()

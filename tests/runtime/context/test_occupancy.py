@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cognix._context.occupancy import Sent, advice, seeded, usage
+from cognix._brains.occupancy import Sent, advice, seeded, usage
 from cognix.plugin import Occupancy
 
 COUNT = st.integers(-5, 300_000)

@@ -2,7 +2,7 @@ import sys
 
 import pytest
 
-from cognix._driver.conversation import open_conversation
+from cognix._brains.conversation import open_conversation
 from cognix.plugin import BrainError, Launch, Wire
 
 ROUTINE = [

@@ -1,6 +1,6 @@
 import pytest
 
-from cognix._driver.configured import Configured
+from cognix._brains.configured import ConfiguredBrain
 from cognix.plugin import Brain
 
 
@@ -19,4 +19,4 @@ async def test_the_version_is_on_either_stream_of_a_clean_exit(
     cli.write_text(f"#!/bin/sh\nprintf '{output}'; printf '{errors}' >&2; exit {status}\n")
     cli.chmod(0o700)
     brain = Brain(name="cli", title="CLI", command=[str(cli)], lock="none", launch=print)
-    assert await Configured(declared=brain, env={}).version() == version
+    assert await ConfiguredBrain(declared=brain, env={}).version() == version

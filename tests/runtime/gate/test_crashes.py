@@ -17,9 +17,9 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
 
-from cognix._gate.mail import Decide, Invoke
+from cognix._mail.gate import Decide, Invoke
+from cognix._mail.thread import StopTurn, Submit
 from cognix._store.database import Store
-from cognix._thread.mail import StopTurn, Submit
 from tests.support.rig import SCREEN, Rig, settle
 
 
@@ -75,7 +75,7 @@ class World:
     async def do(self, request, mailbox, fuse):
         """Ask, and wait only until nothing more can happen: a dead service never answers."""
         self.fuse = fuse
-        await getattr(self.rig.parts, mailbox).send(request)
+        await getattr(self.rig.runtime, mailbox).send(request)
         await settle()
 
     async def send(self, fuse=None):

@@ -4,7 +4,7 @@ import re
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cognix._gate import diffs
+from cognix._timeline import diffs
 from cognix.plugin import Edit
 
 LINES = st.lists(st.integers(1, 150).map(str), max_size=200)

@@ -48,4 +48,4 @@ async def test_a_fact_that_holds_it_can_be_remembered(autojump_clock, rig):
 
     await rig.decide("confirm")
 
-    assert [fact["text"] for fact in rig.parts.memory.all()] == [DOUBTFUL]
+    assert [fact["text"] for fact in rig.runtime.memory.all()] == [DOUBTFUL]

@@ -6,9 +6,9 @@ import json
 import pytest
 import trio
 
-from cognix._errors import Refusal
 from cognix._gate.action import Input, step
-from cognix._gate.mail import Decide
+from cognix._mail.gate import Decide
+from cognix._model.errors import RequestError
 from cognix._store import spend
 from cognix._store.actions import State
 from cognix.plugin import Risk, Surface, ToolError
@@ -52,7 +52,7 @@ async def test_class_1_runs_with_a_receipt_and_can_be_undone_once_after_a_restar
     await rig.restart()
     undone = await rig.decide("undo")
     assert (undone["state"], undone["by"]) == ("undone", "by Cognix, undone by you on screen")
-    with pytest.raises(Refusal, match="is undone"):
+    with pytest.raises(RequestError, match="is undone"):
         await rig.decide("undo")
     assert (rig.house.values["lamp"], rig.house.runs["undo", "lamp"]) == ("off", 1)
 
@@ -76,7 +76,7 @@ async def test_class_2_is_held_and_answered_with_the_real_result_when_confirmed(
     [card] = rig.actions
     assert card["call"] == {"tool": "order", "arguments": {"key": "sofa", "value": 2}}
     assert card["diff"].splitlines()[-2:] == ["-sofa: null", "+sofa: 2"]
-    with pytest.raises(Refusal, match="decide on a card") as busy:
+    with pytest.raises(RequestError, match="decide on a card") as busy:
         await rig.send()
     assert (busy.value.code, rig.house.values) == ("waiting_approval", {})
 
@@ -162,9 +162,9 @@ async def test_twenty_simultaneous_confirmations_run_it_once(autojump_clock, rig
 
     async def confirm():
         try:
-            action = await Decide(rig.actions[0]["id"], "confirm", SCREEN).ask(rig.parts.gate)
+            action = await Decide(rig.actions[0]["id"], "confirm", SCREEN).ask(rig.runtime.gate)
             outcomes.append(action.state)
-        except Refusal as refusal:
+        except RequestError as refusal:
             outcomes.append(refusal.code)
 
     async with trio.open_nursery() as nursery:
@@ -187,7 +187,7 @@ async def test_silence_means_no(autojump_clock, rig, how):
     else:
         rig.skew += rig.now().replace(hour=23) - rig.now()
 
-    with pytest.raises(Refusal, match="is expired"):
+    with pytest.raises(RequestError, match="is expired"):
         await rig.decide("confirm")
     assert rig.house.values == {}
     assert '"status":"expired"' in rig.prompt
@@ -215,7 +215,7 @@ async def test_stop_cancels_the_turns_cards(autojump_clock, rig, brain):
     assert await rig.stop(turn)
 
     assert (rig.thread["state"], rig.actions[0]["state"]) == ("idle", "cancelled")
-    with pytest.raises(Refusal, match="is cancelled"):
+    with pytest.raises(RequestError, match="is cancelled"):
         await rig.decide("confirm")
 
 
@@ -237,7 +237,7 @@ async def test_class_3_is_refused_and_cannot_be_confirmed(autojump_clock, rig):
 
     assert (await rig.call("demolish", key="house"))["status"] == "refused"
 
-    with pytest.raises(Refusal, match="is refused"):
+    with pytest.raises(RequestError, match="is refused"):
         await rig.decide("confirm")
     assert rig.house.values == {}
     assert rig.said[-1][1].startswith("Refused, not run: demolish: house")
@@ -257,7 +257,7 @@ async def test_a_card_whose_target_changed_is_stale(autojump_clock, rig, change)
     await rig.park()
     vars(rig.house).update(change)
 
-    with pytest.raises(Refusal, match="no longer what the card showed"):
+    with pytest.raises(RequestError, match="no longer what the card showed"):
         await rig.decide("confirm")
 
     assert (rig.actions[0]["state"], rig.house.runs.total()) == ("stale", 0)
@@ -269,7 +269,7 @@ async def test_undo_does_not_overwrite_a_later_change(autojump_clock, rig):
     await rig.call("dim", key="lamp", value="on")
     rig.house.values["lamp"] = "blinking"
 
-    with pytest.raises(Refusal, match="changed since"):
+    with pytest.raises(RequestError, match="changed since"):
         await rig.decide("undo")
 
     assert (rig.actions[0]["state"], rig.house.values["lamp"]) == ("applied", "blinking")
@@ -285,7 +285,7 @@ async def test_class_and_switches_are_checked_again_at_execution(autojump_clock,
     else:
         await rig.set(**change)
 
-    with pytest.raises(Refusal, match="Not run"):
+    with pytest.raises(RequestError, match="Not run"):
         await rig.decide("confirm")
 
     assert (rig.actions[0]["state"], rig.house.values) == ("refused", {})
@@ -317,7 +317,7 @@ async def test_a_surface_cannot_confirm_above_its_class_but_can_deny(autojump_cl
     voice = Surface(name="voice", confirms=Risk.REVERSIBLE)
     await rig.park()
 
-    with pytest.raises(Refusal, match="cannot be decided from voice"):
+    with pytest.raises(RequestError, match="cannot be decided from voice"):
         await rig.decide("confirm", surface=voice)
 
     assert (await rig.decide("deny", surface=voice))["state"] == "denied"
@@ -400,3 +400,22 @@ async def test_a_large_result_is_cut_and_says_so(autojump_clock, rig):
 
     assert len(content["start"]) == 24_000
     assert "24000 of 500000" in content["truncated"]
+
+
+async def test_a_call_with_a_card_takes_four_messages_and_saves_each_state_once(
+    autojump_clock, rig, monkeypatch
+):
+    await rig.send()
+    sent, post = [], rig.runtime.thread.post
+    monkeypatch.setattr(rig.runtime.thread, "post", lambda it: (sent.append(it), post(it)))
+
+    await rig.begin_call("order", key="sofa", value=1)
+    await rig.decide("confirm")
+
+    saved = rig.store.query("SELECT data FROM events WHERE type = 'message.step' ORDER BY id")
+    assert [json.loads(data)["step"]["state"] for (data,) in saved] == [
+        "running",
+        "pending",
+        "done",
+    ]
+    assert len(sent) == 4

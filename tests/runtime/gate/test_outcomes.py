@@ -6,7 +6,7 @@ import sqlite3
 import pytest
 import trio
 
-from cognix._gate.mail import Decide, Withdraw
+from cognix._mail.gate import Decide, Withdraw
 from cognix._store.database import Store
 from tests.support.rig import SCREEN, open_rig, settle
 
@@ -39,15 +39,15 @@ async def test_a_lock_only_delays_the_receipt(autojump_clock, rig, decision, sta
         await rig.decide("confirm")
     with contextlib.closing(sqlite3.connect(rig.home.database)) as other:
         just_after_the_change(rig, lambda: other.execute("BEGIN IMMEDIATE"))
-        await rig.parts.gate.send(Decide(rig.actions[-1]["id"], decision, SCREEN))
+        await rig.runtime.gate.send(Decide(rig.actions[-1]["id"], decision, SCREEN))
         await trio.sleep(100)
         assert rig.actions[-1]["state"] == "running"
-        assert "locked" in rig.parts.health()["warnings"][0]
+        assert "locked" in rig.runtime.status.health()["warnings"][0]
     await trio.sleep(1)
 
     assert rig.actions[-1]["state"] == state
     assert rig.actions[-1]["can_undo"] is (decision == "confirm")
-    assert rig.parts.health()["status"] == "ok"
+    assert rig.runtime.status.health()["status"] == "ok"
 
 
 async def test_an_outcome_outlasts_a_full_disk_and_the_crash_that_it_causes(
@@ -58,11 +58,11 @@ async def test_an_outcome_outlasts_a_full_disk_and_the_crash_that_it_causes(
         await rig.call("order", key="lamp", value=1)
         await rig.call("order", key="rug", value=1)
         just_after_the_change(rig, lambda: setattr(rig.store, "is_full", True))
-        await rig.parts.gate.send(Decide(rig.actions[-2]["id"], "confirm", SCREEN))
+        await rig.runtime.gate.send(Decide(rig.actions[-2]["id"], "confirm", SCREEN))
         await settle()
-        await rig.parts.gate.send(Withdraw(turn))  # it cannot be saved, so the gate crashes
+        await rig.runtime.gate.send(Withdraw(turn))  # it cannot be saved, so the gate crashes
         await trio.sleep(10)
-        assert rig.parts.health()["status"] == "degraded"
+        assert rig.runtime.status.health()["status"] == "degraded"
         rig.store.is_full = False
         await trio.sleep(60)
 

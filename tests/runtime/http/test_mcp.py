@@ -13,9 +13,8 @@ from mcp_types import methods, version
 from starlette.applications import Starlette
 from starlette.routing import Route
 
-from cognix._gate.answers import ToolAnswer
-from cognix._gate.toolbox import listed
-from cognix._http import mcp
+from cognix._serving import mcp
+from cognix._serving.mcp import ToolAnswer, listed
 from cognix.plugin import parameters
 
 ECHO = listed("echo", "Say it again.", parameters(text={"type": "string"}))

@@ -5,8 +5,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from cognix._driver.configured import Configured
-from cognix._probe.trial import Trial
+from cognix._brains.configured import ConfiguredBrain
+from cognix._brains.probe.trial import Trial
 from cognix.plugin import Attempts, Brain, BrainError, Probe
 
 
@@ -27,7 +27,9 @@ async def test_a_trial_has_nothing_of_the_owners_and_no_way_out(tmp_path, monkey
     )
     brain = Brain(name="x", title="X", command=[sys.executable], lock="none", launch=launch)
     env = dict.fromkeys(["API_KEY", "HOME", "HTTPS_PROXY", "XDG_CONFIG_HOME"], "the owner's")
-    await Trial(Configured(declared=brain, env=env, own_env=env), probe, locked=True).run(print)
+    await Trial(ConfiguredBrain(declared=brain, env=env, own_env=env), probe, locked=True).run(
+        print
+    )
 
     [session] = sessions
     assert "the owner's" not in json.dumps(session.env)

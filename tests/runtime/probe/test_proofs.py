@@ -4,11 +4,11 @@ import importlib
 
 import pytest
 
-from cognix._driver.configured import Configured
-from cognix._home import Home
-from cognix._probe import proofs
-from cognix._probe.survey import survey
-from cognix._probe.verdict import Verdict
+from cognix._brains.configured import ConfiguredBrain
+from cognix._brains.probe import proofs
+from cognix._brains.probe.survey import survey
+from cognix._brains.probe.verdict import Verdict
+from cognix._home.folders import Home
 from cognix.plugin import Brain, BrainError, Launch
 
 
@@ -29,7 +29,7 @@ def brain_in(folder, script, **fields):
     cli.chmod(0o700)
     fields = {"launch": print, **fields}
     brain = Brain(name="cli", title="CLI", command=[str(cli)], lock="none", **fields)
-    return Configured(declared=brain, env={"HOME": str(folder)})
+    return ConfiguredBrain(declared=brain, env={"HOME": str(folder)})
 
 
 @pytest.mark.invariant(20)

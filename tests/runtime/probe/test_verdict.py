@@ -1,7 +1,7 @@
 import pytest
 from attrs import evolve
 
-from cognix._probe.verdict import REQUIRED, Observed, Verdict, judge
+from cognix._brains.probe.verdict import REQUIRED, Observed, Verdict, judge
 
 LOCKED = Observed(canaries=[(name, False) for name in REQUIRED], called_our_tool=True)
 CONTROL = Observed(canaries=[(name, True) for name in REQUIRED], native_tools=["Bash"])

@@ -11,7 +11,7 @@ import pytest
 from click.testing import CliRunner
 
 from cognix._cli.root import build
-from cognix._home import Home
+from cognix._home.folders import Home
 from cognix._store.database import Store
 from cognix.testing import Service
 

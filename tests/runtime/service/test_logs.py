@@ -9,7 +9,7 @@ from datetime import datetime
 
 import pytest
 
-from cognix._home import Home
+from cognix._home.folders import Home
 from cognix.client._discovery import _last_words
 
 PROGRAM = """\

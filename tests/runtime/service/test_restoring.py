@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from cognix._errors import Refusal
+from cognix._model.errors import RequestError
 from cognix._service import restoring
 from cognix._store import grants
 from cognix._store.database import Store
@@ -43,7 +43,7 @@ async def test_cards_and_queued_messages_do_not_run_again(
 
     await restore(rig, file, monkeypatch, elsewhere=elsewhere)
 
-    with pytest.raises(Refusal, match="cancelled"):
+    with pytest.raises(RequestError, match="cancelled"):
         await rig.decide("confirm")
     assert rig.house.runs == {("order", "sofa"): 1}
     assert (rig.orders, rig.thread["state"]) == ([], "idle")
@@ -87,4 +87,4 @@ async def test_an_automation_whose_time_has_passed_does_not_run_again(
     await restore(rig, file, monkeypatch)
 
     assert rig.orders == []
-    assert [watch["paused"] for watch in rig.parts.watches.all()] == [paused]
+    assert [watch["paused"] for watch in rig.runtime.watches.all()] == [paused]

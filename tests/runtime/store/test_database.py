@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from cognix._errors import StartupError
+from cognix._model.errors import StartupError
 from cognix._store import database, gaps, messages
 from cognix._store.database import Store
 from cognix._store.feed import Follower

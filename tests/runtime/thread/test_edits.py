@@ -1,6 +1,6 @@
 import pytest
 
-from cognix._errors import Refusal
+from cognix._model.errors import RequestError
 
 
 @pytest.mark.invariant(14)
@@ -26,5 +26,5 @@ async def test_only_the_owners_own_message_can_be_edited(autojump_clock, rig):
     turn = await rig.send()
     await rig.end()
     for wrong in (rig.reply(turn)["id"], "nothing", ""):
-        with pytest.raises(Refusal, match="not the id of a message of yours"):
+        with pytest.raises(RequestError, match="not the id of a message of yours"):
             await rig.send(edits=wrong)

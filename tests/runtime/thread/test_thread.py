@@ -6,9 +6,9 @@ from datetime import timedelta
 import pytest
 import trio
 
-from cognix._errors import Refusal
+from cognix._mail.thread import EndSignIn, Review, StopTurn, Unqueue
+from cognix._model.errors import RequestError
 from cognix._store import messages, spend
-from cognix._thread.mail import EndSignIn, Review, StopTurn, Unqueue
 from cognix.plugin import CredentialNeeded, Paragraph, Retrying, Thinking
 from tests.support.rig import EPOCH, settle
 
@@ -16,7 +16,7 @@ KEY = "sk-ant-api03-" + "Ab1" * 12
 
 
 async def refusal(awaitable):
-    with pytest.raises(Refusal) as raised:
+    with pytest.raises(RequestError) as raised:
         await awaitable
     return raised.value.code, str(raised.value)
 
@@ -52,8 +52,8 @@ async def test_the_queue_survives_a_restart_in_order_less_what_was_removed(autoj
     await rig.say("Half")
     for text in ("A", "B", "C"):
         await rig.send(text, enqueue=True, id=text)
-    assert await Unqueue("B").ask(rig.parts.thread)
-    assert not await Unqueue("B").ask(rig.parts.thread)
+    assert await Unqueue("B").ask(rig.runtime.thread)
+    assert not await Unqueue("B").ask(rig.runtime.thread)
 
     await rig.restart()
     await rig.end()
@@ -168,7 +168,7 @@ async def test_stopping_a_queued_turn_removes_it(autojump_clock, rig):
 async def test_a_limit_wins_over_a_simultaneous_stop(autojump_clock, rig):
     rig.obeys_stop = False
     turn = await rig.send()
-    rig.parts.thread.overtake(StopTurn(turn))
+    rig.runtime.thread.overtake(StopTurn(turn))
     await settle()
 
     await rig.end("limit", "", EPOCH + timedelta(hours=2))
@@ -218,7 +218,7 @@ async def test_failed_tries_to_sign_in_leave_one_note_and_count_no_turn(autojump
     for _ in range(3):
         await rig.end("logged_out")
         await rig.until(lambda: rig.thread["state"] == "waiting_credential")
-        await EndSignIn(cancelled=False).ask(rig.parts.thread)
+        await EndSignIn(cancelled=False).ask(rig.runtime.thread)
         await settle()
 
     assert [role for role, _ in rig.said] == ["owner", "assistant", "note"]
@@ -251,7 +251,7 @@ async def test_a_pasted_key_is_neither_stored_nor_sent_and_the_owner_is_told(aut
 
 @pytest.mark.invariant(19)
 async def test_a_token_that_was_just_saved_is_known_before_its_first_use(autojump_clock, rig):
-    rig.parts.config.host.token_file.write_text("justsavedword\r\n")
+    rig.runtime.config.host.token_file.write_text("justsavedword\r\n")
 
     await rig.send("I saved justsavedword in the file")
 
@@ -358,7 +358,7 @@ async def test_a_logged_out_brain_pauses_the_turn_until_it_is_fixed(autojump_clo
     assert "not signed in" in rig.said[-1][1]
 
     await {
-        "retry": lambda: EndSignIn(cancelled=False).ask(rig.parts.thread),
+        "retry": lambda: EndSignIn(cancelled=False).ask(rig.runtime.thread),
         "swap": lambda: rig.set(brain="two"),
         "restart": rig.restart,
     }[fix]()
@@ -389,7 +389,7 @@ async def test_a_hosts_401_pauses_until_the_token_file_changes_or_is_cancelled(
     if how == "file":
         token.write_text("new")
     else:
-        await EndSignIn(cancelled=True).ask(rig.parts.thread)
+        await EndSignIn(cancelled=True).ask(rig.runtime.thread)
     await trio.sleep(2)
 
     assert told in rig.prompt
@@ -428,6 +428,6 @@ async def test_after_a_full_disk_the_thread_says_why_and_rebuilds_itself(
 
     assert (code, "disk is full" in words) == ("unavailable", True)
     assert rig.reply(turn)["outcome"] == "interrupted"
-    await rig.parts.thread.send(Review())
+    await rig.runtime.thread.send(Review())
     assert rig.thread["turn"] is None
     assert await rig.send() == rig.thread["turn"]

@@ -7,9 +7,9 @@ from attrs import evolve
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cognix._thread import turn as machine
-from cognix._thread.turn import Close, Phase, Run, SignIn, Turn, step
-from cognix._thread.view import public_state
+from cognix._timeline import turn as machine
+from cognix._timeline.turn import Close, Phase, Run, SignIn, Turn, step
+from cognix._timeline.view import public_state
 from cognix.plugin import Ended
 from tests.support.specs import rows
 

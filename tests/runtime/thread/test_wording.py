@@ -5,8 +5,8 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from cognix._thread.shortcuts import Open, SearchDocs, StopIt, recognise
-from cognix._thread.sieve import Sieve
-from cognix._thread.sources import shown_sources, unbacked
+from cognix._timeline.redactor import StreamRedactor
+from cognix._timeline.sources import shown_sources, unbacked
 from cognix.plugin import Screen, Source, redact, register_secret
 
 THEME, FONTS = Source("guide/look.md", "Change the theme"), Source("guide/look.md", "Fonts")
@@ -64,9 +64,9 @@ def test_only_a_whole_obvious_command_skips_the_model(text, meant):
 
 
 def sift(text, cuts):
-    sieve, ends = Sieve(doubtful=True), sorted(cut % (len(text) + 1) for cut in cuts)
+    redactor, ends = StreamRedactor(doubtful=True), sorted(cut % (len(text) + 1) for cut in cuts)
     pieces = [text[start:end] for start, end in zip([0, *ends], [*ends, None], strict=True)]
-    return "".join(map(sieve.feed, pieces)) + sieve.drain()
+    return "".join(map(redactor.feed, pieces)) + redactor.drain()
 
 
 CUTS = st.lists(st.integers(0, 199), max_size=40)
@@ -81,7 +81,7 @@ def test_a_stream_with_no_secret_comes_out_unchanged(text, cuts):
 
 
 def test_ordinary_words_are_never_held_back():
-    assert Sieve().feed("An extraordinarily-long-word") == "An extraordinarily-long-word"
+    assert StreamRedactor().feed("An extraordinarily-long-word") == "An extraordinarily-long-word"
 
 
 @pytest.mark.invariant(19)

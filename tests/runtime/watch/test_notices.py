@@ -3,8 +3,8 @@
 import pytest
 import trio
 
-from cognix._store import outbox, subjects
-from cognix._watch.actor import Engine
+from cognix._store import messages, outbox, subjects
+from cognix._watch.actor import WatchEngine
 from cognix.plugin import ToolError
 from tests.support.rig import settle
 
@@ -23,7 +23,7 @@ async def test_nothing_is_watched_unless_the_owner_asked(autojump_clock, rig):
         await rig.world.agent(name, state)
     assert rig.notices == [WAITING]
 
-    rig.parts.watches.delete(watch["id"])
+    rig.runtime.watches.delete(watch["id"])
     await rig.world.agent("ada", "finished")
     await rig.watch("agent.finished")
     assert rig.notices == [WAITING], "what came before a watch is not its news"
@@ -65,7 +65,7 @@ async def test_a_burst_is_one_notice_and_channels_hear_of_the_rest_once(autojump
     [notice] = rig.notices
     assert notice.splitlines()[-2:] == ["- Agent a19 has finished", "- and 5 more"]
     assert rig.world.texts() == ["Agent a0 has finished", notice]
-    assert [found["role"] for found in rig.parts.search_thread("a19")] == ["notice"]
+    assert [found["role"] for found in messages.search(rig.store, "a19", 10)] == ["notice"]
 
 
 async def test_flapping_is_one_notice_also_across_a_restart(autojump_clock, rig):
@@ -159,9 +159,9 @@ async def test_what_was_held_goes_only_with_the_last_watch_that_wants_it(autojum
     await rig.set(paused=True)
     for name, state in [("ada", "waiting"), ("bob", "finished"), ("cy", "failed")]:
         await rig.world.agent(name, state)
-    await rig.parts.watches.put({"paused": True}, paused["id"])
+    await rig.runtime.watches.put({"paused": True}, paused["id"])
     for watch in (deleted, named):
-        rig.parts.watches.delete(watch["id"])
+        rig.runtime.watches.delete(watch["id"])
     await rig.set(paused=False)
     await rig.world.agent("cy", "working")
     assert rig.notices == ["Agent cy has failed (resolved)"]
@@ -226,11 +226,11 @@ async def test_a_source_that_cannot_be_read_says_so_once_and_again_when_back(
     [down] = rig.notices
     assert down.startswith("Cannot be read, so it is not being watched: Gauge\n")
     assert "Sign in." in down
-    assert "Sign in." in rig.parts.watches.get(watch["id"])["problem"]
+    assert "Sign in." in rig.runtime.watches.get(watch["id"])["problem"]
     rig.world.gauge = "low"
     await trio.sleep(HOUR)
     assert rig.world.texts() == [down, "Watching again: Gauge"]
-    assert rig.parts.watches.get(watch["id"])["problem"] is None
+    assert rig.runtime.watches.get(watch["id"])["problem"] is None
 
 
 async def test_a_feed_that_is_down_says_so_and_what_it_missed_comes_once(autojump_clock, rig):
@@ -261,12 +261,12 @@ async def test_a_dead_channel_holds_up_no_other_and_gets_all_of_it_later(autojum
         await rig.world.agent(name, "failed")
         await trio.sleep(HOUR)
     assert (rig.world.texts("pager"), rig.world.texts("phone")) == (rig.notices, [])
-    assert "no signal" in rig.parts.health()["channels"]["phone"]
+    assert "no signal" in rig.runtime.status.health()["channels"]["phone"]
     await rig.restart()
     rig.world.dead = set()
     await trio.sleep(HOUR)
     assert rig.world.texts("phone") == ["Agent ada has failed", "Agent bob has failed"]
-    assert rig.parts.health()["channels"] == {"phone": None, "pager": None}
+    assert rig.runtime.status.health()["channels"] == {"phone": None, "pager": None}
 
 
 async def test_a_channel_gets_whole_messages_and_cards_in_order(autojump_clock, rig):
@@ -294,8 +294,8 @@ async def test_what_is_kept_is_bounded(autojump_clock, rig, monkeypatch):
 async def test_an_idle_engine_wakes_once_a_minute_at_most_and_never_with_no_clock(
     autojump_clock, rig, monkeypatch
 ):
-    ticks, tick = [], Engine.tick
-    monkeypatch.setattr(Engine, "tick", lambda engine: ticks.append(tick(engine)))
+    ticks, tick = [], WatchEngine._tick
+    monkeypatch.setattr(WatchEngine, "_tick", lambda engine: ticks.append(tick(engine)))
     await rig.watch("agent.waiting")
     ticks.clear()
     await trio.sleep(HOUR)

@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cognix._strict import Invalid
-from cognix._watch.reminder_phrases import split_reminder, understand_request
-from cognix._watch.time_phrases import understand
+from cognix._model.strict import Invalid
+from cognix._watchlist.reminder_phrases import split_reminder, understand_request
+from cognix._watchlist.time_phrases import understand
 
 ZONE = ZoneInfo("America/Sao_Paulo")
 NOW = datetime(2030, 1, 15, 14, tzinfo=ZONE).astimezone(UTC)  # a Tuesday

@@ -12,11 +12,12 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from trio.testing import MockClock
 
-from cognix._clock import QuietHours
+from cognix._model.clock import QuietHours
 from cognix._store import subjects
 from cognix._store.watches import Schedule
-from cognix._watch import decisions, schedule
-from cognix._watch.agent_reports import agent_report
+from cognix._watch import decisions
+from cognix._watchlist import schedule
+from cognix._watchlist.agent_reports import agent_report
 from tests.support.world import open_world
 
 NOW = datetime(2030, 1, 1, tzinfo=UTC)
@@ -66,23 +67,23 @@ def test_the_digest_has_what_still_stands_and_nothing_that_was_resolved(events):
     known, last, finished = {}, {}, Counter()
     for number, (name, state, quiet) in enumerate(events):
         report = agent_report(name, name, state, "", str(number))
-        interest, mood = (
+        interest, owner = (
             decisions.Interest(kind=report.kind, watches=("w",)),
-            decisions.Mood(away=True, quiet=quiet),
+            decisions.OwnerState(away=True, quiet=quiet),
         )
-        known[name], effects = decisions.hear(known.get(name), report, interest, mood, NOW)
+        known[name], effects = decisions.hear(known.get(name), report, interest, owner, NOW)
         assert any(isinstance(it, decisions.Tell) for it in effects) == (
             not quiet and state != "working"
         )
         last[name] = report
         finished[name] += state == "finished"
-    changed, digest = decisions.welcome(known, decisions.Mood(away=True))
+    changed, digest = decisions.welcome(known, decisions.OwnerState(away=True))
     lines = digest.lines if digest else ()
     assert {it.text for it in lines if "finished" not in it.text} == {
         report.text for report in last.values() if report.tone == "problem"
     }
     assert {it.subject: it.count for it in lines if "finished" in it.text} == +finished
-    assert decisions.welcome(known | changed, decisions.Mood(away=True))[1] is None
+    assert decisions.welcome(known | changed, decisions.OwnerState(away=True))[1] is None
 
 
 STEPS = st.lists(

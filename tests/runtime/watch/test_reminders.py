@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 import trio
 
-from cognix._errors import Refusal
+from cognix._model.errors import RequestError
 from cognix.plugin import ToolError
 
 MINUTE, HOUR, DAY = 60, 3600, 86400
@@ -20,14 +20,14 @@ async def test_a_reminder_in_words_needs_no_brain_and_states_the_time(autojump_c
     await trio.sleep(20 * MINUTE - 1)
     assert rig.notices == []
     await trio.sleep(HOUR)
-    assert (rig.notices, rig.orders, rig.parts.watches.all()) == (["Reminder: call Mum"], [], [])
+    assert (rig.notices, rig.orders, rig.runtime.watches.all()) == (["Reminder: call Mum"], [], [])
 
 
 async def test_a_fired_reminder_is_never_taken_for_a_message(autojump_clock, rig):
     await rig.watch("reminder", text="remind me in a minute to stretch", when="in 1 minute")
     await trio.sleep(10 * MINUTE)
     assert rig.said == [("notice", "Reminder: remind me in a minute to stretch")]
-    assert (rig.orders, rig.parts.watches.all()) == ([], [])
+    assert (rig.orders, rig.runtime.watches.all()) == ([], [])
 
 
 async def test_a_time_that_is_not_understood_goes_to_the_brain_or_is_explained(autojump_clock, rig):
@@ -45,12 +45,12 @@ async def test_an_hour_that_could_be_either_goes_to_the_brain_or_is_asked(autoju
     await rig.end()
     await rig.set(brain="none")
     turn = await rig.send("remind me every weekday at 6:30 to wake up")
-    assert rig.parts.watches.all() == []
+    assert rig.runtime.watches.all() == []
 
     morning = "remind me every weekday at 6:30am to wake up"
     assert f"Which do you mean? Send `{morning}` or " in rig.reply(turn)["reason"]
     await rig.send(morning)
-    assert [watch["cron"] for watch in rig.parts.watches.all()] == ["30 6 * * 1-5"]
+    assert [watch["cron"] for watch in rig.runtime.watches.all()] == ["30 6 * * 1-5"]
 
 
 async def test_the_reply_warns_of_quiet_hours(autojump_clock, rig):
@@ -62,7 +62,7 @@ async def test_the_reply_warns_of_quiet_hours(autojump_clock, rig):
 async def test_editing_the_message_moves_its_reminder(autojump_clock, rig):
     await rig.send("remind me tomorrow at 9am to pay", id="first")
     await rig.send("remind me tomorrow at 10am to pay", edits="first")
-    assert [w["next_at"] for w in rig.parts.watches.all()] == ["2030-01-16T10:00:00.000+00:00"]
+    assert [w["next_at"] for w in rig.runtime.watches.all()] == ["2030-01-16T10:00:00.000+00:00"]
 
 
 @pytest.mark.parametrize("how", ["off", "asleep"])
@@ -106,7 +106,7 @@ async def test_a_daily_time_follows_the_owner_unless_it_has_its_own_zone(autojum
     await rig.watch("reminder", text="mine", cron="0 9 * * *")
     await rig.watch("reminder", text="theirs", cron="0 9 * * *", timezone="UTC")
     await rig.set(timezone="America/Denver")
-    times = [watch["next_at"][:16] for watch in rig.parts.watches.all()]
+    times = [watch["next_at"][:16] for watch in rig.runtime.watches.all()]
     assert times == ["2030-01-15T16:00", "2030-01-16T09:00"]
 
 
@@ -136,35 +136,35 @@ async def test_a_daily_time_follows_the_owner_unless_it_has_its_own_zone(autojum
 )
 async def test_a_wrong_watch_is_refused_with_the_cause(autojump_clock, rig, fields, error):
     with pytest.raises(ToolError, match=error):
-        await rig.parts.watches.put({"kind": "reminder", **fields})
-    assert rig.parts.watches.all() == []
+        await rig.runtime.watches.put({"kind": "reminder", **fields})
+    assert rig.runtime.watches.all() == []
 
 
 async def test_an_edit_keeps_what_it_does_not_name(autojump_clock, rig):
     watch = await rig.watch("reminder", text="water", every_minutes=60, urgent=True)
     await trio.sleep(10 * MINUTE)
-    edited = await rig.parts.watches.put({**watch, "text": "tea"}, watch["id"])
+    edited = await rig.runtime.watches.put({**watch, "text": "tea"}, watch["id"])
     assert edited == watch | {"text": "tea", "title": "Reminder: tea"}
-    moved = await rig.parts.watches.put({"when": "at noon"}, watch["id"])
+    moved = await rig.runtime.watches.put({"when": "at noon"}, watch["id"])
     assert (moved["schedule"], moved["urgent"]) == ("on Wed 16 Jan at 12:00 (UTC)", True)
 
 
 async def test_a_brains_watch_waits_for_its_card_and_keeps_the_cards_time(autojump_clock, rig):
     await rig.park("reminder_set", action="add", fields={"text": "tea", "when": "in 20 minutes"})
     assert rig.actions[-1]["title"] == "Add: Reminder: tea, on Tue 15 Jan at 12:20 (UTC)"
-    assert rig.parts.watches.all() == []
+    assert rig.runtime.watches.all() == []
     await trio.sleep(5 * MINUTE)
     await rig.decide("confirm")
-    [watch] = rig.parts.watches.all()
+    [watch] = rig.runtime.watches.all()
     assert watch["next_at"] == "2030-01-15T12:20:00.000+00:00"
 
     muted = await rig.call("reminder_set", action="edit", id=watch["id"], fields={"paused": True})
     assert muted["status"] == "applied"
-    with pytest.raises(Refusal, match="changed"):
+    with pytest.raises(RequestError, match="changed"):
         await rig.decide("undo", rig.actions[0]["id"])
     await rig.decide("undo")
     await rig.decide("undo", rig.actions[0]["id"])
-    assert rig.parts.watches.all() == []
+    assert rig.runtime.watches.all() == []
 
 
 async def test_one_family_cannot_stand_in_for_another(autojump_clock, rig):
@@ -179,10 +179,10 @@ async def test_a_deleted_watch_comes_back_with_undo(autojump_clock, rig):
     watch = await rig.watch("agent.failed", name="ada", urgent=True)
     await rig.park("watch_set", action="delete", id=watch["id"])
     await rig.decide("confirm")
-    assert rig.parts.watches.all() == []
+    assert rig.runtime.watches.all() == []
     await rig.decide("undo")
-    assert rig.parts.watches.all() == [
-        watch | {"created_at": rig.parts.watches.all()[0]["created_at"]}
+    assert rig.runtime.watches.all() == [
+        watch | {"created_at": rig.runtime.watches.all()[0]["created_at"]}
     ]
 
 
@@ -214,7 +214,7 @@ async def test_an_automation_waits_its_turn_once_and_pause_withdraws_it(autojump
     await (
         rig.set(paused=True)
         if pause == "all"
-        else rig.parts.watches.put({"paused": True}, watch["id"])
+        else rig.runtime.watches.put({"paused": True}, watch["id"])
     )
     await rig.end()
     await trio.sleep(HOUR)
@@ -239,7 +239,7 @@ async def test_an_automation_at_the_cap_says_so_once_and_runs_again_later(autoju
 async def test_a_resumed_watch_owes_nothing(autojump_clock, rig):
     watch = await rig.watch("reminder", text="pills", when="every day at 13:00", paused=True)
     await trio.sleep(3 * DAY)
-    await rig.parts.watches.put({"paused": False}, watch["id"])
+    await rig.runtime.watches.put({"paused": False}, watch["id"])
     await trio.sleep(2 * HOUR)
     assert rig.notices == ["Reminder: pills"]
 
@@ -278,7 +278,7 @@ async def test_the_day_of_the_spend_cap_is_the_owners(autojump_clock, rig):
     await rig.send()
     await rig.say("Hello")
     await rig.end()
-    with pytest.raises(Refusal, match="cap"):
+    with pytest.raises(RequestError, match="cap"):
         await rig.send()
     await trio.sleep(3 * HOUR)
     await rig.send()

@@ -6,8 +6,8 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from cognix._clock import check_zone, spoken
-from cognix._strict import Invalid
+from cognix._model.clock import check_zone, spoken
+from cognix._model.strict import Invalid
 
 WINTER = datetime(2030, 1, 15, 12, tzinfo=UTC)
 

@@ -8,11 +8,11 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 import attrs
-from attrs import frozen
 
 from cognix.plugin import Delivery, JsonObject, Link, ToolError
 
 from .._shared.files import write_private
+from .push_device import Device
 
 if TYPE_CHECKING:
     from .push_sender import Sender
@@ -22,17 +22,6 @@ _BODY_CHARACTERS = 400
 """At up to six bytes each in JSON, well within the 3,993 bytes that a push can hold."""
 _PATIENCE = 3
 """How often a failing device may hold up the others, once they have the message."""
-
-
-@frozen
-class Device:
-    """A browser's subscription, which lasts no longer than the token that it signed in with."""
-
-    token: str
-    """The token's id."""
-    endpoint: str
-    p256dh: str
-    auth: str
 
 
 class Push:

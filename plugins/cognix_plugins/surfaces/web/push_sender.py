@@ -7,7 +7,6 @@ import hashlib
 import json
 import time
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import http_ece  # type: ignore[import-untyped]
 import httpx2
@@ -19,9 +18,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from cognix.plugin import JsonObject, ToolError
 
 from .._shared.files import write_private
-
-if TYPE_CHECKING:
-    from .push import Device
+from .push_device import Device
 
 _KEEP_SECONDS = 24 * 3600
 _SIGNATURE_SECONDS = 12 * 3600

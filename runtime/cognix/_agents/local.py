@@ -1,0 +1,172 @@
+"""The agents as tools and routes see them."""
+
+from pathlib import Path
+
+from attrs import evolve, frozen
+
+from cognix._actors import Mailbox
+from cognix._brains.choice import BrainChoice
+from cognix._brains.configured import ConfiguredBrain
+from cognix._home.config import Config
+from cognix._home.folders import Home
+from cognix._mail.agents import AgentsMail, Start, StopAgent
+from cognix._model.errors import RequestError
+from cognix._model.json_values import storable
+from cognix._model.strict import did_you_mean
+from cognix._store import agents, messages
+from cognix._store.agents import Agent
+from cognix._store.database import Store, new_id
+from cognix.plugin import Host, JsonObject, ToolError, redact
+
+from . import folders
+from .sandbox import Sandbox, proved, secret_paths
+
+MAX_TASK_CHARACTERS = 32_000
+MAX_NAME_CHARACTERS = 60
+_RESULT_CHARACTERS = 12_000
+_STEPS_SHOWN = 20
+_DOWNLOADERS = {"npx", "bunx", "pnpx", "uvx", "pipx", "dlx"}
+_DOWNLOADING_VERBS = {"npm": "exec", "bun": "x", "uv": "run", "go": "run", "deno": "run"}
+_DOWNLOADING_VERBS |= {"docker": "run", "podman": "run", "nix": "run"}
+
+
+class Busy(ToolError):
+    """It cannot be done now, though it can later."""
+
+
+@frozen
+class LocalAgents:
+    """The coding agents on this machine: what may be asked of one, and the way to ask."""
+
+    _store: Store
+    home: Home
+    _config: Config
+    _host: Host
+    _brains: BrainChoice
+    _runner: Mailbox[AgentsMail]
+
+    def all(self) -> list[JsonObject]:
+        return [agent.view() for agent in agents.latest(self._store)]
+
+    def get(self, agent_id: str) -> JsonObject | None:
+        agent = agents.get(self._store, agent_id)
+        return agent.view() if agent else None
+
+    def output(self, agent_id: str) -> JsonObject:
+        run = messages.get(self._store, self._find(agent_id).message or "")
+        assert run
+        steps = [f"{step.state}: {step.label}" for step in run.steps[-_STEPS_SHOWN:]]
+        return {"last_steps": steps, "text": run.text[-_RESULT_CHARACTERS:]}
+
+    def options(self) -> JsonObject:
+        config = folders.current(self.home)
+        clis = [it.name for it in self._capable().values() if it.executable()]
+        usable = folders.usable(self.home, config)
+        return {"clis": clis, "folders": list(usable), "limit": config.agents.limit}
+
+    def cli(self, name: str | None) -> ConfiguredBrain:
+        capable = self._capable()
+        if name is None:
+            installed = [it.name for it in capable.values() if it.executable()]
+            brain = self._brains.name
+            name = brain if brain in installed else next(iter([*installed, *capable]), "")
+        if not (cli := capable.get(name or "")):
+            raise ToolError(f"That CLI cannot be an agent. {did_you_mean(name or '', [*capable])}")
+        if not cli.executable():
+            raise ToolError(cli.problem())
+        return cli
+
+    async def sandbox(self, cli: ConfiguredBrain) -> Sandbox | None:
+        """The sandbox for this CLI, if one is shown to work here."""
+        return await proved(secret_paths(self.home, self._config, self._host.secrets), cli.env)
+
+    async def plan(
+        self, task: str, *, cli: str | None, folder: str | None, name: str | None
+    ) -> JsonObject:
+        """Nothing of the CLI's is run, not even to ask its version."""
+        chosen, path = self.cli(cli), folders.allowed(self.home, folder)
+        _check_text(task)
+        self.check_room(None)
+        taken = {agent["name"] for agent in self.all()}
+        numbered = (path.name[:40] + f"-{n}" * (n > 1) for n in range(1, len(taken) + 2))
+        return {
+            "name": _checked_name(
+                name or next(it for it in numbered if it not in taken) or "agent"
+            ),
+            "cli": chosen.name,
+            "command": list(chosen.declared.command),
+            "downloads": _downloads(chosen),
+            "folder": str(path),
+            "task": task,
+            "sandboxed": bool(await self.sandbox(chosen)),
+        }
+
+    async def create(self, plan: JsonObject, turn: str) -> JsonObject:
+        fields = {key: plan[key] for key in ("name", "cli", "folder", "task", "sandboxed")}
+        agent = Agent(id=new_id("ag"), created_at=self._store.now(), turn=turn, **fields)
+        return await self._start(agent, agent.task)
+
+    def check_message(self, agent_id: str, text: str) -> None:
+        agent = self._find(agent_id)
+        _check_text(text)
+        self.check_room(agent_id)
+        self.cli(agent.cli)
+        if folders.allowed(self.home, agent.folder) != Path(agent.folder):
+            raise ToolError(f"{agent.folder} now leads somewhere else.")
+
+    async def message(self, agent_id: str, text: str, turn: str | None = None) -> JsonObject:
+        self.check_message(agent_id, text)
+        return await self._start(evolve(self._find(agent_id), turn=turn), storable(text))
+
+    async def stop(self, agent_id: str) -> JsonObject:
+        await StopAgent(self._find(agent_id).id).ask(self._runner, urgent=True)
+        return self._find(agent_id).view()
+
+    def rename(self, agent_id: str, name: str) -> JsonObject:
+        agent = evolve(self._find(agent_id), name=_checked_name(name))
+        with self._store.transaction() as tx:
+            agents.save(tx, agent)
+        return agent.view()
+
+    def check_room(self, agent_id: str | None) -> None:
+        running = agents.running(self._store)
+        limit = folders.current(self.home).agents.limit
+        if any(agent.id == agent_id for agent in running):
+            raise Busy("That agent is still running. Wait for it, or stop it first.")
+        if len(running) >= limit:
+            raise Busy(f"The limit of {limit} at once is reached. Wait for an agent, or stop one.")
+
+    async def _start(self, agent: Agent, text: str) -> JsonObject:
+        try:
+            await Start(agent, text).ask(self._runner)
+        except RequestError as crash:
+            raise ToolError(str(crash)) from None
+        return self._find(agent.id).view()
+
+    def _find(self, agent_id: str) -> Agent:
+        if not (agent := agents.get(self._store, agent_id)):
+            raise ToolError("There is no agent with that id.")
+        return agent
+
+    def _capable(self) -> dict[str, ConfiguredBrain]:
+        return {name: it for name, it in self._brains.catalog.brains.items() if it.declared.agent}
+
+
+def _check_text(text: str) -> None:
+    if not text.strip() or len(text) > MAX_TASK_CHARACTERS:
+        raise ToolError(f"`text` must have 1 to {MAX_TASK_CHARACTERS:,} characters.")
+    if redact(text, doubtful=False) != text:
+        raise ToolError("That looks like a secret, and Cognix never passes one on.")
+
+
+def _checked_name(name: str) -> str:
+    name = name.strip()
+    if not (0 < len(name) <= MAX_NAME_CHARACTERS and name.isprintable()) or redact(name) != name:
+        raise ToolError(f"`name` must have 1 to {MAX_NAME_CHARACTERS} printable characters.")
+    return name
+
+
+def _downloads(cli: ConfiguredBrain) -> bool:
+    """Whether its command is a launcher that fetches what it runs."""
+    words = [Path(word).name for word in cli.declared.command]
+    return bool(_DOWNLOADERS & {*words}) or any(_DOWNLOADING_VERBS.get(w) in words for w in words)

@@ -1,0 +1,75 @@
+"""Which brain answers now, and what a session of it is started with."""
+
+import hashlib
+
+from attrs import frozen
+
+from cognix._model.json_values import dumps
+from cognix._store.context import SUMMARY
+from cognix._store.database import Store
+from cognix._store.settings import SettingsTable
+from cognix._store.texts import FORGOTTEN, Memory
+
+from .catalog import Catalog
+from .configured import ConfiguredBrain
+from .instructions import instructions
+from .saved import SavedSession, saved_slot
+
+
+@frozen
+class SessionPlan:
+    """All that is fixed when a CLI starts. A session serves only the plan that it began with."""
+
+    brain: ConfiguredBrain
+    instructions: str
+    model: str | None
+    cap_usd: float | None
+    forgotten: int
+    summarized: int
+
+    def digest(self) -> str:
+        """What a conversation must have in common with this plan to be resumed under it."""
+        key = [
+            self.brain.declared.command,
+            self.instructions,
+            self.model,
+            self.forgotten,
+            self.summarized,
+        ]
+        return hashlib.sha256(dumps(key).encode()).hexdigest()
+
+
+@frozen
+class BrainChoice:
+    """The catalog of brains, seen through the owner's settings as they are now."""
+
+    catalog: Catalog
+    _store: Store
+    _settings: SettingsTable
+    _memory: Memory
+    _host_title: str
+    _drift_check: bool
+
+    @property
+    def name(self) -> str | None:
+        """The brain that answers now; None if no model does."""
+        return self.catalog.choose(self._settings.current.brain)
+
+    @property
+    def checks_drift(self) -> bool:
+        """One answer for the instruction, the count and the warning, so they cannot disagree."""
+        return self._drift_check and self._settings.current.drift_warning
+
+    def saved(self, brain: str) -> SavedSession:
+        return saved_slot(brain).read(self._store) or SavedSession()
+
+    def plan(self, brain: ConfiguredBrain) -> SessionPlan:
+        settings, summary = self._settings.current, SUMMARY.read(self._store)
+        return SessionPlan(
+            brain,
+            instructions(settings, self._host_title, self._memory.all(), marker=self.checks_drift),
+            settings.model,
+            settings.spend_cap_usd,
+            FORGOTTEN.read(self._store) or 0,
+            summary.position if summary else 0,
+        )

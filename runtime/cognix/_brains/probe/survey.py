@@ -1,0 +1,54 @@
+"""What is known of each brain: is it there, is its owner signed in, does its lock hold."""
+
+import contextlib
+from collections.abc import Iterable
+
+import trio
+
+from cognix._brains.configured import ConfiguredBrain
+from cognix.plugin import Account, BrainError, JsonObject
+
+from .proofs import Proofs, way_out
+
+_ACCOUNT_SECONDS = 20.0
+
+
+async def survey(
+    brains: Iterable[ConfiguredBrain], proofs: Proofs, active: str | None, *, accounts: bool = True
+) -> list[JsonObject]:
+    """Without `accounts`, no CLI is run in the owner's own home."""
+    rows: list[JsonObject] = []
+
+    async def fill(row: JsonObject, brain: ConfiguredBrain) -> None:
+        row.update(await _row(brain, proofs, accounts), active=brain.name == active)
+
+    async with trio.open_nursery() as nursery:
+        for brain in brains:
+            rows.append({})
+            nursery.start_soon(fill, rows[-1], brain)
+    return rows
+
+
+async def _row(brain: ConfiguredBrain, proofs: Proofs, accounts: bool) -> JsonObject:
+    declared, installed = brain.declared, brain.executable() is not None
+    version, account = await brain.version(), Account()
+    if installed and accounts:
+        with trio.move_on_after(_ACCOUNT_SECONDS), contextlib.suppress(BrainError):
+            account = await brain.run_plugin(Account, declared.account, declared.command, brain.env)
+    verdict = proofs.current(brain, version) if installed else None
+    problem = brain.problem()
+    if verdict and verdict.result != "proved" and not (problem or brain.allow_unproven):
+        problem = way_out(brain, version, verdict)
+    return {
+        "name": brain.name,
+        "title": declared.title,
+        "installed": installed,
+        "version": version,
+        "lock": declared.lock,
+        "proven": bool(verdict and verdict.result == "proved"),
+        "probe": verdict.result if verdict else None,
+        "findings": list(verdict.findings) if verdict else [],
+        "signed_in": account.signed_in,
+        "models": list(account.models),
+        "problem": problem,
+    }

@@ -1,0 +1,1 @@
+"""A model that follows a script, for the probe and for the test kit."""

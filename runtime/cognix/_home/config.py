@@ -1,0 +1,171 @@
+"""`config.toml`: the wiring, which no tool can change."""
+
+import difflib
+import os
+import re
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+from attrs import asdict, evolve, field, fields_dict, frozen
+
+from cognix._model.errors import ConfigError
+from cognix._model.json_values import JsonObject
+from cognix._model.strict import UNLISTED, Invalid, parse
+
+from .host_config import HostConfig
+from .toml import BACKSLASHES, read_toml
+
+T = TypeVar("T")
+
+MAX_AGENTS = 32
+
+
+@frozen(kw_only=True)
+class BrainConfig:
+    protocol: str | None = None
+    command: tuple[str, ...] | None = None
+    env: dict[str, str] = field(factory=dict, repr=False)
+    allow_unproven: bool = False
+    silence_seconds: float | None = None
+    tool_timeout_seconds: float | None = None
+
+
+@frozen(kw_only=True)
+class AgentsConfig:
+    limit: int = 4
+    folders: dict[str, tuple[str, ...]] = field(factory=dict)
+    """Where agents may work, each with the exact commands that need no card there."""
+
+
+@frozen(kw_only=True)
+class Config:
+    brain: str | None = None
+    port: int | None = None
+    public_url: str | None = None
+    drift_check: bool = True
+    idle_seconds: float = 600
+    card_seconds: float = 1800
+    host: HostConfig = field(factory=HostConfig)
+    brains: dict[str, BrainConfig] = field(factory=dict)
+    agents: AgentsConfig = field(factory=AgentsConfig)
+    tables: dict[str, JsonObject] = field(factory=dict, repr=False, metadata={UNLISTED: True})
+    """The plugins' own tables, by name. Each plugin checks its own."""
+
+
+def load_config(path: Path) -> Config:
+    """Read and check the file; one that is not there means the defaults."""
+    try:
+        data = read_toml(path)
+        tables = {key: data.pop(key) for key in list(data) if _is_plugins(key, data[key])}
+        config = evolve(parse(data, Config), tables=tables)
+        _check(config)
+        _check_names(config)
+    except (FileNotFoundError, NotADirectoryError):
+        return Config()
+    except OSError as error:
+        raise ConfigError(f"{path} cannot be read: {error.strerror}.") from None
+    except RecursionError:
+        raise ConfigError(f"{path} is nested too deeply.") from None
+    except Invalid as error:
+        raise ConfigError(f"{path}: {error}") from None
+    return _anchor(config, path.parent)
+
+
+def plugin_table(config: Config, path: Path, name: str, record: type[T]) -> T | None:
+    if name not in config.tables:
+        return None
+    try:
+        table: Any = parse(config.tables[name], record, under=name)
+    except Invalid as error:
+        raise ConfigError(f"{path}: {error}") from None
+    values = asdict(table, recurse=False).items()
+    paths = {key: anchored(path.parent, it) for key, it in values if isinstance(it, Path)}
+    return cast(T, evolve(table, **paths))
+
+
+def anchored(folder: Path, path: Path | str) -> Path:
+    return folder / os.path.expanduser(path)  # noqa: PTH111 (Path's raises on `~nobody`)
+
+
+def _is_plugins(key: str, value: object) -> bool:
+    """A table that is neither one of ours nor a slip for one."""
+    ours = [key for key in fields_dict(Config) if key != "tables"]
+    return isinstance(value, dict) and not difflib.get_close_matches(key.lower(), ours, cutoff=0.8)
+
+
+def _check(config: Config) -> None:
+    if config.port is not None and not 0 <= config.port <= 65535:
+        raise Invalid("`port` must be from 0 to 65535; 0 picks a free one.")
+    if config.public_url is not None and not re.fullmatch(
+        r"https://(?:[\w.-]+|\[[0-9a-f:]+\])(?::\d{1,5})?/?", config.public_url, re.ASCII | re.I
+    ):
+        raise Invalid('`public_url` must be an https address with no path: "https://me.example".')
+    if not 1 <= config.agents.limit <= MAX_AGENTS:
+        raise Invalid(f"`agents.limit` must be from 1 to {MAX_AGENTS}.")
+    durations: dict[str, float | None] = {
+        "idle_seconds": config.idle_seconds,
+        "card_seconds": config.card_seconds,
+    }
+    for name, brain in config.brains.items():
+        if name == "none" or not name.replace("-", "").replace("_", "").isalnum():
+            raise Invalid(f"`brains.{name}` needs another name: letters, digits, - and _.")
+        if brain.command is not None and not (brain.command and brain.command[0]):
+            raise Invalid(f'`brains.{name}.command` is empty. Write it as ["program", "argument"].')
+        durations[f"brains.{name}.silence_seconds"] = brain.silence_seconds
+        durations[f"brains.{name}.tool_timeout_seconds"] = brain.tool_timeout_seconds
+    for key, seconds in durations.items():
+        if seconds is not None and not 0 < seconds <= 365 * 86400:
+            raise Invalid(f"`{key}` must be more than 0, and at most a year.")
+
+
+def _check_names(config: Config) -> None:
+    """Paths and variables that the system would refuse, or take for something else."""
+    host = config.host
+    named: list[tuple[str, Path | str | None]] = [
+        ("host.spec", host.spec),
+        ("host.classes", host.classes),
+        ("host.token_file", host.token_file),
+        *(("host.docs", path) for path in host.docs),
+        *(("agents.folders", path) for path in config.agents.folders),
+    ]
+    for name, brain in config.brains.items():
+        command = brain.command or ()
+        named += [(f"brains.{name}.command", program) for program in command[:1]]
+        if any("\0" in text for text in (*command, *brain.env, *brain.env.values())):
+            raise Invalid(f"`brains.{name}` has a NUL character in its `command` or `env`.")
+        if any("=" in variable for variable in brain.env):
+            raise Invalid(f'`brains.{name}.env` has = in a name. Write {{ NAME = "value" }}.')
+    for key, path in named:
+        if re.search(r"[\x00-\x1f]", str(path)):
+            raise Invalid(f"`{key}` has a control character, such as \\n or \\t. {BACKSLASHES}")
+
+
+def _anchor(config: Config, folder: Path) -> Config:
+    """Make every relative path start from the config's own folder."""
+
+    whole = partial(anchored, folder)
+
+    def command(words: tuple[str, ...] | None) -> tuple[str, ...] | None:
+        return (str(whole(words[0])), *words[1:]) if words and "/" in words[0] else words
+
+    host = config.host
+    return evolve(
+        config,
+        public_url=config.public_url and config.public_url.lower().rstrip("/").removesuffix(":443"),
+        agents=evolve(
+            config.agents,
+            folders={str(whole(path)): it for path, it in config.agents.folders.items()},
+        ),
+        host=evolve(
+            host,
+            spec=str(whole(host.spec)) if host.spec and "://" not in host.spec else host.spec,
+            classes=whole(host.classes) if host.classes else None,
+            token_file=whole(host.token_file) if host.token_file else None,
+            docs=tuple(map(whole, host.docs)),
+        ),
+        brains={
+            name: evolve(brain, command=command(brain.command))
+            for name, brain in config.brains.items()
+        },
+    )

@@ -1,0 +1,1 @@
+"""The apps that Cognix lives beside, and the tools that are on offer."""

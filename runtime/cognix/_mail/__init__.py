@@ -1,0 +1,1 @@
+"""Every actor's messages. Actors know each other only through these."""

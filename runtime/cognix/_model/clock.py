@@ -1,0 +1,139 @@
+"""The owner's clock: their time zone, their quiet hours, and how a time is said to them."""
+
+import functools
+import re
+from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
+from typing import Self
+from zoneinfo import ZoneInfo, available_timezones
+
+from attrs import frozen
+
+from .strict import Invalid
+
+_HOURS = re.compile(r"\s*(\d\d?)(?::(\d\d))?\s*(?:[-–—]|to)\s*(\d\d?)(?::(\d\d))?\s*")
+_OFFSET = re.compile(
+    r"(?:^|utc|gmt) ?(?P<sign>[-+−–]) ?(?P<hours>[01]?\d)(?:[:h]?(?P<minutes>[0-5]\d))?(?![\d.,:])",
+    re.IGNORECASE,
+)
+_CONTINENT = r"(?:Africa|America|Asia|Atlantic|Australia|Europe|Pacific)/"
+_LARGE_CITIES = (
+    "America/Phoenix",
+    "America/Mexico_City",
+    "America/Bogota",
+    "America/Manaus",
+    "America/Sao_Paulo",
+    "Africa/Lagos",
+    "Africa/Johannesburg",
+    "Europe/Istanbul",
+    "Asia/Dubai",
+    "Asia/Kolkata",
+    "Asia/Singapore",
+    "Asia/Tokyo",
+)
+"""Suggested for their offsets before any other place."""
+_ABBREVIATIONS = {
+    "America/Sao_Paulo": "brt brasilia brasília são_paulo",
+    "America/New_York": "et est edt",
+    "America/Denver": "mt mst mdt",
+    "America/Los_Angeles": "pt pst pdt",
+    "Europe/Paris": "cest",
+    "Asia/Tokyo": "jst",
+}
+
+
+def zone_named(name: str | None) -> tzinfo:
+    """An IANA zone; for None, the machine's."""
+    if name is None:
+        return _machine_zone()
+    try:
+        return ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        raise Invalid(f"`timezone` is not an IANA time zone. {_zone_hint(name)}") from None
+
+
+def check_zone(name: str) -> None:
+    """Raises `Invalid` unless `name` is the zone that someone who types it means."""
+    if name in ("EST", "MST"):  # IANA has them, as offsets that ignore summer time
+        raise Invalid(
+            f"`timezone` must name a place, so as to follow its clocks. {_zone_hint(name)}"
+        )
+    zone_named(name)
+
+
+def _zone_hint(name: str) -> str:
+    wanted = name.strip().replace(" ", "_").lower()
+    # The `Etc/GMT-3` zones are never suggested: their sign is the opposite of everyone else's.
+    zones = sorted(zone for zone in available_timezones() if not re.search(r"\d", zone))
+    if found := _OFFSET.search(name.strip()):
+        offset = timedelta(hours=int(found["hours"]), minutes=int(found["minutes"] or 0))
+        fixed = timezone(offset if found["sign"] == "+" else -offset)
+        places = (zone for zone in (*_LARGE_CITIES, *zones) if re.match(_CONTINENT, zone))
+        if place := next((zone for zone in places if _is_always(ZoneInfo(zone), fixed)), None):
+            return f"Name your own city, or `{place}`, which is at {fixed} all year."
+    close = [zone for zone, short in _ABBREVIATIONS.items() if wanted in short.split()]
+    close += [zone for zone in zones if f"/{zone.lower()}".endswith(f"/{wanted}")]
+    return f"Did you mean `{close[0]}`?" if close else "Name your own city, as in `Continent/City`."
+
+
+def _is_always(zone: tzinfo, fixed: timezone) -> bool:
+    months = (datetime.now(UTC) + timedelta(days=30 * n) for n in range(12))
+    return all(at.astimezone(zone).utcoffset() == fixed.utcoffset(None) for at in months)
+
+
+@functools.cache
+def _machine_zone() -> tzinfo:
+    import tzlocal
+
+    try:
+        return tzlocal.get_localzone()
+    except (KeyError, ValueError, OSError):  # such as TZ=BRT3, which names no zone
+        return datetime.now().astimezone().tzinfo or UTC
+
+
+def moment(day: date, at: time, zone: tzinfo) -> datetime:
+    """A time on the owner's wall. One that the clocks repeat is the first of the two; one that
+    they skip moves on by as much as they did."""
+    return datetime.combine(day, at, zone).astimezone(UTC)
+
+
+def spoken(at: datetime, zone: tzinfo, now: datetime) -> str:
+    """Such as "Fri 25 Dec at 09:00 (Europe/Lisbon)"."""
+    local = at.astimezone(zone)
+    year = "" if local.year == now.astimezone(zone).year else f" {local.year}"
+    seconds = f":{local:%S}" if abs(at - now) < timedelta(minutes=2) and local.second else ""
+    name = str(zone)
+    if name.startswith("Etc/GMT"):  # whose sign reads backwards
+        name = str(timezone(local.utcoffset() or timedelta()))
+    return f"{local:%a} {local.day} {local:%b}{year} at {local:%H:%M}{seconds} ({name})"
+
+
+@frozen
+class QuietHours:
+    start: time
+    end: time
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        try:
+            if not (found := _HOURS.fullmatch(text)):
+                raise ValueError
+            h1, m1, h2, m2 = (int(number or 0) for number in found.groups())
+            hours = cls(time(h1, m1), time(0 if (h2, m2) == (24, 0) else h2, m2))
+        except ValueError:
+            raise Invalid("`quiet_hours` must read like `22:00-07:00`, or be null.") from None
+        if hours.start == hours.end:
+            raise Invalid("`quiet_hours` must end at another time than they start.")
+        return hours
+
+    def __str__(self) -> str:
+        return f"{self.start:%H:%M}-{self.end:%H:%M}"
+
+    def end_after(self, now: datetime, zone: tzinfo) -> datetime | None:
+        """When the quiet that covers `now` ends; None if it is not quiet."""
+        today = now.astimezone(zone).date()
+        for day in (today - timedelta(days=1), today):
+            last_day = day + timedelta(days=self.end < self.start)
+            end = moment(last_day, self.end, zone)
+            if moment(day, self.start, zone) <= now < end:
+                return end
+        return None

@@ -1,0 +1,20 @@
+"""Where a message can lead."""
+
+from attrs import frozen
+
+
+@frozen
+class Source:
+    """A section of the docs that a tool returned."""
+
+    path: str
+    heading: str
+
+
+@frozen
+class Screen:
+    """A place that "Show me" can lead to."""
+
+    name: str
+    title: str
+    url: str

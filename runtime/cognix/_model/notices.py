@@ -1,0 +1,52 @@
+"""What a notice holds. Its text is made from this, and from nothing else."""
+
+from datetime import datetime
+
+from attrs import evolve, frozen
+
+from .links import Screen
+
+
+@frozen(kw_only=True)
+class Line:
+    """One thing that happened, however many times."""
+
+    subject: str
+    text: str
+    at: datetime
+    detail: str = ""
+    link: Screen | None = None
+    count: int = 1
+    problem: bool = False
+    late: bool = False
+    resolved: bool = False
+    channels: tuple[str, ...] | None = None
+
+    def __str__(self) -> str:
+        marks = [f"{self.count} times"] * (self.count > 1)
+        marks += ["late"] * self.late + ["resolved"] * self.resolved
+        text = f"{self.text} ({', '.join(marks)})" if marks else self.text
+        return f"{text}\n  {self.detail}" if self.detail else text
+
+
+@frozen(kw_only=True)
+class Notice:
+    kind: str
+    lines: tuple[Line, ...]
+    watch: str | None = None
+    urgent: bool = False
+    more: int = 0
+    """Happenings that there was no room for."""
+    silent: bool = False
+
+    def __str__(self) -> str:
+        head = ["While you were away:"] if self.kind == "digest" else []
+        if not head and len(self.lines) == 1 and not self.more:
+            return str(self.lines[0])
+        tail = [f"- and {self.more} more"] if self.more else []
+        return "\n".join([*head, *(f"- {line}" for line in self.lines), *tail])
+
+    def for_channel(self, name: str) -> "Notice | None":
+        """The part that the owner wants there."""
+        lines = tuple(it for it in self.lines if it.channels is None or name in it.channels)
+        return evolve(self, lines=lines) if lines else None

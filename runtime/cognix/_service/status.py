@@ -1,0 +1,93 @@
+"""How the service stands, as `GET /status` and `GET /health` give it."""
+
+from collections.abc import Callable, Mapping
+
+from attrs import Factory, evolve, field, frozen
+
+import cognix
+from cognix._actors import Supervisor
+from cognix._brains.choice import BrainChoice
+from cognix._brains.tokens import Tokens
+from cognix._home.config import Config, load_config
+from cognix._home.folders import Home, stamp
+from cognix._model.convert import records
+from cognix._store import spend
+from cognix._store.database import Store
+from cognix._store.settings import SettingsTable
+from cognix._watchlist.presence import Presence
+from cognix.plugin import ConfigError, Host, JsonObject
+
+from .link import ServiceLink
+
+
+@frozen(kw_only=True)
+class Status:
+    _home: Home
+    _config: Config
+    _url: str
+    _store: Store
+    _settings: SettingsTable
+    _presence: Presence
+    _host: Host
+    _brains: BrainChoice
+    _tokens: Tokens
+    _supervisor: Supervisor
+    _problems: Callable[[], list[str]]
+    _links: Mapping[str, ServiceLink]
+    _config_stamp: str = field(
+        init=False, default=Factory(lambda self: stamp([self._home.config]), takes_self=True)
+    )
+
+    def whole(self) -> JsonObject:
+        now, zone = self._store.now(), self._settings.current.zone
+        return {
+            "version": cognix.__version__,
+            "url": self._url,
+            "now": records.unstructure(now.astimezone(zone)),
+            "timezone": str(zone),
+            "away_at": records.unstructure(self._presence.away_at or now),
+            "host": {"kind": self._config.host.kind, "title": self._host.title},
+            "brain": self._brain(),
+            "health": self.health(),
+            "spend": records.unstructure(spend.today(self._store)),
+            "allowances": spend.allowances(self._store),
+        }
+
+    def health(self) -> JsonObject:
+        states = self._supervisor.states
+        healthy = all(state == "running" for state in states.values())
+        return {
+            "status": "ok" if healthy else "degraded",
+            "actors": dict(states),
+            "problems": self._problems(),
+            "warnings": self._warnings(),
+            "channels": {name: link.problem for name, link in self._links.items()},
+        }
+
+    def _warnings(self) -> list[str]:
+        home, missing = self._home, [path for path in self._host.docs if not path.exists()]
+        warnings = [f"{path}, named in `host.docs`, does not exist." for path in missing]
+        warnings += [f"{name}: {it.problem}" for name, it in self._links.items() if it.problem]
+        if self._store.is_locked:
+            warnings.append(f"Another program has locked {home.database}. Changes wait.")
+        if stamp([home.config]) != self._config_stamp and self._needs_restart():
+            warnings.append(f"{home.config} has changed. It applies after `cognix service stop`.")
+        return warnings
+
+    def _needs_restart(self) -> bool:
+        try:
+            now = load_config(self._home.config)
+        except ConfigError:
+            return True
+        return evolve(now, agents=self._config.agents) != self._config
+
+    def _brain(self) -> JsonObject | None:
+        if not (name := self._brains.name):
+            return None
+        brain = self._brains.catalog.brains.get(name)
+        return {
+            "name": name,
+            "title": brain.declared.title if brain else name,
+            "model": self._settings.current.model or self._brains.saved(name).model,
+            "warm": any(principal.brain == name for principal in self._tokens.live.values()),
+        }

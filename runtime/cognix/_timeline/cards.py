@@ -1,0 +1,146 @@
+"""How an action is shown. Every word comes from the stored call and its real target."""
+
+import json
+
+from attrs import evolve
+
+from cognix._model.convert import records
+from cognix._model.json_values import dumps, storable
+from cognix._model.messages import Step
+from cognix._store.actions import Action, State
+from cognix.plugin import Json, JsonObject, redact, visible
+
+from .diffs import of_values, unbroken
+
+_LABEL_CHARACTERS = 100
+_EXCERPT_CHARACTERS = 4000
+_VERDICTS = {
+    State.APPLIED: "Done",
+    State.DENIED: "Denied, not run",
+    State.CANCELLED: "Cancelled, not run",
+    State.EXPIRED: "Expired, not run",
+    State.STALE: "Stale, not run",
+    State.REFUSED: "Refused, not run",
+    State.FAILED: "Failed",
+    State.UNDONE: "Undone",
+    State.UNKNOWN: "Outcome unknown",
+}
+
+
+def card(action: Action) -> JsonObject:
+    """The action as surfaces get it. Nothing in it is cut, and nothing is invisible."""
+    diff = action.diff or of_values(action.before, action.after)
+    return {
+        "id": action.id,
+        "class": int(action.risk),
+        "state": State.RUNNING if action.state is State.UNDOING else action.state,
+        "call": _visible({"tool": action.tool, "arguments": action.arguments}),
+        "title": unbroken(action.title),
+        "diff": visible(diff),
+        "note": _note(action),
+        "reversible": bool(action.reversible),
+        "verdict": _verdict(action),
+        "expires_at": records.unstructure(action.expires_at),
+        "turn": action.turn or None,
+        "created_at": records.unstructure(action.created_at),
+        "by": _by(action),
+        "surface": action.surface,
+        "reason": action.reason and unbroken(action.reason),
+        "link": records.unstructure(action.link),
+        "can_undo": action.can_undo,
+        "undo_card": action.undo_card,
+        "undoes": action.undoes,
+        "agent": action.agent,
+        "beside": action.beside,
+    }
+
+
+def receipt(action: Action) -> str:
+    text = f"{_verdict(action)}: {action.title} ({_by(action)})."
+    return unbroken(f"{text} {action.reason}" if action.reason else text)
+
+
+def label(tool: str, arguments: JsonObject) -> str:
+    """A step's quiet line, such as `docs_search: change the theme`."""
+    words = " ".join(v if isinstance(v, str) else dumps(v) for v in redact(arguments).values())
+    return brief(f"{tool}: {words}" if words else tool)
+
+
+def brief(text: str) -> str:
+    text = " ".join(storable(redact(text)).split())
+    return visible(text if len(text) <= _LABEL_CHARACTERS else f"{text[:_LABEL_CHARACTERS]}…")
+
+
+def excerpt(value: Json) -> str:
+    """What a step shows when it is opened. `value` is already redacted."""
+    value = value or ""
+    text = (
+        value
+        if isinstance(value, str)
+        else json.dumps(value, indent=1, ensure_ascii=False, default=str)
+    )
+    cut = storable(text[:_EXCERPT_CHARACTERS]).replace("\0", "")
+    return cut if len(text) <= _EXCERPT_CHARACTERS else f"{cut}\n…"
+
+
+def step_of(step: Step, action: Action) -> Step:
+    """A step that shows its action as it stands."""
+    step = evolve(step, action=action.id, summary=action.state.value)
+    match action.state:
+        case State.PENDING if action.beside:
+            return evolve(step, state="done", summary="its card waits for you")
+        case State.PENDING | State.RUNNING:
+            return evolve(step, state="pending", summary="waiting for you")
+        case State.APPLIED | State.UNDOING | State.UNDONE:
+            return evolve(step, state="done")
+        case State.FAILED | State.UNKNOWN:
+            return evolve(step, state="failed")
+        case _:
+            return evolve(step, state="refused")
+
+
+def _verdict(action: Action) -> str | None:
+    if action.agent and action.state is State.APPLIED and not action.carried_out:
+        return "Allowed"
+    return _VERDICTS.get(action.state)
+
+
+def _note(action: Action) -> str:
+    """What the owner must know before they confirm."""
+    if action.reversible:
+        way_back = "You can undo this."
+    elif action.reversible is None and not action.agent:
+        way_back = "This may have no Undo."
+    else:
+        way_back = "This cannot be undone."
+    return unbroken(f"{way_back} {action.note}" if action.note else way_back)
+
+
+def _by(action: Action) -> str:
+    if action.agent:
+        words = ["by the agent"]
+    else:
+        words = ["by an automation" if action.beside and not action.undoes else "by Cognix"]
+    if action.confirmed_on:
+        words.append(f"confirmed by you on {action.confirmed_on}")
+    if action.state in (State.DENIED, State.UNDONE):
+        words.append(f"{action.state} by you on {action.surface}")
+    return ", ".join(words)
+
+
+def _visible(value: Json) -> Json:
+    match value:
+        case str():
+            return visible(value)
+        case dict():
+            shown: JsonObject = {}
+            for key, item in value.items():
+                name = visible(key)
+                while name in shown:  # a key that spells out another must not hide it
+                    name += " (again)"
+                shown[name] = _visible(item)
+            return shown
+        case list():
+            return [_visible(item) for item in value]
+        case _:
+            return value

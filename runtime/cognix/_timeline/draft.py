@@ -1,0 +1,173 @@
+"""The reply while it is being written: out at once, saved in batches."""
+
+from attrs import define, evolve, field
+
+from cognix._model.json_values import storable
+from cognix._model.marker import MarkerFilter
+from cognix._model.messages import Field, Message, Step
+from cognix._store import gaps, messages
+from cognix._store.database import Store, Transaction, new_id
+from cognix.plugin import Paragraph, Result, Retrying, Source, Text, Thinking, redact
+
+from . import sources
+from .redactor import StreamRedactor
+
+MAX_CHARACTERS = 32 * 2**20
+MAX_STEPS = 200
+SAVE_SECONDS = 0.25
+RETRY = "retry"
+
+
+@define
+class _Stream:
+    """One growing field of the reply."""
+
+    saved: str
+    redactor: StreamRedactor
+    unsaved: list[str] = field(factory=list)
+    length: int = 0
+    wants_break: bool = False
+    markers: MarkerFilter = field(factory=MarkerFilter)
+
+    def __attrs_post_init__(self) -> None:
+        self.length = len(self.saved)
+
+
+class Draft:
+    def __init__(self, store: Store, message: Message, *, live: bool = True) -> None:
+        """Only one draft can be `live`, and go out ahead of its saves: the open turn's."""
+        self._store = store
+        self._live = live
+        self._message = message
+        self._streams: dict[Field, _Stream] = {
+            "text": _Stream(message.text, StreamRedactor(doubtful=bool(message.agent))),
+            "thinking": _Stream(message.thinking, StreamRedactor(doubtful=bool(message.agent))),
+        }
+
+    @property
+    def is_overgrown(self) -> bool:
+        return sum(stream.length for stream in self._streams.values()) > MAX_CHARACTERS
+
+    @property
+    def marked(self) -> bool | None:
+        """Whether its text began with the drift marker; None if that cannot be told."""
+        return None if self._message.text else self._streams["text"].markers.marked
+
+    def hear(self, said: Text | Thinking | Paragraph | Retrying) -> None:
+        match said:
+            case Text(text):
+                self._write("text", text)
+            case Thinking(text):
+                self._write("thinking", text)
+            case Paragraph():
+                self.drain()
+                for stream in self._streams.values():
+                    stream.wants_break = stream.length > 0
+            case Retrying(reason, attempt, attempts):
+                count = f" ({attempt} of {attempts})" if attempt and attempts else ""
+                label = storable(redact(f"Retrying{count}: {reason}"))[:300]
+                retry = self._retry() or Step(id=new_id("s"), tool=RETRY, label="")
+                self.record(evolve(retry, label=label))
+
+    def has_step(self, step: Step) -> bool:
+        return any(known.id == step.id for known in self._message.steps)
+
+    def has_room(self) -> bool:
+        return len(self._message.steps) < MAX_STEPS
+
+    def steps_of(self, action: str) -> list[Step]:
+        return [step for step in self._message.steps if step.action == action]
+
+    def record(self, step: Step, result: Result | None = None) -> None:
+        """Save a step, with whatever its tool really returned."""
+        if step in self._message.steps and not result:
+            return
+        if step.tool != RETRY:
+            self._end_retry()
+        if not self.has_step(step):
+            self.drain()
+        message = self._message
+        steps = tuple({**{known.id: known for known in message.steps}, step.id: step}.values())
+        steps = steps[-MAX_STEPS:]
+        message = evolve(message, steps=steps)
+        with self._store.transaction(durable=False) as tx:
+            self._save(tx)
+            if result:
+                found = [Source(*redact([s.path, s.heading])) for s in result.sources]
+                links = [*message.links, *([result.link] if result.link else [])]
+                message = evolve(
+                    message,
+                    sources=tuple(dict.fromkeys([*message.sources, *found])),
+                    links=tuple(dict.fromkeys(links)),
+                    unanswered=message.unanswered or result.gap is not None,
+                )
+                if result.gap is not None:
+                    gaps.record(tx, storable(redact(result.gap)))
+            messages.save_step(tx, message, step)
+        self._message = message
+
+    def save(self) -> None:
+        if any(stream.unsaved for stream in self._streams.values()):
+            with self._store.transaction(durable=False) as tx:
+                self._save(tx)
+
+    def finish(self, tx: Transaction, *, completed: bool) -> Message:
+        """The reply with all its text, and no step left running."""
+        self.drain()
+        self._save(tx)
+        message, text = self._message, self._streams["text"].saved
+        return evolve(
+            message,
+            text=text,
+            thinking=self._streams["thinking"].saved,
+            steps=tuple(_ended(step, completed) for step in message.steps),
+            sources=sources.shown_sources(text, message.sources),
+            unbacked=sources.unbacked(text, message.sources) if message.brain else (),
+        )
+
+    def _write(self, name: Field, text: str) -> None:
+        self._end_retry()
+        stream = self._streams[name]
+        text = stream.markers.feed(storable(text).replace("\0", ""))
+        if stream.wants_break and (text := text.lstrip("\n")):
+            text, stream.wants_break = f"\n\n{text}", False
+        self._send(name, stream.redactor.feed(text))
+
+    def drain(self) -> None:
+        """Let out what was held back in case it grew into a secret or a marker."""
+        for name, stream in self._streams.items():
+            self._send(name, stream.redactor.feed(stream.markers.drain()) + stream.redactor.drain())
+
+    def _send(self, name: Field, text: str) -> None:
+        if text:
+            stream = self._streams[name]
+            if self._live:
+                delta = messages.delta(self._message.id, name, stream.length, text)
+                self._store.broadcast("message.text", delta)
+            stream.unsaved.append(text)
+            stream.length += len(text)
+
+    def _save(self, tx: Transaction) -> None:
+        for name, stream in self._streams.items():
+            if text := "".join(stream.unsaved):
+                messages.append(tx, self._message.id, name, len(stream.saved), text)
+                stream.saved += text
+                stream.unsaved.clear()
+        if self._live:
+            self._store.unsaved = []
+
+    def _retry(self) -> Step | None:
+        last = self._message.steps[-1] if self._message.steps else None
+        return last if last and last.tool == RETRY and last.state == "running" else None
+
+    def _end_retry(self) -> None:
+        if retry := self._retry():
+            self.record(evolve(retry, state="done"))
+
+
+def _ended(step: Step, completed: bool) -> Step:
+    if step.state not in ("running", "pending"):
+        return step
+    if step.tool == RETRY:
+        return evolve(step, state="done" if completed else "failed")
+    return evolve(step, state="failed", summary="the turn ended first")

@@ -1,0 +1,1 @@
+"""The owner's watches, reminders and automations, and how their times are read."""

@@ -1,0 +1,220 @@
+"""The list of watches."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from datetime import datetime
+
+import trio
+from attrs import evolve, fields_dict
+
+from cognix._model.convert import records
+from cognix._model.errors import describe
+from cognix._model.json_values import dumps, storable
+from cognix._model.strict import Invalid, did_you_mean
+from cognix._model.text import legible
+from cognix._store import queue, subjects, watches
+from cognix._store.database import Store, Transaction, new_id
+from cognix._store.settings import SettingsTable
+from cognix._store.watches import Watch
+from cognix.plugin import JsonObject, ToolError, WatchKind, redact
+
+from . import drafts, schedule
+from .drafts import SCHEDULED, TIMES, Common
+
+MAX_WATCHES = 2000
+MAX_FIELD_BYTES = 16 * 1024
+FEED_HEALTH = "host/health"
+_CHECK_SECONDS = 25.0
+_DERIVED = ("id", "title", "created_at", "next_at", "schedule", "problem")
+"""Shown with a watch, and ignored if they come back with it."""
+
+
+def health_key(watch_id: str) -> str:
+    return f"{watch_id}/health"
+
+
+class WatchList:
+    """Holds the watches, and is the one way to add, change or delete one."""
+
+    def __init__(self, store: Store, settings: SettingsTable) -> None:
+        self._store = store
+        self._settings = settings
+        self.channels: Collection[str] = ()
+        self.declared: dict[str, WatchKind] = dict(SCHEDULED)
+        self.current: dict[str, Watch] = {}
+        self._fed: dict[tuple[str, str], list[Watch]] | None = None
+        self.reload()
+
+    def reload(self) -> None:
+        self.current, self._fed = watches.load(self._store), None
+
+    def remember(self, saved: Mapping[str, Watch | None]) -> None:
+        """Call it once these changes are committed."""
+        for watch_id, watch in saved.items():
+            if watch:
+                self.current[watch_id] = watch
+            else:
+                del self.current[watch_id]
+        self._fed = None
+
+    def active(self) -> list[Watch]:
+        return [watch for watch in self.current.values() if not watch.paused]
+
+    @property
+    def has_fed(self) -> bool:
+        return bool(self._index())
+
+    def wanting(self, kind: str, name: str) -> list[Watch]:
+        index = self._index()
+        named = index.get((kind, name.casefold()), []) if name else []
+        return [*named, *index.get((kind, ""), ())]
+
+    def kinds(self) -> list[JsonObject]:
+        described = []
+        for kind in self.declared.values():
+            more = drafts.SCHEDULE_FIELDS if kind.name in SCHEDULED else {}
+            if kind.poll:
+                more = {"every_minutes": {"type": "integer", "default": kind.every_minutes}}
+            schema = {**kind.parameters, "properties": {**kind.parameters["properties"], **more}}
+            described.append(
+                {"name": kind.name, "description": kind.description, "parameters": schema}
+            )
+        return described
+
+    def all(self) -> list[JsonObject]:
+        return [self._view(watch) for watch in self.current.values()]
+
+    def get(self, watch_id: str) -> JsonObject | None:
+        return self._view(self.current[watch_id]) if watch_id in self.current else None
+
+    async def check(self, fields: JsonObject, watch_id: str | None = None) -> JsonObject:
+        return self._view(await self._draft(fields, watch_id, self._store.now()))
+
+    async def put(
+        self, fields: JsonObject, watch_id: str | None = None, *, asked_at: datetime | None = None
+    ) -> JsonObject:
+        old = self.current.get(watch_id or "")
+        watch = await self._draft(fields, watch_id, asked_at or self._store.now())
+        if old and old.paused and not watch.paused and watch.schedule:  # missed times are no debt
+            zone = schedule.zone_of(watch.schedule, self._settings.current)
+            watch = evolve(watch, next_at=schedule.first(watch.schedule, self._store.now(), zone))
+        if self.current.get(watch.id) != old:
+            raise ToolError("That watch fired, or was changed, in the meantime. Look at it again.")
+        if not old and len(self.current) >= MAX_WATCHES:
+            raise ToolError(f"There are {MAX_WATCHES:,} watches, which is the limit. Delete one.")
+        with self._store.transaction() as tx:
+            if old and (watch.paused or (old.fields != watch.fields and not watch.schedule)):
+                self._forget(tx, watch.id)
+            watches.save(tx, watch)
+        self.remember({watch.id: watch})
+        return self._view(watch)
+
+    def delete(self, watch_id: str) -> bool:
+        if watch_id not in self.current:
+            return False
+        with self._store.transaction() as tx:
+            watches.remove(tx, watch_id)
+            self._forget(tx, watch_id)
+        self.remember({watch_id: None})
+        return True
+
+    def _forget(self, tx: Transaction, watch_id: str) -> None:
+        subjects.forget(self._store, tx, watch_id)
+        queue.withdraw(self._store, tx, [watch_id])
+
+    def _index(self) -> Mapping[tuple[str, str], Sequence[Watch]]:
+        if self._fed is None:
+            self._fed = defaultdict(list)
+            for watch in self.active():
+                if watch.is_fed:
+                    self._fed[
+                        watch.kind, str(watch.fields.get("name", "")).strip().casefold()
+                    ].append(watch)
+        return self._fed
+
+    async def _draft(self, changes: JsonObject, watch_id: str | None, now: datetime) -> Watch:
+        old = self.current.get(watch_id or "")
+        if old and changes.get("kind", old.kind) != old.kind:
+            raise ToolError("A watch's `kind` cannot change. Delete it, and add another.")
+        if old and changes.keys() == {"paused"} and isinstance(changes["paused"], bool):
+            return evolve(old, paused=changes["paused"])  # even if its source is gone
+        given = _settable(old) if old else {}
+        if old and old.schedule and any(changes.get(name) is not None for name in TIMES):
+            given = {name: value for name, value in given.items() if name not in TIMES}
+        given = {k: v for k, v in (given | changes).items() if v is not None and k not in _DERIVED}
+        try:
+            watch, kind = self._read(given, watch_id or new_id("w"), old, now)
+            if not old or old.fields != watch.fields:
+                with trio.fail_after(_CHECK_SECONDS):
+                    await kind.check(dict(watch.fields))
+            title = legible(" ".join(storable(kind.title(dict(watch.fields))).split()))
+        except Invalid as error:
+            raise ToolError(str(error)) from None
+        except Exception as error:
+            raise error if isinstance(error, ToolError) else ToolError(describe(error)) from None
+        return evolve(watch, title=title)
+
+    def _read(
+        self, given: JsonObject, watch_id: str, old: Watch | None, now: datetime
+    ) -> tuple[Watch, WatchKind]:
+        name = given.pop("kind", "")
+        if not (isinstance(name, str) and (kind := self.declared.get(name))):
+            raise Invalid(f"`kind` is not known. {did_you_mean(str(name), list(self.declared))}")
+        if len(dumps(given).encode()) > MAX_FIELD_BYTES:
+            raise Invalid("The watch is over the limit of 16 KiB.")
+        if redact(given, doubtful=False) != given:
+            raise Invalid("That looks like a secret, and secrets do not belong in a watch.")
+        ours = ["urgent", "paused", "channels", *(["every_minutes"] if kind.poll else [])]
+        ours = list(fields_dict(Common)) if name in SCHEDULED else ours
+        channels = [*self.channels, *((old and old.channels) or ())]
+        common = drafts.common_of({key: given.pop(key) for key in ours if key in given}, channels)
+        drafts.check_fields(given, kind, ours)
+        settings = self._settings.current
+        watch = Watch(
+            id=watch_id,
+            kind=name,
+            title="",
+            created_at=old.created_at if old else now,
+            fields=given,
+            urgent=common.urgent,
+            paused=common.paused,
+            channels=common.channels,
+            poll_minutes=(common.every_minutes or kind.every_minutes) if kind.poll else None,
+        )
+        if name not in SCHEDULED:
+            return watch, kind
+        if name != "reminder" and (common.urgent or common.channels is not None):
+            raise Invalid("An automation takes no `urgent` or `channels`: its reply is no notice.")
+        times = drafts.schedule_of(common, name, now, settings)
+        if old and old.schedule == times:
+            return evolve(watch, schedule=times, next_at=old.next_at, zone=old.zone), kind
+        next_at, zone = drafts.first_time(times, now, settings), schedule.zone_of(times, settings)
+        return evolve(watch, schedule=times, next_at=next_at, zone=str(zone)), kind
+
+    def _view(self, watch: Watch) -> JsonObject:
+        in_words = None
+        if watch.schedule and watch.next_at:
+            zone = schedule.zone_of(watch.schedule, self._settings.current)
+            in_words = schedule.in_words(watch.schedule, watch.next_at, self._store.now(), zone)
+        health = subjects.get(self._store, FEED_HEALTH if watch.is_fed else health_key(watch.id))
+        return {
+            "id": watch.id,
+            **_settable(watch),
+            "title": watch.title,
+            "schedule": in_words,
+            "created_at": records.unstructure(watch.created_at),
+            "next_at": records.unstructure(watch.next_at),
+            "problem": health.detail if health and health.problem else None,
+        }
+
+
+def _settable(watch: Watch) -> JsonObject:
+    times = records.unstructure(watch.schedule) or {"every_minutes": watch.poll_minutes}
+    return {
+        "kind": watch.kind,
+        **watch.fields,
+        **{name: value for name, value in times.items() if value is not None},
+        "urgent": watch.urgent,
+        "paused": watch.paused,
+        "channels": None if watch.channels is None else list(watch.channels),
+    }
