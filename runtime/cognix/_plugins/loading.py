@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import click
 import pluggy
@@ -10,7 +10,7 @@ from attrs import frozen
 
 from cognix.plugin import API_VERSION, Brain, BrainProtocol, HostKind, Surface, _hooks
 
-from .shapes import checked
+T = TypeVar("T")
 
 SHIPPED = "cognix_plugins."
 
@@ -60,3 +60,10 @@ def ask(hook: pluggy.HookCaller, *kinds: type, **arguments: object) -> list[Any]
             raise TypeError(f"`{hook.name}` must give a list, not {type(answer).__name__}")
         items += [checked(item, *kinds) for item in answer]
     return items
+
+
+def checked(value: T, *kinds: type) -> T:
+    """The value, if it is of one of these kinds. Raises `TypeError` if not."""
+    if not isinstance(value, kinds):
+        raise TypeError(f"it gave {type(value).__name__} in place of {kinds[0].__name__}")
+    return value

@@ -23,8 +23,7 @@ from cognix.plugin import (
 )
 
 from .guard import guarded
-from .loading import SHIPPED, Plugin, ask, load_plugin
-from .shapes import checked
+from .loading import SHIPPED, Plugin, ask, checked, load_plugin
 
 T = TypeVar("T")
 

@@ -6,13 +6,14 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from attrs import frozen
+from attrs import field, frozen
 
 from cognix._home.host_config import HostConfig
 from cognix._model.links import Screen
 
 from ._link import Attachment, Link
 from ._tools import ToolFamily
+from ._validators import COMMANDS, FUNCTION, FUNCTION_OR_NONE, NAME, TEXT, list_of
 from ._watches import Feed, WatchKind
 
 if TYPE_CHECKING:
@@ -23,20 +24,24 @@ if TYPE_CHECKING:
 class Host:
     """The app that Cognix lives beside."""
 
-    title: str
-    families: Sequence[ToolFamily] = ()
-    docs: Sequence[Path] = ()
-    screens: Sequence[Screen] = ()
-    problems: Callable[[], Sequence[str]] = lambda: ()
+    title: str = field(validator=TEXT)
+    families: Sequence[ToolFamily] = field(default=(), validator=list_of(ToolFamily))
+    docs: Sequence[Path] = field(default=(), validator=list_of(Path))
+    screens: Sequence[Screen] = field(default=(), validator=list_of(Screen))
+    problems: Callable[[], Sequence[str]] = field(default=lambda: (), validator=FUNCTION)
     """What is wrong with the host, a line each, for `cognix doctor`. Runs in a worker thread."""
-    adapt: Callable[[ToolFamily], ToolFamily] = lambda family: family
+    adapt: Callable[[ToolFamily], ToolFamily] = field(
+        default=lambda family: family, validator=FUNCTION
+    )
     """Given each family that every host has, gives it as this host offers it."""
-    watch_kinds: Sequence[WatchKind] = ()
-    feed: Feed | None = None
+    watch_kinds: Sequence[WatchKind] = field(default=(), validator=list_of(WatchKind))
+    feed: Feed | None = field(default=None, validator=FUNCTION_OR_NONE)
     """Followed only while the owner has a watch that no poll serves."""
-    attach: Callable[[Link], Attachment | None] = lambda link: None
+    attach: Callable[[Link], Attachment | None] = field(
+        default=lambda link: None, validator=FUNCTION
+    )
     """As for a surface, under the name of the host's kind. It can confirm nothing."""
-    secrets: Sequence[Path] = ()
+    secrets: Sequence[Path] = field(default=(), validator=list_of(Path))
     """Files and folders that the sandbox must hide from coding agents."""
 
 
@@ -44,10 +49,10 @@ class Host:
 class HostKind:
     """A value for `[host] kind`."""
 
-    name: str
-    open: Callable[[HostConfig], Host]
+    name: str = field(validator=NAME)
+    open: Callable[[HostConfig], Host] = field(validator=FUNCTION)
     """Must be quick and work while the app is down. It may raise `ConfigError`."""
-    commands: Sequence[click.Command] = ()
+    commands: Sequence[click.Command] = field(default=(), validator=COMMANDS)
     """Added to the `cognix` command."""
 
 

@@ -7,9 +7,11 @@ from contextlib import AbstractAsyncContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol, TypeVar
 
-from attrs import frozen
+from attrs import field, frozen
 
 from cognix._model.json_values import Json, JsonObject
+
+from ._validators import FUNCTION_OR_NONE, list_of
 
 if TYPE_CHECKING:
     from starlette.routing import BaseRoute
@@ -69,11 +71,13 @@ class Link(Protocol):
 
 @frozen(kw_only=True)
 class Attachment:
-    run: Callable[[], Awaitable[None]] | None = None
+    """What a surface or a host runs and serves inside the service."""
+
+    run: Callable[[], Awaitable[None]] | None = field(default=None, validator=FUNCTION_OR_NONE)
     """Runs under trio as an actor of its own, for ever. It is started again if it crashes."""
     is_channel: bool = False
     """Its `run` delivers the outbox to the owner, so a watch can name it among its `channels`."""
-    routes: Sequence[BaseRoute] = ()
+    routes: Sequence[BaseRoute] = field(default=(), validator=list_of(object))
     """Served under `/api/copilot/<name>`, to the owner alone. `ToolError` becomes a 400."""
-    pages: Sequence[BaseRoute] = ()
+    pages: Sequence[BaseRoute] = field(default=(), validator=list_of(object))
     """Served under `/<name>`, to anyone who can reach the port."""

@@ -5,11 +5,13 @@ from datetime import datetime
 from enum import IntEnum
 from pathlib import Path
 
-from attrs import frozen
+from attrs import field, frozen
 
 from cognix._model.errors import ToolError
 from cognix._model.json_values import Json, JsonObject
 from cognix._model.links import Screen, Source
+
+from ._validators import NAME, list_of
 
 
 class Risk(IntEnum):
@@ -127,8 +129,9 @@ class Tool:
 class ToolFamily:
     """Tools that the owner switches on and off together."""
 
-    name: str
-    tools: Sequence[Tool]
+    name: str = field(validator=NAME)
+    tools: Sequence[Tool] = field(validator=list_of(Tool))
+    """Each is checked as it is loaded, so that a slip in one costs only that tool."""
 
 
 def parameters(*, optional: Sequence[str] = (), **properties: JsonObject) -> JsonObject:

@@ -9,6 +9,7 @@ from cognix._model.json_values import Json, JsonObject
 from cognix._model.links import Screen
 
 from ._tools import parameters
+from ._validators import FUNCTION, FUNCTION_OR_NONE, TEXT, matching, must_be
 
 
 @frozen(kw_only=True)
@@ -34,6 +35,10 @@ class Report:
     """Makes this an event, which counts once however often it arrives."""
 
 
+_SCHEMA = must_be("a JSON Schema with `properties`", lambda it: it and "properties" in it)
+_MINUTES = must_be("a whole number above 0", lambda it: isinstance(it, int) and it > 0)
+
+
 async def _accept(fields: JsonObject) -> None:
     pass
 
@@ -42,17 +47,19 @@ async def _accept(fields: JsonObject) -> None:
 class WatchKind:
     """Something that the owner can ask to have watched. Each function gets the watch's fields."""
 
-    name: str
-    description: str
-    title: Callable[[JsonObject], str]
+    name: str = field(validator=matching("letters, digits, `_` and `.`", r"[A-Za-z0-9_.]+"))
+    description: str = field(validator=TEXT)
+    title: Callable[[JsonObject], str] = field(validator=FUNCTION)
     """What one watch is called in the list, such as "CI on acme/shop"."""
-    parameters: JsonObject = field(factory=parameters)
+    parameters: JsonObject = field(factory=parameters, validator=_SCHEMA)
     """A JSON Schema for the fields."""
-    check: Callable[[JsonObject], Awaitable[None]] = _accept
+    check: Callable[[JsonObject], Awaitable[None]] = field(default=_accept, validator=FUNCTION)
     """Raises `ToolError` to refuse a watch whose fields fit the schema."""
-    poll: Callable[[JsonObject], Awaitable[Sequence[Report]]] | None = None
+    poll: Callable[[JsonObject], Awaitable[Sequence[Report]]] | None = field(
+        default=None, validator=FUNCTION_OR_NONE
+    )
     """Reads the source, or raises `ToolError` with the reason. None if a feed reports it."""
-    every_minutes: int = 5
+    every_minutes: int = field(default=5, validator=_MINUTES)
 
 
 Publish: TypeAlias = Callable[[Sequence[Report], Json], Awaitable[None]]
