@@ -33,10 +33,15 @@ _LARGE_CITIES = (
 """Suggested for their offsets before any other place."""
 _ABBREVIATIONS = {
     "America/Sao_Paulo": "brt brasilia brasília são_paulo",
-    "America/New_York": "et est edt",
-    "America/Denver": "mt mst mdt",
-    "America/Los_Angeles": "pt pst pdt",
-    "Europe/Paris": "cest",
+    "America/New_York": "et est edt est5edt",
+    "America/Chicago": "cst6cdt",
+    "America/Denver": "mt mst mdt mst7mdt",
+    "America/Los_Angeles": "pt pst pdt pst8pdt",
+    "Europe/London": "gmt",
+    "Europe/Lisbon": "wet",
+    "Europe/Paris": "cet cest met",
+    "Europe/Athens": "eet eest",
+    "Pacific/Honolulu": "hst",
     "Asia/Tokyo": "jst",
 }
 
@@ -53,7 +58,9 @@ def zone_named(name: str | None) -> tzinfo:
 
 def check_zone(name: str) -> None:
     """Raises `Invalid` unless `name` is the zone that someone who types it means."""
-    if name in ("EST", "MST"):  # IANA has them, as offsets that ignore summer time
+    # IANA also has abbreviations, which may ignore summer time, and `Etc/GMT-3`, which is UTC+3.
+    is_abbreviation = name.rpartition("/")[2].upper() in available_timezones()
+    if name not in ("UTC", "Etc/UTC") and (is_abbreviation or re.search(r"\d", name)):
         raise Invalid(
             f"`timezone` must name a place, so as to follow its clocks. {_zone_hint(name)}"
         )

@@ -5,13 +5,17 @@ from datetime import datetime, tzinfo
 
 from attrs import evolve, frozen
 
+from cognix._model.clock import spoken
 from cognix._model.strict import Invalid
 
+from .reminder_texts import has_room_for_a_time, has_second_time
 from .time_phrases import (
     EXAMPLES,
     AmbiguousTimeError,
     is_certain,
+    is_complete,
     is_time,
+    on_the_day_of,
     plain,
     stands_out,
     understand,
@@ -31,62 +35,11 @@ _LONGEST_TIME = 12
 _QUOTED = re.compile(r'["“]([^"“”]*[^"“”\s][^"“”]*)["”]')
 _QUESTION = re.compile(r"\b(?:wh\w+|how|we|you|my|our|o que|qua\w+|como|que)\b")
 
-_NUMBER = r"""(?: \d+ | one | two | three | four | five | six | seven | eight | nine | ten | eleven
-    | twelve | \w+teen | twenty | thirty | forty | fifty | half | quarter | uma | duas | dois | tres
-    | quatro | cinco | seis | sete | oito | nove | dez | onze | doze | quinze | vinte | trinta )"""
-_CALENDAR = r"""to(?:day|night|morrow) | tonite | tmrw? | yesterday | (?:week|work|holi)?days?
-    | week(?:end)?s? | fortnights? | months? | years? | hours? | hrs? | minutes? | mins? | seconds
-    | secs? | mornings? | afternoons? | evenings? | (?:mid|over)?nights? | noon | midday | dawn
-    | dusk | sunrise | sunset | o.?clock | [ap]\.?m | eo[dwm] | christmas | easter
-    | (?:this|in|in[ ]the)[ ](?:spring|summer|autumn|fall|winter) | n[oa][ ](?:verao|inverno|ferias)
-    | on[ ](?:\S+[ ]){1,2}(?:birthday|anniversary) | no[ ](?:\w+[ ])?aniversario
-    | (?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:days?)? | jan(?:uary)?
-    | feb(?:ruary)? | march | apr(?:il)? | (?:in|of)[ ]may | june? | july? | aug(?:ust)?
-    | sep(?:t|tember)? | oct(?:ober)? | nov(?:ember)? | dec(?:ember)? | (?:may|mar)[ ]\d+
-    | (?:at|by)[ ](?:breakfast|lunch|dinner) | (?:bed|lunch|dinner)time
-    | hoje | amanha | ontem | dias? | semanas? | quinzenas? | mes(?:es)? | anos? | horas? | minutos?
-    | segundos | manhas? | tardes? | noites? | madrugadas? | feriados? | fds | natal | pascoa
-    | (?:segunda|terca|quarta|quinta|sexta|sabado|domingo)s? | seg | qua | qui | sex | sab
-    | janeiro | fevereiro | marco | abril | maio | junho | julho | agosto | setembro | outubro
-    | novembro | dezembro | n[oa][ ](?:almoco|jantar?)"""
-_FIGURES = rf"""\d+ (?: st | nd | rd | th | o | [hmsd] | hs | hrs? | mins? | [ap]\.?m? | x | ish )
-    | x\d+ | \d+[/:h]\d+\w* | \d\d?-\d\d? | \d\d?\.\d\d?\.\d\d+ | \d+[ ](?:[hm]|may|mar)
-    | (?: at | as | by | in | em | on | the | from | around | past | das | pelas | umas
-        | (?:and|or|e|ou)(?=[ ]\S+(?:$|[ ](?:to|de|para|pra)[ ])) ) [ ] {_NUMBER}
-    | ^{_NUMBER} | (?:mais|another)[ ]{_NUMBER} | {_NUMBER}[ ](?:to|(?:de|para|pra)[ ]\w+r)
-    | the[ ] \S* (?: first | second | third | last
-        | (?:four|fif|six|seven|eigh|nin|ten|twelf|teen|tie)th ) (?: $ | [ ]of )
-    | in[ ]a[ ](?:bit|while)"""
-_REPETITION = r"""every\w*day | every | each | (?:bi)?(?:dai|hour|night|week|month|year|quarter)ly
-    | annually | again | once | twice | times | repeat\w* | recurring | snooze | always | then
-    | tod[ao]s? | cada | (?:diaria|semanal|quinzenal|mensal|anual)(?:mente)? | diario | de[ ]novo
-    | novamente | vez(?:es)? | repet\w+ | repita | sempre"""
-_RANGE = r"""until | till? | through | thru | between | starting | beginning | ending | onwards?
-    | before(?:hand)? | after(?:wards?)? | during | within | later | earl(?:y|ier) | next | now
-    | ate | entre | partir | comecando | desde | antes | depois | apos | durante | daqui | cedo
-    | proxim[ao]s? | agora | antecedencia"""
-_CONDITION = r"""(?<!check[ ])(?<!see[ ])(?<!ask[ ])if | unless | when(?:ever)? | while | only
-    | except\w* | excluding | skip\w* | but | provided | assuming | depending | in[ ]case
-    | as[ ](?:soon|long)[ ]as | otherwise | not | never | \w+n['’]t | dont | actually | instead
-    | should[ ](?:it|there|i|we|s?he|they) | maybe | perhaps | talvez
-    | sorry | oops | rather | i[ ]meant? | make[ ](?:it|that) | scratch[ ]that
-    | (?<!ver[ ])(?<!verificar[ ])(?<!checar[ ])(?<!perguntar[ ])se | caso | quando | enquanto
-    | (?:assim|logo)[ ]que | so | somente | apenas | exceto | menos | salvo | tirando | mas | nao
-    | nunca | nem | alias | digo | quer[ ]dizer | ou[ ]melhor | na[ ]verdade"""
-_ZONE = r"""(?:utc|gmt)\d* | [ecmp][sd]?t | brt | [bijk]st | [ce]e?s?t | ae[sd]t | time
-    | (?:time)?zone | pacific | eastern | (?:america|europe|asia|africa|australia)/\w+
-    | horario | fuso"""
-_ANOTHER_REQUEST = r"remind\w* | lembr\w+ | (?:ping|tell|notify|alert)[ ]me | me[ ]avis\w+"
-_ABOUT_THE_TIME = rf"""\b(?: {_CALENDAR} | {_FIGURES} | {_REPETITION} | {_RANGE} | {_CONDITION}
-    | {_ZONE} | {_ANOTHER_REQUEST} )\b | @[ ]?\d
-    | , [ ] (?: no\b | {_NUMBER}$ ) | (?:[?!;]|\w{{3}}\.) [ ]"""
-"""What may still say when, how often or whether to remind, if it is left in a reminder's text."""
 _LEADS_INTO_A_TIME = re.compile(
     r"\b(?:\d+|and|or|by|around|about|other|for|from|of|to|the|last|this|is|are|due"
     r"|e|ou|a|o|d[aeo]|para|pra)$"
 )
-_PLACE = re.compile(r"(?:[A-ZÀ-Ý]\w+,? )+(?:de|para|pra|que) ")
-"""The zone in "às 9 de Brasília de ligar"."""
+_AND = re.compile(r",? (?:and then|and|then|e depois|e) |[,;.] ", re.IGNORECASE)
 
 
 @frozen
@@ -102,7 +55,7 @@ class Reading:
     def request(self, when: str) -> str:
         """The message that asks for this text at `when`, beyond doubt."""
         text = self.text
-        if _speaks_of_time(text):
+        if not _is_only_text(text, when):
             text = '"{}"'.format(re.sub('["“”]', "'", text))
         opening, join = ("remind me", "to") if self.english else ("me lembre", "de")
         return f"{opening} {when} {join} {text}"
@@ -124,22 +77,50 @@ def split_reminder(message: str) -> tuple[str, str] | None:
 def understand_request(message: str, now: datetime, zone: tzinfo) -> tuple[str, str]:
     """The time and the text. Raises `Invalid` with one question that says what to send instead."""
     found = _readings(message)
+    is_whole = bool(found) and all(it.is_whole for it in found)
+    if not is_whole and (both := _two_reminders(message)):
+        first, second = (_offer([it], now, zone) for it in both)
+        raise Invalid(f"Are those two reminders? Send {first}. Then send {second}.")
     choices = [(it, when) for it in found for when in _wordings(it.when, now, zone)]
     if not choices:
         raise Invalid(
             'When? Say the whole time and then what, as in "remind me at 5pm to call". '
             f"A time reads like {EXAMPLES}."
         )
-    is_whole = all(it.is_whole for it in found)
     if is_whole and len(choices) == 1:
         return found[0].when, found[0].text
-    requests = " or ".join(f"`{it.request(when)}`" for it, when in choices)
     if is_whole:
-        raise Invalid(f"Which do you mean? Send {requests}.")
+        raise Invalid(f"Which do you mean? Send {_offer(found, now, zone)}.")
     raise Invalid(
-        f"Which words say when? Send {requests} if that is what you mean. "
-        "Otherwise send one reminder at a time, with its whole time first."
+        "Which words say when? Nothing is set yet. Put the whole time first, or send "
+        f"{_offer(found, now, zone)}. Words in quotes are only text, and do not change the time."
     )
+
+
+def _offer(readings: list[Reading], now: datetime, zone: tzinfo) -> str:
+    """The message for each meaning, with what it would set."""
+    offers = []
+    for reading in readings:
+        for when in _wordings(reading.when, now, zone):
+            at = understand(when, now, zone).at
+            effect = (
+                f"once, on {spoken(at, zone, now)}" if at else "with no end, until you delete it"
+            )
+            offers.append(f"`{reading.request(when)}` to be reminded {effect}")
+    return ", or ".join(offers)
+
+
+def _two_reminders(message: str) -> tuple[Reading, Reading] | None:
+    """The halves of "in 2 hours to check the oven and in 3 hours to turn it off"."""
+    message = " ".join(message.split())
+    for joint in _AND.finditer(message):
+        if not (firsts := _readings(message[: joint.start()])):
+            continue
+        first, rest = firsts[0], message[joint.end() :]
+        opening = "remind me" if first.english else "me lembre"
+        if seconds := _readings(rest) or _readings(f"{opening} {rest}"):
+            return first, evolve(seconds[0], when=on_the_day_of(seconds[0].when, first.when))
+    return None
 
 
 def _wordings(when: str, now: datetime, zone: tzinfo) -> list[str]:
@@ -177,7 +158,7 @@ def _time_first(when: str, text: str, *, english: bool) -> Reading:
         when = f"às {when}"  # it is Portuguese too, and so on the 24-hour clock
     if quoted := _QUOTED.fullmatch(text):
         return Reading(when, quoted[1].strip(), english, is_whole=True)
-    return Reading(when, text, english, is_whole=not _speaks_of_time(text))
+    return Reading(when, text, english, is_whole=_is_only_text(text, when))
 
 
 def _time_last(head: str, rest: list[str], *, english: bool, to_do: bool) -> list[Reading]:
@@ -186,13 +167,15 @@ def _time_last(head: str, rest: list[str], *, english: bool, to_do: bool) -> lis
         if not is_time(when := f"{head} {tail}".strip()):
             continue
         reading = _time_first(when, text, english=english)
-        if not reading.is_whole or _LEADS_INTO_A_TIME.search(plain(text)):
+        if (not reading.is_whole and has_second_time(text)) or _LEADS_INTO_A_TIME.search(
+            plain(text)
+        ):
             return []
         # In "about the party on Friday", the day may be the party's.
         is_sure = stands_out(tail) and (to_do or bool(re.search(r"\d", tail)))
-        return [evolve(reading, is_whole=is_sure)]
+        return [evolve(reading, is_whole=is_sure and reading.is_whole)]
     return []
 
 
-def _speaks_of_time(text: str) -> bool:
-    return bool(re.search(_ABOUT_THE_TIME, plain(text), re.VERBOSE) or _PLACE.match(text))
+def _is_only_text(text: str, when: str) -> bool:
+    return not has_second_time(text) and (is_complete(when) or not has_room_for_a_time(text))

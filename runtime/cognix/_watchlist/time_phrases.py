@@ -61,6 +61,7 @@ _MONTHS = _table(
 )
 _OFFSETS = {"today": 0, "tonight": 0, "hoje": 0, "tomorrow": 1, "amanha": 1}
 _OFFSETS |= {"the day after tomorrow": 2, "day after tomorrow": 2, "depois de amanha": 2}
+DAY_NAMES = [name for name in (*_WEEKDAYS, *_MONTHS, *_OFFSETS, "weekend") if name.isalpha()]
 _NAMED_HOURS = {"noon": 12, "meio-dia": 12, "meio dia": 12, "midnight": 0, "meia-noite": 0}
 _NIGHTS, _DAWN = ("night", "noite"), 6
 _PARTS = {
@@ -140,6 +141,25 @@ def is_certain(words: str) -> bool:
     return found is not None
 
 
+def is_complete(words: str) -> bool:
+    """Whether the words name one moment, and leave no day, hour or last repeat to be said."""
+    found = _match(words)
+    if not found or found.re is _EVERY:
+        return False
+    if found.re is _AFTER:
+        return not _is_in_days(found["span"])
+    return bool(found["day"] and (found["hour"] or found["named"]) and not _repeats_on(found))
+
+
+def on_the_day_of(words: str, earlier: str) -> str:
+    """The time, with the day of the `earlier` one if it names none itself."""
+    own, other = _match(words), _match(earlier)
+    if own and other and own.re in _orders() and not own["day"] and other.groupdict().get("day"):
+        part = f" {other['part']}" if other["daily"] in ("every", "this", "toda") else ""
+        return f"{other['day']}{part} {words}"
+    return words
+
+
 def stands_out(words: str) -> bool:
     """Whether a time is surely one even at the end of a sentence.
 
@@ -206,8 +226,11 @@ def _span(text: str) -> timedelta:
 
 def _after(span: str, now: datetime, zone: tzinfo) -> datetime:
     """Days and weeks keep the hour on the wall when the clocks change. Hours do not."""
-    in_days = any(_UNITS[unit] >= _UNITS["day"] for _, unit in re.findall(_AMOUNT, span))
-    return ((now.astimezone(zone) if in_days else now) + _span(span)).astimezone(UTC)
+    return ((now.astimezone(zone) if _is_in_days(span) else now) + _span(span)).astimezone(UTC)
+
+
+def _is_in_days(span: str) -> bool:
+    return any(_UNITS[unit] >= _UNITS["day"] for _, unit in re.findall(_AMOUNT, span))
 
 
 def _on_the_wall(found: re.Match[str], now: datetime, zone: tzinfo) -> Schedule:

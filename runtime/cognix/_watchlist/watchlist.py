@@ -7,6 +7,7 @@ from datetime import datetime
 import trio
 from attrs import evolve, fields_dict
 
+from cognix._model.clock import check_zone
 from cognix._model.convert import records
 from cognix._model.errors import describe
 from cognix._model.json_values import dumps, storable
@@ -185,6 +186,9 @@ class WatchList:
             return watch, kind
         if name != "reminder" and (common.urgent or common.channels is not None):
             raise Invalid("An automation takes no `urgent` or `channels`: its reply is no notice.")
+        stored_zone = old.schedule.timezone if old and old.schedule else None
+        if common.timezone and common.timezone != stored_zone:
+            check_zone(common.timezone)
         times = drafts.schedule_of(common, name, now, settings)
         if old and old.schedule == times:
             return evolve(watch, schedule=times, next_at=old.next_at, zone=old.zone), kind

@@ -25,7 +25,7 @@ def test_claude_code_retries_raises_a_card_and_meets_its_limit(model, service, t
     resets = datetime.now(UTC).replace(second=0, microsecond=0) + timedelta(hours=2)
     remember = CallTool("memory_add", {"text": "Tea at five"})
     model.script(Refuse(529, "Overloaded"), remember, Say("Noted."), UsageLimit(resets))
-    service.call("PATCH", "/settings", {"timezone": "Etc/GMT-3"})
+    service.call("PATCH", "/settings", {"timezone": "Europe/Istanbul"})
     chat = terminal()
     chat.until(lambda shown: "Claude Code" in shown and shown.endswith("›"))
 

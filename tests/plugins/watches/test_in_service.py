@@ -3,6 +3,7 @@
 import contextlib
 import tomllib
 from datetime import UTC, datetime, timedelta
+from zoneinfo import ZoneInfo, available_timezones
 
 import pytest
 
@@ -67,7 +68,8 @@ def test_a_new_version_is_told_once_and_so_is_a_broken_index(tmp_path):
 
 def test_real_spend_trips_the_pace_and_the_cap_with_no_further_turn(tmp_path):
     with Service(tmp_path, agent.config(tmp_path)) as service:
-        noon = f"Etc/GMT{datetime.now(UTC).hour - 12:+d}"
+        places = sorted(it for it in available_timezones() if "/" in it and "Etc/" not in it)
+        noon = next(it for it in places if datetime.now(ZoneInfo(it)).hour == 12)
         service.call("PATCH", "/settings", {"timezone": noon})
         service.ask(agent.script(["cost", 8.5], ["say", "Done."]))
         pace, limit = add(service, "spend"), add(service, "limit")

@@ -196,6 +196,9 @@ def test_what_is_not_certain_is_left_to_the_brain(message):
         ("remind me on Tuesday at 5pm to call", ["01-15 17:00", "01-22 17:00"]),
         ("remind me at 8am to stretch every day", ["0 8 * * *", "01-16 08:00"]),
         ('remind me in 5 minutes to book "Zé" at 8', ["01-15 14:05"]),
+        ("remind me in 2 hours to stir and in 3 hours to serve", ["01-15 16:00", "01-15 17:00"]),
+        ("remind me on Friday at 9am to go and at 5pm to return", ["01-18 09:00", "01-18 17:00"]),
+        ("me lembre de ir às 15h e de voltar às 18h", ["01-15 15:00", "01-15 18:00"]),
         ("remind me to call at 17", ["01-15 17:00"]),
     ],
 )
@@ -243,3 +246,54 @@ def test_any_words_give_a_schedule_or_a_clear_error(words):
         assert str(error).endswith(".")  # noqa: PT017
     else:
         assert sum(map(bool, (read.at, read.cron, read.every_minutes))) == 1
+
+
+@pytest.mark.parametrize("when", ["at 9am", "tomorrow", "in 2 days", "every day at 9am"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        *(f"call Bob {it}" for it in ("on Weds", "on Wendesday", "tommorow", "SGT", "tomoz", "b4")),
+        *(f"pay rent {it}" for it in ("on payday", "fortnightly", "Diwali", "wknd", "(Q2)")),
+        "stretch tommorow",
+        "buy gifts come Advent",
+    ],
+)
+def test_after_an_open_time_a_text_with_room_for_the_rest_is_not_taken(when, text):
+    assert split_reminder(f"remind me {when} to {text}") is None
+
+
+@pytest.mark.parametrize("rest", ["amn", "na ter", "dom", "em fev", "no Carnaval", "hj"])
+def test_nor_is_it_in_portuguese(rest):
+    assert split_reminder(f"me lembre às 9h de pagar o boleto {rest}") is None
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        *(
+            f"remind me tomorrow at 9am to {text}"
+            for text in (
+                "buy sun cream",
+                "log my hours",
+                "send the weekly report",
+                "call Dr. Silva",
+            )
+        ),
+        "remind me in 20 minutes to tell Bob I can't come",
+        "me lembre amanhã às 9h de ligar pro Marco",
+        "me lembre na segunda às 9h de pedir a segunda via do boleto",
+        "remind me at 5pm to call mom",
+        "remind me at 5pm to pick up the dry cleaning",
+        "remind me every day at 8am to drink water",
+        "me lembre às 18h de ligar pra Ana",
+    ],
+)
+def test_a_harmless_text_is_taken_at_once(message):
+    assert message.endswith(split_reminder(message)[1])
+
+
+def test_an_offer_says_what_it_would_set():
+    with pytest.raises(Invalid, match='for a week"` to be reminded with no end'):
+        understand_request("remind me every day at 8am to take antibiotics for a week", NOW, ZONE)
+    with pytest.raises(Invalid, match="once, on Wed 16 Jan at 09:00"):
+        understand_request("remind me at 9am to call Bob on payday", NOW, ZONE)

@@ -48,7 +48,7 @@ async def test_an_hour_that_could_be_either_goes_to_the_brain_or_is_asked(autoju
     assert rig.runtime.watches.all() == []
 
     morning = "remind me every weekday at 6:30am to wake up"
-    assert f"Which do you mean? Send `{morning}` or " in rig.reply(turn)["reason"]
+    assert f"Which do you mean? Send `{morning}` to be reminded " in rig.reply(turn)["reason"]
     await rig.send(morning)
     assert [watch["cron"] for watch in rig.runtime.watches.all()] == ["30 6 * * 1-5"]
 
@@ -126,6 +126,7 @@ async def test_a_daily_time_follows_the_owner_unless_it_has_its_own_zone(autojum
         ({"text": "x", "cron": "0 9 30 2 *"}, "`cron` is wrong"),
         ({"text": "x", "every_minutes": 0}, "`every_minutes` must be"),
         ({"text": "x", "when": "on 31 February"}, "no such date"),
+        ({"text": "x", "when": "at 9am", "timezone": "Etc/GMT-3"}, "must name a place"),
         ({"text": "x", "when": "at 9am", "timezone": "tokyo"}, "Did you mean `Asia/Tokyo`"),
         ({"text": "x", "when": "at 9am", "urgent": "yes"}, "`urgent` must be true or false"),
         ({"text": "x", "when": "at 9am", "channels": ["fone"]}, "Did you mean `phone`"),

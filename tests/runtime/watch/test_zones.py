@@ -2,7 +2,7 @@
 
 import re
 from datetime import UTC, datetime, timedelta
-from zoneinfo import ZoneInfo
+from zoneinfo import ZoneInfo, available_timezones
 
 import pytest
 
@@ -33,6 +33,11 @@ def suggestion(typed):
         ("UTC+5:30", 5.5),
         ("+05:45", 5.75),
         ("EST", -5),
+        ("Etc/GMT-3", -3),
+        ("Etc/GMT+3", 3),
+        ("CET", 1),
+        ("GMT", 0),
+        ("PST8PDT", -8),
         ("sao paulo", -3),
     ],
 )
@@ -50,3 +55,16 @@ def test_no_zone_is_suggested_on_a_guess(typed):
 
 def test_a_zone_whose_sign_reads_backwards_is_shown_by_its_offset():
     assert spoken(WINTER, ZoneInfo("Etc/GMT-3"), WINTER) == "Tue 15 Jan at 15:00 (UTC+03:00)"
+
+
+def test_of_all_known_names_only_places_and_utc_are_taken():
+    refused = set()
+    for name in available_timezones():
+        try:
+            check_zone(name)
+        except Invalid:
+            refused.add(name)
+
+    assert {"EET", "MET", "HST", "EST5EDT", "Etc/GMT-14"} <= refused
+    assert not refused & {"UTC", "Japan"}
+    assert {name.partition("/")[0] for name in refused if "/" in name} == {"Etc"}
