@@ -39,9 +39,15 @@ def test_the_cap_changes_only_to_what_was_meant(shell, service):
     assert shell("settings", "spend_cap_usd", "2,50") == (0, "spend_cap_usd is now 2.5\n", "")
     assert shell("settings", "spend_cap_usd", "")[0] == 1
 
-    refused = ["1,000", "abc", "$5", "off", "NaN", "1 000", "1.000,50", "-1"]
+    refused = ["1,000", "abc", "$", "off", "NaN", "1 00", "1.000.50", "$1,000", "-1"]
     lines = "".join(f"/settings spend_cap_usd {typed}\n" for typed in refused)
     status, out, _ = shell(stdin=lines.encode())
 
     assert (status, out.count("! ")) == (1, len(refused))
     assert service.call("GET", "/settings")["spend_cap_usd"] == 2.5
+
+
+def test_thousands_and_dollars_are_read_as_the_page_reads_them(shell):
+    meant = {"1.000,50": 1000.5, "1,000.50": 1000.5, "1 000": 1000, "1,000,000": 10**6}
+    assert {typed: typed_value(typed) for typed in meant} == meant
+    assert shell("settings", "spend_cap_usd", "$1.000,50")[1] == "spend_cap_usd is now 1000.5\n"

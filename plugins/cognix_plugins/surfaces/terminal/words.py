@@ -13,6 +13,10 @@ from .mistakes import Mistake
 _SWITCH_WORDS = {"on": True, "yes": True, "true": True, "off": False, "no": False, "false": False}
 _NUMBER = re.compile(r"[+-]?(?:\d{1,400}(?:[.,]\d+)?|[.,]\d+)(?:[eE][+-]?\d+)?", re.ASCII)
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+_GROUPED = re.compile(
+    r"(?P<whole>[+-]?[1-9]\d{0,2}(?P<mark>[.,\s])\d{3}(?:(?P=mark)\d{3}){0,100})"
+    r"(?P<fraction>(?!(?P=mark))[.,]\d+)?"
+)
 # A quote counts only around a whole word or value, so "don't" needs no escape.
 _WORD = re.compile(r"""(\w+=)?(?:"([^"]*)"|'([^']*)')(?!\S)|(\S+)""")
 
@@ -31,6 +35,8 @@ def typed_value(typed: str) -> Json:
     """What a typed value stands for. The service judges whether it suits its place."""
     if _NUMBER.fullmatch(typed):
         return _number(typed)
+    if grouped := _GROUPED.fullmatch(typed):
+        return _number(grouped["whole"].replace(grouped["mark"], "") + (grouped["fraction"] or ""))
     try:
         return json.loads(typed, parse_constant=str, parse_float=_finite)
     except (ValueError, RecursionError):

@@ -1,5 +1,6 @@
 """Commands about the settings and the persona."""
 
+import re
 from functools import partial
 
 from cognix.plugin import Json, JsonObject
@@ -62,4 +63,6 @@ def _flat(values: JsonObject) -> JsonObject:
 
 
 def _value(name: str, typed: str) -> Json:
+    if name.endswith("_usd"):
+        typed = re.sub(r"^\$\s*(?=\d)", "", typed)
     return typed if name in _TEXT_SETTINGS and typed != "null" else typed_value(typed)
