@@ -243,3 +243,75 @@ def test_a_watch_refuses_a_number_that_it_cannot_read(service, fresh):
 
     expect(page.locator(".toast")).to_contain_text("Percent: “half” is not a number")
     assert service.call("GET", "/watches")["watches"] == before
+
+
+def test_each_message_taken_from_the_queue_keeps_its_own_offer(service, page):
+    play(page, service, ["wait"])
+    for text in ("Uno", "Dos"):
+        say(page, text)
+    for text in ("Uno", "Dos"):
+        press(page.locator(".queued", has_text=text), "Remove from the queue")
+        expect(page.locator(".toast", has_text=text)).to_be_visible()
+
+    for text in ("Dos", "Uno"):
+        press(page.locator(".toast", has_text=text), "Bring it back")
+
+    expect(composer(page)).to_have_value("Uno\n\nDos")
+
+
+def test_a_clone_of_a_tab_leaves_its_draft_alone(fresh):
+    composer(fresh).fill("Mine")
+    with fresh.expect_popup() as opened:
+        fresh.evaluate("void window.open(location.href)")
+    clone = loaded(opened.value)
+    say(clone, "From the clone")
+    expect(clone.locator(".bubble").last).to_have_text("From the clone")
+
+    reload(fresh)
+
+    expect(composer(fresh)).to_have_value("Mine")
+
+
+@pytest.mark.parametrize("label", ["Persona", "Fact", "Text"])
+def test_an_editor_shows_a_change_from_elsewhere_before_it_replaces_it(service, fresh, label):
+    page, key, first = fresh, "text", f"First {label}"
+    if label == "Persona":
+        screen, path, key = "persona", "/settings", "persona"
+    else:
+        screen = "memory" if label == "Fact" else "watches"
+        fields = {} if label == "Fact" else {"kind": "reminder", "when": "in 2 days"}
+        path = f"/{screen}/{service.call('POST', f'/{screen}', fields | {key: first})['id']}"
+    go(page, screen)
+    if label != "Persona":
+        page.locator(".row", has_text=first).get_by_role("button", name="Edit").click()
+    editor = page.get_by_role("dialog") if label == "Text" else page
+    editor.get_by_role("textbox", name=label, exact=True).fill("Mine")
+    service.call("PATCH", path, {key: "Theirs"})
+    if label == "Persona":
+        page.reload()
+
+    def stored():
+        return str(service.call("GET", "/settings" if label == "Persona" else f"/{screen}"))
+
+    press(editor, "Save")
+    expect(page.get_by_role("alert").filter(has_text="elsewhere")).to_contain_text("Theirs")
+    assert "Theirs" in stored()
+
+    press(editor, "Save")
+    service.until(lambda: "Mine" in stored())
+
+
+def test_a_message_can_be_withdrawn_while_offline(service, fresh):
+    page = fresh
+    page.route("**/api/copilot/**", lambda route: route.abort())
+    page.evaluate("window.stop()")  # ends the event stream
+    for text in ("Regretted", "Meant"):
+        say(page, text)
+
+    press(page.locator(".unsent", has_text="Regretted"), "Withdraw message")
+    page.unroute_all()
+
+    wait_until(page, service, lambda: "Meant" in texts(service, "owner"))
+    assert "Regretted" not in texts(service, "owner")
+    press(page, "Bring it back")
+    expect(composer(page)).to_have_value("Regretted")

@@ -412,6 +412,36 @@ def test_a_long_thread_opens_at_its_end_and_scrolls_back_without_a_jump(service,
     expect(page.get_by_text("Number 499.")).to_be_in_viewport()
 
 
+def test_the_thread_follows_through_a_shrink_but_not_through_the_owners_scroll(service, page):
+    plant(service, *({"role": "owner", "text": f"Line {n}."} for n in range(40)))
+    reload(page)
+    last, log = page.get_by_text("Line 39."), page.get_by_role("log")
+    expect(last).to_be_in_viewport()
+
+    log.evaluate("""async (log) => {
+        const lines = [...log.querySelectorAll("article")].slice(-5);
+        for (const hidden of [true, false]) {
+          for (const line of lines) line.hidden = hidden;
+          log.scrollHeight;
+        }
+        for (const frame of [1, 2]) await new Promise(requestAnimationFrame);
+    }""")
+
+    expect(last).to_be_in_viewport()
+    expect(page.locator(".jump")).to_be_hidden()
+    log.evaluate("""(log) => {
+        const redraw = () => requestAnimationFrame(() => setTimeout(() => {
+          log.style.order = Math.round(performance.now());
+          redraw();
+        }));
+        redraw();
+    }""")
+    log.hover()
+    page.mouse.wheel(0, -500)
+    expect(page.locator(".jump")).to_be_visible()
+    reload(page)
+
+
 def test_a_message_written_while_the_service_is_down_outlives_a_reload(service, visit):
     page = visit()
     port = service.url.rpartition(":")[2]

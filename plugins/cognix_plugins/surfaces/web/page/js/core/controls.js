@@ -11,6 +11,7 @@ const ANNOUNCEMENT_MS = 20_000;
 
 export const toasts = h(".toasts", { role: "status" });
 export const announcer = h(".unseen", { "aria-live": "polite", id: "announcer" });
+let passing = null;
 
 /** Say something to a screen reader. It notices only what is added after it has seen the page. */
 export function announce(text) {
@@ -19,17 +20,30 @@ export function announce(text) {
   setTimeout(() => line.remove(), ANNOUNCEMENT_MS);
 }
 
+/** Says something for a few seconds, or until the next toast. */
 export function toast(text, ...actions) {
-  const node = h(
-    ".toast",
-    h("span", text),
-    actions,
-    iconButton("Dismiss", "close", () => node.remove()),
-  );
+  const node = toastNode(text, actions);
   const expire = () =>
     node.matches(":hover, :focus-within") ? setTimeout(expire, TOAST_MS) : node.remove();
-  fill(toasts, node);
+  passing?.remove();
+  toasts.append((passing = node));
   setTimeout(expire, TOAST_MS);
+}
+
+/** A toast with the way back from a loss. It stays until it is taken or dismissed. */
+export function offer(text, label, action) {
+  const take = async () => {
+    await action();
+    node.remove();
+  };
+  const node = toastNode(text, button(label, take));
+  toasts.append(node);
+}
+
+function toastNode(text, actions) {
+  const dismiss = iconButton("Dismiss", "close", () => node.remove());
+  const node = h(".toast", h("span", text), actions, dismiss);
+  return node;
 }
 
 export function complain(error) {

@@ -10,7 +10,10 @@ let closedTabs = [];
 
 /** An open tab holds a lock of its own name. */
 export async function findClosedTabs() {
-  inTab.set("tab", tab);
+  // A clone of a tab gets a copy of its storage, so the name is there only between two pages.
+  inTab.set("tab", null);
+  addEventListener("pageshow", () => inTab.set("tab", null));
+  addEventListener("pagehide", () => inTab.set("tab", tab));
   const owners = new Set(inBrowser.keys("draft.").map((key) => key.split(".")[1]));
   try {
     for (const { name } of (await navigator.locks.query()).held) owners.delete(name);

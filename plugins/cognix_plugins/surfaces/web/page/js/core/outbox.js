@@ -40,6 +40,11 @@ export function send(text, { id = newId(), context, edits, as_typed } = {}) {
   return id;
 }
 
+export function withdraw({ id }) {
+  inBrowser.set(keyOf(id), null);
+  emit("unsent");
+}
+
 export async function stopTurn(turn = state.turn.turn) {
   if (turn) await post("/stop", { turn });
 }

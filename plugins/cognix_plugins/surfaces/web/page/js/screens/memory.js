@@ -6,6 +6,7 @@ import { fill, h } from "../core/dom.js";
 import { draftOf, drafted, forgetDraft, submitDraft } from "../core/drafts.js";
 import { moment } from "../core/format.js";
 import { live } from "../core/live.js";
+import { overwriteGuard } from "./overwriting.js";
 import { deleteButton, row, rowsOr, section } from "./parts.js";
 
 export function memory() {
@@ -48,14 +49,19 @@ function fact({ id, text, created_at }) {
     );
   function edit() {
     const field = h("textarea.field", { rows: 2, "aria-label": "Fact", value: text });
+    const guard = overwriteGuard(draft, { text }, [field]);
     const close = () => {
+      guard.restart({ text });
       forgetDraft(field);
       show();
     };
     const change = async () => {
       const typed = field.value;
-      await patch(route`/memory/${id}`, { text: typed });
+      const stored = (await get("/memory")).memory.find((each) => each.id === id);
+      if (stored && !guard.allows({ text: typed }, stored)) return;
+      const saved = await patch(route`/memory/${id}`, { text: typed });
       if (field.value === typed) close();
+      else guard.restart(saved, true);
     };
     const save = button("Save", change, { look: "primary" });
     fill(
@@ -63,6 +69,7 @@ function fact({ id, text, created_at }) {
       h(
         ".stack.padded",
         onEnter(drafted(draft, field), () => save.click()),
+        guard.warning,
         h(".actions", save, button("Cancel", close)),
       ),
     );

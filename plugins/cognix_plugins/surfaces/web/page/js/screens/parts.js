@@ -2,7 +2,7 @@
 
 import { patch } from "../core/api.js";
 import { whileShown } from "../core/bus.js";
-import { announce, askButton, attempt, button, iconButton, toast } from "../core/controls.js";
+import { announce, askButton, attempt, button, iconButton, offer } from "../core/controls.js";
 import { fill, h, keyed } from "../core/dom.js";
 import { readNumber, writeNumber } from "../core/numbers.js";
 import { isRepeat } from "../core/presses.js";
@@ -126,12 +126,11 @@ export function capSetting(key, title, detail, { integer = false } = {}) {
   const field = numberField("No cap");
   const tell = (before, after) => {
     if (before[key] === null || after[key] !== null) return;
-    const undo = async (node) => {
+    const undo = async () => {
       await patch("/settings", { [key]: before[key] });
       field.value = read(before);
-      node.parentElement.remove();
     };
-    toast(`${title}: there is no cap now.`, button("Undo", undo));
+    offer(`${title}: there is no cap now.`, "Undo", undo);
   };
   return labelled(title, detail, bound(field, read, changes, tell));
 }

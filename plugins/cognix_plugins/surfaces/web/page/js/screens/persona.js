@@ -1,12 +1,13 @@
 // How Cognix speaks.
 
-import { patch } from "../core/api.js";
+import { get, patch } from "../core/api.js";
 import { whileShown } from "../core/bus.js";
 import { button, toast } from "../core/controls.js";
 import { h } from "../core/dom.js";
 import { drafted, keepDraft } from "../core/drafts.js";
 import { state } from "../core/state.js";
 import { inBrowser } from "../core/storage.js";
+import { overwriteGuard } from "./overwriting.js";
 import { section } from "./parts.js";
 
 /** The browser keeps what the last change replaced, for Undo: { saved, typed, by }. */
@@ -17,10 +18,13 @@ export function persona() {
   const field = h("textarea.field", { rows: 8, "aria-label": "Persona", value: saved });
   const unsaved = h("span.caution", "Not saved yet");
   const undoButton = button("Undo", undo, { symbol: "undo" });
+  const guard = overwriteGuard("persona", { persona: saved }, [field]);
 
   /** Null is the default. */
   async function save(text) {
-    const [typed, before] = [field.value, state.settings.persona];
+    const typed = field.value;
+    const before = (await get("/settings")).persona;
+    if (text !== null && !guard.allows({ persona: text }, { persona: before })) return;
     saved = (await patch("/settings", { persona: text })).persona;
     const replaced = { saved: before, typed: text === null ? typed : before, by: saved };
     if (replaced.saved !== saved || replaced.typed !== saved) inBrowser.set(BEFORE, replaced);
@@ -40,7 +44,14 @@ export function persona() {
   function show(text) {
     field.value = text;
     keepDraft("persona", text === saved ? null : text);
+    guard.restart({ persona: saved }, text !== saved);
     update();
+  }
+
+  /** A field with nothing unsaved shows what was saved elsewhere. */
+  function follow() {
+    if (field.value === saved) show((saved = state.settings.persona));
+    else update();
   }
 
   function update() {
@@ -49,7 +60,7 @@ export function persona() {
   }
 
   drafted("persona", field).addEventListener("input", update);
-  whileShown(field, "settings.changed loaded", update);
+  whileShown(field, "settings.changed loaded", follow);
   update();
   return section(
     null,
@@ -58,6 +69,7 @@ export function persona() {
       "How Cognix speaks. It sets the tone, and changes nothing about what Cognix may do.",
     ),
     field,
+    guard.warning,
     h(
       ".actions",
       button("Save", () => save(field.value), { look: "primary" }),

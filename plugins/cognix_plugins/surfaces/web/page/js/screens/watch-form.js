@@ -6,6 +6,7 @@ import { fill, h, write } from "../core/dom.js";
 import { drafted, forgetDraft } from "../core/drafts.js";
 import { sentence } from "../core/format.js";
 import { readNumber, writeNumber } from "../core/numbers.js";
+import { overwriteGuard } from "./overwriting.js";
 import { labelled, numberField, row, rows, select, toggle } from "./parts.js";
 
 /** Other ways to give a time, which a person has no need of beside `when`. */
@@ -49,11 +50,18 @@ export async function editWatchForm(watch, done) {
   const isChanged = ({ name, read }) => JSON.stringify(read()) !== JSON.stringify(before[name]);
   const problem = h("p.caution", { role: "alert" }); // on a phone, the panel would cover a toast
   const forget = keepDrafts(`watch.${watch.id}`, fields);
+  const controls = fields.flatMap((each) => each.controls);
+  const guard = overwriteGuard(`watch.${watch.id}`, watch, controls);
   const save = async () => {
     try {
       const typed = textsOf(fields);
-      await patch(route`/watches/${watch.id}`, valuesOf(fields.filter(isChanged)));
-      if (textsOf(fields) !== typed) return;
+      const changes = valuesOf(fields.filter(isChanged));
+      const stored = (await get("/watches")).watches.find(({ id }) => id === watch.id);
+      if (stored && !guard.allows(changes, stored)) return;
+      const saved = await patch(route`/watches/${watch.id}`, changes);
+      const isEdited = textsOf(fields) !== typed;
+      guard.restart(saved, isEdited);
+      if (isEdited) return;
       forget();
       done();
     } catch (error) {
@@ -61,7 +69,8 @@ export async function editWatchForm(watch, done) {
       problem.scrollIntoView({ block: "nearest" });
     }
   };
-  return h(".stack", form(row(watch.title, watch.schedule), fields, "Save", save), problem);
+  const head = row(watch.title, watch.schedule);
+  return h(".stack", form(head, fields, "Save", save), guard.warning, problem);
 }
 
 function form(head, fields, label, action) {

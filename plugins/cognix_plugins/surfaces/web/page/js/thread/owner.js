@@ -5,6 +5,8 @@ import { copyButton, iconButton } from "../core/controls.js";
 import { h } from "../core/dom.js";
 import { moment } from "../core/format.js";
 import { icon } from "../core/icons.js";
+import { withdraw } from "../core/outbox.js";
+import { offerBack } from "./progress.js";
 
 export function ownerMessage(message) {
   const { text, context, surface, edits, created_at } = message;
@@ -27,12 +29,20 @@ export function ownerMessage(message) {
   );
 }
 
-export function unsentMessage({ text }, offline) {
+export function unsentMessage(message, offline) {
+  const takeBack = () => {
+    withdraw(message);
+    offerBack("Withdrawn.", message);
+  };
   return h(
     "article.owner.unsent",
     { "aria-label": "You" },
-    h("p.bubble", text),
-    h(".tools", h("span", offline ? "Will be sent when Cognix is back" : "Sending…")),
+    h("p.bubble", message.text),
+    h(
+      ".tools",
+      h("span", offline ? "Will be sent when Cognix is back" : "Sending…"),
+      offline && iconButton("Withdraw message", "close", takeBack),
+    ),
   );
 }
 

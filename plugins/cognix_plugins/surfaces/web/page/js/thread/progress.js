@@ -2,7 +2,7 @@
 
 import { remove, route } from "../core/api.js";
 import { emit, on } from "../core/bus.js";
-import { button, iconButton, toast } from "../core/controls.js";
+import { button, iconButton, offer } from "../core/controls.js";
 import { h, keyed, painter, write } from "../core/dom.js";
 import { duration, moment } from "../core/format.js";
 import { icon } from "../core/icons.js";
@@ -10,6 +10,7 @@ import { runningStep } from "../core/mood.js";
 import { currentReply, isWorking, now, state } from "../core/state.js";
 import { wordsOf } from "./steps.js";
 
+const EXCERPT = 30;
 const PAUSES = {
   waiting_approval: "Cognix is waiting for your decision.",
   waiting_credential: "Cognix is waiting for you to sign in.",
@@ -65,11 +66,9 @@ async function unqueue(queued) {
 
 /** Says what became of a message, with a button that puts it in the composer. */
 export function offerBack(words, message) {
-  const bringBack = (node) => {
-    node.parentElement.remove();
-    emit("rewrite", message);
-  };
-  toast(words, button("Bring it back", bringBack));
+  const letters = [...message.text];
+  const start = letters.slice(0, EXCERPT).join("") + (letters.length > EXCERPT ? "…" : "");
+  offer(`${words} “${start}”`, "Bring it back", () => emit("rewrite", message));
 }
 
 export const toCardButton = () => button("Go to the card", () => emit("card"));

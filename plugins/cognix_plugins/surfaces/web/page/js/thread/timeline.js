@@ -13,6 +13,7 @@ import { isOpen, note } from "./notes.js";
 import { notice } from "./notice.js";
 import { ownerMessage, unsentMessage } from "./owner.js";
 import { reply } from "./reply.js";
+import { watchLayout } from "./scrolling.js";
 import { welcome } from "./welcome.js";
 
 const NEAR_END = 60;
@@ -38,6 +39,7 @@ export function timeline() {
   const paintUnsent = painter(outgoing, (messages, offline) =>
     messages.map((it) => unsentMessage(it, offline)),
   );
+  const isMovedByLayout = watchLayout(scroller);
   let [pinned, lastTop, isLoadingEarlier] = [true, 0, false];
 
   /** The node of a message, up to date. */
@@ -124,6 +126,7 @@ export function timeline() {
   scroller.addEventListener("scroll", () => {
     const { scrollTop, scrollHeight, clientHeight } = scroller;
     if (scrollHeight - scrollTop - clientHeight < NEAR_END) pinned = true;
+    else if (pinned && isMovedByLayout()) return toEnd();
     else if (scrollTop < lastTop) pinned = false;
     [lastTop, jump.hidden] = [scrollTop, pinned];
     if (!pinned && scrollTop < clientHeight / 2 && state.hasEarlier) attempt(showEarlier);
@@ -162,7 +165,12 @@ function viewOf(message) {
   if (message.kind === "agent") return agentRun();
   const node = h("div");
   const paint = painter(node, draw);
-  return { node, update: (next) => paint(next, isOpen(next), receiptOf(next)) };
+  const update = (next) => {
+    const action = receiptOf(next);
+    node.hidden = !action && isAgentsResult(next);
+    paint(next, isOpen(next), action);
+  };
+  return { node, update };
 }
 
 function draw(message, open, action) {
@@ -175,6 +183,12 @@ function draw(message, open, action) {
 function receiptOf({ id, action }) {
   const first = action && [...state.messages.values()].find((each) => each.action === action);
   return first?.id === id && state.actions.get(action);
+}
+
+/** How an agent's request ended is on its receipt. Only an Undo is news enough for a line. */
+function isAgentsResult(message) {
+  const action = state.actions.get(message.action);
+  return Boolean(action?.agent) && !action.can_undo && action.state !== "undone";
 }
 
 function tell(message) {
