@@ -7,11 +7,12 @@ room for one.
 
 import difflib
 import re
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 from .time_phrases import DAY_NAMES, plain
 
 _LONGEST_PLAIN_TEXT = 7
+_LONGEST_OBJECT = 2
 _NEAR_MISS = 0.75
 
 
@@ -23,7 +24,7 @@ _DETERMINERS = _words(
     "the a an my your his her our their some o os um uma meu meus minha minhas seu sua"
 )
 _OBJECT_MARKS = _DETERMINERS | _words(
-    "to with about of and up out off dr mr mrs ms as com para pra pro sobre de do da dos das e dra"
+    "to with about of and dr mr mrs ms as com para pra pro sobre de do da dos das e dra"
 )
 """What follows one of these is a thing or a person."""
 _PARTICLES = _words("up down out off back away in on over")
@@ -102,10 +103,14 @@ def has_second_time(text: str) -> bool:
 
 def has_room_for_a_time(text: str) -> bool:
     """False only for a short phrase that ends in its verb or that verb's object."""
-    words = re.findall(r"\w+(?:[-./'’]\w+)*", text)
+    words = re.findall(r"\w+(?:[./'’]\w+)*", text)
     if len(words) > _LONGEST_PLAIN_TEXT or re.search(r"[,(\[–—]| - ", text):
         return True
     if any(word.casefold() in _TIME_PREPOSITIONS for word in words[1:-1]):
+        return True
+    if words[2:] and words[1].casefold() in _PARTICLES:
+        del words[1]  # it is part of the verb: "pick up Ana"
+    if any(names and len(list(run)) > _LONGEST_OBJECT for names, run in groupby(words[1:], _names)):
         return True
     return any(
         _could_be_a_time(word, before, follows_verb=index == 0, is_last=index == len(words) - 2)
@@ -113,9 +118,14 @@ def has_room_for_a_time(text: str) -> bool:
     )
 
 
+def _names(word: str) -> bool:
+    """Whether the word can be part of a thing's name."""
+    return not (word.isdigit() or plain(word) in _OBJECT_MARKS | _PARTICLES)
+
+
 def _could_be_a_time(word: str, before: str, *, follows_verb: bool, is_last: bool) -> bool:
     bare, mark = plain(word), plain(before)
-    if mark in _DETERMINERS or bare in _OBJECT_MARKS or bare in _PARTICLES or word.isdigit():
+    if mark in _DETERMINERS or not _names(word):
         return False
     if re.search(r"\d", word):
         return True

@@ -124,3 +124,13 @@ def test_an_agent_has_its_own_line_and_cap_in_spend(service, page):
     service.until(lambda: setting(service, "agent_cap_usd") == 0.5)
     go(page, "settings")
     expect(page.get_by_label("Each run of an agent")).to_have_value("0.5")
+
+
+def test_an_agents_request_that_fails_is_shown_once(service, page):
+    start_agent(service, "breaker", ["run", "exit 3"], ["say", "It broke"])
+
+    press(page, "Allow")
+
+    expect(card(page, "Failed")).to_contain_text("exit 3")
+    expect(page.locator(".marker", has_text="exit 3")).to_be_hidden()
+    assert sum("exit 3" in it["text"] for it in service.thread()["messages"] if it["action"]) == 2

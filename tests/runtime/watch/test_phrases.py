@@ -255,6 +255,8 @@ def test_any_words_give_a_schedule_or_a_clear_error(words):
         *(f"call Bob {it}" for it in ("on Weds", "on Wendesday", "tommorow", "SGT", "tomoz", "b4")),
         *(f"pay rent {it}" for it in ("on payday", "fortnightly", "Diwali", "wknd", "(Q2)")),
         "stretch tommorow",
+        "put the bins out Thurs",
+        "renew insurance sometime soon",
         "buy gifts come Advent",
     ],
 )
