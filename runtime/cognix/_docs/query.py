@@ -5,7 +5,9 @@ from functools import cache
 
 import attrs
 
-from .terms import language_of, query_words, stem, stems
+from cognix._model.words import stem
+
+from .terms import language_of, query_words, stems
 from .words import ENGLISH_STOP_WORDS, PORTUGUESE_STOP_WORDS, SYNONYMS, WEAK_WORDS
 
 MAX_QUERY_CHARS = 2000

@@ -6,6 +6,7 @@ from cognix._model.json_values import Json, JsonObject
 from cognix._model.links import Screen, Source
 from cognix._model.secrets import REDACTED, holds_placeholder, redact, register_secret
 from cognix._model.text import NotTextError, decode_text, visible
+from cognix._model.words import split_words, stem
 
 from ._app import Agents, App, Docs, Passage, Settings, Texts, Watches
 from ._brains import Account, Brain, BrainProtocol
@@ -128,5 +129,7 @@ __all__ = [
     "parameters",
     "redact",
     "register_secret",
+    "split_words",
+    "stem",
     "visible",
 ]

@@ -12,11 +12,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-import snowballstemmer  # type: ignore[import-untyped]
+from cognix.plugin import split_words, stem
 
 from . import english, schema
 from .spec import PLACEHOLDER, Operation
-from .words import split
 
 _SYNONYM, _ABBREVIATION = 0.7, 0.85
 _UNASKED = 0.03
@@ -30,13 +29,13 @@ _PHRASE = re.compile(rf"\b(?:{'|'.join(english.PHRASES)})\b")
 
 
 class Index:
+    """The operations of one spec, by the stems of the words that describe them."""
+
     def __init__(self, operations: Sequence[Operation]) -> None:
-        self._stemmer = snowballstemmer.stemmer("english")
-        self._stems: dict[str, str] = {}
         self._weights: dict[str, dict[Operation, float]] = defaultdict(dict)
         for operation in operations:
             for text, weight in _texts(operation):
-                for term in self._terms(text):
+                for term in _terms(text):
                     weights = self._weights[term]
                     weights[operation] = max(weight, weights.get(operation, 0))
         self._rarity = {
@@ -48,10 +47,10 @@ class Index:
         self._synonyms: dict[str, set[str]] = defaultdict(set)
         for group in english.SYNONYMS:
             for word in group:
-                self._synonyms[self._stem(word)].update(map(self._stem, group))
+                self._synonyms[stem(word)].update(map(stem, group))
 
     def search(self, query: str, limit: int) -> list[Operation]:
-        text = _PHRASE.sub(lambda match: english.PHRASES[match[0]], " ".join(split(query)))
+        text = _PHRASE.sub(lambda match: english.PHRASES[match[0]], " ".join(split_words(query)))
         words = text.split()[:_MAX_WORDS]
         suits = _suitable_methods(words)
         scores: dict[Operation, float] = defaultdict(float)
@@ -79,18 +78,18 @@ class Index:
 
     def _readings(self, word: str) -> dict[str, float]:
         """The terms that a word may stand for, and how surely."""
-        stem = self._stemmer.stemWord(word)
-        readings = dict.fromkeys(self._synonyms.get(stem, ()), _SYNONYM)
+        root = stem(word)
+        readings = dict.fromkeys(self._synonyms.get(root, ()), _SYNONYM)
         if word.startswith("un"):
-            readings[self._stemmer.stemWord(word[2:])] = _SYNONYM
-        if len(stem) >= 3 and word not in english.INTENTS:
+            readings[stem(word[2:])] = _SYNONYM
+        if len(root) >= 3 and word not in english.INTENTS:
             # "env" stands for "environment", and the other way round
             for term in self._weights:
-                if len(term) >= 3 and (term.startswith(stem) or stem.startswith(term)):
-                    readings[term] = _ABBREVIATION if min(len(term), len(stem)) > 3 else _SYNONYM
-        if stem not in self._rarity or self._rarity[stem] > _RARE:
+                if len(term) >= 3 and (term.startswith(root) or root.startswith(term)):
+                    readings[term] = _ABBREVIATION if min(len(term), len(root)) > 3 else _SYNONYM
+        if root not in self._rarity or self._rarity[root] > _RARE:
             readings |= dict.fromkeys(self._initials.get(word.removesuffix("s"), ()), _ABBREVIATION)
-        readings[stem] = 1
+        readings[root] = 1
         return {term: sure for term, sure in readings.items() if term in self._weights}
 
     def _matches(self, readings: dict[str, float]) -> dict[Operation, float]:
@@ -107,9 +106,9 @@ class Index:
     def _find_initials(self, operations: Sequence[Operation]) -> dict[str, tuple[str, str]]:
         """For two letters such as "pr", the commonest pair of words that they could stand for."""
         pairs = Counter(
-            (self._stem(first), self._stem(second))
+            (stem(first), stem(second))
             for operation in operations
-            for first, second in pairwise(split(_headline(operation)))
+            for first, second in pairwise(split_words(_headline(operation)))
             if not any(it in english.FILLER or it in english.INTENTS for it in (first, second))
         )
         common = (pair for pair, count in reversed(pairs.most_common()) if count >= 5)
@@ -117,16 +116,12 @@ class Index:
 
     def _subject(self, operation: Operation) -> dict[str, float]:
         """The terms that an operation is about, with their rarity."""
-        terms = self._terms(f"{PLACEHOLDER.sub('', operation.path)} {_headline(operation)}")
+        terms = _terms(f"{PLACEHOLDER.sub('', operation.path)} {_headline(operation)}")
         return {it: self._rarity[it] for it in terms if it not in _PLAIN_VERBS}
 
-    def _terms(self, text: str) -> list[str]:
-        return [self._stem(word) for word in split(text) if word not in english.FILLER]
 
-    def _stem(self, word: str) -> str:
-        if word not in self._stems:
-            self._stems[word] = self._stemmer.stemWord(word)
-        return self._stems[word]
+def _terms(text: str) -> list[str]:
+    return [stem(word) for word in split_words(text) if word not in english.FILLER]
 
 
 def _suitable_methods(words: Sequence[str]) -> dict[str, float]:
