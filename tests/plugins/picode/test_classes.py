@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-from cognix.plugin import REDACTED, HostConfig, Refused, Risk, ToolError
+from cognix.plugin import REDACTED, Refused, Risk, ToolError
 from cognix_plugins.hosts.picode import catalog, picode_docs
 from tests.plugins.picode.harness import Harness, api
 
@@ -29,8 +29,10 @@ MISSION = {"requestId": "r1", "expectedVersion": 1}
 
 @pytest.mark.real
 async def test_every_known_route_has_a_class_and_none_is_lower_without_a_reason():
-    operations = await catalog.load(HostConfig())
-    rules = {str(it): operations.own_rule(it) for it in operations.catalog.spec.operations}
+    operations = catalog.merge(None, b"", None)
+    rules = {
+        str(it): catalog.own_rule(operations.classes.rules[it]) for it in operations.spec.operations
+    }
     with ROUTES.open(newline="") as file:
         rows = csv.DictReader(file, delimiter="\t")
         known = {f"{row['method']} {row['path']}": int(row["class"]) for row in rows}
@@ -41,9 +43,9 @@ async def test_every_known_route_has_a_class_and_none_is_lower_without_a_reason(
 
 
 async def test_the_table_loads_whole_and_only_reads_are_class_0():
-    operations = await catalog.load(HostConfig())
-    classes = operations.catalog.classes
-    assert (operations.unclassified, classes.warnings) == ([], [])
+    operations = catalog.merge(None, b"", None)
+    classes = operations.classes
+    assert (set(classes.rules), classes.warnings) == (set(operations.spec.operations), [])
     quiet = {it.path for it, rule in classes.rules.items() if it.method != "GET" and not rule.risk}
     assert {path.rpartition("/")[2] for path in quiet} == {"compose", "expand"}
 
@@ -121,7 +123,7 @@ async def test_no_side_door_leads_to_what_class_3_closes(host, call):
 
 
 async def test_no_other_spelling_of_a_class_3_path_is_sent(daemon, host):
-    rules = (await catalog.load(HostConfig())).catalog.classes.rules
+    rules = (catalog.merge(None, b"", None)).classes.rules
     for operation in (it for it, rule in rules.items() if rule.risk is Risk.NEVER):
         path = operation.path.replace("{", "").replace("}", "")
         head, _, last = path.rpartition("/")

@@ -2,16 +2,27 @@
 
 import json
 import re
-from datetime import datetime
+from datetime import UTC, datetime
 from textwrap import shorten
 
 import trio
-from attrs import frozen
+from attrs import evolve, frozen
 
-from cognix.plugin import Json, JsonObject, OutcomeUnknown, Preview, ToolError, off_the_loop
+from cognix.plugin import (
+    Call,
+    Json,
+    JsonObject,
+    OutcomeUnknown,
+    Preview,
+    Result,
+    ToolError,
+    off_the_loop,
+)
 
 from . import answers, replies, targets
+from .api import Api
 from .comparing import differing, digest, hiding, is_time, pick
+from .intent import Intent
 from .inverse import created_paths, inverse, is_new, promises_removal, renamed_paths, written_fields
 from .reading import Reader, Thing
 from .request import Request
@@ -38,12 +49,36 @@ class Aftermath:
     undo: JsonObject | None = None
 
 
-@frozen
-class Changes:
-    reader: Reader
+class Changes(Api):
+    """The API of an app that is known only by its spec and its classes."""
 
-    async def preview(self, request: Request) -> Preview:
-        catalog = self.reader.catalog
+    def __init__(self, reader: Reader) -> None:
+        super().__init__(reader.catalog)
+        self.reader, self._undo = reader, Undo(reader)
+
+    async def send(self, request: Request) -> Reply:
+        return await self.reader.client.send(request)
+
+    def present(self, request: Request, reply: Reply) -> JsonObject:
+        return replies.present(request, reply, self.reader.hidden_fields(request))
+
+    async def change(self, intent: Intent, asked: Call) -> Result:
+        [request], sent_at = self.prepare(intent), datetime.now(UTC)
+        reply = await self.send(request)
+        result = await self.result(request, reply)
+        found = await self._check(request, asked.before, reply, sent_at)
+        if found.undo is None:
+            result.content["undo"] = "There is no Undo for this change. Tell the owner so."
+        return evolve(result, undo=found.undo, note=found.note)
+
+    async def preview_undo(self, token: JsonObject) -> Preview | None:
+        return await self._undo.preview(token)
+
+    async def undo(self, token: JsonObject) -> None:
+        await self._undo.undo(token)
+
+    async def preview(self, intent: Intent) -> Preview:
+        catalog, [request] = self.catalog, self.prepare(intent)
         own_read = targets.reader(catalog, request) if request.method in _EDITS else None
         own = await self.reader.thing(own_read) if own_read else None
         if own and own.whole is None and request.method != "PUT":
@@ -62,7 +97,7 @@ class Changes:
 
     def _lists_at_stake(self, request: Request, item: Request | None) -> list[Request]:
         """What is listed under a thing that is deleted or acted on, as a cart's items are."""
-        catalog = self.reader.catalog
+        catalog = self.catalog
         adds_one = request.method == "POST" and catalog.operation(
             "GET", f"{request.path.rstrip('/')}/1"
         )
@@ -94,7 +129,7 @@ class Changes:
 
     def _way_back(self, request: Request, before: Json, *, is_read: bool) -> tuple[bool, list[str]]:
         """Whether the card can promise an Undo, and what it must add to that."""
-        catalog = self.reader.catalog
+        catalog = self.catalog
         if not is_read:
             removable = promises_removal(catalog, request)
             says_201 = any(it.status == "201" for it in request.operation.successes)
@@ -108,7 +143,7 @@ class Changes:
             return False, [_CASCADES]
         return True, [_REMADE]
 
-    async def check(
+    async def _check(
         self, request: Request, before: Json, reply: Reply, sent_at: datetime
     ) -> Aftermath:
         """Raises `OutcomeUnknown` unless the reply fits the spec or the effect can be seen."""
@@ -130,13 +165,13 @@ class Changes:
 
     async def _inverse(self, request: Request, before: Json) -> Request | None:
         size = len(json.dumps(before))
-        return await off_the_loop(size, inverse, self.reader.catalog, request, before)
+        return await off_the_loop(size, inverse, self.catalog, request, before)
 
     async def _peek(self, request: Request, path: str) -> Thing | None:
-        return await self.reader.peek(targets.reader(self.reader.catalog, request, path))
+        return await self.reader.peek(targets.reader(self.catalog, request, path))
 
     async def _after_post(self, request: Request, reply: Reply, sent_at: datetime) -> Aftermath:
-        catalog = self.reader.catalog
+        catalog = self.catalog
         for path in created_paths(catalog, request, reply):
             back = catalog.offer("DELETE", path)
             made = await self._peek(back, path) if back else None
@@ -144,7 +179,7 @@ class Changes:
                 new = is_new(request, reply, made.whole, sent_at)
                 if new is False:
                     return Aftermath(note=f"Nothing new was made: {path} was there already.")
-                undo = await Undo(self.reader).of_creation(back, made, is_new=bool(new))
+                undo = await self._undo.of_creation(back, made, is_new=bool(new))
                 return Aftermath(seen=True, undo=undo)
         return Aftermath()
 
@@ -155,7 +190,7 @@ class Changes:
         back = await self._inverse(request, before)
         return Aftermath(
             seen=bool(now and now.whole is None),
-            undo=Undo(self.reader).of_deletion(back, request.path) if back else None,
+            undo=self._undo.of_deletion(back, request.path) if back else None,
         )
 
     async def _after_edit(self, request: Request, before: Json, reply: Reply) -> Aftermath:
@@ -164,7 +199,7 @@ class Changes:
             if (thing := await self._peek(request, path)) and thing.whole is not None:
                 place, now = path, thing
                 break
-        back, undo = await self._inverse(request, before), Undo(self.reader)
+        back, undo = await self._inverse(request, before), self._undo
         if before is None:
             made = await undo.of_creation(back, now, is_new=True) if back and now else None
             return Aftermath(seen=bool(now), undo=made)
@@ -175,9 +210,9 @@ class Changes:
         shown = hiding(now.whole, now.hide)
         readable = [name for name in asked if name in _fields(before) and name not in now.hide]
         stayed = [name for name in readable if not differing(before, shown, [name])]
-        note = f"The app accepted it, but still shows the old {', '.join(stayed)}." * bool(stayed)
+        note = f"The app accepted it, but still shows the old {', '.join(stayed)}."
         seen = bool(asked) and not differing(request.body, now.whole, asked)
-        return Aftermath(seen=seen, note=note, undo=token)
+        return Aftermath(seen=seen, note=note if stayed else "", undo=token)
 
 
 def _title(request: Request, place: str) -> str:

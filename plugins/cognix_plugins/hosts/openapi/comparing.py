@@ -3,9 +3,9 @@
 import hashlib
 import json
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Awaitable, Callable, Collection, Sequence
 
-from cognix.plugin import REDACTED, Json, holds_placeholder, redact
+from cognix.plugin import REDACTED, Json, holds_placeholder, off_the_loop, redact
 
 _MASKED = re.compile(
     r"^[\[<(](?:hidden|masked|filtered|redacted|secret)[\]>)]$|^redacted$"
@@ -33,13 +33,17 @@ def hiding(value: Json, names: Collection[str]) -> Json:
     return [hiding(item, names) for item in value] if names and isinstance(value, list) else value
 
 
-def steady(first: Json, second: Json, third: Json) -> Json:
-    """The last of three reads, less each field that moved both times.
+async def steady(read: Callable[[], Awaitable[Json]], first: Json) -> tuple[Json, Json]:
+    """Read a thing again after `first`. Gives the last read, and that less what moves by itself.
 
-    One that moved only once may be someone's edit, made just then, so it stays.
+    A field is left out only if it moved in both of two more reads. One that moved only once may
+    be someone's edit, made just then.
     """
-    kept = _steady(first, second, third)
-    return third if kept is _NOISE else kept
+    if (second := await read()) == first:
+        return second, second
+    third = await read()
+    kept = await off_the_loop(len(json.dumps(third)), _steady, first, second, third)
+    return third, third if kept is _NOISE else kept
 
 
 def _steady(first: Json, second: Json, third: Json) -> Json:

@@ -6,7 +6,7 @@ from attrs import frozen
 
 from cognix.plugin import ConfigError, HostConfig
 
-from .source import AppDown, load_spec
+from .loading import AppDown, load_spec
 from .spec import Spec
 from .transport import origin
 

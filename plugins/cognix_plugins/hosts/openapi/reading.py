@@ -54,17 +54,12 @@ class Reader:
         return {} if (value := reply.value()) is None else value
 
     async def thing(self, read: Request) -> Thing:
-        """It takes two reads, or three if they differ, to tell what moves by itself."""
-        rule = self.rule(read)
-        reads = [await self.value(read)]
-        if reads[0] is not None:
-            reads.append(await self.value(read))
-            if reads[0] != reads[1]:
-                reads.append(await self.value(read))
-        size = len(json.dumps(reads[-1]))
-        calm = await off_the_loop(size, steady, *reads) if len(reads) == 3 else reads[-1]
-        calm = await off_the_loop(size, without, calm, rule.volatile)
-        return Thing(reads[-1], calm, rule.hide, size)
+        rule, whole = self.rule(read), await self.value(read)
+        calm = whole
+        if whole is not None:
+            whole, calm = await steady(lambda: self.value(read), whole)
+        size = len(json.dumps(whole))
+        return Thing(whole, await off_the_loop(size, without, calm, rule.volatile), rule.hide, size)
 
     async def peek(self, read: Request | None) -> Thing | None:
         """None if it cannot be read, which must not make a change fail or look as if it had."""

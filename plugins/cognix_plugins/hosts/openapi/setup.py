@@ -14,7 +14,7 @@ from cognix.plugin import ConfigError, HostConfig, Risk, config_path, decode_tex
 
 from . import auth, classes, draft, old_drafts
 from .discover import Found, discover
-from .source import load_spec
+from .loading import load_spec
 from .spec import Spec, is_url
 from .transport import check_url, origin
 

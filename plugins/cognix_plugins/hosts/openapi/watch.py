@@ -9,10 +9,10 @@ from urllib.parse import parse_qs
 from cognix.plugin import Json, JsonObject, Report, Risk, ToolError, WatchKind, parameters, redact
 
 from .answers import is_stray_page
+from .api import Api
 from .comparing import digest, hiding, steady, without
 from .paging import next_query
 from .request import Request
-from .source import Api
 from .transport import MAX_REPLY, Reply
 
 _NUMBER = re.compile(r"-?[0-9]{1,30}(?:\.[0-9]{1,30})?")
@@ -31,17 +31,20 @@ def value_kind(current: Callable[[], Awaitable[Api]]) -> WatchKind:
         rule = api.catalog.classes.rules[request.operation]
 
         async def read() -> tuple[Reply, Json]:
-            reply = await api.client.send(request)
+            reply = await api.send(request)
             if not reply.complete:
                 raise ToolError(f"The reply is over {MAX_REPLY >> 20} MiB. Ask for less in `path`.")
             if is_stray_page(request.operation, reply):
                 raise ToolError(f"The app answered {request} with a web page.")
             return reply, without(_pick(hiding(reply.value(), rule.hide), steps), rule.volatile)
 
+        async def read_value() -> Json:
+            return (await read())[1]
+
         reply, value = await read()
         if not fields.keys() & {"above", "below"}:
-            if isinstance(value, dict | list) and (again := (await read())[1]) != value:
-                value = steady(value, again, (await read())[1])
+            if isinstance(value, dict | list):
+                _, value = await steady(read_value, value)
             return [_change(fields, value, steps)]
         if isinstance(value, list):
             total = reply.headers.get("x-total-count", "")

@@ -15,8 +15,10 @@ from cognix.plugin import (
     parameters,
 )
 
+from ..openapi.intent import Intent
+from ..openapi.source import Source
+from ..openapi.tools import calling_tool
 from . import things
-from .changes import Changes, Intent
 from .daemon import Daemon, call, path_to
 from .screens import screen_for
 
@@ -30,8 +32,8 @@ _FIELDS = {
 """For each action, the fields that it needs and those that it may have."""
 
 
-def agents_family(changes: Changes) -> ToolFamily:
-    agents, text = _Agents(changes.daemon), {"type": "string", "minLength": 1}
+def agents_family(daemon: Daemon, source: Source) -> ToolFamily:
+    agents, text = _Agents(daemon), {"type": "string", "minLength": 1}
     read = Tool(
         name="agent_read",
         description="List PiCode's agents with their state, its workspaces and its CLIs. With "
@@ -40,7 +42,8 @@ def agents_family(changes: Changes) -> ToolFamily:
         risk=Risk.READ,
         run=agents.read,
     )
-    change = changes.tool(
+    change = calling_tool(
+        source,
         "agent_set",
         "Act on a PiCode agent. create needs `workspace` and `cli`, and starts it with `text` as "
         "its task. The others need `agent`; message also `text`, and rename `name`.",

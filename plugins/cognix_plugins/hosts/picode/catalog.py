@@ -11,16 +11,13 @@ from collections.abc import Iterable
 from importlib import resources
 from pathlib import Path
 
-import trio
-from attrs import evolve, frozen
+from attrs import evolve
 
-from cognix.plugin import HostConfig, Json, JsonObject, Risk
+from cognix.plugin import Json, JsonObject, Risk
 
-from ..openapi.classes import Classes, FieldRule, Rule, classify, read_file
+from ..openapi.classes import Classes, FieldRule, Rule, classify
 from ..openapi.request import Catalog
 from ..openapi.router import Router
-from ..openapi.search import Index
-from ..openapi.source import load_spec
 from ..openapi.spec import JSON, Operation, Spec, read_spec
 
 _PROGRAMS = ("command", "executable", "args", "env", "overrides")
@@ -28,38 +25,20 @@ _CREDENTIALS = ("headers", "bearerToken", "authToken", "apiKey", "password")
 _ALWAYS_REFUSED = [FieldRule(name, Risk.NEVER) for name in (*_PROGRAMS, *_CREDENTIALS)]
 
 
-@frozen
-class Operations:
-    catalog: Catalog
-
-    @functools.cached_property
-    def index(self) -> Index:
-        return Index(self.catalog.spec.operations)
-
-    @property
-    def unclassified(self) -> list[Operation]:
-        return [it for it in self.catalog.spec.operations if it not in self.catalog.classes.rules]
-
-    def own_rule(self, operation: Operation) -> Rule | None:
-        """Its rule, less the fields that are refused in every call."""
-        rule = self.catalog.classes.rules.get(operation)
-        return rule and evolve(rule, fields=[f for f in rule.fields if f not in _ALWAYS_REFUSED])
+def own_rule(rule: Rule) -> Rule:
+    """A rule, less the fields that are refused in every call."""
+    return evolve(rule, fields=[it for it in rule.fields if it not in _ALWAYS_REFUSED])
 
 
-async def load(config: HostConfig) -> Operations:
-    """Raises `ConfigError` if the config's `spec` or `classes` is broken."""
-    theirs = await load_spec(config.spec, config) if config.spec else None
-    return await trio.to_thread.run_sync(_merge, theirs, config.classes)
-
-
-def _merge(theirs: Spec | None, classes_file: Path | None) -> Operations:
+def merge(theirs: Spec | None, data: bytes, classes_file: Path | None) -> Catalog:
+    """The shipped table, with the daemon's own spec and the bytes of the owner's classes file."""
     ours = shipped()
     theirs = theirs or evolve(ours, operations=[])
     known = {it.identity: it for it in ours.operations}
     added = [it for it in theirs.operations if it.identity not in known]
     spec = evolve(ours, operations=[*ours.operations, *added], skipped=theirs.skipped)
 
-    owners = classify(spec, read_file(classes_file), classes_file)
+    owners = classify(spec, data, classes_file)
     marks = classify(evolve(theirs, operations=_also_in(known, theirs), skipped=[]), b"", None)
     rules = {
         operation: evolve(rule, fields=[*rule.fields, *_ALWAYS_REFUSED])
@@ -70,7 +49,7 @@ def _merge(theirs: Spec | None, classes_file: Path | None) -> Operations:
             same = known[operation.identity]
             rules[same] = _stricter(rules[same], rule)
     classes = Classes(rules, [*owners.warnings, *marks.warnings])
-    return Operations(Catalog("", spec, _router(tuple(spec.operations)), classes))
+    return Catalog("", spec, _router(tuple(spec.operations)), classes)
 
 
 @functools.lru_cache(maxsize=1)

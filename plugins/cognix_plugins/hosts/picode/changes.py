@@ -1,10 +1,7 @@
 """Every change to the daemon, from card to Undo. `api_call` and the families all come here."""
 
-from __future__ import annotations
-
 import contextlib
-from collections.abc import Awaitable, Callable, Iterator
-from typing import TYPE_CHECKING, TypeAlias
+from collections.abc import Iterator
 from urllib.parse import quote
 
 from attrs import evolve, frozen
@@ -19,60 +16,58 @@ from cognix.plugin import (
     Refused,
     Result,
     Risk,
-    Tool,
     ToolError,
     redact,
 )
 
-from ..openapi.comparing import digest
+from ..openapi import replies
+from ..openapi.api import Api
+from ..openapi.classes import Rule
+from ..openapi.comparing import digest, hiding
+from ..openapi.intent import Intent
+from ..openapi.request import Catalog, Request
+from ..openapi.spec import Operation
 from ..openapi.transport import Reply
 from . import guards, inverse, lookup, things
+from .catalog import own_rule
 from .daemon import Daemon, NotFound, call, path_to
 from .screens import screen_for
-from .source import Source
 
-if TYPE_CHECKING:
-    from ..openapi.request import Request
-
-
-@frozen
-class Intent:
-    """What a tool's arguments ask of the daemon."""
-
-    call: JsonObject
-    title: str = ""
-    then: JsonObject | None = None
-    """A second call, on what the first creates. Its path names that thing's fields, as `{id}`."""
-
-
-Reading: TypeAlias = Callable[[JsonObject], Awaitable[Intent]]
+_HIDDEN = ("env", "args", "argv", "headers", "notifyUrl")
+"""The fields in which the daemon keeps credentials."""
+_REPEAT_A_CONFIG = ("/api/clis/{cli}", "/api/clis/{cli}/repair", "/api/mcp", "/api/packages/config")
+"""A change to one of these is answered with what its class 3 read gives."""
 
 
 @frozen
-class Changes:
-    daemon: Daemon
-    source: Source
+class _Plan:
+    request: Request
+    thing: JsonObject | None
+    back: JsonObject | None
+    preview: Preview
 
-    def tool(self, name: str, description: str, parameters: JsonObject, read: Reading) -> Tool:
-        async def risk(arguments: JsonObject) -> Risk:
-            return max(it.risk for it in await self._requests(await read(arguments)))
 
-        async def preview(arguments: JsonObject) -> Preview:
-            return (await self._plan(await read(arguments))).preview
+class Changes(Api):
+    """The API of the PiCode daemon, whose handlers were read."""
 
-        async def run(asked: Call) -> Result:
-            return await self._run(await read(asked.arguments), asked)
+    def __init__(self, catalog: Catalog, daemon: Daemon) -> None:
+        super().__init__(catalog)
+        self.daemon = daemon
 
-        return Tool(
-            name=name,
-            description=description,
-            parameters=parameters,
-            risk=risk,
-            preview=preview,
-            run=run,
-            undo=self.undo,
-            preview_undo=self.preview_undo,
-        )
+    def shown_rule(self, operation: Operation) -> Rule | None:
+        return (rule := super().shown_rule(operation)) and own_rule(rule)
+
+    def present(self, request: Request, reply: Reply) -> JsonObject:
+        if request.operation.path in _REPEAT_A_CONFIG or not reply.data:
+            return {"status": reply.status}
+        if not reply.complete:  # fields cannot be hidden in JSON that is cut
+            return {"status": reply.status, "note": "The reply is too large to show. Ask for less."}
+        if not isinstance(reply.value(), dict | list):
+            return {"status": reply.status, "note": "The reply is not JSON, so it is not shown."}
+        return replies.present(request, reply, _HIDDEN)
+
+    async def preview(self, intent: Intent) -> Preview:
+        return (await self._plan(intent)).preview
 
     async def preview_undo(self, token: JsonObject) -> Preview | None:
         """Undo of a creation is a deletion, so it asks. Undo of an edit does not."""
@@ -89,7 +84,7 @@ class Changes:
 
     async def undo(self, token: JsonObject) -> None:
         plan = await self._plan_undo(token)
-        await self._send(plan.request, plan.thing)
+        await self.send(plan.request, plan.thing)
         await self.daemon.announce(f"Undone: {token['title']}")
 
     async def _plan_undo(self, token: JsonObject) -> _Plan:
@@ -112,23 +107,19 @@ class Changes:
             raise Conflict(f"It has changed since ({names}), so Undo would delete that.")
         return plan
 
-    async def _requests(self, intent: Intent) -> list[Request]:
-        """Each call, routed and classified. Raises `Refused` for one that may never run."""
+    def prepare(self, intent: Intent) -> list[Request]:
         calls = [intent.call]
         if intent.then:
             calls.append(_on(intent.then, {"id": "new", "terminalId": "new"}))
-        catalog = (await self.source.current()).catalog
         with self._showing(intent.call["path"]):
-            requests = [catalog.prepare(**it) for it in calls]
+            requests = [self.catalog.prepare(**it) for it in calls]
             for request in requests:
                 _check_body(request)
                 guards.check_words(str(request.operation), request.body or {})
         return requests
 
     async def _plan(self, intent: Intent) -> _Plan:
-        from .replies import sift
-
-        request, *following = await self._requests(intent)
+        request, *following = self.prepare(intent)
         operation, change = str(request.operation), _call(request)
         thing = await self._target(request)
         with self._showing(request.path):
@@ -138,15 +129,15 @@ class Changes:
         before, after = back and inverse.shown(back), inverse.shown(change)
         if back and before == after:
             raise ToolError("That is how it is already.")
-        subject = sift(things.settled(thing))
+        subject = hiding(things.settled(thing), _HIDDEN)
         if request.method == "DELETE" and request.path.count("/") == 3:  # not just a part of it
             before = subject
         if following and following[0].body:
             after = {**(after or {}), following[0].path.rpartition("/")[2]: following[0].body}
         if made := _removable(request):
-            reversible = await self._may_undo_with(call("DELETE", path_to(made, "new")))
+            reversible = self._may_undo_with(call("DELETE", path_to(made, "new")))
         else:
-            reversible = back is not None and await self._may_undo_with(back)
+            reversible = back is not None and self._may_undo_with(back)
         preview = Preview(
             title=intent.title or _title(request, thing),
             before=before,
@@ -162,31 +153,25 @@ class Changes:
         """What a call acts on and, for a deletion, what depends on that. Raises `NotFound`."""
         thing = await things.target(self.daemon, request.path)
         if thing is None:
-            return await lookup.target(self.daemon, (await self.source.current()).catalog, request)
+            return await lookup.target(self.daemon, self.catalog, request)
         if request.method == "DELETE":
             return thing | await things.dependents(self.daemon, request.path, thing)
         return thing
 
-    async def _may_undo_with(self, back: JsonObject) -> bool:
+    def _may_undo_with(self, back: JsonObject) -> bool:
         """Undo never goes through a refused call, and never stores a secret."""
         try:
-            await self._requests(Intent(back))
+            self.prepare(Intent(back))
         except ToolError:
             return False
         return bool(redact(back) == back)
 
-    async def _run(self, intent: Intent, asked: Call) -> Result:
-        from ..openapi.replies import summary
-        from .replies import present
-
-        request, *_ = await self._requests(intent)
-        if request.risk is Risk.READ:
-            reply = await self._send(request)
-            return Result(present(request, reply), summary(reply))
+    async def change(self, intent: Intent, asked: Call) -> Result:
         plan = await self._plan(intent)
         if plan.preview.before != asked.before or asked.subject not in (None, plan.preview.subject):
             raise ToolError("It changed just now, so nothing was done. Look at it again.")
-        reply = await self._send(request, plan.thing)
+        request = plan.request
+        reply = await self.send(request, plan.thing)
         path, back = request.path, plan.back
         if kind := inverse.MADE_AT.get(str(request.operation)):
             made = reply.value().get("automation") or reply.value()
@@ -200,8 +185,10 @@ class Changes:
         await self.daemon.announce(plan.preview.title)
         is_gone = request.method == "DELETE" and not back
         link = None if is_gone else screen_for(self.daemon.address, path)
-        content = present(request, reply) | ({"then": "done too"} if intent.then else {})
-        return Result(content, summary(reply), link=link, undo=token)
+        result = await self.result(request, reply)
+        if intent.then:
+            result.content["then"] = "done too"
+        return evolve(result, link=link, undo=token)
 
     async def _finish(self, then: JsonObject, made: str) -> None:
         """If the second call fails, what the first made is removed, so nothing has happened."""
@@ -221,7 +208,7 @@ class Changes:
         """
         operation, change = str(plan.request.operation), _call(plan.request)
         try:
-            [request] = await self._requests(Intent(back))
+            [request] = self.prepare(Intent(back))
             thing = await self._target(request) or {}
         except ToolError:
             return None
@@ -238,7 +225,7 @@ class Changes:
             raise OutcomeUnknown("PiCode accepted the change, but still gives the old values.")
         return token | {"left": digest(left)}
 
-    async def _send(self, request: Request, thing: JsonObject | None = None) -> Reply:
+    async def send(self, request: Request, thing: JsonObject | None = None) -> Reply:
         body = request.body
         if thing and str(request.operation) == "PUT /api/clis/{cli}":
             body = thing["config"] | body  # it replaces the rest too, which no brain may see
@@ -262,14 +249,6 @@ class Changes:
             yield
         except Refused as refusal:
             raise Refused(str(refusal), screen_for(self.daemon.address, path)) from None
-
-
-@frozen
-class _Plan:
-    request: Request
-    thing: JsonObject | None
-    back: JsonObject | None
-    preview: Preview
 
 
 def _call(request: Request) -> JsonObject:

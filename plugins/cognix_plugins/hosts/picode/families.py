@@ -11,9 +11,11 @@ from attrs import evolve, frozen
 
 from cognix.plugin import Call, Json, JsonObject, Preview, Result, Risk, Tool, ToolError, ToolFamily
 
+from ..openapi.intent import Intent
+from ..openapi.source import Source
+from ..openapi.tools import calling_tool
 from . import intents
 from .agents import agents_family
-from .changes import Changes, Intent
 from .daemon import Daemon
 from .screens import screens
 from .state import snapshot
@@ -51,21 +53,21 @@ _REACHES = {
 }
 
 
-def adapt(changes: Changes, family: ToolFamily, *, has_docs: bool) -> ToolFamily:
+def adapt(daemon: Daemon, source: Source, family: ToolFamily, *, has_docs: bool) -> ToolFamily:
     if family.name == "agents":
-        return agents_family(changes)
-    return evolve(family, tools=[_adapt(changes, tool, has_docs) for tool in family.tools])
+        return agents_family(daemon, source)
+    return evolve(family, tools=[_adapt(daemon, source, tool, has_docs) for tool in family.tools])
 
 
-def _adapt(changes: Changes, tool: Tool, has_docs: bool) -> Tool:
+def _adapt(daemon: Daemon, source: Source, tool: Tool, has_docs: bool) -> Tool:
     async def state(call: Call) -> Result:
-        own, picode = await tool.run(call), await snapshot(changes.daemon)
+        own, picode = await tool.run(call), await snapshot(daemon)
         picode |= {} if has_docs else {"docs": _NO_DOCS}
         return evolve(own, content=own.content | {"picode": picode})
 
     async def navigate(call: Call) -> Result:
         result = await tool.run(call)
-        current = screens(changes.daemon.address)  # the daemon may have moved since we started
+        current = screens(daemon.address)  # the daemon may have moved since we started
         if result.link and (screen := current.get(result.link.name)):
             return evolve(result, link=screen if screen.title == result.link.title else result.link)
         return result
@@ -77,7 +79,7 @@ def _adapt(changes: Changes, tool: Tool, has_docs: bool) -> Tool:
         case "ui_navigate":
             return evolve(tool, run=navigate)
         case name if reach := _REACHES.get(name):
-            remote = changes.tool(name, "", {}, partial(reach.read, changes.daemon))
+            remote = calling_tool(source, name, "", {}, partial(reach.read, daemon))
             return _either(tool, remote, reach)
         case _:
             return tool

@@ -1,35 +1,45 @@
 """Puts the host together, and says what is wrong with it."""
 
+from __future__ import annotations
+
 import contextlib
 from functools import partial
+from typing import TYPE_CHECKING
 
 import trio
 from attrs import evolve
 
 from cognix.plugin import Attachment, ConfigError, Host, HostConfig, ToolError
 
+from ..openapi.source import Source
+from ..openapi.tools import api_family
 from ..openapi.transport import check_url
 from . import release
-from .api import api_family
-from .changes import Changes
 from .families import adapt
 from .feed import follow
 from .inbox import Inbox
 from .screens import screens
-from .source import Source
 from .watches import watch_kinds
+
+if TYPE_CHECKING:
+    from ..openapi.api import Api
+    from ..openapi.spec import Spec
+
+_HOW_TO_CALL = (
+    "Call PiCode's API, if no other tool fits. The path is concrete, such as /api/pins/a1."
+)
 
 
 def open_host(config: HostConfig) -> Host:
     config = _completed(config)
     daemon = release.daemon_of(config)
-    address, changes = daemon.address, Changes(daemon, Source(config))
+    address, source = daemon.address, Source(config, partial(_build, config))
     with contextlib.suppress(ConfigError):  # reported by the first call, and by the doctor
         address.owner_token()  # so that it is redacted from the start
     return Host(
         title="PiCode (also called COGNIX[WS])",
-        families=[api_family(changes)],
-        adapt=partial(adapt, changes, has_docs=bool(config.docs)),
+        families=[api_family(source, "PiCode", _HOW_TO_CALL, {"type": "object"})],
+        adapt=partial(adapt, daemon, source, has_docs=bool(config.docs)),
         docs=config.docs,
         screens=list(screens(address).values()),
         watch_kinds=watch_kinds(daemon),
@@ -38,6 +48,13 @@ def open_host(config: HostConfig) -> Host:
         secrets=[address.folder, address.token_file, address.extension_file],
         problems=lambda: trio.run(_problems, config),
     )
+
+
+def _build(config: HostConfig, spec: Spec | None, classes: bytes) -> Api:
+    from .catalog import merge
+    from .changes import Changes
+
+    return Changes(merge(spec, classes, config.classes), release.daemon_of(config))
 
 
 def _completed(config: HostConfig) -> HostConfig:
@@ -72,11 +89,11 @@ async def _daemon_problems(config: HostConfig) -> list[str]:
 
 async def _class_problems(config: HostConfig) -> list[str]:
     try:
-        operations = await Source(config).current()
+        catalog = (await Source(config, partial(_build, config)).current()).catalog
     except ToolError as error:
         return [str(error)]
-    problems = list(operations.catalog.classes.warnings)
-    if new := operations.unclassified:
+    problems = list(catalog.classes.warnings)
+    if new := [it for it in catalog.spec.operations if it not in catalog.classes.rules]:
         problems.append(
             "These operations have no class, and are refused until the file that [host] classes "
             f"names gives them one: {', '.join(map(str, new))}."

@@ -5,8 +5,8 @@ from datetime import datetime
 
 from cognix.plugin import JsonObject, ToolError, parameters
 
+from ..openapi.intent import Intent
 from . import things
-from .changes import Intent
 from .daemon import Daemon, call, path_to
 
 _TEXT = {"type": "string", "minLength": 1}

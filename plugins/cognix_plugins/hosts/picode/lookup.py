@@ -1,25 +1,20 @@
 """Finds what a call acts on through the class 0 reads, for things that Cognix has no code for."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
 from cognix.plugin import Json, JsonObject, Risk, ToolError
 
 from ..openapi.comparing import steady
+from ..openapi.request import Catalog, Request
 from .daemon import Daemon
-
-if TYPE_CHECKING:
-    from ..openapi.request import Catalog, Request
 
 
 async def target(daemon: Daemon, catalog: Catalog, request: Request) -> JsonObject | None:
     """The thing, less what differs between reads in a row; None if no read gives it."""
     if (first := await _find(daemon, catalog, request)) is None:
         return None
-    second, third = [await _find(daemon, catalog, request) for _ in range(2)]
-    return found if isinstance(found := steady(first, second, third), dict) else None
+    _, found = await steady(lambda: _find(daemon, catalog, request), first)
+    return found if isinstance(found, dict) else None
 
 
 async def _find(daemon: Daemon, catalog: Catalog, request: Request) -> JsonObject | None:
