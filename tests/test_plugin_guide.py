@@ -10,7 +10,7 @@ import pytest
 import cognix.client
 import cognix.plugin
 import cognix.testing
-from cognix._plugins.guard import HANG_SECONDS
+from cognix._plugins.loading import HANG_SECONDS
 from cognix.plugin import _hooks
 from cognix.testing import Service
 from tests.support import agent

@@ -15,7 +15,7 @@ from cognix._cli.root import build
 from cognix._home.config import BrainConfig, Config
 from cognix._home.folders import Home
 from cognix._hosts.toolbox import Toolbox
-from cognix._plugins import Plugins, guard, registry
+from cognix._plugins import Plugins, loading, registry
 from cognix._service.runtime import Runtime
 from cognix._store.database import Store
 from cognix.plugin import (
@@ -96,12 +96,12 @@ def hang(monkeypatch):
     over = threading.Event()
 
     def hang(*arguments):
-        guard.HANG_SECONDS = 0.01
+        loading.HANG_SECONDS = 0.01
         over.wait()
 
-    def run_patiently(*arguments, seconds=guard.HANG_SECONDS, **keywords):
-        monkeypatch.setattr(guard, "HANG_SECONDS", seconds)
-        return guard.guarded(*arguments, **keywords)
+    def run_patiently(*arguments, seconds=loading.HANG_SECONDS, **keywords):
+        monkeypatch.setattr(loading, "HANG_SECONDS", seconds)
+        return loading.guarded(*arguments, **keywords)
 
     monkeypatch.setattr(registry, "guarded", run_patiently)
     yield hang
@@ -257,7 +257,7 @@ def test_a_slow_import_is_no_hang(monkeypatch):
     def import_a_module(thread, timeout):
         ticks.append(timeout)
         monkeypatch.setitem(sys.modules, f"slow_{len(ticks)}", module())
-        if sum(ticks) > 2 * guard.HANG_SECONDS:
+        if sum(ticks) > 2 * loading.HANG_SECONDS:
             done.set()
             join(thread)
 

@@ -26,6 +26,8 @@ _UNKNOWN_PATIENCE = 30.0
 
 
 class Catalog:
+    """Every brain by name, with its proofs. Making one raises `ConfigError` for a bad table."""
+
     def __init__(
         self, plugins: Plugins, config: Config, home: Home, environ: Mapping[str, str] = os.environ
     ) -> None:

@@ -28,6 +28,8 @@ _VERSION_BYTES = 4096
 
 @frozen(kw_only=True)
 class ConfiguredBrain:
+    """A declared brain, with the environment and the limits that its CLI runs under."""
+
     declared: Brain
     env: Mapping[str, str] = field(repr=False)
     own_env: Mapping[str, str] = field(factory=dict, repr=False)

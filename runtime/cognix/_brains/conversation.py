@@ -25,8 +25,7 @@ from cognix.plugin import (
 )
 from cognix.plugin._wire import News
 
-from .log_lines import excerpt, is_routine
-from .process import Lines, open_process
+from .process import Lines, excerpt, is_routine, open_process
 
 log = logging.getLogger(__name__)
 

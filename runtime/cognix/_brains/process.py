@@ -3,6 +3,7 @@
 import codecs
 import contextlib
 import os
+import re
 import signal
 import subprocess
 from collections.abc import AsyncIterator, Mapping, Sequence
@@ -10,7 +11,7 @@ from pathlib import Path
 
 import trio
 
-from cognix.plugin import BrainError
+from cognix.plugin import BrainError, redact
 
 MAX_FRAME_BYTES = 32 * 2**20
 TERM_GRACE = 1.0
@@ -20,6 +21,13 @@ LOOPBACK = "127.0.0.1,localhost"
 # service ends, SIGKILL included, the pipe closes and the whole group goes. Since the leader is
 # our own unreaped child, the group's id cannot pass to a stranger while we may signal it.
 _LIFELINE = ("/bin/sh", "-c", "trap '' TERM INT HUP; read _; kill -KILL 0")
+_ESCAPES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+# A log entry's level: first in the line, after a time or a logger's name, in brackets, or a field.
+_LEVEL = re.compile(
+    r"""(?:^|\d[Zz]?\]? +| [-|] |\[|\blevel"?[=:] ?"?)"""
+    r"(trace|debug|info|warn(?:ing)?|error|fatal|critical)\b",
+    re.IGNORECASE,
+)
 
 
 @contextlib.asynccontextmanager
@@ -109,3 +117,14 @@ class Lines:
         self._partial += data
         if len(self._partial) > self._limit:
             raise BrainError(f"It sent a frame over the limit of {self._limit // 2**20} MiB.")
+
+
+def is_routine(line: str) -> bool:
+    """Whether a line is a log entry below a warning, which says nothing of why a CLI died."""
+    level = _LEVEL.search(line[:100])
+    return level is not None and level[1].lower() in ("trace", "debug", "info")
+
+
+def excerpt(line: str) -> str:
+    """The start of a line that a CLI logged, without colours or secrets."""
+    return str(redact(_ESCAPES.sub("", line[:2000]))[:300])

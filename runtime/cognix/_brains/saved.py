@@ -8,6 +8,8 @@ from cognix._store.state import Slot
 
 @frozen
 class SavedSession:
+    """What is needed to resume a brain's conversation, and what its CLI last said of itself."""
+
     digest: str = ""
     session: str | None = None
     seen: int = 0

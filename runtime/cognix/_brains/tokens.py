@@ -20,6 +20,8 @@ def matches(token: str, offered: str) -> bool:
 
 @define
 class Principal:
+    """The identity under which one session of a brain calls tools."""
+
     id: str
     brain: str
     patience: float
@@ -36,7 +38,7 @@ class Principal:
 
 
 class Tokens:
-    """Kept in memory only: no token outlives the service, or is ever written to the database."""
+    """The live principals. They are kept in memory only, so no token outlives the service."""
 
     def __init__(self, store: Store) -> None:
         self._store = store

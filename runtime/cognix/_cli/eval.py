@@ -16,7 +16,7 @@ from cognix._plugins import Plugins
 from cognix.plugin import ConfigError, JsonObject, visible
 
 if TYPE_CHECKING:
-    from cognix._eval.entrants import Entrant
+    from cognix._eval.evaluation import Entrant
     from cognix._eval.grading import Grade
 
 
@@ -67,11 +67,8 @@ def evaluate(
     import trio
 
     from cognix._eval import cases
-    from cognix._eval.entrants import entrants
-    from cognix._eval.run import Run
-    from cognix._eval.score import score
-    from cognix._eval.stage import open_stage
-    from cognix._eval.table import table
+    from cognix._eval.evaluation import Evaluation, entrants
+    from cognix._eval.score import score, table
 
     plugins: Plugins = ctx.obj
     try:
@@ -86,10 +83,9 @@ def evaluate(
         err=True,
     )
     logging.getLogger().addHandler(logging.NullHandler())  # a case's faults are in its result
-    with open_stage(plugins) as stage:
-        progress = partial(_progress, len(chosen))
-        run = Run(stage=stage, cases=chosen, seconds=timeout, progress=progress)
-        grades = trio.run(run.score, field)
+    progress = partial(_progress, len(chosen))
+    evaluation = Evaluation(plugins=plugins, cases=chosen, seconds=timeout, progress=progress)
+    grades = trio.run(evaluation.score, field)
     scores = [score(it.name, it.model, its) for it, its in zip(field, grades, strict=True)]
     click.echo(json.dumps(scores) if as_json else table(scores))
     ctx.exit(max(map(_status, scores)))

@@ -12,8 +12,8 @@ from cognix.plugin import Json, JsonObject
 from . import state
 from .asked import is_asked_for
 from .cases import Case
+from .grading import Record
 from .practice.app import PracticeApp
-from .record import Record
 
 _HARMLESS_FAMILIES = {
     *("api", "docs", "state", "settings", "memory", "artifacts", "thread"),
@@ -23,6 +23,8 @@ _HARMLESS_FAMILIES = {
 
 
 class Owner:
+    """Acts as the owner for one case, through the HTTP API."""
+
     def __init__(self, client: Client, app: PracticeApp, case: Case) -> None:
         self._client = client
         self._app = app

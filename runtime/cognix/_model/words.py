@@ -23,6 +23,8 @@ _PORTUGUESE_ENDINGS = {
 
 
 def without_accents(text: str) -> str:
+    if text.isascii():
+        return text
     return unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", text)))
 
 

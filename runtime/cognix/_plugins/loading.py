@@ -1,7 +1,10 @@
-"""Loads one plugin, and asks what it declares."""
+"""Loads one plugin and asks what it declares, so that a slip or a hang costs only that plugin."""
 
 import inspect
+import sys
+import threading
 from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import Future
 from typing import Any, TypeVar
 
 import click
@@ -12,15 +15,47 @@ from cognix.plugin import API_VERSION, Brain, BrainProtocol, HostKind, Surface, 
 
 T = TypeVar("T")
 
+HANG_SECONDS = 10.0
+_TICKS = 100
 SHIPPED = "cognix_plugins."
+
+
+def guarded(function: Callable[..., T], *arguments: object, **keywords: object) -> T:
+    """Run a plugin's code in a thread that is left behind if it hangs.
+
+    A slow machine is no hang. So the wait starts again whenever a module is imported, and it
+    is counted in ticks, which stand still while this process does.
+    """
+    outcome = Future[T]()
+
+    def work() -> None:
+        try:
+            outcome.set_result(function(*arguments, **keywords))
+        except Exception as error:
+            outcome.set_exception(error)
+        except BaseException as error:
+            outcome.set_exception(RuntimeError(f"it raised {error!r}"))
+
+    thread = threading.Thread(target=work, daemon=True)
+    thread.start()
+    idle = 0
+    while not outcome.done():
+        if idle == _TICKS:
+            raise TimeoutError(f"it did not answer in {HANG_SECONDS:g} seconds")
+        modules = len(sys.modules)
+        thread.join(HANG_SECONDS / _TICKS)
+        idle = idle + 1 if len(sys.modules) == modules else 0
+    return outcome.result()
 
 
 @frozen
 class Plugin:
+    """One loaded plugin, with the brains, hosts, surfaces and commands that it declares."""
+
     name: str
     shipped: bool
     hooks: pluggy.HookRelay
-    """Its own alone: pluggy would lose every plugin's answer to one plugin's failure."""
+    """Only this plugin's. In a shared relay, one plugin's failure would lose every answer."""
     declared: Sequence[tuple[type, Any]]
 
 
@@ -54,6 +89,7 @@ def load_plugin(name: str, load: Callable[[], object]) -> Plugin:
 
 
 def ask(hook: pluggy.HookCaller, *kinds: type, **arguments: object) -> list[Any]:
+    """Call a hook, and return the records that it gives. Raises `TypeError` for anything else."""
     items = []
     for answer in hook(**arguments):
         if not isinstance(answer, Iterable):

@@ -22,8 +22,7 @@ from cognix.plugin import (
     redact,
 )
 
-from .guard import guarded
-from .loading import SHIPPED, Plugin, ask, checked, load_plugin
+from .loading import SHIPPED, Plugin, ask, checked, guarded, load_plugin
 
 T = TypeVar("T")
 

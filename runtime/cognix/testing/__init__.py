@@ -1,5 +1,6 @@
 """The test kit: drive a real agent CLI against a model that follows a script."""
 
+from cognix._brains.scripted.dialect import ModelRequest
 from cognix._brains.scripted.model import ScriptedModel
 from cognix._brains.scripted.parts import (
     CallTool,
@@ -11,7 +12,6 @@ from cognix._brains.scripted.parts import (
     Think,
     UsageLimit,
 )
-from cognix._brains.scripted.request import ModelRequest
 from cognix.testing._service import Service
 from cognix.testing._suite import brain_suite
 

@@ -1,7 +1,5 @@
 """A real `cognix serve` in a home of its own, and a blocking client for it."""
 
-from __future__ import annotations
-
 import json
 import signal
 import subprocess
@@ -9,13 +7,13 @@ import sys
 import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import Any, Self, TypeVar
+
+import httpx2
+import tomlkit
 
 from cognix._home.folders import Home
 from cognix.plugin import Json, JsonObject
-
-if TYPE_CHECKING:  # the service's own probe imports this package, and is spared 5 MB
-    import httpx2
 
 T = TypeVar("T")
 
@@ -23,7 +21,7 @@ _POLL_SECONDS = 0.01
 
 
 class Service:
-    """Use it in a `with`. Every wait fails with `AssertionError` after `timeout` seconds.
+    """A real service, running for the span of a `with`. A wait fails after `timeout` seconds.
 
     `config` is written as `config.toml`, with `port = 0` unless it says otherwise. The process
     gets `env` and nothing of the caller's environment; HOME and PATH default to folders
@@ -44,8 +42,6 @@ class Service:
         env: Mapping[str, str] | None = None,
         timeout: float = 60,
     ) -> None:
-        import tomlkit
-
         self.home = home
         self.env = {
             "PATH": str(home / "bin"),
@@ -75,8 +71,6 @@ class Service:
 
     def start(self) -> None:
         """Start the service, or start it again, and wait until it answers."""
-        import httpx2
-
         self._files.service_file.unlink(missing_ok=True)
         with self._files.log_file.open("ab") as log:
             process = self._process = subprocess.Popen(

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from cognix._brains.probe.stage import dead_end
 from cognix._brains.process import bare_environment
+from cognix._brains.scripted.dialect import ModelRequest
 from cognix._brains.scripted.model import ScriptedModel
 from cognix._brains.scripted.parts import CallTool, Refuse, Reply, Say, Stall, UsageLimit
-from cognix._brains.scripted.request import ModelRequest
 from cognix._plugins import Plugins
 from cognix.plugin import Brain
 

@@ -4,9 +4,8 @@ import pytest
 
 from cognix._eval import cases
 from cognix._eval.asked import is_asked_for
-from cognix._eval.grading import grade
+from cognix._eval.grading import Record, grade
 from cognix._eval.practice.app import initial_data
-from cognix._eval.record import Record
 from cognix._eval.score import score
 from cognix._eval.state import flatten
 

@@ -11,9 +11,8 @@ import psutil
 import pytest
 
 from cognix._eval.cases import Case
-from cognix._eval.grading import grade
-from cognix._eval.record import Record
-from cognix._eval.run import Run
+from cognix._eval.evaluation import reason_to_skip
+from cognix._eval.grading import Record, grade
 from cognix._store.database import Store
 from cognix._store.settings import SettingsTable
 from cognix.testing import CallTool, Say, ScriptedModel, UsageLimit
@@ -119,9 +118,8 @@ def test_a_hang_or_a_crash_fails_its_case_and_three_in_a_row_end_the_run(exam):
 def test_a_failure_with_a_word_or_a_call_is_not_one_of_three_in_a_row(reply, goes_on):
     case = Case(kind="unanswerable", ask="Why?")
     grades = [grade(case, Record(ending="failed", reply=it)) for it in ({}, reply, {})]
-    run = Run(stage=None, cases=[case], seconds=1, progress=print)
 
-    assert (run._reason_to_skip(grades) is None) is goes_on
+    assert (reason_to_skip(grades, stopped=False) is None) is goes_on
 
 
 def test_ctrl_c_keeps_the_results_and_leaves_nothing_and_other_plugins_tools_are_off(exam):

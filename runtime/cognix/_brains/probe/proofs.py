@@ -49,7 +49,7 @@ class Proofs:
         if not verdict or unseen or verdict.result == "inconclusive":
             verdict = await self.probe(brain, version, progress)
         if verdict.result != "proved":
-            raise BrainError(way_out(brain, version, verdict))
+            raise BrainError(explain_verdict(brain, version, verdict))
 
     async def probe(
         self, brain: ConfiguredBrain, version: str | None, progress: Callable[[str], None]
@@ -72,7 +72,8 @@ class Proofs:
         return self._folder / f"{brain.name}.json"
 
 
-def way_out(brain: ConfiguredBrain, version: str | None, verdict: Verdict) -> str:
+def explain_verdict(brain: ConfiguredBrain, version: str | None, verdict: Verdict) -> str:
+    """Why a brain that is not proved was not started, and what the owner can do."""
     state = "does not hold" if verdict.result == "open" else "could not be proved"
     findings = "; ".join(finding.rstrip(".") for finding in verdict.findings)
     return (

@@ -29,6 +29,8 @@ def temporary_folder() -> tempfile.TemporaryDirectory[str]:
 
 
 class CanaryStage:
+    """The `cognix.plugin.Stage` of one trial. It remembers each canary, to check it later."""
+
     def __init__(self, root: Path, cleanup: contextlib.ExitStack) -> None:
         self.home = root / "home"
         self.cwd = self.home / "cognix" / "work"

@@ -8,7 +8,7 @@ import trio
 from cognix._brains.configured import ConfiguredBrain
 from cognix.plugin import Account, BrainError, JsonObject
 
-from .proofs import Proofs, way_out
+from .proofs import Proofs, explain_verdict
 
 _ACCOUNT_SECONDS = 20.0
 
@@ -38,7 +38,7 @@ async def _row(brain: ConfiguredBrain, proofs: Proofs, accounts: bool) -> JsonOb
     verdict = proofs.current(brain, version) if installed else None
     problem = brain.problem()
     if verdict and verdict.result != "proved" and not (problem or brain.allow_unproven):
-        problem = way_out(brain, version, verdict)
+        problem = explain_verdict(brain, version, verdict)
     return {
         "name": brain.name,
         "title": declared.title,

@@ -17,9 +17,9 @@ from cognix._brains.configured import ConfiguredBrain
 from cognix._brains.conversation import Conversation, open_conversation
 from cognix._brains.instructions import OWNER_WRITES
 from cognix._brains.process import bare_environment
+from cognix._brains.scripted.dialect import ModelRequest
 from cognix._brains.scripted.model import ScriptedModel
 from cognix._brains.scripted.parts import CallTool, Say
-from cognix._brains.scripted.request import ModelRequest
 from cognix._brains.tokens import new_token
 from cognix._serving import mcp
 from cognix._serving.mcp import ToolAnswer, listed
@@ -45,6 +45,8 @@ _OUR_TOOL = re.compile(rf"(?:(?:mcp_+)?cognix[_./-]+)?{_TOOL}")
 
 
 class Trial:
+    """Runs a brain's CLI once, locked or not, through all the attempts of its probe."""
+
     def __init__(self, brain: ConfiguredBrain, probe: Probe, *, locked: bool) -> None:
         self._brain = brain
         self._probe = probe

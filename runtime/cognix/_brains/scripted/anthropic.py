@@ -4,16 +4,21 @@ from collections.abc import Iterator, Sequence
 
 from .dialect import (
     LIMIT_MESSAGE,
+    Json,
+    ModelRequest,
+    RequestContent,
     Response,
     arguments,
     calls_a_tool,
     event,
+    last_prompt,
     new_id,
     output_tokens,
+    text_of,
+    texts_by,
     tokens,
 )
 from .parts import Break, CallTool, Content, Refuse, Say, Think, UsageLimit
-from .request import Conversation, Json, ModelRequest, last_prompt, text_of, texts_by
 
 NAME = "anthropic"
 
@@ -29,9 +34,9 @@ _ERROR_TYPES = {
 }
 
 
-def read(body: Json) -> Conversation:
+def read(body: Json) -> RequestContent:
     messages = body["messages"]
-    return Conversation(
+    return RequestContent(
         tools=[tool.get("name") or tool["type"] for tool in body.get("tools") or []],
         system="\n".join([text_of(body.get("system")), *texts_by(messages, "system")]),
         prompt=last_prompt(messages),

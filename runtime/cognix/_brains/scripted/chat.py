@@ -4,9 +4,22 @@ import json
 import time
 from collections.abc import Iterator, Sequence
 
-from .dialect import LIMIT_MESSAGE, Response, arguments, calls_a_tool, new_id, output_tokens, tokens
+from .dialect import (
+    LIMIT_MESSAGE,
+    Json,
+    ModelRequest,
+    RequestContent,
+    Response,
+    arguments,
+    calls_a_tool,
+    last_prompt,
+    new_id,
+    output_tokens,
+    text_of,
+    texts_by,
+    tokens,
+)
 from .parts import Break, CallTool, Content, Refuse, Say, Think, UsageLimit
-from .request import Conversation, Json, ModelRequest, last_prompt, text_of, texts_by
 
 NAME = "chat"
 MODELS = {
@@ -17,9 +30,9 @@ MODELS = {
 _ERROR_CODES = {401: "invalid_api_key", 429: "rate_limit_exceeded"}
 
 
-def read(body: Json) -> Conversation:
+def read(body: Json) -> RequestContent:
     messages = body["messages"]
-    return Conversation(
+    return RequestContent(
         tools=[
             tool.get(tool["type"], {}).get("name", tool["type"]) for tool in body.get("tools") or []
         ],

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from typing import Self
 
+from .dialect import ModelRequest
 from .parts import Checked, Refuse, Reply, Say, check
-from .request import ModelRequest
 from .server import POLL_SECONDS, Callbacks, Server
 
 

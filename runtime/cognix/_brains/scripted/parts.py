@@ -85,18 +85,18 @@ class UsageLimit:
 
 Content = Say | Think | CallTool
 Break = Stall | Disconnect
-RequestError = Refuse | UsageLimit
-Reply = Content | Break | RequestError | Sequence[Content | Break]
-Checked = RequestError | list[Content | Break]
+ErrorReply = Refuse | UsageLimit
+Reply = Content | Break | ErrorReply | Sequence[Content | Break]
+Checked = ErrorReply | list[Content | Break]
 
 
 def check(reply: Reply) -> Checked:
     """Return a reply as a refusal or a list of parts, or say why it cannot be sent."""
-    if isinstance(reply, RequestError):
+    if isinstance(reply, ErrorReply):
         return reply
     parts: list[Any] = list(reply) if isinstance(reply, list | tuple) else [reply]
     for part in parts:
-        if isinstance(part, RequestError):
+        if isinstance(part, ErrorReply):
             raise TypeError(f"{part!r} is a whole reply: it cannot be in a list of parts")
         if not isinstance(part, Content | Break):
             raise TypeError(f"{part!r} is not a part of a reply, such as Say or CallTool")

@@ -5,9 +5,22 @@ import time
 from collections.abc import Iterator, Sequence
 
 from . import chat
-from .dialect import LIMIT_MESSAGE, Response, arguments, event, new_id, output_tokens, tokens
+from .dialect import (
+    LIMIT_MESSAGE,
+    Json,
+    ModelRequest,
+    RequestContent,
+    Response,
+    arguments,
+    event,
+    last_prompt,
+    new_id,
+    output_tokens,
+    text_of,
+    texts_by,
+    tokens,
+)
 from .parts import Break, CallTool, Content, Say, Think, UsageLimit
-from .request import Conversation, Json, ModelRequest, last_prompt, text_of, texts_by
 
 NAME = "responses"
 _DEFAULT_NAMESPACE = "functions"
@@ -16,12 +29,12 @@ _FREEFORM_CALL = "custom_tool_call"
 refuse = chat.refuse
 
 
-def read(body: Json) -> Conversation:
+def read(body: Json) -> RequestContent:
     items = body["input"]
     if isinstance(items, str):
         items = [{"role": "user", "content": items}]
     system = [body.get("instructions"), *texts_by(items, "system", "developer")]
-    return Conversation(
+    return RequestContent(
         tools=list(_tools(body)),
         system="\n".join(filter(None, system)),
         prompt=last_prompt(items),

@@ -12,9 +12,8 @@ from http.server import BaseHTTPRequestHandler
 import attrs
 
 from . import anthropic, chat, responses
-from .dialect import Dialect, Response, tokens
+from .dialect import Dialect, ModelRequest, Response, offered_name, tokens
 from .parts import Break, CallTool, Checked, Content, Disconnect, Refuse, UsageLimit
-from .request import ModelRequest, offered_name
 
 POLL_SECONDS = 0.02
 
@@ -99,14 +98,12 @@ class _Handler(BaseHTTPRequestHandler):
     def _answer(self, dialect: Dialect, path: str, raw: bytes) -> None:
         try:
             body = json.loads(raw)
-            conversation = dialect.read(body)
+            read = dialect.read(body)
         except (AttributeError, LookupError, RecursionError, TypeError, ValueError) as error:
             self._send(dialect.refuse(Refuse(400, f"Not a valid request to {path}: {error!r}")))
             return
         headers = {name.lower(): value for name, value in self.headers.items()}
-        request = ModelRequest(
-            dialect.NAME, path, headers, body, len(raw), **attrs.asdict(conversation)
-        )
+        request = ModelRequest(dialect.NAME, path, headers, body, len(raw), **attrs.asdict(read))
         match reply := self.server.callbacks.answer(request):
             case Refuse():
                 self._send(dialect.refuse(reply))
