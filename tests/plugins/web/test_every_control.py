@@ -127,6 +127,21 @@ class Owner:
         self.page.route(f"**{path}", lambda route: route.fulfill(json=body or {}))
 
 
+def while_offline(owner, page):
+    """The message is another tab's, so that this one makes no tries to send it."""
+    page.route("**/api/copilot/**", lambda route: route.abort())
+    page.evaluate("""() => {
+        window.stop();
+        const key = "cognix.unsent.w1";
+        localStorage[key] = JSON.stringify({ order: 1, message: { id: "w1", text: "Oops" } });
+        dispatchEvent(new StorageEvent("storage", { key }));
+    }""")
+    owner.twice(button(page, "Withdraw message"))
+    page.unroute("**/api/copilot/**")
+    page.reload()
+    loaded(page)
+
+
 def in_the_composer(owner, page, service):
     owner.twice(button(page, "What can you do here?"), "POST /messages")
     expect(last_reply(page)).to_contain_text("OK")
@@ -304,6 +319,7 @@ def test_a_double_click_on_any_control_that_acts_is_one_act(service, new_page):
     page.goto(login_link(service))
     loaded(page)
 
+    while_offline(owner, page)
     for part in (in_the_composer, on_cards, about_the_context, in_lists, in_settings):
         part(owner, page, service)
     unguarded = page.evaluate("""() => [...listening]

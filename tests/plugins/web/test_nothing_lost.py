@@ -225,8 +225,7 @@ def test_a_cap_takes_a_comma_and_is_never_lifted_in_silence(service, page):
     assert (setting(service, "spend_cap_usd"), setting(service, "turn_cap")) == (2.5, None)
 
     enter("Dollars", "")
-    expect(page.locator(".toast")).to_contain_text("no cap now")
-    press(page.locator(".toast"), "Undo")
+    press(page.locator(".toast", has_text="no cap now"), "Undo")
     expect(page.get_by_label("Dollars", exact=True)).to_have_value("2.5")
     assert setting(service, "spend_cap_usd") == 2.5
 

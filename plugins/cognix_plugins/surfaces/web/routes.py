@@ -13,7 +13,8 @@ from starlette.routing import Route
 
 from cognix.plugin import Json, ToolError
 
-from .push import Device, Push
+from .push import Push
+from .push_device import Device
 
 T = TypeVar("T")
 
