@@ -61,7 +61,7 @@ ONLY_LEADS = {
     "voice/microphone.js": ['"Stop speaking"'],
 }
 """By module, a piece of each line whose control only shows, hides, copies or fills in something."""
-HEAR_FOR_OTHERS = {"column", "composer", "palette"}
+HEAR_FOR_OTHERS = {"column", "composer", "palette", "scroller"}
 """The classes of what listens for a press and is no control."""
 NOT_ACTS = re.compile(r"/(presence|warm|markdown|qr)$")
 SPY = """
