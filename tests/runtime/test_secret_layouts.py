@@ -366,3 +366,33 @@ def test_a_stream_that_waits_too_long_goes_out_by_whole_lines():
 
     assert sent
     assert sent + redactor.drain() == redact(text)
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        {"variable": "API_TOKEN", "content": VALUE},
+        {"field": "password", "old": VALUE, "new": "sunflower"},
+        {"name": "db-password", "data": {"value": VALUE}},
+        {"attribute": "client_secret", "from": VALUE, "to": [VALUE]},
+        {"setting": "smtp_password", "effective": VALUE},
+    ],
+)
+def test_the_fields_beside_a_telling_name_are_hidden(record):
+    shown = json.dumps(redact(record))
+
+    assert VALUE not in shown
+    assert "sunflower" not in shown
+    assert next(iter(record.values())) in shown
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        {"token": "USDC"},
+        {"pass": "12 of 14"},
+        {"field": "password", "message": "Too short", "widget": "PasswordInput"},
+    ],
+)
+def test_a_currency_a_count_and_words_about_a_field_are_kept(record):
+    assert redact(record) == record

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple, Protocol
 
 from ..json_values import Json
-from .names import Kind, is_cursor, is_describing, is_store, kind_of
+from .names import Kind, is_cursor, is_describing, is_holding, is_store, kind_of
 from .pairs import NAME_FIELD, VALUE_FIELD
 from .patterns import pattern
 from .spans import REDACTED
@@ -129,8 +129,7 @@ def _field_places(fields: Json, around: Place | None) -> dict[Json, Place]:
         elif around and around.is_store and not is_describing(name):
             tie = Tie.ASSIGNED if around.tie is Tie.FIELD else Tie.LOOSE
             places[name] = Place(Kind.CREDENTIAL, tie, is_store=isinstance(item, dict))
-    if isinstance(fields.get("data"), str) and (named := _named(fields.get("name"))):
-        places["data"] = named
+    places = _beside_a_telling_name(fields) | places
     if paired:
         places |= {it: paired._replace(is_store=isinstance(fields[it], dict)) for it in values}
     if ("data" in fields or "stringData" in fields) and _is_kubernetes_secret(fields):
@@ -155,6 +154,24 @@ def _columns(header: Json) -> tuple[Kind | None, ...]:
     names = [it.get("name") if isinstance(it, dict) else it for it in header]
     kinds = tuple(kind_of(name) if isinstance(name, str) else None for name in names)
     return kinds if any(kinds) else ()
+
+
+def _beside_a_telling_name(fields: Json) -> dict[Json, Place]:
+    """If one field names a secret, as `"field": "password"` does, the others may hold it."""
+    texts = {field: item for field, item in fields.items() if isinstance(field, str)}
+    naming = [field for field in texts if _is_name_field(field)]
+    if not (named := next(filter(None, (_named(texts[field]) for field in naming)), None)):
+        return {}
+    return {
+        field: named if is_holding(field) else Place(named.kind, Tie.NEAR)
+        for field in texts.keys() - naming
+        if not is_describing(field)
+    }
+
+
+@lru_cache(maxsize=1024)
+def _is_name_field(name: str) -> bool:
+    return bool(_NAME_FIELD.fullmatch(name))
 
 
 def _paired(fields: Json, around: Place | None) -> Place | None:

@@ -105,6 +105,9 @@ _TRANSPARENT = vocabulary(
     encrypted encoded pem bytes content confirm confirmation again old new current
     prod production dev staging test live v"""
 )
+_HOLDING = _TRANSPARENT | vocabulary(
+    "before after from to previous original contents payload body conteudo antigo novo atual"
+)
 # As a head, these say that the value describes a secret, or stands beside one.
 DESCRIBING = vocabulary(
     """name names id ids uid uuid guid ref refs reference arn type types kind format file filename
@@ -164,6 +167,12 @@ def is_cursor(name: str) -> bool:
     """Whether a field holds a place in a list, which the app must get back as it gave it."""
     words = words_of(name[:_LONGEST])
     return words[-1:] == ["cursor"] or (words[-1:] == ["token"] and kind_of(name) is None)
+
+
+def is_holding(name: str) -> bool:
+    """Whether a field's name says only that it holds a value, or which copy, as `old` does."""
+    words = words_of(name[:_LONGEST])
+    return bool(words) and _HOLDING.issuperset(words)
 
 
 def is_describing(name: str) -> bool:

@@ -95,7 +95,8 @@ _POINTER = pattern(
         | [\w./-]+\.(?:pem|key|crt|pub|p12|jks|json|ya?ml|toml|txt|env|md|py|[jt]s|html|png|jpg|pdf)
         | (?:ssh|ecdsa)-[\w-]+\ .* | -----BEGIN\ (?:PUBLIC|CERT|PGP\ PUBLIC).*
         | 0x[0-9A-Fa-f]{40} | pk_(?:live|test)_\w+
-        | (?:sha\d+|SHA256)[:-][\w+/=]{40,} | \d{4}-\d\d-\d\d(?:[T ][\d:.+Z-]+)? | -?\d{1,3}""",
+        | (?:sha\d+|SHA256)[:-][\w+/=]{40,} | \d{4}-\d\d-\d\d(?:[T ][\d:.+Z-]+)? | -?\d{1,3}
+        | \d{1,6}\ (?:of|out\ of|de|/)\ \d{1,6}""",
     re.VERBOSE | re.DOTALL,
 )
 """An address, a file, a public key, a digest, a date or a count."""
@@ -118,6 +119,8 @@ _SYLLABLES = pattern(r"(?=.*[aeiouyAEIOU])[A-Za-z][a-z]{2,}")
 _MIXED = pattern(r"[\d@#$%^&]|\w[!+~?*]\w|\A[a-z]{20,}\Z")
 _SLUG = pattern(r"[a-z0-9]+(?:[-_./][a-z0-9]+)+")
 _VARIABLE = pattern(r"[A-Z]+(?:_[A-Z0-9]+)+")
+_TICKER = pattern(r"[a-z]{0,2}[A-Z]{2,5}")
+"""A currency, or a kind of word in a parser."""
 _PIN = pattern(r"\d{4,8}")
 _IDENTIFIER = pattern(r"[:#|@ ]|^[a-z]{3,}[/.]|/[a-z]{4,}/|^[0-9A-F]{40}$")
 """An id with parts, or a PGP fingerprint."""
@@ -140,6 +143,8 @@ def is_secret(value: str, kind: Kind, tie: Tie) -> bool:
     if kind is Kind.KEY and (_IDENTIFIER.search(value) or len(value) < _shortest_key(value)):
         return False
     if kind is Kind.POSSIBLE and value.isdigit():  # a count, as in `cached_tokens`
+        return False
+    if kind is Kind.TOKEN and _TICKER.fullmatch(value):
         return False
     if tie >= Tie.LOOSE and len(value) < 6:
         return False
