@@ -4,6 +4,7 @@ import contextlib
 import math
 import shutil
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -18,16 +19,15 @@ from cognix._model.errors import RequestError
 from cognix._model.json_values import storable
 from cognix._model.messages import Message, Step
 from cognix._store import agents, spend
-from cognix._store.actions import State
+from cognix._store.actions import Action, State
 from cognix._store.agents import Agent
 from cognix._store.database import Store
 from cognix._store.settings import SettingsTable
 from cognix._timeline.cards import brief, excerpt
-from cognix._timeline.diffs import unified
+from cognix._timeline.diffs import changed_lines, unified
 from cognix._timeline.draft import SAVE_SECONDS, Draft
 from cognix.plugin import (
     BrainError,
-    Edit,
     Ended,
     Identity,
     Job,
@@ -35,7 +35,6 @@ from cognix.plugin import (
     Occupancy,
     Paragraph,
     Permission,
-    Reading,
     Ready,
     Retrying,
     Spent,
@@ -43,16 +42,16 @@ from cognix.plugin import (
     Thinking,
     ToolError,
     Work,
-    decode_text,
     redact,
 )
 
-from . import folders, records, sandbox
+from . import folders, records, sandbox, writes
 from .budget import Budget
 from .local import LocalAgents
 from .reads import ReadRules
 
 T = TypeVar("T")
+Asked = TypeVar("Asked")
 
 SILENCE_SECONDS = 1800.0
 """A build or a test run can be quiet for long."""
@@ -142,11 +141,13 @@ class AgentRun:
         """Ask for one more cap's worth. Its process has ended, so it spends nothing meanwhile."""
         if self._stop or not self._excess:
             return False
-        request = GoingOn(id="cap", tool="agent_cap_usd", arguments={}, excess=self._excess)
-        if not (action := await self._ask_owner(request, f"It has {self._excess}.")):
+        asked = {"agent": self.agent.name}
+        request = GoingOn(id="cap", tool="continue", arguments=asked, excess=self._excess)
+        action = await self._ask_owner(request, f"It has {self._excess}.")
+        if not (action and action.state is State.APPLIED):
             self._stop = self._stop or (f"It has {self._excess}. Message it to go on.", False)
             return False
-        self._gate.post(RequestEnded(action, None))
+        self._gate.post(RequestEnded(action.id, None))
         self._budget, self._excess = Budget(), None
         self._draft.hear(Paragraph())
         return True
@@ -291,7 +292,9 @@ class AgentRun:
             self._life.cancel()
 
     async def _ask(self, talk: Conversation, request: Permission) -> None:
-        allowed = not (self._stop or self._excess) and await self._decide(request)
+        allowed, why_not = False, None
+        if not (self._stop or self._excess):
+            allowed, why_not = await self._decide(request)
         skipped = None
         if allowed and request.reads and request.reads.search:
             assert self._reads
@@ -302,29 +305,35 @@ class AgentRun:
         self._check_sandbox()
         if self._excess:
             return  # the pause has withdrawn the request, which is no denial
-        if skipped is None or self._stop:
+        if why_not:
+            talk.refuse(request.id, f"Not run. {why_not}")
+        elif skipped is None or self._stop:
             talk.permit(request.id, allowed=allowed and not self._stop)
         else:
             talk.permit_search(request.id, skipped)
 
-    async def _decide(self, request: Permission) -> bool:
+    async def _decide(self, request: Permission) -> tuple[bool, str | None]:
+        """Whether it is allowed, and the reason if Cognix itself stood in the way."""
         agent, command = self.agent, request.command
-        if request.edits:
-            edits = tuple(_with_what_it_replaces(edit, agent) for edit in request.edits)
-            request = evolve(request, edits=edits)
+        if request.edits or request.writes:
+            assert self._reads
+            check = partial(writes.checked, folder=self._reads.folder, env=self._reads.env)
+            request = await _in_thread(check, request)
         elif command and folders.needs_no_card(self._local.home, agent.folder, command):
-            return True
+            return True, None
         elif request.reads and self._reads:
             if not await _in_thread(self._reads.takes_a_card, request.reads):
-                return True
+                return True, None
             request = evolve(request, reads=self._reads.followed(request.reads))
         action = await self._ask_owner(request, command or request.tool)
-        if action and request.step:
-            self._awaiting_result.setdefault(request.step, []).append(action)
-        return bool(action)
+        if not (action and action.state is State.APPLIED):
+            return False, action.reason if action else None
+        if request.step:
+            self._awaiting_result.setdefault(request.step, []).append(action.id)
+        return True, None
 
-    async def _ask_owner(self, request: Permission, detail: str) -> str | None:
-        """Show a card, and give its action's id if the owner allows it."""
+    async def _ask_owner(self, request: Permission, detail: str) -> Action | None:
+        """Show a card, and give its action once that has settled."""
         await self._store.writable()
         self._draft.drain()
         self._draft.save()
@@ -340,7 +349,7 @@ class AgentRun:
             self.stop(_EXPIRED, unasked=True)
         await self._store.writable()
         self._show_waiting()
-        return action.id if action and action.state is State.APPLIED else None
+        return action
 
     def _show_waiting(self, detail: str = "") -> None:
         agent = evolve(self.agent, state="waiting" if self._asking else "working")
@@ -362,8 +371,8 @@ class AgentRun:
             records.end(tx, agent, run, unasked=unasked)
 
 
-async def _in_thread(judge: Callable[[Reading], T], reading: Reading) -> T:
-    return await trio.to_thread.run_sync(judge, reading, abandon_on_cancel=True)
+async def _in_thread(judge: Callable[[Asked], T], asked: Asked) -> T:
+    return await trio.to_thread.run_sync(judge, asked, abandon_on_cancel=True)
 
 
 def _failure(work: Work) -> str | None:
@@ -376,21 +385,10 @@ def _failure(work: Work) -> str | None:
     return f"{status} {last_words}".strip() or "The agent reported that it failed."
 
 
-def _with_what_it_replaces(edit: Edit, agent: Agent) -> Edit:
-    """A CLI may describe the overwriting of a file as if it were making a new one."""
-    with contextlib.suppress(OSError, ValueError):
-        path = Path(agent.folder, edit.path).resolve()
-        if not edit.before and path.is_file():
-            shown = path.is_relative_to(agent.folder) and path.stat().st_size <= _DIFFED_CHARACTERS
-            old = "(all that the file holds now)"
-            with contextlib.suppress(ValueError):  # it is not text
-                old = decode_text(path.read_bytes()) if shown else old
-            return evolve(edit, before=old)
-    return edit
-
-
 def _step(work: Work) -> Step:
     small = [it for it in work.edits if len(it.before) + len(it.after) <= _DIFFED_CHARACTERS]
+    # The file may be private, and a step is stored before the owner is asked.
+    diff = changed_lines(unified([writes.without_carriage_returns(it) for it in small]))
     return Step(
         id=storable(work.id),
         tool=work.kind,
@@ -399,5 +397,5 @@ def _step(work: Work) -> Step:
         label=brief(work.label),
         input=excerpt(redact(work.input)),
         output=excerpt(redact(work.output)),
-        diff=excerpt(redact(unified(small))),
+        diff=excerpt(redact(diff)),
     )

@@ -78,6 +78,9 @@ class Conversation:
     def permit(self, request: str, *, allowed: bool) -> None:
         self._answer(request, lambda: self._wire.permit(request, allowed))
 
+    def refuse(self, request: str, reason: str) -> None:
+        self._answer(request, lambda: self._wire.refuse(request, reason))
+
     def permit_search(self, request: str, skipped: Sequence[str]) -> None:
         self._answer(request, lambda: self._wire.permit_search(request, skipped))
 

@@ -2,7 +2,7 @@
 
 import logging
 import sqlite3
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from datetime import timedelta
 from typing import Any, Protocol
 from weakref import WeakValueDictionary
@@ -48,6 +48,8 @@ class ActionLog:
     _effects: Callable[["ActionLog", Action], Effects]
     _turn_locks: WeakValueDictionary[str, trio.StrictFIFOLock] = Factory(WeakValueDictionary)
     _moved: trio.Event = Factory(trio.Event)
+    staleness: dict[str, Callable[[], Awaitable[str | None]]] = Factory(dict)
+    """By its action, how to tell whether an agent's waiting request has gone stale."""
 
     def open(self, action: Action, how: Input, fresh: Preview | None = None) -> Action:
         """Record a new action. `fresh` is the preview of one that is applied at once."""

@@ -18,6 +18,7 @@ from cognix._mail.gate import (
     RequestEnded,
     Withdraw,
     WithdrawRequests,
+    Writing,
 )
 from cognix._mail.thread import ThreadMail
 from cognix._model.errors import CUT_SHORT, RequestError
@@ -139,7 +140,10 @@ class Gate:
         card = await self._open_request(asking)
         if not asking.reply.wanted:
             self._log.advance(card.id, Input.CANCEL)
+        if isinstance(asking.request, Writing):
+            self._log.staleness[card.id] = asking.request.staleness
         asking.reply.give(await self._log.wait_until_settled(card.id))
+        self._log.staleness.pop(card.id, None)
 
     def _decide(self, decide: Decide) -> None:
         if not (action := actions.get(self._store, decide.action)):

@@ -93,6 +93,9 @@ class Execution:
         try:
             await self._store.writable()
             if self._action.agent:  # the agent does it, once it hears
+                staleness = self._log.staleness.get(self._action.id)
+                if staleness and (reason := await staleness()):
+                    raise Stale(reason)
                 await self._conclude(Input.SUCCEED)
             elif self._action.undoes:
                 await self._undo_as_confirmed(self._action.undoes)

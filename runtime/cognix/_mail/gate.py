@@ -1,5 +1,6 @@
 """What can be sent to the gate."""
 
+from collections.abc import Awaitable, Callable
 from typing import Literal, TypeAlias
 
 from attrs import frozen
@@ -42,6 +43,16 @@ class GoingOn(Permission):
     """Cognix's own request for an agent that has reached its cap."""
 
     excess: str
+
+
+@frozen(kw_only=True)
+class Writing(Permission):
+    """A request to write, as Cognix has held it against the real files."""
+
+    private: bool
+    staleness: Callable[[], Awaitable[str | None]]
+    """Says which of the files have changed since, if any have."""
+    refusal: str | None = None
 
 
 @frozen

@@ -1,6 +1,7 @@
 """How an action is shown. Every word comes from the stored call and its real target."""
 
 import json
+from pathlib import PurePath
 
 from attrs import evolve
 
@@ -45,7 +46,7 @@ def card(action: Action) -> JsonObject:
         "created_at": records.unstructure(action.created_at),
         "by": _by(action),
         "surface": action.surface,
-        "reason": action.reason and unbroken(action.reason),
+        "reason": action.reason and _in_one_line(action.reason),
         "link": records.unstructure(action.link),
         "can_undo": action.can_undo,
         "undo_card": action.undo_card,
@@ -56,14 +57,21 @@ def card(action: Action) -> JsonObject:
 
 
 def receipt(action: Action) -> str:
-    text = f"{_verdict(action)}: {action.title} ({_by(action)})."
-    return unbroken(f"{text} {action.reason}" if action.reason else text)
+    text = unbroken(f"{_verdict(action)}: {action.title} ({_by(action)}).")
+    return f"{text} {_in_one_line(action.reason)}" if action.reason else text
 
 
 def label(tool: str, arguments: JsonObject) -> str:
     """A step's quiet line, such as `docs_search: change the theme`."""
     words = " ".join(v if isinstance(v, str) else dumps(v) for v in redact(arguments).values())
     return brief(f"{tool}: {words}" if words else tool)
+
+
+def within(folder: PurePath | str, path: str) -> str:
+    """A path as a card names it: from the agent's folder, if it lies there."""
+    return (
+        str(PurePath(path).relative_to(folder)) if PurePath(path).is_relative_to(folder) else path
+    )
 
 
 def brief(text: str) -> str:
@@ -97,6 +105,11 @@ def step_of(step: Step, action: Action) -> Step:
             return evolve(step, state="failed")
         case _:
             return evolve(step, state="refused")
+
+
+def _in_one_line(reason: str) -> str:
+    """A reason may quote a command's output, which must not start a line that reads as ours."""
+    return visible(" / ".join(filter(None, map(str.strip, reason.expandtabs(1).splitlines()))))
 
 
 def _verdict(action: Action) -> str | None:

@@ -35,6 +35,11 @@ def unified(edits: Sequence[Edit]) -> str:
     )
 
 
+def changed_lines(diff: str) -> str:
+    """A unified diff without the lines that stay as they are."""
+    return "\n".join(line for line in diff.split("\n") if not line.startswith(" "))
+
+
 def of_values(before: Json, after: Json, subject: Json = None) -> str:
     """The thing that is acted on, as unchanged lines, and then all of the change."""
     old, new = _lines(before), _lines(after)
@@ -113,8 +118,8 @@ def _anchors(old: list[str], new: list[str]) -> list[tuple[int, int]]:
 
 def _stretch(old: list[str], new: list[str]) -> Iterator[str]:
     """A long stretch with no anchor keeps only its common ends, and is shown as replaced."""
-    head = _common(old, new)
-    tail = _common(old[head:][::-1], new[head:][::-1])
+    head = common_start(old, new)
+    tail = common_start(old[head:][::-1], new[head:][::-1])
     gone, come = old[head : len(old) - tail], new[head : len(new) - tail]
     steps: Sequence[tuple[str, int, int, int, int]] = [("replace", 0, len(gone), 0, len(come))]
     if 1 < len(gone) * len(come) <= _MOST_PAIRS:
@@ -129,7 +134,7 @@ def _stretch(old: list[str], new: list[str]) -> Iterator[str]:
     yield from (f" {line}" for line in old[len(old) - tail :])
 
 
-def _common(old: list[str], new: list[str]) -> int:
+def common_start(old: list[str], new: list[str]) -> int:
     unequal = (at for at, pair in enumerate(zip(old, new, strict=False)) if pair[0] != pair[1])
     return next(unequal, min(len(old), len(new)))
 

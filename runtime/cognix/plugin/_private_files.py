@@ -13,6 +13,9 @@ import tempfile
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path, PurePath
 
+from cognix._model.secrets import redact
+from cognix._model.text import decode_text
+
 _GIT_SECONDS = 30
 _SECRET_FILE = re.compile(
     r"""
@@ -35,6 +38,13 @@ _SOURCE = re.compile(
     r"|scala|scss|svelte|swift|vue)"
 )
 """In the name of such a file, a word like `token` says what the code is about."""
+_TOPIC_FOLDER = re.compile(
+    r"doc(s|umentation)?|manual|guides?|wiki|design(-system)?|styles?|themes?"
+    r"|_?locales?|i18n|l10n|lang(uage)?s?|translations?",
+    re.IGNORECASE,
+)
+"""In such a folder, a word like `password` in a file's name may be only its topic."""
+_SCANNED_BYTES = 2**18
 _TEMPLATES = {".dist", ".example", ".pub", ".sample", ".template"}
 
 
@@ -48,7 +58,11 @@ def is_private(path: Path, folder: Path, env: Mapping[str, str]) -> bool:
         if not all(it.is_relative_to(folder) for it in targets):
             return True
         names = [it.relative_to(folder) for it in {named, *targets} if it.is_relative_to(folder)]
-        return any(map(_looks_secret, names)) or any(_is_ignored(it, folder, env) for it in targets)
+        if not any(map(os.path.lexists, [named, *targets])):
+            # Unless the CLI tidies the name, as by trimming it, there is nothing to read.
+            return not all(re.fullmatch(r"[\w./-]+", str(it), re.ASCII) for it in names)
+        secret_like = any(_is_secret_like(it, folder, env) for it in names)
+        return secret_like or any(_is_ignored(it, folder, env) for it in targets)
     except (OSError, ValueError, RuntimeError):
         return True
 
@@ -69,11 +83,31 @@ def private_within(
             if is_folder:
                 private = name.lower() in _SECRET_FOLDERS
             else:
-                private = _looks_secret(path) or also(scope / path)
+                private = _is_secret_like(path, scope, env) or also(scope / path)
             if private or (ignored and str(path) not in listed):
                 yield str(path)
                 if is_folder:
                     folders.remove(name)
+
+
+def _is_secret_like(path: PurePath, folder: Path, env: Mapping[str, str]) -> bool:
+    return _looks_secret(path) and not _is_only_about_secrets(path, folder, env)
+
+
+def _is_only_about_secrets(path: PurePath, folder: Path, env: Mapping[str, str]) -> bool:
+    """Whether it is a tracked page, translation or theme in which no secret can be found."""
+    file = folder / path
+    if not (path.suffix and any(map(_TOPIC_FOLDER.fullmatch, path.parent.parts))):
+        return False
+    if _SECRET_FILE.fullmatch(path.name) or _looks_secret(path.with_name("page")):
+        return False
+    try:
+        if not file.is_file() or file.stat().st_size > _SCANNED_BYTES:
+            return False
+        text = decode_text(file.read_bytes())
+        return bool(_git(folder, env, "ls-files", "--", str(path))) and redact(text) == text
+    except (OSError, ValueError):
+        return False
 
 
 def _looks_secret(path: PurePath) -> bool:
@@ -89,8 +123,6 @@ def _looks_secret(path: PurePath) -> bool:
 
 
 def _is_ignored(path: Path, folder: Path, env: Mapping[str, str]) -> bool:
-    if not path.exists():  # unless the CLI tidies the name, as by trimming it, there is no file
-        return not re.fullmatch(r"[\w./-]+", str(path.relative_to(folder)), re.ASCII)
     # Each repository on the way must list the next one, and the last must list the path.
     between = [it for it in reversed(path.parents) if folder in it.parents]
     stops = [folder, *(it for it in between if (it / ".git").exists()), path]

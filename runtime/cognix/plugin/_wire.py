@@ -104,11 +104,17 @@ class Allowance:
 
 @frozen
 class Edit:
-    """A change to a file, from the call's own arguments. `before` is empty for a new file."""
+    """A change to a file, from the call's own arguments.
+
+    `before` is the file's text or a part of it. It is empty if `after` is all that the file will
+    hold. Cognix refuses a request whose `before` is not in the real file.
+    """
 
     path: str
     before: str
     after: str
+    everywhere: bool = False
+    """Whether it replaces `before` in every place that has it."""
 
 
 @frozen(kw_only=True)
@@ -146,6 +152,8 @@ class Permission:
     command: str | None = None
     """Set only if running exactly this, in the agent's folder, is all that is asked."""
     edits: tuple[Edit, ...] = ()
+    writes: tuple[str, ...] = ()
+    """The files that it changes, moves or deletes. Those in `edits` need not be repeated."""
     reads: Reading | None = None
     """Set only if this is all that is asked. It takes a card only if the path is private."""
     step: str | None = None
@@ -217,6 +225,10 @@ class Wire(ABC):
     def permit(self, request: str, allowed: bool) -> Iterable[Signal]:
         """For a coding agent: answer the `Permission` with this id, for that one call only."""
         raise BrainError("It cannot take an answer to its request.")
+
+    def refuse(self, request: str, reason: str) -> Iterable[Signal]:
+        """For a coding agent: deny a request, and tell the model why if the CLI has a way."""
+        return self.permit(request, False)
 
     def permit_search(self, request: str, skipped: Sequence[str]) -> Iterable[Signal]:
         """For a coding agent: allow a search, which must show nothing of the `skipped` files and

@@ -31,6 +31,7 @@ def test_a_looping_agent_stops_near_its_cap_and_goes_on_for_one_more_if_allowed(
         card, calls = cap_card(bench)
         first = bench.agent()["usd"]
         assert "reached the cap of $0.03" in card["title"]
+        assert "Deny stops the agent" in card["note"]
         assert cap <= first < 3 * cap
         assert calls < 12
 

@@ -106,3 +106,25 @@ def test_a_read_takes_a_card_if_git_cannot_tell_and_starts_no_program_of_the_pro
     (rules.folder / ".git/index").write_text("broken")
 
     assert carded(rules, ["a.py"]) == {"a.py"}
+
+
+def test_a_tracked_page_about_secrets_and_a_missing_file_take_no_card(rules):
+    about = {
+        "docs/secrets.md": "# How to rotate a key",
+        "design/tokens.json": {"primary": "#336699"},
+        "locales/password.json": {"title": "Forgot your password?"},
+    }
+    holding = {
+        "docs/credentials.md": "DB_PASSWORD=q8Xv2Lm9Tn4Rb7",
+        "docs/secrets/db.txt": "sunflower",
+        "docs/tls.key": "sunflower",
+        "config/tokens.json": {},
+    }
+    write({rules.folder / name: content for name, content in (about | holding).items()})
+    git(rules, "init")
+    git(rules, "add", ".")
+    write({rules.folder / "docs/passwords.md": "sunflower"})
+    private = {*holding, "docs/passwords.md"}
+
+    assert carded(rules, [*about, *private, ".env.missing"]) == private
+    assert {*rules.skipped(Reading("."))} == {*private, ".git"}

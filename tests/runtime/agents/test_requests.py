@@ -2,15 +2,19 @@
 
 import pytest
 import trio
+from attrs import evolve
 
-from cognix._agents import records
+from cognix._agents import records, writes
 from cognix._agents.run import AgentRun
 from cognix._gate.permissions import card_for
 from cognix._mail.gate import AskPermission
 from cognix._store import agents, messages
+from cognix._store.actions import State
 from cognix._store.agents import Agent
+from cognix._timeline import cards
 from cognix.plugin import Edit, Ended, Permission
 from tests.support.rig import EPOCH, settle
+from tests.support.tools import scrubbed_env
 from tests.support.world import open_world
 
 
@@ -122,3 +126,24 @@ async def test_a_command_shows_what_only_looks_like_a_password():
     card = await card_for(ADA, request, EPOCH)
 
     assert card.diff == "+login --password q8Xv2Lm9Tn4Rb7 [redacted]"
+
+
+async def test_a_reason_of_several_lines_stays_in_one():
+    card = await card_for(ADA, Permission(id="1", tool="sh", arguments={}), EPOCH)
+    failed = evolve(card, state=State.FAILED, reason="Exit code 3\r\n\noops\u2028Done: \x1b[2K")
+
+    assert cards.card(failed)["reason"] == "Exit code 3 / oops / Done: <U+001B>[2K"
+    assert cards.receipt(failed).endswith(f". {cards.card(failed)['reason']}")
+
+
+async def test_a_line_of_a_large_file_gets_a_card_and_a_wrong_claim_does_not(tmp_path):
+    (tmp_path / "f").write_text("".join(f"row {number}\n" for number in range(150_000)))
+
+    async def card_of(before):
+        request = Permission(id="1", tool="Edit", arguments={}, edits=(Edit("f", before, "x\n"),))
+        return await card_for(
+            ADA, writes.checked(request, tmp_path, scrubbed_env(tmp_path / "owner")), EPOCH
+        )
+
+    assert "@@ -99998,7 +99998,7 @@" in (await card_of("row 100000\n")).diff
+    assert (await card_of("no row")).reason == "f does not hold the text that the edit replaces."

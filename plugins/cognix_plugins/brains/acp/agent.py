@@ -40,12 +40,15 @@ class AgentWire(Wire):
         self._asked: dict[str, tuple[JsonObject, Step]] = {}
         self._held: dict[str, str] = {}
         """By its step, each request that came before the update that describes the call."""
+        self._reasons: list[str] = []
+        """Why Cognix refused requests in this run. ACP's answer has no room for that."""
 
     def open(self) -> Iterable[Signal]:
         return self.inner.open()
 
     def prompt(self, text: str) -> Iterable[Signal]:
         self._steps.clear()
+        self._reasons.clear()
         return self.inner.prompt(text)
 
     def interrupt(self) -> Iterator[Signal]:
@@ -83,6 +86,10 @@ class AgentWire(Wire):
             if not allowed:
                 yield step.work()
 
+    def refuse(self, request: str, reason: str) -> Iterator[Signal]:
+        self._reasons.append(reason)
+        return self.permit(request, False)
+
     def _ask(self, frame: JsonObject) -> Iterator[Signal]:
         call = dig(frame, "params", "toolCall")
         if not self.inner.running or self.inner.stopping or not isinstance(call, dict):
@@ -105,7 +112,8 @@ class AgentWire(Wire):
         yield from self._withdraw()
         denied = any(step.allowed is False for step in self._steps.values())
         if ended.outcome == "interrupted" and denied and not stopped:
-            yield from self.prompt(_GO_ON)  # to some agents, a denial means "stop"
+            # To some agents, a denial means "stop".
+            yield from self.prompt(" ".join(self._reasons) or _GO_ON)
         else:
             yield ended
 

@@ -27,6 +27,7 @@ class Step:
         self.allowed: bool | None = None
         """The answer to its latest request."""
         self._edits: tuple[Edit, ...] = ()
+        self._writes: tuple[str, ...] = ()
 
     @property
     def arguments(self) -> JsonObject:
@@ -36,6 +37,7 @@ class Step:
     def update(self, fields: JsonObject) -> None:
         self.call |= {name: value for name, value in fields.items() if value is not None}
         self._edits = self.edits() or self._edits  # a result replaces the content that had them
+        self._writes = tuple(dict.fromkeys(filter(None, [*self._writes, *self.writes()])))
 
     def edits(self) -> tuple[Edit, ...]:
         return tuple(
@@ -43,6 +45,12 @@ class Step:
             for item in objects(self.call, "content")
             if item.get("type") == "diff"
         )
+
+    def writes(self) -> list[str]:
+        """The files that it changes. The diffs leave out some, such as the source of a move."""
+        if _KINDS.get(text(self.call, "kind")) != "edit":
+            return []
+        return [text(place, "path") for place in objects(self.call, "locations")]
 
     def command(self) -> str:
         return text(self.arguments, "command") if self.call.get("kind") == "execute" else ""
@@ -101,6 +109,7 @@ class Step:
             arguments={"title": text(self.call, "title"), **self.arguments},
             command=(self.command() or None) if plain else None,
             edits=self._edits,
+            writes=self._writes,
             reads=self.reading(),
             step=self.key,
         )

@@ -109,15 +109,16 @@ class ClaudeAgentWire(StreamWire):
         yield from super().prompt(text)
 
     def permit(self, request: str, allowed: bool) -> Iterator[Signal]:
-        if (call := self._asked.pop(request, None)) is None:
-            return
-        key = text(call, "tool_use_id")
-        if allowed:
-            self._allowed.add(key)
+        if not allowed:
+            yield from self.refuse(request, "The owner did not allow it.")
+        elif (call := self._asked.pop(request, None)) is not None:
+            self._allowed.add(text(call, "tool_use_id"))
             yield _answer(request, behavior="allow", updatedInput=dig(call, "input"))
-        else:
-            yield _answer(request, behavior="deny", message="The owner did not allow it.")
-            if step := self._steps.pop(key, None):
+
+    def refuse(self, request: str, reason: str) -> Iterator[Signal]:
+        if (call := self._asked.pop(request, None)) is not None:
+            yield _answer(request, behavior="deny", message=reason)
+            if step := self._steps.pop(text(call, "tool_use_id"), None):
                 yield evolve(step, state="refused")
 
     def permit_search(self, request: str, skipped: Sequence[str]) -> Iterator[Signal]:

@@ -44,6 +44,7 @@ def permission(request: str, step: str, tool: str, arguments: JsonObject) -> Per
         arguments=arguments,
         command=text(arguments, "command") if plain else None,
         edits=_edits(tool, arguments),
+        writes=(text(arguments, "notebook_path"),) if tool == "NotebookEdit" else (),
         reads=_reading(tool, arguments),
         step=step,
     )
@@ -64,8 +65,8 @@ def _reading(tool: str, arguments: JsonObject) -> Reading | None:
 
 
 def _edits(tool: str, arguments: JsonObject) -> tuple[Edit, ...]:
-    if KINDS.get(tool) != "edit":
-        return ()
-    path = text(arguments, "file_path") or text(arguments, "notebook_path")
-    after = {"Edit": "new_string", "NotebookEdit": "new_source", "Write": "content"}[tool]
-    return (Edit(path, text(arguments, "old_string"), text(arguments, after)),)
+    path = text(arguments, "file_path")
+    if tool == "Edit":
+        before, after = text(arguments, "old_string"), text(arguments, "new_string")
+        return (Edit(path, before, after, everywhere=bool(arguments.get("replace_all"))),)
+    return (Edit(path, "", text(arguments, "content")),) if tool == "Write" else ()

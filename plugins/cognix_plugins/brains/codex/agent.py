@@ -120,6 +120,10 @@ class CodexStep(Step):
         super().update(fields)
         self._printed += text(fields, "_meta", "terminal_output_delta", "data")
 
+    def writes(self) -> list[str]:
+        changes = dig(self.call, "rawInput", "changes")
+        return [*super().writes(), *(changes if isinstance(changes, dict) else ())]
+
     def command(self) -> str:
         return text(self.arguments, "command")
 

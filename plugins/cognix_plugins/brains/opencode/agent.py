@@ -6,11 +6,21 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from cognix.plugin import BrainError, Job, JsonObject, Launch, Reading, Signal, Spent, is_private
+from cognix.plugin import (
+    BrainError,
+    Edit,
+    Job,
+    JsonObject,
+    Launch,
+    Reading,
+    Signal,
+    Spent,
+    is_private,
+)
 
 from .._shared import project
 from .._shared.config import owners_home
-from .._shared.fields import amount, dig, text
+from .._shared.fields import amount, dig, objects, text
 from ..acp import AcpWire, AgentWire, session_for
 from ..acp.steps import Step
 from . import owner
@@ -21,6 +31,8 @@ from .wire import OpenCodeWire
 _PLUGIN = Path(__file__).with_name("ask.js")
 _FIRST_LINE = re.compile(r'\Atrue # ("(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u[0-9a-f]{4})*")\n')
 """What that plugin puts before each command. It names the folder."""
+_NOISE = re.compile(r'true # "(?:[^"\\\n]|\\.)*"\n|</?shell_metadata>\n?|\A\(no output\)\s*')
+"""What OpenCode puts in a command's output for the model, and our first line, which it quotes."""
 _NO_PLUGIN = "It did not load the plugin that guards its commands and searches."
 _KILLED = -1
 """The exit status of a command that was ended, as for taking too long."""
@@ -100,16 +112,18 @@ def _listed_instructions(folders: list[Path], env: Mapping[str, str]) -> Iterato
 
 
 class _OpenCodeStep(Step):
-    _looks = False
-    """Whether it is a read or a search. A request about one does not say of what."""
+    _on_files = False
+    """Whether it reads, searches or edits. A request about such a call does not say all of it."""
     _tool = ""
     _input: JsonObject | None = None
 
     def update(self, fields: JsonObject) -> None:
+        self._on_files |= fields.get("kind") in ("edit", "read", "search")
+        if self._on_files and self._input is None and fields.get("status") == "in_progress":
+            given = fields.get("rawInput")
+            self._tool = text(fields, "title")
+            self._input = given if given and isinstance(given, dict) else None
         super().update(fields | {"title": _FIRST_LINE.sub("", text(fields, "title")) or None})
-        self._looks |= fields.get("kind") in ("read", "search")
-        if self._looks and self._input is None and fields.get("status") == "in_progress":
-            self._tool, self._input = text(fields, "title"), super().arguments or None
 
     @property
     def arguments(self) -> JsonObject:
@@ -117,6 +131,27 @@ class _OpenCodeStep(Step):
         if line := _FIRST_LINE.match(command := text(given, "command")):
             return given | {"command": command[line.end() :], "cwd": json.loads(line[1])}
         return given
+
+    def edits(self) -> tuple[Edit, ...]:
+        """A request has no diff for some files, such as one with a byte-order mark."""
+        given, path = self._input, text(self._input, "filePath")
+        if self._tool == "write":
+            return (Edit(path, "", text(given, "content")),)
+        described = super().edits() or self._edits
+        if described or self._tool != "edit":
+            return described
+        everywhere = bool(dig(given, "replaceAll"))
+        return (Edit(path, text(given, "oldString"), text(given, "newString"), everywhere),)
+
+    def writes(self) -> list[str]:
+        patched = objects(self.call, "rawInput", "files")
+        if self._tool in ("edit", "write"):
+            return [text(self._input, "filePath")]
+        return [text(it, name) for it in patched for name in ("filePath", "movePath")]
+
+    def output(self) -> str:
+        output = super().output()
+        return _NOISE.sub("", output) if self.command() else output
 
     def only_runs_in(self, folder: Path) -> bool:
         if self.command() and "cwd" not in self.arguments:
@@ -135,7 +170,7 @@ class _OpenCodeStep(Step):
         return status if isinstance(status := metadata["exit"], int) else _KILLED
 
     def is_described(self) -> bool:
-        return not self._looks or self._input is not None
+        return not self._on_files or self._input is not None
 
     def ruling(self) -> bool | None:
         """It asks twice about a read outside the repository, and one answer does for both."""
@@ -160,13 +195,22 @@ class OpenCodeAgentWire(AgentWire):
         yield from (signal for signal in super().receive(frame) if not isinstance(signal, Spent))
 
     def permit_search(self, request: str, skipped: Sequence[str]) -> Iterator[Signal]:
-        """The plugin filters the matches. A file is the only way to tell it by what."""
+        """The plugin filters the matches."""
         if not self._has_plugin:
             raise BrainError(_NO_PLUGIN)
+        self._tell_plugin(request, list(skipped))
+        return self.permit(request, True)
+
+    def refuse(self, request: str, reason: str) -> Iterator[Signal]:
+        """The plugin gives the model the reason."""
+        self._tell_plugin(request, {"reason": reason})
+        return super().refuse(request, reason)
+
+    def _tell_plugin(self, request: str, about_call: object) -> None:
+        """A file is the only way to do that."""
         if request in self._asked:
             call = self._asked[request][1].key
             path = self.inner.session.scratch / hashlib.sha256(call.encode()).hexdigest()
             path.unlink(missing_ok=True)  # a command could have left a link here
             with path.open("x", encoding="utf-8") as file:
-                json.dump(list(skipped), file)
-        return self.permit(request, True)
+                json.dump(about_call, file)

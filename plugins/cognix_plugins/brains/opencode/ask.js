@@ -1,7 +1,7 @@
 // A plugin for OpenCode as a coding agent. It closes the gaps that no setting closes.
 
 import { createHash } from "node:crypto";
-import { readFileSync, realpathSync } from "node:fs";
+import { existsSync, readFileSync, realpathSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
 
 const LEFT_OUT = "Ignored and secret-like files were left out. Read one to see it.";
@@ -10,10 +10,14 @@ const LEFT_OUT = "Ignored and secret-like files were left out. Read one to see i
 const tell = (method, params) =>
   process.stdout.write(`${JSON.stringify({ jsonrpc: "2.0", method, params })}\n`);
 
+// What Cognix has left for the plugin about one call.
+const noteOn = (callID) =>
+  join(process.env.COGNIX_SKIPPED, createHash("sha256").update(callID).digest("hex"));
+const read = (note) => JSON.parse(readFileSync(note, "utf8"));
+
 // Keeps the matches in `scope`, less those in the paths that Cognix listed for this call.
 function filterSearch(result, scope, callID) {
-  const name = createHash("sha256").update(callID).digest("hex");
-  const skipped = new Set(JSON.parse(readFileSync(join(process.env.COGNIX_SKIPPED, name), "utf8")));
+  const skipped = new Set(read(noteOn(callID)));
   const isShown = (file) => {
     const parts = relative(scope, file).split("/");
     return parts[0] !== ".." && !parts.some((_, at) => skipped.has(parts.slice(0, at + 1).join("/")));
@@ -52,6 +56,15 @@ export const Ask = async ({ directory }) => {
     "tool.execute.after": async ({ tool, callID, args }, result) => {
       if (tool === "grep") filterSearch(result, resolve(directory, args.path ?? "."), callID);
       if (tool === "read") dropLinkedInstructions(result);
+    },
+
+    // OpenCode would tell the model that the owner rejected a call that Cognix refused.
+    "experimental.chat.messages.transform": async (_, { messages }) => {
+      for (const { state, callID } of messages.flatMap((message) => message.parts)) {
+        if (state?.status === "error" && existsSync(noteOn(callID))) {
+          state.error = read(noteOn(callID)).reason ?? state.error;
+        }
+      }
     },
 
     // Over ACP, OpenCode gives its cost only when the whole prompt is done.

@@ -1,0 +1,161 @@
+"""Each real CLI as a coding agent: a card for a write is true of the real file."""
+
+import json
+
+import pytest
+
+from cognix.testing import CallTool, Say
+from tests.support.owners import write
+
+pytestmark = pytest.mark.real
+
+OWN_TOOLS = pytest.mark.parametrize("bench", ["claude", "opencode"], indirect=True)
+
+
+def patch(*lines):
+    body = "\n".join(["*** Begin Patch", *lines, "*** End Patch\n"])
+    return CallTool("apply_patch", {"input": body})
+
+
+def edit(bench, name, old, new, *, everywhere=False):
+    """The calls that change a file. Claude Code must read it first."""
+    path = str(bench.project / name)
+    if bench.owner.cli == "claude":
+        change = {"old_string": old, "new_string": new, "replace_all": everywhere}
+        return [bench.owner.read(path), CallTool("Edit", {"file_path": path, **change})]
+    if bench.owner.cli == "opencode":
+        change = {"oldString": old, "newString": new, "replaceAll": everywhere}
+        return [CallTool("edit", {"filePath": path, **change})]
+    return [patch(f"*** Update File: {path}", "@@", f"-{old}", f"+{new}")]
+
+
+def requests(bench):
+    return [it for it in bench.service.call("GET", "/actions")["actions"] if it["agent"]]
+
+
+def hunks(card):
+    return card["diff"].split("\n", 2)[2]
+
+
+def allow_after_saving(bench, name):
+    service = bench.service
+    [card] = service.until(lambda: service.call("GET", "/actions", state="pending")["actions"])
+    with (bench.project / name).open("a") as file:
+        file.write("mine\n")
+    with pytest.raises(AssertionError, match=f"{name} changed after the card was drawn"):
+        service.call("POST", f"/actions/{card['id']}/confirm")
+
+
+def test_what_the_owner_saves_under_a_waiting_card_is_kept(bench):
+    project, owner = bench.project, bench.owner
+    write({project / "a.py": "x = 1\n", project / "b.py": "old\n"})
+    bench.model.script(
+        *edit(bench, "a.py", "x = 1", "x = 5"),
+        *[owner.read(str(project / "b.py"))] * (owner.cli == "claude"),
+        *(owner.create(str(project / name), "agent") for name in ("b.py", "new.py")),
+        Say("Done."),
+    )
+    with bench.serve():
+        bench.create()
+        for name in ("a.py", "b.py", "new.py"):
+            allow_after_saving(bench, name)
+        bench.finish()
+
+        assert [it["verdict"] for it in requests(bench)] == ["Stale, not run"] * 3
+        kept = [(project / name).read_text() for name in ("a.py", "b.py", "new.py")]
+        assert kept == ["x = 1\nmine\n", "old\nmine\n", "mine\n"]
+        if owner.cli != "codex":
+            assert "a.py changed after the card was drawn" in bench.sent()
+
+
+@pytest.mark.parametrize("bench", ["codex", "codex-zed"], indirect=True)
+def test_a_move_and_a_deletion_go_stale_too(bench):
+    write({bench.project / name: "x\ny\n" for name in ("from.txt", "gone.txt")})
+    move = patch("*** Update File: from.txt", "*** Move to: to.txt", "@@", "-x", "+z")
+    bench.model.script(move, patch("*** Delete File: gone.txt"), move, Say("Done."))
+    with bench.serve():
+        bench.create()
+        allow_after_saving(bench, "from.txt")
+        allow_after_saving(bench, "gone.txt")
+        bench.answer_all("confirm")
+
+    left = {path.name: path.read_text() for path in bench.project.glob("*.txt")}
+    assert left == {"to.txt": "z\ny\nmine\n", "gone.txt": "x\ny\nmine\n"}
+
+
+@OWN_TOOLS
+def test_an_edit_that_would_garble_a_file_is_refused(bench):
+    original = "# ação café\nx = 1\n".encode("cp1252")
+    (bench.project / "legacy.py").write_bytes(original)
+    bench.model.script(*edit(bench, "legacy.py", "x = 1", "x = 2"), Say("Done."))
+    with bench.serve():
+        bench.create()
+
+        assert bench.answer_all("confirm") == []
+        if bench.owner.cli == "opencode":  # Claude Code declines by itself
+            assert "legacy.py is not UTF-8 text: line 1" in requests(bench)[0]["reason"]
+        assert (bench.project / "legacy.py").read_bytes() == original
+
+
+def test_a_card_shows_the_change_in_its_place_in_the_real_file(bench):
+    lines = [f"    line {number}\n" for number in range(1, 501)]
+    (bench.project / "long.py").write_text("".join(lines))
+    (bench.project / "marked.txt").write_bytes(b"\xef\xbb\xbfone\ntwo\n")
+    bench.model.script(
+        *edit(bench, "long.py", "    line 400", "    changed"),
+        *edit(bench, "marked.txt", "two", "three"),
+        Say("Done."),
+    )
+    with bench.serve():
+        bench.create()
+        bench.answer_all("confirm")
+
+        before, after = (" " + " ".join(it) for it in (lines[396:399], lines[400:403]))
+        assert [hunks(it) for it in requests(bench)] == [
+            f"@@ -397,7 +397,7 @@\n{before}-    line 400\n+    changed\n{after.rstrip()}",
+            "@@ -1,2 +1,2 @@\n one\n-two\n+three",
+        ]
+        assert [it["verdict"] for it in requests(bench)] == ["Done", "Done"]
+
+
+@OWN_TOOLS
+def test_a_card_shows_every_replacement_and_no_line_ending_that_stays(bench):
+    (bench.project / "many.py").write_bytes(b"v = 1\r\n" * 30)
+    bench.model.script(*edit(bench, "many.py", "v = 1", "v = 2", everywhere=True), Say("Done."))
+    with bench.serve():
+        bench.create()
+        bench.answer_all("confirm")
+
+        assert hunks(requests(bench)[0]).split("\n")[1:] == ["-v = 1"] * 30 + ["+v = 2"] * 30
+        assert (bench.project / "many.py").read_bytes() == b"v = 2\r\n" * 30
+
+
+def test_only_the_changed_lines_of_a_private_file_are_stored(bench):
+    write({bench.project / ".env": "SMTP=quince\nDEBUG=0\n"})
+    *reads, change = edit(bench, ".env", "DEBUG=0", "DEBUG=1")
+    past_the_secret = [CallTool(it.name, it.arguments | {"offset": 2}) for it in reads]
+    bench.model.script(*past_the_secret, change, Say("Done."))
+    with bench.serve():
+        bench.create("Go.")
+        if reads:
+            bench.answer("confirm")
+        bench.answer_all("deny")
+
+        card = requests(bench)[-1]
+        assert "change .env, which may be private" in card["title"]
+        assert card["diff"].endswith("@@\n-DEBUG=0\n+DEBUG=1")
+        assert "quince" not in json.dumps([requests(bench), bench.run()])
+
+
+@pytest.mark.parametrize("bench", ["opencode"], indirect=True)
+def test_a_failure_is_told_without_opencodes_markup(bench):
+    slow = CallTool("bash", {"command": "sleep 9", "description": "Wait", "timeout": 200})
+    bench.model.script(slow, bench.owner.run("sleep 1; kill -9 $$"), Say("Done."))
+    with bench.serve():
+        bench.create()
+        bench.answer_all("confirm")
+
+        late, killed = (it["reason"] for it in requests(bench))
+        assert "exceeding timeout" in late
+        assert "kill -9" in killed
+        assert not any(noise in late + killed for noise in ("<", "true #", "(no output)"))
