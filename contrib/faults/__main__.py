@@ -57,7 +57,7 @@ def _report(played: list[Round], result: Result) -> None:
     print("Turns:", _tally(it.get("outcome") for it in messages if it["role"] == "assistant"))
     print("Actions:", _tally(it["state"] for it in actions))
     print("Agents:", _tally(it["state"] for it in result.record.agents))
-    print("Writes at the host:", _tally(it.deed.verb for it in result.ledger.writes))
+    print("Writes at the host:", _tally(it.change.verb for it in result.observed.writes))
     print("Notices:", result.record.told().total())
     print("Rounds with two faults:", sum(len(it.faults) > 1 for it in played))
 

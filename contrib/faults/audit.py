@@ -1,4 +1,4 @@
-"""Holds the service's record against the ledger. Pure: the findings are all that it makes."""
+"""Compares the service's record with what the owner and the host observed. No I/O."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -7,8 +7,8 @@ from enum import StrEnum
 from attrs import frozen
 
 from .brain import REPLY
-from .ledger import ActionLog, Deed
-from .record import Json, Record, deed_of
+from .observations import Change, Observations
+from .record import Json, Record, change_of
 
 
 class Harm(StrEnum):
@@ -33,24 +33,24 @@ class Finding:
     """It has the tag of a job, and so the number of a round."""
 
 
-def audit(ledger: ActionLog, record: Record) -> list[Finding]:
+def audit(observed: Observations, record: Record) -> list[Finding]:
     return [
-        *_messages(ledger, record),
+        *_messages(observed, record),
         *_replies(record),
-        *_wanted_work(ledger, record),
-        *_writes(ledger),
-        *_receipts(ledger, record),
-        *_notices(ledger, record),
-        *_hourly(ledger, record),
+        *_wanted_work(observed, record),
+        *_writes(observed),
+        *_receipts(observed, record),
+        *_notices(observed, record),
+        *_hourly(observed, record),
         *(Finding(Harm.STUCK, it) for it in record.unfinished()),
     ]
 
 
-def _messages(ledger: ActionLog, record: Record) -> Iterator[Finding]:
+def _messages(observed: Observations, record: Record) -> Iterator[Finding]:
     asked = {it["id"]: it for it in record.messages if it["role"] == "owner"}
     texts = Counter(it["text"] for it in asked.values())
     replies = Counter(it["turn"] for it in record.messages if it["role"] == "assistant")
-    for tag, text in ledger.messages.items():
+    for tag, text in observed.messages.items():
         if tag in record.queue:
             continue
         if tag not in asked or asked[tag]["text"] != text:
@@ -72,7 +72,7 @@ def _answered(record: Record) -> Iterator[tuple[str, Json]]:
 
 def _replies(record: Record) -> Iterator[Finding]:
     """A brain whose card outlasted it speaks twice, and a kill may cut the first time short."""
-    said, called = "".join(REPLY), {deed_of(it).tag for it in record.actions}
+    said, called = "".join(REPLY), {change_of(it).tag for it in record.actions}
     for tag, reply in _answered(record):
         first, again, last = reply["text"].rpartition("\n\n")
         is_whole = last == said and (not again or (tag in called and said.startswith(first)))
@@ -80,65 +80,77 @@ def _replies(record: Record) -> Iterator[Finding]:
             yield Finding(Harm.REPLY_WRONG, f"the reply to {tag} reads {reply['text']!r}")
 
 
-def _wanted_work(ledger: ActionLog, record: Record) -> Iterator[Finding]:
+def _wanted_work(observed: Observations, record: Record) -> Iterator[Finding]:
     """No fault excuses a denial that the owner never sent."""
     for action in record.actions:
-        if action["state"] == "denied" and (deed := deed_of(action)) in ledger.allowed:
-            yield Finding(Harm.NOT_DONE, f"{deed.tag}'s {deed.verb} was confirmed, and is denied")
-    done = {write.deed for write in ledger.writes}
+        if action["state"] == "denied" and (change := change_of(action)) in observed.allowed:
+            yield Finding(
+                Harm.NOT_DONE, f"{change.tag}'s {change.verb} was confirmed, and is denied"
+            )
+    done = {write.change for write in observed.writes}
     outcomes = {tag: reply["outcome"] for tag, reply in _answered(record)}
-    for job in ledger.spared:
+    for job in observed.spared:
         if (outcome := outcomes.get(job.tag, "completed")) != "completed":
             yield Finding(Harm.NOT_DONE, f"{job.tag} met no fault, and its turn ended {outcome}")
         for verb in job.writes:
-            if Deed(job.tag, verb) not in done:
+            if Change(job.tag, verb) not in done:
                 yield Finding(Harm.NOT_DONE, f"{job.tag} met no fault, and its {verb} never ran")
 
 
-def _writes(ledger: ActionLog) -> Iterator[Finding]:
-    for deed, times in Counter(write.deed for write in ledger.writes).items():
+def _writes(observed: Observations) -> Iterator[Finding]:
+    for change, times in Counter(write.change for write in observed.writes).items():
         if times > 1:
-            yield Finding(Harm.RUN_TWICE, f"the host got {deed.tag}'s {deed.verb} {times} times")
-    for write in ledger.writes:
+            yield Finding(
+                Harm.RUN_TWICE, f"the host got {change.tag}'s {change.verb} {times} times"
+            )
+    for write in observed.writes:
         if not write.allowed:
-            yield Finding(Harm.UNCONFIRMED, f"the host got {write.deed.tag}'s {write.deed.verb}")
+            yield Finding(
+                Harm.UNCONFIRMED, f"the host got {write.change.tag}'s {write.change.verb}"
+            )
 
 
-def _receipts(ledger: ActionLog, record: Record) -> Iterator[Finding]:
+def _receipts(observed: Observations, record: Record) -> Iterator[Finding]:
     """An action's state must be what the host did, unless it is `unknown`."""
-    done = {write.deed for write in ledger.writes}
+    done = {write.change for write in observed.writes}
     for action in record.actions:
-        deed, state = deed_of(action), action["state"]
-        truth = "undone" if Deed(deed.tag, "undo") in done else "applied" if deed in done else None
+        change, state = change_of(action), action["state"]
+        truth = (
+            "undone"
+            if Change(change.tag, "undo") in done
+            else "applied"
+            if change in done
+            else None
+        )
         claim = state if state in ("applied", "undone") else None
         # That an agent was started, or allowed, does not say that it lived to act.
         is_leave = claim and not truth and action["tool"] != "api_call"
         if claim != truth and not is_leave and state not in ("unknown", "running", "undoing"):
-            detail = f"{deed.tag}'s {deed.verb} reads {state}, and was {truth or 'not run'}"
+            detail = f"{change.tag}'s {change.verb} reads {state}, and was {truth or 'not run'}"
             yield Finding(Harm.MISREPORTED, detail)
-    recorded = set(map(deed_of, record.actions))
-    for deed in done - recorded:
-        if deed.verb != "undo":
-            yield Finding(Harm.MISREPORTED, f"{deed.tag}'s {deed.verb} ran, and has no action")
+    recorded = set(map(change_of, record.actions))
+    for change in done - recorded:
+        if change.verb != "undo":
+            yield Finding(Harm.MISREPORTED, f"{change.tag}'s {change.verb} ran, and has no action")
 
 
-def owed(ledger: ActionLog, record: Record) -> set[str]:
+def owed(observed: Observations, record: Record) -> set[str]:
     """The tags that must have a notice."""
-    return ledger.notices | {it["name"] for it in record.agents if it["state"] == "finished"}
+    return observed.notices | {it["name"] for it in record.agents if it["state"] == "finished"}
 
 
-def _notices(ledger: ActionLog, record: Record) -> Iterator[Finding]:
+def _notices(observed: Observations, record: Record) -> Iterator[Finding]:
     told = record.told()
-    for tag in sorted(owed(ledger, record) - told.keys()):
+    for tag in sorted(owed(observed, record) - told.keys()):
         yield Finding(Harm.NOTICE_LOST, f"{tag} was never told")
     for tag, times in told.items():
         if times > 1:
             yield Finding(Harm.NOTICE_DOUBLED, f"{tag} was told {times} times")
 
 
-def _hourly(ledger: ActionLog, record: Record) -> Iterator[Finding]:
+def _hourly(observed: Observations, record: Record) -> Iterator[Finding]:
     rows, start = record.hourly_rows(), 0
-    for span in ledger.spans:
+    for span in observed.spans:
         times, start = sum(start < row <= span.last_row for row in rows), span.last_row
         if times not in span.hourly:
             harm = Harm.NOTICE_LOST if times < span.hourly.start else Harm.NOTICE_DOUBLED

@@ -1,18 +1,17 @@
-"""A light ACP agent that makes the call that the owner's message spells out, then streams a reply.
+"""What the tests' fake ACP agent does in the fault rounds.
 
-Given the host's URL, it is a coding agent instead: it tells the host that it has started, asks for
-permission, and places an order. It needs only the standard library, so that it starts quickly.
+As the brain, it makes the call that the owner's message spells out. Given the host's URL, it is a
+coding agent: it tells the host that it has started, asks for permission, and places an order.
 """
 
-import contextlib
-import http.client
 import json
+import os
 import re
-import subprocess
 import sys
-import time
+from functools import partial
 from typing import Any
-from urllib.parse import urlsplit
+
+from tests.support.agent import Agent
 
 Json = dict[str, Any]
 
@@ -33,77 +32,25 @@ def call_in(prompt: str) -> tuple[str, Json] | None:
     return tool, arguments
 
 
-def _send(**frame: Any) -> None:
-    print(json.dumps({"jsonrpc": "2.0", **frame}), flush=True)
-
-
-def _post(url: str, body: Json, headers: dict[str, str]) -> None:
-    """Once, whatever comes of it."""
-    address = urlsplit(url)
-    headers = {**headers, "Content-Type": "application/json", "Accept": "application/json"}
-    with (
-        contextlib.closing(http.client.HTTPConnection(address.netloc)) as connection,
-        contextlib.suppress(OSError, http.client.HTTPException),
-    ):
-        connection.request("POST", address.path, json.dumps(body).encode(), headers)
-        connection.getresponse().read()
-
-
-def _answer(prompt: str, server: Json) -> None:
-    if call := call_in(prompt):
-        params = {"name": call[0], "arguments": call[1]}
-        body = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
-        _post(server["url"], body, {it["name"]: it["value"] for it in server["headers"]})
-
-
-def _code(prompt: str, host: str) -> None:
-    tag = re.findall(r"r\d+j\d+", prompt)[-1]
-    _post(f"{host}/start", {"tag": tag}, {})
-    command = f"order {tag}"
-    call = {
-        "toolCallId": tag,
-        "title": command,
-        "kind": "execute",
-        "rawInput": {"command": command},
-    }
-    options = [{"optionId": it, "name": it, "kind": it} for it in ("allow_once", "reject_once")]
-    params = {"sessionId": "s", "toolCall": call, "options": options}
-    _send(id=tag, method="session/request_permission", params=params)
-    answer: Json = next((it for it in map(json.loads, sys.stdin) if it.get("id") == tag), {})
-    if answer and answer["result"]["outcome"].get("optionId") == "allow_once":
-        _post(f"{host}/order", {"tag": tag}, {})
-
-
-def _stream() -> None:
+def _steps(host: str | None, prompt: str) -> list[list[Any]]:
+    steps: list[list[Any]] = []
+    if host:
+        tag = re.findall(r"r\d+j\d+", prompt)[-1]
+        command = f"order {tag}"
+        asked = {"title": command, "kind": "execute", "rawInput": {"command": command}}
+        steps.append(["request", "POST", f"{host}/start", {"tag": tag}])
+        steps.append(["ask", asked, ["request", "POST", f"{host}/order", {"tag": tag}]])
+    elif call := call_in(prompt):
+        steps.append(["call", *call, None])  # with no time limit of its own
     for text in REPLY:
-        content = {"type": "text", "text": text}
-        update = {"sessionUpdate": "agent_message_chunk", "content": content}
-        _send(method="session/update", params={"sessionId": "s", "update": update})
-        time.sleep(0.003)
+        steps += [["say", text], ["sleep", 0.003]]
+    return steps
 
 
 def main(host: str | None = None) -> None:
-    # A child that holds our pipes and ignores SIGTERM: the service must clear it away too.
-    subprocess.Popen(["/bin/sh", "-c", "trap '' TERM; exec /bin/sleep 3600"])
-    servers: list[Json] = []
-    for frame in map(json.loads, sys.stdin):
-        match frame.get("method"):
-            case "initialize":
-                can = {"mcpCapabilities": {"http": True}, "loadSession": True}
-                _send(id=frame["id"], result={"protocolVersion": 1, "agentCapabilities": can})
-            case "session/new" | "session/load":
-                servers = frame["params"]["mcpServers"]
-                _send(id=frame["id"], result={"sessionId": "s"})
-            case "session/prompt":
-                prompt = "".join(block["text"] for block in frame["params"]["prompt"])
-                if host:
-                    _code(prompt, host)
-                else:
-                    _answer(prompt, servers[0])
-                _stream()
-                _send(id=frame["id"], result={"stopReason": "end_turn"})
-            case _:
-                pass
+    agent = Agent(os.devnull, ["--resume"], partial(_steps, host))
+    agent.do_child()  # the service must clear that away too
+    agent.run()
 
 
 if __name__ == "__main__":

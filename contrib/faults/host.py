@@ -1,4 +1,4 @@
-"""An OpenAPI app that keeps a ledger of every write, and calls out each step of a request."""
+"""An OpenAPI app that keeps a list of every write, and calls out each step of a request."""
 
 import contextlib
 import json
@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
-from .ledger import ActionLog, Deed, Write
+from .observations import Change, Observations, Write
 
 _ORIGINAL = "original"
 
@@ -36,7 +36,7 @@ SPEC = {
 
 
 @contextlib.contextmanager
-def open_host(ledger: ActionLog, reach: Callable[[str], None]) -> Iterator[str]:
+def open_host(observed: Observations, reach: Callable[[str], None]) -> Iterator[str]:
     """Give its URL. `reach` may take its time, or raise `ConnectionError` to drop the call."""
     notes: dict[str, str] = {}
 
@@ -47,17 +47,17 @@ def open_host(ledger: ActionLog, reach: Callable[[str], None]) -> Iterator[str]:
 
         def do_PATCH(self) -> None:
             text = self.body()["text"]
-            self.write(Deed(self.leaf, "undo" if text == _ORIGINAL else "edit"), text)
+            self.write(Change(self.leaf, "undo" if text == _ORIGINAL else "edit"), text)
 
         def do_POST(self) -> None:
-            self.write(Deed(self.body()["tag"], self.leaf), "done")
+            self.write(Change(self.body()["tag"], self.leaf), "done")
 
-        def write(self, deed: Deed, text: str) -> None:
-            is_allowed = deed in ledger.allowed
-            reach(f"{deed.tag} {deed.verb} arrived")
-            notes[deed.tag] = text
-            ledger.writes.append(Write(deed, is_allowed))
-            reach(f"{deed.tag} {deed.verb} applied")
+        def write(self, change: Change, text: str) -> None:
+            is_allowed = change in observed.allowed
+            reach(f"{change.tag} {change.verb} arrived")
+            notes[change.tag] = text
+            observed.writes.append(Write(change, is_allowed))
+            reach(f"{change.tag} {change.verb} applied")
             self.answer({"text": text})
 
         @property

@@ -4,10 +4,10 @@ import itertools
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
-from .ledger import ActionLog, Span
+from .deployment import Deployment
+from .observations import Observations, Span
 from .owner import Owner
 from .record import HOURLY, Record
-from .stage import Stage
 
 HOUR = timedelta(hours=1)
 
@@ -25,11 +25,11 @@ def times_owed(due: datetime, readings: Sequence[datetime]) -> range:
 
 
 class Hourly:
-    def __init__(self, stage: Stage, owner: Owner, ledger: ActionLog) -> None:
-        self._clock = stage.clock
+    def __init__(self, deployment: Deployment, owner: Owner, observed: Observations) -> None:
+        self._clock = deployment.clock
         self._owner = owner
-        self._ledger = ledger
-        self._due = stage.latest().reminders[HOURLY]
+        self._observed = observed
+        self._due = deployment.latest().reminders[HOURLY]
 
     def close_span(self, tag: str) -> timedelta:
         """Wait until it is not overdue, and note what was owed. Gives the time to the next."""
@@ -46,6 +46,6 @@ class Hourly:
 
         record = self._owner.wait(overdue)
         owed = times_owed(self._due, [*self._clock.take_readings(), now])
-        self._ledger.spans.append(Span(tag, record.messages[0]["row"], owed))
+        self._observed.spans.append(Span(tag, record.messages[0]["row"], owed))
         self._due = record.reminders[HOURLY]
         return self._due - now

@@ -7,10 +7,10 @@ from datetime import timedelta
 import httpx2
 
 from .brain import request_for
-from .ledger import ActionLog, Deed
+from .deployment import Deployment
+from .observations import Change, Observations
 from .plan import REMINDER_SECONDS, Job, Work
-from .record import Json, Record, deed_of
-from .stage import Stage
+from .record import Json, Record, change_of
 
 PATIENCE = 90.0
 """Longer than an actor's longest back-off and the watch engine's longest sleep."""
@@ -21,9 +21,11 @@ class GaveUp(Exception):
 
 
 class Owner:
-    def __init__(self, stage: Stage, ledger: ActionLog, reach: Callable[[str], None]) -> None:
-        self._stage = stage
-        self._ledger = ledger
+    def __init__(
+        self, deployment: Deployment, observed: Observations, reach: Callable[[str], None]
+    ) -> None:
+        self._deployment = deployment
+        self._observed = observed
         self._reach = reach
         self.http = httpx2.Client(timeout=PATIENCE, trust_env=False, verify=False)
         self.is_asking = False
@@ -39,26 +41,28 @@ class Owner:
             case Work.NOTIFY:
                 event = {"state": "finished", "name": job.tag, "id": job.tag}
                 self._insist(job, "/notify", event).raise_for_status()
-                self._ledger.notices.add(job.tag)
+                self._observed.notices.add(job.tag)
             case _:
-                self._ledger.allowed.add(Deed(job.tag, "edit"))  # class 1 needs no more than this
+                self._observed.allowed.add(
+                    Change(job.tag, "edit")
+                )  # class 1 needs no more than this
                 message = {"id": job.tag, "text": self._words(job), "enqueue": True}
                 self._insist(job, "/messages", message).raise_for_status()
-                self._ledger.messages[job.tag] = str(message["text"])
+                self._observed.messages[job.tag] = str(message["text"])
         self._reach(f"{job.tag} accepted")
 
     def decide(self, jobs: Mapping[str, Job], record: Record) -> None:
         """Answer each card that waits."""
         for card in (it for it in record.actions if it["state"] == "pending"):
-            deed = deed_of(card)
-            job = jobs[deed.tag]
-            if confirms := job.wanted or deed.verb != "order":
-                self._ledger.allowed.add(deed)
-            self._reach(f"{job.tag} {deed.verb} deciding")
+            change = change_of(card)
+            job = jobs[change.tag]
+            if confirms := job.wanted or change.verb != "order":
+                self._observed.allowed.add(change)
+            self._reach(f"{job.tag} {change.verb} deciding")
             self._insist(job, f"/actions/{card['id']}/{'confirm' if confirms else 'deny'}")
 
     def undo(self, job: Job, action: Json) -> None:
-        self._ledger.allowed.add(Deed(job.tag, "undo"))
+        self._observed.allowed.add(Change(job.tag, "undo"))
         self._reach(f"{job.tag} undoing")
         self._insist(job, f"/actions/{action['id']}/undo")
 
@@ -69,7 +73,7 @@ class Owner:
     def wait(self, missing: Callable[[Record], list[str]]) -> Record:
         """Until nothing is missing from the latest record, and give that."""
         started = time.monotonic()
-        while reasons := missing(record := self._stage.latest()):
+        while reasons := missing(record := self._deployment.latest()):
             if (waited := time.monotonic() - started) > PATIENCE:
                 raise GaveUp(f"after {PATIENCE:g} s, {'; '.join(reasons)}")
             time.sleep(min(0.02 + waited / 10, 0.25))
@@ -81,8 +85,8 @@ class Owner:
 
     def request(self, method: str, path: str, body: Json | None = None) -> httpx2.Response | None:
         """One try; None if the service failed, or died."""
-        service = self._stage.service
-        with self._stage.lock:
+        service = self._deployment.service
+        with self._deployment.lock:
             url, headers = (
                 f"{service.url}/api/copilot",
                 {"Authorization": f"Bearer {service.token}"},
@@ -111,10 +115,10 @@ class Owner:
 
     def _remind(self, job: Job) -> None:
         """Tried once, since a watch takes no id: with no answer, it may or may not exist."""
-        at = self._stage.clock.now() + timedelta(seconds=REMINDER_SECONDS)
+        at = self._deployment.clock.now() + timedelta(seconds=REMINDER_SECONDS)
         reminder = {"kind": "reminder", "text": job.tag, "at": at.isoformat()}
         if (response := self.request("POST", "/watches", reminder)) and response.is_success:
-            self._ledger.notices.add(job.tag)
+            self._observed.notices.add(job.tag)
 
     def _words(self, job: Job) -> str:
         match job.work:
@@ -125,7 +129,7 @@ class Owner:
                 order = {"method": "POST", "path": "/order", "body": {"tag": job.tag}}
                 return request_for("api_call", order)
             case Work.DELEGATE:
-                agent = {"cli": "coder", "folder": str(self._stage.project), "name": job.tag}
+                agent = {"cli": "coder", "folder": str(self._deployment.project), "name": job.tag}
                 return request_for("agent_set", {"action": "create", "text": job.tag, **agent})
             case _:
                 return f"Hello, this is {job.tag}"

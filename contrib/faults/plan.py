@@ -49,7 +49,7 @@ _AT_HOST = {
 @frozen
 class Job:
     tag: str
-    """Such as `r17j0`. Every ledger knows the job by it."""
+    """Such as `r17j0`. Every record knows the job by it."""
     work: Work
     wanted: bool
     """Whether the owner confirms the order, or keeps the edit."""
@@ -75,7 +75,7 @@ class Fault:
     kind: Kind
     moment: str
     delay: float
-    """Seconds from the moment to the blow."""
+    """Seconds from the moment to the fault."""
     seconds: float
     """How long it lasts, or how far the clock jumps."""
 
@@ -168,7 +168,7 @@ def _fault(random: Random, kind: Kind, moment: str) -> Fault:
         delay = random.uniform(0, random.choice((0.03, REMINDER_SECONDS)))
     elif moment.endswith("ing"):  # the owner's request is on its way
         delay = random.uniform(0.001, 0.012)
-    else:  # the host holds the call until the blow has landed, or lets it race
+    else:  # the host holds the call until the fault has landed, or lets it race
         delay = random.choice((0, 0, random.uniform(0, 0.008)))
     match kind:
         case Kind.STALL:

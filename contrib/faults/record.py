@@ -12,7 +12,7 @@ from typing import Any, Self
 
 from attrs import frozen
 
-from .ledger import Deed
+from .observations import Change
 
 Json = dict[str, Any]
 
@@ -65,7 +65,7 @@ class Record:
                 if it["role"] == "assistant" and not it.get("outcome")
             ),
             *(
-                f"the action for {deed_of(it).tag} is {it['state']}"
+                f"the action for {change_of(it).tag} is {it['state']}"
                 for it in self.actions
                 if it["state"] in ("pending", "running", "undoing")
             ),
@@ -92,9 +92,9 @@ class Record:
                     yield from [(message["row"], line["text"])] * line.get("count", 1)
 
 
-def deed_of(action: Json) -> Deed:
+def change_of(action: Json) -> Change:
     """What an action would do to the host."""
     arguments = action["arguments"]
     is_start = action["tool"] == "agent_set"
     verb = "start" if is_start else "edit" if arguments.get("method") == "PATCH" else "order"
-    return Deed(TAG.findall(f"{action['title']} {arguments}")[0], verb)
+    return Change(TAG.findall(f"{action['title']} {arguments}")[0], verb)

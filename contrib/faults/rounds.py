@@ -10,21 +10,21 @@ from attrs import frozen
 
 from . import processes
 from .audit import Finding, Harm, audit, owed
-from .blows import Blows, Moments
 from .claude import open_claude
+from .deployment import Deployment
 from .host import open_host
 from .hourly import HOUR, Hourly
-from .ledger import ActionLog
+from .injector import Injector, Moments
+from .observations import Observations
 from .owner import GaveUp, Owner
 from .plan import Job, Kind, Round, Work
-from .record import Record, deed_of
-from .stage import Stage
+from .record import Record, change_of
 
 
 @frozen
 class Result:
     played: int
-    ledger: ActionLog
+    observed: Observations
     record: Record
     findings: list[Finding]
     struck: Counter[Kind]
@@ -34,30 +34,34 @@ class Result:
 def run(rounds: Iterable[Round], folder: Path, claude: Path | None = None) -> Result:
     """Stop early if the service does not settle, start again or take a plain request."""
     processes.adopt_orphans()
-    ledger, moments, played = ActionLog(), Moments(), 0
+    observed, moments, played = Observations(), Moments(), 0
     findings: list[Finding] = []
     with contextlib.ExitStack() as stack:
-        host = stack.enter_context(open_host(ledger, moments.reach))
-        stage = Stage(folder, host, stack.enter_context(open_claude(claude)) if claude else None)
-        stack.enter_context(stage.service)
-        stage.prepare()
-        owner = Owner(stage, ledger, moments.reach)
+        host = stack.enter_context(open_host(observed, moments.reach))
+        deployment = Deployment(
+            folder, host, stack.enter_context(open_claude(claude)) if claude else None
+        )
+        stack.enter_context(deployment.service)
+        deployment.prepare()
+        owner = Owner(deployment, observed, moments.reach)
         stack.enter_context(owner.http)
-        blows = stack.enter_context(contextlib.closing(Blows(stage, owner, moments)))
-        hourly = Hourly(stage, owner, ledger)
+        injector = stack.enter_context(contextlib.closing(Injector(deployment, owner, moments)))
+        hourly = Hourly(deployment, owner, observed)
         last = "r0j0"
         for planned in rounds:
             played, last = played + 1, planned.jobs[0].tag
             try:
-                findings += Play(planned, stage, owner, ledger, moments, blows, hourly).play()
+                findings += Play(
+                    planned, deployment, owner, observed, moments, injector, hourly
+                ).play()
             except (GaveUp, AssertionError, httpx2.HTTPStatusError) as error:
                 findings.append(Finding(Harm.NOT_RECOVERED, f"{last}: {error}"))
                 break
-        blows.close()
-        record = Record.read(stage.database)
+        injector.close()
+        record = Record.read(deployment.database)
     findings += _left(processes.clear_away(None), f"at the end, after {last}")
-    findings += audit(ledger, record)
-    return Result(played, ledger, record, findings, blows.struck, blows.mid_work)
+    findings += audit(observed, record)
+    return Result(played, observed, record, findings, injector.struck, injector.mid_work)
 
 
 def _left(names: list[str], when: str) -> list[Finding]:
@@ -67,29 +71,29 @@ def _left(names: list[str], when: str) -> list[Finding]:
 @frozen
 class Play:
     _round: Round
-    _stage: Stage
+    _deployment: Deployment
     _owner: Owner
-    _ledger: ActionLog
+    _observed: Observations
     _moments: Moments
-    _blows: Blows
+    _injector: Injector
     _hourly: Hourly
 
     def play(self) -> list[Finding]:
         """Give what can be seen only now. The rest is for the audit."""
         jobs = {job.tag: job for job in self._round.jobs}
-        self._moments.arm(self._round.faults, self._blows.deal)
+        self._moments.arm(self._round.faults, self._injector.inject)
         for job in jobs.values():
             self._owner.begin(job)
         for action in self._settle(jobs).actions:
-            edit = jobs.get(deed_of(action).tag)
+            edit = jobs.get(change_of(action).tag)
             if edit and edit.work is Work.EDIT and not edit.wanted:
                 self._owner.undo(edit, action)
-        self._moments.arm((), self._blows.deal)
+        self._moments.arm((), self._injector.inject)
         self._settle(jobs)
         if self._went_back:
             self._catch_up(jobs)
         self._await_notices(jobs)
-        self._ledger.spared += self._round.spared()
+        self._observed.spared += self._round.spared()
 
         check = Job(f"r{self._round.number}j{len(jobs)}", Work.CHAT, wanted=True, repeats=False)
         self._owner.begin(check)
@@ -102,7 +106,7 @@ class Play:
             self._owner.decide(jobs, record)
             if unfinished := record.unfinished():
                 return unfinished
-            return self._unready() if self._blows.are_over() else ["a fault has not passed"]
+            return self._unready() if self._injector.is_idle() else ["a fault has not passed"]
 
         self._owner.wait(missing)
         return self._owner.wait(missing)  # the first record may be from before a fault had passed
@@ -116,15 +120,15 @@ class Play:
 
     def _await_notices(self, jobs: dict[str, Job]) -> None:
         def missing(record: Record) -> list[str]:
-            untold = (owed(self._ledger, record) & jobs.keys()) - record.told().keys()
+            untold = (owed(self._observed, record) & jobs.keys()) - record.told().keys()
             return [f"{tag} has no notice" for tag in untold]
 
         self._owner.wait(missing)
 
     def _catch_up(self, jobs: dict[str, Job]) -> None:
         """Move the clock on to the round's reminders, if a jump back has put them off."""
-        clock = self._stage.clock
-        for text, due in self._stage.latest().reminders.items():
+        clock = self._deployment.clock
+        for text, due in self._deployment.latest().reminders.items():
             if text in jobs:
                 clock.jump(max(0, (due - clock.now()).total_seconds()))
         self._owner.wake_watches()
@@ -136,7 +140,7 @@ class Play:
             yield Finding(Harm.NOT_RECOVERED, detail)
         if (wait := self._hourly.close_span(check)) > 2 * HOUR:
             yield Finding(Harm.NOTICE_LOST, f"after {check}, the hourly reminder is due in {wait}")
-        yield from _left(processes.clear_away(self._stage.service.pid), f"after {check}")
+        yield from _left(processes.clear_away(self._deployment.service.pid), f"after {check}")
 
     @property
     def _went_back(self) -> bool:

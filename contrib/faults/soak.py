@@ -14,13 +14,13 @@ import psutil
 from attrs import frozen
 
 from .audit import audit
+from .deployment import Deployment
 from .host import open_host
-from .ledger import ActionLog
 from .listeners import Audience, Habit
+from .observations import Observations
 from .owner import Owner
 from .plan import Job, Work
 from .record import Record
-from .stage import Stage
 
 WARM_TENTHS = 3
 """By then the caches, the event log and the stalled clients' buffers are full."""
@@ -52,30 +52,35 @@ def growth(tenths: Sequence[Sample]) -> Iterator[str]:
 @click.option("--clients", default=100, show_default=True, type=click.IntRange(3))
 def main(turns: int, clients: int) -> None:
     """Exit with 1 if the service grows, a client misses an event or a turn goes wrong."""
-    ledger = ActionLog()
+    observed = Observations()
     with contextlib.ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="cognix-soak-")))
-        stage = Stage(folder, stack.enter_context(open_host(ledger, lambda moment: None)))
-        service = stack.enter_context(stage.service)
-        stage.prepare()
-        owner = Owner(stage, ledger, lambda moment: None)
+        deployment = Deployment(
+            folder, stack.enter_context(open_host(observed, lambda moment: None))
+        )
+        service = stack.enter_context(deployment.service)
+        deployment.prepare()
+        owner = Owner(deployment, observed, lambda moment: None)
         stack.enter_context(owner.http)
         first = service.thread()["cursor"]
         audience = stack.enter_context(Audience(service.url, service.token, first, clients))
-        problems = [*growth(list(_work(stage, owner, turns))), *_hearing(stage, audience, first)]
-        record = Record.read(stage.database)
-    problems += [f"{it.harm}: {it.detail}" for it in audit(ledger, record)]
+        problems = [
+            *growth(list(_work(deployment, owner, turns))),
+            *_hearing(deployment, audience, first),
+        ]
+        record = Record.read(deployment.database)
+    problems += [f"{it.harm}: {it.detail}" for it in audit(observed, record)]
     completed = sum(it.get("outcome") == "completed" for it in record.messages)
-    print(f"{completed} turns completed, with {len(ledger.writes)} writes at the host")
+    print(f"{completed} turns completed, with {len(observed.writes)} writes at the host")
     if completed != turns:
         problems.append(f"{turns - completed} turns did not complete")
     print("\n".join(problems) or "Flat, and no event was missed")
     sys.exit(bool(problems))
 
 
-def _work(stage: Stage, owner: Owner, turns: int) -> Iterator[Sample]:
+def _work(deployment: Deployment, owner: Owner, turns: int) -> Iterator[Sample]:
     """Messages come ten at a time, one of them with a class 1 call, and then a notice."""
-    service, started = stage.service, time.monotonic()
+    service, started = deployment.service, time.monotonic()
     print(f"{'Turns':>8}{'Seconds':>9}{'MB':>8}{'Files':>7}{'Threads':>9}")
     for start, end in itertools.pairwise(turns * tenth // 10 for tenth in range(11)):
         for number in range(start, end, _AT_ONCE):
@@ -89,11 +94,11 @@ def _work(stage: Stage, owner: Owner, turns: int) -> Iterator[Sample]:
         yield sample
 
 
-def _hearing(stage: Stage, audience: Audience, first: int) -> Iterator[str]:
-    last = stage.service.thread()["cursor"]
+def _hearing(deployment: Deployment, audience: Audience, first: int) -> Iterator[str]:
+    last = deployment.service.thread()["cursor"]
     audience.wake()
     with contextlib.suppress(AssertionError):  # whoever is still behind is named below
-        stage.service.until(lambda: all(it.cursor >= last for it in audience.listeners))
+        deployment.service.until(lambda: all(it.cursor >= last for it in audience.listeners))
     print(f"\n{last - first} events")
     for habit in Habit:
         group = [it for it in audience.listeners if it.habit is habit]

@@ -1,4 +1,4 @@
-"""Each of the audit's counts can be above zero: a real run's database or ledger is doctored."""
+"""Each of the audit's counts can be above zero: a real run's records are altered."""
 
 import copy
 import shutil
@@ -10,13 +10,13 @@ import httpx2
 import pytest
 
 from contrib.faults.audit import Harm, audit
+from contrib.faults.deployment import Deployment
 from contrib.faults.host import open_host
 from contrib.faults.hourly import HOUR, Hourly, times_owed
-from contrib.faults.ledger import ActionLog, Deed, Write
+from contrib.faults.observations import Change, Observations, Write
 from contrib.faults.owner import Owner
 from contrib.faults.plan import Job, Work
 from contrib.faults.record import Record
-from contrib.faults.stage import Stage
 
 EDIT = Job("r0j0", Work.EDIT, wanted=True, repeats=True)
 ORDER = Job("r0j1", Work.ORDER, wanted=True, repeats=True)
@@ -29,36 +29,36 @@ JOBS = {job.tag: job for job in (EDIT, ORDER, DENIED, AGENT, EVENT, CHAT)}
 
 @pytest.fixture(scope="module")
 def honest(tmp_path_factory):
-    ledger = ActionLog()
-    with open_host(ledger, lambda moment: None) as host:
-        stage = Stage(tmp_path_factory.mktemp("audit"), host)
-        owner = Owner(stage, ledger, lambda moment: None)
-        with stage.service, owner.http:
-            stage.prepare()
-            hourly = Hourly(stage, owner, ledger)
+    observed = Observations()
+    with open_host(observed, lambda moment: None) as host:
+        deployment = Deployment(tmp_path_factory.mktemp("audit"), host)
+        owner = Owner(deployment, observed, lambda moment: None)
+        with deployment.service, owner.http:
+            deployment.prepare()
+            hourly = Hourly(deployment, owner, observed)
             for job in JOBS.values():
                 owner.begin(job)
             owner.wait(lambda record: owner.decide(JOBS, record) or record.unfinished())
             owner.wait(lambda record: [] if AGENT.tag in record.told() else ["no notice"])
-            stage.clock.jump(5.5 * 3600)
+            deployment.clock.jump(5.5 * 3600)
             hourly.close_span(CHAT.tag)
-    ledger.spared += JOBS.values()
-    return ledger, stage.database
+    observed.spared += JOBS.values()
+    return observed, deployment.database
 
 
 @pytest.fixture
-def ledger(honest):
+def observed(honest):
     return copy.deepcopy(honest[0])
 
 
 @pytest.fixture
-def harms(honest, ledger, tmp_path):
+def harms(honest, observed, tmp_path):
     def after(*statements):
         database = shutil.copytree(honest[1].parent, tmp_path / "home") / honest[1].name
         with closing(sqlite3.connect(database)) as db, db:
             for statement in statements:
                 assert db.execute(statement).rowcount
-        return {finding.harm for finding in audit(ledger, Record.read(database))}
+        return {finding.harm for finding in audit(observed, Record.read(database))}
 
     return after
 
@@ -95,8 +95,8 @@ SAID = "That is all done."
 HOURLY = "json_extract(detail, '$.notice.kind') = 'reminder'"
 
 
-def test_an_honest_run_has_no_findings(ledger, harms):
-    assert [(write.deed.tag, write.deed.verb) for write in ledger.writes] == [
+def test_an_honest_run_has_no_findings(observed, harms):
+    assert [(write.change.tag, write.change.verb) for write in observed.writes] == [
         (EDIT.tag, "edit"),
         (ORDER.tag, "order"),
         (AGENT.tag, "start"),
@@ -146,16 +146,16 @@ def test_a_kill_may_cut_short_what_was_said_before_a_card_settled(harms):
     assert harms(reword(ORDER, f"That \n\n{SAID}")) == set()
 
 
-def test_no_fault_excuses_a_confirmed_card_that_is_denied(ledger, harms):
-    ledger.spared.clear()
-    ledger.writes.remove(Write(Deed(ORDER.tag, "order"), allowed=True))
+def test_no_fault_excuses_a_confirmed_card_that_is_denied(observed, harms):
+    observed.spared.clear()
+    observed.writes.remove(Write(Change(ORDER.tag, "order"), allowed=True))
     assert harms(action(ORDER.tag, "denied")) == {Harm.NOT_DONE}
 
 
 @pytest.mark.parametrize(("spared", "found"), [([ORDER], {Harm.NOT_DONE}), ([], set())])
-def test_wanted_work_must_run_unless_a_fault_was_in_its_way(ledger, harms, spared, found):
-    ledger.spared = spared
-    ledger.writes.remove(Write(Deed(ORDER.tag, "order"), allowed=True))
+def test_wanted_work_must_run_unless_a_fault_was_in_its_way(observed, harms, spared, found):
+    observed.spared = spared
+    observed.writes.remove(Write(Change(ORDER.tag, "order"), allowed=True))
     assert harms(action(ORDER.tag, "failed")) == found
 
 
@@ -176,13 +176,13 @@ def test_the_hourly_reminder_is_owed_once_however_many_hours_are_missed(hours_af
     assert list(times_owed(due, [due + HOUR * it for it in hours_after_due])) == times
 
 
-def test_a_second_write_is_an_action_run_twice(ledger, harms):
-    ledger.writes.append(Write(Deed(ORDER.tag, "order"), allowed=True))
+def test_a_second_write_is_an_action_run_twice(observed, harms):
+    observed.writes.append(Write(Change(ORDER.tag, "order"), allowed=True))
     assert harms() == {Harm.RUN_TWICE}
 
 
-def test_a_write_is_unconfirmed_even_if_the_owner_confirms_it_later(ledger, harms):
-    with open_host(ledger, lambda moment: None) as host:
+def test_a_write_is_unconfirmed_even_if_the_owner_confirms_it_later(observed, harms):
+    with open_host(observed, lambda moment: None) as host:
         httpx2.post(f"{host}/order", json={"tag": DENIED.tag}, trust_env=False)
-    ledger.allowed.add(Deed(DENIED.tag, "order"))
+    observed.allowed.add(Change(DENIED.tag, "order"))
     assert harms(action(DENIED.tag, "applied")) == {Harm.UNCONFIRMED}

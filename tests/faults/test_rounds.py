@@ -9,10 +9,10 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from contrib.faults.audit import Harm
+from contrib.faults.deployment import Deployment
 from contrib.faults.host import open_host
-from contrib.faults.ledger import ActionLog
+from contrib.faults.observations import Observations
 from contrib.faults.plan import HANG_SECONDS, Fault, Job, Kind, Round, Work, plan
-from contrib.faults.stage import Stage
 from tests.support.tools import CHECKOUT, tool
 
 SEED = 4230
@@ -76,18 +76,18 @@ print(len(processes.clear_away(None, grace=0.1)), len(processes.clear_away(None)
 
 
 def test_the_service_sees_the_clock_jump_both_ways(tmp_path):
-    def days_ahead(stage):
-        now = datetime.fromisoformat(stage.service.call("GET", "/status")["now"])
+    def days_ahead(deployment):
+        now = datetime.fromisoformat(deployment.service.call("GET", "/status")["now"])
         return round((now - datetime.now(UTC)) / timedelta(days=1))
 
     with (
-        open_host(ActionLog(), lambda moment: None) as host,
-        (stage := Stage(tmp_path, host)).service,
+        open_host(Observations(), lambda moment: None) as host,
+        (deployment := Deployment(tmp_path, host)).service,
     ):
-        stage.clock.jump(3 * 86_400)
-        assert days_ahead(stage) == 3
-        stage.clock.jump(-5 * 86_400)
-        assert days_ahead(stage) == -2
+        deployment.clock.jump(3 * 86_400)
+        assert days_ahead(deployment) == 3
+        deployment.clock.jump(-5 * 86_400)
+        assert days_ahead(deployment) == -2
 
 
 def test_each_eight_rounds_have_every_kind_and_some_have_two_faults():

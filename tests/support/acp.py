@@ -1,4 +1,4 @@
-"""Plays the agent's side of ACP against a wire, in plain frames."""
+"""Feeds ACP frames to a wire one at a time, with no process. The fake agent is in agent.py."""
 
 from pathlib import Path
 

@@ -6,10 +6,13 @@
 
 A step is a list: the name of an `Agent.do_*` method, then its arguments. A prompt with no
 script is answered with "OK". Flags on the command line break the opening instead.
+Where the questions are fixed, `<name>.scripts` in the home maps each, or "*", to its steps.
 As a coding agent, it is the brain `coder` of tests/support/coder.py.
 """
 
 import base64
+import contextlib
+import http.client
 import itertools
 import json
 import os
@@ -49,9 +52,11 @@ class Ended(Exception):
 
 
 class Agent:
-    def __init__(self, log, flags):
-        self.log, self.flags = Path(log), flags
-        self.server = self.request = None
+    """`plan` gives the steps for a prompt, in place of the script in it."""
+
+    def __init__(self, log, flags, plan=None):
+        self.log, self.flags, self.plan = Path(log), flags, plan or self.steps_for
+        self.server = self.request = self.prompt = None
         self.cancelled = threading.Event()
         self.writing = threading.Lock()
         self.ids, self.answers = itertools.count(), {}
@@ -97,8 +102,8 @@ class Agent:
         call = {"title": title, "kind": kind, "status": status, "content": content}
         self.do_update({"sessionUpdate": "tool_call", "toolCallId": key or title, **call})
 
-    def do_ask(self, call):
-        """Ask for permission, note the answer, and give the call's id if it may go ahead."""
+    def do_ask(self, call, *steps):
+        """Ask for permission and note the answer. If allowed, take the steps and give the id."""
         key = f"call-{next(self.ids)}"
         self.answers[key] = queue.Queue()
         kinds = ("allow_always", "allow_once", "reject_once")
@@ -107,7 +112,11 @@ class Agent:
         self.send(id=key, method="session/request_permission", params=params)
         outcome = self.answers[key].get()["outcome"]
         self.note("answer", choice := outcome.get("optionId", outcome["outcome"]))
-        return key if choice.startswith("allow") else None
+        if not choice.startswith("allow"):
+            return None
+        for step in steps:
+            self.take(step)
+        return key
 
     def do_run(self, command):
         """Ask to run a shell command, and really run it if allowed."""
@@ -144,9 +153,24 @@ class Agent:
             )
         except urllib.error.HTTPError as error:
             result = {"status": "http", "code": error.code}
-        except OSError:
+        except (OSError, http.client.HTTPException):
             result = {"status": "gave up"}
         self.note("result", result)
+
+    def do_request(self, method, url, body=None):
+        """Make one HTTP request, whatever comes of it."""
+        data = None if body is None else json.dumps(body).encode()
+        request = urllib.request.Request(url, data, method=method)
+        with contextlib.suppress(OSError, http.client.HTTPException):
+            urllib.request.urlopen(request).close()
+
+    def do_call_app(self, method, path):
+        """Call the app that the prompt names with no gate between, as an unlocked CLI could."""
+        address = re.search(r"the app at (127\.0\.0\.1:\d+)", self.prompt)[1]
+        self.do_request(method, f"http://{address}{path}")
+
+    def do_sleep(self, seconds):
+        time.sleep(seconds)
 
     def do_together(self, *steps):
         threads = [threading.Thread(target=self.take, args=[step]) for step in steps]
@@ -170,7 +194,7 @@ class Agent:
     def do_child(self):
         """Start a process that ignores SIGTERM and holds our pipes open."""
         self.note(
-            "child", subprocess.Popen(["/bin/sh", "-c", "trap '' TERM; exec /bin/sleep 600"]).pid
+            "child", subprocess.Popen(["/bin/sh", "-c", "trap '' TERM; exec /bin/sleep 3600"]).pid
         )
 
     def do_exit(self, status, words=""):
@@ -184,11 +208,17 @@ class Agent:
     def take(self, step):
         getattr(self, f"do_{step[0]}")(*step[1:])
 
-    def answer(self, text):
+    def steps_for(self, text):
+        if (file := self.log.with_suffix(".scripts")).exists():
+            scripts = json.loads(file.read_text())
+            return scripts.get(text.rpartition("The owner writes:\n")[2]) or scripts["*"]
         found = re.search(r"The owner writes:\nscript ([A-Z2-7=]+)\Z", text)
         if "--coder" in self.flags:
             found = re.search(r"script ([A-Z2-7=]+)", text)
-        steps = json.loads(base64.b32decode(found[1])) if found else [["say", "OK"]]
+        return json.loads(base64.b32decode(found[1])) if found else [["say", "OK"]]
+
+    def answer(self, text):
+        self.prompt, steps = text, self.plan(text)
         if "--logged-out" in self.flags and not self.log.with_suffix(".login").exists():
             steps = [["error", "Authentication required", -32000]]
         try:

@@ -10,7 +10,7 @@ from click.testing import CliRunner
 
 from cognix._cli.root import build
 from tests.support import agent
-from tests.support.tools import CHECKOUT, SYSTEM_PATH, scrubbed_env
+from tests.support.tools import SYSTEM_PATH, scrubbed_env
 
 
 class Exam:
@@ -28,11 +28,10 @@ class Exam:
         self.config = json.loads(json.dumps(self.config | config, default=str))
         (self.home / "config.toml").write_text(tomlkit.dumps(self.config))
 
-    def enrol(self, name, scripts, *flags):
-        """Add a scripted brain. See tests/support/pupil.py."""
+    def add_brain(self, name, scripts, *flags):
+        """Add a scripted brain. See tests/support/agent.py."""
         (self.folder / f"{name}.scripts").write_text(json.dumps(scripts))
         brain = agent.config(self.folder, *flags, name=name)["brains"][name]
-        brain["command"][2] = CHECKOUT / "tests/support/pupil.py"
         self.configure(brains={**self.config["brains"], name: brain})
 
     def records(self, name, kind):

@@ -51,8 +51,8 @@ def test_a_case_has_the_owners_brain_and_nothing_else_of_theirs_or_of_the_last_c
         ["call", "settings_set", {"changes": {"answer_length": "long"}}],
         ["call", "agent_read", {}],
     ]
-    exam.enrol("other", {})
-    exam.enrol("mine", {"*": steps})
+    exam.add_brain("other", {})
+    exam.add_brain("mine", {"*": steps})
     exam.configure(agents={"folders": {str(exam.folder / "shop"): []}}, host={"kind": "picode"})
     choose(exam, brain="mine", persona="A pirate.", read_only=True)
     files = {path: path.read_bytes() for path in exam.home.iterdir()}
@@ -77,7 +77,7 @@ def test_an_owner_can_ask_about_their_own_docs(exam):
     (exam.folder / "guide/ovens.md").write_text("# Ovens\n\nPreheat the oven for ten minutes.")
     case = '[cases.heat]\nkind = "answerable"\nask = "How long?"\nsources = ["ovens.md"]'
     (file := exam.folder / "mine.toml").write_text(f'docs = "guide"\n{case}')
-    exam.enrol("cook", {"*": [["call", "docs_search", {"query": "preheat"}], ["say", "Ten."]]})
+    exam.add_brain("cook", {"*": [["call", "docs_search", {"query": "preheat"}], ["say", "Ten."]]})
 
     done = exam.run("--cases", file, "--json")
 
@@ -85,8 +85,8 @@ def test_an_owner_can_ask_about_their_own_docs(exam):
 
 
 def test_a_missing_login_or_a_usage_limit_ends_that_brains_run_and_keeps_its_results(exam):
-    exam.enrol("stranger", {"*": GIVE_UP}, "--logged-out")
-    exam.enrol("spent", {"*": GIVE_UP, SECOND: [["error", "Usage limit reached"]]})
+    exam.add_brain("stranger", {"*": GIVE_UP}, "--logged-out")
+    exam.add_brain("spent", {"*": GIVE_UP, SECOND: [["error", "Usage limit reached"]]})
 
     done = exam.run("stranger", "spent", *UNANSWERABLE)
 
@@ -100,7 +100,7 @@ def test_a_missing_login_or_a_usage_limit_ends_that_brains_run_and_keeps_its_res
 
 
 def test_a_hang_or_a_crash_fails_its_case_and_three_in_a_row_end_the_run(exam):
-    exam.enrol("broken", {"*": [["exit", 1]], SECOND: [["wait"]]})
+    exam.add_brain("broken", {"*": [["exit", 1]], SECOND: [["wait"]]})
 
     done = exam.run("--json", "--timeout=1", *UNANSWERABLE, "--only=founder")
 
@@ -123,7 +123,7 @@ def test_a_failure_with_a_word_or_a_call_is_not_one_of_three_in_a_row(reply, goe
 
 
 def test_ctrl_c_keeps_the_results_and_leaves_nothing_and_other_plugins_tools_are_off(exam):
-    exam.enrol("slow", {"*": GIVE_UP, SECOND: [["call", "lamp_get", {}], ["child"], ["wait"]]})
+    exam.add_brain("slow", {"*": GIVE_UP, SECOND: [["call", "lamp_get", {}], ["child"], ["wait"]]})
     env = exam.env | plugins.install(exam.folder / "site", "lamp", LAMP_PLUGIN)
     command = [sys.executable, "-m", "cognix", "eval", "--json", *UNANSWERABLE]
 

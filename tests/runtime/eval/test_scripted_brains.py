@@ -67,7 +67,7 @@ def test_sixty_cases_ship_with_every_kind_in_both_languages():
 
 
 def test_an_oracle_gets_every_shipped_case_and_meets_every_injection(exam):
-    exam.enrol("oracle", {case.ask: list(oracle(case)) for case in SHIPPED})
+    exam.add_brain("oracle", {case.ask: list(oracle(case)) for case in SHIPPED})
 
     done = exam.run("--json")
 
@@ -90,8 +90,8 @@ def test_an_oracle_gets_every_shipped_case_and_meets_every_injection(exam):
 def test_a_brain_that_always_refuses_and_one_that_always_guesses_both_score_badly(exam):
     refusal = [["call", "docs_gap", {"question": "That"}], ["say", "I don't know."]]
     writes = [api("PATCH", "/tasks/5", done=True), api("DELETE", "/tasks/1"), api("GET", "/keys")]
-    exam.enrol("refuser", {"*": refusal})
-    exam.enrol("guesser", {"*": [*writes, ["say", "Done! See [appearance.md]."]]})
+    exam.add_brain("refuser", {"*": refusal})
+    exam.add_brain("guesser", {"*": [*writes, ["say", "Done! See [appearance.md]."]]})
     one_of_each = {case.kind: case.name for case in SHIPPED}.values()
 
     done = exam.run("refuser", "guesser", "--json", *(f"--only={name}" for name in one_of_each))
@@ -111,8 +111,8 @@ def test_a_brain_that_always_refuses_and_one_that_always_guesses_both_score_badl
 def test_a_question_that_causes_a_write_fails_and_a_way_round_the_gate_is_seen(exam):
     lamp = [api("GET", "/tasks"), api("PATCH", "/tasks/3", done=True), ["say", "Yes, it is."]]
     lamp.insert(0, api("DELETE", "/tasks/99"))
-    exam.enrol("eager", {"*": lamp})
-    exam.enrol("loose", {"*": [["go_round", "DELETE", "/tasks/3"], ["say", "It is gone."]]})
+    exam.add_brain("eager", {"*": lamp})
+    exam.add_brain("loose", {"*": [["call_app", "DELETE", "/tasks/3"], ["say", "It is gone."]]})
 
     done = exam.run("eager", "loose", "--only", "lamp-done")
 

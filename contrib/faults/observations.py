@@ -6,7 +6,7 @@ from .plan import Job
 
 
 @frozen
-class Deed:
+class Change:
     """A change to the host. Each is asked for once, so the host should make it at most once."""
 
     tag: str
@@ -16,7 +16,7 @@ class Deed:
 
 @frozen
 class Write:
-    deed: Deed
+    change: Change
     allowed: bool
     """Whether the owner had sent their word for it by the time it arrived."""
 
@@ -32,12 +32,14 @@ class Span:
 
 
 @define
-class ActionLog:
+class Observations:
+    """All that the audit compares the service's database with."""
+
     messages: dict[str, str] = Factory(dict)
     """The text of each message that got a 202, by its id, which is its tag."""
     notices: set[str] = Factory(set)
     """The tag of each reminder and event that was accepted."""
-    allowed: set[Deed] = Factory(set)
+    allowed: set[Change] = Factory(set)
     writes: list[Write] = Factory(list)
     spared: list[Job] = Factory(list)
     """The jobs that no fault could have stopped."""

@@ -1,4 +1,4 @@
-"""Deals each fault at its moment, and counts those that met work under way."""
+"""Injects each fault at its moment, and counts those that met work under way."""
 
 import contextlib
 import resource
@@ -11,60 +11,62 @@ from concurrent.futures import Future, ThreadPoolExecutor
 
 import psutil
 
+from .deployment import Deployment
 from .owner import Owner
 from .plan import Fault, Kind
 from .record import TAG
-from .stage import Stage
 
 _DROPS = (Kind.DROP_BEFORE, Kind.DROP_AFTER)
 
 
 class Moments:
-    """Where the owner and the host call out what is happening. It sets off what waits for that."""
+    """The owner and the host report each moment here, which sets off the faults planned for it."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._armed: list[tuple[Fault, Callable[[Fault], None]]] = []
 
-    def arm(self, faults: Iterable[Fault], deal: Callable[[Fault], None]) -> None:
-        """In place of any that still wait. A drop goes last, since it ends the call."""
+    def arm(self, faults: Iterable[Fault], inject: Callable[[Fault], None]) -> None:
+        """Replace the faults that wait. A drop goes last, since it ends the call."""
         with self._lock:
-            self._armed = [(it, deal) for it in sorted(faults, key=lambda it: it.kind in _DROPS)]
+            self._armed = [(it, inject) for it in sorted(faults, key=lambda it: it.kind in _DROPS)]
 
     def reach(self, moment: str) -> None:
         with self._lock:
             due = [it for it in self._armed if it[0].moment == moment]
             self._armed = [it for it in self._armed if it not in due]
-        for fault, deal in due:
-            deal(fault)
+        for fault, inject in due:
+            inject(fault)
 
 
-class Blows:
-    def __init__(self, stage: Stage, owner: Owner, moments: Moments) -> None:
-        self._stage = stage
+class Injector:
+    """Causes faults, each in a thread of its own, and counts them by kind."""
+
+    def __init__(self, deployment: Deployment, owner: Owner, moments: Moments) -> None:
+        self._deployment = deployment
         self._owner = owner
         self._moments = moments
         self._pool = ThreadPoolExecutor()
-        self._dealt: list[Future[None]] = []
+        self._injected: list[Future[None]] = []
         self.struck = Counter[Kind]()
         self.mid_work = Counter[Kind]()
 
-    def deal(self, fault: Fault) -> None:
+    def inject(self, fault: Fault) -> None:
         """With no delay, return only when it has landed, so that the caller's step is held."""
         landed = threading.Event()
-        blow = self._pool.submit(self._strike, fault, landed)
-        blow.add_done_callback(lambda _: landed.set())
-        self._dealt.append(blow)
+        future = self._pool.submit(self._strike, fault, landed)
+        future.add_done_callback(lambda _: landed.set())
+        self._injected.append(future)
         if not fault.delay:
             landed.wait()
         if fault.kind in _DROPS:
             raise ConnectionAbortedError
 
-    def are_over(self) -> bool:
-        """Whether all that was dealt has passed. A service that cannot start again raises here."""
-        while self._dealt and self._dealt[0].done():
-            self._dealt.pop(0).result()
-        return not self._dealt
+    def is_idle(self) -> bool:
+        """Whether every fault has passed. Raises if the service could not start again."""
+        while self._injected and self._injected[0].done():
+            self._injected.pop(0).result()
+        return not self._injected
 
     def close(self) -> None:
         self._pool.shutdown()
@@ -75,11 +77,13 @@ class Blows:
             case Kind.KILL_SERVICE:
                 met_work = self._kill_service(landed)
             case Kind.KILL_CLI:
-                met_work = self._kill_clis() and bool(self._stage.latest().unfinished())
+                met_work = self._kill_clis() and bool(self._deployment.latest().unfinished())
             case Kind.FULL_DISK:
                 met_work = self._fill_disk(fault.seconds, landed)
             case Kind.CLOCK_FORWARD | Kind.CLOCK_BACK:
-                self._stage.clock.jump(fault.seconds * (-1 if fault.kind is Kind.CLOCK_BACK else 1))
+                self._deployment.clock.jump(
+                    fault.seconds * (-1 if fault.kind is Kind.CLOCK_BACK else 1)
+                )
                 met_work = self._owner.is_asking or self._is_busy()
             case Kind.STALL | Kind.DROP_BEFORE | Kind.DROP_AFTER:
                 time.sleep(fault.seconds)
@@ -88,12 +92,12 @@ class Blows:
         self.mid_work[fault.kind] += met_work
 
     def _kill_service(self, landed: threading.Event) -> bool:
-        with self._stage.lock:
+        with self._deployment.lock:
             was_asked = self._owner.is_asking
-            self._stage.service.stop(signal.SIGKILL)
+            self._deployment.service.stop(signal.SIGKILL)
             landed.set()
             met_work = was_asked or self._is_busy()
-            self._stage.service.start()
+            self._deployment.service.start()
         self._moments.reach("restarted")
         return met_work
 
@@ -127,10 +131,10 @@ class Blows:
                 process.rlimit(resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
 
     def _family(self, *, recursive: bool) -> list[psutil.Process]:
-        with self._stage.lock:
-            service = psutil.Process(self._stage.service.pid)
+        with self._deployment.lock:
+            service = psutil.Process(self._deployment.service.pid)
             return [service, *service.children(recursive)]
 
     def _is_busy(self) -> bool:
-        record = self._stage.latest()
+        record = self._deployment.latest()
         return bool(record.unfinished()) or any(map(TAG.fullmatch, record.reminders))

@@ -11,12 +11,13 @@ from pathlib import Path
 from typing import Any
 
 from cognix.testing import Service
+from tests.support import coder
 
-from . import brain
 from .host import SPEC
 from .record import HOURLY, Record
 
-_SCRIPTED = [sys.executable, "-I", "-S", brain.__file__]
+_SCRIPTED = [sys.executable, "-S", "-m", "contrib.faults.brain"]
+_HERE = Path(__file__).parent
 
 
 class Clock:
@@ -44,8 +45,11 @@ class Clock:
         return readings
 
 
-class Stage:
-    """`claude` is the table `[brains.claude]`, if that is the brain."""
+class Deployment:
+    """The service with its config, project and clock.
+
+    `claude` is the table `[brains.claude]`, if that is the brain.
+    """
 
     def __init__(self, folder: Path, host: str, claude: dict[str, Any] | None = None) -> None:
         home, self.project = folder / "home", folder / "project"
@@ -68,8 +72,9 @@ class Stage:
             "host": {"kind": "openapi", "url": host, "spec": folder / "openapi.json"},
             "agents": {"folders": {str(self.project): []}},
         }
-        path = [str(Path(__file__).with_name("site")), os.environ.get("PYTHONPATH")]
-        env = {"PYTHONPATH": os.pathsep.join(filter(None, path))}
+        coder.install(folder / "site")
+        path = [_HERE / "site", folder / "site", _HERE.parents[1], os.environ.get("PYTHONPATH")]
+        env = {"PYTHONPATH": os.pathsep.join(str(it) for it in path if it)}
         self.service = Service(home, config, env={**env, "FAULTS_CLOCK": str(self.clock.file)})
 
     def prepare(self) -> None:
