@@ -117,10 +117,10 @@ def test_one_whole_day(machine, telegram, model, scripts):
         chat.sees("An agent is on it.")
 
     # Out of the house: the agent's request comes to the phone, and nothing changes before a yes.
-    request = telegram.sees("Agent prices asks to change", "Allow once")
+    request = telegram.sees("Agent prices asks to change", "Allow")
     assert "-TEA = 3\n+TEA = 4" in request.text
     assert prices.read_text() == "TEA = 3\n"
-    assert telegram.press(request, "Allow once")["text"].startswith("Allowed")
+    assert telegram.press(request, "Allow")["text"].startswith("Allowed")
     telegram.until(lambda: prices.read_text() == "TEA = 4\n")
 
     # The agent finishes while nobody looks. The reminder falls due while the service is down.

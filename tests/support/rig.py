@@ -18,6 +18,7 @@ from cognix._mail.driver import Answer, Errand, Halt
 from cognix._mail.gate import Decide, Invoke
 from cognix._mail.thread import Heard, StopTurn, Submit
 from cognix._mail.watch import OwnerInput
+from cognix._model.convert import records
 from cognix._plugins import Plugins
 from cognix._service.runtime import Runtime
 from cognix._store import actions
@@ -182,7 +183,8 @@ class Rig:
     async def decide(self, decision, action=None, surface=SCREEN):
         action = action or self.actions[-1]["id"]
         try:
-            return card(await Decide(action, decision, surface).ask(self.runtime.gate))
+            decided = await Decide(action, decision, surface).ask(self.runtime.gate)
+            return records.unstructure(card(decided))
         finally:
             await settle()
 
@@ -218,7 +220,8 @@ class Rig:
 
     @property
     def actions(self):
-        return [card(a) for a in actions.latest(self.store, 1000, state=None, before=None)]
+        found = actions.latest(self.store, 1000, state=None, before=None)
+        return [records.unstructure(card(action)) for action in found]
 
     def everything_stored(self):
         return b"".join(path.read_bytes() for path in self.home.data_dir.glob("cognix.db*"))

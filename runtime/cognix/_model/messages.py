@@ -28,6 +28,8 @@ Field: TypeAlias = Literal["text", "thinking"]
 
 @frozen(kw_only=True)
 class Step:
+    """One tool call on the way to a reply."""
+
     id: str
     tool: str
     label: str
@@ -42,6 +44,8 @@ class Step:
 
 @frozen(kw_only=True)
 class Message:
+    """One entry of the thread. `docs/http-api.md` explains each field."""
+
     id: str
     role: Literal["owner", "assistant", "note", "notice"]
     text: str

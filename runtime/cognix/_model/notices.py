@@ -23,20 +23,25 @@ class Line:
     channels: tuple[str, ...] | None = None
 
     def __str__(self) -> str:
-        marks = [f"{self.count} times"] * (self.count > 1)
-        marks += ["late"] * self.late + ["resolved"] * self.resolved
+        marks = [f"{self.count} times"] if self.count > 1 else []
+        if self.late:
+            marks.append("late")
+        if self.resolved:
+            marks.append("resolved")
         text = f"{self.text} ({', '.join(marks)})" if marks else self.text
         return f"{text}\n  {self.detail}" if self.detail else text
 
 
 @frozen(kw_only=True)
 class Notice:
+    """What a watch tells the owner, or a digest of what they missed."""
+
     kind: str
     lines: tuple[Line, ...]
     watch: str | None = None
     urgent: bool = False
     more: int = 0
-    """Happenings that there was no room for."""
+    """How many lines were left out for lack of room."""
     silent: bool = False
 
     def __str__(self) -> str:
@@ -47,6 +52,6 @@ class Notice:
         return "\n".join([*head, *(f"- {line}" for line in self.lines), *tail])
 
     def for_channel(self, name: str) -> "Notice | None":
-        """The part that the owner wants there."""
+        """Return the lines that the owner wants on that channel, or None if there are none."""
         lines = tuple(it for it in self.lines if it.channels is None or name in it.channels)
         return evolve(self, lines=lines) if lines else None

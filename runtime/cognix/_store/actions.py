@@ -6,6 +6,7 @@ from enum import StrEnum
 
 from attrs import frozen
 
+from cognix._model.cards import Card
 from cognix._model.convert import records
 from cognix._model.json_values import dumps
 from cognix.plugin import Json, JsonObject, Risk, Screen
@@ -83,7 +84,7 @@ class Action:
         return self.state in (State.RUNNING, State.APPLIED, State.UNKNOWN)
 
 
-def save(tx: Transaction, action: Action, view: JsonObject) -> None:
+def save(tx: Transaction, action: Action, card: Card) -> None:
     tx.execute(
         """INSERT INTO copilot_actions (id, turn, state, action) VALUES (?, ?, ?, ?)
            ON CONFLICT (id) DO UPDATE SET state = excluded.state, action = excluded.action""",
@@ -92,7 +93,7 @@ def save(tx: Transaction, action: Action, view: JsonObject) -> None:
         action.state,
         dumps(records.unstructure(action)),
     )
-    tx.emit("action.changed", view)
+    tx.emit("action.changed", card)
 
 
 def get(store: Store, action_id: str) -> Action | None:

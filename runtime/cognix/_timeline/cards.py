@@ -5,7 +5,7 @@ from pathlib import PurePath
 
 from attrs import evolve
 
-from cognix._model.convert import records
+from cognix._model.cards import Call, Card
 from cognix._model.json_values import dumps, storable
 from cognix._model.messages import Step
 from cognix._store.actions import Action, State
@@ -28,32 +28,34 @@ _VERDICTS = {
 }
 
 
-def card(action: Action) -> JsonObject:
+def card(action: Action) -> Card:
     """The action as surfaces get it. Nothing in it is cut, and nothing is invisible."""
     diff = action.diff or of_values(action.before, action.after)
-    return {
-        "id": action.id,
-        "class": int(action.risk),
-        "state": State.RUNNING if action.state is State.UNDOING else action.state,
-        "call": _visible({"tool": action.tool, "arguments": action.arguments}),
-        "title": unbroken(action.title),
-        "diff": visible(diff),
-        "note": _note(action),
-        "reversible": bool(action.reversible),
-        "verdict": _verdict(action),
-        "expires_at": records.unstructure(action.expires_at),
-        "turn": action.turn or None,
-        "created_at": records.unstructure(action.created_at),
-        "by": _by(action),
-        "surface": action.surface,
-        "reason": action.reason and _in_one_line(action.reason),
-        "link": records.unstructure(action.link),
-        "can_undo": action.can_undo,
-        "undo_card": action.undo_card,
-        "undoes": action.undoes,
-        "agent": action.agent,
-        "beside": action.beside,
-    }
+    return Card(
+        id=action.id,
+        risk=int(action.risk),
+        state=(State.RUNNING if action.state is State.UNDOING else action.state).value,
+        call=Call(visible(action.tool), _visible(action.arguments)),
+        title=unbroken(action.title),
+        headline=_headline(action),
+        buttons=_buttons(action),
+        diff=visible(diff),
+        note=_note(action),
+        reversible=bool(action.reversible),
+        verdict=_verdict(action),
+        expires_at=action.expires_at,
+        turn=action.turn or None,
+        created_at=action.created_at,
+        by=_by(action),
+        surface=action.surface,
+        reason=action.reason and _in_one_line(action.reason),
+        link=action.link,
+        can_undo=action.can_undo,
+        undo_card=action.undo_card,
+        undoes=action.undoes,
+        agent=action.agent,
+        beside=action.beside,
+    )
 
 
 def receipt(action: Action) -> str:
@@ -110,6 +112,22 @@ def step_of(step: Step, action: Action) -> Step:
 def _in_one_line(reason: str) -> str:
     """A reason may quote a command's output, which must not start a line that reads as ours."""
     return visible(" / ".join(filter(None, map(str.strip, reason.expandtabs(1).splitlines()))))
+
+
+def _headline(action: Action) -> str:
+    if action.state is not State.PENDING:
+        return _verdict(action) or "Running"
+    if action.agent:
+        return "An agent asks for permission"
+    if action.beside and not action.undoes:
+        return "Confirm for an automation"
+    return "Confirm this change"
+
+
+def _buttons(action: Action) -> dict[str, str]:
+    if action.state is State.PENDING:
+        return {"confirm": "Allow" if action.agent else "Confirm", "deny": "Deny"}
+    return {"undo": "Undo"} if action.can_undo else {}
 
 
 def _verdict(action: Action) -> str | None:

@@ -7,7 +7,31 @@ async with connect(surface="mine", start=True) as client:
         print(event.name, event.data)
 """
 
-from ._client import Client, Event, connect
-from ._errors import ApiError, NotRunningError
+from cognix._model.cards import Card
+from cognix._model.messages import Message, Step
+from cognix._model.notices import Line, Notice
+from cognix._model.thread import Agent, QueueEntry, Snapshot, TurnStatus
 
-__all__ = ["ApiError", "Client", "Event", "NotRunningError", "connect"]
+from ._client import Client, connect
+from ._errors import ApiError, NotRunningError
+from ._mirror import Mirror
+from ._records import Event, as_record
+
+__all__ = [
+    "Agent",
+    "ApiError",
+    "Card",
+    "Client",
+    "Event",
+    "Line",
+    "Message",
+    "Mirror",
+    "NotRunningError",
+    "Notice",
+    "QueueEntry",
+    "Snapshot",
+    "Step",
+    "TurnStatus",
+    "as_record",
+    "connect",
+]

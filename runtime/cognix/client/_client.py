@@ -10,28 +10,18 @@ from typing import Any
 import anyio
 import anyio.to_thread
 import httpx2
-from attrs import frozen
 
 from cognix._home.folders import Home
 
 from ._discovery import NO_TLS, Address, find_service, read_address, start_service
 from ._errors import ApiError, NotRunningError
+from ._records import Event
 
 _RECONNECT_SECONDS = 0.25
 
 
-@frozen
-class Event:
-    """One event from the service, or `connection.lost` or `connection.restored` from the client."""
-
-    name: str
-    data: dict[str, Any]
-    cursor: int
-    """Pass this to `Client.events` to go on after this event."""
-
-
 class Client:
-    """One surface's line to a home's service, whichever port and token that has at the moment.
+    """Calls a home's service for one surface, at whichever port and token it has at the moment.
 
     Make one with `connect`.
     """

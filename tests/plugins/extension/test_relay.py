@@ -6,13 +6,12 @@ import pytest
 
 from cognix.client import ApiError
 from cognix_plugins.surfaces.extension.confirmation import confirmation
-from tests.support import agent
+from tests.support import agent, records
 
 CARD = {
     "note": "You can undo this.",
     "id": "a_1",
     "state": "pending",
-    "can_undo": False,
     "title": "Rename",
     "diff": "-old\n+new",
     "call": {"tool": "rename", "arguments": {"to": "new"}},
@@ -133,16 +132,19 @@ def test_the_page_can_deny_a_class_2_card_and_cannot_confirm_it(extension, servi
         {"diff": "-older\n+new"},
         {"call": {"tool": "rename", "arguments": {"to": "new", "force": True}}},
         {"call": {"tool": "delete", "arguments": {"to": "new"}}},
-        {"state": "applied", "can_undo": True},
+        {"state": "applied", "buttons": {"undo": "Undo"}},
     ],
 )
 def test_a_revision_fits_one_call_one_diff_and_one_decision(change):
-    assert confirmation(CARD | change)["revision"] != confirmation(CARD)["revision"]
+    assert (
+        confirmation(records.card(**CARD | change))["revision"]
+        != confirmation(records.card(**CARD))["revision"]
+    )
 
 
 def test_a_card_that_the_dialog_cannot_hold_is_refused_and_never_cut():
     with pytest.raises(ApiError, match=r"too long.*terminal"):
-        confirmation(CARD | {"diff": "+line\n" * 2000})
+        confirmation(records.card(diff="+line\n" * 2000))
 
 
 @pytest.mark.parametrize(

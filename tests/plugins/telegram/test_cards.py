@@ -129,8 +129,8 @@ def delegate(telegram, name, *steps):
 def test_an_agents_requests_are_buttons_and_its_report_is_markdown(telegram, service):
     edits = (["edit", f"{name}.txt", "", name] for name in ("wanted", "unwanted"))
     delegate(telegram, "ada", *edits, ["say", f"{CARD_MARK} All **done**"])
-    request = telegram.sees("Agent ada asks to change wanted.txt", "Allow once")
-    assert telegram.press(request, "Allow once")["text"].startswith(("Allowed", "Done"))
+    request = telegram.sees("Agent ada asks to change wanted.txt", "Allow")
+    assert telegram.press(request, "Allow")["text"].startswith(("Allowed", "Done"))
     telegram.press(telegram.sees("change unwanted.txt", "Deny"), "Deny")
     telegram.sees("Agent ada has finished.")
     report = telegram.sees("All done")
@@ -155,7 +155,7 @@ def test_an_old_stop_button_leaves_a_later_run_of_its_agent_alone(telegram, serv
     telegram.write("/status")
     status = telegram.sees("Agent cy: waiting", "Stop cy")
     old = {request.buttons["Stop the agent"]: request, status.buttons["Stop cy"]: status}
-    telegram.press(request, "Allow once")
+    telegram.press(request, "Allow")
     telegram.sees("Agent cy has finished.")
     [cy] = (it["id"] for it in service.call("GET", "/agents")["agents"] if it["name"] == "cy")
     service.call("POST", f"/agents/{cy}/messages", {"text": script(["run", "echo again"])})
@@ -177,7 +177,7 @@ def test_an_agents_request_is_closed_from_elsewhere_after_many_notices(
     service = own_service(telegram.config(tmp_path / "home"), hurry)
     service.call("POST", "/watches", {"kind": "agent.waiting"})
     delegate(telegram, "eve", ["run", "true"])
-    request = telegram.sees("Agent eve asks to run", "Allow once")
+    request = telegram.sees("Agent eve asks to run", "Allow")
     telegram.sees("eve is waiting", "Explain")
     service.call("POST", "/watches", {"kind": "agent.failed"})
     service.call("POST", "/notify", {"state": "failed", "name": "another"})
@@ -226,8 +226,8 @@ def test_an_undo_that_asks_sends_its_card(own_telegram, own_service, tmp_path):
 def test_an_allowed_request_shows_its_result_when_that_is_known(telegram, service, tmp_path):
     go = tmp_path / "go"
     delegate(telegram, "kim", ["run", f"until test -e {go}; do sleep 0.05; done; exit 3"])
-    request = telegram.sees("Agent kim asks to run", "Allow once")
-    telegram.press(request, "Allow once")
+    request = telegram.sees("Agent kim asks to run", "Allow")
+    telegram.press(request, "Allow")
     telegram.until(lambda: "Allowed (" in request.text)
 
     go.touch()

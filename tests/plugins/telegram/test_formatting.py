@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from cognix_plugins.surfaces.telegram import cards
 from cognix_plugins.surfaces.telegram.markdown import render
 from cognix_plugins.surfaces.telegram.text import Text, split
+from tests.support import records
 from tests.support.telegram import Message, check_text
 
 FAMILY, FLAG = "👨‍👩‍👧‍👦", "🇧🇷"
@@ -22,19 +23,9 @@ def shown(text, limit=4096):
 
 
 def action(text, **fields):
-    return {
-        "id": "a1",
-        "state": "pending",
-        "title": "Write a file",
-        "call": {"tool": "write", "arguments": {"path": "x"}},
-        "diff": f"--- before\n+++ after\n@@ -0,0 +1 @@\n{text}",
-        "expires_at": "2030-01-15T12:30:00Z",
-        "by": "by Cognix",
-        "reason": None,
-        "agent": None,
-        "verdict": None,
-        "note": "This cannot be undone.",
-    } | fields
+    diff = f"--- before\n+++ after\n@@ -0,0 +1 @@\n{text}"
+    plain = {"diff": diff, "expires_at": "2030-01-15T12:30:00Z", "note": "This cannot be undone."}
+    return records.card(**plain | fields)
 
 
 @pytest.mark.parametrize(
@@ -158,7 +149,7 @@ def test_a_long_note_is_whole_and_context_keeps_its_margin():
 
 
 def test_the_fullest_card_has_room_for_the_longest_verdict():
-    closed = action("😀" * 3600, state="failed", verdict="Failed", reason="😀" * 500)
+    closed = action("😀" * 3600, state="failed", headline="Failed", reason="😀" * 500)
     for post in cards.draw(closed, UTC):
         check_text(post.text.plain, post.text.entities())
         assert not post.buttons

@@ -29,7 +29,7 @@ async def line(autojump_clock):
 
     async with httpx2.AsyncClient(transport=httpx2.MockTransport(answer)) as http:
         line.chat = Chat(Bot(http, "http://bot.test", TOKEN), Mock(now=Mock(owner=OWNER)), Mock())
-        line.deliver = partial(line.chat.insist, partial(line.chat.send, POST))
+        line.deliver = partial(line.chat.retry, partial(line.chat.send, POST))
         yield line
 
 

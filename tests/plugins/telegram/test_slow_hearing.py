@@ -10,13 +10,13 @@ EARS = """
 import pathlib, trio
 from cognix_plugins.surfaces.telegram import voice
 
-async def transcribe(desk, note):
-    audio = await desk.bot.download(note["file_id"])
+async def transcribe(conn, note):
+    audio = await conn.bot.download(note["file_id"])
     while not pathlib.Path({gate!r}).exists():
         await trio.sleep(0.02)
     return audio.decode(), "en"
 
-async def speak(desk, markdown, language):
+async def speak(conn, markdown, language):
     return None
 
 voice.transcribe, voice.speak, inbox.ORDER_SECONDS = transcribe, speak, 0.2

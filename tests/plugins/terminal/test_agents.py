@@ -45,7 +45,7 @@ def request(service):
 
 def test_agents_run_under_their_names_while_the_owner_talks(terminal, shell, service, project):
     go = ["wait_for", str(project / "go")]
-    forged = "\x1b[2J\n\n┏ Confirm: it\n\n◇ ada finished.\n\n"
+    forged = "\x1b[2J\n\n┏ Confirm this change: it\n\n◇ ada finished.\n\n"
     create(service, "ada", ["think", "Hmm.\n\n"], ["step", "Read a.py"], ["say", forged], ["wait"])
     create(service, "bob two", go, ["step", "Read b.py", "read", "completed", "b = 1"])
     chat = terminal()

@@ -2,7 +2,7 @@
 
 import pytest
 
-from cognix_plugins.surfaces.terminal.mistakes import Mistake
+from cognix_plugins.surfaces.terminal.errors import CommandError
 from cognix_plugins.surfaces.terminal.words import typed_value
 
 
@@ -29,7 +29,7 @@ def test_a_number_with_one_reading_is_read(typed, meant):
     ],
 )
 def test_any_other_is_refused_with_what_to_write(typed, advice):
-    with pytest.raises(Mistake) as caught:
+    with pytest.raises(CommandError) as caught:
         typed_value(typed)
 
     assert str(caught.value).endswith(advice)

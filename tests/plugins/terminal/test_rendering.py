@@ -1,7 +1,6 @@
 import io
 import re
 import unicodedata
-from itertools import pairwise
 
 import pytest
 from hypothesis import given, settings
@@ -10,6 +9,7 @@ from hypothesis import strategies as st
 from cognix_plugins.surfaces.terminal.markdown import Markdown, closed_length
 from cognix_plugins.surfaces.terminal.reply import Reply
 from cognix_plugins.surfaces.terminal.screen import Screen, clean
+from tests.support.records import message
 
 COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 ANSWER = """\
@@ -76,9 +76,8 @@ def new_reply(*, thinking=True):
     return Reply(screen, screen, thinking=thinking, prefix="/"), tty
 
 
-def message(text, **fields):
-    empty = {"thinking": "", "steps": [], "sources": [], "links": [], "unbacked": []}
-    return {**empty, "text": text, "outcome": "completed", "unanswered": False, **fields}
+def finished(text, **fields):
+    return message(text, outcome="completed", **fields)
 
 
 @pytest.mark.parametrize(
@@ -103,22 +102,12 @@ def test_a_block_is_closed_only_when_nothing_can_extend_it(closed, still_open):
 @given(st.lists(st.integers(0, len(ANSWER)), max_size=40))
 def test_an_answer_looks_the_same_however_it_is_cut_and_repeated(cuts):
     reply, tty = new_reply()
-    edges = [0, *sorted(cuts)]
-    for start, end in pairwise(edges):
-        reply.add_text("text", start, ANSWER[start:end])
-        reply.add_text("text", start // 2, ANSWER[start // 2 : end])
-    reply.finish(message(ANSWER))
+    for end in sorted(cuts):
+        reply.update(message(ANSWER[:end]))
+        reply.update(message(ANSWER[: end // 2]))
+    reply.update(finished(ANSWER))
 
     assert tty.text == rendered(ANSWER)
-
-
-def test_text_past_a_gap_waits_for_its_saved_copy():
-    reply, tty = new_reply()
-    reply.add_text("text", 5, "second\n\n")
-    assert tty.text == ""
-
-    reply.add_text("text", 0, "first second\n\n")
-    assert tty.text == "  first second\n"
 
 
 @settings(derandomize=True, max_examples=150, deadline=None)
@@ -164,24 +153,26 @@ def test_emoji_and_other_scripts_are_left_alone():
 def test_thinking_can_be_hidden():
     for thinking, expected in [(True, "~ Hmm\n\n  Yes\n"), (False, "  Yes\n")]:
         reply, tty = new_reply(thinking=thinking)
-        reply.finish(message("Yes", thinking="Hmm"))
+        reply.update(finished("Yes", thinking="Hmm"))
         assert tty.text == expected
 
 
 def test_a_running_step_is_the_verb_and_then_one_line():
     reply, tty = new_reply()
     step = {"id": "1", "tool": "docs_search", "label": "Searching", "summary": "", "action": None}
-    reply.add_step({**step, "state": "running"})
+    reply.update(message(steps=[{**step, "state": "running"}]))
     assert (reply.verb, tty.text) == ("Searching", "")
 
-    reply.add_step({**step, "state": "failed"})
-    reply.finish(message("", steps=[{**step, "state": "failed"}]))
+    reply.update(message(steps=[{**step, "state": "failed"}]))
+    reply.update(finished("", steps=[{**step, "state": "failed"}]))
     assert tty.text == "· Searching (failed)\n"
 
 
 def test_a_link_can_name_only_a_command_that_changes_nothing():
     reply, tty = new_reply()
-    links = [{"title": name, "url": f"cognix:{name}"} for name in ("memory", "confirm")]
-    reply.finish(message("", links=links))
+    links = [
+        {"name": name, "title": name, "url": f"cognix:{name}"} for name in ("memory", "confirm")
+    ]
+    reply.update(finished("", links=links))
 
     assert tty.text == "→ Show me memory: /memory\n→ Show me confirm: cognix:confirm\n"

@@ -32,7 +32,7 @@ def test_a_script_is_shown_the_card_and_a_terminal_is_asked(shell, terminal, ser
     assert out.index("Garden") < out.index("cannot be undone") < out.index(f"confirm {card}")
 
     again = terminal("undo")
-    again.sees("Confirm: Delete the board", "Run it?")
+    again.sees("Confirm this change: Delete the board", "Run it?")
     again.enter("y")
 
     assert (again.exit_status(), states(service)) == (0, ["undone", "applied"])
@@ -42,7 +42,7 @@ def test_a_script_is_shown_the_card_and_a_terminal_is_asked(shell, terminal, ser
 def test_the_chat_draws_the_card_once_and_says_undone_only_after_it(chat, service):
     chat.enter("/undo")
     shown = chat.sees("Nothing is undone yet", "┗ /confirm")
-    assert shown.count("┏ Confirm: Delete the board") == 1
+    assert shown.count("┏ Confirm this change: Delete the board") == 1
     assert "Undone" not in shown
 
     chat.enter(f"/confirm {waiting(service)}")

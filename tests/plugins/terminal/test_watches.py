@@ -3,13 +3,14 @@ from datetime import datetime
 
 import pytest
 
-from cognix_plugins.surfaces.terminal.desk import Desk
-from cognix_plugins.surfaces.terminal.mistakes import Mistake
+from cognix_plugins.surfaces.terminal.commands.watches import fields
+from cognix_plugins.surfaces.terminal.errors import CommandError
 from cognix_plugins.surfaces.terminal.notices import Notices, without_retold
 from cognix_plugins.surfaces.terminal.screen import Screen
-from cognix_plugins.surfaces.terminal.verbs.watches import fields
+from cognix_plugins.surfaces.terminal.terminal import Terminal
 from cognix_plugins.surfaces.terminal.words import split_quoted
 from tests.support.agent import records, script
+from tests.support.records import AT, message
 
 KIND = {"parameters": {"properties": {"text": {"type": "string"}, "above": {"type": "number"}}}}
 
@@ -39,7 +40,7 @@ def test_fields_are_read_as_people_type_them(typed, meant):
 
 @pytest.mark.parametrize("typed", ["stretch", "text=a --urgnet"])
 def test_a_word_that_is_no_field_names_the_fields(typed):
-    with pytest.raises(Mistake, match="The fields are: text, above, channels, urgent"):
+    with pytest.raises(CommandError, match="The fields are: text, above, channels, urgent"):
         fields(split_quoted(typed), KIND)
 
 
@@ -149,9 +150,8 @@ def test_an_automations_card_waits_beside_the_thread_and_needs_its_id(chat, serv
 
 
 def notice(*lines, more=0, kind="digest"):
-    plain = {"detail": "", "link": None, "count": 1, "late": False, "resolved": False}
-    lines = [{**plain, "at": "2020-01-01T12:00:00Z", **line} for line in lines]
-    return {"id": "m", "notice": {"kind": kind, "urgent": False, "lines": lines, "more": more}}
+    lines = [{"subject": "", "at": AT, **line} for line in lines]
+    return message(role="notice", notice={"kind": kind, "lines": lines, "more": more})
 
 
 def test_a_notice_is_left_out_only_if_a_later_digest_repeats_all_of_it():
@@ -161,7 +161,7 @@ def test_a_notice_is_left_out_only_if_a_later_digest_repeats_all_of_it():
         notice(tea, cake, kind="reminder"),
         notice(tea, more=1, kind="reminder"),
         notice(tea | {"at": "2020-01-01T11:00:00Z"}, kind="reminder"),
-        {"notice": None},
+        message(),
     ]
 
     assert without_retold([repeated, *others, digest, repeated]) == [*others, digest, repeated]
@@ -169,9 +169,9 @@ def test_a_notice_is_left_out_only_if_a_later_digest_repeats_all_of_it():
 
 def test_a_notice_that_flaps_for_an_hour_prints_about_a_line_a_minute():
     out = io.StringIO()
-    notices = Notices(Desk(None, Screen(out)))
+    notices = Notices(Terminal(None, Screen(out)))
     for second in range(3600):
-        notices.hold(notice({"text": "Steady"}, {"text": "Flaps", "count": second + 1}))
+        notices.hold("m", notice({"text": "Steady"}, {"text": "Flaps", "count": second + 1}).notice)
         due = notices.release(second)
 
     assert notices.release(due) is None
@@ -183,9 +183,9 @@ def test_a_notice_that_flaps_for_an_hour_prints_about_a_line_a_minute():
 
 def test_a_notice_says_how_many_more_came_since_it_was_printed():
     out = io.StringIO()
-    notices = Notices(Desk(None, Screen(out)))
+    notices = Notices(Terminal(None, Screen(out)))
     for now, more in enumerate([2, 5]):
-        notices.hold(notice({"text": "Tea", "late": True}, more=more))
+        notices.hold("m", notice({"text": "Tea", "late": True}, more=more).notice)
         notices.release(now)
 
     assert out.getvalue().endswith("Tea · late\n│ and 2 more\n╰ cognix explain m\n\n+ and 3 more\n")

@@ -49,7 +49,7 @@ def test_an_agent_works_on_its_own_card_and_asks_beside_the_thread(service, page
     create = {"action": "create", "cli": "coder", "name": "fixer", "text": task}
     play(page, service, ["call", "agent_set", create])
     press(card(page, "Confirm this change"), "Confirm")
-    run, request = card(page, "Agent"), card(page, "fixer asks for permission")
+    run, request = card(page, "Agent"), card(page, "An agent asks for permission")
 
     rows = [re.compile("one.sql$"), "--- a", "+++ b", re.compile("two.sql$"), "--- a", "+++ b"]
     expect(request.locator(".diff > *")).to_have_text(rows)

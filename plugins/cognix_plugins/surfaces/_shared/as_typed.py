@@ -1,16 +1,17 @@
 """Lets the owner send a message again whole, after the service hid a doubtful secret in it."""
 
-from cognix.plugin import JsonObject, redact
+from cognix.client import Message
+from cognix.plugin import redact
 
 NOTHING_KEPT = "There is no such message to send again. Write it after the command: /astyped TEXT"
 
 _MOST_KEPT = 20
 
 
-def doubted_message(note: JsonObject) -> str | None:
+def doubted_message(note: Message) -> str | None:
     """Return the id of the message that this note offers to take as typed, if it does."""
-    match note:
-        case {"kind": "secret", "context": {"doubtful": True, "message": str(message_id)}}:
+    match note.kind, note.context:
+        case "secret", {"doubtful": True, "message": str(message_id)}:
             return message_id
         case _:
             return None

@@ -3,30 +3,28 @@
 import hashlib
 import json
 
-from cognix.client import ApiError
+from cognix.client import ApiError, Card
 from cognix.plugin import JsonObject
 
-from .._shared.records import call_of
+from .._shared.api import call_of
 
 MAX_CHARACTERS = 8000
 
 
-def decision(action: JsonObject) -> str:
-    """What there is to decide: `confirm` or `undo`."""
-    if action["state"] == "pending":
-        return "confirm"
-    if action["can_undo"]:
-        return "undo"
-    if action["undo_card"]:
+def decision(card: Card) -> str:
+    """Return what the dialog decides: `confirm` or `undo`."""
+    for name in ("confirm", "undo"):
+        if name in card.buttons:
+            return name
+    if card.undo_card:
         raise ApiError(409, "conflict", "Its Undo has a card of its own. Decide on that one.")
-    standing = action["verdict"] or "Running"
-    raise ApiError(409, "conflict", f"There is nothing to confirm. {standing}: {action['title']}")
+    raise ApiError(409, "conflict", f"There is nothing to confirm. {card.headline}: {card.title}")
 
 
-def confirmation(action: JsonObject) -> JsonObject:
+def confirmation(card: Card) -> JsonObject:
     """The dialog. Its revision is a digest of all that it shows, for this action alone."""
-    undoing = decision(action) == "undo"
-    parts = [action["title"], action["diff"], call_of(action), None if undoing else action["note"]]
+    undoing = decision(card) == "undo"
+    parts = [card.title, card.diff, call_of(card), None if undoing else card.note]
     message = "\n\n".join(filter(None, parts))
     if len(message) > MAX_CHARACTERS:
         raise ApiError(
@@ -36,10 +34,10 @@ def confirmation(action: JsonObject) -> JsonObject:
             "Decide it in the terminal (`cognix`) or in the browser (`cognix open`).",
         )
     dialog = {
-        "title": "Undo what Cognix did?" if undoing else "Let Cognix do this?",
+        "title": "Undo what Cognix did?" if undoing else card.headline,
         "message": message,
-        "confirmLabel": "Undo" if undoing else "Confirm",
+        "confirmLabel": card.buttons[decision(card)],
         "danger": not undoing,
     }
-    revision = hashlib.sha256(json.dumps([action["id"], dialog]).encode()).hexdigest()
+    revision = hashlib.sha256(json.dumps([card.id, dialog]).encode()).hexdigest()
     return {**dialog, "revision": revision}

@@ -17,7 +17,7 @@ from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from cognix.client import ApiError, Client, NotRunningError, connect
+from cognix.client import ApiError, Card, Client, NotRunningError, as_record, connect
 from cognix.plugin import Json, JsonObject, config_path
 
 from . import DIALOG, PAGE
@@ -122,17 +122,14 @@ async def _confirm(request: Request) -> Response:
     action = await _action(str(body.get("operationId")))
     if seen != confirmation(action)["revision"]:
         raise ApiError(409, "stale", "Nothing was done: this is not what the dialog showed.")
-    return JSONResponse(
-        await _call(DIALOG, "POST", _path("actions", action["id"], decision(action)))
-    )
+    return JSONResponse(await _call(DIALOG, "POST", _path("actions", action.id, decision(action))))
 
 
-async def _action(operation: str) -> JsonObject:
-    """A dash may stand for the underscore, which the daemon is not known to take in an id."""
+async def _action(operation: str) -> Card:
+    """Read a card. A dash may stand for the underscore, which the daemon may not take in an id."""
     if not re.fullmatch(r"[\w-]{1,80}", operation, re.ASCII):
         raise ApiError(404, "not_found", "There is no action with that id.")
-    action: JsonObject = await _call(PAGE, "GET", _path("actions", operation.replace("-", "_")))
-    return action
+    return as_record(Card, await _call(PAGE, "GET", _path("actions", operation.replace("-", "_"))))
 
 
 async def _call(

@@ -8,10 +8,9 @@ from starlette.routing import Route
 from cognix.plugin import Attachment, ConfigError, Link
 
 from .api import open_bot
-from .chat import Chat
-from .complaints import Complaints
+from .chat import Chat, Complaints
 from .config import Config
-from .desk import Desk
+from .connection import Connection
 from .inbox import Inbox
 from .outbox import Outbox
 from .pairing import Pairing
@@ -48,13 +47,13 @@ class Channel:
         link, config = self._link, self._config
         async with open_bot(config.api_url, token) as bot, link.connect() as client:
             state, complaints = State(link, bot.id, config.owner_id), Complaints(link)
-            desk = Desk(client, bot, Chat(bot, state, complaints), state, complaints)
-            preview = Preview(desk)
+            conn = Connection(client, bot, Chat(bot, state, complaints), state, complaints)
+            preview = Preview(conn)
             async with trio.open_nursery() as tasks:
-                tasks.start_soon(link.deliver, Outbox(desk, preview).deliver)
+                tasks.start_soon(link.deliver, Outbox(conn, preview).deliver)
                 tasks.start_soon(preview.run)
-                tasks.start_soon(desk.send_asides)
-                await Inbox(desk, link, tasks, self._pairing).run(lambda: config.holds(token))
+                tasks.start_soon(conn.send_asides)
+                await Inbox(conn, link, tasks, self._pairing).run(lambda: config.holds(token))
                 tasks.cancel_scope.cancel()
 
     async def _renew(self, request: Request) -> JSONResponse:

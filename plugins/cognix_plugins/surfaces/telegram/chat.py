@@ -8,10 +8,9 @@ from typing import TypeVar
 
 import trio
 
-from cognix.plugin import Json, JsonObject
+from cognix.plugin import Json, JsonObject, Link
 
 from .api import Bot, Fault, TelegramError
-from .complaints import Complaints
 from .post import Post
 from .state import State
 
@@ -31,8 +30,20 @@ def pause_after(error: TelegramError, failures: int) -> float:
     return error.retry_after or min(FIRST_PAUSE * 2.0 ** min(failures - 1, 16), LONGEST_PAUSE)
 
 
+class Complaints:
+    """The channel's problems, for `cognix doctor`. Each job has its own, so none hides another."""
+
+    def __init__(self, link: Link) -> None:
+        self._link = link
+        self._by_job: dict[str, str | None] = {}
+
+    def set(self, job: str, problem: object | None) -> None:
+        self._by_job[job] = None if problem is None else str(problem)
+        self._link.complain(" ".join(dict.fromkeys(filter(None, self._by_job.values()))) or None)
+
+
 class Chat:
-    """`send`, `edit` and `send_voice` try once and may raise `TelegramError`: see `insist`."""
+    """The owner's chat. A write is tried once and may raise `TelegramError`; `retry` repeats it."""
 
     def __init__(self, bot: Bot, state: State, complaints: Complaints) -> None:
         self._bot = bot
@@ -77,7 +88,7 @@ class Chat:
             except TelegramError as error:
                 self._obey(error)
 
-    async def insist(self, attempt: Callable[[], Awaitable[T]]) -> T | None:
+    async def retry(self, attempt: Callable[[], Awaitable[T]]) -> T | None:
         """Try until it works. None if Telegram rejects it, since it always will."""
         failures = 0
         while True:
@@ -104,7 +115,7 @@ class Chat:
         self._still_until = trio.current_time() + STILL_SECONDS
 
     def heard_from_owner(self) -> None:
-        """So the line is up and the bot is not blocked: what waits can be tried at once."""
+        """Retry at once what waits, since the owner's input shows that Telegram works again."""
         self._heard.set()
         self._heard = trio.Event()
 

@@ -7,8 +7,7 @@ from datetime import datetime
 from cognix.client import ApiError
 from cognix.plugin import JsonObject
 
-from .._shared.records import AT_WORK
-from .desk import Desk
+from .connection import Connection
 from .post import Button
 
 _COMMAND = re.compile(r"/(\w+)(?:@\w+)?(?:\s+(.*))?", re.DOTALL | re.ASCII)
@@ -37,71 +36,71 @@ def menu() -> list[JsonObject]:
     return [{"command": name, "description": about} for name, about in _ABOUT.items()]
 
 
-async def run(desk: Desk, name: str, words: str) -> None:
+async def run(conn: Connection, name: str, words: str) -> None:
     name = "help" if name == "start" else name
     if name not in _COMMANDS:
-        desk.say(f"There is no command /{name}. /help lists them.")
+        conn.say(f"There is no command /{name}. /help lists them.")
         return
     if words and name in ("pause", "resume"):  # "/pause 2h" must not pause for good
-        desk.say(f"Nothing was changed: /{name} takes no time and no other words. Send it alone.")
+        conn.say(f"Nothing was changed: /{name} takes no time and no other words. Send it alone.")
         return
     _, command = _COMMANDS[name]
     try:
-        await desk.post("/presence")  # a command that only reads is the owner's input too
-        await command(desk, words)
+        await conn.post("/presence")  # a command that only reads is the owner's input too
+        await command(conn, words)
     except ApiError as error:
-        desk.say(str(error))
+        conn.say(str(error))
 
 
-async def switch_brain(desk: Desk, name: str) -> str:
-    await desk.change_settings(brain=name)
-    return f"Brain: {_brain_title(await desk.get('/status'))}"
+async def switch_brain(conn: Connection, name: str) -> str:
+    await conn.patch("/settings", {"brain": name})
+    return f"Brain: {_brain_title(await conn.get('/status'))}"
 
 
-async def _stop(desk: Desk, words: str) -> None:
+async def _stop(conn: Connection, words: str) -> None:
     """The thread's own note tells of a turn that was stopped."""
-    turn = (await desk.get("/thread", limit=0))["turn"]
-    if not (turn and (await desk.post("/stop", turn=turn))["stopped"]):
-        desk.say("No reply is being written. /status has a Stop for each agent.")
+    turn = (await conn.thread()).turn
+    if not (turn and (await conn.post("/stop", {"turn": turn}))["stopped"]):
+        conn.say("No reply is being written. /status has a Stop for each agent.")
 
 
-async def _status(desk: Desk, words: str) -> None:
-    status, thread = await desk.get("/status"), await desk.get("/thread", limit=0)
-    cards = (await desk.get("/actions", state="pending"))["actions"]
-    agents = [a for a in (await desk.get("/agents"))["agents"] if a["state"] in AT_WORK]
+async def _status(conn: Connection, words: str) -> None:
+    status, thread = await conn.get("/status"), await conn.thread()
+    cards = await conn.cards(state="pending")
+    agents = [agent for agent in await conn.agents() if agent.is_running]
     health = status["health"]
     lines = [
-        _STATES[thread["state"]],
+        _STATES[thread.state],
         f"Brain: {_brain_title(status)}",
         f"Host: {status['host']['title']}",
-        *([f"Queued: {len(thread['queue'])}"] if thread["queue"] else []),
-        *(f"Card: {card['title']}" for card in cards),
-        *(f"Agent {agent['name']}: {agent['state']}" for agent in agents),
-        *await _paused(desk),
+        *([f"Queued: {len(thread.queue)}"] if thread.queue else []),
+        *(f"Card: {card.title}" for card in cards),
+        *(f"Agent {agent.name}: {agent.state}" for agent in agents),
+        *await _paused(conn),
         *(f"⚠️ {name} is {it}" for name, it in health["actors"].items() if it != "running"),
         *(f"⚠️ {problem}" for problem in (*health["problems"], *health["warnings"])),
     ]
-    stops = (Button(f"Stop {agent['name']}", "halt", agent["message"]) for agent in agents)
-    desk.say("\n".join(lines), *stops)
+    stops = (Button(f"Stop {agent.name}", "halt", agent.message or "") for agent in agents)
+    conn.say("\n".join(lines), *stops)
 
 
-async def _brain(desk: Desk, words: str) -> None:
+async def _brain(conn: Connection, words: str) -> None:
     if words:
-        return desk.say(await switch_brain(desk, words))
+        return conn.say(await switch_brain(conn, words))
     others = [
         Button(brain["title"], "brain", brain["name"])
-        for brain in (await desk.get("/brains"))["brains"]
+        for brain in (await conn.get("/brains"))["brains"]
         if brain["installed"]
         and not brain["active"]
         and len(brain["name"].encode()) <= _LONGEST_BRAIN_BYTES
     ]
     hint = "Pick another, and the thread carries over." if others else "No other is installed."
-    return desk.say(f"Brain: {_brain_title(await desk.get('/status'))}\n{hint}", *others)
+    return conn.say(f"Brain: {_brain_title(await conn.get('/status'))}\n{hint}", *others)
 
 
-async def _watches(desk: Desk, words: str) -> None:
-    zone, lines = await desk.zone(), []
-    for watch in (await desk.get("/watches"))["watches"]:
+async def _watches(conn: Connection, words: str) -> None:
+    zone, lines = await conn.zone(), []
+    for watch in (await conn.get("/watches"))["watches"]:
         due = watch["next_at"] and datetime.fromisoformat(watch["next_at"]).astimezone(zone)
         facts = [
             watch["title"],
@@ -112,26 +111,26 @@ async def _watches(desk: Desk, words: str) -> None:
         ]
         lines.append(f"• {' · '.join(filter(None, facts))}")
     empty = ["Nothing is watched. Ask for a watch or a reminder in your own words."]
-    desk.say("\n".join([*(lines or empty), *await _paused(desk)]))
+    conn.say("\n".join([*(lines or empty), *await _paused(conn)]))
 
 
-async def _pause(desk: Desk, words: str) -> None:
-    await desk.change_settings(paused=True)
-    desk.say("Notices are paused. /resume brings them back.")
+async def _pause(conn: Connection, words: str) -> None:
+    await conn.patch("/settings", {"paused": True})
+    conn.say("Notices are paused. /resume brings them back.")
 
 
-async def _resume(desk: Desk, words: str) -> None:
-    await desk.change_settings(paused=False)
-    desk.say("Notices are back on.")
+async def _resume(conn: Connection, words: str) -> None:
+    await conn.patch("/settings", {"paused": False})
+    conn.say("Notices are back on.")
 
 
-async def _help(desk: Desk, words: str) -> None:
+async def _help(conn: Connection, words: str) -> None:
     lines = [f"/{name}: {about}" for name, about in _ABOUT.items()]
-    desk.say("\n".join(["Write or speak. It is the same thread as everywhere else.", "", *lines]))
+    conn.say("\n".join(["Write or speak. It is the same thread as everywhere else.", "", *lines]))
 
 
-async def _paused(desk: Desk) -> list[str]:
-    return ["Notices are paused: /resume"] if (await desk.get("/settings"))["paused"] else []
+async def _paused(conn: Connection) -> list[str]:
+    return ["Notices are paused: /resume"] if (await conn.get("/settings"))["paused"] else []
 
 
 def _brain_title(status: JsonObject) -> str:
@@ -139,7 +138,7 @@ def _brain_title(status: JsonObject) -> str:
     return " · ".join(filter(None, [brain["title"], brain["model"]])) if brain else "none"
 
 
-_COMMANDS: dict[str, tuple[str, Callable[[Desk, str], Awaitable[None]]]] = {
+_COMMANDS: dict[str, tuple[str, Callable[[Connection, str], Awaitable[None]]]] = {
     "stop": ("Stop the reply that is being written", _stop),
     "status": ("What Cognix and its agents are doing", _status),
     "brain": ("Show or switch the brain", _brain),

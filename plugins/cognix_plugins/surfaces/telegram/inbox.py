@@ -13,7 +13,7 @@ from cognix.plugin import JsonObject, Link
 from . import buttons, commands, messages
 from .api import Fault, TelegramError
 from .chat import pause_after
-from .desk import SURFACE, Desk
+from .connection import SURFACE, Connection
 from .pairing import Pairing
 
 log = logging.getLogger(__name__)
@@ -29,18 +29,20 @@ UNPAIRED = "The bot has no owner yet. Run `cognix telegram` to pair it."
 
 
 class Inbox:
+    """Polls Telegram for updates, and handles the owner's."""
+
     def __init__(
-        self, desk: Desk, link: Link, tasks: trio.Nursery, pairing: Pairing | None
+        self, conn: Connection, link: Link, tasks: trio.Nursery, pairing: Pairing | None
     ) -> None:
-        self._desk = desk
+        self._conn = conn
         self._link = link
         self._tasks = tasks
         self._pairing = pairing
 
     async def run(self, token_holds: Callable[[], bool]) -> None:
         """Returns when a refused token has been replaced in its file."""
-        desk, failures = self._desk, 0
-        self._settle_in()
+        conn, failures = self._conn, 0
+        self._adopt_owner()
         offset: JsonObject = {}
         wait = 0
         while True:
@@ -48,7 +50,7 @@ class Inbox:
             try:
                 updates = await self._poll(timeout=wait, **offset)
             except TelegramError as error:
-                desk.complaints.set("poll", error)
+                conn.complaints.set("poll", error)
                 failures, offset = failures + 1, {}  # by the next answer, ids may have started anew
                 await trio.sleep(pause_after(error, failures))
                 if error.fault is Fault.REVOKED and not token_holds():
@@ -56,7 +58,7 @@ class Inbox:
                 # A short poll shows at once that all is well. Against a rival it would always win.
                 wait = POLL_SECONDS if error.fault is Fault.RIVAL else 0
                 continue
-            desk.complaints.set("poll", None)
+            conn.complaints.set("poll", None)
             for update in updates:  # `_overtake` may add to them
                 async with trio.open_nursery() as meanwhile:
                     if messages.recording_in(update.get("message", {})):
@@ -70,8 +72,8 @@ class Inbox:
 
     async def _poll(self, **fields: int) -> list[JsonObject]:
         kinds = ["message", "edited_message", "callback_query"]
-        updates = await self._desk.bot.call("getUpdates", allowed_updates=kinds, **fields)
-        return [it if _is_sound(it) else {"update_id": it["update_id"]} for it in updates]
+        updates = await self._conn.bot.call("getUpdates", allowed_updates=kinds, **fields)
+        return [it if _is_well_formed(it) else {"update_id": it["update_id"]} for it in updates]
 
     async def _overtake(self, updates: list[JsonObject]) -> None:
         """Stop must not wait for a voice note to be heard. Messages do, to keep their order.
@@ -87,9 +89,9 @@ class Inbox:
                 if "callback_query" in update or _command_in(update.get("message", {})):
                     await self._handle(update)
 
-    def _settle_in(self) -> None:
-        owner = self._desk.state.now.owner
-        self._desk.complaints.set("owner", None if owner else UNPAIRED)
+    def _adopt_owner(self) -> None:
+        owner = self._conn.state.now.owner
+        self._conn.complaints.set("owner", None if owner else UNPAIRED)
         self._link.subscribe(bool(owner))
         if owner:
             self._tasks.start_soon(self._offer_menu, owner)
@@ -97,28 +99,28 @@ class Inbox:
     async def _offer_menu(self, owner: int) -> None:
         with suppress(TelegramError):  # the commands work without it
             scope = {"type": "chat", "chat_id": owner}
-            await self._desk.bot.call("setMyCommands", commands=commands.menu(), scope=scope)
+            await self._conn.bot.call("setMyCommands", commands=commands.menu(), scope=scope)
 
     async def _handle(self, update: JsonObject) -> None:
-        desk, number = self._desk, update["update_id"]
-        if number in desk.state.now.handled:
+        conn, number = self._conn, update["update_id"]
+        if number in conn.state.now.handled:
             return
         match update:
             case {"message": {"chat": {"type": "private"}, "from": {"id": int(user)}} as message}:
                 if self._pairs(message):
-                    desk.state.pair(user, number)
-                    self._settle_in()
-                    desk.say("Paired. Write or speak; /help lists the commands.")
-                elif user == desk.state.now.owner:
+                    conn.state.pair(user, number)
+                    self._adopt_owner()
+                    conn.say("Paired. Write or speak; /help lists the commands.")
+                elif user == conn.state.now.owner:
                     await self._message(message, number)
             case {"edited_message": {"chat": {"type": "private"}, "from": {"id": user}, "text": _}}:
-                if user == desk.state.now.owner:
-                    desk.state.mark_handled(number)
-                    desk.say("Cognix does not read an edit. Send the new text as a message.")
+                if user == conn.state.now.owner:
+                    conn.state.mark_handled(number)
+                    conn.say("Cognix does not read an edit. Send the new text as a message.")
             case {"callback_query": {"from": {"id": int(user)}} as query}:
                 chat = query.get("message", {}).get("chat", {})
-                if user == desk.state.now.owner and chat.get("type", "private") == "private":
-                    await self._at_most_once(number, partial(buttons.press, desk, query))
+                if user == conn.state.now.owner and chat.get("type", "private") == "private":
+                    await self._at_most_once(number, partial(buttons.press, conn, query))
             case _:
                 pass
 
@@ -129,47 +131,47 @@ class Inbox:
         return bool(self._pairing and self._pairing.admits(message.get("text", ""), who))
 
     async def _message(self, message: JsonObject, number: int) -> None:
-        desk = self._desk
+        conn = self._conn
         if said := _command_in(message):
-            await self._at_most_once(number, partial(commands.run, desk, *said))
+            await self._at_most_once(number, partial(commands.run, conn, *said))
         else:
-            message_id = f"{SURFACE}-{desk.bot.id}-{number}-{message.get('message_id')}"
-            await self._contained(partial(messages.receive, desk, message, message_id))
-            desk.state.mark_handled(number)
+            message_id = f"{SURFACE}-{conn.bot.id}-{number}-{message.get('message_id')}"
+            await self._catching_errors(partial(messages.receive, conn, message, message_id))
+            conn.state.mark_handled(number)
 
     async def _at_most_once(self, number: int, handler: Callable[[], Awaitable[None]]) -> None:
-        """Marked first: repeated after a crash, a Stop would end a turn that it never meant."""
-        self._desk.state.mark_handled(number)
+        """Mark an update and then handle it, so that a crash cannot repeat a Stop."""
+        self._conn.state.mark_handled(number)
         done = trio.Event()
 
         async def handle() -> None:
-            await self._contained(handler)
+            await self._catching_errors(handler)
             done.set()
 
         self._tasks.start_soon(handle)
         with trio.move_on_after(ORDER_SECONDS):
             await done.wait()
 
-    async def _contained(self, handler: Callable[[], Awaitable[None]]) -> None:
-        """An update that crashed the channel would be served again, and crash it for ever."""
-        self._desk.chat.heard_from_owner()
+    async def _catching_errors(self, handler: Callable[[], Awaitable[None]]) -> None:
+        """Log an error and go on, or Telegram would serve the same update for ever."""
+        self._conn.chat.heard_from_owner()
         try:
             await handler()
         except NotRunningError:
             raise
         except Exception:
             log.exception("An update could not be handled")
-            self._desk.say("That could not be handled. Cognix's log says why.")
+            self._conn.say("That could not be handled. Cognix's log says why.")
 
 
 def _command_in(message: JsonObject) -> tuple[str, str] | None:
     text = message.get("text", "")
-    is_message = messages.is_borrowed(message) or commands.as_typed(text) is not None
+    is_message = messages.is_forwarded(message) or commands.as_typed(text) is not None
     return None if is_message else commands.parse(text)
 
 
-def _is_sound(update: JsonObject) -> bool:
-    """Whether it has the shape that is relied on before `_contained` takes over."""
+def _is_well_formed(update: JsonObject) -> bool:
+    """Whether it has the shape that is relied on before `_catching_errors` takes over."""
     query = update.get("callback_query", {})
     if not isinstance(query, dict):
         return False

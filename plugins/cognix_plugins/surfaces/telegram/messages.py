@@ -5,12 +5,12 @@ from cognix.plugin import JsonObject
 
 from .._shared.as_typed import NOTHING_KEPT
 from . import commands, voice
-from .desk import Desk
+from .connection import Connection
 from .post import Button
 from .text import Text, join
 from .views import transcript
 
-_BORROWED = ("forward_origin", "forward_date", "forward_from", "is_automatic_forward", "via_bot")
+_FORWARDED = ("forward_origin", "forward_date", "forward_from", "is_automatic_forward", "via_bot")
 _QUOTES = ("blockquote", "expandable_blockquote")
 _SPEECH = ("voice", "audio")
 _MEDIA = (
@@ -31,15 +31,15 @@ _WAITING = {
 }
 
 
-def is_borrowed(message: JsonObject) -> bool:
-    return any(message.get(field) for field in _BORROWED)
+def is_forwarded(message: JsonObject) -> bool:
+    return any(message.get(field) for field in _FORWARDED)
 
 
 def recording_in(message: JsonObject) -> JsonObject | None:
     return next(filter(None, map(message.get, _SPEECH)), None)
 
 
-async def receive(desk: Desk, message: JsonObject, message_id: str) -> None:
+async def receive(conn: Connection, message: JsonObject, message_id: str) -> None:
     """Safe to repeat, since the thread takes one `message_id` once."""
     words, quoted = _own_and_quoted(message)
     context: JsonObject = {}
@@ -47,17 +47,17 @@ async def receive(desk: Desk, message: JsonObject, message_id: str) -> None:
     heard = Text()
     if note := recording_in(message):
         try:
-            spoken, language = await voice.transcribe(desk, note)
-        except voice.Unheard as why:
-            return desk.say(str(why))
-        if is_borrowed(message) or message.get("caption"):  # a caption asks about the recording
-            desk.say(transcript(recording := spoken))
+            spoken, language = await voice.transcribe(conn, note)
+        except voice.TranscriptionError as why:
+            return conn.say(str(why))
+        if is_forwarded(message) or message.get("caption"):  # a caption asks about the recording
+            conn.say(transcript(recording := spoken))
         else:
             words, heard, context = spoken, transcript(spoken), {"spoken_in": language}
-    if is_borrowed(message) and (forwarded := recording or _text_of(message)):
+    if is_forwarded(message) and (forwarded := recording or _text_of(message)):
         words, context = "I forwarded you a message.", _clipped(forwarded=forwarded)
     elif any(map(message.get, _MEDIA)):
-        return desk.say("Cognix reads text and voice notes only, so that was not sent.")
+        return conn.say("Cognix reads text and voice notes only, so that was not sent.")
     elif not (words or quoted):
         return None  # Telegram's own word of something, such as a pinned message
     else:
@@ -68,23 +68,23 @@ async def receive(desk: Desk, message: JsonObject, message_id: str) -> None:
     if (typed := commands.as_typed(words)) is not None:
         fields |= {"text": typed, "as_typed": True}
         if not typed:
-            if not (offered := desk.originals.offered()):
-                return desk.say(NOTHING_KEPT)
+            if not (offered := conn.originals.offered()):
+                return conn.say(NOTHING_KEPT)
             fields["edits"], fields["text"] = offered
     try:
-        if turn := await desk.ask(fields | ({"context": context} if context else {})):
-            await say_queued(desk, turn, heard)
-        desk.originals.forget(fields.get("edits", ""))
+        if turn := await conn.ask(fields | ({"context": context} if context else {})):
+            await say_queued(conn, turn, heard)
+        conn.originals.forget(fields.get("edits", ""))
     except ApiError as error:
-        desk.say(join("\n", [heard, f"Not sent. {error}"]))
+        conn.say(join("\n", [heard, f"Not sent. {error}"]))
     return None
 
 
-async def say_queued(desk: Desk, turn: str, heard: Text | None = None) -> None:
-    thread = await desk.get("/thread", limit=0)
-    why = "a usage limit lifts" if thread["held_until"] else "Cognix is free"
-    text = _WAITING.get(thread["state"], f"Queued: it goes when {why}.")
-    desk.say(join("\n", [heard, text]), Button("Take it back", "stop", turn))
+async def say_queued(conn: Connection, turn: str, heard: Text | None = None) -> None:
+    thread = await conn.thread()
+    why = "a usage limit lifts" if thread.held_until else "Cognix is free"
+    text = _WAITING.get(thread.state, f"Queued: it goes when {why}.")
+    conn.say(join("\n", [heard, text]), Button("Take it back", "stop", turn))
 
 
 def _text_of(message: JsonObject) -> str:

@@ -4,11 +4,11 @@ from contextlib import aclosing, suppress
 
 import trio
 
-from cognix.plugin import JsonObject
+from cognix.client import Message, Mirror
 
 from . import views
 from .api import TelegramError
-from .desk import SURFACE, Desk
+from .connection import SURFACE, Connection
 from .post import Post
 
 FIRST_STEP = 1.5
@@ -20,51 +20,55 @@ _KEY = "preview"
 class Preview:
     """A silent message with a Stop button. The reply replaces it, since an edit makes no sound."""
 
-    def __init__(self, desk: Desk) -> None:
-        self._desk = desk
+    def __init__(self, conn: Connection) -> None:
+        self._conn = conn
+        self._mirror = Mirror()
         self._changed = trio.Event()
         self._lock = trio.Lock()
         self._shown: tuple[str, Post] | None = None
         self._delivered: str | None = None
 
     async def run(self) -> None:
+        await self._conn.load(self._mirror)
         async with trio.open_nursery() as tasks:
-            tasks.start_soon(self._listen, (await self._desk.get("/thread", limit=0))["cursor"])
+            tasks.start_soon(self._listen)
             while True:
                 self._changed = trio.Event()
-                if reply := await self._growing():
-                    await self._follow(reply["id"])
+                if reply := self._growing():
+                    await self._follow(reply.id)
                 else:
                     await self._changed.wait()
 
     async def retire(self, delivered: str) -> None:
-        """This reply has arrived whole. A preview that a crash left behind goes too."""
+        """Remove the preview of a reply that has been delivered, or one that a crash left."""
         self._delivered = delivered
         async with self._lock:
             if not self._shown or self._shown[0] == delivered:
                 await self._remove()
 
-    async def _listen(self, cursor: int) -> None:
-        async with aclosing(self._desk.client.events(cursor)) as events:
+    async def _listen(self) -> None:
+        async with aclosing(self._conn.client.events(self._mirror.cursor)) as events:
             async for event in events:
-                if event.name in ("turn.changed", "reset"):
-                    self._changed.set()
+                self._mirror.apply(event)
+                if event.name == "reset":
+                    await self._conn.load(self._mirror)
+                self._changed.set()
 
-    async def _growing(self) -> JsonObject | None:
-        """The reply that is being written, if its question came from here."""
-        thread = await self._desk.get("/thread")
-        ours = [message for message in thread["messages"] if message["turn"] == thread["turn"]]
-        if thread["state"] != "working" or all(it["surface"] != SURFACE for it in ours):
+    def _growing(self) -> Message | None:
+        """Return the reply that is being written, if its question came from here."""
+        status, question = self._mirror.status, self._mirror.question
+        if status.state != "working" or not question or question.surface != SURFACE:
             return None
-        return next((it for it in ours if it["role"] == "assistant" and not it["outcome"]), None)
+        replies = (it for it in self._mirror.running.values() if it.role == "assistant")
+        return next((it for it in replies if it.turn == question.turn), None)
 
     async def _follow(self, reply_id: str) -> None:
         step = FIRST_STEP
         while True:
-            await self._desk.chat.show_typing()
+            await self._conn.chat.show_typing()
             await trio.sleep(step)
             step = min(step * 1.1, LONGEST_STEP)
-            if not (reply := await self._growing()) or reply["id"] != reply_id:
+            if not (reply := self._growing()) or reply.id != reply_id:
                 return
             post = await trio.to_thread.run_sync(views.preview, reply)
             async with self._lock:
@@ -73,7 +77,7 @@ class Preview:
                         await self._show(reply_id, post)
 
     async def _show(self, reply_id: str, post: Post) -> None:
-        chat, state = self._desk.chat, self._desk.state
+        chat, state = self._conn.chat, self._conn.state
         if self._shown and self._shown[0] == reply_id and _KEY in state.now.posts:
             await chat.edit(state.now.posts[_KEY], post)
         else:
@@ -82,7 +86,7 @@ class Preview:
         self._shown = reply_id, post
 
     async def _remove(self) -> None:
-        chat, state = self._desk.chat, self._desk.state
+        chat, state = self._conn.chat, self._conn.state
         self._shown = None
         if message := state.now.posts.get(_KEY):
             await chat.delete(message)

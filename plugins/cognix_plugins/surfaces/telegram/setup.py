@@ -12,8 +12,8 @@ import trio
 from cognix.client import ApiError, Client, NotRunningError, connect
 from cognix.plugin import ConfigError, config_path, decode_text, host_config, visible
 
+from .._shared.api import Api
 from .._shared.files import write_private
-from .._shared.records import AT_WORK
 from .api import Fault, TelegramError, open_bot
 from .config import TOKEN_FILE, Config, as_token
 from .pairing import GUESSES, LIFE_SECONDS
@@ -136,9 +136,8 @@ async def _needs_restart(config: Config) -> bool:
 
 
 async def _is_at_work(client: Client) -> bool:
-    thread = await client.request("GET", "/thread", params={"limit": 0})
-    agents = (await client.request("GET", "/agents"))["agents"]
-    return thread["state"] == "working" or any(agent["state"] in AT_WORK for agent in agents)
+    api = Api(client)
+    return (await api.thread()).state == "working" or any(a.is_running for a in await api.agents())
 
 
 def _stop_service() -> None:

@@ -28,6 +28,8 @@ class Saved:
 
 
 class State:
+    """Holds the `Saved` record, and saves each change to it at once."""
+
     def __init__(self, link: Link, bot: str, owner_id: int | None) -> None:
         self._link = link
         self.now = Saved(**link.load() or {})

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
-from cognix.plugin import JsonObject
+from cognix.client import Card, Message, Notice
+from cognix.plugin import Screen
 
-from .._shared.records import place_of
+from .._shared.api import place_of
 from .markdown import render
 from .post import Button, Post, posts
 from .text import Text, join
@@ -12,71 +13,65 @@ from .text import Text, join
 _NOTE_MARKS = {"stopped": "⏹", "limit": "⚠️", "failed": "⚠️", "credential": "⚠️", "secret": "⚠️"}
 
 
-def question(message: JsonObject) -> list[Post]:
-    where = message["surface"] or "another surface"
-    return posts(join("\n", [Text.styled(f"You, on {where}:", "italic"), message["text"]]))
-
-
-def spoken_question(message: JsonObject) -> list[Post]:
-    return posts(transcript(message["text"]))
+def question(message: Message) -> list[Post]:
+    where = message.surface or "another surface"
+    return posts(join("\n", [Text.styled(f"You, on {where}:", "italic"), message.text]))
 
 
 def transcript(words: str) -> Text:
     return join(" ", ["🎤", Text.styled(words, "italic")])
 
 
-def reply(message: JsonObject) -> list[Post]:
-    lead = "Looked at" if message["unanswered"] else "Source"
-    places = map(place_of, message["sources"])
+def reply(message: Message) -> list[Post]:
+    lead = "Looked at" if message.unanswered else "Source"
+    places = map(place_of, message.sources)
     small_print: list[Text | str] = [
         *(join(": ", [Text.styled(lead, "italic"), Text.styled(it, "code")]) for it in places),
-        *(f"⚠️ It cites {page}, which no tool returned. Check it." for page in message["unbacked"]),
-        *_links(message["links"]),
+        *(f"⚠️ It cites {page}, which no tool returned. Check it." for page in message.unbacked),
+        *_links(message.links),
     ]
-    return posts(join("\n\n", [render(message["text"]), join("\n", small_print)]))
+    return posts(join("\n\n", [render(message.text), join("\n", small_print)]))
 
 
-def preview(message: JsonObject) -> Post:
+def preview(message: Message) -> Post:
     """The end of a reply that is still growing."""
-    running = [step["label"] for step in message["steps"] if step["state"] == "running"]
+    running = [step.label for step in message.steps if step.state == "running"]
     doing = Text.styled(f"{running[-1]}…" if running else "…", "italic")
-    text = render(message["text"]) if message["text"].strip() else Text("⏳ Working")
-    return posts(join("\n", [text, doing]), Button("Stop", "stop", message["turn"]))[-1]
+    text = render(message.text) if message.text.strip() else Text("⏳ Working")
+    return posts(join("\n", [text, doing]), Button("Stop", "stop", message.turn or ""))[-1]
 
 
-def agent_run(message: JsonObject, name: str) -> list[Post]:
+def agent_run(message: Message, name: str) -> list[Post]:
     """What the agent wrote. A note of Cognix's own follows, and says how the run ended."""
-    if not message["text"].strip():
+    if not message.text.strip():
         return []
-    return posts(join("\n\n", [Text.styled(f"🤖 {name}", "bold"), render(message["text"])]))
+    return posts(join("\n\n", [Text.styled(f"🤖 {name}", "bold"), render(message.text)]))
 
 
-def note(message: JsonObject, *, can_undo: bool, hint: str = "") -> list[Post]:
+def note(message: Message, card: Card | None, hint: str = "") -> list[Post]:
     buttons = []
-    if can_undo:
-        buttons.append(Button("Undo", "undo", message["action"]))
-    if message["can_continue"]:
-        buttons.append(Button("Continue", "continue", message["id"]))
-    if message["kind"] == "credential":
-        buttons.append(Button("I have signed in", "retry", message["turn"]))
-        buttons.append(Button("Cancel", "cancel", message["turn"]))
-    text = f"{_NOTE_MARKS.get(message['kind'], '▫️')} {message['text']}"
-    return posts(join("\n", [text, hint, *_links(message["links"])]), *buttons)
+    if card and card.can_undo:
+        buttons.append(Button(card.buttons["undo"], "undo", card.id))
+    if message.can_continue:
+        buttons.append(Button("Continue", "continue", message.id))
+    if message.kind == "credential" and message.turn:
+        buttons.append(Button("I have signed in", "retry", message.turn))
+        buttons.append(Button("Cancel", "cancel", message.turn))
+    text = f"{_NOTE_MARKS.get(message.kind or '', '▫️')} {message.text}"
+    return posts(join("\n", [text, hint, *_links(message.links)]), *buttons)
 
 
-def notice(message: JsonObject) -> list[Post]:
-    mark = "🚨" if message["notice"]["urgent"] else "🔔"
-    links = [line["link"] for line in message["notice"]["lines"] if line["link"]]
-    text = join("\n", [f"{mark} {message['text']}", *_links(links)])
-    return posts(text, Button("Explain", "explain", message["id"]))
+def notice(message: Message, content: Notice) -> list[Post]:
+    mark = "🚨" if content.urgent else "🔔"
+    links = [line.link for line in content.lines if line.link]
+    text = join("\n", [f"{mark} {message.text}", *_links(links)])
+    return posts(text, Button("Explain", "explain", message.id))
 
 
-def _links(links: Sequence[JsonObject]) -> list[str]:
-    """Each once. Cognix's own screens have no address that a phone could open."""
+def _links(links: Sequence[Screen]) -> list[str]:
+    """Return a line for each distinct link. Cognix's own screens have no address to open."""
     lines = (
-        f"→ {it['title']}, in Cognix"
-        if it["url"].startswith("cognix:")
-        else f"→ {it['title']}: {it['url']}"
+        f"→ {it.title}, in Cognix" if it.url.startswith("cognix:") else f"→ {it.title}: {it.url}"
         for it in links
     )
     return list(dict.fromkeys(lines))

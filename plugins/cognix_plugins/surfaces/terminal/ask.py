@@ -8,33 +8,32 @@ import sys
 from collections.abc import Coroutine
 from contextlib import aclosing, suppress
 
-from cognix.client import Client, NotRunningError
+from cognix.client import Card, Client, Message, NotRunningError, Snapshot
 from cognix.plugin import JsonObject
 
-from . import cards
-from .desk import Desk
+from .._shared.api import item
+from .commands.history import explain_route, own_message
+from .commands.watches import reminder
 from .dialogs import agrees
-from .mistakes import PROBLEMS, Mistake
+from .errors import PROBLEMS, CommandError
 from .screen import Screen
+from .terminal import Terminal
 from .transcript import Transcript
-from .verbs.history import own_message
-from .verbs.notices import explain_route
-from .verbs.watches import reminder
 
-_PATIENCE_SECONDS = 15
+_RECONNECT_SECONDS = 15
 """How long a service that went away has to come back."""
 _INTERRUPTED = 128 + signal.SIGINT
 
 
 class Question:
-    """One message, followed to the end of its turn."""
+    """Sends one message, and prints its turn to the end."""
 
     def __init__(self, client: Client, *, as_json: bool = False) -> None:
         self._answers = Screen(io.StringIO() if as_json else sys.stdout)
         one_screen = self._answers.is_terminal and sys.stderr.isatty()
-        self._desk = Desk(client, self._answers if one_screen else Screen(sys.stderr))
+        self._term = Terminal(client, self._answers if one_screen else Screen(sys.stderr))
         self._as_json = as_json
-        self._sent: JsonObject = {}
+        self._turn = ""
         self._interrupted = False
         self._watch_changed = False
         self._tasks: set[asyncio.Task[None]] = set()
@@ -46,88 +45,87 @@ class Question:
         if as_typed:
             body["as_typed"] = True
         if edits:
-            body["edits"] = (await own_message(self._desk, edits))["id"]
+            body["edits"] = (await own_message(self._term, edits)).id
         return await self._run("/messages", body)
 
     async def remind(self, words: str) -> int:
-        """A brain that only asks for the time has completed too, yet it has set nothing."""
+        """Set a reminder. A turn that completes without setting one counts as a failure."""
         return await self.ask(reminder(words)) or (0 if self._watch_changed else 1)
 
     async def explain(self, notice_id: str) -> int:
-        return await self._run(await explain_route(self._desk, notice_id), None)
+        return await self._run(await explain_route(self._term, notice_id), None)
 
     async def _run(self, route: str, body: JsonObject | None) -> int:
-        for warning in (await self._desk.read_status())["health"]["warnings"]:
-            self._desk.screen.warn(warning)
-        before = await self._desk.get("/thread", limit=1)
+        for warning in (await self._term.read_status())["health"]["warnings"]:
+            self._term.screen.warn(warning)
+        before = await self._term.thread()
         pressed = asyncio.Event()
         asyncio.get_running_loop().add_signal_handler(signal.SIGINT, pressed.set)
-        self._sent = await self._desk.post(route, body)
+        sent = await self._term.post(route, body)
+        self._turn = sent["turn"]
         self._spawn(self._stop_when(pressed))
-        if self._sent["queued"]:
-            self._desk.screen.hint(_why_queued(self._desk, before))
+        if sent["queued"]:
+            self._term.screen.hint(_why_queued(self._term, before))
         try:
-            reply = await self._follow(before["cursor"])
+            reply = await self._follow(before.cursor)
         except TimeoutError:
             raise NotRunningError("The service did not come back.") from None
         if reply and self._as_json:
-            print(json.dumps(reply))
+            print(json.dumps(await self._term.get(item("messages", reply.id))))
         if self._interrupted:
             return _INTERRUPTED
         if reply is None:
-            raise Mistake("The question was taken out of the queue.")
-        return 0 if reply["outcome"] == "completed" else 1
+            raise CommandError("The question was taken out of the queue.")
+        return 0 if reply.outcome == "completed" else 1
 
-    async def _follow(self, cursor: int) -> JsonObject | None:
+    async def _follow(self, cursor: int) -> Message | None:
         """Print the turn, and return its reply if it ever had one."""
-        turn = self._sent["turn"]
-        transcript = Transcript(self._desk, only_turn=turn, answers=self._answers)
-        last: JsonObject | None = None
-        events = self._desk.client.events(cursor)
-        async with asyncio.timeout(None) as patience, aclosing(events):
+        transcript = Transcript(self._term, only_turn=self._turn, answers=self._answers)
+        last: Snapshot | None = None
+        events = self._term.client.events(cursor)
+        async with asyncio.timeout(None) as deadline, aclosing(events):
             async for event in events:
                 await transcript.apply(event)
                 self._watch_changed |= event.name == "watch.changed"
                 if not transcript.connected:
-                    patience.reschedule(asyncio.get_running_loop().time() + _PATIENCE_SECONDS)
+                    deadline.reschedule(asyncio.get_running_loop().time() + _RECONNECT_SECONDS)
                     continue
-                patience.reschedule(None)
-                self._attend(transcript)
+                deadline.reschedule(None)
+                self._update_prompt(transcript)
                 if last is None and event.name not in ("message.text", "message.step"):
                     last = await self._thread_if_over()
-                if last is not None and event.cursor >= last["cursor"]:
+                if last is not None and event.cursor >= last.cursor:
                     return transcript.last_reply
         raise AssertionError("events never end")
 
-    async def _thread_if_over(self) -> JsonObject | None:
+    async def _thread_if_over(self) -> Snapshot | None:
         with suppress(NotRunningError):
-            thread: JsonObject = await self._desk.get("/thread", limit=1)
-            if self._sent["turn"] not in [thread["turn"], *(e["turn"] for e in thread["queue"])]:
+            if not (thread := await self._term.thread()).is_open(self._turn):
                 return thread
         return None
 
-    def _attend(self, transcript: Transcript) -> None:
+    def _update_prompt(self, transcript: Transcript) -> None:
         """Keep one prompt open for whatever the turn waits on, and none once that is settled."""
-        mine = transcript.now["turn"] == self._sent["turn"]
-        signing_in = mine and transcript.now["state"] == "waiting_credential"
-        matter = "sign-in" if signing_in else next(iter(transcript.cards), None)
-        if self._prompt and self._prompt[0] != matter:
+        status = transcript.mirror.status
+        signing_in = status.turn == self._turn and status.state == "waiting_credential"
+        subject = "sign-in" if signing_in else next(iter(transcript.cards), None)
+        if self._prompt and self._prompt[0] != subject:
             self._prompt[1].cancel()
             self._prompt = None
-        if matter and not self._prompt:
-            work = self._sign_in() if signing_in else self._decide(transcript.cards[matter])
-            self._prompt = matter, self._spawn(work)
+        if subject and not self._prompt:
+            work = self._sign_in() if signing_in else self._decide(transcript.cards[subject])
+            self._prompt = subject, self._spawn(work)
 
-    async def _decide(self, card: JsonObject) -> None:
-        if not self._desk.interactive:
-            self._desk.screen.hint(f"Waiting for `cognix confirm {card['id']}` or `cognix deny`.")
+    async def _decide(self, card: Card) -> None:
+        if not self._term.interactive:
+            self._term.screen.hint(f"Waiting for `cognix confirm {card.id}` or `cognix deny`.")
             return
-        decision = "confirm" if await agrees(f"\n{card['title']}: run it?") else "deny"
-        await asyncio.shield(cards.decide(self._desk, card["id"], decision))
+        decision = "confirm" if await agrees(f"\n{card.title}: run it?") else "deny"
+        await asyncio.shield(self._term.decide(card.id, decision))
 
     async def _sign_in(self) -> None:
-        if self._desk.interactive and await agrees("\nSigned in, and ready to try again?"):
-            await asyncio.shield(self._desk.post("/credential/retry"))
+        if self._term.interactive and await agrees("\nSigned in, and ready to try again?"):
+            await asyncio.shield(self._term.post("/credential/retry"))
         else:
             await asyncio.shield(self._stop())
 
@@ -139,7 +137,7 @@ class Question:
 
     async def _stop(self) -> None:
         """End the turn, whether it runs or still waits in the queue."""
-        await self._desk.post("/stop", {"turn": self._sent["turn"]})
+        await self._term.post("/stop", {"turn": self._turn})
 
     def _spawn(self, work: Coroutine[None, None, None]) -> asyncio.Task[None]:
         task = asyncio.create_task(work)
@@ -153,13 +151,13 @@ class Question:
         except asyncio.CancelledError:
             pass
         except PROBLEMS as problem:
-            self._desk.screen.warn(str(problem))
+            self._term.screen.warn(str(problem))
 
 
-def _why_queued(desk: Desk, thread: JsonObject) -> str:
-    if thread["held_until"]:
-        return f"Queued until the usage limit lifts, at {desk.time(thread['held_until'])}."
+def _why_queued(term: Terminal, thread: Snapshot) -> str:
+    if thread.held_until:
+        return f"Queued until the usage limit lifts, at {term.time(thread.held_until)}."
     return {
         "waiting_approval": "Queued behind a card. `cognix confirm` shows it.",
         "waiting_credential": "Queued behind a turn that waits for a sign-in. `cognix` shows it.",
-    }.get(thread["state"], "Cognix is busy, so your question is queued.")
+    }.get(thread.state, "Cognix is busy, so your question is queued.")

@@ -4,55 +4,43 @@ import json
 
 from rich.text import Text
 
+from cognix.client import Card
 from cognix.plugin import JsonObject
 
-from .._shared.records import diff_of, item, standing
-from .desk import Desk
+from .._shared.api import diff_of
 from .screen import styled
+from .terminal import Terminal
 
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "dim"}
 _ONE_LINE_CALL = 60
 
 
-def draw(desk: Desk, action: JsonObject) -> None:
-    """Print an action whole: however long it is, the scrollback has the rest."""
-    call = action["call"]
-    arguments = (_as_lines if action["agent"] else _as_json)(call["arguments"])
-    body = [styled((call["tool"], "bold"), (arguments, ""))]
-    if action["diff"]:
-        lines = diff_of(action).split("\n")
+def draw(term: Terminal, card: Card) -> None:
+    """Print a card whole: however long it is, the scrollback has the rest."""
+    arguments = (_as_lines if card.agent else _as_json)(card.call.arguments)
+    body = [styled((card.call.tool, "bold"), (arguments, ""))]
+    if card.diff:
+        lines = diff_of(card).split("\n")
         body += [Text(), *(styled((line, _DIFF_STYLES.get(line[:1], ""))) for line in lines)]
     body.append(Text())
-    action_id, prefix = action["id"], desk.prefix
-    if action["state"] == "pending":
-        desk.shown.add(action_id)
-        if action["note"]:
-            body += [styled((action["note"], "yellow")), Text()]
-        expiry = f" · expires {desk.time(action['expires_at'])}" if action["expires_at"] else ""
-        foot = f"{prefix}confirm {action_id} · {prefix}deny {action_id}{expiry}"
-        by_automation = action["beside"] and not (action["agent"] or action["undoes"])
-        asker = " for an automation" if by_automation else ""
-        desk.screen.frame(f"Confirm{asker}: {action['title']}", body, foot, style="magenta")
+    if card.state == "pending":
+        term.shown.add(card.id)
+        if card.note:
+            body += [styled((card.note, "yellow")), Text()]
+        expiry = f" · expires {term.time(card.expires_at)}" if card.expires_at else ""
+        foot = f"{term.prefix}confirm {card.id} · {term.prefix}deny {card.id}{expiry}"
+        term.screen.frame(f"{card.headline}: {card.title}", body, foot, style="magenta")
     else:
-        foot = " · ".join(filter(None, [verdict(action), action["by"], undo_hint(desk, action)]))
-        desk.screen.frame(action["title"], body, foot, style="blue")
+        foot = " · ".join(filter(None, [verdict(card), card.by, undo_hint(term, card)]))
+        term.screen.frame(card.title, body, foot, style="blue")
 
 
-def verdict(action: JsonObject) -> str:
-    return ": ".join(filter(None, [standing(action), action["reason"]]))
+def verdict(card: Card) -> str:
+    return ": ".join(filter(None, [card.headline, card.reason]))
 
 
-def undo_hint(desk: Desk, action: JsonObject) -> str:
-    return f"{desk.prefix}undo {action['id']}" if action["can_undo"] else ""
-
-
-async def waiting(desk: Desk) -> list[JsonObject]:
-    return list((await desk.get("/actions", state="pending"))["actions"])
-
-
-async def decide(desk: Desk, action_id: str, decision: str) -> JsonObject:
-    settled: JsonObject = await desk.post(f"{item('actions', action_id)}/{decision}")
-    return settled
+def undo_hint(term: Terminal, card: Card) -> str:
+    return f"{term.prefix}undo {card.id}" if card.can_undo else ""
 
 
 def _as_json(arguments: JsonObject) -> str:

@@ -14,10 +14,10 @@ from prompt_toolkit.utils import is_dumb_terminal
 from cognix.client import Client
 from cognix.plugin import decode_text
 
-from .desk import Desk
 from .prompt import Prompt
 from .screen import Screen
 from .session import Session
+from .terminal import Terminal
 
 _READ_BYTES = 2**24
 
@@ -33,7 +33,7 @@ async def run_chat(client: Client) -> int:
 async def _converse(
     client: Client, file: IO[str], read: Callable[[Session], Awaitable[int]]
 ) -> int:
-    session = Session(Desk(client, Screen(file, margin=True), in_chat=True))
+    session = Session(Terminal(client, Screen(file, margin=True), in_chat=True))
     await session.open()
     try:
         async with asyncio.TaskGroup() as tasks:
@@ -47,8 +47,8 @@ async def _converse(
 
 async def _from_keyboard(session: Session) -> int:
     await Prompt(session).run()
-    if session.transcript.connected and session.transcript.now["state"] == "working":
-        session.desk.screen.hint("Cognix keeps working. Run `cognix` to see the answer.")
+    if session.transcript.connected and session.transcript.mirror.status.state == "working":
+        session.term.screen.hint("Cognix keeps working. Run `cognix` to see the answer.")
     return 0
 
 

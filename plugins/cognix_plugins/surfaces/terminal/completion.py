@@ -28,12 +28,12 @@ class Commands(Completer):
             case []:
                 return {f"/{name}": about for name, (_, about) in USAGE.items()}
             case ["/confirm" | "/deny" | "/show"]:
-                return {key: card["title"] for key, card in cards.items() if key in seen}
+                return {key: card.title for key, card in cards.items() if key in seen}
             case ["/agents"]:
                 return dict.fromkeys(["show", "stop", "rename", "message"], "")
             case ["/agents", _]:
                 agents = reversed(self._transcript.agents.values())
-                return {agent["id"]: f"{agent['name']} · {agent['state']}" for agent in agents}
+                return {agent.id: f"{agent.name} · {agent.state}" for agent in agents}
             case ["/watch"]:
                 return dict.fromkeys(
                     ["kinds", "add", "edit", "pause", "resume", "check", "delete"], ""

@@ -9,9 +9,9 @@ import click
 
 from cognix.plugin import decode_text, redact
 
-from .desk import Desk
-from .mistakes import PROBLEMS, Mistake
+from .errors import PROBLEMS, CommandError
 from .screen import clean
+from .terminal import Terminal
 
 
 async def agrees(question: str) -> bool:
@@ -29,7 +29,7 @@ async def agrees(question: str) -> bool:
     return sys.stdin.buffer.readline().strip().lower() in {b"y", b"yes"}
 
 
-async def edit(desk: Desk, text: str, save: Callable[[str], Awaitable[None]]) -> bool:
+async def edit(term: Terminal, text: str, save: Callable[[str], Awaitable[None]]) -> bool:
     """Open the owner's editor, and `save` what they wrote. False if they changed nothing.
 
     The editor's file is gone by then, so a text that is refused is printed for them to copy.
@@ -42,14 +42,14 @@ async def edit(desk: Desk, text: str, save: Callable[[str], Awaitable[None]]) ->
             in_executor=True,
         )
     except click.ClickException as error:
-        raise Mistake(f"{error.message}. Set $EDITOR to the editor that you use.") from error
+        raise CommandError(f"{error.message}. Set $EDITOR to the editor that you use.") from error
     saved = saved or b""
     try:
         if (edited := decode_text(saved, "The edited text").strip()) == text.strip():
             return False
         await save(edited)
     except PROBLEMS:
-        desk.screen.hint("This is what you wrote. It was not saved.")
-        desk.screen.show(redact(saved.decode(errors="replace"), doubtful=False))
+        term.screen.hint("This is what you wrote. It was not saved.")
+        term.screen.show(redact(saved.decode(errors="replace"), doubtful=False))
         raise
     return True

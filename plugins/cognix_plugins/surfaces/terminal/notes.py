@@ -2,15 +2,14 @@
 
 from contextlib import suppress
 
-from cognix.plugin import JsonObject
+from cognix.client import Message
 
 from .._shared.as_typed import doubted_message, shell_hint
-from .._shared.records import item
 from . import cards
-from .desk import Desk
-from .mistakes import PROBLEMS
+from .errors import PROBLEMS
 from .reply import show_links
 from .screen import styled
+from .terminal import Terminal
 
 _OUTCOMES = {
     "completed": ("✓", "green"),
@@ -20,26 +19,26 @@ _OUTCOMES = {
 }
 
 
-def show_owners(desk: Desk, message: JsonObject) -> None:
-    surface = message["surface"]
+def show_question(term: Terminal, message: Message) -> None:
+    surface = message.surface
     labels = [
-        "edited" if message["edits"] else "",
+        "edited" if message.edits else "",
         f"via {surface}" if surface not in (None, "terminal") else "",
     ]
     label = ", ".join(filter(None, labels))
-    line = styled((message["text"], "bold"), (f"  ({label})" if label else "", "dim"))
-    desk.screen.show(line, style="bold", mark="›")
+    line = styled((message.text, "bold"), (f"  ({label})" if label else "", "dim"))
+    term.screen.show(line, style="bold", mark="›")
 
 
-async def show_note(desk: Desk, note: JsonObject) -> None:
-    text, in_chat = note["text"], desk.in_chat
-    hint = "/continue picks it up." if in_chat and note["can_continue"] else ""
-    match note["kind"]:
+async def show_note(term: Terminal, note: Message) -> None:
+    text, in_chat = note.text, term.in_chat
+    hint = "/continue picks it up." if in_chat and note.can_continue else ""
+    match note.kind:
         case "stopped":
             mark, style = "■", "dim"
         case "limit":
             mark, style = "!", "yellow"
-            hint = _reset_in_owners_time(desk, note)
+            hint = _reset_in_owners_time(term, note)
         case "failed":
             mark, style = "✗", "red"
         case "credential":
@@ -48,9 +47,9 @@ async def show_note(desk: Desk, note: JsonObject) -> None:
         case "secret":
             mark, style = "!", "yellow"
             if doubted := doubted_message(note):
-                hint = desk.originals.offer(doubted) if in_chat else shell_hint(doubted)
-        case "action":
-            mark, style, hint = await _receipt(desk, note["action"])
+                hint = term.originals.offer(doubted) if in_chat else shell_hint(doubted)
+        case "action" if note.action:
+            mark, style, hint = await _receipt(term, note.action)
         case "automation":
             mark, style, text = "↻", "bold", f"Automation: {text}"
         case "agent_ended":
@@ -58,23 +57,23 @@ async def show_note(desk: Desk, note: JsonObject) -> None:
         case "compacted":
             mark, style = _OUTCOMES["completed"]
         case _:
-            mark, style = _OUTCOMES.get(note["outcome"], ("•", "cyan"))
+            mark, style = _OUTCOMES.get(note.outcome or "", ("•", "cyan"))
     line = styled((text, style), (f"\n{hint}" if hint else "", "dim"))
-    desk.screen.show(line, style=style, mark=mark, group=note["id"])
-    show_links(desk.screen, note, desk.prefix, group=note["id"])
+    term.screen.show(line, style=style, mark=mark, group=note.id)
+    show_links(term.screen, note, term.prefix, group=note.id)
 
 
-async def _receipt(desk: Desk, action_id: str) -> tuple[str, str, str]:
+async def _receipt(term: Terminal, action_id: str) -> tuple[str, str, str]:
     with suppress(*PROBLEMS):
-        action = await desk.get(item("actions", action_id))
-        if action["state"] in ("applied", "undone") and not action["agent"]:  # it was only allowed
-            return "✓", "green", cards.undo_hint(desk, action)
-        if action["state"] in ("failed", "unknown"):
+        action = await term.card(action_id)
+        if action.state in ("applied", "undone") and not action.agent:  # it was only allowed
+            return "✓", "green", cards.undo_hint(term, action)
+        if action.state in ("failed", "unknown"):
             return "✗", "red", ""
     return "•", "yellow", ""
 
 
-def _reset_in_owners_time(desk: Desk, note: JsonObject) -> str:
-    """Empty if the note has it already."""
-    here = desk.time(note["resets_at"]) if note["resets_at"] else ""
-    return "" if here[-len("HH:MM") :] in note["text"] else f"It resets at {here}, your time."
+def _reset_in_owners_time(term: Terminal, note: Message) -> str:
+    """Say when the limit resets on the owner's clock, unless the note says so already."""
+    here = term.time(note.resets_at) if note.resets_at else ""
+    return "" if here[-len("HH:MM") :] in note.text else f"It resets at {here}, your time."

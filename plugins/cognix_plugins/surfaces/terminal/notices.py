@@ -1,119 +1,116 @@
 """Notices and digests: plain text, printed when there is room, and each line only once."""
 
 from collections.abc import Iterable, Sequence
+from datetime import datetime
 
 from attrs import frozen
 from rich.console import Group, RenderableType
 from rich.padding import Padding
 
-from cognix.plugin import JsonObject
+from cognix.client import Line, Message, Notice
 
-from .desk import Desk
 from .reply import link_target
 from .screen import one_line, styled
+from .terminal import Terminal
 
 _FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 1, 60
 
 
 @frozen
-class _Told:
-    notice: JsonObject
+class _Printed:
+    notice: Notice
     at: float
     pause: float
 
 
 class Notices:
-    """Each time a notice changes, it waits twice as long before it is printed again."""
+    """Prints notices. One that keeps changing waits twice as long before each printing."""
 
-    def __init__(self, desk: Desk) -> None:
-        self._desk = desk
-        self._held: dict[str, JsonObject] = {}
-        self._told: dict[str, _Told] = {}
+    def __init__(self, term: Terminal) -> None:
+        self._term = term
+        self._held: dict[str, Notice] = {}
+        self._printed: dict[str, _Printed] = {}
 
     @property
     def unseen(self) -> list[str]:
         """The first line of each notice that has not been printed at all."""
-        notices = [
-            message["notice"] for key, message in self._held.items() if key not in self._told
-        ]
-        return [line["text"] for notice in notices for line in notice["lines"][:1]]
+        notices = [notice for key, notice in self._held.items() if key not in self._printed]
+        return [line.text for notice in notices for line in notice.lines[:1]]
 
-    def hold(self, message: JsonObject) -> None:
-        self._held[message["id"]] = message
+    def hold(self, key: str, notice: Notice) -> None:
+        self._held[key] = notice
 
     def release(self, now: float) -> float | None:
         """Print what is due. Returns when the next of the rest will be."""
         waits = []
-        for key, message in list(self._held.items()):
-            told = self._told.get(key)
-            if told is None:
-                draw_notice(self._desk, message)
+        for key, notice in list(self._held.items()):
+            last = self._printed.get(key)
+            if last is None:
+                draw_notice(self._term, key, notice)
                 pause: float = _FIRST_PAUSE_SECONDS
-            elif now < told.at + told.pause:
-                waits.append(told.at + told.pause)
+            elif now < last.at + last.pause:
+                waits.append(last.at + last.pause)
                 continue
             else:
-                self._update(told.notice, message)
-                pause = min(2 * told.pause, _LONGEST_PAUSE_SECONDS)
-            self._told[key] = _Told(message["notice"], now, pause)
+                self._update(last.notice, notice)
+                pause = min(2 * last.pause, _LONGEST_PAUSE_SECONDS)
+            self._printed[key] = _Printed(notice, now, pause)
             del self._held[key]
         return min(waits, default=None)
 
-    def _update(self, before: JsonObject, message: JsonObject) -> None:
-        notice = message["notice"]
-        new = [line for line in notice["lines"] if line not in before["lines"]]
-        rows = Group(*_body(self._desk, new, notice["more"] - before["more"]))
-        self._desk.screen.show(rows, style="cyan", mark="+", group="notices")
+    def _update(self, before: Notice, notice: Notice) -> None:
+        new = [line for line in notice.lines if line not in before.lines]
+        rows = Group(*_body(self._term, new, notice.more - before.more))
+        self._term.screen.show(rows, style="cyan", mark="+", group="notices")
 
 
-def without_retold(messages: Sequence[JsonObject]) -> list[JsonObject]:
+def without_retold(messages: Sequence[Message]) -> list[Message]:
     """The messages, less each notice that a later digest among them repeats whole."""
-    kept, digested = [], set[tuple[str, str]]()
+    kept, digested = [], set[tuple[datetime, str]]()
     for message in reversed(messages):
-        if notice := message["notice"]:
-            lines = {(line["at"], line["text"]) for line in notice["lines"]}
-            if lines <= digested and not notice["more"]:
+        if notice := message.notice:
+            lines = {(line.at, line.text) for line in notice.lines}
+            if lines <= digested and not notice.more:
                 continue
-            if notice["kind"] == "digest":
+            if notice.kind == "digest":
                 digested |= lines
         kept.append(message)
     return kept[::-1]
 
 
-def draw_notice(desk: Desk, message: JsonObject) -> None:
-    notice = message["notice"]
-    head = "While you were away" if notice["kind"] == "digest" else "Notice"
-    desk.screen.frame(
-        f"{head} (urgent)" if notice["urgent"] else head,
-        _body(desk, notice["lines"], notice["more"]),
-        f"{desk.prefix}explain {message['id']}",
-        style="yellow" if notice["urgent"] else "cyan",
+def draw_notice(term: Terminal, message_id: str, notice: Notice) -> None:
+    head = "While you were away" if notice.kind == "digest" else "Notice"
+    term.screen.frame(
+        f"{head} (urgent)" if notice.urgent else head,
+        _body(term, notice.lines, notice.more),
+        f"{term.prefix}explain {message_id}",
+        style="yellow" if notice.urgent else "cyan",
         bars="╭│╰",
     )
 
 
-def _body(desk: Desk, lines: Iterable[JsonObject], more: int) -> list[RenderableType]:
+def _body(term: Terminal, lines: Iterable[Line], more: int) -> list[RenderableType]:
     body: list[RenderableType] = []
     for line in lines:
         facts = [
-            f"{line['count']}×" if line["count"] > 1 else "",
-            "late" if line["late"] else "",
+            f"{line.count}×" if line.count > 1 else "",
+            "late" if line.late else "",
         ]
         body.append(
             styled(
-                (f"{desk.time(line['at'])} ", "dim"),
-                ("Resolved: " if line["resolved"] else "", "green"),
-                (" ".join(line["text"].split()), ""),
+                (f"{term.time(line.at)} ", "dim"),
+                ("Resolved: " if line.resolved else "", "green"),
+                (" ".join(line.text.split()), ""),
                 *((f" · {fact}", "dim") for fact in facts if fact),
             )
         )
-        if line["resolved"]:
+        if line.resolved:
             continue
-        if line["detail"]:
-            body.append(Padding.indent(styled((one_line(line["detail"], 400), "dim")), 2))
-        if link := line["link"]:
-            target = link_target(link, desk.prefix)
-            body.append(styled((f"  {link['title']}: ", "dim"), (target, "cyan")))
+        if line.detail:
+            body.append(Padding.indent(styled((one_line(line.detail, 400), "dim")), 2))
+        if link := line.link:
+            target = link_target(link, term.prefix)
+            body.append(styled((f"  {link.title}: ", "dim"), (target, "cyan")))
     if more > 0:
         body.append(styled((f"and {more} more", "dim")))
     return body

@@ -19,7 +19,7 @@ from cognix.plugin import redact
 
 from . import status_rows
 from .completion import Commands
-from .mistakes import PROBLEMS
+from .errors import PROBLEMS
 from .screen import clean
 from .session import COMMAND, SENDING, Session
 
@@ -45,7 +45,7 @@ class Prompt:
 
     def __init__(self, session: Session) -> None:
         self._session = session
-        self._desk = session.desk
+        self._term = session.term
         self._transcript = session.transcript
         self._lines: asyncio.Queue[tuple[str, frozenset[str]]] = asyncio.Queue()
         self._seen: frozenset[str] | None = None
@@ -57,7 +57,7 @@ class Prompt:
             self._rows,
             multiline=True,
             prompt_continuation="  ",
-            history=_History(self._desk.client.data_dir / "terminal-history"),
+            history=_History(self._term.client.data_dir / "terminal-history"),
             completer=Commands(self._transcript, lambda: self._seen or frozenset()),
             complete_while_typing=Condition(lambda: self._buffer.text.startswith("/")),
             key_bindings=self._keys(),
@@ -83,10 +83,10 @@ class Prompt:
 
     async def _work(self) -> None:
         while not self._session.over:
-            line, self._desk.seen = await self._lines.get()
+            line, self._term.seen = await self._lines.get()
             is_command = COMMAND.match(line)
             if is_command and line != "/quit":
-                self._desk.screen.show(redact(line, doubtful=False), style="dim", mark="›")
+                self._term.screen.show(redact(line, doubtful=False), style="dim", mark="›")
             if not await self._session.submit(line) and (not is_command or SENDING.match(line)):
                 self._give_back(line)
         self._close()
@@ -118,7 +118,7 @@ class Prompt:
     async def _tick(self) -> None:
         while True:
             await asyncio.sleep(status_rows.TICK_SECONDS)
-            if self._transcript.now["state"] == "working":
+            if self._transcript.mirror.status.state == "working":
                 self._app.invalidate()
 
     def _note_cards_on_screen(self, buffer: Buffer) -> None:
@@ -126,7 +126,7 @@ class Prompt:
         if not buffer.text:
             self._seen = None
         elif self._seen is None:
-            self._seen = frozenset(self._desk.shown)
+            self._seen = frozenset(self._term.shown)
 
     def _keys(self) -> KeyBindings:
         keys = KeyBindings()
@@ -139,7 +139,7 @@ class Prompt:
                 self._buffer.newline(copy_margin=False)
             elif _STRAY_BYTE.search(self._buffer.text):
                 self._buffer.text = _STRAY_BYTE.sub("\ufffd", self._buffer.text)
-                self._desk.screen.warn("Not sent: each \ufffd was a byte that is not UTF-8.")
+                self._term.screen.warn("Not sent: each \ufffd was a byte that is not UTF-8.")
             elif self._buffer.text.strip():
                 self._lines.put_nowait((self._buffer.text, self._seen or frozenset()))
                 self._seen, self._stop_pressed_at = None, -math.inf
@@ -163,10 +163,10 @@ class Prompt:
             if self._buffer.text:
                 self._seen = None
                 self._buffer.reset()
-            elif self._transcript.now["turn"]:
+            elif self._transcript.mirror.status.turn:
                 self._stop()
             else:
-                self._desk.screen.hint("Ctrl-D leaves.", group="leave")
+                self._term.screen.hint("Ctrl-D leaves.", group="leave")
 
         @keys.add("c-d", filter=typing & Condition(lambda: not self._buffer.text))
         def leave(event: KeyPressEvent) -> None:
@@ -183,18 +183,18 @@ class Prompt:
                 await self._session.stop(turn)
             except PROBLEMS as problem:
                 self._stopping = None
-                self._desk.screen.warn(str(problem))
+                self._term.screen.warn(str(problem))
 
         earlier, self._stop_pressed_at = self._stop_pressed_at, time.monotonic()
         if self._stopping and self._stop_pressed_at - earlier < _DOUBLE_PRESS_SECONDS:
             return  # the first press has stopped its turn, and the next in the queue may have begun
-        if (turn := self._transcript.now["turn"]) and self._transcript.connected:
+        if (turn := self._transcript.mirror.status.turn) and self._transcript.connected:
             self._stopping = turn
             self._app.create_background_task(stop(turn))
 
     def _rows(self) -> StyleAndTextTuples:
         rows = status_rows.rows(
-            self._transcript, stopping=self._stopping == self._transcript.now["turn"]
+            self._transcript, stopping=self._stopping == self._transcript.mirror.status.turn
         )
         above: StyleAndTextTuples = [(style, f"{clean(text)}\n") for style, text in rows]
         return [("", "\n"), *above, ("bold ansicyan", "› ")]

@@ -1,10 +1,10 @@
 """A coding agent's run, printed as it happens."""
 
-from cognix.plugin import JsonObject
+from cognix.client import Agent, Message, Step
 
-from .desk import Desk
 from .reply import Reply, step_line
-from .screen import Lane, one_line
+from .screen import AgentScreen, one_line
+from .terminal import Terminal
 
 _ENDINGS = {
     "completed": ("finished.", "green"),
@@ -14,29 +14,29 @@ _ENDINGS = {
 }
 
 
-class Run(Reply):
-    """One run of an agent, in a lane that bears its name."""
+class AgentOutput(Reply):
+    """Prints one run of an agent, under its name."""
 
-    def __init__(self, desk: Desk, agent: JsonObject, *, thinking: bool) -> None:
+    def __init__(self, term: Terminal, agent: Agent, *, thinking: bool) -> None:
         self.agent = agent
-        self._lane = Lane(desk.screen, lambda: name_of(self.agent))
-        super().__init__(self._lane, self._lane, thinking=thinking, prefix=desk.prefix)
+        self._agent_screen = screen = AgentScreen(term.screen, lambda: name_of(self.agent))
+        super().__init__(screen, screen, thinking=thinking, prefix=term.prefix)
 
-    def finish(self, message: JsonObject) -> None:
-        super().finish(message)
-        self._lane.close(*_ENDINGS[message["outcome"]], reason=message["reason"] or "")
+    def _finish(self, message: Message) -> None:
+        super()._finish(message)
+        self._agent_screen.close(*_ENDINGS[str(message.outcome)], reason=message.reason or "")
 
-    def _describe(self, step: JsonObject) -> str:
-        """Even after a card, which tells only that the step was allowed and not how it went."""
+    def _describe(self, step: Step) -> str:
+        """Show a step that had a card too, since the card only says that it was allowed."""
         return step_line(step)
 
 
-class DetailedRun(Run):
-    def _describe(self, step: JsonObject) -> str:
-        head = step_line(step) or f"{step['label']} ({step['state']})"
-        details = [step[field] for field in ("input", "diff", "output")]
+class DetailedAgentOutput(AgentOutput):
+    def _describe(self, step: Step) -> str:
+        head = step_line(step) or f"{step.label} ({step.state})"
+        details = [step.input, step.diff, step.output]
         return "\n".join([head, *(text.rstrip() for text in details if text and text not in head)])
 
 
-def name_of(agent: JsonObject) -> str:
-    return one_line(agent["name"], 40)
+def name_of(agent: Agent) -> str:
+    return one_line(agent.name, 40)

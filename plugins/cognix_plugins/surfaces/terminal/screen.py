@@ -135,7 +135,7 @@ class Screen:
         self._console.print(Text("\n").join([*gap, *block]), soft_wrap=True)
 
 
-class Lane(Screen):
+class AgentScreen(Screen):
     """One agent's part of a screen: behind a bar, and under its name again after each break."""
 
     _margin_columns = 4

@@ -6,22 +6,21 @@ import secrets
 from collections.abc import Awaitable, Callable
 from contextlib import aclosing, suppress
 
-from cognix.client import ApiError, Event
+from cognix.client import ApiError, Event, Message, as_record
 from cognix.plugin import Json, JsonObject
 
+from .._shared.api import item
 from .._shared.as_typed import NOTHING_KEPT
-from .._shared.records import item
-from .desk import Desk, start_service
-from .mistakes import PROBLEMS, Mistake, unknown
+from .commands import HANDLERS
+from .commands.history import explain_route, own_message
+from .commands.status import brain_title
+from .commands.watches import reminder
+from .errors import PROBLEMS, CommandError, unknown
 from .reply import own_screen
 from .screen import one_line, styled
+from .terminal import Terminal, start_service
 from .transcript import Transcript
 from .usage import USAGE
-from .verbs import VERBS
-from .verbs.brains import brain_title
-from .verbs.history import own_message
-from .verbs.notices import explain_route
-from .verbs.watches import reminder
 from .words import split_word
 
 COMMAND = re.compile(r"/[\w?-]*(\s|$)")
@@ -47,20 +46,22 @@ _KEYS = (
 
 
 class Session:
-    def __init__(self, desk: Desk) -> None:
-        self.desk = desk
-        self.transcript = Transcript(desk)
+    """Carries out the lines that the owner types, and prints the thread's events."""
+
+    def __init__(self, term: Terminal) -> None:
+        self.term = term
+        self.transcript = Transcript(term)
         self.over = False
         self.on_change: Callable[[], None] = lambda: None
-        self.on_offer: Callable[[str], None] = desk.screen.show
+        self.on_offer: Callable[[str], None] = term.screen.show
         """Gets a line for the owner to change and send."""
         self._changed = asyncio.Event()
         self._own_messages: set[str] = set()
-        self._own_turns: set[str] = set()
+        self._own_turns: set[str | None] = set()
         self._unsent: dict[tuple[Json, ...], str] = {}
         self._refused_as_busy = ""
         self._commands: dict[str, Callable[[str], Awaitable[None]]] = {
-            "stop": lambda _: self.stop(self.transcript.now["turn"]),
+            "stop": lambda _: self.stop(self.transcript.mirror.status.turn),
             "continue": lambda _: self._send("Continue."),
             "queue": self._queue,
             "unqueue": self._unqueue,
@@ -76,32 +77,32 @@ class Session:
 
     async def open(self) -> None:
         with suppress(ApiError):
-            await self.desk.post("/warm")
-        state = await self.desk.read_status()
-        if not self.desk.interactive:
+            await self.term.post("/warm")
+        state = await self.term.read_status()
+        if not self.term.interactive:
             await self.transcript.load(limit=1, quietly=True)
             return
         about = f" · {brain_title(state)} · {state['host']['title']} · /help"
-        self.desk.screen.show(styled(("Cognix", "bold"), (about, "dim")), mark="◆", style="cyan")
+        self.term.screen.show(styled(("Cognix", "bold"), (about, "dim")), mark="◆", style="cyan")
         await self.show_presence()
         await self.transcript.load(limit=_RECENT_MESSAGES)
         for warning in state["health"]["warnings"]:
-            self.desk.screen.warn(warning)
+            self.term.screen.warn(warning)
 
     async def show_presence(self) -> None:
         """Tell the service that the owner is here, which brings the digest of what they missed."""
         with suppress(*PROBLEMS):
-            await self.desk.post("/presence")
+            await self.term.post("/presence")
 
     async def follow(self) -> None:
         """Print the thread's events, for ever."""
-        async with aclosing(self.desk.client.events(self.transcript.cursor)) as events:
+        async with aclosing(self.term.client.events(self.transcript.cursor)) as events:
             async for event in events:
                 try:
                     await self.transcript.apply(event)
                     await self._open_requested_screen(event)
                 except PROBLEMS as problem:
-                    self.desk.screen.warn(str(problem))
+                    self.term.screen.warn(str(problem))
                 self._changed.set()
                 self.on_change()
 
@@ -115,11 +116,11 @@ class Session:
                 again = bool(self._refused_as_busy) and line.startswith(self._refused_as_busy)
                 await self._send(line.strip(), enqueue=enqueue or again)
         except PROBLEMS as problem:
-            self.desk.screen.warn(str(problem), group="refusal")
+            self.term.screen.warn(str(problem), group="refusal")
             busy = isinstance(problem, ApiError) and problem.code in _BUSY
             self._refused_as_busy = line if busy and not COMMAND.match(line) else ""
             if self._refused_as_busy:
-                self.desk.screen.hint("Press Enter again to queue it.", group="refusal")
+                self.term.screen.hint("Press Enter again to queue it.", group="refusal")
             return False
         self._refused_as_busy = ""
         return True
@@ -128,29 +129,29 @@ class Session:
         """Wait until the thread is idle or needs the owner, and all of that is printed."""
         while True:
             self._changed.clear()
-            thread = await self.desk.get("/thread", limit=1)
-            next_up = thread["state"] == "idle" and thread["queue"] and not thread["held_until"]
-            at_rest = thread["state"] != "working" and not next_up
-            if at_rest and self.transcript.cursor >= thread["cursor"]:
+            thread = await self.term.thread()
+            next_up = thread.state == "idle" and thread.queue and not thread.held_until
+            at_rest = thread.state != "working" and not next_up
+            if at_rest and self.transcript.cursor >= thread.cursor:
                 return
             await self._changed.wait()
 
     async def stop(self, turn: str | None) -> None:
         if turn is None:
-            raise Mistake("Nothing is running.")
-        await self.desk.post("/stop", {"turn": turn})
+            raise CommandError("Nothing is running.")
+        await self.term.post("/stop", {"turn": turn})
 
     async def _run(self, command: str, words: str) -> None:
         name = _ALIASES.get(command[1:], command[1:].lower())
         if name not in USAGE:
-            mistake = unknown("command", command, [f"/{each}" for each in USAGE], "/help")
-            raise Mistake(f"{mistake}\nTo send it as a message, put a space before it.")
+            error = unknown("command", command, [f"/{each}" for each in USAGE], "/help")
+            raise CommandError(f"{error}\nTo send it as a message, put a space before it.")
         if words and not USAGE[name][0]:
-            raise self.desk.misuse(name)
+            raise self.term.usage_error(name)
         if name not in ("help", "quit"):
             await start_service()
-        if name in VERBS:
-            await VERBS[name](self.desk, words)
+        if name in HANDLERS:
+            await HANDLERS[name](self.term, words)
         else:
             await self._commands[name](words)
 
@@ -158,87 +159,87 @@ class Session:
         # Sent again after a lost answer, a text keeps its id, so the thread holds it once.
         key = (text, *fields.items())
         message_id = self._unsent.setdefault(key, f"m_{secrets.token_hex(6)}")
-        self.desk.originals.keep(message_id, text)
+        self.term.originals.keep(message_id, text)
         self._own_messages.add(message_id)
         body = {"id": message_id, "text": text, "enqueue": enqueue, **fields}
-        sent = await self.desk.post("/messages", body)
+        sent = await self.term.post("/messages", body)
         del self._unsent[key]
         self._tell_if_queued(sent)
 
     def _tell_if_queued(self, sent: JsonObject) -> None:
         if sent["queued"]:
-            self.desk.screen.hint("Queued. /unqueue takes it back.")
+            self.term.screen.hint("Queued. /unqueue takes it back.")
 
     async def _open_requested_screen(self, event: Event) -> None:
         """Open the screen that the owner asked for here in words, as in "open settings"."""
         if event.name not in ("message.added", "message.finished"):
             return
-        message = event.data
-        if message["id"] in self._own_messages:
-            self._own_turns.add(message["turn"])
-        elif message["turn"] in self._own_turns and message["outcome"]:
-            self._own_turns.remove(message["turn"])
-            screens = [own_screen(link) for link in message["links"]]
-            if message["brain"] is None and len(screens) == 1 and screens[0]:
-                await VERBS[screens[0]](self.desk, "")
+        message = as_record(Message, event.data)
+        if message.id in self._own_messages:
+            self._own_turns.add(message.turn)
+        elif message.turn in self._own_turns and message.outcome:
+            self._own_turns.remove(message.turn)
+            screens = [own_screen(link) for link in message.links]
+            if message.brain is None and len(screens) == 1 and screens[0]:
+                await HANDLERS[screens[0]](self.term, "")
 
     async def _queue(self, words: str) -> None:
         if words:
             await self._send(words, enqueue=True)
             return
-        entries = (await self.desk.get("/thread", limit=1))["queue"]
-        self.desk.screen.table(
-            ((str(number), one_line(entry["text"])) for number, entry in enumerate(entries, 1)),
+        entries = (await self.term.thread()).queue
+        self.term.screen.table(
+            ((str(number), one_line(entry.text)) for number, entry in enumerate(entries, 1)),
             empty="The queue is empty.",
         )
 
     async def _unqueue(self, words: str) -> None:
-        entries = (await self.desk.get("/thread", limit=1))["queue"]
+        entries = (await self.term.thread()).queue
         if not entries:
-            raise Mistake("The queue is empty.")
+            raise CommandError("The queue is empty.")
         numbered = {str(number): entry for number, entry in enumerate(entries, 1)}
         if (entry := numbered.get(words) if words else entries[-1]) is None:
-            raise Mistake(f"The queue has no entry {words}. /queue lists them.")
-        await self.desk.delete(item("queue", entry["id"]))
-        self.desk.screen.show(f"Taken out of the queue: {entry['text']}")
+            raise CommandError(f"The queue has no entry {words}. /queue lists them.")
+        await self.term.delete(item("queue", entry.id))
+        self.term.screen.show(f"Taken out of the queue: {entry.text}")
 
     async def _edit(self, words: str) -> None:
         message_id, text = split_word(words)
-        message = await own_message(self.desk, message_id or "last")
+        message = await own_message(self.term, message_id or "last")
         if text:
-            await self._send(text, enqueue=True, edits=message["id"])
+            await self._send(text, enqueue=True, edits=message.id)
         else:
-            self.on_offer(f"/edit {message['id']} {message['text']}")
+            self.on_offer(f"/edit {message.id} {message.text}")
 
     async def _send_as_typed(self, words: str) -> None:
         if words:
             await self._send(words, enqueue=True, as_typed=True)
-        elif offered := self.desk.originals.offered():
+        elif offered := self.term.originals.offered():
             message_id, text = offered
             await self._send(text, enqueue=True, as_typed=True, edits=message_id)
-            self.desk.originals.forget(message_id)
+            self.term.originals.forget(message_id)
         else:
-            raise Mistake(NOTHING_KEPT)
+            raise CommandError(NOTHING_KEPT)
 
     async def _remind(self, words: str) -> None:
         if not words:
-            raise self.desk.misuse("remind")
+            raise self.term.usage_error("remind")
         await self._send(reminder(words), enqueue=True)
 
     async def _explain(self, words: str) -> None:
-        route = await explain_route(self.desk, words)
-        self._tell_if_queued(await self.desk.post(route))
+        route = await explain_route(self.term, words)
+        self._tell_if_queued(await self.term.post(route))
 
     async def _end_sign_in(self, how: str) -> None:
-        if (await self.desk.get("/thread", limit=1))["state"] != "waiting_credential":
-            raise Mistake("Nothing is waiting for a sign-in.")
-        await self.desk.post(f"/credential/{how}")
+        if (await self.term.thread()).state != "waiting_credential":
+            raise CommandError("Nothing is waiting for a sign-in.")
+        await self.term.post(f"/credential/{how}")
 
     async def _help(self, words: str) -> None:
-        self.desk.screen.table(
+        self.term.screen.table(
             (f"/{name} {arguments}", summary) for name, (arguments, summary) in USAGE.items()
         )
-        self.desk.screen.hint(_KEYS)
+        self.term.screen.hint(_KEYS)
 
     async def _quit(self, words: str) -> None:
         self.over = True

@@ -10,7 +10,7 @@ import click
 
 from cognix.plugin import decode_text
 
-from .usage import FORMS, SHELL_TWINS, USAGE
+from .usage import ALSO_IN_SHELL, FORMS, USAGE
 
 if TYPE_CHECKING:
     from cognix.client import Client
@@ -66,19 +66,19 @@ def explain(notice: str) -> None:
     _run(lambda client: Question(client).explain(_decoded(notice)))
 
 
-def _shell_twin(name: str) -> click.Command:
+def _shell_command(name: str) -> click.Command:
     arguments, summary = USAGE[name]
     if forms := FORMS.get(name):  # click leaves the lines after \b as they are
         summary += "\n\n\b\n" + "\n".join(f"cognix {name} {form}" for form in forms)
 
     @click.command(name, help=summary, context_settings={"ignore_unknown_options": True})
     @click.argument("words", metavar=arguments, nargs=-1)
-    def twin(words: tuple[str, ...]) -> None:
-        from .verbs import run_in_shell
+    def command(words: tuple[str, ...]) -> None:
+        from .commands import run_in_shell
 
         _run(lambda client: run_in_shell(client, name, [*map(_decoded, words)]))
 
-    return twin
+    return command
 
 
 def _joined(words: tuple[str, ...]) -> str:
@@ -95,9 +95,9 @@ def _run(work: Callable[["Client"], Awaitable[int | None]]) -> None:
 
     from cognix.client import connect
 
-    from .desk import start_service
-    from .mistakes import PROBLEMS
+    from .errors import PROBLEMS
     from .screen import clean
+    from .terminal import start_service
 
     async def connected() -> int | None:
         await start_service()
@@ -113,4 +113,4 @@ def _run(work: Callable[["Client"], Awaitable[int | None]]) -> None:
         raise click.ClickException(clean(str(problem))) from problem
 
 
-COMMANDS = (chat, ask, remind, explain, *map(_shell_twin, SHELL_TWINS))
+COMMANDS = (chat, ask, remind, explain, *map(_shell_command, ALSO_IN_SHELL))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import UTC, datetime
 
-from .gauge import CHORES, meter
+from .meter import ACTIVITIES, meter
 from .runs import name_of
 from .screen import one_line
 from .transcript import Transcript
@@ -13,7 +13,7 @@ _SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
 
 
 def rows(transcript: Transcript, *, stopping: bool) -> Iterator[tuple[str, str]]:
-    """Each as its style and its text."""
+    """Yield the style and the text of each row."""
     if not transcript.connected:
         yield "ansiyellow", "! Reconnecting · sending a message starts the service again"
         return
@@ -21,29 +21,30 @@ def rows(transcript: Transcript, *, stopping: bool) -> Iterator[tuple[str, str]]
         more = f"and {len(unseen) - 1} more" if unseen[1:] else ""
         yield "ansiyellow", _joined(f"╭ {one_line(unseen[-1], 55)}", more)
     for run in transcript.runs.values():
-        verb = "Waiting for you" if run.agent["state"] == "waiting" else one_line(run.verb, 45)
+        verb = "Waiting for you" if run.agent.state == "waiting" else one_line(run.verb, 45)
         yield "ansiblue", f"◇ {name_of(run.agent)} · {verb}"
     style, text = _thread(transcript, stopping=stopping)
-    if text := _joined(text, f"{len(transcript.queue)} queued" if transcript.queue else ""):
+    if text := _joined(
+        text, f"{len(transcript.mirror.queue)} queued" if transcript.mirror.queue else ""
+    ):
         yield style, text
 
 
 def _thread(transcript: Transcript, *, stopping: bool) -> tuple[str, str]:
-    now, cards, context = transcript.now, len(transcript.cards), transcript.gauge.state
+    now, cards, context = transcript.mirror.status, len(transcript.cards), transcript.meter.state
     waiting = f"{cards} cards wait" if cards > 1 else "A card waits" if cards else ""
-    if now["state"] == "working":
-        started = datetime.fromisoformat(now["started_at"])
-        seconds = max((datetime.now(UTC) - started).total_seconds(), 0)
+    if now.state == "working" and now.started_at:
+        seconds = max((datetime.now(UTC) - now.started_at).total_seconds(), 0)
         spinner = _SPINNER[int(seconds / TICK_SECONDS) % len(_SPINNER)]
         verb = "Stopping" if stopping else one_line(transcript.verb, 45)
         return "ansicyan", _joined(f"{spinner} {verb}", _elapsed(seconds), "Esc to stop", waiting)
-    if now["state"] == "waiting_credential":
+    if now.state == "waiting_credential":
         return "ansiyellow", "! Waiting for you to sign in · /retry or /cancel"
     if waiting:
-        which = " ID" if cards > 1 or now["state"] == "idle" else ""
+        which = " ID" if cards > 1 or now.state == "idle" else ""
         return "ansimagenta", f"? {waiting} for you · /confirm{which}, /deny{which} or /show"
     if context["chore"]:
-        return "ansicyan", f"… {CHORES[context['chore']]}"
+        return "ansicyan", f"… {ACTIVITIES[context['chore']]}"
     fullness = meter(context["usage"]) if context["usage"] else ""
     if context["drifting"]:
         return "ansiyellow", _joined("! Drifting", fullness, "/context")

@@ -59,7 +59,7 @@ FORMS = {
 }
 """In full, for the commands whose arguments do not fit one line."""
 
-SHELL_TWINS = (
+ALSO_IN_SHELL = (
     "activity",
     "agents",
     "artifacts",

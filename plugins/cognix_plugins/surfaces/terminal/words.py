@@ -8,7 +8,7 @@ from pathlib import Path
 
 from cognix.plugin import Json
 
-from .mistakes import Mistake
+from .errors import CommandError
 
 _SWITCH_WORDS = {"on": True, "yes": True, "true": True, "off": False, "no": False, "false": False}
 _NUMBER = re.compile(r"[+-]?(?:\d{1,400}(?:[.,]\d+)?|[.,]\d+)(?:[eE][+-]?\d+)?", re.ASCII)
@@ -50,7 +50,7 @@ def _number(typed: str) -> int | float:
         whole, fraction = decimal.split(".")
         short = fraction.rstrip("0")
         small = f"{whole}.{fraction}0" if short == fraction else f"{whole}.{short}".rstrip(".")
-        raise Mistake(f"{typed} can be read in two ways. Write {whole}{fraction} or {small}.")
+        raise CommandError(f"{typed} can be read in two ways. Write {whole}{fraction} or {small}.")
     value = _finite(decimal)
     if decimal.lstrip("+-").isdigit():
         return int(decimal)
@@ -59,7 +59,7 @@ def _number(typed: str) -> int | float:
 
 def _finite(number: str) -> float:
     if not math.isfinite(value := float(number)):
-        raise Mistake(f"The number {number[:20]} is too large.")
+        raise CommandError(f"The number {number[:20]} is too large.")
     return value
 
 

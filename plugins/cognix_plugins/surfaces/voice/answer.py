@@ -3,11 +3,11 @@
 import re
 from contextlib import aclosing
 
-from cognix.client import ApiError, Client, Event, NotRunningError
-from cognix.plugin import JsonObject
+from cognix.client import ApiError, Card, Client, Message, Mirror, NotRunningError, Snapshot
+from cognix.plugin import Risk
 
+from .._shared.api import Api, call_of
 from .._shared.as_typed import doubted_message, shell_hint
-from .cards import read_out, waiting_card
 from .screen import screen
 from .speaker import OWN_LANGUAGE, Speaker
 
@@ -16,70 +16,62 @@ _MAY_END = re.compile(r"[.!?…。！？\n]")
 
 
 class Answer:
+    """Prints and speaks one turn."""
+
     def __init__(self, client: Client, speaker: Speaker, turn: str, language: str | None) -> None:
         """With no `language`, the reply is only printed."""
-        self._client = client
+        self._api = Api(client)
+        self._mirror = Mirror()
         self._speaker = speaker
         self.turn = turn
         self._language = language
-        self._reply: JsonObject = {"id": None, "outcome": None}
+        self._completed = False
         self._text = ""
         self._sentences = 0
         self._told: set[str] = set()
 
     async def follow(self, *, patient: bool) -> bool:
-        """Whether the reply was completed. Unless `patient`, a wait for the owner ends this."""
+        """Return whether the reply was completed. Unless `patient`, leave if the turn must wait."""
         thread = await self._catch_up()
-        async with aclosing(self._client.events(thread["cursor"])) as events:
-            while self.is_open(thread) and (patient or not _waits(thread)):
+        async with aclosing(self._api.client.events(thread.cursor)) as events:
+            while thread.is_open(self.turn) and (patient or not _waits(thread)):
                 event = await anext(events)
                 if event.name == "connection.lost":
                     raise NotRunningError("The service went away before it answered.")
-                if event.name == "message.text":
-                    await self._take(event)
-                elif event.name != "message.step":
-                    thread = await self._catch_up()
-        return bool(self._reply["outcome"] == "completed")
+                if event.name not in ("message.text", "message.step"):
+                    thread = await self._catch_up()  # only a snapshot shows a whole transaction
+                elif isinstance(message := self._mirror.apply(event), Message):
+                    await self._tell(message)
+        return self._completed
 
-    def is_open(self, thread: JsonObject) -> bool:
-        return self.turn in (thread["turn"], *(entry["turn"] for entry in thread["queue"]))
-
-    async def _take(self, event: Event) -> None:
-        piece = event.data
-        ours = piece["message"] == self._reply["id"] and piece["field"] == "text"
-        if ours and piece["offset"] <= len(self._text):
-            await self._grow(self._text[: piece["offset"]] + piece["text"])
-
-    async def _catch_up(self) -> JsonObject:
-        thread: JsonObject = await self._client.request("GET", "/thread", params={"limit": 20})
-        messages = {message["id"]: message for message in thread["messages"]}
-        if (reply := self._reply["id"]) and reply not in messages:  # many notes have followed it
-            messages[reply] = await self._client.request("GET", f"/messages/{reply}")
-        for message in messages.values():
-            if message["turn"] == self.turn and message["id"] not in self._told:
-                await self._tell(message)
-        if (card := await waiting_card(self._client, thread)) and card["id"] not in self._told:
-            self._told.add(card["id"])
+    async def _catch_up(self) -> Snapshot:
+        thread = await self._api.load(self._mirror, limit=20)
+        for message in thread.messages:
+            await self._tell(message)
+        if (card := pausing_card(self._mirror)) and card.id not in self._told:
+            self._told.add(card.id)
             read_out(card, self._speaker)
         return thread
 
-    async def _tell(self, message: JsonObject) -> None:
-        if message["outcome"] == "interrupted":
+    async def _tell(self, message: Message) -> None:
+        if message.turn != self.turn or message.id in self._told:
+            return
+        if message.outcome == "interrupted":
             self._speaker.forget()
             self._language = None
-        if message["role"] == "assistant":
-            self._reply = message
-            await self._grow(message["text"], final=message["outcome"] is not None)
-            if message["outcome"]:
-                self._told.add(message["id"])
+        if message.role == "assistant":
+            self._completed = message.outcome == "completed"
+            await self._grow(message.text, final=message.outcome is not None)
+            if message.outcome:
+                self._told.add(message.id)
                 screen.end_line()
-        elif message["role"] == "note":
-            self._told.add(message["id"])
-            screen.hint(message["text"])
+        elif message.role == "note":
+            self._told.add(message.id)
+            screen.hint(message.text)
             if doubted := doubted_message(message):
                 screen.hint(shell_hint(doubted))
-            if message["kind"] in _SPOKEN_NOTES:
-                self._speaker.say(message["text"], OWN_LANGUAGE)
+            if message.kind in _SPOKEN_NOTES:
+                self._speaker.say(message.text, OWN_LANGUAGE)
 
     async def _grow(self, text: str, *, final: bool = False) -> None:
         if more := text[len(self._text) :]:
@@ -91,7 +83,7 @@ class Answer:
     async def _speak(self, language: str, *, final: bool) -> None:
         body = {"text": self._text, "final": final}
         try:
-            found = (await self._client.request("POST", "/voice/sentences", json=body))["sentences"]
+            found = (await self._api.post("/voice/sentences", body))["sentences"]
         except ApiError as error:
             screen.hint(f"The rest is not spoken: {error}")
             self._language = None
@@ -101,5 +93,26 @@ class Answer:
         self._sentences = len(found)
 
 
-def _waits(thread: JsonObject) -> bool:
-    return thread["state"].startswith("waiting") or bool(thread["held_until"])
+def _waits(thread: Snapshot) -> bool:
+    return thread.state.startswith("waiting") or bool(thread.held_until)
+
+
+def pausing_card(mirror: Mirror) -> Card | None:
+    """Return the card that the open turn waits for, if there is one."""
+    if mirror.status.state != "waiting_approval":
+        return None
+    cards = mirror.cards.values()
+    return next((it for it in cards if it.turn == mirror.status.turn and not it.beside), None)
+
+
+def read_out(card: Card, speaker: Speaker) -> None:
+    how = (
+        "Say confirm or deny."
+        if card.risk <= Risk.REVERSIBLE
+        else "It cannot be confirmed by voice. Use the web page or the terminal."
+    )
+    lines = [f"Card: {card.title}", call_of(card), card.diff, card.note, how]
+    screen.show("\n".join(filter(None, lines)))
+    screen.show(f"cognix confirm {card.id} · cognix deny {card.id}")
+    for sentence in filter(None, ["A card is waiting.", card.title, card.note, how]):
+        speaker.say(sentence, OWN_LANGUAGE)

@@ -8,13 +8,12 @@ from contextlib import contextmanager
 import trio
 from attrs import frozen
 
-from cognix.client import ApiError, Client
-from cognix.plugin import JsonObject, Risk
+from cognix.client import ApiError, Card, Client, Mirror
+from cognix.plugin import Risk
 
-from .._shared.records import standing
-from .answer import Answer
+from .._shared.api import Api
+from .answer import Answer, pausing_card, read_out
 from .audio import Samples, Sound, encode
-from .cards import read_out, waiting_card
 from .screen import screen
 from .speaker import Speaker
 from .utterances import MARGIN_SECONDS, Utterances
@@ -34,8 +33,10 @@ class _Heard:
 
 
 class Conversation:
+    """Acts on each thing that the owner says."""
+
     def __init__(self, client: Client, speaker: Speaker, *, interruptible: bool = True) -> None:
-        self._client = client
+        self._api = Api(client)
         self._speaker = speaker
         self._interruptible = interruptible
         self._echoed = ""
@@ -43,10 +44,10 @@ class Conversation:
         self._following = trio.CancelScope()
 
     async def once(self, sound: Sound) -> bool:
-        """Attend to one utterance, and say whether all went well. It never waits on a card."""
+        """Act on one utterance, and say whether all went well. It never waits on a card."""
         if (heard := await self._transcribe(sound)) is None:
             return False
-        outcome = await self._attend(heard)
+        outcome = await self._act_on(heard)
         return await outcome.follow(patient=False) if isinstance(outcome, Answer) else outcome
 
     async def listen(self, blocks: AsyncIterable[Samples], utterances: Utterances) -> None:
@@ -77,67 +78,61 @@ class Conversation:
                 screen.hint("The microphone hears Cognix, so speech will no longer interrupt it.")
                 self._interruptible = False
             self._echoed = cut_off
-        elif heard and isinstance(outcome := await self._attend(heard), Answer):
+        elif heard and isinstance(outcome := await self._act_on(heard), Answer):
             self._following = trio.CancelScope()
             nursery.start_soon(_follow, outcome, self._following)
 
     async def _transcribe(self, sound: Sound) -> _Heard | None:
         body = {"audio": base64.b64encode(encode(sound, "wav")).decode()}
-        heard = await self._client.request("POST", "/voice/transcribe", json=body)
+        heard = await self._api.post("/voice/transcribe", body)
         if not heard["text"]:
             screen.hint("Nothing was heard.")
             return None
         return _Heard(heard["text"], heard["language"])
 
-    async def _attend(self, heard: _Heard) -> Answer | bool:
+    async def _act_on(self, heard: _Heard) -> Answer | bool:
         """The answer to follow, or, for a command, whether it was carried out."""
         screen.show(f"You: {heard.text}")
         words = _words(heard.text)
-        if (decision := _DECISIONS.get(words)) and (
-            card := await waiting_card(self._client, await self._thread())
-        ):
-            return await self._decide(card, decision)
+        if decision := _DECISIONS.get(words):
+            await self._api.load(mirror := Mirror(), limit=0)
+            if card := pausing_card(mirror):
+                return await self._decide(card, decision)
         self._following.cancel()
         self._speaker.forget()
         return await self._stop() if _STOP.fullmatch(words) else await self._ask(heard)
 
-    async def _decide(self, card: JsonObject, decision: str) -> bool:
+    async def _decide(self, card: Card, decision: str) -> bool:
         self._speaker.forget()
-        if decision == "confirm" and card["class"] > Risk.REVERSIBLE:
+        if decision == "confirm" and card.risk > Risk.REVERSIBLE:
             read_out(card, self._speaker)
             return False
-        settled = await self._client.request("POST", f"/actions/{card['id']}/{decision}")
-        screen.hint(
-            ": ".join(filter(None, [settled["title"], standing(settled), settled["reason"]]))
-        )
-        return settled["state"] in ("applied", "denied")
+        settled = await self._api.decide(card.id, decision)
+        screen.hint(": ".join(filter(None, [settled.title, settled.headline, settled.reason])))
+        return settled.state in ("applied", "denied")
 
     async def _stop(self) -> bool:
         """The last question, even if it is still queued; or else whatever runs."""
-        thread = await self._thread()
-        own = self._answer.turn if self._answer and self._answer.is_open(thread) else None
-        if turn := own or thread["turn"]:
-            await self._client.request("POST", "/stop", json={"turn": turn})
+        thread = await self._api.thread()
+        own = self._answer.turn if self._answer and thread.is_open(self._answer.turn) else None
+        if turn := own or thread.turn:
+            await self._api.post("/stop", {"turn": turn})
         screen.hint("Stopped.")
         return True
 
     async def _ask(self, heard: _Heard) -> Answer:
         body = {"text": heard.text, "enqueue": True}
-        sent = await self._client.request("POST", "/messages", json=body)
+        sent = await self._api.post("/messages", body)
         if sent["queued"]:
             screen.hint("Cognix is busy, so that is queued.")
-        voiced = heard.language in (await self._client.request("GET", "/voice/status"))["languages"]
+        voiced = heard.language in (await self._api.get("/voice/status"))["languages"]
         if not voiced:
             screen.hint(
                 f"There is no voice for `{heard.language}`. `cognix voice download` can add one."
             )
         language = heard.language if voiced else None
-        self._answer = Answer(self._client, self._speaker, sent["turn"], language)
+        self._answer = Answer(self._api.client, self._speaker, sent["turn"], language)
         return self._answer
-
-    async def _thread(self) -> JsonObject:
-        thread: JsonObject = await self._client.request("GET", "/thread", params={"limit": 1})
-        return thread
 
 
 async def _follow(answer: Answer, scope: trio.CancelScope) -> None:

@@ -1,4 +1,4 @@
-"""Gives a conversation its ears and its mouth: files, or the microphone and the loudspeaker."""
+"""Runs a conversation from files, or with the microphone and the loudspeaker."""
 
 import math
 from contextlib import suppress

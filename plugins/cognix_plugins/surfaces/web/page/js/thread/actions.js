@@ -13,12 +13,11 @@ import { moment } from "../core/format.js";
 import { icon } from "../core/icons.js";
 import { door, place } from "../core/place.js";
 import { inPlainSight } from "../core/sight.js";
-import { state } from "../core/state.js";
 import { actions, card } from "./card.js";
 import { changesOf, diffView, isShort } from "./diff.js";
 
 const LEAD_MS = 5000;
-/** A receipt's tone and icon, by its state. Its word is the service's verdict. */
+/** A receipt's tone and icon, by its state. Its word is the card's headline. */
 const LOOKS = {
   running: ["plain", "clock"],
   applied: ["good", "check"],
@@ -34,19 +33,18 @@ const LOOKS = {
 const ONLY_ALLOWED = ["plain", "shield"];
 
 function confirmation(action) {
-  const agent = action.agent && (state.agents.get(action.agent)?.name ?? "An agent");
   return card(
     {
       tone: "ask",
       symbol: "shield",
-      label: agent ? `${agent} asks for permission` : "Confirm this change",
+      label: action.headline,
       aside: action.expires_at && `Expires ${moment(action.expires_at)}`,
     },
     h("p.card-title", action.title),
     action.diff && diffView(action.diff),
     h(
       "details.more",
-      { open: !action.diff || Boolean(agent) },
+      { open: !action.diff || Boolean(action.agent) },
       h("summary", "The exact call", icon("next")),
       exactCall(action),
     ),
@@ -56,20 +54,20 @@ function confirmation(action) {
       action.note,
     ),
     actions(
-      button(agent ? "Allow" : "Confirm", () => confirm(action), { look: "primary" }),
-      button("Deny", () => decide(action, "deny")),
+      button(action.buttons.confirm, () => confirm(action), { look: "primary" }),
+      button(action.buttons.deny, () => decide(action, "deny")),
     ),
   );
 }
 
 export function receipt(action) {
-  const { diff, verdict, undo_card: undoCard } = action;
+  const { buttons, diff, verdict, undo_card: undoCard } = action;
   const look = verdict === "Allowed" ? ONLY_ALLOWED : LOOKS[action.state];
   const [tone, symbol] = look ?? LOOKS.unknown;
   const applied = tone === "good";
   const excerpt = applied && [diff, changesOf(diff)].find(isShort);
   return card(
-    { tone, symbol, label: verdict ?? "Running", aside: moment(action.created_at) },
+    { tone, symbol, label: action.headline, aside: moment(action.created_at) },
     h("p.card-title", action.title),
     action.reason && h("p", action.reason),
     excerpt && diffView(excerpt),
@@ -81,7 +79,7 @@ export function receipt(action) {
     ),
     undoCard && h("p.caution", "Undo waits for your decision on a card of its own."),
     actions(
-      action.can_undo && button("Undo", () => undo(action), { symbol: "undo" }),
+      buttons.undo && button(buttons.undo, () => undo(action), { symbol: "undo" }),
       undoCard && button("Go to its card", () => leadTo(undoCard)),
       action.link && showMeButton(action.link),
       tone === "bad" && askAboutErrorButton(`${action.title}: ${action.reason}`),

@@ -5,32 +5,30 @@ from collections.abc import Awaitable, Callable, Sequence
 
 from cognix.client import Client
 
-from ..desk import Desk
-from ..mistakes import Mistake
+from ..errors import CommandError
 from ..screen import Screen
+from ..terminal import Terminal
 from ..usage import USAGE
 from . import (
     actions,
     agents,
     artifacts,
-    brains,
     context,
     docs,
     history,
     memory,
-    notices,
     settings,
     status,
     tokens,
     watches,
 )
 
-VERBS: dict[str, Callable[[Desk, str], Awaitable[None]]] = {
+HANDLERS: dict[str, Callable[[Terminal, str], Awaitable[None]]] = {
     "activity": actions.activity,
     "agents": agents.agents,
     "artifacts": artifacts.artifacts,
-    "brain": brains.brain,
-    "brains": brains.brain,
+    "brain": status.brain,
+    "brains": status.brain,
     "confirm": actions.confirm,
     "context": context.context,
     "deny": actions.deny,
@@ -39,8 +37,8 @@ VERBS: dict[str, Callable[[Desk, str], Awaitable[None]]] = {
     "gaps": docs.gaps,
     "handoff": context.handoff,
     "memory": memory.memory,
-    "model": brains.model,
-    "notices": notices.notices,
+    "model": status.model,
+    "notices": history.notices,
     "pause": watches.pause,
     "persona": settings.persona,
     "quiet": watches.quiet,
@@ -60,13 +58,13 @@ VERBS: dict[str, Callable[[Desk, str], Awaitable[None]]] = {
 
 
 async def run_in_shell(client: Client, name: str, words: Sequence[str]) -> None:
-    desk = Desk(client, Screen(sys.stdout))
+    term = Terminal(client, Screen(sys.stdout))
     if words and not USAGE[name][0]:
-        raise desk.misuse(name)
+        raise term.usage_error(name)
     if len(words) > 1 and name == "settings" and not "".join(words[1:]).strip():
-        raise Mistake(f"The value for {words[0]} is empty. Give one, or `null` for none.")
-    await desk.read_status()
+        raise CommandError(f"The value for {words[0]} is empty. Give one, or `null` for none.")
+    await term.read_status()
     if name == "watch":  # the shell has split the fields already
-        await watches.run(desk, words)
+        await watches.run(term, words)
     else:
-        await VERBS[name](desk, " ".join(words).strip())
+        await HANDLERS[name](term, " ".join(words).strip())

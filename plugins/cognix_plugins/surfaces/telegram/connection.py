@@ -3,19 +3,17 @@
 from contextlib import suppress
 from datetime import tzinfo
 from functools import partial
-from typing import Any
 from zoneinfo import ZoneInfo
 
 import trio
-from attrs import field, frozen
+from attrs import define, field
 
-from cognix.client import Client
-from cognix.plugin import Json, JsonObject
+from cognix.plugin import JsonObject
 
+from .._shared.api import Api
 from .._shared.as_typed import Originals
 from .api import Bot
-from .chat import Chat
-from .complaints import Complaints
+from .chat import Chat, Complaints
 from .post import Button, Post, posts
 from .state import State
 from .text import Text
@@ -25,9 +23,10 @@ SURFACE = "telegram"
 _ASIDES_KEPT = 100
 
 
-@frozen
-class Desk:
-    client: Client
+@define
+class Connection(Api):
+    """The channel's ends: the service, the bot and the owner's chat, with what it remembers."""
+
     bot: Bot
     chat: Chat
     state: State
@@ -37,15 +36,6 @@ class Desk:
         init=False, factory=lambda: trio.open_memory_channel[Post](_ASIDES_KEPT)
     )
 
-    async def get(self, path: str, **query: str | int) -> Any:
-        return await self.client.request("GET", path, params=query)
-
-    async def post(self, path: str, **body: Json) -> Any:
-        return await self.client.request("POST", path, json=body)
-
-    async def change_settings(self, **changes: Json) -> None:
-        await self.client.request("PATCH", "/settings", json=changes)
-
     async def zone(self) -> tzinfo | None:
         """The owner's time zone. None is the machine's."""
         name = (await self.get("/settings"))["timezone"]
@@ -54,7 +44,7 @@ class Desk:
     async def ask(self, message: JsonObject) -> str | None:
         """Send the owner's message. If it has to wait, gives its turn."""
         self.originals.keep(message["id"], message["text"])
-        accepted = await self.post("/messages", **message, enqueue=True)
+        accepted = await self.post("/messages", {**message, "enqueue": True})
         return accepted["turn"] if accepted["queued"] else None
 
     def say(self, text: Text | str, *buttons: Button) -> None:
@@ -65,4 +55,4 @@ class Desk:
 
     async def send_asides(self) -> None:
         async for post in self._asides[1]:
-            await self.chat.insist(partial(self.chat.send, post))
+            await self.chat.retry(partial(self.chat.send, post))

@@ -7,15 +7,15 @@ from cognix.client import ApiError, NotRunningError
 from cognix.plugin import NotTextError
 
 
-class Mistake(Exception):
+class CommandError(Exception):
     """A command cannot be carried out as it was typed."""
 
 
-PROBLEMS = (ApiError, NotRunningError, NotTextError, Mistake)
+PROBLEMS = (ApiError, NotRunningError, NotTextError, CommandError)
 """The errors whose text is meant for the owner."""
 
 
-def unknown(what: str, typed: str, known: Iterable[str], lister: str) -> Mistake:
+def unknown(what: str, typed: str, known: Iterable[str], lister: str) -> CommandError:
     near = difflib.get_close_matches(typed, known, n=1)
     advice = f"Did you mean {near[0]}?" if near else f"{lister} lists them."
-    return Mistake(f"There is no {what} {typed}. {advice}")
+    return CommandError(f"There is no {what} {typed}. {advice}")

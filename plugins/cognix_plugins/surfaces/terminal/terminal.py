@@ -3,23 +3,24 @@
 import sys
 from contextlib import suppress
 from datetime import datetime
-from typing import Any
 from zoneinfo import ZoneInfo
 
 from attrs import Factory, define
 
-from cognix.client import Client, connect
+from cognix.client import connect
 from cognix.plugin import JsonObject
 
+from .._shared.api import Api
 from .._shared.as_typed import Originals
-from .mistakes import Mistake
+from .errors import CommandError
 from .screen import Screen
 from .usage import FORMS, USAGE
 
 
 @define
-class Desk:
-    client: Client
+class Terminal(Api):
+    """The service, the screen, and what this run of the program has shown the owner."""
+
     screen: Screen
     in_chat: bool = False
     shown: set[str] = Factory(set)
@@ -41,40 +42,29 @@ class Desk:
 
     @property
     def aside(self) -> Screen:
-        """For a remark that a script must not take for the result."""
+        """The screen for a remark that a script must not take for the result."""
         return self.screen if self.in_chat or self.screen.is_terminal else Screen(sys.stderr)
 
-    def time(self, timestamp: str) -> str:
-        """A time from the service on the owner's clock, with its date unless that is today."""
-        moment = datetime.fromisoformat(timestamp).astimezone(self.zone)
+    def time(self, moment: datetime | str) -> str:
+        """Format a time on the owner's clock, with its date unless that is today."""
+        moment = datetime.fromisoformat(moment) if isinstance(moment, str) else moment
+        moment = moment.astimezone(self.zone)
         today = datetime.now().astimezone(self.zone).date()
         return moment.strftime("%H:%M" if moment.date() == today else "%Y-%m-%d %H:%M")
 
     async def read_status(self) -> JsonObject:
-        """Also learns the owner's time zone."""
+        """Return the service's status, and take the owner's time zone from it."""
         status: JsonObject = await self.get("/status")
         with suppress(KeyError, ValueError):  # the machine's own zone may have no name
             self.zone = ZoneInfo(status["timezone"])
         return status
 
-    async def get(self, path: str, **params: str | int) -> Any:
-        return await self.client.request("GET", path, params=params)
-
-    async def post(self, path: str, body: JsonObject | None = None) -> Any:
-        return await self.client.request("POST", path, json=body)
-
-    async def patch(self, path: str, body: JsonObject) -> Any:
-        return await self.client.request("PATCH", path, json=body)
-
-    async def delete(self, path: str) -> None:
-        await self.client.request("DELETE", path)
-
-    def misuse(self, name: str) -> Mistake:
+    def usage_error(self, name: str) -> CommandError:
         forms = (f"{self.prefix}{name} {form}" for form in FORMS.get(name, USAGE[name][:1]))
-        return Mistake("Usage: " + "\n   or: ".join(forms).rstrip())
+        return CommandError("Usage: " + "\n   or: ".join(forms).rstrip())
 
 
 async def start_service() -> None:
-    """Only for what the owner types. A read that an event sets off must not undo their stop."""
+    """Start the service. Only what the owner types calls this, so that their stop holds."""
     async with connect(start=True):
         pass

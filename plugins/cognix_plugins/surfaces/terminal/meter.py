@@ -2,35 +2,35 @@
 
 from cognix.plugin import JsonObject
 
-from .desk import Desk
 from .screen import styled
+from .terminal import Terminal
 
-CHORES = {"summarize": "Summarizing", "hand_off": "Handing off"}
+ACTIVITIES = {"summarize": "Summarizing", "hand_off": "Handing off"}
 _FAILURES = {"summarize": "Could not summarize", "hand_off": "Could not hand off"}
 _DRIFT = "Cognix may be losing the thread: its last replies did not follow its instructions."
 
 
-class Gauge:
-    """The chat's view of the context. It prints only what has changed."""
+class ContextMeter:
+    """Keeps the state of the brain's context, and prints what changes in it."""
 
-    def __init__(self, desk: Desk) -> None:
-        self._desk = desk
+    def __init__(self, term: Terminal) -> None:
+        self._term = term
         self.state: JsonObject = {}
         self._warned = False
 
     async def read(self, *, warn: bool) -> None:
-        """Without `warn`, a new warning waits: in a turn, both ways out would be "busy"."""
-        before, self.state = self.state, await self._desk.get("/context")
+        """Read the context again. Without `warn`, a warning of drift waits for a later read."""
+        before, self.state = self.state, await self._term.get("/context")
         error = self.state["error"]
         # A hand-off that fails leaves a marker, which tells of it.
         if before and error and error != before["error"] and error["chore"] == "summarize":
-            self._desk.screen.show(failure(error), style="red", mark="✗")
+            self._term.screen.show(failure(error), style="red", mark="✗")
         if self._warned and not self.state["drifting"]:
             self._warned = False
-            self._desk.screen.hint("The drift warning has cleared.")
+            self._term.screen.hint("The drift warning has cleared.")
         elif warn and self.state["drifting"] and not self._warned:
             self._warned = True
-            warn_of_drift(self._desk, self.state)
+            warn_of_drift(self._term, self.state)
 
 
 def meter(usage: JsonObject) -> str:
@@ -39,12 +39,12 @@ def meter(usage: JsonObject) -> str:
     return f"{bar(share, 8)} {about}{share:.0%} of context"
 
 
-def warn_of_drift(desk: Desk, state: JsonObject) -> None:
-    desk.screen.warn(_DRIFT, group="ways out")
-    show_ways_out(desk, state)
+def warn_of_drift(term: Terminal, state: JsonObject) -> None:
+    term.screen.warn(_DRIFT, group="remedies")
+    show_remedies(term, state)
 
 
-def show_ways_out(desk: Desk, state: JsonObject) -> None:
+def show_remedies(term: Terminal, state: JsonObject) -> None:
     for name, does, obstacle in (
         ("summarize", "shortens the history that the brain holds.", state["summarize"]),
         (
@@ -53,12 +53,12 @@ def show_ways_out(desk: Desk, state: JsonObject) -> None:
             state["hand_off"],
         ),
     ):
-        command = f"{desk.prefix}{name}"
+        command = f"{term.prefix}{name}"
         if obstacle:
             line = styled((f"{command} (not now): {obstacle}", "dim"))
         else:
             line = styled((command, "cyan"), (f" {does}", ""))
-        desk.screen.show(line, group="ways out")
+        term.screen.show(line, group="remedies")
 
 
 def bar(share: float, cells: int) -> str:

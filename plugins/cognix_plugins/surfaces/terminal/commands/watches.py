@@ -1,0 +1,195 @@
+"""Commands about what Cognix watches, and when it may speak."""
+
+import re
+from collections.abc import Sequence
+
+from cognix.plugin import Json, JsonObject
+
+from ..._shared.api import item
+from ..errors import CommandError, unknown
+from ..screen import one_line, styled
+from ..terminal import Terminal
+from ..words import split_quoted, typed_value, written
+
+_FIELD = re.compile(r"(\w+)=(.*)", re.DOTALL)
+_COMMON = {"channels": {"type": "array"}, "urgent": {"type": "boolean"}}
+
+
+async def watch(term: Terminal, words: str) -> None:
+    await run(term, split_quoted(words))
+
+
+async def run(term: Terminal, words: Sequence[str]) -> None:
+    match words:
+        case [] | ["list"]:
+            await _list(term)
+        case ["kinds"] | ["add"]:
+            await _list_kinds(term)
+        case ["kinds", name]:
+            _describe(term, await _kind(term, name))
+        case ["add", name, *typed]:
+            body = {**fields(typed, await _kind(term, name)), "kind": name}
+            _show(term, "Added", await term.post("/watches", body))
+        case ["edit", watch_id, *typed]:
+            await _edit(term, watch_id, typed)
+        case ["pause" | "resume" as how] | ["pause" | "resume" as how, "all"]:
+            await (pause if how == "pause" else resume)(term, "")
+        case ["pause" | "resume" as how, watch_id]:
+            changed = await term.patch(item("watches", watch_id), {"paused": how == "pause"})
+            _show(term, f"{how.capitalize()}d", changed)
+        case ["check", watch_id]:
+            checked = await term.post(f"{item('watches', watch_id)}/check")
+            if checked["problem"]:
+                raise CommandError(f"{checked['title']} cannot be read: {checked['problem']}")
+            _show(term, "Checked", checked)
+        case ["delete", watch_id]:
+            await term.delete(item("watches", watch_id))
+            term.screen.show("Deleted.")
+        case _:
+            raise term.usage_error("watch")
+
+
+async def pause(term: Terminal, words: str) -> None:
+    await term.patch("/settings", {"paused": True})
+    term.screen.show(f"All watches are paused. {term.prefix}resume ends that.")
+
+
+async def resume(term: Terminal, words: str) -> None:
+    await term.patch("/settings", {"paused": False})
+    term.screen.show("Watches are on again.")
+
+
+async def quiet(term: Terminal, words: str) -> None:
+    if words:
+        await term.patch("/settings", {"quiet_hours": None if words == "off" else words})
+    if hours := (await term.get("/settings"))["quiet_hours"]:
+        term.screen.show(f"Quiet hours are {hours}, {term.zone}. Only an urgent watch breaks them.")
+    else:
+        term.screen.show(f"No quiet hours. {term.prefix}quiet 22:00-07:00 would set them.")
+
+
+async def timezone(term: Terminal, words: str) -> None:
+    if words:
+        await term.patch("/settings", {"timezone": None if words == "auto" else words})
+    now = (await term.read_status())["now"]
+    term.screen.show(f"The time zone is {term.zone}, where it is {term.time(now)}.")
+
+
+def reminder(words: str) -> str:
+    """The message that sets one. The service understands it with no brain."""
+    return f"Remind me {re.sub(r'(?i)^(remind )?me ', '', words)}"
+
+
+def fields(words: Sequence[str], kind: JsonObject) -> JsonObject:
+    """`FIELD=VALUE` words as a watch's fields. A word with no `=` goes on the value before it."""
+    schemas = kind["parameters"]["properties"] | _COMMON
+    typed: dict[str, str] = {}
+    name = ""
+    for word in words:
+        if word == "--urgent":
+            typed["urgent"], name = "on", ""
+        elif field := _FIELD.fullmatch(word):
+            name = field[1]
+            typed[name] = field[2]
+        elif name and not word.startswith("--"):
+            typed[name] += f" {word}"
+        else:
+            raise CommandError(
+                f"`{word}` is not FIELD=VALUE. The fields are: {', '.join(schemas)}."
+            )
+    return {name: _value(text, schemas.get(name, {})) for name, text in typed.items()}
+
+
+def _value(text: str, schema: JsonObject) -> Json:
+    if not text:
+        return None
+    if schema.get("type") == "string":
+        return text
+    if schema.get("type") == "array" and not text.startswith("["):
+        return [] if text == "none" else [part.strip() for part in text.split(",")]
+    return typed_value(text)
+
+
+async def _list(term: Terminal) -> None:
+    watches, settings = (await term.get("/watches"))["watches"], await term.get("/settings")
+    term.screen.table(
+        ((each["id"], each["kind"], _summary(each)) for each in watches),
+        empty=f"Nothing is watched. {term.prefix}watch kinds lists what can be.",
+    )
+    if settings["paused"]:
+        term.screen.warn(f"All watches are paused. {term.prefix}resume ends that.")
+    term.screen.hint(f"Time zone: {term.zone} · Quiet hours: {settings['quiet_hours'] or 'none'}")
+
+
+async def _list_kinds(term: Terminal) -> None:
+    offered = await term.get("/watches/kinds")
+    term.screen.table(
+        (kind["name"], f"{kind['description']}\n{_signature(kind)}".strip())
+        for kind in offered["kinds"]
+    )
+    channels = ", ".join(offered["channels"]) or "none is set up"
+    term.screen.hint(
+        f"{term.prefix}watch add KIND FIELD=VALUE ... adds one, and "
+        f"{term.prefix}watch kinds KIND explains its fields.\n"
+        f"Each also takes --urgent, and channels= to pick where else to tell ({channels})."
+    )
+
+
+def _describe(term: Terminal, kind: JsonObject) -> None:
+    term.screen.show(
+        styled((f"{kind['name']} {_signature(kind)}\n", "cyan"), (kind["description"], ""))
+    )
+    term.screen.table(
+        (
+            name,
+            " · ".join(filter(None, [field.get("description"), *map(str, field.get("enum", ()))])),
+        )
+        for name, field in kind["parameters"]["properties"].items()
+    )
+
+
+def _signature(kind: JsonObject) -> str:
+    schema = kind["parameters"]
+    required = schema.get("required", ())
+    return " ".join(
+        f"{name}=" if name in required else f"[{name}=]" for name in schema["properties"]
+    )
+
+
+async def _kind(term: Terminal, name: str) -> JsonObject:
+    kinds: dict[str, JsonObject] = {
+        k["name"]: k for k in (await term.get("/watches/kinds"))["kinds"]
+    }
+    if name not in kinds:
+        raise unknown("kind of watch", name, kinds, f"{term.prefix}watch kinds")
+    return kinds[name]
+
+
+async def _edit(term: Terminal, watch_id: str, typed: Sequence[str]) -> None:
+    watches = {each["id"]: each for each in (await term.get("/watches"))["watches"]}
+    if (current := watches.get(watch_id)) is None:
+        raise CommandError(f"There is no watch {watch_id}. {term.prefix}watch lists them.")
+    kind = await _kind(term, current["kind"])
+    if typed:
+        _show(term, "Saved", await term.patch(item("watches", watch_id), fields(typed, kind)))
+        return
+    names = kind["parameters"]["properties"] | _COMMON
+    term.screen.table((name, written(current.get(name))) for name in names)
+    term.screen.hint(f"{term.prefix}watch edit {watch_id} FIELD=VALUE changes one.")
+
+
+def _show(term: Terminal, verb: str, watch: JsonObject) -> None:
+    term.screen.show(f"{verb} {watch['id']}: {_summary(watch)}")
+
+
+def _summary(watch: JsonObject) -> str:
+    channels = watch["channels"]
+    facts = [
+        one_line(watch["title"], 200),
+        watch["schedule"],
+        "paused" if watch["paused"] else "",
+        "urgent" if watch["urgent"] else "",
+        "" if channels is None else f"tells only {', '.join(['the thread', *channels])}",
+    ]
+    problem = f"\nCannot be read: {watch['problem']}" if watch["problem"] else ""
+    return " · ".join(filter(None, facts)) + problem

@@ -1,0 +1,44 @@
+"""An action as surfaces get it: a card while it waits for the owner, and then a receipt."""
+
+from datetime import datetime
+
+from attrs import field, frozen
+
+from .json_values import JsonObject
+from .links import Screen
+
+
+@frozen
+class Call:
+    tool: str
+    arguments: JsonObject
+
+
+@frozen(kw_only=True)
+class Card:
+    """Surfaces lay out these words and derive none. `docs/http-api.md` explains each field."""
+
+    id: str
+    risk: int = field(metadata={"json": "class"})
+    state: str
+    call: Call
+    title: str
+    headline: str = ""
+    buttons: dict[str, str] = field(factory=dict)
+    """The label for each decision that is open now: `confirm` and `deny`, or `undo`."""
+    diff: str = ""
+    note: str = ""
+    reversible: bool = False
+    verdict: str | None = None
+    expires_at: datetime | None = None
+    turn: str | None = None
+    created_at: datetime
+    by: str
+    surface: str | None = None
+    reason: str | None = None
+    link: Screen | None = None
+    can_undo: bool = False
+    undo_card: str | None = None
+    undoes: str | None = None
+    agent: str | None = None
+    beside: bool = False

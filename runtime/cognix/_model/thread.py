@@ -1,0 +1,55 @@
+"""The thread, its open turn and its coding agents, as surfaces get them."""
+
+from datetime import datetime
+
+from attrs import frozen
+
+from .messages import Message
+
+
+@frozen(kw_only=True)
+class TurnStatus:
+    state: str = "idle"
+    turn: str | None = None
+    started_at: datetime | None = None
+    activity: str | None = None
+
+
+@frozen(kw_only=True)
+class QueueEntry:
+    id: str
+    turn: str
+    text: str
+
+
+@frozen(kw_only=True)
+class Snapshot(TurnStatus):
+    """What `GET /thread` gives. The events after `cursor` say what has changed since."""
+
+    cursor: int
+    queue: tuple[QueueEntry, ...] = ()
+    held_until: datetime | None = None
+    messages: tuple[Message, ...] = ()
+
+    def is_open(self, turn: str) -> bool:
+        """Whether that turn runs or is still queued."""
+        return turn == self.turn or any(entry.turn == turn for entry in self.queue)
+
+
+@frozen(kw_only=True)
+class Agent:
+    id: str
+    name: str
+    cli: str
+    folder: str
+    task: str
+    created_at: datetime
+    sandboxed: bool
+    state: str
+    reason: str | None = None
+    message: str | None = None
+    usd: float | None = None
+
+    @property
+    def is_running(self) -> bool:
+        return self.state in ("working", "waiting")
