@@ -83,6 +83,7 @@ def test_an_undo_that_asks_leads_to_its_card_and_is_not_undone_before(app, servi
 
 
 def test_an_agents_request_is_only_allowed_until_its_result_is_known(service, page, folder):
+    (folder / "a.py").write_text("a\n")
     change = {"type": "diff", "path": str(folder / "a.py"), "oldText": "a\n", "newText": "b\n"}
     edit = ["ask", {"title": "Edit a.py", "kind": "edit", "content": [change]}]
     start_agent(service, "fixer", edit, ["wait"])
