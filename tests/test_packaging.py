@@ -94,13 +94,18 @@ def documented(page):
 
 def test_the_manual_has_every_config_key_and_every_file_of_the_home():
     tables = {"": Config, "host.": HostConfig, "brains.NAME.": BrainConfig, "agents.": AgentsConfig}
-    keys = {table + key for table, record in tables.items() for key in attrs.fields_dict(record)}
+    keys = {
+        table + key
+        for table, record in tables.items()
+        for key, it in attrs.fields_dict(record).items()
+        if "unlisted" not in it.metadata
+    }
     home = Home.at("/home")
     files = {getattr(home, name).name for name, it in vars(Home).items() if type(it) is property}
 
     assert (keys | files) - documented("configuration.md") == {
         "host",
-        "tables",
+        "hosts",
     }  # they have headings
 
 

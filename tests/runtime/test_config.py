@@ -4,7 +4,7 @@ import pytest
 from cognix._brains.catalog import Catalog
 from cognix._home.config import load_config
 from cognix._home.folders import Home
-from cognix._hosts.opening import open_host
+from cognix._hosts.hosts import Hosts
 from cognix._model.strict import Invalid, parse
 from cognix._plugins import Plugins
 from cognix.plugin import ConfigError
@@ -23,7 +23,7 @@ def start(folder, data):
     home, plugins = Home.at(folder), Plugins.installed()
     home.config.write_bytes(data)
     config = load_config(home.config)
-    open_host(plugins, config, home)
+    Hosts(plugins, config, home)
     Catalog(plugins, config, home)
     return config
 

@@ -103,7 +103,7 @@ def api(tmp_path):
 
 
 async def test_the_file_has_every_route_and_no_other(autojump_clock, rig):
-    served = rig.runtime.api_routes(Callers(rig.store, "token", {}, "local"))
+    served = rig.runtime.api_routes(Callers(rig.store, "token", {}, rig.runtime.hosts))
     routes = {f"{m} {route.path_format}" for route in served for m in route.methods - {"HEAD"}}
 
     assert set(OPERATIONS) == routes
@@ -138,6 +138,8 @@ def test_every_operation_and_event_fits_its_schema(api):
     delegate(api)
     summarize_and_hand_off(api)
     look_at_the_rest(api)
+    with (api.service.home / "config.toml").open("a") as config:
+        config.write("\n[hosts.more]\n")
 
     end = api("GET /thread", limit=1000)["cursor"]
     seen = api.events(start, end) | api.events(1, end)
@@ -244,6 +246,7 @@ def look_at_the_rest(api):
     assert api("GET /docs/page", path="cognix/gate.md")["passages"]
     api.one("GET /spend")
     api.one("GET /brains")
+    api.one("GET /hosts")
     assert api("GET /status")["brain"]
     api("GET /export")
     api("GET /export", format="json")

@@ -14,7 +14,7 @@ from attrs import evolve
 from cognix._cli.root import build
 from cognix._home.config import BrainConfig, Config
 from cognix._home.folders import Home
-from cognix._hosts.toolbox import Toolbox
+from cognix._hosts.toolbox import Offered, Toolbox
 from cognix._plugins import Plugins, loading, registry
 from cognix._service.runtime import Runtime
 from cognix._store.database import Store
@@ -230,7 +230,7 @@ def test_a_host_that_cannot_open_is_named_and_the_rest_loads(assemble, hang, ope
 
     assert "`odd` failed to open its host" in only_problem(runtime)
     assert cause in only_problem(runtime)
-    assert runtime.host.problems() == ["`shop` could not be opened."]
+    assert runtime.hosts["main"].failure == "`shop` could not be opened."
 
 
 @pytest.mark.invariant(23)
@@ -301,9 +301,10 @@ def test_a_shipped_command_or_host_loads_no_stranger():
     ],
 )
 def test_an_incomplete_tool_is_refused_and_its_siblings_load(changes, flaw):
-    toolbox = Toolbox()
+    toolbox = Toolbox({}, None)
 
-    toolbox.add([ToolFamily("odd", [evolve(TOOL, **changes), evolve(TOOL, name="sound")])], "mine")
+    for tool in evolve(TOOL, **changes), evolve(TOOL, name="sound"):
+        toolbox._add(Offered("odd", tool), "mine", shipped=False)
 
     assert list(toolbox.tools) == ["sound"]
     [problem] = toolbox.problems
@@ -312,9 +313,10 @@ def test_an_incomplete_tool_is_refused_and_its_siblings_load(changes, flaw):
 
 
 def test_the_shipped_tools_pass_the_checks_that_a_strangers_must(assemble):
-    runtime, toolbox = assemble(giving(brains=[]), host=OPENAPI), Toolbox()
+    runtime, toolbox = assemble(giving(brains=[]), host=OPENAPI), Toolbox({}, None)
 
-    toolbox.add([ToolFamily("all", [it.tool for it in runtime.toolbox.tools.values()])], "ours")
+    for offered in runtime.toolbox.tools.values():
+        toolbox._add(offered, "ours", shipped=False)
 
     assert "api_call" in toolbox.tools
     assert runtime.status.health()["problems"] == toolbox.problems == []

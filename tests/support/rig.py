@@ -140,7 +140,7 @@ class Rig:
                         watch = runtime.supervisor.supervise
                         for name in "thread", "gate", "watches":
                             nursery.start_soon(runtime.actors()[name])
-                        for name, attachment in runtime.attachments.items():
+                        for name, attachment in runtime.attachments.all.items():
                             nursery.start_soon(watch, name, None, attachment.run)
                         nursery.start_soon(self._drive)
                         task_status.started()

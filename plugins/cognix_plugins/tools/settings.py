@@ -27,21 +27,32 @@ def _cap_loosens(old: float | None, new: float | None) -> bool:
     return old is not None and (new is None or new > old)
 
 
+def _switches_on(old: JsonObject, new: JsonObject) -> bool:
+    return any(on and not old[name] for name, on in new.items())
+
+
+_SWITCHES = ("families", "hosts")
 _LOOSENS: dict[str, Callable[[Json, Json], bool]] = {
     "enabled": lambda old, new: new and not old,
     "read_only": lambda old, new: old and not new,
     "confirm_reversible": lambda old, new: old and not new,
-    "families": lambda old, new: any(on and not old[name] for name, on in new.items()),
+    "families": _switches_on,
+    "hosts": _switches_on,
+    "shared_hosts": lambda old, new: any(pair not in old for pair in new),
     "spend_cap_usd": _cap_loosens,
     "turn_cap": _cap_loosens,
     "agent_cap_usd": _cap_loosens,
 }
 
 
-def _part(settings: JsonObject, keys: Iterable[str], families: Iterable[str]) -> JsonObject:
-    """Only these settings and, of the families' switches, only these."""
-    switches = {name: settings["families"].get(name) for name in families}
-    return {key: switches if key == "families" else settings[key] for key in keys}
+def _part(settings: JsonObject, keys: Iterable[str], named: JsonObject) -> JsonObject:
+    """Only these settings and, of a group of switches, only those that are `named` in it."""
+    return {
+        key: {name: settings[key].get(name) for name in named.get(key, ())}
+        if key in _SWITCHES
+        else settings[key]
+        for key in keys
+    }
 
 
 @hookimpl
@@ -53,8 +64,7 @@ def cognix_tool_families(app: App) -> list[ToolFamily]:
         """Before and after, for each setting that is named or that moves with one."""
         old, new = settings.read(), settings.check(changes)
         keys = [key for key in old if key in changes or old[key] != new[key]]
-        families = changes.get("families", ())
-        return _part(old, keys, families), _part(new, keys, families)
+        return _part(old, keys, changes), _part(new, keys, changes)
 
     def classify(arguments: JsonObject) -> Risk:
         before, after = effect(arguments["changes"])
@@ -78,7 +88,7 @@ def cognix_tool_families(app: App) -> list[ToolFamily]:
 
     async def undo(saved: JsonObject) -> None:
         after = saved["after"]
-        now = _part(settings.read(), after, after.get("families", ()))
+        now = _part(settings.read(), after, after)
         if moved := [key for key in after if now[key] != after[key]]:
             raise Conflict(f"`{moved[0]}` was changed again since.")
         settings.change(saved["before"])

@@ -9,6 +9,7 @@ from cognix._brains.choice import BrainChoice
 from cognix._brains.configured import ConfiguredBrain
 from cognix._home.config import Config
 from cognix._home.folders import Home
+from cognix._hosts.hosts import Hosts
 from cognix._mail.agents import AgentsMail, Start, StopAgent
 from cognix._model.errors import RequestError
 from cognix._model.json_values import storable
@@ -16,10 +17,10 @@ from cognix._model.strict import did_you_mean
 from cognix._store import agents, messages
 from cognix._store.agents import Agent
 from cognix._store.database import Store, new_id
-from cognix.plugin import Host, JsonObject, ToolError, redact
+from cognix.plugin import JsonObject, ToolError, redact
 
 from . import folders
-from .sandbox import Sandbox, proved, secret_paths
+from .sandbox import Sandbox, proved, rule_paths, secret_paths
 
 MAX_TASK_CHARACTERS = 32_000
 MAX_NAME_CHARACTERS = 60
@@ -41,7 +42,7 @@ class LocalAgents:
     _store: Store
     home: Home
     _config: Config
-    _host: Host
+    _hosts: Hosts
     _brains: BrainChoice
     _runner: Mailbox[AgentsMail]
 
@@ -78,7 +79,9 @@ class LocalAgents:
 
     async def sandbox(self, cli: ConfiguredBrain) -> Sandbox | None:
         """The sandbox for this CLI, if one is shown to work here."""
-        return await proved(secret_paths(self.home, self._config, self._host.secrets), cli.env)
+        return await proved(
+            secret_paths(self.home, self._config, self._hosts), rule_paths(self._hosts), cli.env
+        )
 
     async def plan(
         self, task: str, *, cli: str | None, folder: str | None, name: str | None

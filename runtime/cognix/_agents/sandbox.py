@@ -20,6 +20,7 @@ from attrs import evolve, frozen
 from cognix._brains.process import open_process
 from cognix._home.config import Config, anchored
 from cognix._home.folders import Home
+from cognix._hosts.hosts import Hosts
 from cognix.plugin import BrainError
 
 _PROOF_SECONDS = 10.0
@@ -126,12 +127,15 @@ def _parents(rules: Sequence[tuple[Path, str]]) -> list[Path]:
     return sorted(parents, reverse=True)
 
 
-async def proved(hidden: Sequence[Path], env: Mapping[str, str]) -> Sandbox | None:
+async def proved(
+    hidden: Sequence[Path], read_only: Sequence[Path], env: Mapping[str, str]
+) -> Sandbox | None:
     """The sandbox, if this machine has one and a shell in it finds no way to a canary, or out."""
     name = "sandbox-exec" if sys.platform == "darwin" else "bwrap"
     if not (program := shutil.which(name, path=env.get("PATH")) or shutil.which(name)):
         return None
-    sandbox = Sandbox(program, hidden, _our_code(), _sockets(env))
+    in_view = [path for path in read_only if not any(map(path.is_relative_to, hidden))]
+    sandbox = Sandbox(program, hidden, [*_our_code(), *in_view], _sockets(env))
     path = os.pathsep.join(filter(None, [env.get("PATH"), os.defpath]))
     return sandbox if await holds(sandbox, path) else None
 
@@ -161,7 +165,7 @@ async def holds(sandbox: Sandbox, path: str) -> bool:
     return False
 
 
-def secret_paths(home: Home, config: Config, of_hosts: Sequence[Path]) -> list[Path]:
+def secret_paths(home: Home, config: Config, hosts: Hosts) -> list[Path]:
     """Our home, and each file of secrets that the config or a host names."""
     named = [
         anchored(home.config_dir, value)
@@ -169,9 +173,16 @@ def secret_paths(home: Home, config: Config, of_hosts: Sequence[Path]) -> list[P
         for key, value in table.items()
         if key.endswith("_file") and isinstance(value, str)
     ]
-    ours = [home.data_dir, home.config_dir, home.config, config.host.token_file]
+    ours = [home.data_dir, home.config_dir, home.config]
+    of_hosts = [path for it in hosts.values() for path in (it.config.token_file, *it.host.secrets)]
     real = {path.resolve() for path in (*ours, *of_hosts, *named) if path}
     return sorted(path for path in real if not real & {*path.parents})
+
+
+def rule_paths(hosts: Hosts) -> list[Path]:
+    """The classes files and specs, with which an agent could loosen the gate."""
+    named = [path for it in hosts.values() for path in (it.config.classes, it.config.spec)]
+    return [Path(path).resolve() for path in named if path and "://" not in str(path)]
 
 
 def _our_code() -> list[Path]:

@@ -1,6 +1,7 @@
 """Which brain answers now, and what a session of it is started with."""
 
 import hashlib
+from collections.abc import Callable
 
 from attrs import frozen
 
@@ -9,6 +10,7 @@ from cognix._store.context import SUMMARY
 from cognix._store.database import Store
 from cognix._store.settings import SettingsTable
 from cognix._store.texts import FORGOTTEN, Memory
+from cognix.plugin import Json
 
 from .catalog import Catalog
 from .configured import ConfiguredBrain
@@ -22,6 +24,8 @@ class SessionPlan:
 
     brain: ConfiguredBrain
     instructions: str
+    tools: str
+    """Their listing, which a CLI reads only when it starts."""
     model: str | None
     cap_usd: float | None
     forgotten: int
@@ -47,7 +51,8 @@ class BrainChoice:
     _store: Store
     _settings: SettingsTable
     _memory: Memory
-    _host_title: str
+    _host_title: Callable[[], str]
+    _tool_listing: Callable[[], Json]
     _drift_check: bool
 
     @property
@@ -67,7 +72,10 @@ class BrainChoice:
         settings, summary = self._settings.current, SUMMARY.read(self._store)
         return SessionPlan(
             brain,
-            instructions(settings, self._host_title, self._memory.all(), marker=self.checks_drift),
+            instructions(
+                settings, self._host_title(), self._memory.all(), marker=self.checks_drift
+            ),
+            dumps(self._tool_listing()),
             settings.model,
             settings.spend_cap_usd,
             FORGOTTEN.read(self._store) or 0,

@@ -22,15 +22,16 @@ def docs(plugins: Plugins, query: tuple[str, ...], limit: int, as_json: bool) ->
     """Search the docs, with no brain."""
     from cognix._docs.library import open_docs
     from cognix._home.config import load_config
-    from cognix._hosts.opening import open_host
+    from cognix._hosts.hosts import Hosts
+    from cognix._store.settings import stored_settings
 
     home = Home.locate()
-    host = open_host(plugins, load_config(home.config), home)
-    for missing in (path for path in host.docs if not path.exists()):
-        click.echo(f"Warning: {missing}, named in `host.docs`, does not exist.", err=True)
+    hosts = Hosts(plugins, load_config(home.config), home)
+    for missing, key in hosts.missing_docs():
+        click.echo(f"Warning: {missing}, named in `{key}`, does not exist.", err=True)
     home.create()
     words = decode_text(" ".join(query).encode(errors="surrogateescape"), "The query")
-    found = open_docs(host, home).search(words, limit)
+    found = open_docs(hosts.docs(stored_settings(home.database)), home).search(words, limit)
     if as_json:
         click.echo(json.dumps({"results": [attrs.asdict(passage) for passage in found]}))
         return

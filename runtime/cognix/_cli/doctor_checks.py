@@ -48,7 +48,7 @@ def examine(home: Home, plugins: Plugins) -> Iterator[tuple[str, Finding]]:
             absent = "" if home.config.exists() else " is not there, so the defaults apply"
             yield "config", ("ok", f"{home.config}{absent}")
             yield from _about("plugins", _plugins(runtime))
-            yield from _about("host", _host(runtime))
+            yield from _about("host", _hosts(runtime))
             yield from _about("watches", _watches(runtime))
             yield from _about("agents", _agents(runtime))
             yield from _about("docs", _docs(runtime))
@@ -97,12 +97,15 @@ def _plugins_by_default(home: Home, plugins: Plugins, store: Store) -> Iterator[
     yield from _plugins(Runtime(home, Config(), plugins, store, url=""))
 
 
-def _host(runtime: Runtime) -> Iterator[Finding]:
-    problems = runtime.host.problems()
-    for problem in problems:
-        yield "FAULT", problem
-    if not problems:
-        yield "ok", f"{runtime.config.host.kind}: {runtime.host.title}"
+def _hosts(runtime: Runtime) -> Iterator[Finding]:
+    for row in trio.run(runtime.hosts.health, runtime.settings.current):
+        name = f"{row['name']}: " if len(runtime.hosts) > 1 else ""
+        for problem in row["problems"]:
+            yield "FAULT", f"{name}{problem}"
+        if row["status"] == "off":
+            yield "note", f"{name}switched off. To switch it on: `cognix hosts on {row['name']}`."
+        elif row["status"] == "ok":
+            yield "ok", f"{name}{row['kind']}: {row['title']}"
 
 
 def _watches(runtime: Runtime) -> Iterator[Finding]:
@@ -120,12 +123,12 @@ def _agents(runtime: Runtime) -> Iterator[Finding]:
 
 def _docs(runtime: Runtime) -> Iterator[Finding]:
     runtime.home.create()
-    report = open_docs(runtime.host, runtime.home).refresh()
+    report = open_docs(runtime.hosts.docs(runtime.settings.current), runtime.home).refresh()
     yield "ok", f"{report.pages} pages in {report.passages} passages, with Cognix's own manual"
-    missing = [path for path in runtime.host.docs if not path.exists()]
-    for path in missing:
-        yield "FAULT", f"{path} does not exist. Correct `host.docs` in {runtime.home.config}."
-    told = {f"{path}: not found" for path in missing}
+    missing = runtime.hosts.missing_docs()
+    for path, key in missing:
+        yield "FAULT", f"{path} does not exist. Correct `{key}` in {runtime.home.config}."
+    told = {f"{path}: not found" for path, _ in missing}
     skipped = [line for line in report.skipped if line not in told]
     for line in skipped[:_SKIPPED_SHOWN]:
         yield "note", f"Skipped {line}"

@@ -17,6 +17,7 @@ from .brains import brains
 from .docs import docs
 from .doctor import doctor
 from .eval import evaluate
+from .hosts import hosts
 from .service import service
 
 
@@ -72,6 +73,6 @@ def build() -> click.Group:
                 raise click.ClickException("No surface has a chat. `cognix doctor` says why.")
             ctx.invoke(chat)
 
-    for command in (serve, service, doctor, docs, brains, backup, restore, allow, evaluate):
+    for command in (serve, service, doctor, docs, brains, backup, restore, allow, evaluate, hosts):
         root.add_command(command)
     return root

@@ -1,10 +1,11 @@
-"""The docs that one service answers from: its host's, and Cognix's own manual."""
+"""The docs that one service answers from: its hosts', and Cognix's own manual."""
 
 from collections import Counter
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from cognix._home.folders import Home
-from cognix.plugin import Host
+from cognix._home.host_config import MAIN
 
 from .index import DocsIndex
 from .roots import Root
@@ -13,14 +14,20 @@ _MANUAL_WEIGHT = 0.7
 """Beside a host's docs, a question is more likely about the host than about Cognix."""
 
 
-def open_docs(host: Host, home: Home) -> DocsIndex:
-    """Pages go by their path in their folder; with several folders, under that folder's name."""
-    roots, seen = [], Counter[str](["cognix"])
-    for path in host.docs:
-        name = path.parent.name if path.is_file() else path.name
-        seen[name] += 1
-        prefix = f"{name}/" if seen[name] == 1 else f"{name}-{seen[name]}/"
-        roots.append(Root(path, prefix if len(host.docs) > 1 else ""))
+def open_docs(docs: Mapping[str, Sequence[Path]], home: Home) -> DocsIndex:
+    """`docs` is by host. A page goes by its path in its folder: under that folder's name if the
+    host has several, and under the host's name unless that is `main`."""
+    roots, seen = [], Counter[str](["cognix/"])
+    for host, paths in docs.items():
+        for path in paths:
+            names = [] if host == MAIN else [host]
+            if len(paths) > 1:
+                names.append(path.parent.name if path.is_file() else path.name)
+            prefix = "".join(f"{name}/" for name in names)
+            seen[prefix] += 1
+            roots.append(
+                Root(path, prefix if seen[prefix] == 1 else f"{prefix[:-1]}-{seen[prefix]}/")
+            )
     return DocsIndex(home.docs_index, [*roots, Root(_manual(), "cognix/", _MANUAL_WEIGHT)])
 
 

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from functools import cached_property
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 import trio
 
 from cognix._home.folders import Home
-from cognix.plugin import Host, Passage
+from cognix.plugin import Passage
 
 if TYPE_CHECKING:
     from .index import DocsIndex
@@ -18,9 +18,12 @@ T = TypeVar("T")
 
 
 class ThreadedDocs:
-    def __init__(self, host: Host, home: Home) -> None:
-        self._host = host
+    """Searches the docs that `folders` gives just then, by host, and Cognix's own manual."""
+
+    def __init__(self, folders: Callable[[], Mapping[str, Sequence[Path]]], home: Home) -> None:
+        self._folders = folders
         self._home = home
+        self._open: tuple[Mapping[str, Sequence[Path]], DocsIndex] | None = None
 
     async def search(self, query: str, limit: int = 5) -> Sequence[Passage]:
         return await self._ask(lambda index: index.search(query, limit))
@@ -33,10 +36,14 @@ class ThreadedDocs:
 
     async def _ask(self, question: Callable[[DocsIndex], T]) -> T:
         """The index is reached in the thread too, since the first use imports it."""
-        return await trio.to_thread.run_sync(lambda: question(self._index), abandon_on_cancel=True)
+        folders = self._folders()
+        return await trio.to_thread.run_sync(
+            lambda: question(self._index(folders)), abandon_on_cancel=True
+        )
 
-    @cached_property
-    def _index(self) -> DocsIndex:
+    def _index(self, folders: Mapping[str, Sequence[Path]]) -> DocsIndex:
         from .library import open_docs
 
-        return open_docs(self._host, self._home)
+        if not self._open or self._open[0] != folders:
+            self._open = folders, open_docs(folders, self._home)
+        return self._open[1]

@@ -255,7 +255,7 @@ class WarmSession:
         characters = self._saved.characters + self._characters + self._principal.characters
         self._characters = self._principal.characters = 0
         sent = occupancy.Sent(
-            tools=self._toolbox.characters,
+            tools=len(self.plan.tools),
             memory=len(self.plan.instructions),
             messages=characters,
         )

@@ -9,6 +9,7 @@ import trio
 from attrs import evolve
 
 from cognix._actors import Mailbox
+from cognix._hosts.sharing import Sharing
 from cognix._hosts.toolbox import Toolbox
 from cognix._mail.gate import (
     AskPermission,
@@ -57,13 +58,14 @@ class Gate:
         store: Store,
         settings: SettingsTable,
         toolbox: Toolbox,
+        sharing: Sharing,
         card_seconds: float,
         unsaved_outcomes: dict[str, Outcome],
         thread: Mailbox[ThreadMail],
     ) -> None:
         self._tasks, self._mailbox, self._store = tasks, mailbox, store
         self._thread = thread
-        needs = store, settings, toolbox, timedelta(seconds=card_seconds), thread
+        needs = store, settings, toolbox, timedelta(seconds=card_seconds), thread, sharing
         self._log = ActionLog(tasks, store, thread, unsaved_outcomes, partial(Execution, *needs))
         self._call = partial(GatedCall, *needs, self._log)
 
@@ -149,10 +151,11 @@ class Gate:
         if not (action := actions.get(self._store, decide.action)):
             raise RequestError("not_found", "There is no action with that id.")
         action, surface = self._refresh(action), decide.surface
-        if decide.decision != "deny" and surface.confirms < action.risk < Risk.NEVER:
+        risk = action.risk or Risk.CONSEQUENTIAL  # a read's card is about what it sends away
+        if decide.decision != "deny" and surface.confirms < risk < Risk.NEVER:
             raise RequestError(
                 "forbidden",
-                f"A class {action.risk:d} action cannot be decided from {surface.name}. "
+                f"A class {risk:d} action cannot be decided from {surface.name}. "
                 "Use a screen that can show its whole card.",
             )
         match decide.decision:

@@ -1,12 +1,14 @@
 """One tool call, from the brain's request to its answer."""
 
 import math
+from collections.abc import Sequence
 from datetime import timedelta
 
 import trio
 from attrs import Factory, define, evolve, field
 
 from cognix._actors import Mailbox
+from cognix._hosts.sharing import Sharing
 from cognix._hosts.toolbox import Toolbox
 from cognix._mail.gate import Invoke
 from cognix._mail.thread import StepChanged, StepHasAction, ThreadMail
@@ -36,7 +38,7 @@ from cognix.plugin import (
 from . import policy, targets
 from .action import Input
 from .action_log import BESIDE_LIFE, ActionLog
-from .running import changing_nothing, explain, pause_for
+from .running import changing_nothing, explain, pause_for, preview_of
 from .targets import plain
 
 MAX_CARDS = 10
@@ -55,11 +57,15 @@ class GatedCall:
     _toolbox: Toolbox
     _card_life: timedelta
     _thread: Mailbox[ThreadMail]
+    _sharing: Sharing
     _log: ActionLog
     _invoke: Invoke
     _turn: str = field(init=False)
     _hold_until: float = field(init=False)
     _risk: Risk = Risk.NEVER
+    _host: str | None = None
+    _strangers: Sequence[str] = ()
+    """The other hosts whose data this call could carry to its own."""
     _step: Step = Factory(lambda: Step(id=new_id("s"), tool="unknown", label="unknown tool"))
 
     def __attrs_post_init__(self) -> None:
@@ -76,11 +82,15 @@ class GatedCall:
         if not await self._show(self._step):
             return answers.error(_NOT_LIVE)
         try:
-            offered = toolbox.find(invoke.tool)
+            offered = toolbox.route(invoke.tool, invoke.arguments)
             with changing_nothing():
+                self._host = offered.host_of(invoke.arguments)
                 self._risk = await offered.classify(plain(invoke.arguments))
             current = self._check(offered.family)
-            if self._risk is Risk.READ:
+            if self._host and not offered.tool.describes_host:
+                await self._note_crossing(self._host, offered.tool)
+                current = self._check(offered.family)
+            if self._risk is Risk.READ and not self._strangers:
                 return await self._read(offered.tool)
             action = await self._change(offered.tool, offered.family, current)
         except Refused as refusal:
@@ -89,7 +99,7 @@ class GatedCall:
             action = self._log.open(refused, Input.REFUSE)
             self._thread.post(StepHasAction(self._turn, self._step, action.id))
         except ToolError as error:
-            pause_for(self._thread, self._turn, error)
+            pause_for(self._thread, self._turn, error, self._host)
             await self._show(evolve(self._step, state="failed", summary=_summary(explain(error))))
             return answers.error(str(error))
         if action.expires_at and not action.is_open and invoke.reply.wanted:
@@ -103,9 +113,27 @@ class GatedCall:
         if not (current and ours and current.turn.is_live):
             raise ToolError(_NOT_LIVE)
         settings = self._settings.current
-        if objection := policy.objection(self._risk, family, self._invoke.arguments, settings):
+        if objection := policy.objection(
+            self._risk, family, self._host, self._invoke.arguments, settings
+        ):
             raise Refused(objection)
         return current
+
+    async def _note_crossing(self, host: str, tool: Tool) -> None:
+        """A change could carry data to its host. So could a read, if it sends text elsewhere."""
+        await self._store.writable()
+        self._sharing.note_call(host)
+        strangers, arguments = self._sharing.strangers(host), plain(self._invoke.arguments)
+        if strangers and self._risk is Risk.READ:
+            with changing_nothing():
+                has_text = (
+                    await tool.sends_text(arguments)
+                    if tool.sends_text
+                    else arguments.keys() - {"host"}
+                )
+            if not (has_text and self._sharing.is_remote(host)):
+                return
+        self._strangers = strangers
 
     async def _read(self, tool: Tool) -> ToolAnswer:
         with changing_nothing():
@@ -120,14 +148,13 @@ class GatedCall:
         return answer
 
     async def _change(self, tool: Tool, family: str, current: OpenTurn) -> Action:
-        assert tool.preview
         action = self._twin(current)
         if not action:
             with changing_nothing():
-                preview = await tool.preview(plain(self._invoke.arguments))
+                preview = await preview_of(tool, self._risk, self._invoke.arguments)
             with changing_nothing(math.inf):
                 size = len(dumps([preview.before, preview.after, preview.subject]))
-                draft = await off_the_loop(size, _drawn, self._draft(), tool, preview, self._invoke)
+                draft = await off_the_loop(size, self._drawn, self._draft(), tool, preview)
             await self._store.writable()
             current = self._check(family)
             if policy.overwrites_a_secret(self._invoke.arguments, preview):
@@ -145,7 +172,9 @@ class GatedCall:
     def _open(self, draft: Action, preview: Preview, current: OpenTurn) -> Action:
         earlier = self._earlier(current)
         same = policy.same_calls(draft.tool, draft.arguments, earlier)
-        if not policy.needs_card(draft, same, self._settings.current):
+        if not policy.needs_card(
+            draft, same, self._settings.current, crosses=bool(self._strangers)
+        ):
             return self._log.open(draft, Input.APPLY, preview)
         if sum(action.state is State.PENDING for action in earlier) >= MAX_CARDS:
             raise ToolError(f"{MAX_CARDS} cards are waiting already. Let the owner decide first.")
@@ -175,27 +204,33 @@ class GatedCall:
             risk=self._risk,
             tool=self._invoke.tool,
             arguments=redact(self._invoke.arguments),
-            title=self._step.label,
+            title=self._sharing.titled(self._host, self._step.label),
+            host=self._host,
             turn=self._turn,
             principal=self._invoke.principal.name,
             created_at=self._store.now(),
         )
 
+    def _drawn(self, draft: Action, tool: Tool, preview: Preview) -> Action:
+        """The exact call, with all that its card says."""
+        arguments, notes = self._invoke.arguments, [redact(preview.note)]
+        if draft.arguments != arguments:
+            notes.append(_MAY_BE_SECRET)
+        if self._strangers:
+            notes.append(f"It could carry data from {', '.join(self._strangers)} to {self._host}.")
+        has_way_back = (
+            tool.undo and preview.reversible and not policy.may_hold_a_secret(preview.before)
+        )
+        return evolve(
+            targets.drawn(draft, preview),
+            arguments=arguments,
+            title=storable(redact(self._sharing.titled(self._host, preview.title))),
+            reversible=bool(has_way_back),
+            note=storable(" ".join(filter(None, notes))),
+        )
+
     async def _show(self, step: Step, result: Result | None = None) -> bool:
         return await StepChanged(self._turn, step, result).ask(self._thread)
-
-
-def _drawn(draft: Action, tool: Tool, preview: Preview, invoke: Invoke) -> Action:
-    """The exact call, with all that its card says."""
-    has_way_back = tool.undo and preview.reversible and not policy.may_hold_a_secret(preview.before)
-    notes = [redact(preview.note), _MAY_BE_SECRET * (draft.arguments != invoke.arguments)]
-    return evolve(
-        targets.drawn(draft, preview),
-        arguments=invoke.arguments,
-        title=storable(redact(preview.title)),
-        reversible=bool(has_way_back),
-        note=storable(" ".join(filter(None, notes))),
-    )
 
 
 def _summary(text: str) -> str:

@@ -12,7 +12,9 @@ MAX_REPEATS = 3
 """Of one class 1 call in a turn, before it needs a card: a model can get stuck in a loop."""
 
 
-def objection(risk: Risk, family: str, arguments: JsonObject, settings: Settings) -> str | None:
+def objection(
+    risk: Risk, family: str, host: str | None, arguments: JsonObject, settings: Settings
+) -> str | None:
     """Why the call may not run, whoever confirms it."""
     if risk is Risk.NEVER:
         return "Cognix never does this. Only you can, by hand."
@@ -20,6 +22,8 @@ def objection(risk: Risk, family: str, arguments: JsonObject, settings: Settings
         return "Cognix is switched off."
     if not settings.families.get(family, True):
         return f"The `{family}` tools are switched off in the settings."
+    if host and not settings.is_on(host):
+        return f"The host `{host}` is switched off."
     if risk is Risk.READ:
         return None
     if settings.read_only:
@@ -63,10 +67,14 @@ def twin(same: Sequence[Action], turn: str, unheard: Collection[str]) -> Action 
     return None
 
 
-def needs_card(action: Action, same: Sequence[Action], settings: Settings) -> bool:
+def needs_card(
+    action: Action, same: Sequence[Action], settings: Settings, *, crosses: bool
+) -> bool:
+    """`crosses` says that it could carry one host's data to another."""
     states = [it.state for it in same]
     return (
         action.risk is not Risk.REVERSIBLE
+        or crosses
         or settings.confirm_reversible
         or not action.reversible
         or may_hold_a_secret(action.arguments)

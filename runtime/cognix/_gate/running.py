@@ -12,6 +12,8 @@ import trio
 from attrs import define
 
 from cognix._actors import Mailbox
+from cognix._home.host_config import MAIN
+from cognix._hosts.sharing import Sharing
 from cognix._hosts.toolbox import Offered, Toolbox
 from cognix._mail.thread import ThreadMail
 from cognix._model.errors import describe
@@ -20,13 +22,14 @@ from cognix._store import actions
 from cognix._store.actions import Action, State
 from cognix._store.database import Store, new_id
 from cognix._store.settings import SettingsTable
-from cognix._timeline import answers
+from cognix._timeline import answers, cards
 from cognix._timeline.sign_in import wanted
 from cognix._timeline.turn import SignInNeeded
 from cognix.plugin import (
     Call,
     Conflict,
     CredentialNeeded,
+    JsonObject,
     Preview,
     Refused,
     Result,
@@ -71,9 +74,17 @@ def changing_nothing(seconds: float = TOOL_SECONDS) -> Iterator[None]:
         raise ToolError(explain(error)) from error
 
 
-def pause_for(thread: Mailbox[ThreadMail], turn: str, error: ToolError) -> None:
+def pause_for(thread: Mailbox[ThreadMail], turn: str, error: ToolError, host: str | None) -> None:
     if isinstance(error, CredentialNeeded):
-        thread.post(SignInNeeded(turn, wanted(explain(error), error.files)))
+        where = explain(error) if host in (None, MAIN) else f"{host}: {explain(error)}"
+        thread.post(SignInNeeded(turn, wanted(where, error.files)))
+
+
+async def preview_of(tool: Tool, risk: Risk, arguments: JsonObject) -> Preview:
+    """A read has a card only when it could carry data elsewhere, and that shows what it sends."""
+    if risk is Risk.READ or not tool.preview:
+        return Preview(title=cards.label(tool.name, arguments), after=arguments, reversible=False)
+    return await tool.preview(plain(arguments))
 
 
 @define
@@ -85,6 +96,7 @@ class Execution:
     _toolbox: Toolbox
     _card_life: timedelta
     _thread: Mailbox[ThreadMail]
+    _sharing: Sharing
     _log: ActionLog
     _action: Action
 
@@ -108,7 +120,7 @@ class Execution:
         except Refused as refusal:
             await self._conclude(Input.REFUSE, reason=explain(refusal), link=refusal.screen)
         except ToolError as error:
-            pause_for(self._thread, self._action.turn, error)
+            pause_for(self._thread, self._action.turn, error, self._action.host)
             await self._conclude(Input.FAIL, reason=explain(error))
         except Exception as error:
             await self._lose_track(error)
@@ -138,7 +150,7 @@ class Execution:
             waiting = [it for it in others if it.is_open and it.expires_at and it.subject]
             previews = await self._previews([it for it in waiting if it.id != self._action.id])
             fresh = [it for it, now in previews if not targets.staleness(it, now)]
-            await self._call(await self._check_again(self._toolbox.find(self._action.tool)))
+            await self._call(await self._check_again(self._offered(self._action)))
             for card, now in await self._previews(fresh):
                 with contextlib.suppress(sqlite3.OperationalError):  # it would only go stale
                     self._log.redraw(card.id, **targets.with_subject(card, now.subject))
@@ -149,7 +161,7 @@ class Execution:
 
         async def read(card: Action) -> None:
             with contextlib.suppress(ToolError), changing_nothing():
-                if preview := self._toolbox.find(card.tool).tool.preview:
+                if preview := self._offered(card).tool.preview:
                     found.append((card, await preview(plain(card.arguments))))
 
         with trio.move_on_after(_OTHER_CARDS_SECONDS):
@@ -159,7 +171,7 @@ class Execution:
         return found
 
     async def _call(self, preview: Preview) -> None:
-        action, offered = self._action, self._toolbox.find(self._action.tool)
+        action, offered = self._action, self._offered(self._action)
         call = Call(
             plain(action.arguments),
             preview.before,
@@ -177,20 +189,22 @@ class Execution:
 
     async def _check_again(self, offered: Offered) -> Preview:
         """The class, the target and the switches may all have changed while the card waited."""
-        action = self._action
+        action, host = self._action, offered.host_of(self._action.arguments)
 
         def check(risk: Risk) -> None:
             settings = self._settings.current
-            if objection := policy.objection(risk, offered.family, action.arguments, settings):
+            if objection := policy.objection(
+                risk, offered.family, host, action.arguments, settings
+            ):
                 raise Refused(objection)
 
         with changing_nothing():
             risk = await offered.classify(plain(action.arguments))
         check(max(risk, action.risk))
-        if risk > action.risk or not offered.tool.preview:
+        if risk > action.risk:
             raise Stale(f"Its class has risen to {risk:d} since the card was drawn.")
         with changing_nothing():
-            preview = await offered.tool.preview(plain(action.arguments))
+            preview = await preview_of(offered.tool, action.risk, action.arguments)
         await self._compare(preview)
         if action.reversible and not preview.reversible:
             raise Stale("The card promised an Undo, and now there would be none.")
@@ -213,7 +227,8 @@ class Execution:
             risk=Risk.CONSEQUENTIAL,
             tool=action.tool,
             arguments=plain(redact(preview.call or {"undo": action.id})),
-            title=storable(redact(preview.title)),
+            title=storable(redact(self._sharing.titled(action.host, preview.title))),
+            host=action.host,
             turn="",
             principal=action.principal,
             created_at=now,
@@ -242,15 +257,21 @@ class Execution:
         await self._conclude(Input.SUCCEED)
 
     async def _preview_undo(self, action: Action) -> Preview | None:
-        tool = self._toolbox.find(action.tool).tool
+        tool = self._offered(action).tool
         with changing_nothing():
             return await tool.preview_undo(action.undo) if tool.preview_undo else None
 
     async def _undo(self, action: Action) -> None:
-        if not (undo := self._toolbox.find(action.tool).tool.undo):
+        if not (undo := self._offered(action).tool.undo):
             raise ToolError("This tool can no longer undo.")
         with trio.fail_after(TOOL_SECONDS):
             await undo(action.undo)
+
+    def _offered(self, action: Action) -> Offered:
+        offered = self._toolbox.find(action.tool, action.host)
+        if (host := offered.host_of(action.arguments)) and not self._settings.current.is_on(host):
+            raise Refused(f"The host `{host}` is switched off.")
+        return offered
 
     async def _conclude(self, happened: Input, **changes: Any) -> None:
         await self._log.conclude(self._action.id, happened, **changes)
@@ -266,7 +287,7 @@ def _outcome(action: Action, tool: Tool, result: Result) -> dict[str, Any]:
     undo = plain(result.undo)
     if not (tool.undo and policy.can_keep_undo(undo, action)):
         undo = None
-    notes = [redact(result.note), "It cannot be undone." if undo is None else ""]
+    notes = [redact(result.note), "It cannot be undone." if undo is None and action.risk else ""]
     return {
         "result": plain(answers.bounded(result.content)),
         "undo": undo,

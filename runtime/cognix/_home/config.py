@@ -3,22 +3,24 @@
 import difflib
 import os
 import re
+from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from attrs import asdict, evolve, field, fields_dict, frozen
+from attrs import asdict, evolve, field, fields, fields_dict, frozen
 
 from cognix._model.errors import ConfigError
-from cognix._model.json_values import JsonObject
+from cognix._model.json_values import Json, JsonObject
 from cognix._model.strict import UNLISTED, Invalid, parse
 
-from .host_config import HostConfig
+from .host_config import MAIN, HostConfig
 from .toml import BACKSLASHES, read_toml
 
 T = TypeVar("T")
 
 MAX_AGENTS = 32
+_HOST_NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,31}")
 
 
 @frozen(kw_only=True)
@@ -47,6 +49,7 @@ class Config:
     idle_seconds: float = 600
     card_seconds: float = 1800
     host: HostConfig = field(factory=HostConfig)
+    hosts: dict[str, HostConfig] = field(factory=dict)
     brains: dict[str, BrainConfig] = field(factory=dict)
     agents: AgentsConfig = field(factory=AgentsConfig)
     tables: dict[str, JsonObject] = field(factory=dict, repr=False, metadata={UNLISTED: True})
@@ -58,7 +61,15 @@ def load_config(path: Path) -> Config:
     try:
         data = read_toml(path)
         tables = {key: data.pop(key) for key in list(data) if _is_plugins(key, data[key])}
-        config = evolve(parse(data, Config), tables=tables)
+        main, named = data.pop("host", {}), data.pop("hosts", {})
+        if not isinstance(named, dict):
+            raise Invalid("`hosts` must have a table for each host, as in [hosts.shop].")
+        hosts = {name: _host(name, table, path) for name, table in named.items()}
+        config = evolve(
+            parse(data, Config), host=_host(None, main, path), hosts=hosts, tables=tables
+        )
+        if config.host.problem and not hosts:
+            raise ConfigError(config.host.problem)
         _check(config)
         _check_names(config)
     except (FileNotFoundError, NotADirectoryError):
@@ -73,19 +84,65 @@ def load_config(path: Path) -> Config:
 
 
 def plugin_table(config: Config, path: Path, name: str, record: type[T]) -> T | None:
-    if name not in config.tables:
-        return None
-    try:
-        table: Any = parse(config.tables[name], record, under=name)
-    except Invalid as error:
-        raise ConfigError(f"{path}: {error}") from None
-    values = asdict(table, recurse=False).items()
-    paths = {key: anchored(path.parent, it) for key, it in values if isinstance(it, Path)}
-    return cast(T, evolve(table, **paths))
+    return _record(config.tables[name], record, name, path) if name in config.tables else None
+
+
+def with_options(host: HostConfig, record: type | None, path: Path) -> HostConfig:
+    """The host with its other keys as its kind's own record. Raises `ConfigError`."""
+    if record is None:
+        _record(host.options or {}, HostConfig, host.table, path)  # which names any such key
+        return host
+    return evolve(host, options=_record(host.options or {}, record, host.table, path))
 
 
 def anchored(folder: Path, path: Path | str) -> Path:
     return folder / os.path.expanduser(path)  # noqa: PTH111 (Path's raises on `~nobody`)
+
+
+def _record(table: JsonObject, record: type[T], name: str, path: Path) -> T:
+    try:
+        read: Any = parse(table, record, under=name)
+    except Invalid as error:
+        raise ConfigError(f"{path}: {error}") from None
+    values = asdict(read, recurse=False).items()
+    paths = {key: anchored(path.parent, it) for key, it in values if isinstance(it, Path)}
+    return cast(T, evolve(read, **paths))
+
+
+def _host(name: str | None, table: Json, path: Path) -> HostConfig:
+    """`[host]`, or `[hosts.NAME]`. What is wrong with the table becomes its `problem`."""
+    blank = HostConfig(name=name or MAIN)
+    if name == MAIN:
+        raise Invalid("`hosts.main` needs another name: `main` is the name of [host].")
+    if name is not None and not _HOST_NAME.fullmatch(name):
+        rule = "up to 32 lower-case letters, digits, - and _"
+        return evolve(blank, problem=f"{path}: `hosts.{name}` needs another name: {rule}.")
+    ours = [it.name for it in fields(HostConfig) if UNLISTED not in it.metadata]
+    given = table if isinstance(table, dict) else {}
+    options = {key: value for key, value in given.items() if key not in ours}
+    try:
+        host = parse(
+            {key: given[key] for key in ours if key in given} if given else table,
+            HostConfig,
+            under=blank.table,
+        )
+        named = [("spec", host.spec), ("classes", host.classes), ("token_file", host.token_file)]
+        _check_paths(
+            (f"{blank.table}.{key}", it)
+            for key, it in [*named, *(("docs", it) for it in host.docs)]
+        )
+    except Invalid as error:
+        return evolve(blank, kind=str(given.get("kind", blank.kind)), problem=f"{path}: {error}")
+    whole = partial(anchored, path.parent)
+    return evolve(
+        host,
+        name=blank.name,
+        options=options or None,
+        spec=str(whole(host.spec)) if host.spec and "://" not in host.spec else host.spec,
+        classes=whole(host.classes) if host.classes else None,
+        token_file=whole(host.token_file) if host.token_file else None,
+        docs=tuple(map(whole, host.docs)),
+    )
 
 
 def _is_plugins(key: str, value: object) -> bool:
@@ -121,14 +178,7 @@ def _check(config: Config) -> None:
 
 def _check_names(config: Config) -> None:
     """Paths and variables that the system would refuse, or take for something else."""
-    host = config.host
-    named: list[tuple[str, Path | str | None]] = [
-        ("host.spec", host.spec),
-        ("host.classes", host.classes),
-        ("host.token_file", host.token_file),
-        *(("host.docs", path) for path in host.docs),
-        *(("agents.folders", path) for path in config.agents.folders),
-    ]
+    named: list[tuple[str, str]] = [("agents.folders", path) for path in config.agents.folders]
     for name, brain in config.brains.items():
         command = brain.command or ()
         named += [(f"brains.{name}.command", program) for program in command[:1]]
@@ -136,6 +186,10 @@ def _check_names(config: Config) -> None:
             raise Invalid(f"`brains.{name}` has a NUL character in its `command` or `env`.")
         if any("=" in variable for variable in brain.env):
             raise Invalid(f'`brains.{name}.env` has = in a name. Write {{ NAME = "value" }}.')
+    _check_paths(named)
+
+
+def _check_paths(named: Iterable[tuple[str, Path | str | None]]) -> None:
     for key, path in named:
         if re.search(r"[\x00-\x1f]", str(path)):
             raise Invalid(f"`{key}` has a control character, such as \\n or \\t. {BACKSLASHES}")
@@ -149,20 +203,12 @@ def _anchor(config: Config, folder: Path) -> Config:
     def command(words: tuple[str, ...] | None) -> tuple[str, ...] | None:
         return (str(whole(words[0])), *words[1:]) if words and "/" in words[0] else words
 
-    host = config.host
     return evolve(
         config,
         public_url=config.public_url and config.public_url.lower().rstrip("/").removesuffix(":443"),
         agents=evolve(
             config.agents,
             folders={str(whole(path)): it for path, it in config.agents.folders.items()},
-        ),
-        host=evolve(
-            host,
-            spec=str(whole(host.spec)) if host.spec and "://" not in host.spec else host.spec,
-            classes=whole(host.classes) if host.classes else None,
-            token_file=whole(host.token_file) if host.token_file else None,
-            docs=tuple(map(whole, host.docs)),
         ),
         brains={
             name: evolve(brain, command=command(brain.command))

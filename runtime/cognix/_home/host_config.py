@@ -1,13 +1,19 @@
 """One host as `config.toml` gives it."""
 
 from pathlib import Path
+from typing import Any
 
 from attrs import field, frozen
+
+MAIN = "main"
+"""The name of `[host]`."""
+
+_NOT_A_KEY = {"unlisted": True}
 
 
 @frozen(kw_only=True)
 class HostConfig:
-    """The `[host]` table of `config.toml`. Paths are already absolute."""
+    """The table `[host]`, or one `[hosts.NAME]`. Paths are already absolute."""
 
     kind: str = "local"
     url: str | None = None
@@ -18,3 +24,13 @@ class HostConfig:
     auth: str | None = None
     docs: tuple[Path, ...] = ()
     screens: dict[str, str] = field(factory=dict)
+    name: str = field(default=MAIN, metadata=_NOT_A_KEY)
+    options: Any = field(default=None, repr=False, metadata=_NOT_A_KEY)
+    """The table's other keys. `HostKind.open` gets them as its own `options` record."""
+    problem: str | None = field(default=None, metadata=_NOT_A_KEY)
+    """Why the table cannot be used. Such a host is never opened."""
+
+    @property
+    def table(self) -> str:
+        """Where it stands in the file, for a message."""
+        return "host" if self.name == MAIN else f"hosts.{self.name}"

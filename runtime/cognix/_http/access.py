@@ -9,6 +9,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from cognix._actors import Mailbox
 from cognix._brains.tokens import matches
+from cognix._hosts.hosts import Hosts
 from cognix._mail.watch import OwnerInput, WatchMail
 from cognix._model.errors import RequestError
 from cognix._store import grants
@@ -32,7 +33,7 @@ class Callers:
     _store: Store
     _owner_token: str = field(repr=False)
     _surfaces: Mapping[str, Surface]
-    _host_kind: str
+    _hosts: Hosts
 
     def grant(self, scope: Scope, route: str) -> Grant | None:
         """What lets the request use this route; None for the owner's own token."""
@@ -54,7 +55,7 @@ class Callers:
 
     def surface_of(self, request: Request) -> Surface:
         name = request.headers.get("x-cognix-surface", _API.name)
-        if name == self._host_kind and name not in self._surfaces:
+        if name not in self._surfaces and any(it.key == name for it in self._hosts.values()):
             return Surface(name=name, confirms=Risk.READ)
         if not (surface := {**self._surfaces, _API.name: _API}.get(name)):
             raise RequestError("forbidden", "`X-Cognix-Surface` names no installed surface.")

@@ -2,7 +2,7 @@
 
 import logging
 import sqlite3
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from urllib.parse import urlsplit
 
 import trio
@@ -44,10 +44,12 @@ def build_app(
     public: Sequence[Route],
     attachments: Mapping[str, Attachment],
     watcher: Mailbox[WatchMail],
+    refresh: Callable[[], Awaitable[None]],
     url: str,
     public_url: str | None,
 ) -> Starlette:
-    """`api` is behind a token. Each route in `public` does its own checking."""
+    """`api` is behind a token. Each route in `public` does its own checking. `refresh` is awaited
+    before each request, which so sees the config as it is now."""
     attached = attachments.items()
     theirs = [_mount(name, it.routes) for name, it in attached if it.routes]
     checks = [Middleware(Access, callers, attachments, watcher), Middleware(_WhenWritable, store)]
@@ -62,6 +64,7 @@ def build_app(
         middleware=[
             Middleware(WholeBody),
             Middleware(OwnAddressOnly, urlsplit(url).port, public_url),
+            Middleware(_Refreshing, refresh),
         ],
         exception_handlers=dict.fromkeys(
             (RequestError, ToolError, HTTPException, sqlite3.Error, Exception), _on_error
@@ -112,6 +115,16 @@ def _routes_at(routes: Sequence[BaseRoute], scope: Scope) -> Iterator[Route]:
             yield from _routes_at(route.routes, {**scope, **inner})
         elif match is not Match.NONE and isinstance(route, Route):
             yield route
+
+
+@frozen
+class _Refreshing:
+    _app: ASGIApp
+    _refresh: Callable[[], Awaitable[None]]
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        await self._refresh()
+        await self._app(scope, receive, send)
 
 
 class _WhenWritable:

@@ -12,14 +12,16 @@ from cognix.plugin import Json, Report
 
 @frozen
 class Fed(Request[None]):
-    """From the host's change feed. Answered once the reports and the cursor are saved."""
+    """From a host's change feed. Answered once the reports and the cursor are saved."""
 
+    host: str
     reports: Sequence[Report]
     cursor: Json
 
 
 @frozen
 class FeedDown:
+    host: str
     reason: str
 
 
@@ -50,7 +52,7 @@ class OwnerInput:
 
 @frozen
 class Look:
-    """A watch, a setting or one of our own agents has changed."""
+    """A watch, a setting, a host or one of our own agents has changed."""
 
 
 WatchMail: TypeAlias = Fed | FeedDown | Notified | Polled | CheckNow | OwnerInput | Look

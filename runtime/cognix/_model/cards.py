@@ -40,5 +40,6 @@ class Card:
     can_undo: bool = False
     undo_card: str | None = None
     undoes: str | None = None
+    host: str | None = None
     agent: str | None = None
     beside: bool = False

@@ -39,6 +39,7 @@ _RESERVED: dict[type, Sequence[str]] = {
         "backup",
         "restore",
         "eval",
+        "hosts",
     ],
 }
 
@@ -99,21 +100,22 @@ class Plugins:
             self._report(self._owner(kind).name, "open its host", error)
             return None
 
-    def families(
-        self, app: App, kind: str, host: Host
-    ) -> list[tuple[Plugin, Sequence[ToolFamily]]]:
-        """Each plugin's tools and the open host's, ours first."""
-        found = self._ask_each("cognix_tool_families", ToolFamily, app, "tools")
+    def families(self, app: App) -> list[tuple[Plugin, Sequence[ToolFamily]]]:
+        """Each plugin's tools, ours first."""
+        return self._ask_each("cognix_tool_families", ToolFamily, app, "tools")
+
+    def adapted(self, family: ToolFamily, kind: str, host: Host) -> ToolFamily:
+        """The family as that host offers it; unchanged if the host's plugin fails."""
         try:
-            found = [
-                (plugin, [checked(host.adapt(family), ToolFamily) for family in families])
-                for plugin, families in found
-            ]
+            if not isinstance(adapted := host.adapt(family), ToolFamily):
+                raise TypeError(f"it gave {type(adapted).__name__} in place of ToolFamily")
         except Exception as error:
-            self._report(self._owner(self.hosts()[kind]).name, "adapt the tools", error)
-        if host.families:
-            found.append((self._owner(self.hosts()[kind]), host.families))
-        return sorted(found, key=lambda pair: not pair[0].shipped)
+            self._report(self.of_host(kind).name, "adapt the tools", error)
+            return family
+        return adapted
+
+    def of_host(self, kind: str) -> Plugin:
+        return self._owner(self.hosts()[kind])
 
     def attach(self, place: Surface | HostKind, attach: Callable[[], object]) -> Attachment | None:
         """In this thread, since it may read the store. Raises `ConfigError`."""

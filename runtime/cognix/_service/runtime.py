@@ -1,9 +1,11 @@
 """The wiring: builds every part of one service, and gives each only what it needs."""
 
+import contextlib
 from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import Any
 
+import trio
 from starlette.applications import Starlette
 from starlette.routing import Route
 
@@ -18,9 +20,12 @@ from cognix._driver.actor import Driver
 from cognix._driver.session import WarmSession
 from cognix._gate.action import Outcome
 from cognix._gate.actor import Gate
-from cognix._home.config import Config
-from cognix._home.folders import Home
-from cognix._hosts.opening import open_host
+from cognix._home.config import Config, load_config
+from cognix._home.folders import Home, stamp
+from cognix._home.host_config import MAIN
+from cognix._hosts.hosts import Hosts
+from cognix._hosts.routing import watch_kinds
+from cognix._hosts.sharing import Sharing
 from cognix._hosts.toolbox import Toolbox
 from cognix._http import (
     agent_routes,
@@ -55,9 +60,10 @@ from cognix._thread.summaries import Summaries
 from cognix._watch.actor import WatchEngine
 from cognix._watchlist.presence import Presence
 from cognix._watchlist.watchlist import WatchList
-from cognix.plugin import Attachment, ConfigError, HostKind, Link, Surface
+from cognix.plugin import ConfigError
 
 from .app import PluginApp
+from .attachments import Attachments
 from .link import ServiceLink
 from .status import Status
 
@@ -79,24 +85,31 @@ class Runtime:
         self.agent_runner = Mailbox[AgentsMail](ready=store.writable)
         self.unsaved_outcomes: dict[str, Outcome] = {}
 
-        self.host = open_host(plugins, config, home)
-        self.docs = ThreadedDocs(self.host, home)
+        self._config_stamp, self._reloading = "", trio.Lock()
+        self.hosts = Hosts(plugins, config, home)
         catalog = Catalog(plugins, config, home)
         self.settings = SettingsTable(store, catalog.brains)
+        self.docs = ThreadedDocs(lambda: self.hosts.docs(self.settings.current), home)
+        self.toolbox = Toolbox(self.hosts, self.settings)
+        self.sharing = Sharing(store, self.settings, self.hosts)
         self.memory = Memory(store)
         self.brains = BrainChoice(
-            catalog, store, self.settings, self.memory, self.host.title, config.drift_check
+            catalog,
+            store,
+            self.settings,
+            self.memory,
+            lambda: self.hosts.title,
+            lambda: self.toolbox.listing,
+            config.drift_check,
         )
         self.artifacts = Artifacts(store, self.public_url)
         self.tokens = Tokens(store)
         self.outbox = Outbox(store)
         self.presence = Presence(store)
         self.watches = WatchList(store, self.settings)
-        self.agents = LocalAgents(store, home, config, self.host, self.brains, self.agent_runner)
+        self.agents = LocalAgents(store, home, config, self.hosts, self.brains, self.agent_runner)
         self.summaries = Summaries(store, self.settings, self.brains, self.artifacts, self.driver)
-        self.toolbox = Toolbox()
-        self.links: dict[str, ServiceLink] = {}
-        self.attachments: dict[str, Attachment] = {}
+        self.attachments = Attachments(plugins, self.hosts, self._new_link, self.supervisor)
         self.status = Status(
             home=home,
             config=config,
@@ -104,16 +117,32 @@ class Runtime:
             store=store,
             settings=self.settings,
             presence=self.presence,
-            host=self.host,
+            hosts=self.hosts,
             brains=self.brains,
             tokens=self.tokens,
             supervisor=self.supervisor,
             problems=lambda: [*plugins.problems, *self.toolbox.problems],
-            links=self.links,
+            links=self.attachments.links,
         )
-        self._attach()
-        self._ask_plugins()
+        self.attachments.attach_surfaces()
+        self._take_in_hosts()
+        self._check_tables()
         store.listeners.append(self._on_event)
+
+    async def refresh_hosts(self) -> None:
+        """Add, change and remove named hosts if the config's file has changed."""
+        if stamp([self.home.config]) == self._config_stamp:
+            return
+        async with self._reloading:
+            if (seen := stamp([self.home.config])) == self._config_stamp:
+                return
+            with contextlib.suppress(ConfigError):  # the hosts stay, and `health` has a warning
+                named = load_config(self.home.config).hosts
+                if named != {name: it.config for name, it in self.hosts.items() if name != MAIN}:
+                    self.hosts.replace(await trio.to_thread.run_sync(self.hosts.opened, named))
+                    self._take_in_hosts()
+                    self.store.write_soon(lambda tx: tx.emit("hosts.changed", {}))
+            self._config_stamp = seen
 
     def actors(self) -> dict[str, Callable[[], Awaitable[None]]]:
         """By each actor's name, a function that supervises it for ever."""
@@ -125,8 +154,7 @@ class Runtime:
             brains=brains,
             summaries=self.summaries,
             local=LocalAnswers(store, settings, brains, self.docs, self.watches, self.thread),
-            screens=self.host.screens,
-            token_file=self.config.host.token_file,
+            hosts=self.hosts,
             driver=self.driver,
             gate=self.gate,
             agent_runner=self.agent_runner,
@@ -148,6 +176,7 @@ class Runtime:
             store=store,
             settings=settings,
             toolbox=self.toolbox,
+            sharing=self.sharing,
             card_seconds=self.config.card_seconds,
             unsaved_outcomes=self.unsaved_outcomes,
             thread=self.thread,
@@ -160,8 +189,7 @@ class Runtime:
             presence=self.presence,
             outbox=self.outbox,
             brains=brains,
-            host=self.host,
-            host_kind=self.config.host.kind,
+            hosts=self.hosts,
             thread=self.thread,
         )
         runner = partial(
@@ -185,7 +213,9 @@ class Runtime:
             *thread_routes.routes(store, brains, callers, thread, self.driver),
             *event_routes.routes(store, callers),
             *gate_routes.routes(store, settings, callers, self.gate),
-            *status_routes.routes(self.status.health, self.status.whole, settings, brains),
+            *status_routes.routes(
+                self.status.health, self.status.whole, self.hosts, settings, brains
+            ),
             *docs_routes.routes(store, self.docs),
             *text_routes.routes(self.memory, self.artifacts),
             *token_routes.routes(store, self.tokens, callers, self.public_url, self.driver),
@@ -195,7 +225,7 @@ class Runtime:
         ]
 
     def http_app(self, owner_token: str) -> Starlette:
-        callers = Callers(self.store, owner_token, self.plugins.surfaces, self.config.host.kind)
+        callers = Callers(self.store, owner_token, self.plugins.surfaces, self.hosts)
         return build_app(
             store=self.store,
             callers=callers,
@@ -204,40 +234,35 @@ class Runtime:
                 Route("/mcp", BrainsOnly(self.tokens, self.toolbox, self.gate)),
                 *pages.routes(self.store, self.settings, self.artifacts),
             ],
-            attachments=self.attachments,
+            attachments=self.attachments.all,
+            refresh=self.refresh_hosts,
             watcher=self.watcher,
             url=self.url,
             public_url=self.config.public_url,
         )
 
-    def _attach(self) -> None:
-        surfaces, plugins, config = self.plugins.surfaces, self.plugins, self.config
-        places: list[tuple[Surface | HostKind, Callable[[Link], Attachment | None]]]
-        places = [(surface, surface.attach) for surface in surfaces.values()]
-        if kind := plugins.hosts().get(config.host.kind):
-            places.append((kind, self.host.attach))
-        for place, attach in places:
-            link = ServiceLink(
-                place.name,
-                self.home,
-                config,
-                self.public_url,
-                self.store,
-                self.settings,
-                self.outbox,
-                self.watches,
-            )
-            if attachment := plugins.attach(place, partial(attach, link)):
-                self.links[place.name], self.attachments[place.name] = link, attachment
-        self.watches.channels = [name for name, it in self.attachments.items() if it.is_channel]
-        if not plugins.problems:  # a plugin that failed keeps its table and its outbox
-            for name in config.tables.keys() - {*surfaces, *plugins.hosts()}:
-                hint = did_you_mean(name, ["host", "brains", "agents", *surfaces])
-                raise ConfigError(f"{self.home.config}: `{name}` is not a known key. {hint}")
-            self.outbox.keep_only(self.attachments)
+    def _new_link(self, name: str) -> ServiceLink:
+        return ServiceLink(
+            name,
+            self.home,
+            self.config,
+            self.public_url,
+            self.store,
+            self.settings,
+            self.outbox,
+            self.watches,
+        )
 
-    def _ask_plugins(self) -> None:
-        """Collect their watch kinds and their tools."""
+    def _check_tables(self) -> None:
+        if not self.plugins.problems:  # a plugin that failed keeps its table and its outbox
+            surfaces = self.plugins.surfaces
+            for name in self.config.tables.keys() - {*surfaces, *self.plugins.hosts()}:
+                hint = did_you_mean(name, ["host", "hosts", "brains", "agents", *surfaces])
+                raise ConfigError(f"{self.home.config}: `{name}` is not a known key. {hint}")
+            self.outbox.keep_only([*self.attachments.all, *(it.key for it in self.hosts.values())])
+
+    def _take_in_hosts(self) -> None:
+        """Bring all that follows from the hosts in line with them."""
         app = PluginApp(
             docs=self.docs,
             settings=self.settings,
@@ -245,20 +270,24 @@ class Runtime:
             artifacts=self.artifacts,
             watches=self.watches,
             agents=self.agents,
-            screens=self.host.screens,
+            screens=self.hosts.screens,
             status=self.status.whole,
             store=self.store,
         )
-        for kind in [*self.host.watch_kinds, *self.plugins.watch_kinds(app)]:
-            self.watches.declared.setdefault(kind.name, kind)
-        for plugin, families in self.plugins.families(app, self.config.host.kind, self.host):
-            self.toolbox.add(families, plugin.name, shipped=plugin.shipped)
+        self.attachments.attach_hosts()
+        self.watches.channels = self.attachments.channels
+        self.watches.feeds = [name for name, opened in self.hosts.items() if opened.host.feed]
+        self.watches.declare(
+            [*watch_kinds(self.hosts, self.settings), *self.plugins.watch_kinds(app)]
+        )
+        self.toolbox.fill(self.plugins, app)
         self.settings.families = self.toolbox.families
+        self.sharing.tidy()
 
     def _on_event(self, event: str) -> None:
-        if event in ("settings.changed", "memory.changed"):
+        if event in ("settings.changed", "memory.changed", "hosts.changed"):
             self.driver.nudge(Recheck())
             self.thread.nudge(Review())
         has_reported = event == "agent.changed" and subjects.posted(self.store)
-        if has_reported or event in ("settings.changed", "watch.changed"):
+        if has_reported or event in ("settings.changed", "watch.changed", "hosts.changed"):
             self.watcher.nudge(Look())

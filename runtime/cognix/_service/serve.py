@@ -76,9 +76,7 @@ async def _run(runtime: Runtime, listener: socket.socket, token: str, manager: M
     with trio.open_signal_receiver(signal.SIGTERM, signal.SIGINT) as signals:
         async with running_actors(runtime) as nursery:
             await open_to_clients(nursery, runtime, listener, token)
-            for name, attachment in runtime.attachments.items():  # they find us by that file
-                if attachment.run:
-                    nursery.start_soon(runtime.supervisor.supervise, name, None, attachment.run)
+            runtime.attachments.start(nursery)  # they find us by that file
             log.info("Listening on %s, with its home in %s", runtime.url, runtime.home.data_dir)
             gc.freeze()  # or the first request would wait while all that start-up made is searched
             gc.enable()

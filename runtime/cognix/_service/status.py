@@ -10,12 +10,14 @@ from cognix._brains.choice import BrainChoice
 from cognix._brains.tokens import Tokens
 from cognix._home.config import Config, load_config
 from cognix._home.folders import Home, stamp
+from cognix._home.host_config import MAIN
+from cognix._hosts.hosts import Hosts
 from cognix._model.convert import records
 from cognix._store import spend
 from cognix._store.database import Store
 from cognix._store.settings import SettingsTable
 from cognix._watchlist.presence import Presence
-from cognix.plugin import ConfigError, Host, JsonObject
+from cognix.plugin import ConfigError, JsonObject
 
 from .link import ServiceLink
 
@@ -28,7 +30,7 @@ class Status:
     _store: Store
     _settings: SettingsTable
     _presence: Presence
-    _host: Host
+    _hosts: Hosts
     _brains: BrainChoice
     _tokens: Tokens
     _supervisor: Supervisor
@@ -46,7 +48,8 @@ class Status:
             "now": records.unstructure(now.astimezone(zone)),
             "timezone": str(zone),
             "away_at": records.unstructure(self._presence.away_at or now),
-            "host": {"kind": self._config.host.kind, "title": self._host.title},
+            "host": {"kind": self._config.host.kind, "title": self._hosts[MAIN].host.title},
+            "hosts": [opened.view(self._settings.current) for opened in self._hosts.values()],
             "brain": self._brain(),
             "health": self.health(),
             "spend": records.unstructure(spend.today(self._store)),
@@ -65,8 +68,9 @@ class Status:
         }
 
     def _warnings(self) -> list[str]:
-        home, missing = self._home, [path for path in self._host.docs if not path.exists()]
-        warnings = [f"{path}, named in `host.docs`, does not exist." for path in missing]
+        home, missing = self._home, self._hosts.missing_docs()
+        warnings = [f"{path}, named in `{key}`, does not exist." for path, key in missing]
+        warnings += [f"{name}: {it.failure}" for name, it in self._hosts.items() if it.failure]
         warnings += [f"{name}: {it.problem}" for name, it in self._links.items() if it.problem]
         if self._store.is_locked:
             warnings.append(f"Another program has locked {home.database}. Changes wait.")
@@ -79,7 +83,7 @@ class Status:
             now = load_config(self._home.config)
         except ConfigError:
             return True
-        return evolve(now, agents=self._config.agents) != self._config
+        return evolve(now, agents=self._config.agents, hosts=self._config.hosts) != self._config
 
     def _brain(self) -> JsonObject | None:
         if not (name := self._brains.name):

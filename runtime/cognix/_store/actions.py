@@ -41,6 +41,8 @@ class Action:
     turn: str
     principal: str
     created_at: datetime
+    host: str | None = None
+    """The name of the host that it is on. None if it changes only Cognix itself."""
     before: Json = None
     after: Json = None
     target: str = ""

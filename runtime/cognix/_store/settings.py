@@ -16,7 +16,7 @@ from cognix._model.json_values import dumps
 from cognix._model.strict import Invalid, did_you_mean, parse
 from cognix.plugin import JsonObject, ToolError, redact
 
-from .database import Store
+from .database import Store, Transaction
 from .schema import read_only
 
 DEFAULT_PERSONA = (
@@ -38,6 +38,8 @@ class Settings:
     read_only: bool = False
     confirm_reversible: bool = False
     families: dict[str, bool] = field(factory=dict)
+    hosts: dict[str, bool] = field(factory=dict)
+    shared_hosts: tuple[tuple[str, ...], ...] = ()
     spend_cap_usd: float | None = 10
     turn_cap: int | None = None
     agent_cap_usd: float | None = 10
@@ -50,6 +52,12 @@ class Settings:
     @property
     def zone(self) -> tzinfo:
         return zone_named(self.timezone)
+
+    def is_on(self, host: str) -> bool:
+        return self.hosts.get(host, True)
+
+    def may_share(self, one: str, other: str) -> bool:
+        return any({one, other} == {*pair} for pair in self.shared_hosts)
 
     def quiet_until(self, now: datetime) -> datetime | None:
         """None outside quiet hours."""
@@ -76,6 +84,7 @@ class SettingsTable:
         self._store = store
         self._brains = ["none", *brains]
         self.families: list[str] = []
+        self._hosts: list[str] = []
         self._adopt(_from_rows(store.query("SELECT * FROM settings")))
 
     def read(self) -> JsonObject:
@@ -86,14 +95,29 @@ class SettingsTable:
 
     def change(self, changes: JsonObject) -> None:
         settings = self._with(changes)
-        defaults = records.unstructure(Settings())
         with self._store.transaction() as tx:
-            tx.execute("DELETE FROM settings")
-            for key, value in records.unstructure(settings).items():
-                if value != defaults[key]:
-                    tx.execute("INSERT INTO settings VALUES (?, ?)", key, dumps(value))
-            tx.emit("settings.changed", self._view(settings))
+            self._save(tx, settings)
         self._adopt(settings)
+
+    def keep_hosts(self, names: list[str]) -> None:
+        """These are the hosts from now on. The switch and sharing of any other are dropped."""
+        self._hosts, old = names, self.current
+        kept = evolve(
+            old,
+            hosts={name: on for name, on in old.hosts.items() if name in names},
+            shared_hosts=tuple(pair for pair in old.shared_hosts if {*pair} <= {*names}),
+        )
+        if kept != old:
+            self._adopt(kept)
+            self._store.write_soon(lambda tx: self._save(tx, kept))
+
+    def _save(self, tx: Transaction, settings: Settings) -> None:
+        defaults = records.unstructure(Settings())
+        tx.execute("DELETE FROM settings")
+        for key, value in records.unstructure(settings).items():
+            if value != defaults[key]:
+                tx.execute("INSERT INTO settings VALUES (?, ?)", key, dumps(value))
+        tx.emit("settings.changed", self._view(settings))
 
     def _adopt(self, settings: Settings) -> None:
         self.current = settings
@@ -101,7 +125,8 @@ class SettingsTable:
 
     def _view(self, settings: Settings) -> JsonObject:
         families = {name: settings.families.get(name, True) for name in self.families}
-        return {**records.unstructure(settings), "families": families}
+        hosts = {name: settings.is_on(name) for name in self._hosts}
+        return {**records.unstructure(settings), "families": families, "hosts": hosts}
 
     def _with(self, changes: JsonObject) -> Settings:
         merged = {**records.unstructure(self.current), **changes}
@@ -116,7 +141,10 @@ class SettingsTable:
             raise ToolError(str(error)) from None
         hours = settings.quiet_hours and str(QuietHours.parse(settings.quiet_hours))
         return evolve(
-            settings, quiet_hours=hours, families={**self.current.families, **settings.families}
+            settings,
+            quiet_hours=hours,
+            families={**self.current.families, **settings.families},
+            hosts={**self.current.hosts, **settings.hosts},
         )
 
     def _validate(self, new: Settings, changes: JsonObject) -> None:
@@ -127,6 +155,11 @@ class SettingsTable:
                 raise Invalid(
                     f"`families.{name}` is not known. {did_you_mean(name, self.families)}"
                 )
+        if any(len({*pair}) != 2 or len(pair) != 2 for pair in new.shared_hosts):
+            raise Invalid('`shared_hosts` must be pairs of two hosts, as in [["main", "shop"]].')
+        for name in (*changes.get("hosts", ()), *sum(new.shared_hosts, ())):
+            if name not in self._hosts:
+                raise Invalid(f"There is no host `{name}`. {did_you_mean(name, self._hosts)}")
         if new.model is not None and not re.fullmatch(r"\w[\w.:/@+\[\]-]{0,199}", new.model):
             raise Invalid("`model` must be a model's id, with no spaces, or null.")
         if not re.fullmatch(r"auto|[a-z]{2,3}(-[A-Za-z0-9]{2,4}){0,2}", new.language):

@@ -1,7 +1,5 @@
 """The thread actor."""
 
-from collections.abc import Sequence
-from pathlib import Path
 from typing import assert_never
 
 import trio
@@ -9,6 +7,7 @@ from attrs import evolve
 
 from cognix._actors import Mailbox
 from cognix._brains.choice import BrainChoice
+from cognix._hosts.hosts import Hosts
 from cognix._limits import obstacle
 from cognix._mail.agents import AgentsMail
 from cognix._mail.driver import DriverMail
@@ -34,7 +33,6 @@ from cognix._store.database import Store
 from cognix._store.settings import SettingsTable
 from cognix._timeline import turn as machine
 from cognix._timeline import view
-from cognix.plugin import Screen
 
 from . import intake, shortcuts
 from .answering import LocalAnswers
@@ -58,17 +56,16 @@ class Thread:
         brains: BrainChoice,
         summaries: Summaries,
         local: LocalAnswers,
-        screens: Sequence[Screen],
-        token_file: Path | None,
+        hosts: Hosts,
         driver: Mailbox[DriverMail],
         gate: Mailbox[GateMail],
         agent_runner: Mailbox[AgentsMail],
     ) -> None:
         self._tasks, self._mailbox, self._store = tasks, mailbox, store
         self._settings, self._brains, self._summaries = settings, brains, summaries
-        self._screens, self._token_file = screens, token_file
+        self._hosts = hosts
         self._runner = TurnRunner(
-            tasks, store, settings, brains, local, screens, mailbox, driver, gate, agent_runner
+            tasks, store, settings, brains, local, hosts, mailbox, driver, gate, agent_runner
         )
         self._stoppers: list[StopTurn] = []
         self._alarm = trio.CancelScope()
@@ -146,7 +143,8 @@ class Thread:
             self._runner.apply(machine.Begin(waiting[0].turn), waiting[0])
 
     def _submit(self, submit: Submit) -> Accepted:
-        intake.learn_token(self._token_file)
+        for opened in self._hosts.values():
+            intake.learn_token(opened.config.token_file)
         entry, waiting = intake.entry_for(submit), queue.entries(self._store)
         if known := messages.get(self._store, entry.id):
             return Accepted(known.id, known.turn or "", queued=False)
@@ -162,7 +160,7 @@ class Thread:
             return Accepted(entry.id, turn.id, queued=False)
         if turn and not submit.enqueue:
             raise intake.busy(view.public_state(turn))
-        brain = intake.brain_for(entry, self._brains, self._screens)
+        brain = intake.brain_for(entry, self._brains, self._hosts.screens)
         if refusal := obstacle(self._store, self._settings.current, brain):
             raise refusal
         must_wait = brain and ((waiting and submit.enqueue) or RUNNING.read(self._store))

@@ -1,6 +1,5 @@
 """Carries out the open turn."""
 
-from collections.abc import Sequence
 from datetime import timedelta
 
 import trio
@@ -8,6 +7,7 @@ from attrs import Factory, define, evolve
 
 from cognix._actors import Mailbox
 from cognix._brains.choice import BrainChoice
+from cognix._hosts.hosts import Hosts
 from cognix._limits import obstacle
 from cognix._mail.agents import AgentsMail, TurnStopped
 from cognix._mail.driver import Answer, DriverMail, Halt, Retire
@@ -26,7 +26,7 @@ from cognix._timeline.cards import step_of
 from cognix._timeline.draft import SAVE_SECONDS, Draft
 from cognix._timeline.sign_in import wait_for_change
 from cognix._timeline.view import OpenTurn
-from cognix.plugin import Ended, Paragraph, Screen
+from cognix.plugin import Ended, Paragraph
 
 from . import answering, drift, intake, shortcuts
 from .answering import LocalAnswers
@@ -44,7 +44,7 @@ class TurnRunner:
     _settings: SettingsTable
     _brains: BrainChoice
     _local: LocalAnswers
-    _screens: Sequence[Screen]
+    _hosts: Hosts
     _thread: Mailbox[ThreadMail]
     _driver: Mailbox[DriverMail]
     _gate: Mailbox[GateMail]
@@ -161,7 +161,7 @@ class TurnRunner:
             text="",
             turn=turn.id,
             created_at=tx.now,
-            brain=intake.brain_for(entry, self._brains, self._screens),
+            brain=intake.brain_for(entry, self._brains, self._hosts.screens),
         )
         messages.add(tx, reply)
         self._draft = Draft(self._store, reply)
@@ -258,7 +258,9 @@ class TurnRunner:
                 self._thread.post(machine.RunEnded(turn, Ended("completed")))
             elif current.automation:
                 raise RequestError("no_brain", f"An automation needs a brain. {catalog.advice()}")
-            elif shortcut := shortcuts.recognise(question.text, self._screens, brainless=True):
+            elif shortcut := shortcuts.recognise(
+                question.text, self._hosts.screens, brainless=True
+            ):
                 self._tasks.start_soon(self._local.answer, turn, shortcut)
             else:
                 search = shortcuts.SearchDocs(question.text, is_question=True)

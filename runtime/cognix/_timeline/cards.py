@@ -53,6 +53,7 @@ def card(action: Action) -> Card:
         can_undo=action.can_undo,
         undo_card=action.undo_card,
         undoes=action.undoes,
+        host=action.host,
         agent=action.agent,
         beside=action.beside,
     )
@@ -138,7 +139,9 @@ def _verdict(action: Action) -> str | None:
 
 def _note(action: Action) -> str:
     """What the owner must know before they confirm."""
-    if action.reversible:
+    if not action.risk:
+        way_back = "This only reads."
+    elif action.reversible:
         way_back = "You can undo this."
     elif action.reversible is None and not action.agent:
         way_back = "This may have no Undo."

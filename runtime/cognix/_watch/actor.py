@@ -10,6 +10,9 @@ import trio
 
 from cognix._actors import Mailbox
 from cognix._brains.choice import BrainChoice
+from cognix._home.host_config import MAIN
+from cognix._hosts.hosts import Hosts, OpenHost
+from cognix._hosts.routing import named
 from cognix._mail.thread import ThreadMail
 from cognix._mail.watch import (
     CheckNow,
@@ -28,8 +31,8 @@ from cognix._store.settings import SettingsTable
 from cognix._store.subjects import CURSOR, FED, Subject
 from cognix._store.watches import Watch
 from cognix._watchlist.presence import Presence
-from cognix._watchlist.watchlist import FEED_HEALTH, WatchList, health_key
-from cognix.plugin import Host, Report
+from cognix._watchlist.watchlist import WatchList, feed_health_key, health_key
+from cognix.plugin import Report
 
 from . import sources
 from .alarms import Alarms, may_ring
@@ -58,17 +61,16 @@ class WatchEngine:
         presence: Presence,
         outbox: Outbox,
         brains: BrainChoice,
-        host: Host,
-        host_kind: str,
+        hosts: Hosts,
         thread: Mailbox[ThreadMail],
     ) -> None:
         self._tasks, self._mailbox, self._store = tasks, mailbox, store
         self._settings, self._watches, self._presence = settings, watches, presence
-        self._host, self._host_kind = host, host_kind
+        self._hosts = hosts
         self._batch = partial(NoticeBatch, store, settings, presence, outbox, Bursts())
         self._alarms = Alarms(store, settings, watches, brains, thread, started=store.now())
         self._last_tick: datetime | None = None
-        self._feed: trio.CancelScope | None = None
+        self._feeds: dict[str, tuple[OpenHost, trio.CancelScope]] = {}
         self._polls = trio.CapacityLimiter(POLLS_AT_ONCE)
         self._polling: set[str] = set()
         self._polled: dict[str, tuple[Watch, datetime, bool]] = {}
@@ -90,9 +92,9 @@ class WatchEngine:
         match message:
             case Fed():
                 self._on_feed(message)
-            case FeedDown(reason):
+            case FeedDown(host, reason):
                 batch = self._batch()
-                self._hear_health(batch, None, reason)
+                self._hear_feed_health(batch, host, reason)
                 self._save(batch)
             case Notified(report):
                 if watched := self._watches.has_fed:
@@ -126,7 +128,7 @@ class WatchEngine:
         may_be_earlier = not self._last_tick or batch.now < self._last_tick
         self._last_tick = batch.now
         self._alarms.ring(self._batch(), may_be_earlier=may_be_earlier)
-        self._mind_feed()
+        self._mind_feeds()
         self._start_polls()
         self._next_tick = trio.current_time() + self._seconds_to_sleep()
 
@@ -146,39 +148,57 @@ class WatchEngine:
             with batch.saving():
                 pass
 
-    def _mind_feed(self) -> None:
-        feed, wanted = self._host.feed, self._watches.has_fed
-        if feed and wanted and not self._feed:
-            self._feed = scope = trio.CancelScope()
+    def _mind_feeds(self) -> None:
+        """Follow the feed of each host that is on, for as long as some watch listens to it."""
+        settings = self._settings.current
+        wanted = {
+            name: opened
+            for name, opened in self._hosts.items()
+            if opened.host.feed and settings.is_on(name) and self._listeners(name)
+        }
+        for name, (opened, scope) in list(self._feeds.items()):
+            if wanted.get(name) is not opened:
+                scope.cancel()
+                del self._feeds[name]
+        for name in wanted.keys() - self._feeds.keys():
+            self._feeds[name] = wanted[name], trio.CancelScope()
+            self._tasks.start_soon(self._follow, *self._feeds[name])
+        saved, keys = CURSOR.read(self._store) or {}, {opened.key for opened in wanted.values()}
+        keys |= {opened.key for opened in self._hosts.values() if opened.failure}
+        if saved.keys() - keys:  # a later watch must not be told of what came before it
+            with self._batch().saving() as tx:
+                CURSOR.write(tx, {key: saved[key] for key in keys & saved.keys()} or None)
+                for name in self._hosts.keys() - wanted.keys():
+                    subjects.save(tx, feed_health_key(name), None)
 
-            async def follow() -> None:
-                with scope:
-                    await sources.follow(feed, self._host_kind, self._store, self._mailbox)
+    async def _follow(self, opened: OpenHost, scope: trio.CancelScope) -> None:
+        assert opened.host.feed
+        with scope:
+            await sources.follow(opened.host.feed, opened, self._store, self._mailbox)
 
-            self._tasks.start_soon(follow)
-        elif not wanted:
-            if self._feed:
-                self._feed.cancel()
-                self._feed = None
-            if CURSOR.read(self._store):  # a later watch must not be told of what came before it
-                with self._batch().saving() as tx:
-                    CURSOR.write(tx, None)
-                    subjects.save(tx, FEED_HEALTH, None)
+    def _listeners(self, host: str) -> list[Watch]:
+        return [
+            it for it in self._watches.active() if it.is_fed and host in self._watches.fed_by(it)
+        ]
 
     def _on_feed(self, fed: Fed) -> None:
-        if self._feed:
-            batch, cursor = self._hear_fed(fed.reports), {self._host_kind: fed.cursor}
-            self._hear_health(batch, None, None)
-            if batch.has_changes or cursor != CURSOR.read(self._store):
+        if fed.host in self._feeds:
+            batch, saved = self._hear_fed(fed.reports, fed.host), CURSOR.read(self._store) or {}
+            self._hear_feed_health(batch, fed.host, None)
+            cursors = saved | {self._feeds[fed.host][0].key: fed.cursor}
+            if batch.has_changes or cursors != saved:
                 with batch.saving() as tx:
-                    CURSOR.write(tx, cursor)
+                    CURSOR.write(tx, cursors)
         fed.reply.give(None)
 
-    def _hear_fed(self, reports: Sequence[Report]) -> NoticeBatch:
-        batch = self._batch()
+    def _hear_fed(self, reports: Sequence[Report], host: str = MAIN) -> NoticeBatch:
+        """Cognix's own reports count as those of `main`."""
+        batch, prefix = self._batch(), FED if host == MAIN else f"{FED}{host}:"
         for report in reports:
             wanting = self._watches.wanting(report.kind, report.name)
-            batch.hear(FED + report.subject, report, _interest(wanting) if wanting else None)
+            wanting = [it for it in wanting if it.fields.get("host", host) == host]
+            interest = _interest(wanting) if wanting else None
+            batch.hear(prefix + report.subject, named(report, host), interest)
         return batch
 
     def _start_polls(self) -> None:
@@ -222,20 +242,30 @@ class WatchEngine:
             self._save(batch)
         polled.reply.give(None)
 
-    def _hear_health(self, batch: NoticeBatch, watch: Watch | None, problem: str | None) -> None:
-        """`watch` is None for the host's feed."""
-        title = watch.title if watch else f"The change feed of {self._host.title}"
-        if problem is None:
-            text = f"Watching again: {title}"
-            report = Report(subject="", state="readable", text=text, tone="recovery")
-        else:
-            text = f"Cannot be read, so it is not being watched: {title}"
-            report = Report(subject="", state="down", text=text, tone="problem", detail=problem)
-        if watch:
-            batch.hear(health_key(watch.id), report, _interest([watch], "source"))
-        elif problem or (subjects.get(self._store, FEED_HEALTH) or Subject(state="")).problem:
-            fed = [it for it in self._watches.active() if it.is_fed]
-            batch.hear(FEED_HEALTH, report, _interest(fed, "source") if fed else None)
+    def _hear_health(self, batch: NoticeBatch, watch: Watch, problem: str | None) -> None:
+        batch.hear(
+            health_key(watch.id), _health(watch.title, problem), _interest([watch], "source")
+        )
+
+    def _hear_feed_health(self, batch: NoticeBatch, host: str, problem: str | None) -> None:
+        key = feed_health_key(host)
+        if host in self._feeds and (
+            problem or (subjects.get(self._store, key) or Subject(state="")).problem
+        ):
+            report = _health(f"The change feed of {self._feeds[host][0].host.title}", problem)
+            listeners = self._listeners(host)
+            batch.hear(
+                key, named(report, host), _interest(listeners, "source") if listeners else None
+            )
+
+
+def _health(title: str, problem: str | None) -> Report:
+    if problem is None:
+        return Report(
+            subject="", state="readable", text=f"Watching again: {title}", tone="recovery"
+        )
+    text = f"Cannot be read, so it is not being watched: {title}"
+    return Report(subject="", state="down", text=text, tone="problem", detail=problem)
 
 
 def _interest(watches: Sequence[Watch], kind: str | None = None) -> Interest:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import trio
 
 from cognix._actors import Mailbox
+from cognix._hosts.hosts import OpenHost
 from cognix._mail.watch import Fed, FeedDown, WatchMail
 from cognix._model.errors import describe
 from cognix._store.database import Store
@@ -35,18 +36,18 @@ async def read(watch: Watch, kind: WatchKind | None) -> Sequence[Report] | str:
     return f"It did not answer within {POLL_SECONDS:g} seconds."
 
 
-async def follow(feed: Feed, key: str, store: Store, engine: Mailbox[WatchMail]) -> None:
+async def follow(feed: Feed, host: OpenHost, store: Store, engine: Mailbox[WatchMail]) -> None:
     failing_since: float | None = None
 
     async def publish(reports: Sequence[Report], cursor: Json) -> None:
         nonlocal failing_since
-        await Fed(_checked(reports), cursor).ask(engine)
+        await Fed(host.name, _checked(reports), cursor).ask(engine)
         failing_since = None
 
     while True:
         saved = CURSOR.read(store) or {}
         try:
-            await feed(saved.get(key), publish)
+            await feed(saved.get(host.key), publish)
             reason = "It ended."
         except Exception as error:
             reason = describe(error)
@@ -54,7 +55,7 @@ async def follow(feed: Feed, key: str, store: Store, engine: Mailbox[WatchMail])
             failing_since = trio.current_time()
         failed_for = trio.current_time() - failing_since
         if failed_for >= FEED_GRACE:
-            await engine.send(FeedDown(reason))
+            await engine.send(FeedDown(host.name, reason))
         await trio.sleep(min(max(failed_for, 1), _LONGEST_PAUSE))
 
 

@@ -7,6 +7,7 @@ from datetime import datetime
 import trio
 from attrs import evolve, fields_dict
 
+from cognix._home.host_config import MAIN
 from cognix._model.clock import check_zone
 from cognix._model.convert import records
 from cognix._model.errors import describe
@@ -24,10 +25,13 @@ from .drafts import SCHEDULED, TIMES, Common
 
 MAX_WATCHES = 2000
 MAX_FIELD_BYTES = 16 * 1024
-FEED_HEALTH = "host/health"
 _CHECK_SECONDS = 25.0
 _DERIVED = ("id", "title", "created_at", "next_at", "schedule", "problem")
 """Shown with a watch, and ignored if they come back with it."""
+
+
+def feed_health_key(host: str) -> str:
+    return "host/health" if host == MAIN else f"host.{host}/health"
 
 
 def health_key(watch_id: str) -> str:
@@ -41,10 +45,18 @@ class WatchList:
         self._store = store
         self._settings = settings
         self.channels: Collection[str] = ()
+        self.feeds: Collection[str] = ()
+        """The hosts that have a change feed."""
         self.declared: dict[str, WatchKind] = dict(SCHEDULED)
         self.current: dict[str, Watch] = {}
         self._fed: dict[tuple[str, str], list[Watch]] | None = None
         self.reload()
+
+    def declare(self, kinds: Sequence[WatchKind]) -> None:
+        """Replace the kinds that can be watched. Of two with one name, the first counts."""
+        self.declared = dict(SCHEDULED)
+        for kind in kinds:
+            self.declared.setdefault(kind.name, kind)
 
     def reload(self) -> None:
         self.current, self._fed = watches.load(self._store), None
@@ -69,6 +81,10 @@ class WatchList:
         index = self._index()
         named = index.get((kind, name.casefold()), []) if name else []
         return [*named, *index.get((kind, ""), ())]
+
+    def fed_by(self, watch: Watch) -> list[str]:
+        """The hosts whose feeds a watch with no poll listens to."""
+        return [host for host in self.feeds if watch.fields.get("host", host) == host]
 
     def kinds(self) -> list[JsonObject]:
         described = []
@@ -169,6 +185,8 @@ class WatchList:
         ours = list(fields_dict(Common)) if name in SCHEDULED else ours
         channels = [*self.channels, *((old and old.channels) or ())]
         common = drafts.common_of({key: given.pop(key) for key in ours if key in given}, channels)
+        if host := kind.parameters["properties"].get("host", {}).get("default"):
+            given.setdefault("host", host)  # so that it stays that host's when another is added
         drafts.check_fields(given, kind, ours)
         settings = self._settings.current
         watch = Watch(
@@ -200,7 +218,8 @@ class WatchList:
         if watch.schedule and watch.next_at:
             zone = schedule.zone_of(watch.schedule, self._settings.current)
             in_words = schedule.in_words(watch.schedule, watch.next_at, self._store.now(), zone)
-        health = subjects.get(self._store, FEED_HEALTH if watch.is_fed else health_key(watch.id))
+        keys = map(feed_health_key, self.fed_by(watch)) if watch.is_fed else [health_key(watch.id)]
+        troubled = (it for key in keys if (it := subjects.get(self._store, key)) and it.problem)
         return {
             "id": watch.id,
             **_settable(watch),
@@ -208,7 +227,7 @@ class WatchList:
             "schedule": in_words,
             "created_at": records.unstructure(watch.created_at),
             "next_at": records.unstructure(watch.next_at),
-            "problem": health.detail if health and health.problem else None,
+            "problem": next((health.detail for health in troubled), None),
         }
 
 

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 
 from attrs import field, frozen
 
-from cognix._home.host_config import HostConfig
+from cognix._home.host_config import MAIN, HostConfig
+from cognix._model.errors import ConfigError
 from cognix._model.links import Screen
 
 from ._link import Attachment, Link
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 
 @frozen(kw_only=True)
 class Host:
-    """The app that Cognix lives beside."""
+    """An app that Cognix works with."""
 
     title: str = field(validator=TEXT)
     families: Sequence[ToolFamily] = field(default=(), validator=list_of(ToolFamily))
@@ -54,6 +55,8 @@ class HostKind:
     """Must be quick and work while the app is down. It may raise `ConfigError`."""
     commands: Sequence[click.Command] = field(default=(), validator=COMMANDS)
     """Added to the `cognix` command."""
+    options: type | None = None
+    """An attrs record of its own keys in a host's table, which become `HostConfig.options`."""
 
 
 def config_path() -> Path:
@@ -63,8 +66,13 @@ def config_path() -> Path:
     return Home.locate().config
 
 
-def host_config() -> HostConfig:
-    """The `[host]` table as it is now, for a host's commands. Raises `ConfigError`."""
+def host_config(name: str = MAIN) -> HostConfig:
+    """A host's table as it is now, for a host's commands. Raises `ConfigError`."""
     from cognix._home.config import load_config
 
-    return load_config(config_path()).host
+    config = load_config(config_path())
+    if not (host := config.host if name == MAIN else config.hosts.get(name)):
+        raise ConfigError(f"{config_path()} has no [hosts.{name}].")
+    if host.problem:
+        raise ConfigError(host.problem)
+    return host

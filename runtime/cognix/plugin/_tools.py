@@ -123,6 +123,14 @@ class Tool:
     preview_undo: Callable[[Json], Awaitable[Preview | None]] | None = None
     """Called before `undo`, which waits for a card of its own if this gives a preview. It must
     change nothing, and may raise `Conflict`."""
+    describes_host: bool = False
+    """For a host's read that gives a list about its API, best first, and none of its data. A call
+    that names no host runs on all of them."""
+    sends_text: Callable[[JsonObject], Awaitable[bool]] | None = None
+    """For a host's read: whether this call sends it text that the model chose. Without this
+    function, any argument counts as such text."""
+    on_host: Callable[[JsonObject], bool] | None = None
+    """For a tool that `Host.adapt` changed: whether this call reaches the host. Else all do."""
 
 
 @frozen

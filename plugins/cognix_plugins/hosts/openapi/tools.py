@@ -59,6 +59,7 @@ def api_family(source: Source, app: str, how_to_call: str, body: JsonObject) -> 
         parameters=parameters(query={"type": "string", "maxLength": 500}),
         risk=Risk.READ,
         run=search,
+        describes_host=True,
     )
     arguments = parameters(
         method={"type": "string", "enum": ["GET", "POST", "PUT", "PATCH", "DELETE"]},

@@ -1,0 +1,200 @@
+"""The apps that one service works with, by name."""
+
+import ipaddress
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import trio
+from attrs import evolve, frozen
+
+from cognix._home.config import Config, with_options
+from cognix._home.folders import Home
+from cognix._home.host_config import MAIN
+from cognix._model.errors import describe
+from cognix._model.strict import did_you_mean
+from cognix._plugins import Plugins
+from cognix._store.settings import Settings
+from cognix.plugin import ConfigError, Host, HostConfig, JsonObject, Screen
+
+_CHECK_SECONDS = 20.0
+_OWN_SCREENS = {
+    "settings": "Settings",
+    "brains": "Brains",
+    "persona": "Persona",
+    "memory": "Memory",
+    "activity": "Activity",
+    "watches": "Watches",
+    "agents": "Agents",
+    "gaps": "Doc gaps",
+    "spend": "Spend",
+    "tokens": "Tokens",
+    "artifacts": "Artifacts",
+    "status": "Status",
+}
+
+
+@frozen
+class OpenHost:
+    """A table of the config, with the `Host` that its plugin made of it."""
+
+    config: HostConfig
+    host: Host
+    failure: str | None = None
+    """Why it could not be opened. Its `host` then offers nothing."""
+
+    @property
+    def name(self) -> str:
+        return self.config.name
+
+    @property
+    def key(self) -> str:
+        """What its feed's cursor, its attachment and its channel are known by."""
+        return self.config.kind if self.name == MAIN else f"{self.config.kind}-{self.name}"
+
+    @property
+    def is_remote(self) -> bool:
+        """Whether what is sent to it leaves this machine."""
+        place = urlsplit(self.config.url or "//localhost").hostname or ""
+        try:
+            return not ipaddress.ip_address(place).is_loopback
+        except ValueError:
+            return place != "localhost"
+
+    def view(self, settings: Settings) -> JsonObject:
+        return {
+            "name": self.name,
+            "kind": self.config.kind,
+            "title": self.host.title,
+            "url": self.config.url,
+            "enabled": settings.is_on(self.name),
+        }
+
+
+class Hosts(Mapping[str, OpenHost]):
+    """Every host, `main` first. One that cannot be opened costs only itself."""
+
+    def __init__(self, plugins: Plugins, config: Config, home: Home) -> None:
+        """Raises `ConfigError` only if the config's one host is wrong."""
+        self._plugins, self._home = plugins, home
+        self._open = {MAIN: self._try(config.host, is_alone=not config.hosts)}
+        self._open |= self.opened(config.hosts)
+
+    def __getitem__(self, name: str) -> OpenHost:
+        return self._open[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._open)
+
+    def __len__(self) -> int:
+        return len(self._open)
+
+    def opened(self, named: Mapping[str, HostConfig]) -> dict[str, OpenHost]:
+        """The hosts for these tables. Those whose table is unchanged are kept. It may block."""
+        return {
+            name: old if (old := self.get(name)) and old.config == config else self._try(config)
+            for name, config in named.items()
+        }
+
+    def replace(self, named: Mapping[str, OpenHost]) -> None:
+        self._open = {MAIN: self._open[MAIN], **named}
+
+    @property
+    def title(self) -> str:
+        """What the brain is told that it is the copilot of."""
+        main = self[MAIN]
+        if len(self) == 1:
+            return main.host.title
+        return f"{main.host.title} and more apps" if main.host.families else "several apps"
+
+    @property
+    def screens(self) -> list[Screen]:
+        """Each host's, and then Cognix's own."""
+        found = {}
+        for name, opened in self.items():
+            for screen in opened.host.screens:
+                if name != MAIN:
+                    screen = evolve(
+                        screen, name=f"{name}_{screen.name}", title=f"{name}: {screen.title}"
+                    )
+                found[screen.name] = screen
+        for name, title in _OWN_SCREENS.items():
+            key = f"cognix_{name}" if name in found else name
+            found[key] = Screen(key, title if key == name else f"Cognix {name}", f"cognix:{name}")
+        return list(found.values())
+
+    def docs(self, settings: Settings) -> dict[str, Sequence[Path]]:
+        """The docs of each host that has any and is on."""
+        return {
+            name: it.host.docs for name, it in self.items() if it.host.docs and settings.is_on(name)
+        }
+
+    def missing_docs(self) -> list[tuple[Path, str]]:
+        """Each that does not exist, with the key that names it."""
+        return [
+            (path, f"{opened.config.table}.docs")
+            for opened in self.values()
+            for path in opened.host.docs
+            if not path.exists()
+        ]
+
+    async def health(self, settings: Settings) -> list[JsonObject]:
+        """What `GET /hosts` gives. Each host that is on is asked, all at once."""
+        rows = {name: opened.view(settings) for name, opened in self.items()}
+
+        async def check(opened: OpenHost) -> None:
+            row = rows[opened.name]
+            problems = await _problems(opened) if row["enabled"] else []
+            status = "problem" if problems else "ok" if row["enabled"] else "off"
+            row |= {"status": status, "problems": problems}
+            row["shares_with"] = [it for it in self if settings.may_share(opened.name, it)]
+
+        async with trio.open_nursery() as tasks:
+            for opened in self.values():
+                tasks.start_soon(check, opened)
+        return list(rows.values())
+
+    def _try(self, config: HostConfig, *, is_alone: bool = False) -> OpenHost:
+        try:
+            return self._opened(config)
+        except ConfigError as error:
+            if is_alone:
+                raise
+            return _failed(config, str(error))
+
+    def _opened(self, config: HostConfig) -> OpenHost:
+        file, plugins = self._home.config, self._plugins
+        if config.problem:
+            raise ConfigError(config.problem)
+        if not (kind := plugins.hosts(until=config.kind).get(config.kind)):
+            hint = did_you_mean(config.kind, list(plugins.hosts()))
+            unknown = f"{file}: `{config.table}.kind` is not known. {hint}"
+            if not plugins.problems:
+                raise ConfigError(unknown)
+            return _failed(config, f"{unknown} It may belong to a plugin that failed.")
+        if not (host := plugins.open_host(with_options(config, kind.options, file))):
+            return _failed(config, f"`{config.kind}` could not be opened.")
+        screens = {screen.name: screen for screen in host.screens}
+        for name, url in config.screens.items():
+            if not url.startswith(("http://", "https://")):
+                key = f"{config.table}.screens.{name}"
+                raise ConfigError(f"{file}: `{key}` must be an http(s) address.")
+            screens[name] = Screen(name, name.replace("_", " ").capitalize(), url)
+        docs = tuple(dict.fromkeys([*host.docs, *config.docs]))
+        return OpenHost(config, evolve(host, screens=tuple(screens.values()), docs=docs))
+
+
+def _failed(config: HostConfig, why: str) -> OpenHost:
+    absent = Host(title="an app that Cognix cannot reach just now", docs=config.docs)
+    return OpenHost(config, absent, why)
+
+
+async def _problems(opened: OpenHost) -> list[str]:
+    if opened.failure:
+        return [opened.failure]
+    with trio.move_on_after(_CHECK_SECONDS):
+        try:
+            return list(await trio.to_thread.run_sync(opened.host.problems, abandon_on_cancel=True))
+        except Exception as error:
+            return [describe(error)]
+    return [f"It did not answer within {_CHECK_SECONDS:g} seconds."]
