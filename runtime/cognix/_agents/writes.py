@@ -127,6 +127,8 @@ def _applied(edits: Sequence[Edit], old: str) -> Sequence[Edit] | None:
     new, is_placed = old, True
     for edit in edits:
         before, after = edit.before, edit.after
+        if edit.takes_line_break and f"{before}\n" in old:
+            before += "\n"
         if before not in old and old.endswith(before.removesuffix("\n")):
             before = before.removesuffix("\n")  # a patch ends even the last line
         if not before or before not in old:

@@ -115,6 +115,8 @@ class Edit:
     after: str
     everywhere: bool = False
     """Whether it replaces `before` in every place that has it."""
+    takes_line_break: bool = False
+    """Whether a line break that follows `before` is replaced with it."""
 
 
 @frozen(kw_only=True)

@@ -4,6 +4,7 @@ from cognix.plugin import BrainError, Edit, Ended, Permission, Work
 from cognix_plugins.brains.acp import AcpWire, AgentWire, session_for
 from cognix_plugins.brains.codex import agent as codex
 from cognix_plugins.brains.opencode import agent as opencode
+from cognix_plugins.brains.opencode.agent import _OpenCodeStep
 from tests.support.acp import Agent, job
 
 RUN = {"title": "make", "kind": "execute", "rawInput": {"command": "make"}}
@@ -114,3 +115,13 @@ def test_opencode_without_our_plugin_is_stopped(tmp_path):
     agent = Agent(opencode.start(job(tmp_path)).wire).begin()
     with pytest.raises(BrainError, match="did not load the plugin"):
         asked(agent, **RUN)
+
+
+def test_opencodes_quotation_of_a_command_leaves_out_our_first_line():
+    command = 'true # "/my \\"app\\""\nkill -9 $$'
+    said = {"type": "content", "content": {"text": f"ChildProcess.kill ({command})"}}
+    step = _OpenCodeStep("c1")
+
+    step.update({"kind": "execute", "rawInput": {"command": command}, "content": [said]})
+
+    assert step.work().output == "ChildProcess.kill (kill -9 $$)"

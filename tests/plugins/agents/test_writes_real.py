@@ -130,6 +130,18 @@ def test_a_card_shows_every_replacement_and_no_line_ending_that_stays(bench):
         assert (bench.project / "many.py").read_bytes() == b"v = 2\r\n" * 30
 
 
+@pytest.mark.parametrize("bench", ["claude"], indirect=True)
+def test_a_card_shows_the_line_break_that_claude_code_deletes_with_a_text(bench):
+    write({bench.project / "a.txt": "one two\nthree\n"})
+    bench.model.script(*edit(bench, "a.txt", " two", ""), Say("Done."))
+    with bench.serve():
+        bench.create()
+        bench.answer_all("confirm")
+
+        written = (bench.project / "a.txt").read_text().rstrip()
+        assert hunks(requests(bench)[0]).endswith(f"-one two\n-three\n+{written}")
+
+
 def test_only_the_changed_lines_of_a_private_file_are_stored(bench):
     write({bench.project / ".env": "SMTP=quince\nDEBUG=0\n"})
     *reads, change = edit(bench, ".env", "DEBUG=0", "DEBUG=1")
@@ -150,12 +162,11 @@ def test_only_the_changed_lines_of_a_private_file_are_stored(bench):
 @pytest.mark.parametrize("bench", ["opencode"], indirect=True)
 def test_a_failure_is_told_without_opencodes_markup(bench):
     slow = CallTool("bash", {"command": "sleep 9", "description": "Wait", "timeout": 200})
-    bench.model.script(slow, bench.owner.run("sleep 1; kill -9 $$"), Say("Done."))
+    bench.model.script(slow, Say("Done."))
     with bench.serve():
         bench.create()
         bench.answer_all("confirm")
 
-        late, killed = (it["reason"] for it in requests(bench))
+        late = requests(bench)[0]["reason"]
         assert "exceeding timeout" in late
-        assert "kill -9" in killed
-        assert not any(noise in late + killed for noise in ("<", "true #", "(no output)"))
+        assert not any(noise in late for noise in ("<", "(no output)"))

@@ -68,5 +68,7 @@ def _edits(tool: str, arguments: JsonObject) -> tuple[Edit, ...]:
     path = text(arguments, "file_path")
     if tool == "Edit":
         before, after = text(arguments, "old_string"), text(arguments, "new_string")
-        return (Edit(path, before, after, everywhere=bool(arguments.get("replace_all"))),)
+        everywhere = bool(arguments.get("replace_all"))
+        takes_line_break = not after and not before.endswith("\n")
+        return (Edit(path, before, after, everywhere, takes_line_break),)
     return (Edit(path, "", text(arguments, "content")),) if tool == "Write" else ()
