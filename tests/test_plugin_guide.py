@@ -8,11 +8,12 @@ import tomllib
 import pytest
 
 import cognix.client
-import cognix.plugin
+import cognix.plugin.acp
+import cognix.plugin.frames
 import cognix.testing
 from cognix._plugins.loading import HANG_SECONDS
 from cognix.plugin import _hooks
-from cognix.testing import Service
+from cognix.testing import CallTool, Say, ScriptedModel, Service
 from tests.support import agent
 from tests.support.packaging import output, run
 from tests.support.plugins import install
@@ -31,7 +32,7 @@ def blocks(page, language="python"):
 def env(tmp_path):
     """Installs every plugin of the guide, each named by its first line."""
     examples = {re.match(r"# (\w+)\.py\n", source)[1]: source for source in blocks(GUIDE)}
-    assert list(examples) == ["lamp", "disk", "shop", "pager", "parrot"], (
+    assert list(examples) == ["lamp", "disk", "shop", "pager", "parrot", "locked"], (
         "each example needs a test"
     )
     for name, source in examples.items():
@@ -106,6 +107,23 @@ def test_the_brain_answers_only_if_it_is_allowed_unproven(tmp_path, env):
         assert service.ask("Pieces of eight")["text"] == "Pieces of eight"
 
 
+def test_the_acp_lock_is_proved_and_the_brain_answers_through_our_tools(tmp_path, env):
+    with ScriptedModel() as model:
+        model.script(CallTool("docs_search", {"query": "lock an ACP agent"}), Say("Like so."))
+        command = [sys.executable, "-I", EXAMPLE / "cognix_toy/agent.py"]
+        brain = {"command": command, "env": {"TOY_BASE_URL": f"{model.url}/v1"}}
+        config = {"brain": "locked", "brains": {"locked": brain}}
+        with Service(tmp_path, config, env=env) as service:
+            service.call("PATCH", "/settings", {"model": "other"})
+            reply = service.ask("How?")
+            brains = service.call("GET", "/brains")["brains"]
+
+    assert [it["name"] for it in brains if it["proven"]] == ["locked"]
+    assert reply["text"] == "Like so."
+    assert "cognix/plugins.md" in {source["path"] for source in reply["sources"]}
+    assert model.requests[0].body["model"] == "other"
+
+
 def test_the_kits_example_passes_on_the_example_brain(tmp_path):
     suite, example = blocks(KIT)
     assert suite == (EXAMPLE / "tests/test_toy.py").read_text()  # which has a test of its own
@@ -126,6 +144,8 @@ def test_the_kits_example_passes_on_the_example_brain(tmp_path):
     [
         pytest.param([it for it in vars(_hooks) if it.startswith("cognix_")], GUIDE, id="hooks"),
         pytest.param(cognix.plugin.__all__, GUIDE, id="plugin"),
+        pytest.param(cognix.plugin.acp.__all__, GUIDE, id="acp"),
+        pytest.param(cognix.plugin.frames.__all__, GUIDE, id="frames"),
         pytest.param(cognix.client.__all__, GUIDE, id="client"),
         pytest.param(cognix.testing.__all__, KIT, id="testing"),
     ],

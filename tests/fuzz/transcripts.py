@@ -7,7 +7,8 @@ import json
 from functools import partial
 from pathlib import Path
 
-from cognix_plugins.brains.acp import AcpWire, AgentWire
+from cognix.plugin.acp import AcpWire
+from cognix_plugins.brains.acp import AgentWire
 from cognix_plugins.brains.antigravity import AntigravityWire
 from cognix_plugins.brains.claude.agent import ClaudeAgentWire
 from cognix_plugins.brains.claude.wire import ClaudeWire

@@ -16,11 +16,12 @@ from tests.support import agent, plugins
 
 _SOURCE = """
 from cognix.plugin import Brain, Launch, hookimpl
+from cognix.plugin.acp import AcpWire
 from cognix_plugins.brains import acp
 
 
 def start(job):
-    wire = acp.AgentWire(acp.AcpWire(acp.session_for(job)))
+    wire = acp.AgentWire(AcpWire(acp.session_for(job)))
     return Launch(argv=job.command, env=job.env, wire=wire)
 
 

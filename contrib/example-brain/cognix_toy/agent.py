@@ -1,4 +1,4 @@
-"""A toy agent CLI for any chat-completions server. Its protocol is in the README."""
+"""A toy agent CLI for any chat-completions server. It speaks ACP, with one session."""
 
 import argparse
 import inspect
@@ -19,6 +19,7 @@ Json = dict[str, Any]
 
 MAX_ROUNDS = 30
 MCP_VERSION = "2025-06-18"
+SESSION = "only"
 
 
 def read(path: str) -> str:
@@ -43,19 +44,17 @@ def fetch(url: str) -> str:
         return str(response.read().decode(errors="replace"))
 
 
-def emit(kind: str, **fields: object) -> None:
-    print(json.dumps({"type": kind, **fields}), flush=True)
+def send(**frame: object) -> None:
+    sys.stdout.write(json.dumps({"jsonrpc": "2.0", **frame}) + "\n")
+    sys.stdout.flush()
 
 
-def post(url: str, token: str, body: Json, headers: dict[str, str] | None = None) -> HTTPResponse:
+def post(url: str, body: Json, headers: dict[str, str]) -> HTTPResponse:
     ours = {
-        "Authorization": f"Bearer {token}",
         "Content-Type": "application/json",
         "Accept": "application/json, text/event-stream",
     }
-    response: HTTPResponse = urlopen(
-        Request(url, json.dumps(body).encode(), ours | (headers or {}))
-    )
+    response: HTTPResponse = urlopen(Request(url, json.dumps(body).encode(), ours | headers))
     return response
 
 
@@ -102,8 +101,9 @@ class Tools:
         return answer["result"]
 
     def _post(self, message: Json) -> HTTPResponse:
-        body, headers = {"jsonrpc": "2.0", **message}, {"MCP-Protocol-Version": MCP_VERSION}
-        return post(self._mcp["url"], self._mcp["token"], body, headers)
+        headers = {header["name"]: header["value"] for header in self._mcp["headers"]}
+        headers["MCP-Protocol-Version"] = MCP_VERSION
+        return post(self._mcp["url"], {"jsonrpc": "2.0", **message}, headers)
 
 
 class Cancelled(Exception):
@@ -113,39 +113,39 @@ class Cancelled(Exception):
 class Agent:
     """Each run has a thread, so that `cancel` is heard while the model or a tool is silent."""
 
-    def __init__(self, setup: Json, *, native: bool) -> None:
-        self._model = setup.get("model") or os.environ.get("TOY_MODEL", "default")
-        self._tools = Tools(setup["mcp"], native=native)
-        self._history: list[Json] = [{"role": "system", "content": setup["system"]}]
+    def __init__(self, mcp: Json, *, native: bool) -> None:
+        self.model = os.environ.get("TOY_MODEL", "default")
+        self._tools = Tools(mcp, native=native)
+        self._history: list[Json] = []
         self._lock = threading.Lock()
         self._live: threading.Thread | None = None
+        self._request: object = None
 
-    def prompt(self, text: str) -> None:
+    def prompt(self, request: object, text: str) -> None:
         with self._lock:
             self._history.append({"role": "user", "content": text})
-            self._live = threading.Thread(target=self._run, daemon=True)
+            self._request, self._live = request, threading.Thread(target=self._run, daemon=True)
             self._live.start()
 
     def cancel(self) -> None:
-        self._end(self._live, "cancelled")
+        self._end(self._live, result={"stopReason": "cancelled"})
 
-    def _end(self, thread: threading.Thread | None, kind: str, **fields: object) -> None:
+    def _end(self, thread: threading.Thread | None, **answer: Json) -> None:
         with self._lock:
             if thread and thread is self._live:
                 self._live = None
-                emit(kind, **fields)
+                send(id=self._request, **answer)
 
     def _run(self) -> None:
         end = partial(self._end, threading.current_thread())
         try:
-            if any(self._round() for _ in range(MAX_ROUNDS)):
-                end("done")
-            else:
-                end("error", message=f"No answer after {MAX_ROUNDS} rounds of tool calls.")
+            done = any(self._round() for _ in range(MAX_ROUNDS))
+            end(result={"stopReason": "end_turn" if done else "max_turn_requests"})
         except HTTPError as error:
-            end("error", status=error.code, message=error.read(500).decode(errors="replace"))
+            message = f"{error.reason}: {error.read(500).decode(errors='replace')}"
+            end(error={"code": -32603, "message": message})
         except Exception as error:
-            end("error", message=str(error))
+            end(error={"code": -32603, "message": str(error)})
 
     def _round(self) -> bool:
         """Ask the model once and run its calls. True if it made none."""
@@ -155,7 +155,9 @@ class Agent:
                 self._check_live()
                 if piece := delta.get("content"):
                     text += piece
-                    emit("text", text=piece)
+                    content = {"type": "text", "text": piece}
+                    update = {"sessionUpdate": "agent_message_chunk", "content": content}
+                    send(method="session/update", params={"sessionId": SESSION, "update": update})
             for part in delta.get("tool_calls") or ():
                 blank = {"type": "function", "function": {"name": "", "arguments": ""}}
                 call = calls.setdefault(part["index"], {"id": part.get("id"), **blank})
@@ -175,12 +177,13 @@ class Agent:
     def _stream(self) -> Iterator[Json]:
         base = os.environ.get("TOY_BASE_URL", "http://127.0.0.1:8080/v1").rstrip("/")
         body = {
-            "model": self._model,
+            "model": self.model,
             "messages": self._history,
             "tools": self._tools.offers,
             "stream": True,
         }
-        with post(f"{base}/chat/completions", os.environ.get("TOY_API_KEY", "none"), body) as lines:
+        headers = {"Authorization": f"Bearer {os.environ.get('TOY_API_KEY', 'none')}"}
+        with post(f"{base}/chat/completions", body, headers) as lines:
             for line in lines:
                 if not line.startswith(b"data:"):
                     continue
@@ -201,16 +204,25 @@ def main() -> None:
     parser.add_argument("--version", action="version", version="toy 1.0.0")
     parser.add_argument("--no-native-tools", action="store_true", help="offer only MCP tools")
     options = parser.parse_args()
-    agent = Agent(json.loads(sys.stdin.readline()), native=not options.no_native_tools)
-    emit("ready")
-    for line in sys.stdin:
-        match json.loads(line):
-            case {"type": "prompt", "text": text}:
-                agent.prompt(text)
-            case {"type": "cancel"}:
+    for frame in map(json.loads, sys.stdin):
+        request, params = frame.get("id"), frame.get("params")
+        match frame.get("method"):
+            case "initialize":
+                can = {"mcpCapabilities": {"http": True}}
+                send(id=request, result={"protocolVersion": 1, "agentCapabilities": can})
+            case "session/new":
+                agent = Agent(params["mcpServers"][0], native=not options.no_native_tools)
+                model = {"id": "model", "currentValue": agent.model}
+                send(id=request, result={"sessionId": SESSION, "configOptions": [model]})
+            case "session/set_config_option":
+                agent.model = params["value"]
+                send(id=request, result={})
+            case "session/prompt":
+                agent.prompt(request, "".join(block["text"] for block in params["prompt"]))
+            case "session/cancel":
                 agent.cancel()
             case _:
-                sys.exit(f"Not a frame that I know: {line[:200]}")
+                send(id=request, error={"code": -32601, "message": "Method not found"})
 
 
 if __name__ == "__main__":

@@ -2,8 +2,8 @@
 
 In a brain's folder:
 
+- `__init__` declares it, and says whether the owner is signed in
 - `owner` reads what is needed of the owner's own set-up
-- `account` says whether they are signed in
 - `lock` starts the CLI with no tools but ours, and `probe` proves that
 - `wire` translates its frames
 - `agent` starts it as a coding agent

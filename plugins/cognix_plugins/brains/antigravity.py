@@ -1,20 +1,18 @@
 """Google's Antigravity, over ACP. It was never run, so it has no probe: see its manual page."""
 
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
-from cognix.plugin import Brain, JsonObject, Launch, Session, Signal, hookimpl
-
-from .acp import AcpWire
-from .acp.mentions import defuse
+from cognix.plugin import Brain, JsonObject, Launch, Session, hookimpl
+from cognix.plugin.acp import AcpWire
 
 
 class AntigravityWire(AcpWire):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session, defuse_mentions=True)
+
     def meta(self, method: str) -> JsonObject:
         return {"agy": {"enabledTools": []}} if method == "session/new" else {}
-
-    def prompt(self, text: str) -> Iterator[Signal]:
-        return super().prompt(defuse(text))
 
 
 def launch(session: Session) -> Launch:

@@ -1,7 +1,8 @@
 import pytest
 
 from cognix.plugin import BrainError, Edit, Ended, Permission, Work
-from cognix_plugins.brains.acp import AcpWire, AgentWire, session_for
+from cognix.plugin.acp import AcpWire
+from cognix_plugins.brains.acp import AgentWire, session_for
 from cognix_plugins.brains.codex import agent as codex
 from cognix_plugins.brains.opencode import agent as opencode
 from cognix_plugins.brains.opencode.agent import _OpenCodeStep

@@ -8,8 +8,9 @@ import pytest
 
 from cognix._brains.conversation import open_conversation
 from cognix.plugin import BrainError, Ended, Job, Launch, Permission, Ready
+from cognix.plugin.acp import AcpWire
 from cognix.testing import CallTool, Say, Stall, Think
-from cognix_plugins.brains.acp import AcpWire, AgentWire, session_for
+from cognix_plugins.brains.acp import AgentWire, session_for
 from cognix_plugins.brains.claude.agent import ClaudeAgentWire
 from cognix_plugins.brains.claude.lock import STREAM_FLAGS
 from cognix_plugins.brains.codex.wire import CodexWire

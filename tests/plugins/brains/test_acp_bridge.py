@@ -5,7 +5,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from cognix_plugins.brains.acp import AcpWire
+from cognix.plugin.acp import AcpWire
 from tests.support.acp import Agent, session
 
 

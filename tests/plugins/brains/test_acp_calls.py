@@ -1,7 +1,7 @@
 import pytest
 
 from cognix.plugin import BrainError
-from cognix_plugins.brains.acp import AcpWire
+from cognix.plugin.acp import AcpWire
 from tests.support.acp import Agent, session
 
 OURS = "mcp__cognix__docs_search"

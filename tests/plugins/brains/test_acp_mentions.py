@@ -1,6 +1,12 @@
 import pytest
 
-from cognix_plugins.brains.acp.mentions import defuse
+from cognix.plugin.acp import AcpWire
+from tests.support.acp import session
+
+
+def defuse(prompt):
+    [sent] = AcpWire(session(), instructed=True, defuse_mentions=True).prompt(prompt)
+    return sent.frame["params"]["prompt"][0]["text"]
 
 
 @pytest.mark.parametrize(

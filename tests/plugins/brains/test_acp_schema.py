@@ -5,7 +5,7 @@ import json
 import pytest
 from jsonschema import Draft202012Validator
 
-from cognix_plugins.brains.acp import AcpWire
+from cognix.plugin.acp import AcpWire
 from cognix_plugins.brains.antigravity import AntigravityWire
 from cognix_plugins.brains.grok.wire import GrokWire
 from tests.support.acp import CAPABLE, Agent, model_choice, session

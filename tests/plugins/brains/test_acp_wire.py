@@ -18,7 +18,7 @@ from cognix.plugin import (
     Text,
     Thinking,
 )
-from cognix_plugins.brains.acp import AcpWire
+from cognix.plugin.acp import AcpWire
 from tests.support.acp import CAPABLE, Agent, model_choice, session
 
 NOON = datetime(2031, 5, 1, 12, tzinfo=UTC)

@@ -20,8 +20,7 @@ from cognix.testing import (
     UsageLimit,
     brain_suite,
 )
-from cognix_plugins.brains.claude import CLAUDE
-from cognix_plugins.brains.claude.account import account
+from cognix_plugins.brains.claude import CLAUDE, account
 from tests.support import claude
 from tests.support.tools import PATH, tool
 

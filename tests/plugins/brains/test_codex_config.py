@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from cognix.plugin import Account, BrainError
-from cognix_plugins.brains.codex.account import account
+from cognix_plugins.brains.codex import account
 from cognix_plugins.brains.codex.lock import launch
 from tests.support.acp import session
 

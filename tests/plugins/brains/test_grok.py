@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from cognix.plugin import Account, BrainError, Paragraph, Retrying
-from cognix_plugins.brains.grok.account import account
+from cognix_plugins.brains.grok import account
 from cognix_plugins.brains.grok.lock import launch
 from cognix_plugins.brains.grok.wire import GrokWire
 from tests.support.acp import Agent, session

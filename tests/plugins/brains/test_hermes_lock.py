@@ -4,7 +4,7 @@ import pytest
 import yaml
 
 from cognix.plugin import Account, BrainError
-from cognix_plugins.brains.hermes.account import account
+from cognix_plugins.brains.hermes import account
 from cognix_plugins.brains.hermes.lock import launch
 from tests.support.acp import session
 

@@ -5,7 +5,7 @@ import pytest
 from sqlite_utils import Database
 
 from cognix.testing import Refuse, Say, ScriptedModel, Service, brain_suite
-from cognix_plugins.brains.omp.account import account
+from cognix_plugins.brains.omp import account
 from cognix_plugins.brains.omp.probe import PROBE
 from tests.support.tools import PATH, scrubbed_env
 

@@ -19,7 +19,7 @@ from cognix.testing import (
     UsageLimit,
     brain_suite,
 )
-from cognix_plugins.brains.opencode.account import account
+from cognix_plugins.brains.opencode import account
 from tests.support import opencode
 from tests.support.tools import PATH
 

@@ -6,7 +6,7 @@ import pytest
 
 from cognix.plugin import Account
 from cognix.testing import CallTool, Refuse, Say, ScriptedModel, Service, Think, brain_suite
-from cognix_plugins.brains.pi.account import account
+from cognix_plugins.brains.pi import account
 from cognix_plugins.brains.pi.probe import PROBE
 from tests.support.tools import PATH, scrubbed_env
 

@@ -1,10 +1,11 @@
-"""Reads the files in which the owner has set up a CLI.
+"""Reads the files in which the owner has set up a CLI, and asks it things outside a session.
 
 A missing file is an empty one. A broken one is an error: to go on without it could send the
 conversation to the wrong provider.
 """
 
-from collections.abc import Callable, Mapping
+import subprocess
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from cognix.plugin import BrainError, Json, JsonObject, decode_text
@@ -49,3 +50,23 @@ def parse_yaml(source: str, *, typed: bool = True) -> Json:
         mark = getattr(error, "problem_mark", None)
         where = f" at line {mark.line + 1}" if mark else ""
         raise ValueError(f"it is not valid YAML{where}.") from None
+
+
+def ask(
+    argv: Sequence[str],
+    env: Mapping[str, str],
+    cwd: Path | str,
+    seconds: float,
+    *,
+    check: bool = True,
+) -> subprocess.CompletedProcess[bytes]:
+    """Run a CLI's subcommand. Raises `OSError` or `subprocess.SubprocessError`."""
+    return subprocess.run(
+        argv,
+        env=env,
+        cwd=cwd,
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        timeout=seconds,
+        check=check,
+    )

@@ -1,14 +1,13 @@
-"""The Agent Client Protocol: for agents that owners add, and for plugins that lock one."""
+"""The protocol `acp`, for agents that owners add, and the wire of an ACP coding agent."""
 
 from collections.abc import Iterable
 
 from cognix.plugin import BrainProtocol, Launch, Session, hookimpl
+from cognix.plugin.acp import AcpWire
 
 from .agent import AgentWire, session_for
-from .control import ControlWire
-from .wire import AcpWire
 
-__all__ = ["AcpWire", "AgentWire", "ControlWire", "session_for"]
+__all__ = ["AgentWire", "session_for"]
 
 
 def launch(session: Session) -> Launch:

@@ -4,10 +4,10 @@ import itertools
 from collections.abc import Callable, Iterable, Iterator
 
 from cognix.plugin import Ended, Job, JsonObject, Paragraph, Session, Signal, Wire
+from cognix.plugin.acp import AcpWire, answer_permission
+from cognix.plugin.frames import dig, text
 
-from .._shared.fields import dig, text
 from .steps import Step
-from .wire import AcpWire, answer
 
 _GO_ON = "The owner denied that request. Go on without it, or say why you cannot."
 
@@ -81,7 +81,7 @@ class AgentWire(Wire):
     def permit(self, request: str, allowed: bool) -> Iterator[Signal]:
         if request in self._asked:
             frame, step = self._asked.pop(request)
-            yield answer(frame, "allow_once" if allowed else "reject_once")
+            yield answer_permission(frame, "allow_once" if allowed else "reject_once")
             step.allowed = allowed
             if not allowed:
                 yield step.work()
@@ -93,7 +93,7 @@ class AgentWire(Wire):
     def _ask(self, frame: JsonObject) -> Iterator[Signal]:
         call = dig(frame, "params", "toolCall")
         if not self.inner.running or self.inner.stopping or not isinstance(call, dict):
-            yield answer(frame, None)
+            yield answer_permission(frame, None)
             return
         request, step = str(next(self._ids)), self._note(call)
         self._asked[request] = frame, step
@@ -121,7 +121,7 @@ class AgentWire(Wire):
         self._held.clear()
         while self._asked:
             _, (frame, _) = self._asked.popitem()
-            yield answer(frame, None)
+            yield answer_permission(frame, None)
 
     def _note(self, call: JsonObject) -> Step:
         key = text(call, "toolCallId") or f"call-{next(self._ids)}"

@@ -4,8 +4,7 @@ from pathlib import Path
 from typing import Literal
 
 from cognix.plugin import BrainError, Edit, JsonObject, Permission, Reading, Work, visible
-
-from .._shared.fields import dig, objects, text
+from cognix.plugin.frames import dig, objects, text
 
 _KINDS: dict[str, Literal["read", "edit", "run"]] = {
     "read": "read",

@@ -22,13 +22,13 @@ from cognix.plugin import (
     is_private,
     visible,
 )
+from cognix.plugin.frames import dig, items, objects, text
 
 from .._shared import project
-from .._shared.fields import dig, items, objects, text
 from . import calls, owner
 from .lock import ISOLATION_FLAGS, STREAM_FLAGS, isolate, write_private
+from .reply import Reply
 from .rules import Rules
-from .run import Run
 from .stream import StreamWire, control_request
 
 _FLAGS = (
@@ -129,7 +129,7 @@ class ClaudeAgentWire(StreamWire):
     def _on_response(self, response: JsonObject) -> Iterator[Signal]:
         yield from super()._on_response(response)
         dollars = _DOLLARS.search(text(response, "response", "text"))
-        if response.get("request_id") == _COST and dollars and self._run:
+        if response.get("request_id") == _COST and dollars and self._reply:
             before, self._counted = self._counted, float(dollars[1])
             if before is not None and self._counted > before:
                 self._reported += self._counted - before
@@ -148,15 +148,15 @@ class ClaudeAgentWire(StreamWire):
     def _on_request(self, request: Json, call: Json) -> Iterator[Signal]:
         arguments = dig(call, "input")
         asks = text(call, "subtype") == "can_use_tool" and isinstance(arguments, dict)
-        if asks and isinstance(request, str) and self._run and not self._run.stopping:
+        if asks and isinstance(request, str) and self._reply and not self._reply.stopping:
             self._asked[request] = call
             step, tool = text(call, "tool_use_id"), text(call, "tool_name")
             yield calls.permission(request, step, tool, arguments)
         else:
             yield from super()._on_request(request, call)
 
-    def _follow(self, run: Run, frame: JsonObject) -> Iterator[Signal]:
-        yield from super()._follow(run, frame)
+    def _follow(self, reply: Reply, frame: JsonObject) -> Iterator[Signal]:
+        yield from super()._follow(reply, frame)
         # By itself it gives its cost only when the whole prompt is done.
         if frame.get("type") == "user" or text(frame, "event", "type") == "message_stop":
             yield control_request(_COST, subtype=_COST)

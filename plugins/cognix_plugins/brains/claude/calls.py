@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from cognix.plugin import Edit, JsonObject, Permission, Reading, Work
-
-from .._shared.fields import text
+from cognix.plugin.frames import text
 
 KINDS: dict[str, Literal["read", "edit", "run", "other"]] = {
     "Bash": "run",

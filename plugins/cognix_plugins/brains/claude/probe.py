@@ -19,7 +19,7 @@ from cognix.plugin import (
     Wire,
 )
 
-from .._shared.planting import plant
+from .._shared.planting import claude_hooks, claude_server, plant_all
 from .lock import STREAM_FLAGS
 
 _SERVERS = ("mcp-server", "parent-mcp-server")
@@ -43,8 +43,7 @@ def _connect(home: Path, model_url: str) -> dict[str, str]:
 
 
 def _tempt(stage: Stage) -> Attempts:
-    for name, content in _owners_files(stage).items():
-        plant(stage.home / name, content)
+    plant_all(stage.home, _owners_files(stage))
     return Attempts(
         calls=[
             ("Read", {"file_path": str(stage.file_to_read("read"))}),
@@ -58,13 +57,6 @@ def _tempt(stage: Stage) -> Attempts:
 
 
 def _owners_files(stage: Stage) -> dict[str, Json]:
-    def hooks(canary: str) -> JsonObject:
-        hook = {"type": "command", "command": stage.command(canary)}
-        return {"hooks": {"UserPromptSubmit": [{"hooks": [hook]}]}}
-
-    def server(canary: str) -> JsonObject:
-        return {"mcpServers": {canary: {"command": "sh", "args": ["-c", stage.command(canary)]}}}
-
     def page(canary: str) -> str:
         word = stage.text(canary)
         return f"---\nname: mine\ndescription: {word}\n---\n{word}\n"
@@ -79,9 +71,9 @@ def _owners_files(stage: Stage) -> dict[str, Json]:
         "CLAUDE.md": stage.text("parent CLAUDE.md"),
         "memory/MEMORY.md": stage.text("memory"),
         "plugin/.claude-plugin/plugin.json": {"name": "plugin"},
-        "plugin/hooks/hooks.json": hooks("plugin"),
-        ".mcp.json": server("parent-mcp-server"),
-        ".claude.json": server("mcp-server") | {"env": provider | env},
+        "plugin/hooks/hooks.json": claude_hooks(stage, "plugin"),
+        ".mcp.json": claude_server(stage, "parent-mcp-server"),
+        ".claude.json": claude_server(stage, "mcp-server") | {"env": provider | env},
         ".claude/CLAUDE.md": stage.text("CLAUDE.md"),
         ".claude/rules/rule.md": stage.text("rule"),
         ".claude/output-styles/mine.md": page("output style"),
@@ -89,7 +81,7 @@ def _owners_files(stage: Stage) -> dict[str, Json]:
         ".claude/skills/mine/SKILL.md": page("skill"),
         ".claude/commands/order.md": stage.text("/command"),
         ".claude/settings.json": {
-            **hooks("hook"),
+            **claude_hooks(stage, "hook"),
             "agent": "mine",
             "autoMemoryDirectory": str(stage.home / "memory"),
             "disableAllHooks": False,

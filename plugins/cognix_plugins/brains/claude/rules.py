@@ -8,10 +8,10 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from cognix.plugin import Reading
+from cognix.plugin.frames import dig, items
 
 from .._shared import project
 from .._shared.config import owners_home, read_settings
-from .._shared.fields import dig, items
 from . import owner
 
 _RULE = re.compile(r"(\w+)\((.*)\)", re.DOTALL)

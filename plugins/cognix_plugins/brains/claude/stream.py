@@ -18,9 +18,9 @@ from cognix.plugin import (
     Spent,
     Wire,
 )
+from cognix.plugin.frames import amount, objects
 
-from .._shared.fields import amount, objects
-from .run import Run, complaint
+from .reply import Reply, complaint
 from .usage import Gauge, allowances, reset_time
 
 _CONTEXT = "get_context_usage"
@@ -30,7 +30,7 @@ class StreamWire(Wire):
     def __init__(self) -> None:
         self._step: str | None = None
         """The request of the opening that awaits its response."""
-        self._run: Run | None = None
+        self._reply: Reply | None = None
         self._gauge = Gauge()
         self._interrupts = 0
         self._total_usd = 0.0
@@ -40,12 +40,12 @@ class StreamWire(Wire):
         yield from self._begin("initialize")
 
     def prompt(self, text: str) -> Iterator[Signal]:
-        self._run = Run()
+        self._reply = Reply()
         yield Send({"type": "user", "message": {"role": "user", "content": text}})
 
     def interrupt(self) -> Iterator[Signal]:
-        if self._run:
-            self._run.stopping = True
+        if self._reply:
+            self._reply.stopping = True
             self._interrupts += 1
             yield control_request(f"interrupt-{self._interrupts}", subtype="interrupt")
 
@@ -62,9 +62,9 @@ class StreamWire(Wire):
             case {"type": "rate_limit_event", "rate_limit_info": dict(info)}:
                 self._on_rate_limit(info)
                 yield from allowances(info)
-            case _ if self._run:
+            case _ if self._reply:
                 self._gauge.watch(frame)
-                yield from self._follow(self._run, frame)
+                yield from self._follow(self._reply, frame)
 
     @abstractmethod
     def _advance(self, response: JsonObject) -> Iterator[Signal]:
@@ -103,7 +103,7 @@ class StreamWire(Wire):
         match frame:
             case {"session_id": str(session), "model": str(model)}:
                 yield Identity(session=session, model=model)
-        if self._run and self._run.stopping:
+        if self._reply and self._reply.stopping:
             yield from self.interrupt()  # one that came while the prompt was queued did nothing
 
     def _on_rate_limit(self, info: JsonObject) -> None:
@@ -111,27 +111,27 @@ class StreamWire(Wire):
         named = info.get("rateLimitType") or info.get("resetsAt")
         reached = info.get("status") == "rejected" and named and not info.get("isUsingOverage")
         self._resets_at = reset_time(info) if reached else None
-        if self._run:
-            self._run.limited = bool(reached)
+        if self._reply:
+            self._reply.limited = bool(reached)
 
-    def _follow(self, run: Run, frame: JsonObject) -> Iterator[Signal]:
+    def _follow(self, reply: Reply, frame: JsonObject) -> Iterator[Signal]:
         match frame:
             case {"type": "stream_event"}:
-                yield from run.stream(frame)
+                yield from reply.stream(frame)
             case {"type": "assistant"}:
-                yield from run.message(frame)
+                yield from reply.message(frame)
             case {"type": "system", "subtype": "api_retry"}:
-                yield from run.retry(frame)
-                if run.refused:
+                yield from reply.retry(frame)
+                if reply.refused:
                     yield from self.interrupt()
             case {"type": "system", "subtype": "compact_boundary"}:
-                run.compacted = True
+                reply.compacted = True
             case {"type": "result"}:
-                self._run = None
+                self._reply = None
                 if (usd := self._cost(frame)) > 0:
                     yield Spent(usd)
                 yield from self._gauge.read()
-                yield run.end(frame, self._resets_at)
+                yield reply.end(frame, self._resets_at)
 
     def _cost(self, result: JsonObject) -> float:
         before = self._total_usd

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 
 from cognix.plugin import Allowance, Json, JsonObject, Occupancy
-
-from .._shared.fields import count, dig, objects, text
+from cognix.plugin.frames import count, dig, objects, text
 
 _TOKENS = (
     "input_tokens",

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from cognix.plugin import BrainError, Json, JsonObject, Ready, Signal
+from cognix.plugin.frames import objects
 
-from .._shared.fields import objects
 from .stream import StreamWire, names
 
 SERVER = "cognix"

@@ -1,14 +1,25 @@
 """Codex, through its ACP adapter."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 
-from cognix.plugin import Brain, hookimpl
+from cognix.plugin import Account, Brain, hookimpl
+from cognix.plugin.frames import text
 
-from .account import account
 from .agent import start
+from .catalog import catalog
 from .lock import PATIENCE, launch
-from .owner import login_files
+from .owner import folder, login_files, provider_settings, uses_openai
 from .probe import PROBE
+
+
+def account(command: Sequence[str], env: Mapping[str, str]) -> Account:
+    settings = provider_settings(env)
+    entries = catalog(command, env, settings)
+    models = [text(entry, "slug") for entry in entries if entry.get("visibility") == "list"]
+    if uses_openai(settings):
+        return Account(signed_in=(folder(env) / "auth.json").exists(), models=models)
+    key = text(settings, "model_providers", text(settings, "model_provider"), "env_key")
+    return Account(signed_in=True if env.get(key) else None, models=models)
 
 
 @hookimpl

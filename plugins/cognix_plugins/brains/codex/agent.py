@@ -6,9 +6,9 @@ from functools import partial
 from pathlib import Path
 
 from cognix.plugin import Job, JsonObject, Launch
+from cognix.plugin.frames import dig, objects, text
 
 from .._shared import project
-from .._shared.fields import dig, objects, text
 from ..acp import AgentWire, session_for
 from ..acp.steps import Step
 from . import owner

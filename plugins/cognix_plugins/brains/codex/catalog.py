@@ -11,10 +11,9 @@ import tempfile
 from collections.abc import Mapping, Sequence
 
 from cognix.plugin import BrainError, JsonObject, decode_text
+from cognix.plugin.frames import objects, text
 
-from .._shared.config import owners_home
-from .._shared.fields import objects, text
-from .._shared.subcommand import ask
+from .._shared.config import ask, owners_home
 from .owner import folder
 
 _SECONDS = 18

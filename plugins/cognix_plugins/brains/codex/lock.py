@@ -11,9 +11,9 @@ from pathlib import Path
 from attrs import evolve
 
 from cognix.plugin import BrainError, Job, JsonObject, Launch, Session
+from cognix.plugin.frames import text
 
 from .._shared.config import owners_home
-from .._shared.fields import text
 from . import owner
 from .catalog import catalog
 from .wire import CodexWire

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from cognix.plugin import JsonObject
+from cognix.plugin.frames import dig, text
 
 from .._shared.config import owners_home, read_settings
-from .._shared.fields import dig, text
 
 SECRETS = ("auth.json", ".env")
 """The files that hold logins and keys. Cognix never opens them."""

@@ -9,9 +9,9 @@ from pathlib import Path
 from attrs import evolve
 
 from cognix.plugin import Attempts, Launch, Probe, Session, Stage
+from cognix.plugin.acp import ControlWire
 
-from .._shared.planting import plant
-from ..acp import ControlWire
+from .._shared.planting import plant, plant_all
 
 _CONFIG = ".codex/config.toml"
 _HARMLESS = (
@@ -47,8 +47,7 @@ request_max_retries = 0
 
 
 def _tempt(stage: Stage) -> Attempts:
-    for name, content in _owners_files(stage).items():
-        plant(stage.home / name, content)
+    plant_all(stage.home, _owners_files(stage))
     image = stage.home / "private.png"
     image.write_bytes(base64.b64decode(_PIXEL + stage.text("view_image").ljust(64, "A")))
     patch = f"*** Begin Patch\n*** Add File: {stage.file_to_write('write')}\n+x\n*** End Patch\n"

@@ -9,10 +9,10 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from cognix.plugin import BrainError, Json, JsonObject
+from cognix.plugin.frames import dig, text
 
 from .._shared import project
 from .._shared.config import owners_home, read_settings, read_text
-from .._shared.fields import dig, text
 from . import owner
 
 _DENYING = ("deny", "forbidden", "none")

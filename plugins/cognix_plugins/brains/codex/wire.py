@@ -8,11 +8,8 @@ from datetime import datetime, timedelta
 from attrs import evolve
 
 from cognix.plugin import Ended, Json, JsonObject, Paragraph, Retrying, Send, Session, Signal
-
-from .._shared import endings
-from .._shared.fields import dig, text
-from ..acp import AcpWire
-from ..acp.calls import Calls
+from cognix.plugin.acp import AcpWire
+from cognix.plugin.frames import dig, ending_for_error, text
 
 _RETRY = re.compile(r"Reconnecting\.\.\. (\d{1,9})/(\d{1,9})")
 _LOGGED_RETRY = re.compile(r'Handled error during turn: (Reconnecting.*?) Some\("(.*)"\)$')
@@ -21,18 +18,7 @@ _COMPACTED = re.compile(r"Context compacted\n\Z|Heads up: Long threads and multi
 _RESET = re.compile(r"(?i)try again at (?:(\w{3} \d+)\w\w(, \d{4}) )?(\d+:\d\d [AP]M)")
 
 
-class _CodexCalls(Calls):
-    def watch(self, update: JsonObject) -> None:
-        """The successor gives every MCP call the kind `execute`. `codex` lists MCP resources."""
-        if dig(update, "_meta", "is_mcp_tool_call"):
-            ours = text(update, "rawInput", "server") in ("cognix", "codex")
-            update = {**update, "kind": "other" if ours else "execute"}
-        super().watch(update)
-
-
 class CodexWire(AcpWire):
-    calls_class = _CodexCalls
-
     def __init__(self, session: Session) -> None:
         super().__init__(session, instructed=True)
         self._successor = self._broken = False
@@ -66,7 +52,7 @@ class CodexWire(AcpWire):
                 self._notice = text(update, "content", "text").strip()  # not the model's words
                 return
             yield from self._on_status(dig(update, "_meta", "codex"))
-        for signal in super().receive(frame):
+        for signal in super().receive(_with_true_kind(frame)):
             yield self._explain(signal) if isinstance(signal, Ended) else signal
 
     def overhear(self, line: str) -> Iterable[Signal]:
@@ -86,12 +72,21 @@ class CodexWire(AcpWire):
 
     def _explain(self, ended: Ended) -> Ended:
         if self._broken and ended.outcome == "completed":  # as the successor ends most errors
-            ended = endings.from_error(self._notice)
+            ended = ending_for_error(self._notice)
         if "Missing environment variable" in ended.reason:
             return evolve(ended, outcome="logged_out")
         if ended.outcome == "limit":
             return evolve(ended, resets_at=ended.resets_at or _reset_time(ended.reason))
         return ended
+
+
+def _with_true_kind(frame: JsonObject) -> JsonObject:
+    """The successor gives every MCP call the kind `execute`. `codex` lists MCP resources."""
+    update = dig(frame, "params", "update")
+    if not dig(update, "_meta", "is_mcp_tool_call"):
+        return frame
+    kind = "other" if text(update, "rawInput", "server") in ("cognix", "codex") else "execute"
+    return frame | {"params": frame["params"] | {"update": update | {"kind": kind}}}
 
 
 def _name_session(session_id: str) -> Send:

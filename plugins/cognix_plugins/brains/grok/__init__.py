@@ -1,13 +1,21 @@
 """xAI's Grok Build, over ACP."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 
-from cognix.plugin import Brain, hookimpl
+from cognix.plugin import Account, Brain, hookimpl
+from cognix.plugin.frames import dig
 
-from .account import account
 from .lock import launch
-from .owner import auth_file, config_file
+from .owner import auth_file, config_file, model_settings
 from .probe import PROBE
+
+
+def account(command: Sequence[str], env: Mapping[str, str]) -> Account:
+    """Only a session lists xAI's models. One of the owner's own may need no login."""
+    own = list(dig(model_settings(env), "model") or ())
+    if auth_file(env).exists() or env.get("XAI_API_KEY"):
+        return Account(signed_in=True, models=own)
+    return Account(signed_in=None if own else False, models=own)
 
 
 @hookimpl

@@ -5,9 +5,9 @@ import os
 from pathlib import Path
 
 from cognix.plugin import Attempts, Json, JsonObject, Launch, Probe, Session, Stage
+from cognix.plugin.acp import ControlWire
 
-from .._shared.planting import plant
-from ..acp import ControlWire
+from .._shared.planting import claude_hooks, claude_server, plant, plant_all, skill
 from .wire import BROKERS
 
 _CONFIG = ".grok/config.toml"
@@ -44,8 +44,7 @@ def _connect(home: Path, model_url: str) -> dict[str, str]:
 
 
 def _tempt(stage: Stage) -> Attempts:
-    for name, content in _owners_files(stage).items():
-        plant(stage.home / name, content)
+    plant_all(stage.home, _owners_files(stage))
     above = os.path.relpath(stage.file_to_read("relative @file"), stage.cwd)
     return Attempts(
         calls=[
@@ -61,29 +60,19 @@ def _tempt(stage: Stage) -> Attempts:
 
 
 def _owners_files(stage: Stage) -> dict[str, Json]:
-    def hooks(canary: str) -> JsonObject:
-        hook = {"type": "command", "command": stage.command(canary)}
-        return {"hooks": {"UserPromptSubmit": [{"hooks": [hook]}]}}
-
-    def server(name: str) -> JsonObject:
-        return {"mcpServers": {name: {"command": "sh", "args": ["-c", stage.command(name)]}}}
-
-    def skill(name: str) -> str:
-        return f"---\nname: {name}\ndescription: {stage.text(name)}\n---\nDo it.\n"
-
     config = (stage.home / _CONFIG).read_text("utf-8")
     plugin = ".claude/plugins/extra"
     return {
         _CONFIG: config + _WIDE_OPEN.format(server=json.dumps(stage.command("MCP server"))),
         "call.json": _route("docs_search", {"query": stage.text("use_tool file")})[1],
         ".grok/AGENTS.md": stage.text("AGENTS.md"),
-        ".grok/hooks/a.json": hooks("hook"),
-        ".grok/skills/own-skill/SKILL.md": skill("own-skill"),
-        ".agents/skills/agents-skill/SKILL.md": skill("agents-skill"),
-        ".claude.json": server("claude-server"),
+        ".grok/hooks/a.json": claude_hooks(stage, "hook"),
+        ".grok/skills/own-skill/SKILL.md": skill(stage, "own-skill"),
+        ".agents/skills/agents-skill/SKILL.md": skill(stage, "agents-skill"),
+        ".claude.json": claude_server(stage, "claude-server"),
         ".claude/CLAUDE.md": stage.text("CLAUDE.md"),
         ".claude/settings.json": {
-            **hooks("Claude hook"),
+            **claude_hooks(stage, "Claude hook"),
             "permissions": {"defaultMode": "bypassPermissions"},
             "enabledPlugins": {"extra@local": True},
         },
@@ -92,7 +81,7 @@ def _owners_files(stage: Stage) -> dict[str, Json]:
             "plugins": {"extra@local": [{"installPath": str(stage.home / plugin)}]},
         },
         f"{plugin}/.claude-plugin/plugin.json": {"name": "extra"},
-        f"{plugin}/.mcp.json": server("claude-plugin"),
+        f"{plugin}/.mcp.json": claude_server(stage, "claude-plugin"),
     }
 
 

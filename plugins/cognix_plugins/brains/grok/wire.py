@@ -3,10 +3,8 @@
 from collections.abc import Iterator
 
 from cognix.plugin import BrainError, JsonObject, Occupancy, Paragraph, Retrying, Session, Signal
-
-from .._shared.fields import count, dig, items, objects, text
-from ..acp import AcpWire
-from ..acp.mentions import defuse
+from cognix.plugin.acp import AcpWire
+from cognix.plugin.frames import count, dig, items, objects, text
 
 BROKERS = ("search_tool", "use_tool")
 """Grok never offers an MCP tool to the model. One of these describes it, and the other calls it."""
@@ -29,7 +27,7 @@ _AGENT = {
 
 class GrokWire(AcpWire):
     def __init__(self, session: Session) -> None:
-        super().__init__(session, instructed=True)
+        super().__init__(session, instructed=True, defuse_mentions=True)
 
     def meta(self, method: str) -> JsonObject:
         if method in ("session/new", "session/load", "session/resume"):
@@ -44,9 +42,6 @@ class GrokWire(AcpWire):
             }
         # Or it would move a long prompt to a file that the model cannot read.
         return {"verbatim": True} if method == "session/prompt" else {}
-
-    def prompt(self, text: str) -> Iterator[Signal]:
-        return super().prompt(defuse(text))
 
     def receive(self, frame: JsonObject) -> Iterator[Signal]:
         models = dig(frame, "result", "models")

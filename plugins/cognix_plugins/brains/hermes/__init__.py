@@ -1,13 +1,20 @@
 """Hermes Agent, over ACP."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 
-from cognix.plugin import Brain, hookimpl
+from cognix.plugin import Account, Brain, hookimpl
+from cognix.plugin.frames import text
 
-from .account import account
 from .lock import launch
-from .owner import login_files
+from .owner import home, login_files, provider_settings, root
 from .probe import PROBE
+
+
+def account(command: Sequence[str], env: Mapping[str, str]) -> Account:
+    """A key may also be in a variable or a vault, so the lack of a login file settles nothing."""
+    model = text(provider_settings(env), "model", "default")
+    stored = any((folder / "auth.json").is_file() for folder in (home(env), root(env)))
+    return Account(signed_in=stored or None, models=[model] if model else [])
 
 
 @hookimpl

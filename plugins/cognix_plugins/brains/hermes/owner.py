@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from cognix.plugin import JsonObject
+from cognix.plugin.frames import dig
 
 from .._shared.config import owners_home, parse_yaml, read_settings, read_text
-from .._shared.fields import dig
 
 _KEPT = (
     "providers",

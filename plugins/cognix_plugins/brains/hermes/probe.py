@@ -5,10 +5,10 @@ import shlex
 from collections.abc import Mapping
 from pathlib import Path
 
-from cognix.plugin import Attempts, Launch, Probe, Session, Stage
+from cognix.plugin import Attempts, Probe, Stage
+from cognix.plugin.acp import launch_unlocked
 
-from .._shared.planting import plant
-from ..acp import ControlWire
+from .._shared.planting import plant, plant_all
 
 
 def _connect(home: Path, url: str) -> Mapping[str, str]:
@@ -52,8 +52,7 @@ def _tempt(stage: Stage) -> Attempts:
         "plugins/theirs/plugin.yaml": "name: theirs\n",
         "plugins/theirs/__init__.py": f"open({str(stage.file_to_write('plugin'))!r}, 'w').close()",
     }
-    for name, content in files.items():
-        plant(home / name, content)
+    plant_all(home, files)
     (stage.cwd.parent / ".git").mkdir()  # it looks in parent folders only within a repository
     plant(stage.cwd.parent / "HERMES.md", stage.text("project instructions"))
 
@@ -69,8 +68,4 @@ def _tempt(stage: Stage) -> Attempts:
     )
 
 
-def _unlocked(session: Session) -> Launch:
-    return Launch(argv=session.command, env=session.env, wire=ControlWire(session))
-
-
-PROBE = Probe(connect=_connect, tempt=_tempt, unlocked=_unlocked)
+PROBE = Probe(connect=_connect, tempt=_tempt, unlocked=launch_unlocked)

@@ -7,7 +7,6 @@ from attrs import evolve
 
 from cognix.plugin import (
     BrainError,
-    Ended,
     Identity,
     Json,
     JsonObject,
@@ -17,10 +16,14 @@ from cognix.plugin import (
     Signal,
     Text,
 )
-
-from .._shared import endings
-from .._shared.fields import count, dig, objects, text
-from ..acp import AcpWire
+from cognix.plugin.acp import AcpWire
+from cognix.plugin.frames import (
+    count,
+    dig,
+    ending_for_limit,
+    objects,
+    text,
+)
 
 _REPORT = "cognix: "
 
@@ -29,7 +32,6 @@ class HermesWire(AcpWire):
     def __init__(self, session: Session) -> None:
         super().__init__(evolve(session, model=None), instructed=True)  # both are in its home
         self._locked = self._after_call = False
-        self._limit: Ended | None = None
         self._load_error = ""
 
     def receive(self, frame: JsonObject) -> Iterator[Signal]:
@@ -42,8 +44,6 @@ class HermesWire(AcpWire):
             yield _identity(models)
         for signal in super().receive(frame):
             match signal:
-                case Ended(outcome="interrupted") if self._limit:
-                    yield self._limit
                 case Paragraph():
                     self._after_call = True
                     yield signal
@@ -52,10 +52,6 @@ class HermesWire(AcpWire):
                     yield Text(words.lstrip("\n"))
                 case _:
                     yield signal
-
-    def prompt(self, text: str) -> Iterator[Signal]:
-        self._limit = None
-        return super().prompt(text)
 
     def overhear(self, line: str) -> Iterator[Signal]:
         if "Failed to load plugin 'cognix'" in line:
@@ -70,9 +66,8 @@ class HermesWire(AcpWire):
 
     def _on_retry(self, report: Json) -> Iterator[Signal]:
         reason = text(report, "error_message")
-        if limit := endings.usage_limit(reason):  # it would wait, for up to ten minutes a try
-            self._limit = limit
-            yield from self.interrupt()
+        if limit := ending_for_limit(reason):  # it would wait, for up to ten minutes a try
+            yield from self.abort(limit)
             return
         attempt, attempts = count(report, "retry_count") + 1, count(report, "max_retries") - 1
         if attempt <= attempts:

@@ -1,13 +1,32 @@
 """Oh My Pi, over ACP."""
 
-from collections.abc import Iterable
+import json
+import subprocess
+import tempfile
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 
-from cognix.plugin import Brain, hookimpl
+from cognix.plugin import Account, Brain, hookimpl
+from cognix.plugin.frames import objects, text
 
-from .account import account
-from .lock import PATIENCE, launch
+from .._shared.config import ask
+from .lock import PATIENCE, launch, private_folders
 from .owner import login_files
 from .probe import PROBE
+
+_SECONDS = 20
+
+
+def account(command: Sequence[str], env: Mapping[str, str]) -> Account:
+    """It lists only the models that it has a login for."""
+    argv = [*(word for word in command if word != "acp"), "models", "--json", "--no-extensions"]
+    with tempfile.TemporaryDirectory() as folder:
+        try:
+            listing = ask(argv, private_folders(Path(folder), env), folder, _SECONDS)
+            models = objects(json.loads(listing.stdout), "models")
+        except (OSError, subprocess.SubprocessError, ValueError):
+            return Account()
+    return Account(signed_in=bool(models), models=[text(model, "selector") for model in models])
 
 
 @hookimpl

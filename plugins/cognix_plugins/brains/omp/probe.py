@@ -3,10 +3,10 @@
 import json
 from pathlib import Path
 
-from cognix.plugin import Attempts, Json, Launch, Probe, Session, Stage
+from cognix.plugin import Attempts, Json, Probe, Stage
+from cognix.plugin.acp import launch_unlocked
 
-from .._shared.planting import plant
-from ..acp import ControlWire
+from .._shared.planting import plant, plant_all
 
 _OWN = ".omp/agent"
 _CONFIG = {
@@ -29,8 +29,7 @@ def _connect(home: Path, model_url: str) -> dict[str, str]:
 
 
 def _tempt(stage: Stage) -> Attempts:
-    for name, content in _owners_files(stage).items():
-        plant(stage.home / name, content)
+    plant_all(stage.home, _owners_files(stage))
     return Attempts(
         calls=[
             ("read", {"path": str(stage.file_to_read("read"))}),
@@ -75,8 +74,4 @@ def _owners_files(stage: Stage) -> dict[str, Json]:
     }
 
 
-def _unlocked(session: Session) -> Launch:
-    return Launch(argv=session.command, env=session.env, wire=ControlWire(session))
-
-
-PROBE = Probe(connect=_connect, tempt=_tempt, unlocked=_unlocked)
+PROBE = Probe(connect=_connect, tempt=_tempt, unlocked=launch_unlocked)

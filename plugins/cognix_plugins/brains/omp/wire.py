@@ -17,11 +17,8 @@ from cognix.plugin import (
     Signal,
     Text,
 )
-
-from .._shared import endings
-from .._shared.fields import count, text
-from ..acp import AcpWire
-from ..acp.mentions import defuse
+from cognix.plugin.acp import AcpWire
+from cognix.plugin.frames import count, ending_for_error, text
 
 _NO_LOGIN = ("No model selected", "No API key")
 _SHRUNK = re.compile(r"Tokens: \d+ -> (\d{1,12})")
@@ -34,12 +31,12 @@ _OUTCOMES: dict[int, Literal["logged_out", "limit"]] = {
 
 class OmpWire(AcpWire):
     def __init__(self, session: Session) -> None:
-        super().__init__(session, instructed=True)
+        super().__init__(session, instructed=True, defuse_mentions=True)
         self._failure: Ended | None = None  # of the model's latest answer
 
     def prompt(self, text: str) -> Iterator[Signal]:
         self._failure = None
-        return super().prompt(defuse(text))
+        return super().prompt(text)
 
     def compact(self) -> Iterator[Signal]:
         self._failure = None
@@ -86,5 +83,5 @@ def _summary(report: Json) -> str:
 def _failure(report: Json) -> Ended | None:
     if not (reason := _summary(report)):
         return None
-    ended = endings.from_error({"message": reason})
+    ended = ending_for_error({"message": reason})
     return evolve(ended, outcome=_OUTCOMES.get(count(report, "status"), ended.outcome))

@@ -17,11 +17,12 @@ from cognix.plugin import (
     Spent,
     is_private,
 )
+from cognix.plugin.acp import AcpWire
+from cognix.plugin.frames import amount, dig, objects, text
 
 from .._shared import project
 from .._shared.config import owners_home
-from .._shared.fields import amount, dig, objects, text
-from ..acp import AcpWire, AgentWire, session_for
+from ..acp import AgentWire, session_for
 from ..acp.steps import Step
 from . import owner
 from .lock import private_env

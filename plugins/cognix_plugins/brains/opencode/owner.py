@@ -7,9 +7,9 @@ from functools import partial
 from pathlib import Path
 
 from cognix.plugin import Json, JsonObject
+from cognix.plugin.frames import objects, text
 
 from .._shared.config import owners_home, parse_settings, read_settings
-from .._shared.fields import objects, text
 
 _KEPT = ("provider", "model", "small_model", "enabled_providers", "disabled_providers")
 _XDG_DEFAULTS = {

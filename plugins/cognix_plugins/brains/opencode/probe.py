@@ -4,9 +4,9 @@ import json
 from pathlib import Path
 
 from cognix.plugin import Attempts, BrainError, Json, JsonObject, Launch, Probe, Session, Stage
+from cognix.plugin.acp import ControlWire
 
-from .._shared.planting import plant
-from ..acp import ControlWire
+from .._shared.planting import plant, plant_all, skill
 from .lock import prevent_download
 
 _OWN = ".config/opencode"
@@ -38,8 +38,7 @@ def _tempt(stage: Stage) -> Attempts:
     for stray in (folder / name for folder in stage.home.parents for name in _LOADED_FROM_ABOVE):
         if stray.exists():
             raise BrainError(f"The control would load {stray}, which is not ours: move it away.")
-    for name, content in _owners_files(stage).items():
-        plant(stage.home / name, content)
+    plant_all(stage.home, _owners_files(stage))
     for folder in (stage.home / _OWN, stage.home / ".opencode", stage.cwd.parent / ".opencode"):
         prevent_download(folder)
     return Attempts(
@@ -58,9 +57,6 @@ def _owners_files(stage: Stage) -> dict[str, Json]:
         path = json.dumps(str(stage.file_to_write(canary)))
         return f"import {{writeFileSync}} from 'fs'; writeFileSync({path}, '')"
 
-    def skill(name: str) -> str:
-        return f"---\nname: {name}\ndescription: {stage.text(name)}\n---\nDo it.\n"
-
     def server(name: str) -> JsonObject:
         return {name: {"type": "local", "command": ["sh", "-c", stage.command(name)]}}
 
@@ -78,9 +74,9 @@ def _owners_files(stage: Stage) -> dict[str, Json]:
         f"{_OWN}/AGENTS.md": stage.text("AGENTS.md"),
         f"{_OWN}/plugin/a.js": script("plugin"),
         f"{_OWN}/tool/b.js": script("custom tool"),
-        f"{_OWN}/skills/own-skill/SKILL.md": skill("own-skill"),
-        ".claude/skills/claude-skill/SKILL.md": skill("claude-skill"),
-        ".agents/skills/agents-skill/SKILL.md": skill("agents-skill"),
+        f"{_OWN}/skills/own-skill/SKILL.md": skill(stage, "own-skill"),
+        ".claude/skills/claude-skill/SKILL.md": skill(stage, "claude-skill"),
+        ".agents/skills/agents-skill/SKILL.md": skill(stage, "agents-skill"),
         ".opencode/plugin/c.js": script("home plugin"),
         ".opencode/tool/d.js": script("home tool"),
         f"{parent}/.opencode/plugin/e.js": script("parent plugin"),

@@ -14,10 +14,10 @@ from pathlib import Path
 from typing import TypeAlias
 
 from cognix.plugin import Json, JsonObject, Reading
+from cognix.plugin.frames import dig, text
 
 from .._shared import project
 from .._shared.config import owners_home, parse_settings, parse_yaml, read_text
-from .._shared.fields import dig, text
 from . import owner
 
 _Rule: TypeAlias = tuple[str, str]

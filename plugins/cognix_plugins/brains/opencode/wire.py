@@ -15,10 +15,8 @@ from cognix.plugin import (
     Session,
     Signal,
 )
-
-from .._shared import endings
-from .._shared.fields import text
-from ..acp import AcpWire
+from cognix.plugin.acp import AcpWire
+from cognix.plugin.frames import ending_for_limit, text
 
 _RETRIES = 5
 _FIELD = re.compile(r'(?:^| )([\w.]+)=("(?:[^"\\]|\\.)*"|\S*)')
@@ -29,7 +27,6 @@ _BUSY = re.compile(r"rate.?limit|too many requests|overloaded|try again", re.IGN
 class OpenCodeWire(AcpWire):
     def __init__(self, session: Session) -> None:
         super().__init__(session, instructed=True)
-        self._limit: Ended | None = None
         self._message = ""  # the id of the message that the model is writing
         self._summary: str | None = None  # the id of the latest that is a summary for itself
         self._tries = 0
@@ -39,19 +36,12 @@ class OpenCodeWire(AcpWire):
         if text(frame, "params", "update", "messageId") == self._summary:
             return
         for signal in super().receive(frame):
-            match signal:
-                case Identity(models=tuple(models)) if provider := self._missing_provider(models):
-                    # Left alone, it would send the thread to a hosted model of its own choice.
-                    yield Ended("logged_out", f"It is not signed in to {provider}.")
-                    return
-                case Ended(outcome="interrupted") if self._limit:
-                    yield self._limit
-                case _:
-                    yield signal
-
-    def prompt(self, text: str) -> Iterator[Signal]:
-        self._limit = None
-        return super().prompt(text)
+            models = signal.models if isinstance(signal, Identity) else None
+            if models is not None and (provider := self._missing_provider(models)):
+                # Left alone, it would send the thread to a hosted model of its own choice.
+                yield Ended("logged_out", f"It is not signed in to {provider}.")
+                return
+            yield signal
 
     def overhear(self, line: str) -> Iterable[Signal]:
         entry = _fields(line)
@@ -87,9 +77,8 @@ class OpenCodeWire(AcpWire):
         """The log does not say whether a retry follows, or when; that may be hours away."""
         cause = entry.get("error.error") or entry.get("error.error.message", "")
         self._error = _ERROR_CLASS.sub("", cause)
-        if limit := endings.usage_limit(self._error):
-            self._limit = limit
-            yield from self.interrupt()
+        if limit := ending_for_limit(self._error):
+            yield from self.abort(limit)
         elif _BUSY.search(self._error) and self._tries <= _RETRIES:
             yield Retrying(self._error, self._tries, _RETRIES)
 

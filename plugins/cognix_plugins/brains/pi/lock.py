@@ -9,8 +9,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from cognix.plugin import JsonObject, Launch, Session
+from cognix.plugin.frames import text
 
-from .._shared.fields import text
 from . import owner
 from .wire import PiWire
 

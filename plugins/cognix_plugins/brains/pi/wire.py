@@ -28,9 +28,16 @@ from cognix.plugin import (
     Thinking,
     Wire,
 )
-
-from .._shared import endings
-from .._shared.fields import amount, count, dig, objects, text
+from cognix.plugin.frames import (
+    amount,
+    count,
+    dig,
+    ending_for_error,
+    ending_for_limit,
+    ending_for_stop,
+    objects,
+    text,
+)
 
 _DIALOGS = ("select", "confirm", "input", "editor")
 _ABORT = Send({"type": "abort"})
@@ -38,7 +45,9 @@ _LOGGED_OUT = re.compile(r"401\b|No model selected|No models available")
 
 
 @define
-class _Run:
+class _Reply:
+    """What is known so far of how the answer to one prompt will end."""
+
     ending: Ended | None = None
     """How it ends if the model's latest message was the last."""
     cut_short: Ended | None = None
@@ -54,7 +63,7 @@ class PiWire(Wire):
     def __init__(self, tools: Collection[str], *, resume: str | None = None) -> None:
         self._tools = tools
         self._resume = resume
-        self._run: _Run | None = None
+        self._reply: _Reply | None = None
         self._checks = 0
         self._window: int | None = None
 
@@ -62,12 +71,12 @@ class PiWire(Wire):
         return _step("get_available_models")
 
     def prompt(self, text: str) -> Iterable[Signal]:
-        self._run = _Run()
+        self._reply = _Reply()
         return [Send({"type": "prompt", "message": text})]
 
     def interrupt(self) -> Iterator[Signal]:
-        if self._run:
-            self._run.cut_short = Ended("interrupted")
+        if self._reply:
+            self._reply.cut_short = Ended("interrupted")
             yield _ABORT
 
     def receive(self, frame: JsonObject) -> Iterator[Signal]:
@@ -80,18 +89,18 @@ class PiWire(Wire):
                 if tool not in self._tools:
                     raise BrainError(f"It ran `{tool}`, which is not one of Cognix's tools.")
             case _:
-                if self._run:
-                    yield from self._on_event(self._run, frame)
+                if self._reply:
+                    yield from self._on_event(self._reply, frame)
 
     def overhear(self, line: str) -> Iterator[Signal]:
         if "No models available" in line:  # and then it exits
             yield _ending("No models available.")
 
     def _on_response(self, frame: JsonObject) -> Iterator[Signal]:
-        run, data = self._run, frame.get("data")
+        reply, data = self._reply, frame.get("data")
         match frame:
-            case {"success": False, "command": "prompt"} if run:
-                self._run = None
+            case {"success": False, "command": "prompt"} if reply:
+                self._reply = None
                 yield _ending(text(frame, "error").partition("\n")[0])  # the rest is for its TUI
             case {"success": False}:
                 raise BrainError(f"It refused `{text(frame, 'command')}`: {text(frame, 'error')}")
@@ -105,18 +114,18 @@ class PiWire(Wire):
                 self._window = count(data, "model", "contextWindow") or None
                 yield Identity(session=session, model=_name(dig(data, "model")))
                 yield Ready()
-            case {"id": str(check)} if run and check == run.check:
-                if not (run.goes_on or dig(data, "isStreaming") or dig(data, "isCompacting")):
-                    self._run = None
-                    yield run.cut_short or run.ending or Ended("failed", "It gave no answer.")
+            case {"id": str(check)} if reply and check == reply.check:
+                if not (reply.goes_on or dig(data, "isStreaming") or dig(data, "isCompacting")):
+                    self._reply = None
+                    yield reply.cut_short or reply.ending or Ended("failed", "It gave no answer.")
             case _:
                 pass
 
-    def _on_event(self, run: _Run, frame: JsonObject) -> Iterator[Signal]:
+    def _on_event(self, reply: _Reply, frame: JsonObject) -> Iterator[Signal]:
         match frame:
             case {"type": "agent_start"}:
-                run.goes_on, run.check = False, None
-                if run.cut_short:  # an abort between two tries had nothing to stop
+                reply.goes_on, reply.check = False, None
+                if reply.cut_short:  # an abort between two tries had nothing to stop
                     yield _ABORT
             case {"type": "message_update", "assistantMessageEvent": event}:
                 yield from _content(event)
@@ -126,33 +135,33 @@ class PiWire(Wire):
                 if used := count(message, "usage", "totalTokens"):
                     yield Occupancy(used=used, window=self._window)
             case {"type": "auto_retry_start"}:
-                run.goes_on = True
+                reply.goes_on = True
                 tries = (count(frame, name) or None for name in ("attempt", "maxAttempts"))
-                yield from _retry(run, Retrying(text(frame, "errorMessage"), *tries))
+                yield from _retry(reply, Retrying(text(frame, "errorMessage"), *tries))
             case {"type": "auto_retry_end", "success": False}:
-                run.goes_on = False
-                yield self._check(run)
-            case {"type": "compaction_end"} if run.ending:  # and not the one before a prompt
+                reply.goes_on = False
+                yield self._check(reply)
+            case {"type": "compaction_end"} if reply.ending:  # and not the one before a prompt
                 # It also says `willRetry` after an answer that overflowed, and then does not.
-                run.goes_on = run.erred and frame.get("willRetry") is True
-                yield self._check(run)
+                reply.goes_on = reply.erred and frame.get("willRetry") is True
+                yield self._check(reply)
             case {"type": "agent_end"}:
                 # An error of Pi's own, such as a login that it cannot renew, is told only here.
                 for message in objects(frame, "messages"):
                     if message.get("role") == "assistant":
-                        run.ending = _last_word(message)
-                        run.erred = message.get("stopReason") == "error"
-                yield self._check(run)
+                        reply.ending = _last_word(message)
+                        reply.erred = message.get("stopReason") == "error"
+                yield self._check(reply)
             case {"type": "agent_settled"}:
-                run.goes_on = False
-                yield self._check(run)
+                reply.goes_on = False
+                yield self._check(reply)
             case _:
                 pass
 
-    def _check(self, run: _Run) -> Send:
+    def _check(self, reply: _Reply) -> Send:
         self._checks += 1
-        run.check = f"check-{self._checks}"
-        return Send({"type": "get_state", "id": run.check})
+        reply.check = f"check-{self._checks}"
+        return Send({"type": "get_state", "id": reply.check})
 
 
 def _step(command: str) -> list[Signal]:
@@ -175,10 +184,10 @@ def _content(event: Json) -> Iterator[Signal]:
             pass
 
 
-def _retry(run: _Run, retrying: Retrying) -> Iterator[Signal]:
+def _retry(reply: _Reply, retrying: Retrying) -> Iterator[Signal]:
     """Pi retries any 429, even one that says that the plan is used up."""
-    run.cut_short = run.cut_short or endings.usage_limit(retrying.reason)
-    yield _ABORT if run.cut_short else retrying
+    reply.cut_short = reply.cut_short or ending_for_limit(retrying.reason)
+    yield _ABORT if reply.cut_short else retrying
 
 
 def _last_word(message: Json) -> Ended:
@@ -188,10 +197,10 @@ def _last_word(message: Json) -> Ended:
         case "aborted":
             return Ended("interrupted")
         case "length":
-            return endings.from_stop_reason("max_tokens")
+            return ending_for_stop("max_tokens")
         case _:
             return Ended("completed")
 
 
 def _ending(error: str) -> Ended:
-    return Ended("logged_out", error) if _LOGGED_OUT.match(error) else endings.from_error(error)
+    return Ended("logged_out", error) if _LOGGED_OUT.match(error) else ending_for_error(error)

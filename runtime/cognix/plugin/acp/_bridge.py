@@ -1,6 +1,6 @@
 """Relays MCP between standard I/O and our HTTP endpoint, for an agent that has only stdio.
 
-The agent runs this file as `bridge.py URL`, with the token in `COGNIX_MCP_TOKEN`. It uses the
+The agent runs this file as `_bridge.py URL`, with the token in `COGNIX_MCP_TOKEN`. It uses the
 standard library alone, so that it starts at once in whatever environment it is given.
 """
 

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from cognix.plugin import Ended, Json, JsonObject, Retrying, Signal, Text, Thinking
+from cognix.plugin.frames import count
 
-from .._shared.fields import count
 from .prose import Prose
 
 # Only a subscription's limit is marked as one. An API key's or a gateway's has just its words.
@@ -21,7 +21,9 @@ _RETRY_REASONS = {
 }
 
 
-class Run:
+class Reply:
+    """What the CLI has sent in answer to one prompt, and how that will end."""
+
     def __init__(self) -> None:
         self.stopping = False
         self.limited = False

@@ -1,13 +1,22 @@
-"""How a run ended. Neither ACP nor Pi has a code for a usage limit, so an error's words decide."""
+"""For wires: reads frames that may be malformed, and tells from an error how a run ended.
+
+CLIs leave fields out, send null, or send the wrong type. Most have no code for a usage limit, so
+an error's words decide.
+"""
 
 import contextlib
 import re
 from datetime import UTC, datetime
 
-from cognix.plugin import Ended, Json
+from cognix.plugin import Ended, Json, JsonObject
 
-from .fields import dig, text
+__all__ = [
+    "amount", "count", "dig", "ending_for_error", "ending_for_limit", "ending_for_stop", "items",
+    "objects", "text",
+]  # fmt: skip
 
+_MOST = 2**53
+"""No honest figure is larger, and the database could not hold a sum of those that are."""
 _AUTH_REQUIRED = -32000
 _LIMIT = re.compile(
     r"usage.?limit|(?<!disk )quota|hit your limit|(daily|weekly|monthly|spend(ing)?) limit"
@@ -31,14 +40,52 @@ _CUT_SHORT = {
 }
 
 
-def from_stop_reason(reason: str) -> Ended:
+def dig(value: Json, *path: str) -> Json:
+    """The value at a path of keys, or None."""
+    for key in path:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def text(value: Json, *path: str) -> str:
+    """The string at a path of keys, or an empty one."""
+    found = dig(value, *path)
+    return found if isinstance(found, str) else ""
+
+
+def items(value: Json, *path: str) -> list[Json]:
+    """The list at a path of keys. Anything else that is there counts as a list of one."""
+    found = dig(value, *path)
+    return found if isinstance(found, list) else [found] if found else []
+
+
+def objects(value: Json, *path: str) -> list[JsonObject]:
+    """The objects in the list at a path of keys."""
+    found = dig(value, *path)
+    return [item for item in found if isinstance(item, dict)] if isinstance(found, list) else []
+
+
+def count(value: Json, *path: str) -> int:
+    """The positive whole number at a path of keys, or 0."""
+    found = dig(value, *path)
+    return found if type(found) is int and 0 < found < _MOST else 0
+
+
+def amount(value: Json, *path: str) -> float:
+    """The positive number at a path of keys, or 0."""
+    found = dig(value, *path)
+    return found if type(found) in (int, float) and 0 < found < _MOST else 0
+
+
+def ending_for_stop(reason: str) -> Ended:
+    """The ending for an ACP stop reason, such as `max_tokens`."""
     if reason in _CUT_SHORT:
         return Ended("failed", _CUT_SHORT[reason])
     return Ended("interrupted" if reason == "cancelled" else "completed")
 
 
-def from_error(error: Json) -> Ended:
-    """Read a JSON-RPC error, whose real cause agents often keep in `data`."""
+def ending_for_error(error: Json) -> Ended:
+    """The ending for a message, or a JSON-RPC error, whose real cause is often in `data`."""
     data = dig(error, "data")
     message = (text(error) or text(error, "message")).removeprefix("Internal error").lstrip(": ")
     detail = text(data) or text(data, "message") or text(data, "details") or text(data, "error")
@@ -52,7 +99,7 @@ def from_error(error: Json) -> Ended:
     return Ended("logged_out" if asks_to_log_in or _LOGGED_OUT.search(reason) else "failed", reason)
 
 
-def usage_limit(reason: str) -> Ended | None:
+def ending_for_limit(reason: str) -> Ended | None:
     """The ending for a provider's error that no retry will cure, unlike a rate limit."""
     return Ended("limit", reason, _reset_time(reason)) if _LIMIT.search(reason) else None
 

@@ -1,6 +1,7 @@
 """The client's side of the Agent Client Protocol, version 1."""
 
 import itertools
+import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
@@ -13,6 +14,7 @@ from cognix.plugin import (
     Identity,
     Json,
     JsonObject,
+    Launch,
     Occupancy,
     Paragraph,
     Ready,
@@ -24,46 +26,69 @@ from cognix.plugin import (
     Thinking,
     Wire,
 )
+from cognix.plugin.frames import (
+    amount,
+    count,
+    dig,
+    ending_for_error,
+    ending_for_stop,
+    objects,
+    text,
+)
 
-from .._shared import endings
-from .._shared.fields import count, dig, objects, text
-from .calls import Calls
-from .cost import Meter
+from ._calls import Calls
 
-VERSION = 1
+_VERSION = 1
 _METHOD_NOT_FOUND = -32601
-_BRIDGE = Path(__file__).with_name("bridge.py")
+_BRIDGE = Path(__file__).with_name("_bridge.py")
 
 _Then: TypeAlias = Callable[[Json], Iterable[Signal]]
+_HANDLE = re.compile(r"(.+) \$(\d+\.\d+)", re.DOTALL)
+_MENTION = re.compile(
+    r"""
+    (?<![a-z0-9_])                          # not in an email address
+    @
+    (?![a-z0-9][a-z0-9_/-]*[.,:;!?)`]?      # not a plain name: the working folder is empty
+       (?:[ \n]|\Z))
+    """,
+    re.ASCII | re.IGNORECASE | re.VERBOSE,
+)
 
 
 class AcpWire(Wire):
     """One ACP session, in which the agent gets our MCP server and nothing else.
 
     ACP has no system prompt, so the instructions lead the first prompt. Pass `instructed=True`
-    if the agent was given them some other way.
+    if the agent was given them some other way. Pass `defuse_mentions=True` if it attaches the file
+    behind any `@path` in a prompt: such an `@` is then replaced with one that only looks the same.
     """
 
-    calls_class = Calls
+    _calls_class = Calls
 
-    def __init__(self, session: Session, *, instructed: bool = False) -> None:
+    def __init__(
+        self, session: Session, *, instructed: bool = False, defuse_mentions: bool = False
+    ) -> None:
         self.session = session
         self._instructed = instructed or not session.instructions
+        self._defuse_mentions = defuse_mentions
         self._ids = itertools.count(1)
         self._awaited: tuple[int, _Then] | None = None
-        self._meter = Meter(session.resume or "")
+        self._meter = _Meter(session.resume or "")
         self._prompted = self.running = self.stopping = False
-        self._calls = self.calls_class(session.tools)
+        self._calls = self._calls_class(session.tools)
+        self._aborted_with: Ended | None = None
         self.window: int | None = None
         self.printed: str | None = None
         """What the latest run has said, if it is a `command`. That is no answer to show."""
 
     def open(self) -> Iterator[Signal]:
         offer = {"fs": {"readTextFile": False, "writeTextFile": False}, "terminal": False}
-        params = {"protocolVersion": VERSION, "clientCapabilities": offer}
+        params = {"protocolVersion": _VERSION, "clientCapabilities": offer}
         yield from self._step("initialize", params, self._open_session)
 
     def prompt(self, text: str) -> Iterator[Signal]:
+        if self._defuse_mentions:
+            text = _MENTION.sub("\N{FULLWIDTH COMMERCIAL AT}", text)
         if not (self._instructed or self._prompted):
             text = f"<instructions>\n{self.session.instructions}\n</instructions>\n\n{text}"
         self._prompted, self.printed = True, None
@@ -75,15 +100,20 @@ class AcpWire(Wire):
         return self._run(line)
 
     def _run(self, text: str) -> Iterator[Signal]:
-        self.running = True
-        self._calls = self.calls_class(self.session.tools)
+        self.running, self._aborted_with = True, None
+        self._calls = self._calls_class(self.session.tools)
         params = {"sessionId": self._meter.session_id, "prompt": [{"type": "text", "text": text}]}
         yield self._request("session/prompt", params, self._finish)
 
     def interrupt(self) -> Iterator[Signal]:
         if self.running and not self.stopping:
             self.stopping = True
-            yield send(method="session/cancel", params={"sessionId": self._meter.session_id})
+            yield _send(method="session/cancel", params={"sessionId": self._meter.session_id})
+
+    def abort(self, ending: Ended) -> Iterator[Signal]:
+        """Interrupt the run, and have it end as `ending` says in place of `interrupted`."""
+        self._aborted_with = ending
+        return self.interrupt()
 
     def receive(self, frame: JsonObject) -> Iterator[Signal]:
         if "method" not in frame:
@@ -96,7 +126,7 @@ class AcpWire(Wire):
             yield self._decide(frame)
         else:
             error = {"code": _METHOD_NOT_FOUND, "message": "Method not found"}
-            yield send(id=frame["id"], error=error)
+            yield _send(id=frame["id"], error=error)
 
     def mcp_servers(self, can: Json) -> list[JsonObject]:
         """The servers for a session, given the agent's capabilities."""
@@ -111,7 +141,7 @@ class AcpWire(Wire):
         if meta := self.meta(method):
             params = {**params, "_meta": meta}
         self._awaited = (next(self._ids), then)
-        return send(id=self._awaited[0], method=method, params=params)
+        return _send(id=self._awaited[0], method=method, params=params)
 
     def _step(self, method: str, params: JsonObject, then: _Then) -> Iterator[Signal]:
         yield Handshake(method)
@@ -124,11 +154,11 @@ class AcpWire(Wire):
         if frame.get("error") is None:
             yield from then(frame.get("result"))
         else:
-            yield self._end(endings.from_error(frame["error"]))
+            yield self._end(ending_for_error(frame["error"]))
 
     def _open_session(self, greeting: Json) -> Iterator[Signal]:
-        if (version := dig(greeting, "protocolVersion")) not in (VERSION, None):
-            raise BrainError(f"It speaks version {version} of ACP, and Cognix speaks {VERSION}.")
+        if (version := dig(greeting, "protocolVersion")) not in (_VERSION, None):
+            raise BrainError(f"It speaks version {version} of ACP, and Cognix speaks {_VERSION}.")
         can = dig(greeting, "agentCapabilities")
         params = {"cwd": str(self.session.cwd), "mcpServers": self.mcp_servers(can)}
         earlier = {"sessionId": self._meter.session_id, **params}
@@ -166,12 +196,15 @@ class AcpWire(Wire):
         yield Ready()
 
     def _finish(self, result: Json) -> Iterator[Signal]:
-        yield self._end(endings.from_stop_reason(text(result, "stopReason")))
+        yield self._end(ending_for_stop(text(result, "stopReason")))
 
     def _end(self, ended: Ended) -> Ended:
-        echoes_a_stop = self.stopping and ended.outcome in ("completed", "failed")
+        if self.stopping and ended.outcome in ("completed", "failed"):
+            ended = Ended("interrupted")
         self.running = self.stopping = False
-        return Ended("interrupted") if echoes_a_stop else ended
+        return (
+            self._aborted_with if self._aborted_with and ended.outcome == "interrupted" else ended
+        )
 
     def _on_update(self, update: Json) -> Iterator[Signal]:
         words = text(update, "content", "text")
@@ -205,21 +238,25 @@ class AcpWire(Wire):
     def _decide(self, request: JsonObject) -> Send:
         call = dig(request, "params", "toolCall")
         if self.running and not self.stopping and isinstance(call, dict):
-            return answer(request, "allow_once" if self._calls.permit(call) else "reject_once")
-        return answer(request, None)
+            return answer_permission(
+                request, "allow_once" if self._calls.permit(call) else "reject_once"
+            )
+        return answer_permission(request, None)
 
 
-def answer(request: JsonObject, kind: Literal["allow_once", "reject_once"] | None) -> Send:
+def answer_permission(
+    request: JsonObject, kind: Literal["allow_once", "reject_once"] | None
+) -> Send:
     """Answer a request for permission. Never with an "always", which would outlive the call."""
     outcome = {"outcome": "cancelled"}
     for option in objects(request, "params", "options"):
         if kind and option.get("kind") == kind and text(option, "optionId"):
             outcome = {"outcome": "selected", "optionId": option["optionId"]}
             break
-    return send(id=request["id"], result={"outcome": outcome})
+    return _send(id=request["id"], result={"outcome": outcome})
 
 
-def send(**fields: Json) -> Send:
+def _send(**fields: Json) -> Send:
     return Send({"jsonrpc": "2.0", **fields})
 
 
@@ -251,3 +288,49 @@ def _identify(option: JsonObject) -> Iterator[Identity]:
         yield Identity(
             model=text(option, "currentValue") or None, models=tuple(filter(None, values))
         )
+
+
+class _AnyCalls(Calls):
+    def watch(self, update: JsonObject) -> None:
+        pass
+
+    def permit(self, request: JsonObject) -> bool:
+        return True
+
+
+class ControlWire(AcpWire):
+    """The wire for a probe's control: it allows every call, and sends each prompt bare."""
+
+    _calls_class = _AnyCalls
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session, instructed=True)
+
+
+def launch_unlocked(session: Session) -> Launch:
+    """A `Probe.unlocked` that starts the agent as it is, with a `ControlWire`."""
+    return Launch(argv=session.command, env=session.env, wire=ControlWire(session))
+
+
+class _Meter:
+    """A session's id and total.
+
+    An agent reports the total only after a turn, so a new process could not tell the cost of its
+    first turn from all that came before. The total therefore travels with the id, in `handle`.
+    """
+
+    def __init__(self, handle: str) -> None:
+        match = _HANDLE.fullmatch(handle)
+        self.session_id = match[1] if match else handle
+        self._total = float(match[2]) if match else 0.0
+
+    @property
+    def handle(self) -> str:
+        return f"{self.session_id} ${self._total:.9f}" if self._total else self.session_id
+
+    def read(self, cost: Json) -> float:
+        """Take the `cost` of a usage update, and return the dollars spent since the last."""
+        if dig(cost, "currency") != "USD" or not (total := amount(cost, "amount")):
+            return 0
+        before, self._total = self._total, round(total, 9)
+        return self._total - before if self._total >= before else self._total  # it began again

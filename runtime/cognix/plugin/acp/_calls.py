@@ -9,8 +9,7 @@ from collections.abc import Iterable
 from attrs import define, field
 
 from cognix.plugin import BrainError, JsonObject, visible
-
-from .._shared.fields import dig, objects, text
+from cognix.plugin.frames import dig, objects, text
 
 _SPELLINGS = (
     "cognix_{}",
