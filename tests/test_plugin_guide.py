@@ -20,6 +20,7 @@ from tests.support.plugins import install
 from tests.support.tools import CHECKOUT, SYSTEM_PATH
 
 GUIDE = (CHECKOUT / "docs/plugins.md").read_text(encoding="utf-8")
+API = (CHECKOUT / "docs/http-api.md").read_text(encoding="utf-8")
 KIT = (CHECKOUT / "docs/testing.md").read_text(encoding="utf-8")
 EXAMPLE = CHECKOUT / "contrib/example-brain"
 
@@ -146,7 +147,7 @@ def test_the_kits_example_passes_on_the_example_brain(tmp_path):
         pytest.param(cognix.plugin.__all__, GUIDE, id="plugin"),
         pytest.param(cognix.plugin.acp.__all__, GUIDE, id="acp"),
         pytest.param(cognix.plugin.frames.__all__, GUIDE, id="frames"),
-        pytest.param(cognix.client.__all__, GUIDE, id="client"),
+        pytest.param(cognix.client.__all__, API, id="client"),
         pytest.param(cognix.testing.__all__, KIT, id="testing"),
     ],
 )

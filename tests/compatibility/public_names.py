@@ -1,4 +1,4 @@
-"""Everything that an outside program may rely on, one promise to a line.
+"""What the manual shows, and an outside program may therefore rely on, one promise to a line.
 
     python -m tests.compatibility.public_names >> specs/public-names.txt
 
@@ -29,7 +29,7 @@ from cognix._service.runtime import Runtime
 from cognix._store.database import Store
 from cognix._store.settings import Settings
 from cognix.client import Client
-from cognix.plugin import HostConfig, _app, _hooks
+from cognix.plugin import HostConfig, _hooks
 from cognix_plugins.surfaces.telegram import config as telegram
 from cognix_plugins.surfaces.voice.routes import VoiceConfig
 from cognix_plugins.surfaces.web.pages import WebConfig
@@ -40,23 +40,45 @@ PAGES_OWN = re.compile(r"/api/copilot/web/.*|/web/(?!drawer).+")
 """These ship with the page that uses them, and may change with it."""
 
 
+MODULES = ("plugin", "plugin.acp", "plugin.frames", "client", "testing")
+IN_THE_OPENAPI_FILE = ("route ", "event ", "field ")
+"""The manual shows these by pointing to that file."""
+
+
 def pinned():
     return set(PINNED.read_text().splitlines())
 
 
 def current():
+    """Every name that is there, whether or not the manual shows it."""
     return {*python(), *commands(), *service(), *records(), *keys()}
 
 
+def shown(lines, pages=None):
+    """The lines whose names all stand in one section of the manual, in any letter case."""
+    pages = pages or [page.read_text("utf-8") for page in (CHECKOUT / "docs").rglob("*.md")]
+    sections = [_words(it) for page in pages for it in re.split(r"^#{2,} ", page, flags=re.M)]
+    return {
+        line
+        for line in lines
+        if line.startswith(IN_THE_OPENAPI_FILE) or any(map(_names(line).issubset, sections))
+    }
+
+
+def _names(line):
+    """What a caller cannot do without, or passes by position, is shown with its function."""
+    name = re.sub(r"^python cognix[a-z.]*\.|^\w+ |(?<=\w)\.\w+ must be defined", "", line)
+    return _words(re.sub(r"\(.*( at \d|argument \d|\*|is required).*| (is|defaults) .*", "", name))
+
+
+def _words(text):
+    return set(re.findall(r"\w+", text.casefold()))
+
+
 def python():
-    for module in map(
-        importlib.import_module, ("cognix.plugin", "cognix.client", "cognix.testing")
-    ):
+    for module in (importlib.import_module(f"cognix.{name}") for name in MODULES):
         for name in module.__all__:
             yield from _thing(f"python {module.__name__}.{name}", getattr(module, name))
-    for name, kind in vars(_app).items():  # what a plugin reaches through its `App`
-        if inspect.isclass(kind) and kind.__module__ == _app.__name__ and kind is not _app.App:
-            yield from _thing(f"python cognix.plugin.App:{name}", kind)
     for name, hook in vars(_hooks).items():
         if name.startswith("cognix_"):
             yield from _thing(f"hook {name}", hook)
@@ -79,11 +101,14 @@ def _members(name, kind):
         yield from (f"{name}.{member.name} is {member.value}" for member in kind)
         return
     is_made_by_us = typing.Protocol in kind.__bases__ or kind is Client
+    fields = ()  # a record's field is pinned once, as a parameter
     if not is_made_by_us and inspect.isfunction(kind.__init__):
         yield from _parameters(name, kind.__init__)
-    for base in ours:
+        fields = inspect.signature(kind.__init__).parameters if attrs.has(kind) else ()
+    # What it has from a public base is pinned there.
+    for base in [kind, *(it for it in ours if it.__name__.startswith("_"))]:
         for member in {*vars(base), *inspect.get_annotations(base)}:
-            if not member.startswith("_"):
+            if not member.startswith("_") and member not in fields:
                 yield from _thing(f"{name}.{member}", vars(base).get(member))
     yield from (f"{name}.{it} must be defined" for it in getattr(kind, "__abstractmethods__", ()))
 
@@ -93,10 +118,12 @@ def _parameters(name, function):
     for place, it in enumerate(listed, 1):
         stars = {it.VAR_POSITIONAL: "*", it.VAR_KEYWORD: "**"}.get(it.kind, "")
         where = "" if it.kind in (it.KEYWORD_ONLY, it.VAR_KEYWORD) else f" at {place}"
-        needed = " is required" * (it.default is it.empty and not stars)
-        yield f"{name}({stars}{it.name}{where}){needed}"
-        if it.default is not attrs.NOTHING and isinstance(it.default, str | int | float | tuple):
-            yield f"{name}({it.name}) defaults to {it.default!r}"
+        line = f"{name}({stars}{it.name}{where})"
+        if it.default is it.empty and not stars:
+            line += " is required"
+        elif it.default is not attrs.NOTHING and isinstance(it.default, str | int | float | tuple):
+            line += f" defaults to {it.default!r}"
+        yield line
 
 
 def commands():
@@ -110,7 +137,7 @@ def _command(name, command, context):
     yield from (f"{name} {flag}" for it in options for flag in (*it.opts, *it.secondary_opts))
     arguments = [it for it in command.params if isinstance(it, click.Argument)]
     for place, it in enumerate(arguments, 1):
-        yield f"{name}(argument {place}){' is required' * it.required}"
+        yield f"{name}(argument {place}){' is required' if it.required else ''}"
     yield from (f"{name}({it.opts[0]}) is required" for it in options if it.required)
     if isinstance(command, click.Group):
         for word in command.list_commands(context):
@@ -161,5 +188,5 @@ def keys():
 
 
 if __name__ == "__main__":
-    for line in sorted(current() - pinned()):
+    for line in sorted(shown(current()) - pinned()):
         print(line)
