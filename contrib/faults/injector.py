@@ -112,7 +112,7 @@ class Injector:
         return killed
 
     def _fill_disk(self, seconds: float, landed: threading.Event) -> bool:
-        """True if a write was seen to fail: a request was refused, or an actor went down."""
+        """True if a write was seen to fail: a request was refused, or `health` told of it."""
         refusals, crashed = self._owner.refusals, False
         self._limit_files(0)
         landed.set()
@@ -120,7 +120,7 @@ class Injector:
         while time.monotonic() < deadline:
             time.sleep(0.02)
             health = self._owner.get("/health")
-            crashed |= bool(health and set(health["actors"].values()) != {"running"})
+            crashed |= bool(health and (health["status"] != "ok" or health["warnings"]))
         self._limit_files(resource.RLIM_INFINITY)
         self._limit_files(resource.RLIM_INFINITY)  # a child born meanwhile inherited the limit
         return crashed or self._owner.refusals > refusals

@@ -122,6 +122,7 @@ class Runtime:
             tokens=self.tokens,
             supervisor=self.supervisor,
             problems=lambda: [*plugins.problems, *self.toolbox.problems],
+            unsaved_outcomes=self.unsaved_outcomes,
             links=self.attachments.links,
         )
         self.attachments.attach_surfaces()

@@ -1,6 +1,6 @@
 """How the service stands, as `GET /status` and `GET /health` give it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 
 from attrs import Factory, evolve, field, frozen
 
@@ -35,6 +35,7 @@ class Status:
     _tokens: Tokens
     _supervisor: Supervisor
     _problems: Callable[[], list[str]]
+    _unsaved_outcomes: Collection[str]
     _links: Mapping[str, ServiceLink]
     _config_stamp: str = field(
         init=False, default=Factory(lambda self: stamp([self._home.config]), takes_self=True)
@@ -74,6 +75,8 @@ class Status:
         warnings += [f"{name}: {it.problem}" for name, it in self._links.items() if it.problem]
         if self._store.is_locked:
             warnings.append(f"Another program has locked {home.database}. Changes wait.")
+        elif self._unsaved_outcomes:
+            warnings.append("A receipt cannot be saved yet. Is the disk full?")
         if stamp([home.config]) != self._config_stamp and self._needs_restart():
             warnings.append(f"{home.config} has changed. It applies after `cognix service stop`.")
         return warnings

@@ -83,11 +83,12 @@ async def _start(request: Request) -> Response:
             "Cognix cannot write its page in the extension's folder. In a clone, run "
             "`cognix extension build contrib/picode-extension`, then install that folder again.",
         )
-    if (kind := (await _call(PAGE, "GET", "/status"))["host"]["kind"]) != "picode":
+    kinds = [host["kind"] for host in (await _call(PAGE, "GET", "/status"))["hosts"]]
+    if "picode" not in kinds:
         raise ApiError(
             409,
             "other_host",
-            f"Cognix is running with the host `{kind}`, so it cannot see or change PiCode. "
+            f"Cognix is running with the host `{kinds[0]}`, so it cannot see or change PiCode. "
             f'Make sure that `{config_path()}` has `kind = "picode"` under `[host]`, '
             "then run `cognix service stop` and check again. Your thread is kept.",
         )

@@ -20,16 +20,19 @@ import {
 export function settings() {
   const theme = select({ system: "System", light: "Light", dark: "Dark" }, currentTheme());
   theme.addEventListener("change", () => chooseTheme(theme.value));
-  const family = (name) =>
-    labelled(
-      sentence(name),
-      null,
-      bound(
-        toggle(),
-        (all) => all.families[name],
-        (on) => ({ families: { [name]: on } }),
+  const switches = (group, label) =>
+    Object.keys(state.settings[group]).map((name) =>
+      labelled(
+        label(name),
+        null,
+        bound(
+          toggle(),
+          (all) => all[group][name],
+          (on) => ({ [group]: { [name]: on } }),
+        ),
       ),
     );
+  const apps = switches("hosts", String);
   return [
     section(
       "Answers",
@@ -80,7 +83,8 @@ export function settings() {
         agentCapSetting(),
       ),
     ),
-    section("Tool families", rows(Object.keys(state.settings.families).map(family))),
+    apps.length > 1 && section("Apps", rows(apps)),
+    section("Tool families", rows(switches("families", sentence))),
     section(
       "Appearance",
       rows(labelled("Theme", "On this device.", theme), setting("show_face", "Show the face")),
