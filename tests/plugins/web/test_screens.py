@@ -325,13 +325,13 @@ def test_status_lists_each_app_and_settings_switches_one_off(service, page):
     before = config.read_text()
     config.write_text(f'{before}\n[hosts.shop]\nkind = "openapi"\nurl = "http://127.0.0.1:1"\n')
     try:
-        page.goto(f"{service.url}/web/#status")
+        page.goto(f"{service.url}/web/#/status")
         page.reload()
         shop = page.locator(".row", has_text="shop: an app").first
         expect(shop).to_contain_text("spec is missing")
         expect(page.locator(".row", has_text="main: ")).to_contain_text("Working")
 
-        page.goto(f"{service.url}/web/#settings")
+        page.goto(f"{service.url}/web/#/settings")
         page.get_by_role("switch", name="shop").click()
 
         service.until(lambda: not service.call("GET", "/settings")["hosts"]["shop"])
