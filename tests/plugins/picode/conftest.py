@@ -1,7 +1,20 @@
+import functools
+
 import pytest
 
+from cognix_plugins.hosts.picode import catalog
 from tests.plugins.picode.harness import Harness
 from tests.support.picode import Daemon
+
+
+@pytest.fixture(autouse=True, scope="session")
+def shipped_table_read_once():
+    """A host reads the table for itself, which in every test would add up."""
+    router = functools.lru_cache(maxsize=1)(catalog.Router)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(catalog, "shipped", functools.cache(catalog.shipped))
+        patch.setattr(catalog, "Router", lambda operations: router(tuple(operations)))
+        yield
 
 
 @pytest.fixture

@@ -1,21 +1,27 @@
 """The app's credential: read from its file for each request, and never shown."""
 
+from __future__ import annotations
+
 import base64
 import re
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from cognix.plugin import ConfigError, decode_text, register_secret
+from cognix.plugin import ConfigError, HostConfig, decode_text, register_secret
 
-from .spec import Spec
+from .tables import key
+
+if TYPE_CHECKING:
+    from .spec import Spec
 
 _SCHEME = re.compile(r"bearer|basic|header:[\w-]+", re.IGNORECASE | re.ASCII)
 _PREFIXED = re.compile(r"(?:bearer|token) +", re.IGNORECASE)
 
 
-def check_scheme(scheme: str | None) -> None:
-    if scheme is not None and not _SCHEME.fullmatch(scheme):
+def check_scheme(config: HostConfig) -> None:
+    if (scheme := config.auth) is not None and not _SCHEME.fullmatch(scheme):
         raise ConfigError(
-            f'config.toml: [host] auth is {scheme!r}. Write "bearer", "basic" or '
+            f'{key(config, "auth")} is {scheme!r}. Write "bearer", "basic" or '
             '"header:<Name>", or leave it out to follow the spec.'
         )
 

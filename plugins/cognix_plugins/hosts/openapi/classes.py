@@ -82,13 +82,13 @@ def _named_values(value: Json) -> Iterator[tuple[str, Json]]:
             yield from _named_values(item)
 
 
-def read_file(path: Path | None) -> bytes:
+def read_file(path: Path | None, name_option: str = "") -> bytes:
     try:
         return path.read_bytes() if path else b""
     except OSError as error:
         raise ConfigError(
             f"{path} cannot be read: {error.strerror}. Correct the path, or draft the file "
-            "with `cognix connect URL`."
+            f"with `cognix connect URL{name_option}`."
         ) from None
 
 

@@ -5,7 +5,14 @@ from urllib.parse import urlsplit
 
 from attrs import frozen
 
-from cognix.plugin import ConfigError, CredentialNeeded, OutcomeUnknown, ToolError, off_the_loop
+from cognix.plugin import (
+    ConfigError,
+    CredentialNeeded,
+    HostConfig,
+    OutcomeUnknown,
+    ToolError,
+    off_the_loop,
+)
 
 from .auth import credential
 from .replies import excerpt
@@ -18,7 +25,7 @@ _MAY_FOLLOW_SUCCESS = (302, 303)
 @frozen
 class Client:
     url: str
-    token_file: Path | None
+    config: HostConfig
     scheme: str
 
     async def send(self, request: Request, *, missing_ok: bool = False) -> Reply:
@@ -32,14 +39,14 @@ class Client:
 
     async def _send(self, request: Request, missing_ok: bool) -> Reply:
         try:
-            headers = credential(self.token_file, self.scheme)
+            headers = credential(self.config.token_file, self.scheme)
         except ConfigError as error:
             raise CredentialNeeded(str(error), self._files) from None
         reply = await exchange(request.method, self.url + request.target, headers, request.payload)
         await off_the_loop(len(reply.data), reply.value)  # which it keeps
         if reply.ok or (missing_ok and reply.status in (404, 410)):
             return reply
-        if reply.status == 401 or (reply.status == 403 and self.token_file and not headers):
+        if reply.status == 401 or (reply.status == 403 and self.config.token_file and not headers):
             raise CredentialNeeded(self._how_to_sign_in(), self._files)
         if reply.status < 400:
             place = urlsplit(reply.headers.get("location", "")).path[:200]
@@ -56,9 +63,14 @@ class Client:
 
     @property
     def _files(self) -> list[Path]:
-        return [self.token_file] if self.token_file else []
+        return [self.config.token_file] if self.config.token_file else []
 
     def _how_to_sign_in(self) -> str:
         what = "user:password" if self.scheme.lower() == "basic" else "token"
-        where = self.token_file or "a file, and name it as token_file under [host] in config.toml"
-        return f"{self.url} wants a sign-in. Save a valid {what} in {where}."
+        config = self.config
+        key = f"token_file under [{config.table}] in config.toml"
+        where = config.token_file or f"a file, and name it as {key}"
+        return (
+            f"The host `{config.name}` at {self.url} wants a sign-in. "
+            f"Save a valid {what} in {where}."
+        )

@@ -13,6 +13,9 @@ _EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _spec_option = click.option(
     "--spec", metavar="FILE|URL", help="The OpenAPI file. Default: the host's."
 )
+_host_option = click.option(
+    "--host", metavar="NAME", default="main", help="The host's name. Default: main."
+)
 _classes_option = click.option(
     "--classes", type=_FILE, help="The classes file. Default, without --spec: the host's."
 )
@@ -25,7 +28,10 @@ _classes_option = click.option(
     "--classes", type=_EXISTING_FILE, help="A reviewed classes file, in place of a draft."
 )
 @click.option("--token-file", type=_FILE, help="The file that holds the app's token.")
-def connect(url: str, spec: str | None, classes: Path | None, token_file: Path | None) -> None:
+@click.option("--name", metavar="NAME", help="Add it beside the other apps, under this name.")
+def connect(
+    url: str, name: str | None, spec: str | None, classes: Path | None, token_file: Path | None
+) -> None:
     """Set up an OpenAPI host and draft its classes file.
 
     URL is the address of the app, of its API or of its OpenAPI file.
@@ -33,7 +39,7 @@ def connect(url: str, spec: str | None, classes: Path | None, token_file: Path |
     from .setup import connect
 
     with _explained():
-        for line in connect(url, spec, classes, token_file):
+        for line in connect(url, name, spec, classes, token_file):
             click.echo(visible(line))
 
 
@@ -43,14 +49,15 @@ def classes() -> None:
 
 
 @classes.command()
+@_host_option
 @_spec_option
 @_classes_option
-def check(spec: str | None, classes: Path | None) -> None:
+def check(host: str, spec: str | None, classes: Path | None) -> None:
     """Fail if any operation has no class."""
     from .setup import check
 
     with _explained():
-        complete, lines = check(spec, classes)
+        complete, lines = check(host, spec, classes)
     click.echo(visible("\n".join(lines)))
     if not complete:
         raise SystemExit(1)
@@ -59,9 +66,12 @@ def check(spec: str | None, classes: Path | None) -> None:
 @classes.command()
 @click.argument("operations", nargs=-1)
 @click.option("--keep", is_flag=True, help="Keep the class in the file, not the raised one.")
+@_host_option
 @_spec_option
 @_classes_option
-def accept(operations: tuple[str, ...], keep: bool, spec: str | None, classes: Path | None) -> None:
+def accept(
+    operations: tuple[str, ...], keep: bool, host: str, spec: str | None, classes: Path | None
+) -> None:
     """Write the raised classes into a file that an older Cognix drafted.
 
     Each of OPERATIONS is like "GET /jobs/{id}/run". With none, every raised line is accepted.
@@ -69,7 +79,7 @@ def accept(operations: tuple[str, ...], keep: bool, spec: str | None, classes: P
     from .setup import accept
 
     with _explained():
-        for line in accept(spec, classes, operations, keep):
+        for line in accept(host, spec, classes, operations, keep):
             click.echo(visible(line))
 
 

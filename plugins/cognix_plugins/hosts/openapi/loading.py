@@ -18,21 +18,28 @@ class AppDown(ConfigError):
 
 async def load_spec(location: str, config: HostConfig) -> Spec:
     """Read a spec from a file or a URL. The token goes only to the app's own origin."""
-    data = await _download(location, config) if is_url(location) else _read(Path(location))
-    return await trio.to_thread.run_sync(read_spec, data, location)
-
-
-async def _download(url: str, config: HostConfig) -> bytes:
+    if not is_url(location):
+        return await trio.to_thread.run_sync(lambda: read_spec(_read(Path(location)), location))
     try:
-        reply = await exchange("GET", url, {}, limit=MAX_BYTES)
-        if reply.status in (401, 403) and origin(url) == origin(config.url or ""):
-            headers = auth.credential(config.token_file, config.auth or "bearer")
-            reply = await exchange("GET", url, headers, limit=MAX_BYTES)
+        return await _download(location, {})
+    except AppDown:
+        raise
+    except ConfigError:  # apps ask for a sign-in with a 401, a 404, a redirect or a page
+        is_its_own = origin(location) == origin(config.url or "")
+        headers = auth.credential(config.token_file, config.auth or "bearer") if is_its_own else {}
+        if not headers:
+            raise
+    return await _download(location, headers)
+
+
+async def _download(url: str, headers: dict[str, str]) -> Spec:
+    try:
+        reply = await exchange("GET", url, headers, limit=MAX_BYTES)
     except (ToolError, OutcomeUnknown) as error:
         raise AppDown(f"The spec cannot be fetched: {error} Is the app running?") from None
     if not reply.ok:
         raise ConfigError(f"The spec cannot be fetched: {url} answered {reply.status}.")
-    return reply.data
+    return await trio.to_thread.run_sync(read_spec, reply.data, url)
 
 
 def _read(path: Path) -> bytes:

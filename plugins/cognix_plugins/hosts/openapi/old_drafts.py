@@ -44,8 +44,11 @@ class Raise:
         return ", and ".join([f"class {self.new.risk}", *fields])
 
 
-def classify(spec: Spec, data: bytes, path: Path | None) -> Classes:
-    """As `classes.classify`, with the raises in force and among the warnings."""
+def classify(spec: Spec, data: bytes, path: Path | None, host_option: str = "") -> Classes:
+    """As `classes.classify`, with the raises in force and among the warnings.
+
+    `host_option` is what a command needs to be about this file's host.
+    """
     known = classes.classify(spec, data, path)
     if not (raises := _raises(spec, known, data)):
         return known
@@ -56,8 +59,8 @@ def classify(spec: Spec, data: bytes, path: Path | None) -> Classes:
         for it in raises
     ]
     warnings.append(
-        "An older Cognix drafted those lines. `cognix classes accept` writes the raised classes; "
-        'with --keep "METHOD /path", that line keeps its own.'
+        f"An older Cognix drafted those lines. `cognix classes accept{host_option}` writes the "
+        'raised classes; with --keep "METHOD /path", that line keeps its own.'
     )
     rules = {it: new.get(it.identity, rule) for it, rule in known.rules.items()}
     return Classes(rules, [*known.warnings, *warnings])

@@ -29,6 +29,7 @@ MAX_DEPTH = 32
 _OVERRIDE = re.compile(
     r"[\W_]+method(?:\[.*)?|x[\W_]?http[\W_]?method|.*method[\W_]?override", re.IGNORECASE
 )
+_PLAIN = re.compile(r"true|false|null|-?[0-9]{1,20}(?:\.[0-9]{1,20})?(?:e[-+][0-9]+)?")
 _UNDESCRIBED = Body(JSON, {}, required=False)
 
 
@@ -106,6 +107,17 @@ class Catalog:
         except Refused:
             return None
 
+    def holds_text(self, request: Request) -> bool:
+        """Whether a request carries anything but numbers, booleans and the spec's own words."""
+        operation = request.operation
+        in_path = self.router.find(request.method, request.path).values
+        places = (in_path, operation.path_parameters), (request.query, operation.query)
+        return _holds_text(request.body, (operation.body or _UNDESCRIBED).schema) or any(
+            _holds_text(value, declared[name].schema if name in declared else {})
+            for values, declared in places
+            for name, value in values.items()
+        )
+
     def _risk(self, operation: Operation, query: JsonObject, body: Json) -> Risk:
         if (rule := self.classes.rules.get(operation)) is None:
             raise Refused(
@@ -127,6 +139,17 @@ class Catalog:
         for name in query:
             if fold(name) in keys:
                 raise Refused(f"`{name}` says who is calling, and only Cognix sets that.")
+
+
+def _holds_text(value: Json, expected: JsonObject) -> bool:
+    if isinstance(value, dict):
+        known = schema.fields(expected)
+        return any(name not in known or _holds_text(it, known[name]) for name, it in value.items())
+    shapes = [*schema.parts(expected), *schema.parts(schema.items(expected))]
+    if isinstance(value, list):
+        return any(_holds_text(item, schema.items(expected)) for item in value)
+    is_listed = any(value in shape.get("enum", ()) for shape in shapes)
+    return not (is_listed or _PLAIN.fullmatch(_text(value)))
 
 
 def _unquoted(body: Json, operation: Operation) -> Json:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,13 +11,17 @@ import trio
 
 from cognix.plugin import ConfigError, HostConfig, ToolError
 
+from .tables import option
+
 if TYPE_CHECKING:
     from .api import Api
     from .spec import Spec
 
+IDLE_SECONDS = 600
+
 
 class Source:
-    """Loads on first use, since the app that serves the spec may be down at the start.
+    """Loads at first use, and forgets after a rest, so that an unused host costs no memory.
 
     `build` makes the API, in a worker thread, from the spec and the bytes of the classes file.
     """
@@ -27,6 +32,7 @@ class Source:
         self._spec: tuple[object, Spec] | None = None
         self._api: Api | None = None
         self._classes = b""
+        self._used = trio.Event()
 
     async def current(self) -> Api:
         """Raises `ToolError` while a file is broken: the last good one never stands in."""
@@ -39,12 +45,13 @@ class Source:
         """Like `current`, but raises the `ConfigError` itself."""
         async with self._lock:
             config = self._config
+            self._used.set()
             if config.spec:
                 version = _stamp(config.spec)
                 if self._spec is None or self._spec[0] != version:
                     load_spec = await trio.to_thread.run_sync(_spec_loader)
                     self._spec, self._api = (version, await load_spec(config.spec, config)), None
-            data = await trio.to_thread.run_sync(_read_classes, config.classes)
+            data = await trio.to_thread.run_sync(_read_classes, config)
             if self._classes and not data:  # as while an editor saves it
                 raise ConfigError(f"{config.classes} is empty. It needs at least `[classes]`.")
             if self._api is None or self._classes != data:
@@ -53,6 +60,18 @@ class Source:
                 self._classes = data
             return self._api
 
+    async def drop_when_idle(self) -> None:
+        """Forget what is loaded whenever `IDLE_SECONDS` pass with no use. It never returns."""
+        while True:
+            await self._used.wait()
+            while self._used.is_set():
+                self._used = trio.Event()
+                with trio.move_on_after(IDLE_SECONDS):
+                    await self._used.wait()
+            async with self._lock:
+                self._spec = self._api = None
+            gc.collect()  # schemas refer to each other, and an idle service would not collect
+
 
 def _spec_loader() -> Callable[[str, HostConfig], Awaitable[Spec]]:
     from .loading import load_spec
@@ -60,10 +79,10 @@ def _spec_loader() -> Callable[[str, HostConfig], Awaitable[Spec]]:
     return load_spec
 
 
-def _read_classes(path: Path | None) -> bytes:
+def _read_classes(config: HostConfig) -> bytes:
     from .classes import read_file
 
-    return read_file(path)
+    return read_file(config.classes, option("--name", config))
 
 
 def _stamp(location: str) -> object:

@@ -7,6 +7,13 @@ from cognix.plugin import Call, JsonObject, Preview, Result, Risk, Tool, ToolFam
 from .intent import Intent
 from .source import Source
 
+_HOW_TO_CALL = "Call the app's API. The path is concrete, such as /notes/4, with no query."
+
+
+async def sends_nothing(arguments: JsonObject) -> bool:
+    """`Tool.sends_text` for a read whose arguments never leave Cognix."""
+    return False
+
 
 def calling_tool(
     source: Source,
@@ -19,6 +26,10 @@ def calling_tool(
 
     async def risk(arguments: JsonObject) -> Risk:
         return max(it.risk for it in (await source.current()).prepare(await intent(arguments)))
+
+    async def sends_text(arguments: JsonObject) -> bool:
+        api = await source.current()
+        return any(map(api.catalog.holds_text, api.prepare(await intent(arguments))))
 
     async def preview(arguments: JsonObject) -> Preview:
         return await (await source.current()).preview(await intent(arguments))
@@ -41,11 +52,12 @@ def calling_tool(
         run=run,
         undo=undo,
         preview_undo=preview_undo,
+        sends_text=sends_text,
     )
 
 
-def api_family(source: Source, app: str, how_to_call: str, body: JsonObject) -> ToolFamily:
-    """`api_search` and `api_call`, which cover the whole API of `app`."""
+def api_family(source: Source) -> ToolFamily:
+    """`api_search` and `api_call`. They read the same on every host, since hosts share them."""
 
     async def search(call: Call) -> Result:
         return await (await source.current()).search(call.arguments["query"])
@@ -55,18 +67,19 @@ def api_family(source: Source, app: str, how_to_call: str, body: JsonObject) -> 
 
     search_tool = Tool(
         name="api_search",
-        description=f"Find operations of {app}'s API by what they do. Use it before api_call.",
+        description="Find operations of the app's API by what they do. Use it before api_call.",
         parameters=parameters(query={"type": "string", "maxLength": 500}),
         risk=Risk.READ,
         run=search,
         describes_host=True,
+        sends_text=sends_nothing,
     )
     arguments = parameters(
         method={"type": "string", "enum": ["GET", "POST", "PUT", "PATCH", "DELETE"]},
         path={"type": "string"},
         query={"type": "object"},
-        body=body,
+        body={"description": "A JSON value, most often an object"},
         optional=("query", "body"),
     )
-    call_tool = calling_tool(source, "api_call", how_to_call, arguments, as_given)
+    call_tool = calling_tool(source, "api_call", _HOW_TO_CALL, arguments, as_given)
     return ToolFamily("api", [search_tool, call_tool])

@@ -15,6 +15,8 @@ from attrs import frozen
 
 from cognix.plugin import ConfigError, Json, OutcomeUnknown, ToolError
 
+from .tables import check_url
+
 MAX_REPLY = 4 * 2**20
 
 _MAX_DEPTH = 100
@@ -81,17 +83,12 @@ def origin(url: str) -> str:
     return f"{parts.scheme}://{parts.netloc}".lower()
 
 
-def check_url(url: str | None, where: str) -> str:
-    """The address of an API, with no slash at its end."""
+def normal_url(url: str | None, where: str) -> str:
+    """The address of an API as it is sent and stored. Raises `ConfigError`."""
     try:
-        parts = httpx2.URL(url or "")
-    except httpx2.InvalidURL:
-        parts = httpx2.URL()
-    if parts.userinfo or parts.query or parts.fragment:
-        raise ConfigError(f"{where} cannot hold a password or a query. A token goes in a file.")
-    if parts.scheme not in ("http", "https") or not parts.host or (parts.port or 0) > 65535:
-        raise ConfigError(f"{where} must be an address like http://127.0.0.1:3000/api/v1.")
-    return str(parts).rstrip("/")
+        return str(httpx2.URL(check_url(url, where)))
+    except httpx2.InvalidURL as error:
+        raise ConfigError(f"{where} is not a usable address: {error}") from None
 
 
 def client_for(url: str, trust: ssl.SSLContext | None = None) -> httpx2.AsyncClient:

@@ -1,63 +1,24 @@
 """The `value` watch: something that a class 0 operation gives changed, or crossed a threshold."""
 
-import json
-import re
-from collections.abc import Awaitable, Callable
-from decimal import Decimal
-from urllib.parse import parse_qs
+from cognix.plugin import JsonObject, Report, ToolError, WatchKind, parameters
 
-from cognix.plugin import Json, JsonObject, Report, Risk, ToolError, WatchKind, parameters, redact
-
-from .answers import is_stray_page
-from .api import Api
-from .comparing import digest, hiding, steady, without
-from .paging import next_query
-from .request import Request
-from .transport import MAX_REPLY, Reply
-
-_NUMBER = re.compile(r"-?[0-9]{1,30}(?:\.[0-9]{1,30})?")
-_LONGEST_SHOWN = 120
+from .source import Source
 
 
-def value_kind(current: Callable[[], Awaitable[Api]]) -> WatchKind:
+def value_kind(source: Source) -> WatchKind:
     async def check(fields: JsonObject) -> None:
         if "above" in fields and "below" in fields and fields["below"] > fields["above"]:
             raise ToolError("Every number is past one of these. Swap `above` and `below`.")
-        _prepare(await current(), fields)
+        api = await source.current()
+        from . import values  # after the API, whose worker thread has imported what this needs
+
+        values.prepare(api, fields)
 
     async def poll(fields: JsonObject) -> list[Report]:
-        api = await current()
-        request, steps = _prepare(api, fields), _steps(fields.get("pointer", ""))
-        rule = api.catalog.classes.rules[request.operation]
+        api = await source.current()
+        from . import values
 
-        async def read() -> tuple[Reply, Json]:
-            reply = await api.send(request)
-            if not reply.complete:
-                raise ToolError(f"The reply is over {MAX_REPLY >> 20} MiB. Ask for less in `path`.")
-            if is_stray_page(request.operation, reply):
-                raise ToolError(f"The app answered {request} with a web page.")
-            return reply, without(_pick(hiding(reply.value(), rule.hide), steps), rule.volatile)
-
-        async def read_value() -> Json:
-            return (await read())[1]
-
-        reply, value = await read()
-        if not fields.keys() & {"above", "below"}:
-            if isinstance(value, dict | list):
-                _, value = await steady(read_value, value)
-            return [_change(fields, value, steps)]
-        if isinstance(value, list):
-            total = reply.headers.get("x-total-count", "")
-            if _NUMBER.fullmatch(total) and not steps:
-                value = total
-            elif next_query(request, reply) is None:
-                value = len(value)
-            else:
-                raise ToolError(
-                    "The list goes on in another page, so its length is not known. Set `pointer` "
-                    "to its total, or ask for a larger page in `path`."
-                )
-        return [_crossing(fields, value, steps)]
+        return await values.poll(api, fields, _name(fields))
 
     text, number = {"type": "string", "maxLength": 1000}, {"type": "number"}
     return WatchKind(
@@ -85,65 +46,3 @@ def _name(fields: JsonObject) -> str:
 def _title(fields: JsonObject) -> str:
     bounds = " or ".join(f"{side} {fields[side]}" for side in ("above", "below") if side in fields)
     return f"{_name(fields)} {f'goes {bounds}' if bounds else 'changes'}"
-
-
-def _prepare(api: Api, fields: JsonObject) -> Request:
-    path, _, search = fields["path"].partition("?")
-    query = {
-        name: values if len(values) > 1 else values[0]
-        for name, values in parse_qs(search, keep_blank_values=True).items()
-    }
-    method = "POST" if "body" in fields else "GET"
-    request = api.catalog.prepare(method, path, query, fields.get("body"))
-    if request.risk is not Risk.READ:
-        raise ToolError(
-            f"{request.operation} is class {request.risk:d}, and a watch calls only class 0. "
-            "Watch another operation."
-        )
-    return request
-
-
-def _steps(pointer: str) -> list[str]:
-    """The parts of a JSON pointer, whose first slash may be left out."""
-    steps = pointer.removeprefix("/").split("/") if pointer else []
-    return [step.replace("~1", "/").replace("~0", "~") for step in steps]
-
-
-def _pick(value: Json, steps: list[str]) -> Json:
-    for step in steps:
-        if isinstance(value, list):
-            value = {str(index): item for index, item in enumerate(value)}
-        if not isinstance(value, dict) or step not in value:
-            names = ", ".join(list(value)[:20]) if isinstance(value, dict) else ""
-            raise ToolError(
-                f"The reply has no {step!r}. Correct `pointer`: "
-                f"at that place there is {redact(names)[:300] or 'nothing'}."
-            )
-        value = value[step]
-    return value
-
-
-def _change(fields: JsonObject, value: Json, steps: list[str]) -> Report:
-    how = "changed" if isinstance(value, dict | list) else f"is now {_show(value, steps)}"
-    return Report(subject=_name(fields), state=digest(value), text=f"{_name(fields)} {how}.")
-
-
-def _crossing(fields: JsonObject, value: Json, steps: list[str]) -> Report:
-    name = _name(fields)
-    if not (type(value) in (int, float) or (isinstance(value, str) and _NUMBER.fullmatch(value))):
-        found = "an object" if isinstance(value, dict) else _show(value, steps)
-        raise ToolError(f"{name} is {found}. Set `pointer` to a number or a list.")
-    number = Decimal(str(value))
-    for side, sign in ("above", 1), ("below", -1):
-        if side in fields and number.compare(Decimal(str(fields[side]))) == sign:
-            text = f"{name} is {value}, {side} {fields[side]}."
-            return Report(subject=name, state=side, text=text, tone="problem")
-    return Report(subject=name, state="within", text=f"{name} is back at {value}.", tone="recovery")
-
-
-def _show(value: Json, steps: list[str]) -> str:
-    """A plain value as JSON, hidden if a name on the way to it says that it is a secret."""
-    for step in steps or [""]:
-        [value] = redact({step: value}).values()
-    text = json.dumps(value, ensure_ascii=False)
-    return text if len(text) <= _LONGEST_SHOWN else text[:_LONGEST_SHOWN] + "…"

@@ -18,7 +18,8 @@ def _open(config: HostConfig) -> Host:
 
 @click.command("picode-docs")
 @click.argument("repository", default="https://github.com/cfpperche/picode")
-def picode_docs(repository: str) -> None:
+@click.option("--host", metavar="NAME", default="main", help="The host's name. Default: main.")
+def picode_docs(repository: str, host: str) -> None:
     """Copy the docs and the API list of the PiCode version that is running.
 
     REPOSITORY is PiCode's git repository, as an address or a folder. Default: the public one.
@@ -26,6 +27,6 @@ def picode_docs(repository: str) -> None:
     from .release import fetch
 
     try:
-        click.echo(visible(fetch(repository)))
+        click.echo(visible(fetch(repository, host)))
     except (ConfigError, ToolError, OSError) as error:
         raise click.ClickException(visible(str(error))) from None

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from pathlib import Path
 
 from attrs import frozen
@@ -9,13 +10,17 @@ from attrs import frozen
 from cognix.plugin import (
     ConfigError,
     HostConfig,
+    Json,
     JsonObject,
     ToolError,
     decode_text,
     register_secret,
 )
 
+from ..openapi.tables import MAIN
+
 _USUAL_URL = "https://localhost:8445"
+_LOOPBACK = re.compile(r"//(?:localhost|127\.0\.0\.1|\[::1\])(?=:|$)")
 _LANDMARKS = ("server.json", "cert.pem")
 
 
@@ -50,7 +55,15 @@ class Address:
 
     @property
     def token_file(self) -> Path:
-        return self.config.token_file or self.folder / "token"
+        """The token in the data folder is not for a named host whose `url` is another daemon's."""
+        config = self.config
+        if config.token_file:
+            return config.token_file
+        known = [it.get("url") for it in (self._published, self._extension)]
+        if config.name == MAIN or not config.url or any(_is_same(config.url, it) for it in known):
+            return self.folder / "token"
+        place = re.sub(r"[:/]+", "-", config.url)
+        return self.extension_file.with_name(f"host-token.{config.name}.{place}")
 
     def certificate(self) -> str:
         """The daemon's own certificate; empty if there is none."""
@@ -76,9 +89,23 @@ class Address:
 
     @property
     def _extension(self) -> JsonObject:
-        found = _read_object(self.extension_file)
+        """Empty if the daemon that runs the extension is another than this host's."""
+        found, config = _read_object(self.extension_file), self.config
         register_secret(str(found.get("token") or ""))
-        return found
+        url = config.url
+        if config.token_file:
+            if config.token_file.parent == Path(found.get("ca_file") or "").parent:
+                return found
+            url = url or _read_object(config.token_file.with_name("server.json")).get("url")
+        elif config.name == MAIN:
+            return found
+        return found if not url or _is_same(url, found.get("url")) else {}
+
+
+def _is_same(url: str, other: Json) -> bool:
+    """Whether two addresses are one daemon's, however each spells this machine."""
+    one, another = (_LOOPBACK.sub("//", str(it).lower().rstrip("/")) for it in (url, other))
+    return one == another
 
 
 def _read(path: Path) -> str:

@@ -17,7 +17,7 @@ from cognix.plugin import (
 
 from ..openapi.intent import Intent
 from ..openapi.source import Source
-from ..openapi.tools import calling_tool
+from ..openapi.tools import calling_tool, sends_nothing
 from . import things
 from .daemon import Daemon, call, path_to
 from .screens import screen_for
@@ -41,6 +41,7 @@ def agents_family(daemon: Daemon, source: Source) -> ToolFamily:
         parameters=parameters(agent=text, optional=["agent"]),
         risk=Risk.READ,
         run=agents.read,
+        sends_text=sends_nothing,
     )
     change = calling_tool(
         source,

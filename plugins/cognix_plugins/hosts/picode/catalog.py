@@ -4,7 +4,6 @@ The shipped table is a floor. A mark in the daemon's own OpenAPI file, or a line
 classes file, can raise a class, or give one to an operation that the table lacks.
 """
 
-import functools
 import json
 import tomllib
 from collections.abc import Iterable
@@ -49,13 +48,7 @@ def merge(theirs: Spec | None, data: bytes, classes_file: Path | None) -> Catalo
             same = known[operation.identity]
             rules[same] = _stricter(rules[same], rule)
     classes = Classes(rules, [*owners.warnings, *marks.warnings])
-    return Catalog("", spec, _router(tuple(spec.operations)), classes)
-
-
-@functools.lru_cache(maxsize=1)
-def _router(operations: tuple[Operation, ...]) -> Router:
-    """Most of the cost of loading, and the same after an edit of the classes."""
-    return Router(operations)
+    return Catalog("", spec, Router(spec.operations), classes)
 
 
 def _also_in(known: Iterable[str], spec: Spec) -> list[Operation]:
@@ -66,7 +59,6 @@ def _stricter(one: Rule, other: Rule) -> Rule:
     return evolve(one, risk=max(one.risk, other.risk), fields=[*one.fields, *other.fields])
 
 
-@functools.cache
 def shipped() -> Spec:
     """The table, as the OpenAPI file that it abbreviates."""
     table = resources.files(__package__).joinpath("operations.toml").read_text(encoding="utf-8")

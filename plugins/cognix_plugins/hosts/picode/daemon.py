@@ -100,7 +100,8 @@ class Daemon:
         if not (url := self.address.url):
             raise ToolError(
                 f"PiCode is not running: there is no server.json in {self.address.folder}. "
-                "Start it, or set PICODE_DATA, or [host] url in config.toml."
+                "Start it, or set PICODE_DATA, or "
+                f"[{self.address.config.table}] url in config.toml."
             )
         return url + target
 
@@ -128,8 +129,9 @@ class Daemon:
                 "may be in the way, or this PiCode has no such route."
             )
         if reply.status == 401 and EXTENSION_API not in call:
-            file = self.address.token_file
-            raise CredentialNeeded(f"PiCode wants its token. Save a valid one in {file}.", [file])
+            file, name = self.address.token_file, self.address.config.name
+            wants = f"PiCode, the host `{name}`, wants its token."
+            raise CredentialNeeded(f"{wants} Save a valid one in {file}.", [file])
         value = reply.value()
         said = str(redact(value.get("error", "") if isinstance(value, dict) else value or ""))
         message = f"PiCode answered {call} with {reply.status}. {said[:500]}".strip()

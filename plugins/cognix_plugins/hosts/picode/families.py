@@ -13,6 +13,7 @@ from cognix.plugin import Call, Json, JsonObject, Preview, Result, Risk, Tool, T
 
 from ..openapi.intent import Intent
 from ..openapi.source import Source
+from ..openapi.tables import option
 from ..openapi.tools import calling_tool
 from . import intents
 from .agents import agents_family
@@ -20,7 +21,7 @@ from .daemon import Daemon
 from .screens import screens
 from .state import snapshot
 
-_NO_DOCS = "PiCode's docs are not installed. The owner can run `cognix picode-docs`."
+_NO_DOCS = "PiCode's docs are not installed. The owner can run `cognix picode-docs{}`."
 
 
 @frozen
@@ -62,7 +63,8 @@ def adapt(daemon: Daemon, source: Source, family: ToolFamily, *, has_docs: bool)
 def _adapt(daemon: Daemon, source: Source, tool: Tool, has_docs: bool) -> Tool:
     async def state(call: Call) -> Result:
         own, picode = await tool.run(call), await snapshot(daemon)
-        picode |= {} if has_docs else {"docs": _NO_DOCS}
+        if not has_docs:
+            picode["docs"] = _NO_DOCS.format(option("--host", daemon.address.config))
         return evolve(own, content=own.content | {"picode": picode})
 
     async def navigate(call: Call) -> Result:
@@ -77,7 +79,7 @@ def _adapt(daemon: Daemon, source: Source, tool: Tool, has_docs: bool) -> Tool:
             more = "Under `picode`: its agents, workspaces, spend, settings, health and more."
             return evolve(tool, description=f"{tool.description} {more}", run=state)
         case "ui_navigate":
-            return evolve(tool, run=navigate)
+            return evolve(tool, run=navigate, on_host=lambda arguments: False)
         case name if reach := _REACHES.get(name):
             remote = calling_tool(source, name, "", {}, partial(reach.read, daemon))
             return _either(tool, remote, reach)
@@ -135,4 +137,5 @@ def _either(own: Tool, remote: Tool, reach: _Reach) -> Tool:
         run=run,
         undo=undo,
         preview_undo=preview_undo,
+        on_host=lambda arguments: bool(arguments.get("picode")),
     )

@@ -12,8 +12,9 @@ from attrs import evolve
 from cognix.plugin import Attachment, ConfigError, Host, HostConfig, ToolError
 
 from ..openapi.source import Source
+from ..openapi.tables import key, option
 from ..openapi.tools import api_family
-from ..openapi.transport import check_url
+from ..openapi.transport import normal_url
 from . import release
 from .families import adapt
 from .feed import follow
@@ -25,10 +26,6 @@ if TYPE_CHECKING:
     from ..openapi.api import Api
     from ..openapi.spec import Spec
 
-_HOW_TO_CALL = (
-    "Call PiCode's API, if no other tool fits. The path is concrete, such as /api/pins/a1."
-)
-
 
 def open_host(config: HostConfig) -> Host:
     config = _completed(config)
@@ -38,16 +35,24 @@ def open_host(config: HostConfig) -> Host:
         address.owner_token()  # so that it is redacted from the start
     return Host(
         title="PiCode (also called COGNIX[WS])",
-        families=[api_family(source, "PiCode", _HOW_TO_CALL, {"type": "object"})],
+        families=[api_family(source)],
         adapt=partial(adapt, daemon, source, has_docs=bool(config.docs)),
         docs=config.docs,
         screens=list(screens(address).values()),
         watch_kinds=watch_kinds(daemon),
         feed=partial(follow, daemon),
-        attach=lambda link: Attachment(run=Inbox(daemon, link).run, is_channel=True),
+        attach=lambda link: Attachment(
+            run=partial(_run, Inbox(daemon, link), source), is_channel=True
+        ),
         secrets=[address.folder, address.token_file, address.extension_file],
         problems=lambda: trio.run(_problems, config),
     )
+
+
+async def _run(inbox: Inbox, source: Source) -> None:
+    async with trio.open_nursery() as nursery:
+        nursery.start_soon(source.drop_when_idle)
+        await inbox.run()
 
 
 def _build(config: HostConfig, spec: Spec | None, classes: bytes) -> Api:
@@ -60,13 +65,13 @@ def _build(config: HostConfig, spec: Spec | None, classes: bytes) -> Api:
 def _completed(config: HostConfig) -> HostConfig:
     """The config, with what `cognix picode-docs` has copied in place of what it leaves out."""
     if config.auth:
-        raise ConfigError("config.toml: [host] auth is not for PiCode. Remove it.")
+        raise ConfigError(f"{key(config, 'auth')} is not for PiCode. Remove it.")
     if config.url is not None:
-        url = check_url(config.url, "config.toml: [host] url")
+        url = normal_url(config.url, key(config, "url"))
         config = evolve(config, url=url.removesuffix("/api"))
-    if not release.copied_version():
+    if not release.copied_version(config):
         return config
-    spec, docs = str(release.folder() / "openapi.json"), (release.folder() / "docs",)
+    spec, docs = str(release.folder(config) / "openapi.json"), (release.folder(config) / "docs",)
     return evolve(config, spec=config.spec or spec, docs=config.docs or docs)
 
 
@@ -79,11 +84,12 @@ async def _daemon_problems(config: HostConfig) -> list[str]:
         version = await release.running_version(release.daemon_of(config))
     except ToolError as error:
         return [str(error)]
-    if (copied := release.copied_version()) not in (None, version):
-        return [f"PiCode is {version}, and the docs are of {copied}. Run `cognix picode-docs`."]
+    command = f"cognix picode-docs{option('--host', config)}"
+    if (copied := release.copied_version(config)) not in (None, version):
+        return [f"PiCode is {version}, and the docs are of {copied}. Run `{command}`."]
     if release.is_newer(version) and not config.spec:
         newer = f"PiCode {version} is newer than {release.FOLLOWED}, so what it added is refused."
-        return [f"{newer} Run `cognix picode-docs` to have those operations listed here."]
+        return [f"{newer} Run `{command}` to have those operations listed here."]
     return []
 
 
@@ -95,7 +101,7 @@ async def _class_problems(config: HostConfig) -> list[str]:
     problems = list(catalog.classes.warnings)
     if new := [it for it in catalog.spec.operations if it not in catalog.classes.rules]:
         problems.append(
-            "These operations have no class, and are refused until the file that [host] classes "
-            f"names gives them one: {', '.join(map(str, new))}."
+            "These operations have no class, and are refused until the file that "
+            f"[{config.table}] classes names gives them one: {', '.join(map(str, new))}."
         )
     return problems

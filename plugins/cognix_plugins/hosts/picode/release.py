@@ -10,6 +10,7 @@ import trio
 
 from cognix.plugin import ConfigError, HostConfig, config_path, host_config
 
+from ..openapi.tables import MAIN
 from .address import Address
 from .daemon import Daemon
 
@@ -23,13 +24,15 @@ def daemon_of(config: HostConfig) -> Daemon:
     return Daemon(Address(config, config_path().with_name("extension.json")))
 
 
-def folder() -> Path:
+def folder(config: HostConfig) -> Path:
     """Holds `docs/`, `openapi.json` and `version`."""
-    return config_path().with_name("picode-docs")
+    return config_path().with_name(
+        "picode-docs" if config.name == MAIN else f"picode-docs.{config.name}"
+    )
 
 
-def copied_version() -> str | None:
-    file = folder() / "version"
+def copied_version(config: HostConfig) -> str | None:
+    file = folder(config) / "version"
     return file.read_text(encoding="utf-8").strip() if file.is_file() else None
 
 
@@ -42,11 +45,14 @@ def is_newer(version: str) -> bool:
     return theirs > ours
 
 
-def fetch(repository: str) -> str:
-    if (config := host_config()).kind != "picode":
-        raise ConfigError(f'Set kind = "picode" under [host] in {config_path()} first.')
+def fetch(repository: str, host: str) -> str:
+    if (config := host_config(host)).kind != "picode":
+        raise ConfigError(
+            f'Set kind = "picode" under [{config.table}] in {config_path()} first, '
+            "or name PiCode's host with --host."
+        )
     version = trio.run(running_version, daemon_of(config))
-    with tempfile.TemporaryDirectory(prefix=".picode-docs-", dir=folder().parent) as scratch:
+    with tempfile.TemporaryDirectory(prefix=".picode-docs-", dir=folder(config).parent) as scratch:
         clone, copy = Path(scratch, "clone"), Path(scratch, "copy")
         _clone(repository, f"v{version}", clone)
         site = clone / "docs-site"
@@ -58,11 +64,11 @@ def fetch(repository: str) -> str:
             (copy / place).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(source, copy / place)
         (copy / "version").write_text(version + "\n", encoding="utf-8")
-        if folder().exists():
-            folder().rename(Path(scratch, "old"))
-        copy.rename(folder())
+        if folder(config).exists():
+            folder(config).rename(Path(scratch, "old"))
+        copy.rename(folder(config))
     return (
-        f"Copied {len(pages)} pages and the API list of PiCode {version} to {folder()}. "
+        f"Copied {len(pages)} pages and the API list of PiCode {version} to {folder(config)}. "
         "They apply after `cognix service stop`."
     )
 
