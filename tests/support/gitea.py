@@ -5,16 +5,15 @@ import json
 import os
 import pwd
 import shutil
-import socket
 import subprocess
 import tempfile
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
 import httpx2
 from attrs import frozen
 
+from tests.support.servers import free_port, wait_for
 from tests.support.tools import CHECKOUT, tool
 
 PROFILE = CHECKOUT / "contrib/profiles/gitea/classes.toml"
@@ -69,7 +68,7 @@ class Gitea:
 @contextlib.contextmanager
 def running_gitea() -> Iterator[Gitea]:
     with tempfile.TemporaryDirectory(prefix="gitea-") as name:
-        folder, port = Path(name), _free_port()
+        folder, port = Path(name), free_port()
         (folder / "app.ini").write_text(_SETTINGS.format(port=port))
         gitea = [tool("gitea"), "--work-path", folder, "--config", folder / "app.ini"]
         options = {"cwd": folder, "env": _environment(folder), **_unprivileged(folder)}
@@ -99,7 +98,7 @@ def running_gitea() -> Iterator[Gitea]:
                 with httpx2.Client(
                     base_url=f"{origin}/api/v1", headers=headers, trust_env=False, timeout=30
                 ) as api:
-                    _wait(api, server, log)
+                    wait_for(api, "/user", server, log)
                     yield Gitea(origin, token, api)
             finally:
                 server.kill()
@@ -118,18 +117,3 @@ def _unprivileged(folder: Path) -> dict[str, object]:
     for path in folder, *folder.iterdir():
         os.chown(path, nobody.pw_uid, nobody.pw_gid)
     return {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
-
-
-def _free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
-
-
-def _wait(api: httpx2.Client, server: subprocess.Popen, log: Path) -> None:
-    deadline = time.monotonic() + 60
-    while server.poll() is None and time.monotonic() < deadline:
-        with contextlib.suppress(httpx2.TransportError):
-            if api.get("/user").is_success:
-                return
-        time.sleep(0.1)
-    raise AssertionError(f"Gitea did not start:\n{log.read_text()}")

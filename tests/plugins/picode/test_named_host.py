@@ -15,7 +15,6 @@ from tests.support.picode import Daemon
 def test_it_works_beside_another_app(tmp_path, home, daemon):
     def ask(tool, arguments):
         service.ask(agent.script(["call", tool, arguments], ["say", "Done."]))
-        return service.thread()["messages"][-1]["steps"][0]["state"]
 
     with NotesApp() as app:
         config = agent.config(home) | tomllib.loads(app.configure(tmp_path))

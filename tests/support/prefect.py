@@ -1,0 +1,53 @@
+"""A real Prefect server on loopback, with its telemetry off."""
+
+import contextlib
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import httpx2
+from attrs import frozen
+
+from tests.support.servers import free_port, wait_for
+from tests.support.tools import scrubbed_env, tool
+
+_SETTINGS = {
+    "DO_NOT_TRACK": "1",
+    "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
+    "PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY": "false",
+    "PREFECT_UI_ENABLED": "false",
+}
+
+
+@frozen
+class Prefect:
+    origin: str
+    api: httpx2.Client
+
+    def add_failed_run(self, flow: str, name: str, message: str) -> str:
+        """Record a flow run that failed, and return its id."""
+        made = self.api.post("/flows/", json={"name": flow}).raise_for_status().json()
+        run = {"flow_id": made["id"], "name": name, "state": {"type": "FAILED", "message": message}}
+        return self.api.post("/flow_runs/", json=run).raise_for_status().json()["id"]
+
+
+@contextlib.contextmanager
+def running_prefect() -> Iterator[Prefect]:
+    with tempfile.TemporaryDirectory(prefix="prefect-") as name:
+        folder, port = Path(name), free_port()
+        origin, log = f"http://127.0.0.1:{port}", folder / "server.log"
+        words = f"server start --no-services --host 127.0.0.1 --port {port}".split()
+        options = {"cwd": folder, "env": scrubbed_env(folder) | _SETTINGS}
+        with (
+            log.open("wb") as output,
+            subprocess.Popen(
+                [tool("prefect"), *words], stdout=output, stderr=output, **options
+            ) as server,
+        ):
+            try:
+                with httpx2.Client(base_url=f"{origin}/api", trust_env=False, timeout=30) as api:
+                    wait_for(api, "/health", server, log)
+                    yield Prefect(origin, api)
+            finally:
+                server.kill()
