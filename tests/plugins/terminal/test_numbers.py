@@ -2,7 +2,7 @@
 
 import pytest
 
-from cognix_plugins.surfaces.terminal.errors import CommandError
+from cognix_plugins.surfaces.terminal.terminal import CommandError
 from cognix_plugins.surfaces.terminal.words import typed_value
 
 

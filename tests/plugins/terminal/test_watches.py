@@ -4,10 +4,9 @@ from datetime import datetime
 import pytest
 
 from cognix_plugins.surfaces.terminal.commands.watches import fields
-from cognix_plugins.surfaces.terminal.errors import CommandError
 from cognix_plugins.surfaces.terminal.notices import Notices, without_retold
 from cognix_plugins.surfaces.terminal.screen import Screen
-from cognix_plugins.surfaces.terminal.terminal import Terminal
+from cognix_plugins.surfaces.terminal.terminal import CommandError, Terminal
 from cognix_plugins.surfaces.terminal.words import split_quoted
 from tests.support.agent import records, script
 from tests.support.records import AT, message

@@ -39,6 +39,9 @@ def elapsed(page):
 
 
 def test_an_agent_works_on_its_own_card_and_asks_beside_the_thread(service, page, folder):
+    (folder / "login.py").write_text("old\n")
+    for name in ("one.sql", "two.sql"):
+        (folder / name).write_text("-- a\n")
     edit = ["edit", str(folder / "login.py"), "old\n", "new\n"]
     files = [
         {"type": "diff", "path": str(folder / name), "oldText": "-- a\n", "newText": "++ b\n"}

@@ -15,9 +15,8 @@ from .._shared.api import item
 from .commands.history import explain_route, own_message
 from .commands.watches import reminder
 from .dialogs import agrees
-from .errors import PROBLEMS, CommandError
 from .screen import Screen
-from .terminal import Terminal
+from .terminal import PROBLEMS, CommandError, Terminal
 from .transcript import Transcript
 
 _RECONNECT_SECONDS = 15

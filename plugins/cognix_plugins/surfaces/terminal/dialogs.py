@@ -9,9 +9,8 @@ import click
 
 from cognix.plugin import decode_text, redact
 
-from .errors import PROBLEMS, CommandError
 from .screen import clean
-from .terminal import Terminal
+from .terminal import PROBLEMS, CommandError, Terminal
 
 
 async def agrees(question: str) -> bool:

@@ -7,6 +7,7 @@ from .terminal import Terminal
 
 ACTIVITIES = {"summarize": "Summarizing", "hand_off": "Handing off"}
 _FAILURES = {"summarize": "Could not summarize", "hand_off": "Could not hand off"}
+_HAND_OFF = "has the brain write down the state of the work, to start afresh."
 _DRIFT = "Cognix may be losing the thread: its last replies did not follow its instructions."
 
 
@@ -47,11 +48,7 @@ def warn_of_drift(term: Terminal, state: JsonObject) -> None:
 def show_remedies(term: Terminal, state: JsonObject) -> None:
     for name, does, obstacle in (
         ("summarize", "shortens the history that the brain holds.", state["summarize"]),
-        (
-            "handoff",
-            "has the brain write down the state of the work, to start afresh.",
-            state["hand_off"],
-        ),
+        ("handoff", _HAND_OFF, state["hand_off"]),
     ):
         command = f"{term.prefix}{name}"
         if obstacle:

@@ -6,17 +6,23 @@ from cognix.client import Message
 
 from .._shared.as_typed import doubted_message, shell_hint
 from . import cards
-from .errors import PROBLEMS
 from .reply import show_links
 from .screen import styled
-from .terminal import Terminal
+from .terminal import PROBLEMS, Terminal
 
-_OUTCOMES = {
+_MARKS = {
+    "stopped": ("■", "dim"),
+    "credential": ("!", "yellow"),
+    "secret": ("!", "yellow"),
+    "automation": ("↻", "bold"),
+    "agent_ended": ("◇", "blue"),
+    "compacted": ("✓", "green"),
     "completed": ("✓", "green"),
     "interrupted": ("■", "yellow"),
     "limit": ("!", "yellow"),
     "failed": ("✗", "red"),
 }
+"""The mark and style of a note, by its kind or else by its outcome."""
 
 
 def show_question(term: Terminal, message: Message) -> None:
@@ -33,31 +39,17 @@ def show_question(term: Terminal, message: Message) -> None:
 async def show_note(term: Terminal, note: Message) -> None:
     text, in_chat = note.text, term.in_chat
     hint = "/continue picks it up." if in_chat and note.can_continue else ""
-    match note.kind:
-        case "stopped":
-            mark, style = "■", "dim"
-        case "limit":
-            mark, style = "!", "yellow"
-            hint = _reset_in_owners_time(term, note)
-        case "failed":
-            mark, style = "✗", "red"
-        case "credential":
-            mark, style = "!", "yellow"
-            hint = "/retry once you have, or /cancel." if in_chat else ""
-        case "secret":
-            mark, style = "!", "yellow"
-            if doubted := doubted_message(note):
-                hint = term.originals.offer(doubted) if in_chat else shell_hint(doubted)
-        case "action" if note.action:
-            mark, style, hint = await _receipt(term, note.action)
-        case "automation":
-            mark, style, text = "↻", "bold", f"Automation: {text}"
-        case "agent_ended":
-            mark, style = "◇", "blue"
-        case "compacted":
-            mark, style = _OUTCOMES["completed"]
-        case _:
-            mark, style = _OUTCOMES.get(note.outcome or "", ("•", "cyan"))
+    mark, style = _MARKS.get(note.kind or "") or _MARKS.get(note.outcome or "", ("•", "cyan"))
+    if note.kind == "limit":
+        hint = _reset_in_owners_time(term, note)
+    elif note.kind == "credential":
+        hint = "/retry once you have, or /cancel." if in_chat else ""
+    elif note.kind == "automation":
+        text = f"Automation: {text}"
+    elif note.kind == "action" and note.action:
+        mark, style, hint = await _receipt(term, note.action)
+    elif doubted := doubted_message(note):
+        hint = term.originals.offer(doubted) if in_chat else shell_hint(doubted)
     line = styled((text, style), (f"\n{hint}" if hint else "", "dim"))
     term.screen.show(line, style=style, mark=mark, group=note.id)
     show_links(term.screen, note, term.prefix, group=note.id)

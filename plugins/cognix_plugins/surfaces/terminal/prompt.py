@@ -4,11 +4,13 @@ import asyncio
 import math
 import re
 import time
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from prompt_toolkit import PromptSession
 from prompt_toolkit.buffer import Buffer
+from prompt_toolkit.completion import CompleteEvent, Completer, Completion
 from prompt_toolkit.document import Document
 from prompt_toolkit.filters import Condition, has_focus
 from prompt_toolkit.formatted_text import StyleAndTextTuples
@@ -18,10 +20,11 @@ from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from cognix.plugin import redact
 
 from . import status_rows
-from .completion import Commands
-from .errors import PROBLEMS
-from .screen import clean
+from .screen import clean, one_line
 from .session import COMMAND, SENDING, Session
+from .terminal import PROBLEMS
+from .transcript import Transcript
+from .usage import USAGE
 
 _PRESENCE_SECONDS = 30
 _DOUBLE_PRESS_SECONDS = 1.0
@@ -58,7 +61,7 @@ class Prompt:
             multiline=True,
             prompt_continuation="  ",
             history=_History(self._term.client.data_dir / "terminal-history"),
-            completer=Commands(self._transcript, lambda: self._seen or frozenset()),
+            completer=_Completer(self._transcript, lambda: self._seen or frozenset()),
             complete_while_typing=Condition(lambda: self._buffer.text.startswith("/")),
             key_bindings=self._keys(),
             erase_when_done=True,
@@ -198,3 +201,39 @@ class Prompt:
         )
         above: StyleAndTextTuples = [(style, f"{clean(text)}\n") for style, text in rows]
         return [("", "\n"), *above, ("bold ansicyan", "› ")]
+
+
+class _Completer(Completer):
+    """What Tab offers: a command, or the card, agent or message that it is for."""
+
+    def __init__(self, transcript: Transcript, seen: Callable[[], frozenset[str]]) -> None:
+        """`seen` gives the cards that were on the screen before the owner began to type."""
+        self._transcript = transcript
+        self._seen = seen
+
+    def get_completions(self, document: Document, event: CompleteEvent) -> Iterable[Completion]:
+        *before, typed = document.text_before_cursor.split(" ")
+        for choice, about in self._choices(before).items():
+            if choice.startswith(typed) and (typed or before):
+                yield Completion(choice, -len(typed), display_meta=clean(one_line(about)))
+
+    def _choices(self, before: list[str]) -> dict[str, str]:
+        cards, seen = self._transcript.cards, self._seen()
+        match before:
+            case []:
+                return {f"/{name}": about for name, (_, about) in USAGE.items()}
+            case ["/confirm" | "/deny" | "/show"]:
+                return {key: card.title for key, card in cards.items() if key in seen}
+            case ["/agents"]:
+                return dict.fromkeys(["show", "stop", "rename", "message"], "")
+            case ["/agents", _]:
+                agents = reversed(self._transcript.agents.values())
+                return {agent.id: f"{agent.name} · {agent.state}" for agent in agents}
+            case ["/watch"]:
+                return dict.fromkeys(
+                    ["kinds", "add", "edit", "pause", "resume", "check", "delete"], ""
+                )
+            case ["/edit"]:
+                return dict(reversed(self._transcript.sent.items()))
+            case _:
+                return {}

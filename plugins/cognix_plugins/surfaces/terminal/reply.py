@@ -1,14 +1,21 @@
-"""One reply, printed as it grows."""
+"""A reply or an agent's run, printed as it grows."""
 
-from cognix.client import Message, Step
+from cognix.client import Agent, Message, Step
 from cognix.plugin import Screen as Link
 
 from .._shared.api import place_of
 from .markdown import Markdown, closed_length
-from .screen import Screen, one_line, styled
+from .screen import AgentScreen, Screen, one_line, styled
+from .terminal import Terminal
 from .usage import SCREENS
 
 _STEP_ENDINGS = {"done": "", "refused": " (refused)", "failed": " (failed)"}
+_RUN_ENDINGS = {
+    "completed": ("finished.", "green"),
+    "interrupted": ("was interrupted: its work is not complete.", "yellow"),
+    "limit": ("was cut short by a usage limit: its work is not complete.", "yellow"),
+    "failed": ("failed.", "red"),
+}
 
 
 class Reply:
@@ -101,7 +108,7 @@ class Reply:
 
     def _describe(self, step: Step) -> str:
         """Return the step's line, or nothing if a card or a receipt shows the step."""
-        return "" if step.action else step_line(step)
+        return "" if step.action else _step_line(step)
 
     def _print_thinking(self, *, whole_blocks: bool = False) -> None:
         text = self._take("thinking", whole_blocks).strip()
@@ -138,10 +145,38 @@ def _is_retry(step: Step) -> bool:
     return step.tool == "retry"
 
 
-def step_line(step: Step) -> str:
+def _step_line(step: Step) -> str:
     """Return the step's line, or nothing while the status row shows the step."""
     if not (_is_retry(step) or step.state in _STEP_ENDINGS):
         return ""
     ending = "" if _is_retry(step) else _STEP_ENDINGS[step.state]
     summary = f" · {one_line(step.summary, 200)}" if step.summary else ""
     return f"{step.label}{ending}{summary}"
+
+
+class AgentOutput(Reply):
+    """Prints one run of an agent, under its name."""
+
+    def __init__(self, term: Terminal, agent: Agent, *, thinking: bool) -> None:
+        self.agent = agent
+        self._agent_screen = screen = AgentScreen(term.screen, lambda: name_of(self.agent))
+        super().__init__(screen, screen, thinking=thinking, prefix=term.prefix)
+
+    def _finish(self, message: Message) -> None:
+        super()._finish(message)
+        self._agent_screen.close(*_RUN_ENDINGS[str(message.outcome)], reason=message.reason or "")
+
+    def _describe(self, step: Step) -> str:
+        """Show a step that had a card too, since the card only says that it was allowed."""
+        return _step_line(step)
+
+
+class DetailedAgentOutput(AgentOutput):
+    def _describe(self, step: Step) -> str:
+        head = _step_line(step) or f"{step.label} ({step.state})"
+        details = [step.input, step.diff, step.output]
+        return "\n".join([head, *(text.rstrip() for text in details if text and text not in head)])
+
+
+def name_of(agent: Agent) -> str:
+    return one_line(agent.name, 40)

@@ -15,10 +15,9 @@ from .commands import HANDLERS
 from .commands.history import explain_route, own_message
 from .commands.status import brain_title
 from .commands.watches import reminder
-from .errors import PROBLEMS, CommandError, unknown
 from .reply import own_screen
 from .screen import one_line, styled
-from .terminal import Terminal, start_service
+from .terminal import PROBLEMS, CommandError, Terminal, start_service, unknown
 from .transcript import Transcript
 from .usage import USAGE
 from .words import split_word

@@ -95,9 +95,8 @@ def _run(work: Callable[["Client"], Awaitable[int | None]]) -> None:
 
     from cognix.client import connect
 
-    from .errors import PROBLEMS
     from .screen import clean
-    from .terminal import start_service
+    from .terminal import PROBLEMS, start_service
 
     async def connected() -> int | None:
         await start_service()

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 
 from .meter import ACTIVITIES, meter
-from .runs import name_of
+from .reply import name_of
 from .screen import one_line
 from .transcript import Transcript
 

@@ -1,20 +1,35 @@
-"""What a command has to work with, in the chat or in the shell."""
+"""What a command works with, in the chat or in the shell, and the errors that it raises."""
 
+import difflib
 import sys
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
 from attrs import Factory, define
 
-from cognix.client import connect
-from cognix.plugin import JsonObject
+from cognix.client import ApiError, NotRunningError, connect
+from cognix.plugin import JsonObject, NotTextError
 
 from .._shared.api import Api
 from .._shared.as_typed import Originals
-from .errors import CommandError
 from .screen import Screen
 from .usage import FORMS, USAGE
+
+
+class CommandError(Exception):
+    """A command cannot be carried out as it was typed."""
+
+
+PROBLEMS = (ApiError, NotRunningError, NotTextError, CommandError)
+"""The errors whose text is meant for the owner."""
+
+
+def unknown(what: str, typed: str, known: Iterable[str], lister: str) -> CommandError:
+    near = difflib.get_close_matches(typed, known, n=1)
+    advice = f"Did you mean {near[0]}?" if near else f"{lister} lists them."
+    return CommandError(f"There is no {what} {typed}. {advice}")
 
 
 @define

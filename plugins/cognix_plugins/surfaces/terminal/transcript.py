@@ -10,8 +10,7 @@ from . import cards
 from .meter import ContextMeter
 from .notes import show_note, show_question
 from .notices import Notices, without_retold
-from .reply import Reply
-from .runs import AgentOutput
+from .reply import AgentOutput, Reply
 from .screen import Screen
 from .terminal import Terminal
 
@@ -144,11 +143,9 @@ class Transcript:
     async def _begin(self, message: Message) -> Reply:
         key, thinking = message.id, self._show_thinking
         if not message.agent:
-            prefix = self._term.prefix
-            self._replies[key] = Reply(
-                self._answers, self._screen, thinking=thinking, prefix=prefix
-            )
-            return self._replies[key]
+            reply = Reply(self._answers, self._screen, thinking=thinking, prefix=self._term.prefix)
+            self._replies[key] = reply
+            return reply
         agent = self.agents.get(message.agent) or await self._term.agent(message.agent)
         self._followed.add(agent.id)
         self.runs[key] = AgentOutput(self._term, agent, thinking=thinking)

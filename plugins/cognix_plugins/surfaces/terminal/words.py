@@ -8,7 +8,7 @@ from pathlib import Path
 
 from cognix.plugin import Json
 
-from .errors import CommandError
+from .terminal import CommandError
 
 _SWITCH_WORDS = {"on": True, "yes": True, "true": True, "off": False, "no": False, "false": False}
 _NUMBER = re.compile(r"[+-]?(?:\d{1,400}(?:[.,]\d+)?|[.,]\d+)(?:[eE][+-]?\d+)?", re.ASCII)

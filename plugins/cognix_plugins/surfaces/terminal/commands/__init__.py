@@ -5,14 +5,12 @@ from collections.abc import Awaitable, Callable, Sequence
 
 from cognix.client import Client
 
-from ..errors import CommandError
 from ..screen import Screen
-from ..terminal import Terminal
+from ..terminal import CommandError, Terminal
 from ..usage import USAGE
 from . import (
     actions,
     agents,
-    artifacts,
     context,
     docs,
     history,
@@ -26,7 +24,7 @@ from . import (
 HANDLERS: dict[str, Callable[[Terminal, str], Awaitable[None]]] = {
     "activity": actions.activity,
     "agents": agents.agents,
-    "artifacts": artifacts.artifacts,
+    "artifacts": memory.artifacts,
     "brain": status.brain,
     "brains": status.brain,
     "confirm": actions.confirm,

@@ -4,8 +4,7 @@ from cognix.client import Card
 
 from ..cards import draw, undo_hint, verdict
 from ..dialogs import agrees
-from ..errors import CommandError
-from ..terminal import Terminal
+from ..terminal import CommandError, Terminal
 
 _ACTIVITY_ROWS = 20
 
@@ -40,7 +39,8 @@ async def show(term: Terminal, words: str) -> None:
 
 async def activity(term: Terminal, words: str) -> None:
     if words:
-        return await show(term, words)
+        await show(term, words)
+        return
     actions = await term.cards(limit=_ACTIVITY_ROWS)
     term.screen.table(
         (
@@ -51,7 +51,6 @@ async def activity(term: Terminal, words: str) -> None:
     )
     if actions:
         term.screen.hint(f"{term.prefix}activity ID shows the call and its diff.")
-    return None
 
 
 async def _last_change(term: Terminal) -> Card:

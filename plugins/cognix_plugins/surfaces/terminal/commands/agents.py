@@ -6,10 +6,9 @@ from cognix.client import Agent, as_record
 
 from ..._shared.api import item
 from .. import cards
-from ..errors import CommandError, unknown
-from ..runs import DetailedAgentOutput, name_of
+from ..reply import DetailedAgentOutput, name_of
 from ..screen import one_line
-from ..terminal import Terminal
+from ..terminal import CommandError, Terminal, unknown
 from ..words import split_word
 
 

@@ -4,10 +4,9 @@ from contextlib import aclosing
 
 from cognix.plugin import JsonObject
 
-from ..errors import CommandError
 from ..meter import ACTIVITIES, bar, failure, show_remedies, warn_of_drift
 from ..notes import show_note
-from ..terminal import Terminal
+from ..terminal import CommandError, Terminal
 
 _MARKERS = ("compacted", "handoff")
 _CATEGORIES = ("messages", "tools", "memory", "skills", "free")

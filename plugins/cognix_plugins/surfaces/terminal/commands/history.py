@@ -8,10 +8,9 @@ from datetime import datetime
 from cognix.client import Message, Notice
 
 from ..._shared.api import item
-from ..errors import CommandError
 from ..notices import draw_notice
 from ..screen import clean, one_line
-from ..terminal import Terminal
+from ..terminal import CommandError, Terminal
 from ..words import split_word, typed_path
 
 _EXCERPT = 240

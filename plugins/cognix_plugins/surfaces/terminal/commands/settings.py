@@ -6,9 +6,8 @@ from functools import partial
 from cognix.plugin import Json, JsonObject
 
 from ..dialogs import edit
-from ..errors import CommandError
 from ..screen import one_line
-from ..terminal import Terminal
+from ..terminal import CommandError, Terminal
 from ..words import split_word, typed_value, written
 
 _TEXT_SETTINGS = {"brain", "model", "persona", "language", "answer_length"}

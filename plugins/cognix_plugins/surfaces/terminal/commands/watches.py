@@ -6,9 +6,8 @@ from collections.abc import Sequence
 from cognix.plugin import Json, JsonObject
 
 from ..._shared.api import item
-from ..errors import CommandError, unknown
 from ..screen import one_line, styled
-from ..terminal import Terminal
+from ..terminal import CommandError, Terminal, unknown
 from ..words import split_quoted, typed_value, written
 
 _FIELD = re.compile(r"(\w+)=(.*)", re.DOTALL)
@@ -32,8 +31,10 @@ async def run(term: Terminal, words: Sequence[str]) -> None:
             _show(term, "Added", await term.post("/watches", body))
         case ["edit", watch_id, *typed]:
             await _edit(term, watch_id, typed)
-        case ["pause" | "resume" as how] | ["pause" | "resume" as how, "all"]:
-            await (pause if how == "pause" else resume)(term, "")
+        case ["pause"] | ["pause", "all"]:
+            await pause(term, "")
+        case ["resume"] | ["resume", "all"]:
+            await resume(term, "")
         case ["pause" | "resume" as how, watch_id]:
             changed = await term.patch(item("watches", watch_id), {"paused": how == "pause"})
             _show(term, f"{how.capitalize()}d", changed)
