@@ -10,11 +10,12 @@ import pytest
 import trio
 from hypothesis import strategies as st
 
+from cognix._model.convert import records
 from cognix_plugins.surfaces.extension import relay
 from tests.support.fuzzing import fuzz, mutated, texts
+from tests.support.records import card
 
-CARD = {"id": "a_1", "state": "pending", "title": "Do", "diff": "", "note": "", "can_undo": False}
-CARD["call"] = {"tool": "api_call", "arguments": {}}
+CARD = card(id="a_1")
 CLOSED = ("/tokens", "/web/push", "/web/qr", "/telegram", "/events", "/notify")
 PATHS = texts(
     *("/", "/", "//", ".", "..", "%2e", "%2E%2e", "%2f", "%252f", "%5c", "%00", "%ff", "%3f", ";"),
@@ -31,7 +32,7 @@ def post(monkeypatch):
     async def request(method, path, **content):
         sent = httpx2.Request(method, f"http://service{path}", **content)
         posted.extend([sent.url.path] if method == "POST" else [])
-        return CARD
+        return records.unstructure(CARD)
 
     client = SimpleNamespace(request=request)
     monkeypatch.setattr(relay, "connect", lambda **_: contextlib.nullcontext(client))
