@@ -112,7 +112,9 @@ def _fit_list(values: Json, budget: int, depth: int) -> tuple[Json, bool]:
         if not whole or budget < 0:  # half an item misleads, unless it is all there is room for
             kept = kept or [item]
             more = len(values) - len(kept)
-            return kept + [_more(more)] * (more > 0 and depth < _MAX_DEPTH - 1), False
+            if more and depth < _MAX_DEPTH - 1:
+                kept.append(_more(more))
+            return kept, False
         kept.append(item)
     return kept, True
 

@@ -19,7 +19,7 @@ from . import auth, classes, draft, old_drafts
 from .discover import Found, discover
 from .loading import load_spec
 from .spec import Spec, is_url
-from .tables import MAIN, option
+from .tables import MAIN, file_suffix, option
 from .transport import normal_url, origin
 
 _NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,31}")
@@ -188,7 +188,7 @@ def _with_files(
     kept = old if old.kind == "local" or _is_at(old, url) else HostConfig(name=old.name)
     others, beside = _files_of_others(old.name), config_path().with_name
     if old.name != MAIN:
-        suffix = f".{old.name}.{re.sub(r'[:/]+', '-', origin(url))}"
+        suffix = file_suffix(old.name, origin(url))
     elif kept is old and not others.keys() & {
         beside(it).resolve() for it in ("classes.toml", "host-token")
     }:

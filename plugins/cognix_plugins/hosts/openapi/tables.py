@@ -1,5 +1,6 @@
 """Checks a host's table of `config.toml`, and names it in messages. It imports nothing heavy."""
 
+import re
 from urllib.parse import urlsplit
 
 from cognix.plugin import ConfigError, HostConfig
@@ -15,6 +16,11 @@ def key(config: HostConfig, name: str) -> str:
 def option(flag: str, config: HostConfig) -> str:
     """What to add to a command so that it is about this host."""
     return "" if config.name == MAIN else f" {flag} {config.name}"
+
+
+def file_suffix(name: str, origin: str) -> str:
+    """What keeps a named host's files apart from those of any other host or app."""
+    return f".{name}.{re.sub(r'[:/]+', '-', origin)}"
 
 
 def check_url(url: str | None, where: str) -> str:

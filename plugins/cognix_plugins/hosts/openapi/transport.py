@@ -86,7 +86,7 @@ def origin(url: str) -> str:
 def normal_url(url: str | None, where: str) -> str:
     """The address of an API as it is sent and stored. Raises `ConfigError`."""
     try:
-        return str(httpx2.URL(check_url(url, where)))
+        return str(httpx2.URL(check_url(url, where))).rstrip("/")
     except httpx2.InvalidURL as error:
         raise ConfigError(f"{where} is not a usable address: {error}") from None
 

@@ -89,11 +89,7 @@ class Undo:
             basis=digest(thing.steady),
             reversible=False,
             note=" ".join(doubts),
-            call={
-                "method": "DELETE",
-                "path": back.path,
-                **pick(token, ["query"] * bool(back.query)),
-            },
+            call=pick(token, ["method", "path", "query"] if back.query else ["method", "path"]),
         )
 
     async def undo(self, token: JsonObject) -> None:

@@ -17,7 +17,7 @@ from cognix.plugin import (
     register_secret,
 )
 
-from ..openapi.tables import MAIN
+from ..openapi.tables import MAIN, file_suffix
 
 _USUAL_URL = "https://localhost:8445"
 _LOOPBACK = re.compile(r"//(?:localhost|127\.0\.0\.1|\[::1\])(?=:|$)")
@@ -62,8 +62,7 @@ class Address:
         known = [it.get("url") for it in (self._published, self._extension)]
         if config.name == MAIN or not config.url or any(_is_same(config.url, it) for it in known):
             return self.folder / "token"
-        place = re.sub(r"[:/]+", "-", config.url)
-        return self.extension_file.with_name(f"host-token.{config.name}.{place}")
+        return self.extension_file.with_name(f"host-token{file_suffix(config.name, config.url)}")
 
     def certificate(self) -> str:
         """The daemon's own certificate; empty if there is none."""

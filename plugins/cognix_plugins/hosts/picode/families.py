@@ -128,10 +128,11 @@ def _either(own: Tool, remote: Tool, reach: _Reach) -> Tool:
         await tool.undo(token)
 
     properties = own.parameters["properties"] | {"picode": reach.schema}
+    needed = required if is_flag else []
     return evolve(
         own,
         description=f"{own.description} {reach.about}",
-        parameters=own.parameters | {"properties": properties, "required": required * is_flag},
+        parameters=own.parameters | {"properties": properties, "required": needed},
         risk=risk,
         preview=preview,
         run=run,

@@ -25,8 +25,10 @@ def watch_kinds(daemon: Daemon) -> list[WatchKind]:
         reports = [Report(subject="picode", state=version, text=f"PiCode is now {version}.")]
         for cli in (await daemon.get("/api/clis"))["clis"]:
             check = cli.get("diagnostic") or {}
-            behind = [f"{cli['name']} {check.get('latest', '')}".strip()]
-            reports.append(_updates(cli["id"], behind * bool(check.get("updateAvailable")), link))
+            latest = f"{cli['name']} {check.get('latest', '')}".strip()
+            reports.append(
+                _updates(cli["id"], [latest] if check.get("updateAvailable") else [], link)
+            )
         with contextlib.suppress(ToolError):  # the daemon asks npm just now, and may be offline
             packages = (await daemon.get("/api/packages/updates")).get("updates") or ()
             behind = sorted(f"{it['source']} {it['latest']}" for it in packages)
