@@ -321,7 +321,9 @@ def test_retry_goes_on_after_a_sign_in(chat, service):
     )
 
 
-def test_the_persona_opens_in_the_editor(terminal, service, tmp_path):
+@pytest.fixture
+def editing(terminal, tmp_path):
+    """A chat with the persona open in an editor that waits for a line."""
     editor = tmp_path / "editor"
     editor.write_text('#!/bin/sh\nprintf "Say: "; read words; printf "%s\\r\\n" "$words" > "$1"\n')
     editor.chmod(0o700)
@@ -329,10 +331,22 @@ def test_the_persona_opens_in_the_editor(terminal, service, tmp_path):
     chat.ready()
     chat.enter("/persona")
     chat.sees("Say:")
-    chat.enter("Be a pirate.")
-    chat.sees("The persona is saved")
+    return chat
+
+
+def test_the_persona_opens_in_the_editor(editing, service):
+    editing.enter("Be a pirate.")
+    editing.sees("The persona is saved")
 
     assert service.call("GET", "/settings")["persona"] == "Be a pirate."
+
+
+def test_the_editor_does_not_overwrite_what_was_saved_meanwhile(editing, service):
+    service.call("PATCH", "/settings", {"persona": "Be brief."})
+    editing.enter("Be a pirate.")
+    editing.sees("It was not saved", "changed elsewhere")
+
+    assert service.call("GET", "/settings")["persona"] == "Be brief."
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

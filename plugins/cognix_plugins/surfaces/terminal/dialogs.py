@@ -28,13 +28,17 @@ async def agrees(question: str) -> bool:
     return sys.stdin.buffer.readline().strip().lower() in {b"y", b"yes"}
 
 
-async def edit(term: Terminal, text: str, save: Callable[[str], Awaitable[None]]) -> bool:
-    """Open the owner's editor, and `save` what they wrote. False if they changed nothing.
+async def edit(
+    term: Terminal, load: Callable[[], Awaitable[str]], save: Callable[[str], Awaitable[None]]
+) -> bool:
+    """Open what `load` gives in the owner's editor, and `save` what they wrote.
 
-    The editor's file is gone by then, so a text that is refused is printed for them to copy.
+    False if they changed nothing. A text that is refused is printed for them to copy, since the
+    editor's file is gone by then.
     """
     from prompt_toolkit.application import run_in_terminal  # slow to import, and seldom needed
 
+    text = await load()
     try:
         saved = await run_in_terminal(
             lambda: click.edit(f"{text}\n".encode(), extension=".md", require_save=False),
@@ -46,6 +50,8 @@ async def edit(term: Terminal, text: str, save: Callable[[str], Awaitable[None]]
     try:
         if (edited := decode_text(saved, "The edited text").strip()) == text.strip():
             return False
+        if await load() != text:
+            raise CommandError("It was changed elsewhere while you edited it.")
         await save(edited)
     except PROBLEMS:
         term.screen.hint("This is what you wrote. It was not saved.")

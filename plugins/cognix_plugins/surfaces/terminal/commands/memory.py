@@ -40,15 +40,18 @@ async def _edit_fact(term: Terminal, fact_id: str, text: str) -> None:
             await term.patch(item("memory", fact_id), {"text": text})
         term.screen.show("Saved." if text else "The fact is unchanged.")
 
+    async def load() -> str:
+        for fact in (await term.get("/memory"))["memory"]:
+            if fact["id"] == fact_id:
+                return str(fact["text"])
+        raise CommandError(f"There is no fact {fact_id}. {term.prefix}memory lists them.")
+
     if text:
         await save(text)
-        return
-    facts = {fact["id"]: fact["text"] for fact in (await term.get("/memory"))["memory"]}
-    if fact_id not in facts:
-        raise CommandError(f"There is no fact {fact_id}. {term.prefix}memory lists them.")
-    if not term.interactive:
+    elif not term.interactive:
+        await load()
         raise CommandError(f"Give the new text: {term.prefix}memory edit {fact_id} TEXT")
-    if not await edit(term, facts[fact_id], save):
+    elif not await edit(term, load, save):
         term.screen.show("The fact is unchanged.")
 
 

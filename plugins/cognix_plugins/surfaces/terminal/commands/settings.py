@@ -31,12 +31,14 @@ async def settings(term: Terminal, words: str) -> None:
 
 
 async def persona(term: Terminal, words: str) -> None:
-    current = (await term.get("/settings"))["persona"]
+    async def load() -> str:
+        return str((await term.get("/settings"))["persona"])
+
     if words == "show" or not (words or term.interactive):
-        term.screen.show(current)
+        term.screen.show(await load())
     elif words:
         await _save_persona(term, words)
-    elif not await edit(term, current, partial(_save_persona, term)):
+    elif not await edit(term, load, partial(_save_persona, term)):
         term.screen.show("The persona is unchanged.")
 
 
