@@ -4,12 +4,12 @@ import functools
 import re
 from collections.abc import Iterator
 
-from cognix.plugin import Json, JsonObject, Risk
+from cognix.plugin import Json, JsonObject, Risk, split_words
 
 from . import grammar, schema
 from .classes import FieldRule, fold
 from .spec import PLACEHOLDER, Operation, Parameter
-from .words import spaced, split
+from .words import spaced
 
 SECRET = (
     r"\w*token|\w*secret|\w*password|passwd|pwd|passphrase|passcode|credential|cookie|jwt|t?otp"
@@ -135,7 +135,7 @@ def always_acting(operation: Operation) -> str | None:
 def takes_free_form(operation: Operation) -> bool:
     """Whether a call can carry any query, command or address."""
     about = f"{operation.path} {operation.name} {operation.summary}"
-    searches = "search" in split(about)
+    searches = "search" in split_words(about)
     for name, it in inputs(operation).items():
         if _is_free_form(name, it) or (spaced(name) in ("query", "queries") and not searches):
             return True
@@ -210,7 +210,7 @@ def _names_an_act(choice: Json) -> bool:
 
 
 def _reads(choice: Json) -> bool:
-    words = split(str(choice))
+    words = split_words(str(choice))
     known = bool(words) and (grammar.is_read(words[0]) or grammar.is_fact(words[-1]))
     return known and not any(map(grammar.may_act, words))
 

@@ -8,8 +8,6 @@ import re
 from collections.abc import Container, Sequence
 from itertools import dropwhile, takewhile
 
-from .words import split
-
 
 def _set(words: str) -> frozenset[str]:
     return frozenset(words.split())
@@ -150,7 +148,7 @@ _CONDITION = _set("after before how if no not once that unless until when where 
 def name_words(name: str) -> list[str]:
     """The words of a name. A verb that is glued to its object, as in `printlabel`, comes apart."""
     words: list[str] = []
-    for word in split(name):
+    for word in split_words(name):
         glued = None if word in ACTS_OR_THINGS else _GLUED.fullmatch(word)
         words += glued.groups() if glued and not _INFLECTION.fullmatch(glued[2]) else [word]
     return words
@@ -159,7 +157,7 @@ def name_words(name: str) -> list[str]:
 def sentences(text: str) -> list[list[str]]:
     """The words of each sentence, without asides in brackets."""
     parts = _SENTENCE_END.split(_ASIDE.sub(" ", text[:_LONGEST_TEXT]))
-    return [words for part in parts if (words := split(part))]
+    return [words for part in parts if (words := split_words(part))]
 
 
 def predicate(words: Sequence[str]) -> list[str]:

@@ -4,12 +4,14 @@ import re
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
+from cognix.plugin import split_words
+
 from . import schema
 from .fields import SECRET, inputs
 from .grammar import DELETES, is_plural, phrase, stems
 from .signs import Signs
 from .spec import PLACEHOLDER
-from .words import any_of, first_match, spaced, split
+from .words import any_of, first_match, spaced
 
 _SECRET = re.compile(rf"\b(?:{SECRET})s?\b(?! (?:count|usage|limit|polic))")
 _SIGN_IN = any_of(
@@ -172,7 +174,7 @@ def _is_collection(signs: Signs) -> bool:
     target = _target(signs)
     if target.name == "{}":
         return False
-    things = [word for word in split(target.name) if word not in DELETES]
+    things = [word for word in split_words(target.name) if word not in DELETES]
     listing = signs.layout.at.get(target, {}).get("GET")
     return (
         not target.name
@@ -187,7 +189,7 @@ def _lists_targets(signs: Signs) -> Iterator[bool]:
     yield bool(operation.body and "array" in schema.types(operation.body.schema))
     for name in PLACEHOLDER.findall(operation.path)[-1:]:
         declared = operation.path_parameters.get(name)
-        yield split(name)[-1:] == ["ids"]
+        yield split_words(name)[-1:] == ["ids"]
         yield bool(declared and "array" in schema.types(declared.schema))
     for name, it in inputs(signs.operation).items():
         yield bool(re.search(r"\b(?:\w*ids|names|keys|hashes|paths|id list)$", spaced(name)))

@@ -7,10 +7,12 @@ from functools import cached_property
 from itertools import takewhile
 from pathlib import PurePosixPath
 
+from cognix.plugin import split_words
+
 from . import grammar, schema
 from .grammar import is_act, is_fact, is_plural, is_read, may_act, phrase, stems
 from .spec import PLACEHOLDER, Operation
-from .words import any_of, first_match, split
+from .words import any_of, first_match
 
 _FREE_FORM_PLACE = any_of(r"graphql|gql|sql|sparql|cypher|\w*rpc|eval|proxy|fetch$|query$")
 _ASKS = any_of(
@@ -30,7 +32,7 @@ class Layout:
         self.nouns: set[str] = set()
         for operation in operations:
             self.at[_shape(operation)][operation.method] = operation
-            words = split(PLACEHOLDER.sub("", operation.path))
+            words = split_words(PLACEHOLDER.sub("", operation.path))
             for word in *words[:-1], *filter(is_plural, words[-1:]):
                 self.nouns |= stems(word)
 

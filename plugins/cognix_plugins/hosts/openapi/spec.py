@@ -5,11 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from attrs import field, frozen
 
-from cognix.plugin import ConfigError, Json, JsonObject
+from cognix.plugin import ConfigError, Json, JsonObject, split_words
 
 from .document import mapping, parse, prose, resolve, sequence
 from .schema import Schemas
-from .words import split
 
 METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
 FORM = "application/x-www-form-urlencoded"
@@ -191,7 +190,7 @@ def _reply(schemas: Schemas, response: JsonObject) -> JsonObject:
 
 
 def _place(parameter: JsonObject) -> str:
-    return "".join(split(prose(parameter.get("in"))))
+    return "".join(split_words(prose(parameter.get("in"))))
 
 
 def _parameter(schemas: Schemas, node: JsonObject) -> Parameter:

@@ -8,13 +8,12 @@ from urllib.parse import quote, unquote
 
 from attrs import evolve
 
-from cognix.plugin import Json, Risk
+from cognix.plugin import Json, Risk, split_words
 
 from . import schema
 from .classes import fold
 from .request import Catalog, Request
 from .spec import PLACEHOLDER, Operation
-from .words import split
 
 _KEY_WORD = re.compile(r"(?:id|uuid|uid|number|no|key|slug|name|ref|code|pk)s?")
 _KEY = re.compile(r"\S{1,100}")
@@ -104,7 +103,7 @@ def _references(value: Json, name: str) -> Iterator[tuple[str, str]]:
 
 def _kind(name: str) -> str:
     """`invoice` for `invoice_ids` or `invoiceNumber`; nothing for a bare `id`."""
-    words = split(name)
+    words = split_words(name)
     return "".join(words[:-1] if words and _KEY_WORD.fullmatch(words[-1]) else words)
 
 

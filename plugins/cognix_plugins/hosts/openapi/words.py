@@ -2,14 +2,12 @@
 
 import re
 
-from cognix.plugin import split_words as split
-
-__all__ = ["any_of", "first_match", "spaced", "split"]
+from cognix.plugin import split_words
 
 
 def spaced(name: str) -> str:
     """A name as plain words: `list gpg keys`."""
-    return " ".join(split(name))
+    return " ".join(split_words(name))
 
 
 def any_of(words: str) -> re.Pattern[str]:
