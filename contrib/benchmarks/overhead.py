@@ -184,7 +184,7 @@ def mcp(owner: harness.Owner, service: Service, session: Session, rounds: int) -
     times = []
     with contextlib.closing(harness.connect(service)) as connection:
         for _ in range(1 + rounds):
-            owner.model.script([Say("OK"), stall := Stall()])
+            owner.model.script([Say("Wait."), stall := Stall()])
             harness.time_to_text(service, QUESTION)
             for _ in range(CALLS_PER_TURN):
                 start = time.perf_counter()
@@ -194,7 +194,7 @@ def mcp(owner: harness.Owner, service: Service, session: Session, rounds: int) -
                 if json.loads(answer).get("result", {"isError": True}).get("isError"):
                     raise harness.Failure(f"the MCP call failed: {answer!r}")
             stall.release()
-            harness.expect(service, "completed", "OK")
+            harness.expect(service, "completed", "Wait.")
     figure = f"{median(times[CALLS_PER_TURN:]):.1f} ms"
     return "The same call over MCP, whole round trip", figure, "", None
 
