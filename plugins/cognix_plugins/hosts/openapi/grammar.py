@@ -8,6 +8,8 @@ import re
 from collections.abc import Container, Sequence
 from itertools import dropwhile, takewhile
 
+from cognix.plugin import split_words
+
 
 def _set(words: str) -> frozenset[str]:
     return frozenset(words.split())
