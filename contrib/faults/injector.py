@@ -17,6 +17,7 @@ from .plan import Fault, Kind
 from .record import TAG
 
 _DROPS = (Kind.DROP_BEFORE, Kind.DROP_AFTER)
+_SLOW_SECONDS = 3
 
 
 class Moments:
@@ -112,18 +113,22 @@ class Injector:
         return killed
 
     def _fill_disk(self, seconds: float, landed: threading.Event) -> bool:
-        """True if a write was seen to fail: a request was refused, or `health` told of it."""
-        refusals, crashed = self._owner.refusals, False
+        """True if a write was seen to fail: a request was refused, or `health` told of it.
+
+        On a slow machine the work under way writes late, so the disk stays full a while for it.
+        """
+        refusals, failed = self._owner.refusals, False
         self._limit_files(0)
         landed.set()
         deadline = time.monotonic() + seconds
-        while time.monotonic() < deadline:
+        while time.monotonic() < deadline + (0 if failed or not self._is_busy() else _SLOW_SECONDS):
             time.sleep(0.02)
             health = self._owner.get("/health")
-            crashed |= bool(health and (health["status"] != "ok" or health["warnings"]))
+            failed |= bool(health and (health["status"] != "ok" or health["warnings"]))
+            failed |= self._owner.refusals > refusals
         self._limit_files(resource.RLIM_INFINITY)
         self._limit_files(resource.RLIM_INFINITY)  # a child born meanwhile inherited the limit
-        return crashed or self._owner.refusals > refusals
+        return failed
 
     def _limit_files(self, size: int) -> None:
         for process in self._family(recursive=True):
