@@ -37,6 +37,12 @@ class World:
     def read(self, **host):
         return self.call(method="GET", path="/notes/1", **host)
 
+    def watch(self, host):
+        fields = {"kind": "value", "path": "/notes/1", "pointer": "/title", "host": host}
+        watch = self.service.call("POST", "/watches", fields)
+        self.service.call("POST", f"/watches/{watch['id']}/check")
+        return watch
+
     def cognix(self, *words):
         return CliRunner().invoke(build(), words, env={"COGNIX_HOME": str(self.service.home)})
 
@@ -72,7 +78,7 @@ def test_a_host_is_added_and_removed_with_no_restart_and_keeps_its_own_token(wor
     assert world.service.call("GET", "/health")["warnings"] == []
 
     assert world.cognix("hosts", "remove", "books").exit_code == 0
-    assert "names no host" in world.read(host="books")
+    assert "No host called `books`" in world.read(host="books")
 
 
 @pytest.mark.invariant(36)
@@ -100,6 +106,79 @@ def test_a_change_to_another_host_takes_a_card_until_the_owner_lets_them_share(w
     first = world.service.call("GET", "/actions")["actions"][0]
     world.service.call("POST", f"/actions/{first['id']}/undo")
     assert (world.main.notes[1]["title"], world.other.notes[1]["title"]) == ("Food", "Invoices")
+
+
+def test_a_copied_table_does_not_send_one_app_s_token_to_another(world):
+    world.add("books")
+    copied = tomllib.loads((world.service.home / "config.toml").read_text())["hosts"]["books"]
+    with NotesApp() as third:
+        world.add("copy", third, token_file=copied["token_file"])
+
+        assert "two apps with one `token_file`" in world.read(host="copy")
+        assert third.calls == []
+    assert "Groceries" in world.read()
+
+
+@pytest.mark.invariant(36)
+def test_a_removed_host_s_data_counts_until_the_next_hand_off(world):
+    world.add("books")
+    world.read(host="books")
+    world.cognix("hosts", "remove", "books")
+
+    turn = world.start(**RENAME)
+    card = world.service.card()
+    assert "carry data from the former books to main" in card["note"]
+    world.service.call("POST", f"/actions/{card['id']}/deny")
+    world.service.reply(turn)
+
+    world.service.call("POST", "/context/hand-off")
+    world.service.until(lambda: world.service.thread()["messages"][-1]["kind"] == "handoff")
+    world.call(**RENAME)
+    assert world.main.notes[1]["title"] == "Food"
+
+
+def test_an_app_that_comes_back_is_no_stranger_to_itself(world):
+    world.add("books")
+    world.read(host="books")
+    world.cognix("hosts", "remove", "books")
+    world.add("ledger")
+
+    world.call(**RENAME, host="ledger")
+
+    assert world.other.notes[1]["title"] == "Food"
+
+
+def test_the_next_app_under_a_name_inherits_no_sharing_and_no_watch(world):
+    world.add("books")
+    world.cognix("hosts", "share", "main", "books")
+    watch = world.watch("books")
+    with NotesApp() as third:
+        world.add("books", third)
+        world.service.call("POST", f"/watches/{watch['id']}/check")
+
+        assert third.calls == []
+    [shown] = world.service.call("GET", "/watches")["watches"]
+    assert f"It was set on {world.other.origin}" in shown["problem"]
+    assert world.service.call("GET", "/settings")["shared_hosts"] == []
+
+
+def test_a_watch_on_a_host_that_is_off_waits_quietly(world):
+    world.add("books")
+    watch = world.watch("books")
+    world.cognix("hosts", "off", "books")
+    calls = len(world.other.calls)
+
+    world.service.call("POST", f"/watches/{watch['id']}/check")
+
+    [shown] = world.service.call("GET", "/watches")["watches"]
+    assert (shown["problem"], len(world.other.calls)) == (None, calls)
+
+
+def test_a_call_that_forgets_its_host_is_told_of_the_others(world):
+    world.add("books")
+
+    assert "For books, give `host`" in world.call(method="GET", path="/ledgers")
+    assert "give `host`" not in world.call(method="GET", path="/ledgers", host="books")
 
 
 def test_a_host_that_is_off_down_or_wrong_leaves_the_others_working(world):
@@ -130,12 +209,7 @@ def test_a_host_that_is_off_down_or_wrong_leaves_the_others_working(world):
 
 def test_a_sign_in_and_a_watch_name_their_host(world):
     world.add("books")
-    watch = world.service.call(
-        "POST",
-        "/watches",
-        {"kind": "value", "path": "/notes/1", "pointer": "/title", "host": "books"},
-    )
-    world.service.call("POST", f"/watches/{watch['id']}/check")
+    watch = world.watch("books")
     world.other.notes[1]["title"] = "Receipts"
     world.service.call("POST", f"/watches/{watch['id']}/check")
     world.other.token = "rotated"
@@ -145,7 +219,7 @@ def test_a_sign_in_and_a_watch_name_their_host(world):
     said = {it["kind"] or it["role"]: it["text"] for it in world.service.thread()["messages"]}
     assert watch["title"].startswith("books: ")
     assert said["notice"] == 'books: title of /notes/1 is now "Receipts".'
-    assert said["credential"].startswith("books: ")
+    assert said["credential"].count("`books`") == 1
 
 
 def test_each_host_has_its_own_docs_and_screens(world):

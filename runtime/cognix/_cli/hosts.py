@@ -54,7 +54,8 @@ def remove(name: str, as_json: bool) -> None:
     del document["hosts"][name]
     write_private(file.resolve(), tomlkit.dumps(document))
     _request("GET", "/health", start=False)  # a running service drops it now
-    click.echo(json.dumps({"removed": True}) if as_json else f"Removed [hosts.{name}] from {file}.")
+    said = f"Removed [hosts.{name}] from {file}. Its cards, Undo and watches no longer work."
+    click.echo(json.dumps({"removed": True}) if as_json else said)
 
 
 @hosts.command("on")
@@ -79,6 +80,8 @@ def switch_off(name: str) -> None:
 @click.option("--stop", is_flag=True, help="Ask again before data crosses between them.")
 def share(one: str, other: str, stop: bool) -> None:
     """Let data pass between two hosts with no extra card."""
+    if one == other:
+        raise click.UsageError("Name two different hosts.")
     pairs = [it for it in _request("GET", "/settings")["shared_hosts"] if {*it} != {one, other}]
     _request("PATCH", "/settings", {"shared_hosts": pairs if stop else [*pairs, [one, other]]})
     click.echo(f"{one} and {other} {'no longer' if stop else 'may'} share data.")

@@ -9,7 +9,7 @@ from attrs import Factory, define, evolve, field
 
 from cognix._actors import Mailbox
 from cognix._hosts.sharing import Sharing
-from cognix._hosts.toolbox import Toolbox
+from cognix._hosts.toolbox import Offered, Toolbox
 from cognix._mail.gate import Invoke
 from cognix._mail.thread import StepChanged, StepHasAction, ThreadMail
 from cognix._model.json_values import dumps, storable
@@ -83,9 +83,7 @@ class GatedCall:
             return answers.error(_NOT_LIVE)
         try:
             offered = toolbox.route(invoke.tool, invoke.arguments)
-            with changing_nothing():
-                self._host = offered.host_of(invoke.arguments)
-                self._risk = await offered.classify(plain(invoke.arguments))
+            await self._classify(offered)
             current = self._check(offered.family)
             if self._host and not offered.tool.describes_host:
                 await self._note_crossing(self._host, offered.tool)
@@ -105,6 +103,18 @@ class GatedCall:
         if action.expires_at and not action.is_open and invoke.reply.wanted:
             self._thread.post(CardTold(self._turn, action.id))
         return answers.report(action)
+
+    async def _classify(self, offered: Offered) -> None:
+        tool, arguments = self._invoke.tool, self._invoke.arguments
+        try:
+            with changing_nothing():
+                self._host = offered.host_of(arguments)
+                self._risk = await offered.classify(plain(arguments))
+        except Refused as refusal:
+            if not (others := self._toolbox.other_hosts(tool, arguments)):
+                raise
+            hint = f"That went to `{self._host}`. For {', '.join(others)}, give `host`."
+            raise Refused(f"{refusal} {hint}", refusal.screen) from None
 
     def _check(self, family: str) -> OpenTurn:
         """Called with no checkpoint between it and what it allows."""

@@ -76,8 +76,9 @@ def changing_nothing(seconds: float = TOOL_SECONDS) -> Iterator[None]:
 
 def pause_for(thread: Mailbox[ThreadMail], turn: str, error: ToolError, host: str | None) -> None:
     if isinstance(error, CredentialNeeded):
-        where = explain(error) if host in (None, MAIN) else f"{host}: {explain(error)}"
-        thread.post(SignInNeeded(turn, wanted(where, error.files)))
+        why = explain(error)
+        is_named = host in (None, MAIN) or f"`{host}`" in why
+        thread.post(SignInNeeded(turn, wanted(why if is_named else f"{host}: {why}", error.files)))
 
 
 async def preview_of(tool: Tool, risk: Risk, arguments: JsonObject) -> Preview:

@@ -14,7 +14,7 @@ from cognix._model.errors import ConfigError
 from cognix._model.json_values import Json, JsonObject
 from cognix._model.strict import UNLISTED, Invalid, parse
 
-from .host_config import MAIN, HostConfig
+from .host_config import MAIN, HostConfig, origin
 from .toml import BACKSLASHES, read_toml
 
 T = TypeVar("T")
@@ -64,10 +64,10 @@ def load_config(path: Path) -> Config:
         main, named = data.pop("host", {}), data.pop("hosts", {})
         if not isinstance(named, dict):
             raise Invalid("`hosts` must have a table for each host, as in [hosts.shop].")
-        hosts = {name: _host(name, table, path) for name, table in named.items()}
-        config = evolve(
-            parse(data, Config), host=_host(None, main, path), hosts=hosts, tables=tables
-        )
+        every = [_host(name, table, path) for name, table in [(None, main), *named.items()]]
+        host, *others = (_with_own_token(it, every, path) for it in every)
+        hosts = {it.name: it for it in others}
+        config = evolve(parse(data, Config), host=host, hosts=hosts, tables=tables)
         if config.host.problem and not hosts:
             raise ConfigError(config.host.problem)
         _check(config)
@@ -143,6 +143,17 @@ def _host(name: str | None, table: Json, path: Path) -> HostConfig:
         token_file=whole(host.token_file) if host.token_file else None,
         docs=tuple(map(whole, host.docs)),
     )
+
+
+def _with_own_token(host: HostConfig, every: Iterable[HostConfig], path: Path) -> HostConfig:
+    """Two apps with one token file are both closed, since nothing tells whose the token is."""
+    for other in every:
+        if not (host.token_file and other.token_file) or origin(other) == origin(host):
+            continue
+        if os.path.realpath(host.token_file) == os.path.realpath(other.token_file):
+            both = f"`{host.table}` and `{other.table}` are two apps with one `token_file`"
+            return evolve(host, problem=f"{path}: {both}. Give each its own.")
+    return host
 
 
 def _is_plugins(key: str, value: object) -> bool:

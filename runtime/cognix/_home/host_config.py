@@ -1,5 +1,6 @@
 """One host as `config.toml` gives it."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -34,3 +35,9 @@ class HostConfig:
     def table(self) -> str:
         """Where it stands in the file, for a message."""
         return "host" if self.name == MAIN else f"hosts.{self.name}"
+
+
+def origin(host: HostConfig) -> str | None:
+    """The scheme, address and port, which tell one app from the next one under the same name."""
+    found = re.match(r"\w+://[^/?#]*", host.url or "")
+    return found[0].lower() if found else None

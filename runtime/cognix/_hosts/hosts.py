@@ -10,11 +10,12 @@ from attrs import evolve, frozen
 
 from cognix._home.config import Config, with_options
 from cognix._home.folders import Home
-from cognix._home.host_config import MAIN
+from cognix._home.host_config import MAIN, origin
 from cognix._model.errors import describe
 from cognix._model.strict import did_you_mean
 from cognix._plugins import Plugins
 from cognix._store.settings import Settings
+from cognix._store.watches import Watch
 from cognix.plugin import ConfigError, Host, HostConfig, JsonObject, Screen
 
 _CHECK_SECONDS = 20.0
@@ -98,6 +99,19 @@ class Hosts(Mapping[str, OpenHost]):
 
     def replace(self, named: Mapping[str, OpenHost]) -> None:
         self._open = {MAIN: self._open[MAIN], **named}
+
+    def titled(self, name: str | None, words: str) -> str:
+        """The words with their host's name in front, where there are several."""
+        return f"{name}: {words}" if name and len(self) > 1 else words
+
+    def of_watch(self, watch: Watch) -> str | None:
+        """The name of the host whose kind of watch this is."""
+        name = watch.fields.get("host", MAIN)
+        kinds = self[name].host.watch_kinds if isinstance(name, str) and name in self else ()
+        return name if any(kind.name == watch.kind for kind in kinds) else None
+
+    def origin_of(self, watch: Watch) -> str | None:
+        return origin(self[name].config) if (name := self.of_watch(watch)) else None
 
     @property
     def title(self) -> str:

@@ -32,7 +32,8 @@ def choose(offers: Mapping[str, T], name: Json, hosts: Hosts) -> T:
         raise ToolError(
             f"The host `{name}` is closed until the owner fixes this. {hosts[name].failure}"
         )
-    raise ToolError(f"`host` names no host with that. {did_you_mean(str(name)[:64], list(offers))}")
+    asked = str(name)[:64]
+    raise ToolError(f"No host called `{asked}` offers that. {did_you_mean(asked, list(offers))}")
 
 
 def with_host(schema: JsonObject, host: JsonObject) -> JsonObject:
@@ -84,33 +85,32 @@ def on_every_host(tools: Mapping[str, Tool], settings: SettingsTable) -> Tool:
     return evolve(next(iter(tools.values())), run=run)
 
 
-def watch_kinds(hosts: Hosts, settings: SettingsTable) -> list[WatchKind]:
+def watch_kinds(hosts: Hosts) -> list[WatchKind]:
     """One kind for each name that hosts declare. A watch's `host` says whose it is."""
     offers: dict[str, dict[str, WatchKind]] = {}
     for name, opened in hosts.items():
         for kind in opened.host.watch_kinds:
             offers.setdefault(kind.name, {})[name] = kind
-    return [_routed(kinds, hosts, settings) for kinds in offers.values()]
+    return [_routed(kinds, hosts) for kinds in offers.values()]
 
 
-def named(report: Report, host: str) -> Report:
-    """A report that says which host it is from, unless that is `main`."""
-    return evolve(report, text=f"{host}: {report.text}") if report.text and host != MAIN else report
+def named(report: Report, host: str, hosts: Hosts) -> Report:
+    """A report that says which host it is from, where there are several."""
+    return evolve(report, text=hosts.titled(host, report.text)) if report.text else report
 
 
-def _routed(kinds: Mapping[str, WatchKind], hosts: Hosts, settings: SettingsTable) -> WatchKind:
+def _routed(kinds: Mapping[str, WatchKind], hosts: Hosts) -> WatchKind:
     def kind_of(fields: JsonObject) -> WatchKind:
         return choose(kinds, fields.get("host", MAIN), hosts)
 
     def title(fields: JsonObject) -> str:
-        words, host = kind_of(fields).title(_without_host(fields)), fields.get("host", MAIN)
-        return words if len(hosts) == 1 else f"{host}: {words}"
+        return hosts.titled(fields.get("host", MAIN), kind_of(fields).title(_without_host(fields)))
 
     async def poll(fields: JsonObject) -> Sequence[Report]:
         read, host = kind_of(fields).poll, fields.get("host", MAIN)
-        if not (read and settings.current.is_on(host)):
-            raise ToolError(f"The host `{host}` is switched off.")
-        return [named(report, host) for report in await read(_without_host(fields))]
+        if not read:
+            raise ToolError(f"The host `{host}` does not poll for that.")
+        return [named(report, host, hosts) for report in await read(_without_host(fields))]
 
     first = next(iter(kinds.values()))
     schema: JsonObject = {"type": "string", "enum": list(kinds)}

@@ -100,6 +100,12 @@ class Toolbox:
             return Offered(first.family, routing.on_every_host(tools, self._settings))
         return routing.choose(offers, arguments.get("host"), self._hosts)
 
+    def other_hosts(self, name: str, arguments: JsonObject) -> list[str]:
+        """Where a call that names no host might have been meant to go, other than `main`."""
+        offers = self._of_hosts.get(name, {})
+        is_open = "host" not in arguments and len(offers) > 1
+        return [host for host in offers if host != MAIN] if is_open else []
+
     def find(self, name: str, host: str | None = None) -> Offered:
         """The tool of a stored action. One that names no host was on `main`, if on any."""
         if offers := self._of_hosts.get(name):
@@ -144,7 +150,8 @@ class Toolbox:
         """Only a tool that needs the hosts' names has them, since every request pays for that."""
         schema, names = tool.parameters, list(self._of_hosts.get(tool.name, ()))
         if names not in ([], [MAIN]):
-            host = {"type": "string"} | ({} if tool.describes_host else {"enum": names})
+            named = {"enum": names, "description": "As the search's result names it"}
+            host = {"type": "string"} | ({} if tool.describes_host else named)
             schema = routing.with_host(schema, host)
         return listed(tool.name, tool.description, schema)
 

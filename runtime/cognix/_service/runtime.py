@@ -106,7 +106,7 @@ class Runtime:
         self.tokens = Tokens(store)
         self.outbox = Outbox(store)
         self.presence = Presence(store)
-        self.watches = WatchList(store, self.settings)
+        self.watches = WatchList(store, self.settings, self.hosts.origin_of)
         self.agents = LocalAgents(store, home, config, self.hosts, self.brains, self.agent_runner)
         self.summaries = Summaries(store, self.settings, self.brains, self.artifacts, self.driver)
         self.attachments = Attachments(plugins, self.hosts, self._new_link, self.supervisor)
@@ -278,9 +278,7 @@ class Runtime:
         self.attachments.attach_hosts()
         self.watches.channels = self.attachments.channels
         self.watches.feeds = [name for name, opened in self.hosts.items() if opened.host.feed]
-        self.watches.declare(
-            [*watch_kinds(self.hosts, self.settings), *self.plugins.watch_kinds(app)]
-        )
+        self.watches.declare([*watch_kinds(self.hosts), *self.plugins.watch_kinds(app)])
         self.toolbox.fill(self.plugins, app)
         self.settings.families = self.toolbox.families
         self.sharing.tidy()

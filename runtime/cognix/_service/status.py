@@ -77,16 +77,17 @@ class Status:
             warnings.append(f"Another program has locked {home.database}. Changes wait.")
         elif self._unsaved_outcomes:
             warnings.append("A receipt cannot be saved yet. Is the disk full?")
-        if stamp([home.config]) != self._config_stamp and self._needs_restart():
-            warnings.append(f"{home.config} has changed. It applies after `cognix service stop`.")
+        if stamp([home.config]) != self._config_stamp and (why := self._why_not_applied()):
+            warnings.append(f"{home.config} has changed. {why}")
         return warnings
 
-    def _needs_restart(self) -> bool:
+    def _why_not_applied(self) -> str | None:
         try:
             now = load_config(self._home.config)
-        except ConfigError:
-            return True
-        return evolve(now, agents=self._config.agents, hosts=self._config.hosts) != self._config
+        except ConfigError as error:
+            return f"It cannot be used as it is: {error}"
+        is_live = evolve(now, agents=self._config.agents, hosts=self._config.hosts) == self._config
+        return None if is_live else "It applies after `cognix service stop`."
 
     def _brain(self) -> JsonObject | None:
         if not (name := self._brains.name):

@@ -90,6 +90,10 @@ def position(store: Store, message_id: str) -> int | None:
     return rows[0][0] if rows else None
 
 
+def last_position(store: Store) -> int:
+    return int(store.query("SELECT coalesce(max(seq), 0) FROM copilot_messages")[0][0])
+
+
 def get(store: Store, message_id: str) -> Message | None:
     return next(iter(_select(store, "WHERE id = ?", message_id)), None)
 

@@ -99,13 +99,13 @@ class SettingsTable:
             self._save(tx, settings)
         self._adopt(settings)
 
-    def keep_hosts(self, names: list[str]) -> None:
-        """These are the hosts from now on. The switch and sharing of any other are dropped."""
+    def keep_hosts(self, names: list[str], *, sharing: set[str]) -> None:
+        """These are the hosts from now on, and only those in `sharing` keep what they shared."""
         self._hosts, old = names, self.current
         kept = evolve(
             old,
             hosts={name: on for name, on in old.hosts.items() if name in names},
-            shared_hosts=tuple(pair for pair in old.shared_hosts if {*pair} <= {*names}),
+            shared_hosts=tuple(pair for pair in old.shared_hosts if {*pair} <= sharing),
         )
         if kept != old:
             self._adopt(kept)

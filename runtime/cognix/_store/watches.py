@@ -38,6 +38,8 @@ class Watch:
     next_at: datetime | None = None
     zone: str = ""
     """The time zone in which `next_at` was worked out."""
+    origin: str | None = None
+    """Where its host was when it was set. It is never read from another app of that name."""
 
     @property
     def is_fed(self) -> bool:

@@ -183,7 +183,8 @@ class WatchEngine:
 
     def _on_feed(self, fed: Fed) -> None:
         if fed.host in self._feeds:
-            batch, saved = self._hear_fed(fed.reports, fed.host), CURSOR.read(self._store) or {}
+            reports = [named(report, fed.host, self._hosts) for report in fed.reports]
+            batch, saved = self._hear_fed(reports, fed.host), CURSOR.read(self._store) or {}
             self._hear_feed_health(batch, fed.host, None)
             cursors = saved | {self._feeds[fed.host][0].key: fed.cursor}
             if batch.has_changes or cursors != saved:
@@ -198,12 +199,13 @@ class WatchEngine:
             wanting = self._watches.wanting(report.kind, report.name)
             wanting = [it for it in wanting if it.fields.get("host", host) == host]
             interest = _interest(wanting) if wanting else None
-            batch.hear(prefix + report.subject, named(report, host), interest)
+            batch.hear(prefix + report.subject, report, interest)
         return batch
 
     def _start_polls(self) -> None:
         now = self._store.now()
-        watches = {watch.id: watch for watch in self._watches.active() if watch.poll_minutes}
+        active = self._watches.active()
+        watches = {it.id: it for it in active if it.poll_minutes and not self._is_off(it)}
         self._polled = {key: last for key, last in self._polled.items() if key in watches}
         for watch in watches.values():
             if last := self._polled.get(watch.id):
@@ -215,10 +217,15 @@ class WatchEngine:
                 self._polling.add(watch.id)
                 self._tasks.start_soon(self._poll, watch, bool(last and not last[2]))
 
+    def _is_off(self, watch: Watch) -> bool:
+        host = self._hosts.of_watch(watch)
+        return host is not None and not self._settings.current.is_on(host)
+
     async def _poll(self, watch: Watch, was_readable: bool) -> None:
         started = self._store.now()
         async with self._polls:
-            found = await sources.read(watch, self._watches.declared.get(watch.kind))
+            kind = self._watches.declared.get(watch.kind)
+            found = await sources.read(watch, kind, self._hosts.origin_of(watch))
         self._polled[watch.id] = watch, started, isinstance(found, str)
         if not (was_readable and isinstance(found, str)):  # one hiccup is no outage
             await Polled(watch, found).ask(self._mailbox)
@@ -227,7 +234,8 @@ class WatchEngine:
     async def _check_now(self, check: CheckNow) -> None:
         while check.watch in self._polling:  # noqa: ASYNC110 (an older reading must not win)
             await trio.sleep(0.05)
-        if watch := self._watches.current.get(check.watch):
+        watch = self._watches.current.get(check.watch)
+        if watch and not self._is_off(watch):
             self._polling.add(watch.id)
             await self._poll(watch, was_readable=False)
         check.reply.give(None)
@@ -255,7 +263,9 @@ class WatchEngine:
             report = _health(f"The change feed of {self._feeds[host][0].host.title}", problem)
             listeners = self._listeners(host)
             batch.hear(
-                key, named(report, host), _interest(listeners, "source") if listeners else None
+                key,
+                named(report, host, self._hosts),
+                _interest(listeners, "source") if listeners else None,
             )
 
 

@@ -22,10 +22,13 @@ FEED_GRACE = 30.0
 _LONGEST_PAUSE = 60.0
 
 
-async def read(watch: Watch, kind: WatchKind | None) -> Sequence[Report] | str:
+async def read(watch: Watch, kind: WatchKind | None, origin: str | None) -> Sequence[Report] | str:
     """One poll: what it found, or why it could not."""
     if not (kind and kind.poll):
         return f"No installed plugin or host provides `{watch.kind}` now."
+    if watch.origin and origin and watch.origin != origin:
+        moved = f"It was set on {watch.origin}, and its host is now {origin}."
+        return f"{moved} If that is the same app, delete the watch and add it again."
     with trio.move_on_after(POLL_SECONDS):
         try:
             return _checked(await kind.poll(dict(watch.fields)))

@@ -1,7 +1,7 @@
 """The list of watches."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import datetime
 
 import trio
@@ -41,8 +41,11 @@ def health_key(watch_id: str) -> str:
 class WatchList:
     """Holds the watches, and is the one way to add, change or delete one."""
 
-    def __init__(self, store: Store, settings: SettingsTable) -> None:
+    def __init__(
+        self, store: Store, settings: SettingsTable, origin_of: Callable[[Watch], str | None]
+    ) -> None:
         self._store = store
+        self._origin_of = origin_of
         self._settings = settings
         self.channels: Collection[str] = ()
         self.feeds: Collection[str] = ()
@@ -169,7 +172,8 @@ class WatchList:
             raise ToolError(str(error)) from None
         except Exception as error:
             raise error if isinstance(error, ToolError) else ToolError(describe(error)) from None
-        return evolve(watch, title=title)
+        origin = old.origin if old and old.fields == watch.fields else self._origin_of(watch)
+        return evolve(watch, title=title, origin=origin)
 
     def _read(
         self, given: JsonObject, watch_id: str, old: Watch | None, now: datetime

@@ -92,13 +92,21 @@ def test_a_broken_file_or_table_is_named_and_left_alone(app, home, text):
     assert "config.toml" in result.stderr
 
 
-@pytest.mark.parametrize("was_removed", [False, True])
-def test_a_name_s_next_app_never_gets_the_token_of_its_last(app, home, was_removed):
+def test_a_name_that_is_taken_is_refused(app):
+    connect(app.origin, "--name", "shop")
+
+    with NotesApp() as other:
+        refused = connect(other.origin, "--name", "shop")
+
+    assert f"already the name of {app.url}" in refused.stderr
+    assert (host_config("shop").url, other.calls) == (app.url, [])
+
+
+def test_a_name_s_next_app_never_gets_the_token_of_its_last(app, home):
     connect(app.origin, "--name", "shop")
     first = host_config("shop")
     first.token_file.write_text(TOKEN)
-    if was_removed:
-        (home / "config.toml").write_text("")
+    (home / "config.toml").write_text("")
 
     with NotesApp() as other:
         other.intercept = lambda call: None if call.path == "/openapi.json" else Answer(401)

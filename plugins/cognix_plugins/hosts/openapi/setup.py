@@ -36,6 +36,12 @@ def connect(
         )
     url = normal_url(url if "://" in url else f"http://{url}", "The URL")
     old = _host_so_far(name or MAIN)
+    replaces = old.kind != "local" and (old.kind != "openapi" or not _is_at(old, url))
+    if replaces and old.name != MAIN:
+        raise ConfigError(
+            f"`{name}` is already the name of {old.url or old.kind}. "
+            f"Choose another, or first run `cognix hosts remove {name}`."
+        )
     config = _with_files(old, url, classes_file, token_file)
     config = evolve(config, spec=spec and (spec if is_url(spec) else str(Path(spec).absolute())))
     classes_file, token_file, host = config.classes, config.token_file, option("--host", config)
@@ -68,7 +74,7 @@ def connect(
     else:
         yield from _tell_of_draft(classes_file, guesses, marked=len(known.rules))
     yield f"Set [{config.table}] in {config_path()}."
-    if old.kind != "local" and (old.kind != "openapi" or not _is_at(old, url)):
+    if replaces:
         yield f"That replaces {old.url or old.kind}, whose files are kept."
         if name is None:
             yield "To have both, connect that one again, and add --name NAME for the second."
