@@ -50,7 +50,7 @@ def cognix_tool_families(app: App) -> list[ToolFamily]:
         if warnings:
             title = f"{title}. {' '.join(warnings)}"
         basis = {key: value for key, value in plan.items() if key != "name"}
-        return Preview(title=title, after=plan, basis=basis)
+        return Preview(title=title, after=plan, basis=basis, reversible=False)
 
     async def preview(arguments: JsonObject) -> Preview:
         if arguments["action"] == "create":
@@ -64,11 +64,14 @@ def cognix_tool_families(app: App) -> list[ToolFamily]:
         if arguments["action"] == "message":
             agents.check_message(agent["id"], arguments.get("text", ""))
             return Preview(
-                title=f"Message {which}", after=arguments["text"], basis=agent["message"]
+                title=f"Message {which}",
+                after=arguments["text"],
+                basis=agent["message"],
+                reversible=False,
             )
         if agent["state"] not in ("working", "waiting"):
             raise ToolError(f"It is not running: it is {agent['state']}.")
-        return Preview(title=f"Stop {which}", basis=agent["message"])
+        return Preview(title=f"Stop {which}", basis=agent["message"], reversible=False)
 
     async def change(call: Call) -> Result:
         agent_id, undo = call.arguments.get("id", ""), None

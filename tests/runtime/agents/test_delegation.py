@@ -251,6 +251,7 @@ def test_the_card_warns_of_no_sandbox_and_of_a_download_and_nothing_runs_before_
         card = crew.pending(of_agent=False)
         assert "NO SANDBOX" in card["title"], "one that hides nothing is none"
         assert "downloads code" in card["title"]
+        assert (card["reversible"], card["note"]) == (False, "This cannot be undone.")
         crew.call("POST", f"/actions/{card['id']}/deny")
         crew.reply(turn)
         assert not (tmp_path / "ran").exists()
