@@ -396,3 +396,12 @@ def test_the_fields_beside_a_telling_name_are_hidden(record):
 )
 def test_a_currency_a_count_and_words_about_a_field_are_kept(record):
     assert redact(record) == record
+
+
+@pytest.mark.parametrize(
+    "name", ["Passwort", "db_contraseña", "mot_de_passe", "wachtwoord", "lösenord", "sessionid"]
+)
+def test_a_password_in_another_language_and_a_session_cookie_are_hidden(name):
+    value = "k3j9x0q2m8v7b1n5c4z6l0p9w2e8r7t1"
+
+    assert value not in str([redact({name: value}), redact(f"{name}: {value}")])

@@ -13,6 +13,7 @@ _STEM = re.compile(
     rb"pass|pw|psk|secret|token|key|senha|chave|segredo|auth(?!or(?!iz))|cred|cookie|bearer|jwt"
     rb"|salt|pepper|hmac|otp|cv[vc]|mnemonic|community|identified(?= by)|signature|phrase|seed"
     rb"|answer|securestring|digos? de|codes?\b|pin\b|pat\b|sid\b|sig=|session(?:.?id|=)|appid="
+    rb"|kennwort|contrase|wachtwoord|senord|geheimnis|clave"
 )
 _NAME_PART = pattern(r"(?:[\w-]|\.(?=\w)){0,100}")
 _ESCAPE = pattern(r"\\[nrt]|%[0-9A-F]{2}")

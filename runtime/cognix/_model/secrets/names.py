@@ -37,10 +37,10 @@ def vocabulary(words: str) -> frozenset[str]:
 _NOUNS = {
     **dict.fromkeys(
         vocabulary("password passwd passphrase passcode pass pwd pw psk pword senha mnemonic")
-        | vocabulary("passwords senhas"),
+        | vocabulary("passwords senhas passwort kennwort contrasena wachtwoord losenord"),
         Kind.PASSWORD,
     ),
-    **dict.fromkeys(vocabulary("secret segredo"), Kind.SECRET),
+    **dict.fromkeys(vocabulary("secret segredo secreto geheimnis"), Kind.SECRET),
     **dict.fromkeys(vocabulary("token authorization credential credencial"), Kind.TOKEN),
     **dict.fromkeys(
         vocabulary(
@@ -49,20 +49,20 @@ _NOUNS = {
         Kind.POSSIBLE,
     ),
     **dict.fromkeys(vocabulary("salt pepper pat hmac"), Kind.NAMED_KEY),
-    **dict.fromkeys(vocabulary("key keys chave chaves"), Kind.KEY),
+    **dict.fromkeys(vocabulary("key keys chave chaves clave"), Kind.KEY),
     **dict.fromkeys(vocabulary("pin otp totp cvv cvc"), Kind.PIN),
 }
 NOUNS = frozenset(_NOUNS)
 
 # Phrases that name a secret, though their last word alone does not.
 _PHRASES = {
-    Kind.PASSWORD: "(?:seed|recovery|pass|secret) phrase|palavra passe|pass word"
+    Kind.PASSWORD: "(?:seed|recovery|pass|secret) phrase|palavra passe|mot ?(?:de)?passe|pass word"
     "|identified by|secure string"
     "|(?:snmp|ro|rw|server) ?community|community string|(?:security|secret) answer",
     Kind.CREDENTIAL: "key (?:material|string)|(?:recovery|backup|unlock|secret) codes?"
     "|codigos? recuperacao|(?:t?otp|mfa|wallet) seed",
     Kind.TOKEN: "(?:access|auth|authorization) code|codigo acesso",
-    Kind.KEY: "phpsessid|jsessionid|asp net session id|connect sid|(?:amz|goog) signature",
+    Kind.KEY: "phpsessid|j?sessionid|asp net session id|connect sid|(?:amz|goog) signature",
     Kind.PIN: "(?:pin|t?otp|mfa|verification|security) ?code",
 }
 _PHRASE = pattern(
@@ -140,7 +140,7 @@ _RUN_TOGETHER = pattern(
     r"(.{2,}?)(password|passwd|passphrase|pass|pwd|pw|psk|secret|token|key|senha)"
     r"(s?)(base|hash|value|data)?"
 )
-_UNACCENTED = str.maketrans("áàâãéêíóôõúçÁÀÂÃÉÊÍÓÔÕÚÇ", "aaaaeeioooucAAAAEEIOOOUC")
+_UNACCENTED = str.maketrans("áàâãéêíóôõöúçñÁÀÂÃÉÊÍÓÔÕÖÚÇÑ", "aaaaeeiooooucnAAAAEEIOOOOUCN")
 _LONGEST = 100
 
 
