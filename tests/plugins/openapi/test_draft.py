@@ -85,6 +85,11 @@ def test_an_ordinary_read_runs_at_once():
 
 def test_a_get_with_any_sign_of_acting_asks():
     table = """
+    GET /speakers/{id}/volume/up | Volume up
+    GET /volume/{level} | Volume
+    GET /player/next | Next track
+    GET /counter/hit
+    GET /cm | Command
     GET /delete/{id} | Delete a record
     GET /delete/{id}
     GET /orders/{id}/refund
@@ -142,6 +147,16 @@ def test_a_get_with_any_sign_of_acting_asks():
 def test_a_wipe_a_bulk_delete_and_other_drastic_purposes_are_closed():
     table = """
     POST /volumes/prune
+    POST /devices/{id}/erase
+    POST /disks/{id}/format | Format the disk
+    POST /sdcard/format
+    POST /db/reinitialize
+    POST /db/recreate
+    POST /games/{id}/again | Start over; all progress will be lost
+    POST /dados/apagar-tudo
+    POST /lixeira/esvaziar
+    POST /datos/borrar-todo
+    POST /daten/alle-loeschen
     POST /trash/empty
     PUT /sections/{id}/emptyTrash
     GET /logs/purge
@@ -265,6 +280,11 @@ def test_a_parameter_s_description_can_show_that_it_acts():
 )
 def test_a_parameter_that_acts_in_every_call_makes_the_get_ask(parameter):
     assert drafted("GET /items/{id}", parameters=[parameter])[0].risk is Risk.CONSEQUENTIAL
+
+
+@pytest.mark.parametrize(("names", "risk"), [("to text", 2), ("from to", 0), ("text", 0)])
+def test_a_get_that_takes_a_message_for_someone_asks(names, risk):
+    assert drafted("GET /gateway", dict.fromkeys(names.split(), TEXT))[0].risk == risk
 
 
 def test_paging_and_filters_leave_a_read_plain():

@@ -26,7 +26,7 @@ _BEARER_PLACE = re.compile(r"hooks?\b|\bshar(?:es?|ed links?)\b|\binvit")
 _BEARER_NAME = re.compile(r"\b(?:key|hash|url|link|headers?)$")
 """For a webhook, a share or an invitation, the address itself lets its holder in."""
 
-_SELECTOR = re.compile(r"(?:\w+ )?(?:action|cmd|command)|act|do|op|operation|method|func\w*|verb")
+_SELECTOR = re.compile(r"(?:\w+ )?(?:action|cmn?d|command)|act|do|op|operation|method|func\w*|verb")
 _PROGRAM = re.compile(
     r"(?:\w+ )?(?:cmd|command|sql|script|statement|graphql|mutation|eval|expr|expression)s?"
 )

@@ -28,7 +28,7 @@ READS = _set(
 DELETES = _set(
     """
     del delete destroy discard drop erase forget remove rm
-    apagar borrar deletar eliminar excluir loschen remover supprimer
+    apagar borrar deletar effacer eliminar entfernen excluir loeschen loschen remover supprimer
     """
 )
 

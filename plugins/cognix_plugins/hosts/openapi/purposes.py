@@ -44,13 +44,20 @@ _STOPS_APP = re.compile(
 )
 _WIPE = any_of(
     r"prune|purge|wipe|truncate|expunge|nuke|empty|empties|clean|cleanup|gc|garbage collect\w*"
-    r"|factory ?(?:reset|default)|(?:trash|revoke) all|(?:disk|drive|device) (?:format|erase)"
+    r"|factory ?(?:reset|default)|(?:trash|revoke) all|erase$"
+    r"|(?:disk|drive|device|\w*card|volume|partition|storage|filesystem|fs)s? (?:format|erase)"
+    r"|esvaziar|vaciar|leeren|vider"
+)
+_RESETS = re.compile(r"\bre(?:set|init\w*|create)s?\b|\bstart over\b")
+_LOSES_ALL = re.compile(
+    r"\b(?:everything|all(?: \w+){1,3}) (?:will be|is|are) (?:\w+ly )?(?:lost|erased|wiped)\b"
 )
 _CLEAR = any_of("clear|flush")
 _STORE = any_of("database|db|table|index|schema|account|everything")
 _HOLDER = any_of("database|db|table|index|indice|collection")
 _MANY = any_of(
-    r"all|bulk|batch|multi|multiple|many|mass|several|every|collection$|collection of|list of"
+    r"tudo|tod[oa]|tout|tous|alle|all|bulk|batch|multi|multiple|many|mass|several|every|collection$"
+    r"|collection of|list of"
     r"|(?:by|matching) (?:a )?(?:query|filter)|older|unused|(?:delete|remove) \w+[^e]ed$"
 )
 _FILTER = any_of(r"filter|selector|query|q|where|match|pattern|prefix|before|until|older|all")
@@ -110,9 +117,11 @@ def _wipes(signs: Signs) -> str | None:
         return found
     if "cache" in signs.place:  # it fills again by itself
         return None
-    resets = {"reset", "resets"} & {*verbs, *signs.place.split()}
+    if found := first_match(_LOSES_ALL, *map(" ".join, signs.sentences[:3])):
+        return found
+    resets = first_match(_RESETS, *verbs, signs.place)
     if resets and (signs.on_app or first_match(_STORE, *signs.last, *signs.deeds)):
-        return "reset"
+        return resets
     if "deletion" in signs.place and not {"cancel", "abort"} & {*signs.last, *verbs}:
         return "deletion"
     return first_match(_CLEAR, signs.place, *verbs)

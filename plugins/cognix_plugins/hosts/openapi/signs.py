@@ -12,13 +12,20 @@ from cognix.plugin import split_words
 from . import grammar, schema
 from .grammar import is_act, is_fact, is_plural, is_read, may_act, phrase, stems
 from .spec import PLACEHOLDER, Operation
-from .words import any_of, first_match
+from .words import any_of, first_match, spaced
 
 _FREE_FORM_PLACE = any_of(r"graphql|gql|sql|sparql|cypher|\w*rpc|eval|proxy|fetch$|query$")
 _ASKS = any_of(
     r"get|list|search|find|query|look|lookup|count|check|validate|preview|render|retrieve|return"
     r"|fetch|filter|compare|describe|estimate|parse|suggest"
 )
+_DIRECTION = re.compile(r"(?<= )(?:up|down|next|prev|previous|back|left|right|plus|minus|hit)$")
+_VALUE = re.compile(
+    r"^new \w+|\b(?:value|level|amount|percent\w*|brightness|speed|position|temp\w*ure|colou?r)$"
+)
+_COMMAND = re.compile(r"^command$")
+_TEXT = re.compile(r"^(?:text|message|msg|body|content)$")
+_RECIPIENT = re.compile(r"^(?:to|recipients?|phone(?: number)?|number|chat id|channel)$")
 _ACTING_STATUSES = {"201", "202"}
 _DOMAIN = re.compile(r"(?:[a-z0-9-]+\.)+(?:io|com|org|net|dev)")
 
@@ -106,7 +113,7 @@ class Signs:
             return None
         titles = [it for it in self.titles[:1] if phrase(it)[-1:] != self.last]  # "Blog posts"
         unknown = (grammar.leading_unknown(it, self.layout.nouns) for it in titles)
-        return next(filter(None, unknown), None) or self._unknown_on_item()
+        return next(filter(None, unknown), None) or self._unknown_on_item() or self._as_a_control()
 
     def is_free_form(self) -> bool:
         """Whether its path takes any query, command or address."""
@@ -135,6 +142,21 @@ class Signs:
     def _conjugates_path(self, word: str) -> bool:
         """Whether "Reports playback" shows the `report` of `/reportPlayback` to be a verb."""
         return len(self.last) > 1 and word != self.last[0] and self.last[0] in stems(word)
+
+    def _as_a_control(self) -> str | None:
+        """The word that makes a GET with no described answer look like a remote control's button:
+        a direction, a value to set, a command, or a text with someone to send it to."""
+        operation = self.operation
+        if schema.fields(operation.reply) or self.answers_a_list:
+            return None
+        query = [spaced(name) for name in operation.query]
+        value = PLACEHOLDER.findall(operation.path)[-1:] if self.on_item else []
+        return (
+            (None if self.on_item else first_match(_DIRECTION, self.place))
+            or first_match(_VALUE, *map(spaced, value))
+            or first_match(_COMMAND, *self.deeds[:1])
+            or (first_match(_TEXT, *query) and first_match(_RECIPIENT, *query))
+        )
 
     def _unknown_on_item(self) -> str | None:
         """The last word of `/plants/{id}/water`, if nothing shows it to be a thing."""
