@@ -11,7 +11,8 @@ from hypothesis import assume, example, given, settings
 from hypothesis import strategies as st
 
 from cognix._model.errors import RequestError
-from tests.support.json_app import JsonApp, gated
+from tests.plugins.openapi.harness import taking
+from tests.support.json_app import SPEC, JsonApp, gated
 from tests.support.notes_app import Answer
 
 BOARD = "/boards/7"
@@ -43,6 +44,7 @@ def app(server):
 
 def emptied(app):
     app.things, app.calls, app.intercept = {BOARD: {"id": 7, "title": "Garden"}}, [], lambda _: None
+    app.spec = copy.deepcopy(SPEC)
     return app
 
 
@@ -166,6 +168,7 @@ async def test_a_card_shows_its_thing_and_says_what_moved(app, tmp_path):
     [
         {"boardId": 7},
         {"board": "7"},
+        {"target_board_id": 7},
         {"board_ids": [7]},
         {"board": {"id": 7}},
         {"lines": [{"board_number": 7}]},
@@ -174,6 +177,54 @@ async def test_a_card_shows_its_thing_and_says_what_moved(app, tmp_path):
 async def test_a_card_shows_a_thing_that_only_its_body_names(app, tmp_path, body):
     async with gated(app, tmp_path) as rig:
         assert 'title: "Garden"' in (await rig.propose("POST /orders", body))["diff"]
+
+
+@pytest.mark.invariant(17)
+@pytest.mark.parametrize(
+    ("thing", "path", "body"),
+    [
+        (BOARD, "/boards/pay", {"ids": [7]}),
+        (BOARD, "/boards/pay", {"id": 7}),
+        ("/boards/7/cart", "/boards/7/cart/checkout", None),
+        ("/cart", "/cart/checkout", None),
+        ("/cart", "/cart/checkout/confirm", None),
+        ("/cart", "/cart", {"to": "Ada"}),
+    ],
+)
+async def test_a_card_rests_on_a_thing_whose_id_is_not_in_its_path(
+    app, tmp_path, thing, path, body
+):
+    app.spec["paths"].setdefault(thing.replace("7", "{id}"), {})["get"] = {"x-copilot": 0}
+    app.spec["paths"].setdefault(path.replace("7", "{id}"), {})["post"] = taking({}, 2)
+    app.things[thing] = {"total": 10}
+    async with gated(app, tmp_path) as rig:
+        assert "total: 10" in (await rig.propose(f"POST {path}", body))["diff"]
+        app.things[thing] = {"total": 10_000}
+
+        with pytest.raises(RequestError, match="no longer what the card showed"):
+            await rig.decide("confirm")
+    assert app.changes == []
+
+
+@pytest.mark.parametrize("clears", [True, False])
+async def test_a_put_tells_of_the_fields_that_it_cannot_send(app, tmp_path, clears):
+    def keeping(call):
+        app.things[BOARD] |= call.body
+        return Answer(200, app.things[BOARD])
+
+    app.spec["paths"]["/boards/{id}"]["put"] = taking({"properties": {"title": {}}}, 2)
+    app.things[BOARD]["notes"] = "Sow in May"
+    if not clears:
+        app.intercept = lambda call: keeping(call) if call.method == "PUT" else None
+    async with gated(app, tmp_path) as rig:
+        card = await rig.propose(f"PUT {BOARD}", {"title": "Allotment"})
+        done = await rig.decide("confirm")
+
+    assert card["note"].endswith("may clear what a PUT does not send: notes.")
+    assert ("also cleared notes" in (done["reason"] or ""), done["can_undo"]) == (
+        clears,
+        not clears,
+    )
 
 
 async def test_what_moves_at_every_read_or_is_named_volatile_is_excused(app, tmp_path):

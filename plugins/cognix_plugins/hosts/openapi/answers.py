@@ -5,6 +5,7 @@ A sign-in page, or an error in JSON, often comes with 200 too.
 
 import json
 import re
+from collections.abc import Iterator
 
 from cognix.plugin import Json, JsonObject, split_words
 
@@ -17,6 +18,8 @@ from .transport import Reply
 _NEED_NO_BODY = (201, 202, 204, 205)
 _UNDESCRIBED = Success("200", (), {})
 _SUCCEEDED = re.compile(r"(?:is|was)?(?:ok|success\w*|succeeded|done|accepted|result|status)")
+_SUCCESS = re.compile(r"(?:is|was)?(?:ok|success|successful|succeeded)")
+_ENVELOPE = re.compile(r"(?:\w*response|results?|data|body|payload|meta|status|outcome)")
 _ERRORS = re.compile(r"err(?:or)?(?:s|code|message|msg|description|no)?|exception|fault|failure")
 _OUTCOME = re.compile(
     r"(?:response|result)?(?:status|result|outcome|code|statuscode|message|msg|detail)"
@@ -39,7 +42,8 @@ def objection(request: Request, reply: Reply) -> str | None:
         return None if fits else "nothing, where the spec promises data"
     if is_stray_page(operation, reply):
         return "a web page"
-    if _reports_failure(value, json.dumps([request.path, request.body]).lower()):
+    asked = json.dumps([request.path, request.body]).lower()
+    if any(_reports_failure(it, asked) for it in _verdicts(value, each=reply.status == 207)):
         return "what looks like an error"
     is_made = reply.status == 201 and reply.is_json
     if is_made or any(it.status != "204" and _fits(reply, it) for it in declared):
@@ -59,6 +63,20 @@ def is_stray_page(operation: Operation, reply: Reply) -> bool:
     return is_page and not reply.is_json and not expected
 
 
+def _verdicts(value: Json, *, each: bool, depth: int = 3) -> Iterator[Json]:
+    """A reply, and the parts of it that may say how the call went. The things in a list are not
+    such parts, unless the status says that `each` has its own outcome."""
+    yield value
+    if depth and isinstance(value, dict):
+        for name, item in value.items():
+            if isinstance(item, dict | list) and (each or _ENVELOPE.fullmatch(fold(name))):
+                yield from _verdicts(item, each=each, depth=depth - 1)
+    elif depth and isinstance(value, list):
+        for item in value:
+            if isinstance(item, dict) and (each or len(item) <= 2):
+                yield from _verdicts(item, each=each, depth=depth - 1)
+
+
 def _reports_failure(value: Json, asked: str) -> bool:
     """A guess from words, which can only keep a change from being called done.
 
@@ -72,10 +90,11 @@ def _reports_failure(value: Json, asked: str) -> bool:
         return type(said) is int and (400 <= said < 600 or said < 0)
 
     if not isinstance(value, dict):
-        return isinstance(value, str) and says_no(value)
+        return value is False or (isinstance(value, str) and says_no(value))
     fields = {fold(name): item for name, item in value.items()}
     return any(
         (_SUCCEEDED.fullmatch(name) and item is False)
+        or (_SUCCESS.fullmatch(name) and item in (0, "0", "false", "no"))
         or (_ERRORS.fullmatch(name) and item and item not in ("0", "none", "ok"))
         or (_OUTCOME.fullmatch(name) and says_no(item))
         for name, item in fields.items()

@@ -22,12 +22,21 @@ from cognix.plugin import (
 from . import answers, replies, targets
 from .api import Api
 from .comparing import differing, digest, hiding, is_time, pick
+from .grammar import is_plural
 from .intent import Intent
-from .inverse import created_paths, inverse, is_new, promises_removal, renamed_paths, written_fields
+from .inverse import (
+    created_paths,
+    inverse,
+    is_new,
+    promises_removal,
+    renamed_paths,
+    unsent_fields,
+    written_fields,
+)
 from .reading import Reader, Thing
 from .request import Request
 from .transport import Reply
-from .undo import Undo
+from .undo import Undo, some
 
 _SENTENCE_END = re.compile(r"(?<=[^.\s]{2})[.!?]\s|\.$")
 _EDITS = ("PUT", "PATCH", "DELETE")
@@ -66,7 +75,7 @@ class Changes(Api):
         [request], sent_at = self.prepare(intent), datetime.now(UTC)
         reply = await self.send(request)
         result = await self.result(request, reply)
-        found = await self._check(request, asked.before, reply, sent_at)
+        found = await self._check(request, asked, reply, sent_at)
         if found.undo is None:
             result.content["undo"] = "There is no Undo for this change. Tell the owner so."
         return evolve(result, undo=found.undo, note=found.note)
@@ -84,24 +93,28 @@ class Changes(Api):
         if own and own.whole is None and request.method != "PUT":
             raise ToolError(f"There is nothing at {request.path}, so {request} was not sent.")
         item = targets.item_reader(catalog, request)
-        others = [it for it in (item, *targets.referenced(catalog, request)) if it]
+        named = targets.referenced(catalog, request)
+        places = (
+            [] if own or targets.adds_one(catalog, request) else targets.places(catalog, request)
+        )
+        others = [it for it in (item, *named) if it]
         others = [it for it in others if not own or it.path.rstrip("/") != request.path.rstrip("/")]
         lists = self._lists_at_stake(request, own_read if request.method == "DELETE" else item)
-        found = await self.reader.peek_all([*others, *lists])
+        found = await self.reader.peek_all([*others, *lists, *places])
         things = {it.path: found[it.path] for it in others}
         if own:
             things[request.path] = own
         things |= {it.path: found[it.path] for it in lists if _is_a_list(found[it.path])}
+        for place in places:
+            if _is_acted_on(request, place, found[place.path], has_named=bool(named)):
+                things[place.path] = found[place.path]
         size = sum(thing.size for thing in things.values() if thing)
         return await off_the_loop(size, self._drawn, request, own, things)
 
     def _lists_at_stake(self, request: Request, item: Request | None) -> list[Request]:
         """What is listed under a thing that is deleted or acted on, as a cart's items are."""
         catalog = self.catalog
-        adds_one = request.method == "POST" and catalog.operation(
-            "GET", f"{request.path.rstrip('/')}/1"
-        )
-        if not item or adds_one or request.method in ("PUT", "PATCH"):
+        if not item or targets.adds_one(catalog, request) or request.method in ("PUT", "PATCH"):
             return []
         reads = [it for it in targets.lists_under(catalog, item)[0] if it.path != request.path]
         return reads if request.method == "DELETE" or len(reads) <= _FEW_LISTS else []
@@ -117,6 +130,8 @@ class Changes(Api):
         if not found and (request.method in _EDITS or targets.item_path(request)):
             unread = [targets.item_path(request) or request.path]
         notes += [f"Cognix cannot read {it}, so it cannot tell if that changes." for it in unread]
+        if own and (unsent := unsent_fields(self.catalog, request, own.shown)):
+            notes.append(f"The app may clear what a PUT does not send: {some(unsent)}.")
         return Preview(
             title=_title(request, self.reader.client.place),
             before=before,
@@ -144,7 +159,7 @@ class Changes(Api):
         return True, [_REMADE]
 
     async def _check(
-        self, request: Request, before: Json, reply: Reply, sent_at: datetime
+        self, request: Request, asked: Call, reply: Reply, sent_at: datetime
     ) -> Aftermath:
         """Raises `OutcomeUnknown` unless the reply fits the spec or the effect can be seen."""
         found = Aftermath()
@@ -152,9 +167,9 @@ class Changes(Api):
             if request.method == "POST":
                 found = await self._after_post(request, reply, sent_at)
             elif request.method == "DELETE":
-                found = await self._after_delete(request, before)
+                found = await self._after_delete(request, asked.before)
             elif request.method in _EDITS:
-                found = await self._after_edit(request, before, reply)
+                found = await self._after_edit(request, asked.before, asked.subject, reply)
         if not found.seen and (odd := answers.objection(request, reply)):
             said = replies.excerpt(reply, self.reader.hidden_fields(request), 200)
             raise OutcomeUnknown(
@@ -193,7 +208,9 @@ class Changes(Api):
             undo=self._undo.of_deletion(back, request.path) if back else None,
         )
 
-    async def _after_edit(self, request: Request, before: Json, reply: Reply) -> Aftermath:
+    async def _after_edit(
+        self, request: Request, before: Json, subject: Json, reply: Reply
+    ) -> Aftermath:
         place, now = request.path, None
         for path in request.path, *renamed_paths(request, before):
             if (thing := await self._peek(request, path)) and thing.whole is not None:
@@ -208,6 +225,9 @@ class Changes(Api):
         if not now:
             return Aftermath(undo=token)
         shown = hiding(now.whole, now.hide)
+        unsent = unsent_fields(self.catalog, request, subject)
+        if lost := [name for name in unsent if not _fields(shown).get(name)]:
+            return Aftermath(seen=True, note=f"The app also cleared {some(lost)}.")
         readable = [name for name in asked if name in _fields(before) and name not in now.hide]
         stayed = [name for name in readable if not differing(before, shown, [name])]
         note = f"The app accepted it, but still shows the old {', '.join(stayed)}."
@@ -234,6 +254,14 @@ def _before(request: Request, own: Thing) -> Json:
 def _is_a_list(thing: Thing | None) -> bool:
     value = thing.steady if thing else None
     return any(isinstance(it, list) for it in (value, *_fields(value).values()))
+
+
+def _is_acted_on(request: Request, place: Request, thing: Thing | None, *, has_named: bool) -> bool:
+    """A list is not, if the call only adds to it or says which of its items it means."""
+    if place.path.rstrip("/") != request.path.rstrip("/"):
+        return not (has_named and _is_a_list(thing))
+    is_many = isinstance(thing and thing.steady, list) or is_plural(place.path.rstrip("/"))
+    return request.method != "POST" or not (is_many and _is_a_list(thing))
 
 
 def _subject(things: dict[str, Thing], *, has_own: bool) -> Json:

@@ -33,6 +33,18 @@ def written_fields(request: Request, current: Json) -> list[str] | None:
     return None
 
 
+def unsent_fields(catalog: Catalog, request: Request, current: Json) -> list[str]:
+    """The fields with content that a PUT neither sends nor, by the spec, could send back."""
+    if request.method != "PUT" or (written := written_fields(request, current)) is None:
+        return []
+    return [
+        name
+        for name, value in current.items()
+        if value and name not in written and not name.startswith("/")
+        if not _is_made_up(catalog, request, name, value)
+    ]
+
+
 def inverse(catalog: Catalog, request: Request, before: Json) -> Request | None:
     """What undoes a PUT, PATCH or DELETE. `before` is None if the target did not exist."""
     read = reader(catalog, request)

@@ -3,7 +3,7 @@
 import functools
 import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 from urllib.parse import quote, unquote
 
 from attrs import evolve
@@ -14,6 +14,7 @@ from . import schema
 from .classes import fold
 from .request import Catalog, Request
 from .spec import PLACEHOLDER, Operation
+from .words import spaced
 
 _KEY_WORD = re.compile(r"(?:id|uuid|uid|number|no|key|slug|name|ref|code|pk)s?")
 _KEY = re.compile(r"\S{1,100}")
@@ -55,12 +56,39 @@ def item_reader(catalog: Catalog, request: Request) -> Request | None:
     return None
 
 
+def places(catalog: Catalog, request: Request) -> list[Request]:
+    """The GETs of a call's own path and of the nearest one above it, where these hold no id.
+
+    Such a thing is the only one of its kind, as `/cart` is for `POST /cart/checkout`.
+    """
+    parts, found = request.path.rstrip("/").split("/"), []
+    for end in range(len(parts), len((item_path(request) or "").split("/")), -1):
+        path = "/".join(parts[:end])
+        if read := reader(catalog, request, path) or reader(catalog, request, path + "/"):
+            found.append(read)
+            if end < len(parts):
+                break
+    return found
+
+
+def adds_one(catalog: Catalog, request: Request) -> bool:
+    """Whether it is a POST to a collection whose items can be read."""
+    return request.method == "POST" and bool(
+        catalog.operation("GET", f"{request.path.rstrip('/')}/1")
+    )
+
+
 def referenced(catalog: Catalog, request: Request) -> list[Request]:
-    """The GETs of things that only the arguments name, as `/invoices/5` for `invoice_id: 5`.
+    """The GETs of things that only the arguments name, as `/invoices/5` for `invoice_id: 5`,
+    or for `ids: [5]` in a call to `/invoices/pay`.
 
     It is a guess from a name, which can only add to what a card shows and compares.
     """
-    named = dict.fromkeys(islice(_references([request.query, request.body], ""), _MOST_VALUES))
+    given = [request.query, request.body]
+    acted_on = request.path.rstrip("/").rpartition("/")[0].rpartition("/")[2]
+    keys = {k: v for it in given if isinstance(it, dict) for k, v in it.items() if not _kind(k)}
+    every = chain(_references(given, ""), _references(keys, spaced(acted_on)))
+    named = dict.fromkeys(islice(every, _MOST_VALUES))
     found = (read for it in named for read in islice(_readers_of(catalog, request, *it), 1))
     return list(islice(found, _MOST_REFERENCES))
 
@@ -104,11 +132,14 @@ def _references(value: Json, name: str) -> Iterator[tuple[str, str]]:
 def _kind(name: str) -> str:
     """`invoice` for `invoice_ids` or `invoiceNumber`; nothing for a bare `id`."""
     words = split_words(name)
-    return "".join(words[:-1] if words and _KEY_WORD.fullmatch(words[-1]) else words)
+    return " ".join(words[:-1] if words and _KEY_WORD.fullmatch(words[-1]) else words)
 
 
 def _spellings(kind: str) -> tuple[str, ...]:
-    return (kind, f"{kind}s", f"{kind}es", f"{kind[:-1]}ies") if kind else ()
+    """What its collection may be called. A `parent invoice` is one of the `invoices` too."""
+    words = kind.split()
+    names = ["".join(words[start:]) for start in range(len(words))]
+    return tuple(it for name in names for it in (name, f"{name}s", f"{name}es", f"{name[:-1]}ies"))
 
 
 def _readers_of(catalog: Catalog, request: Request, kind: str, key: str) -> Iterator[Request]:

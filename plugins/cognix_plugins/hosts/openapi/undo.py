@@ -105,7 +105,7 @@ class Undo:
         if digest(pick(current, token["fields"])) != token["digest"]:
             raise Conflict(f"{read.path} has changed since, so Undo would overwrite that.")
         if added := self._added(token, read, current):
-            raise Conflict(f"{read.path} has since got {_some(added)}, which Undo would overwrite.")
+            raise Conflict(f"{read.path} has since got {some(added)}, which Undo would overwrite.")
         reply = await self.reader.client.send(back)
         if not changed:
             _check_remade(back, reply)
@@ -145,7 +145,7 @@ class Undo:
         doubts, has_baseline = [], "listed" in token
         if digest(thing.steady) != token["digest"] and has_baseline:
             moved = [name for name, it in _marks(thing.steady).items() if it not in token["marks"]]
-            what = f" ({_some(moved)})" if moved else ""
+            what = f" ({some(moved)})" if moved else ""
             raise Conflict(f"{back.path} has changed since{what}, and Undo would delete that too.")
         if digest(thing.steady) != token["digest"]:
             doubts.append(_UNCHECKED)
@@ -161,8 +161,8 @@ class Undo:
                 else:
                     unread.append(path)
         if grown:
-            raise Conflict(f"There is something new at {_some(grown)}, which Undo would delete.")
-        return [*doubts, f"Cognix could not check {_some(unread)}."] if unread else doubts
+            raise Conflict(f"There is something new at {some(grown)}, which Undo would delete.")
+        return [*doubts, f"Cognix could not check {some(unread)}."] if unread else doubts
 
     def _added(self, token: JsonObject, read: Request, current: Json) -> list[str]:
         """The fields that were empty after a PUT and are not now: another PUT could wipe them."""
@@ -197,7 +197,7 @@ def _marks(thing: Json) -> dict[str, str]:
     return {name: _mark(name, value) for name, value in fields.items()}
 
 
-def _some(names: Sequence[str]) -> str:
+def some(names: Sequence[str]) -> str:
     more = len(names) - _NAMED
     return ", ".join(names[:_NAMED]) + (f" and {more} more" if more > 0 else "")
 
