@@ -48,6 +48,7 @@ class Agent:
     state: str
     reason: str | None = None
     message: str | None = None
+    """The note of its last run."""
     usd: float | None = None
 
     @property

@@ -1,11 +1,11 @@
 """The coding agents that Cognix has started."""
 
 import json
-from datetime import datetime
 from typing import Literal, TypeAlias
 
 from attrs import frozen
 
+from cognix._model import thread
 from cognix._model.convert import records
 from cognix._model.json_values import dumps
 from cognix.plugin import JsonObject
@@ -18,26 +18,13 @@ LISTED = 100
 
 
 @frozen(kw_only=True)
-class Agent:
-    id: str
-    name: str
-    cli: str
-    folder: str
-    task: str
-    created_at: datetime
-    sandboxed: bool
+class Agent(thread.Agent):
+    """An agent as it is stored, with what no client is shown."""
+
     state: State = "working"
-    reason: str | None = None
-    message: str | None = None
-    """The note of its last run."""
-    usd: float | None = None
     session: str | None = None
     turn: str | None = None
     """The turn that started its last run. Stopping that turn stops the run."""
-
-    @property
-    def is_running(self) -> bool:
-        return self.state in ("working", "waiting")
 
     def view(self) -> JsonObject:
         fields: JsonObject = records.unstructure(self)
