@@ -162,6 +162,15 @@ def test_the_next_app_under_a_name_inherits_no_sharing_and_no_watch(world):
     assert world.service.call("GET", "/settings")["shared_hosts"] == []
 
 
+def test_a_watch_from_before_the_second_host_names_its_own(world):
+    watch = world.watch("main")
+    world.add("books")
+
+    [shown] = world.service.call("GET", "/watches")["watches"]
+
+    assert shown["title"] == f"main: {watch['title']}"
+
+
 def test_a_watch_on_a_host_that_is_off_waits_quietly(world):
     world.add("books")
     watch = world.watch("books")

@@ -1,5 +1,6 @@
 """The list of watches."""
 
+import contextlib
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import datetime
@@ -167,7 +168,7 @@ class WatchList:
             if not old or old.fields != watch.fields:
                 with trio.fail_after(_CHECK_SECONDS):
                     await kind.check(dict(watch.fields))
-            title = legible(" ".join(storable(kind.title(dict(watch.fields))).split()))
+            title = _title(kind, watch)
         except Invalid as error:
             raise ToolError(str(error)) from None
         except Exception as error:
@@ -217,6 +218,14 @@ class WatchList:
         next_at, zone = drafts.first_time(times, now, settings), schedule.zone_of(times, settings)
         return evolve(watch, schedule=times, next_at=next_at, zone=str(zone)), kind
 
+    def _title_now(self, watch: Watch) -> str:
+        """A host's watch names its host once there are several, however old it is."""
+        kind = self.declared.get(watch.kind)
+        if kind and "host" in kind.parameters["properties"]:
+            with contextlib.suppress(Exception):  # its host is gone, or its plugin has changed
+                return _title(kind, watch)
+        return watch.title
+
     def _view(self, watch: Watch) -> JsonObject:
         in_words = None
         if watch.schedule and watch.next_at:
@@ -227,12 +236,16 @@ class WatchList:
         return {
             "id": watch.id,
             **_settable(watch),
-            "title": watch.title,
+            "title": self._title_now(watch),
             "schedule": in_words,
             "created_at": records.unstructure(watch.created_at),
             "next_at": records.unstructure(watch.next_at),
             "problem": next((health.detail for health in troubled), None),
         }
+
+
+def _title(kind: WatchKind, watch: Watch) -> str:
+    return legible(" ".join(storable(kind.title(dict(watch.fields))).split()))
 
 
 def _settable(watch: Watch) -> JsonObject:
