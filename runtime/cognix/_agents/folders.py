@@ -55,8 +55,8 @@ def usable(home: Home, config: Config) -> dict[str, tuple[str, ...]]:
 def allowed(home: Home, wanted: str | None) -> Path:
     """The real path of a folder that the owner allowed, or of one inside it."""
     config = current(home)
-    roots = [Path(root).resolve() for root in usable(home, config)]
     unsafe = unsafe_entries(home, config)
+    roots = [Path(root).resolve() for root in config.agents.folders if root not in unsafe]
     choices = f" Allowed now: {', '.join(map(str, roots))}." if roots else ""
     if wanted is None and unsafe and not roots:
         raise Refused(" ".join(unsafe.values()))
@@ -86,12 +86,13 @@ def allowed(home: Home, wanted: str | None) -> Path:
 
 def needs_no_card(home: Home, folder: str, command: str) -> bool:
     try:
-        listed = usable(home, current(home))
+        config = current(home)
     except ToolError:
         return False
+    roots = (Path(it).resolve() for it, free in config.agents.folders.items() if command in free)
     return any(
-        command in commands and Path(folder).is_relative_to(Path(root).resolve())
-        for root, commands in listed.items()
+        Path(folder).is_relative_to(root) and not _holds_credentials(root, home, config)
+        for root in roots
     )
 
 

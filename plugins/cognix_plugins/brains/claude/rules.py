@@ -16,6 +16,7 @@ from . import owner
 
 _RULE = re.compile(r"(\w+)\((.*)\)", re.DOTALL)
 _FILE_TOOLS = ("Edit", "Glob", "Grep", "MultiEdit", "NotebookEdit", "Read", "Write")
+_READING_TOOLS = ("Read", "Grep")
 
 
 class Rules:
@@ -30,18 +31,20 @@ class Rules:
         }
         self._settings = [(base, read_settings(path, json.loads)) for path, base in files.items()]
         self.denied = list(self._listed("deny"))
-        self._restricting = [*self.denied, *self._listed("ask")]
+        self._restricting = [
+            (tool, self._glob(pattern).lower())
+            for tool, pattern in map(_parts, [*self.denied, *self._listed("ask")])
+            if any(fnmatch.fnmatch(name, tool) for name in _READING_TOOLS)
+        ]
 
     def guards(self, reading: Reading) -> bool:
         """Whether a rule may cover this read. Its requests do not say which rule made it ask."""
-        tools = ("Read", "Grep") if reading.search else ("Read",)
-        for rule in self._restricting:
-            tool, pattern = match.groups() if (match := _RULE.fullmatch(rule)) else (rule, "//*")
-            if any(fnmatch.fnmatch(name, tool) for name in tools):
-                wide = self._glob(pattern).lower()
-                if any(fnmatch.fnmatch(reading.path.lower(), it) for it in (wide, f"{wide}/*")):
-                    return True
-        return False
+        tools, path = _READING_TOOLS if reading.search else ("Read",), reading.path.lower()
+        return any(
+            fnmatch.fnmatch(path, wide) or fnmatch.fnmatch(path, f"{wide}/*")
+            for tool, wide in self._restricting
+            if any(fnmatch.fnmatch(name, tool) for name in tools)
+        )
 
     def sandboxed(self, key: str) -> list[Path]:
         """The paths that Claude Code's own sandbox would deny to commands under this key."""
@@ -79,3 +82,8 @@ class Rules:
         else:
             whole = f"{glob.escape(str(self._folder))}/*{pattern.removeprefix('./')}"
         return re.sub(r"\\.", "?", whole).replace("**/", "*").removesuffix("/**").rstrip("/")
+
+
+def _parts(rule: str) -> tuple[str, str]:
+    """A rule's tool and its pattern. A bare tool covers every path."""
+    return (match[1], match[2]) if (match := _RULE.fullmatch(rule)) else (rule, "//*")

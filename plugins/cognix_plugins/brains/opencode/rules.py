@@ -46,6 +46,10 @@ class Rules:
             _tables(reduce(owner.merge, configs, {}), agents)
             for configs in (owners, projects, owners + projects)
         ]
+        self._reads = [self._rules(tables, "read") for tables in self._sides]
+        self._asks_to_search = any(
+            action == "ask" for tables in self._sides for _, action in self._rules(tables, "grep")
+        )
 
     def permission(self, tool: str, default: str) -> dict[str, str]:
         """OpenCode's rules for one tool: `default`, but for what either side restricts."""
@@ -71,13 +75,10 @@ class Rules:
 
     def guards(self, reading: Reading) -> bool:
         """Whether either side denies this read, or has OpenCode ask about it."""
+        if reading.search and self._asks_to_search:
+            return True
         path = os.path.relpath(reading.path, self._worktree)
-        for tables in self._sides:
-            if reading.search and any(it == "ask" for _, it in self._rules(tables, "grep")):
-                return True
-            if _action(self._rules(tables, "read"), path) != "allow":
-                return True
-        return False
+        return any(_action(rules, path) != "allow" for rules in self._reads)
 
     def _rules(self, tables: Sequence[JsonObject], tool: str) -> list[_Rule]:
         return [
