@@ -7,13 +7,14 @@ import json
 import re
 from collections.abc import Iterator
 
-from cognix.plugin import Json, JsonObject, split_words
+from cognix.plugin import Json, JsonObject
 
 from . import schema
 from .classes import fold
 from .request import Request
 from .spec import Operation, Success
 from .transport import Reply
+from .words import spaced
 
 _NEED_NO_BODY = (201, 202, 204, 205)
 _UNDESCRIBED = Success("200", (), {})
@@ -85,7 +86,7 @@ def _reports_failure(value: Json, asked: str) -> bool:
 
     def says_no(said: Json) -> bool:
         if isinstance(said, str):
-            words = _FAILURE.findall(" ".join(split_words(said[:300])))
+            words = _FAILURE.findall(spaced(said[:300]))
             return any(word not in asked for word in words)
         return type(said) is int and (400 <= said < 600 or said < 0)
 

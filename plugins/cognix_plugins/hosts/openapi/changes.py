@@ -22,6 +22,7 @@ from cognix.plugin import (
 from . import answers, replies, targets
 from .api import Api
 from .comparing import differing, digest, hiding, is_time, pick
+from .document import mapping
 from .grammar import is_plural
 from .intent import Intent
 from .inverse import (
@@ -147,8 +148,7 @@ class Changes(Api):
         catalog = self.catalog
         if not is_read:
             removable = promises_removal(catalog, request)
-            says_201 = any(it.status == "201" for it in request.operation.successes)
-            return removable, [_ONLY_IF_NEW] if removable and not says_201 else []
+            return removable, [_ONLY_IF_NEW] if removable and not request.operation.says_201 else []
         if not inverse(catalog, request, before):
             return False, []
         if request.method != "DELETE":
@@ -220,15 +220,15 @@ class Changes(Api):
         if before is None:
             made = await undo.of_creation(back, now, is_new=True) if back and now else None
             return Aftermath(seen=bool(now), undo=made)
-        asked = differing(request.body, before, list(_fields(request.body)))
+        asked = differing(request.body, before, list(mapping(request.body)))
         token = undo.of_edit(request, back, place, now, reply) if back else None
         if not now:
             return Aftermath(undo=token)
         shown = hiding(now.whole, now.hide)
         unsent = unsent_fields(self.catalog, request, subject)
-        if lost := [name for name in unsent if not _fields(shown).get(name)]:
+        if lost := [name for name in unsent if not mapping(shown).get(name)]:
             return Aftermath(seen=True, note=f"The app also cleared {some(lost)}.")
-        readable = [name for name in asked if name in _fields(before) and name not in now.hide]
+        readable = [name for name in asked if name in mapping(before) and name not in now.hide]
         stayed = [name for name in readable if not differing(before, shown, [name])]
         note = f"The app accepted it, but still shows the old {', '.join(stayed)}."
         seen = bool(asked) and not differing(request.body, now.whole, asked)
@@ -241,10 +241,6 @@ def _title(request: Request, place: str) -> str:
     return f"{call}: {shorten(sentence, 100, placeholder='…')}" if sentence else call
 
 
-def _fields(value: Json) -> JsonObject:
-    return value if isinstance(value, dict) else {}
-
-
 def _before(request: Request, own: Thing) -> Json:
     """What the change overwrites. A field that a PATCH sets counts even if it is volatile."""
     source = hiding(own.whole, own.hide) if request.method == "PATCH" else own.shown
@@ -253,7 +249,7 @@ def _before(request: Request, own: Thing) -> Json:
 
 def _is_a_list(thing: Thing | None) -> bool:
     value = thing.steady if thing else None
-    return any(isinstance(it, list) for it in (value, *_fields(value).values()))
+    return any(isinstance(it, list) for it in (value, *mapping(value).values()))
 
 
 def _is_acted_on(request: Request, place: Request, thing: Thing | None, *, has_named: bool) -> bool:

@@ -6,10 +6,11 @@ from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
 from urllib.parse import quote, unquote, urljoin
 
-from cognix.plugin import Json, Risk
+from cognix.plugin import Json, JsonObject, Risk
 
 from . import schema
 from .comparing import is_hidden, is_time
+from .document import mapping
 from .request import Catalog, Request
 from .spec import PLACEHOLDER, Operation
 from .targets import below, reader
@@ -27,9 +28,11 @@ def written_fields(request: Request, current: Json) -> list[str] | None:
     if request.method == "PATCH":
         return list(request.body)
     if request.method == "PUT":
-        listed = _writable(request.operation)
-        others = {name: None for name in current if name not in _read_only(request.operation)}
-        return list(request.body | listed | (others if _takes_any(request.operation) else {}))
+        names = request.body | _writable(request.operation)
+        if _takes_any(request.operation):
+            fixed = _read_only(request.operation)
+            names |= {name: None for name in current if name not in fixed}
+        return list(names)
     return None
 
 
@@ -39,9 +42,8 @@ def unsent_fields(catalog: Catalog, request: Request, current: Json) -> list[str
         return []
     return [
         name
-        for name, value in current.items()
-        if value and name not in written and not name.startswith("/")
-        if not _is_made_up(catalog, request, name, value)
+        for name in _content(catalog, request, current)
+        if current[name] and name not in written and not name.startswith("/")
     ]
 
 
@@ -74,7 +76,7 @@ def _recreation(catalog: Catalog, request: Request, before: Json) -> Request | N
     """A call that makes a deleted thing again, if that brings all of it back."""
     if not isinstance(before, dict) or below(catalog, request.operation):
         return None
-    content = [name for name in before if not _is_made_up(catalog, request, name, before[name])]
+    content = _content(catalog, request, before)
     parent = request.path.rstrip("/").rpartition("/")[0]
     for method, path in ("POST", parent), ("POST", parent + "/"), ("PUT", request.path):
         if not (operation := catalog.operation(method, path)):
@@ -89,21 +91,27 @@ def _recreation(catalog: Catalog, request: Request, before: Json) -> Request | N
     return None
 
 
-def _is_made_up(catalog: Catalog, request: Request, name: str, value: Json) -> bool:
-    """Whether the app makes this field up for each new thing, so that losing it loses nothing.
+def _content(catalog: Catalog, request: Request, thing: JsonObject) -> list[str]:
+    """A thing's fields, less those that the app makes up for each new one.
 
-    That is what the spec marks as read-only and, of what no edit can set, the thing's own id,
+    Those are what the spec marks as read-only and, of what no edit can set, the thing's own id,
     its own address and its times.
     """
     methods = ("GET", "PUT", "PATCH")
     operations = [it for method in methods if (it := catalog.operation(method, request.path))]
-    if any(name in _read_only(it) for it in operations):
-        return True
-    if any(name in _writable(it) for it in operations):
-        return False
-    key = unquote(request.path.rstrip("/").rpartition("/")[2])
-    is_id = str(value) == key and name in _id_fields(request.operation)
-    return is_id or is_time(value) or str(value).rstrip("/").endswith(f"/{key}")
+    fixed = {name for it in operations for name in _read_only(it)}
+    writable = {name for it in operations for name in _writable(it)}
+    key, ids = unquote(request.path.rstrip("/").rpartition("/")[2]), _id_fields(request.operation)
+
+    def is_its_own(name: str, value: Json) -> bool:
+        is_id = str(value) == key and name in ids
+        return is_id or is_time(value) or str(value).rstrip("/").endswith(f"/{key}")
+
+    return [
+        name
+        for name, value in thing.items()
+        if name not in fixed and (name in writable or not is_its_own(name, value))
+    ]
 
 
 def _writable(operation: Operation) -> dict[str, Json]:
@@ -159,8 +167,7 @@ def _remover(catalog: Catalog, request: Request) -> Operation | None:
 def created_paths(catalog: Catalog, request: Request, reply: Reply) -> Iterator[str]:
     """Where what a POST made may be. Each is a guess until it has been read."""
     operation = _remover(catalog, request)
-    says_201 = any(it.status == "201" for it in request.operation.successes)
-    if operation is None or (reply.status != 201 and says_201):
+    if operation is None or (reply.status != 201 and request.operation.says_201):
         return  # where 201 means "made", another status means that it was there already
     collection, end = request.path.rstrip("/") + "/", "/" * operation.path.endswith("/")
     location = urljoin(catalog.url + request.path, reply.headers.get("location", ""))
@@ -194,7 +201,7 @@ def is_new(request: Request, reply: Reply, thing: Json, sent_at: datetime) -> bo
         skew = parsedate_to_datetime(reply.headers.get("date", "")) - datetime.now(UTC)
         if abs(skew) > _SAME_CLOCK:
             sent_at += skew - _SAME_CLOCK
-    sent = request.body if isinstance(request.body, dict) else {}
+    sent = mapping(request.body)
     fresh = []
     for name, value in thing.items():
         with contextlib.suppress(ValueError):

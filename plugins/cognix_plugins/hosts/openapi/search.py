@@ -16,6 +16,7 @@ from cognix.plugin import split_words, stem
 
 from . import english, schema
 from .spec import PLACEHOLDER, Operation
+from .words import spaced
 
 _SYNONYM, _ABBREVIATION = 0.7, 0.85
 _UNASKED = 0.03
@@ -50,7 +51,7 @@ class Index:
                 self._synonyms[stem(word)].update(map(stem, group))
 
     def search(self, query: str, limit: int) -> list[Operation]:
-        text = _PHRASE.sub(lambda match: english.PHRASES[match[0]], " ".join(split_words(query)))
+        text = _PHRASE.sub(lambda match: english.PHRASES[match[0]], spaced(query))
         words = text.split()[:_MAX_WORDS]
         suits = _suitable_methods(words)
         scores: dict[Operation, float] = defaultdict(float)

@@ -74,6 +74,10 @@ class Operation:
     def identity(self) -> str:
         return identify(self.method, self.path)
 
+    @property
+    def says_201(self) -> bool:
+        return any(it.status == "201" for it in self.successes)
+
 
 @frozen(kw_only=True, eq=False)
 class Spec:

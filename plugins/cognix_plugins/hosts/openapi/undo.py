@@ -21,6 +21,7 @@ from cognix.plugin import (
 
 from . import answers, targets
 from .comparing import differing, digest, is_hidden, pick
+from .document import mapping
 from .inverse import written_fields
 from .reading import Reader, Thing
 from .request import Request
@@ -143,11 +144,15 @@ class Undo:
     async def _check_creation(self, token: JsonObject, back: Request, thing: Thing) -> list[str]:
         """Raise `Conflict` if the thing is not as it was made. Gives what could not be checked."""
         doubts, has_baseline = [], "listed" in token
-        if digest(thing.steady) != token["digest"] and has_baseline:
-            moved = [name for name, it in _marks(thing.steady).items() if it not in token["marks"]]
-            what = f" ({some(moved)})" if moved else ""
-            raise Conflict(f"{back.path} has changed since{what}, and Undo would delete that too.")
         if digest(thing.steady) != token["digest"]:
+            if has_baseline:
+                moved = [
+                    name for name, it in _marks(thing.steady).items() if it not in token["marks"]
+                ]
+                what = f" ({some(moved)})" if moved else ""
+                raise Conflict(
+                    f"{back.path} has changed since{what}, and Undo would delete that too."
+                )
             doubts.append(_UNCHECKED)
         reads, unread = targets.lists_under(self.reader.catalog, back)
         grown = []
@@ -193,8 +198,7 @@ def _mark(name: str, value: Json) -> str:
 
 def _marks(thing: Json) -> dict[str, str]:
     """A short digest of each field, so that a refusal can name those that moved."""
-    fields = thing if isinstance(thing, dict) else {}
-    return {name: _mark(name, value) for name, value in fields.items()}
+    return {name: _mark(name, value) for name, value in mapping(thing).items()}
 
 
 def some(names: Sequence[str]) -> str:
