@@ -133,17 +133,19 @@ class GatedCall:
         """A change could carry data to its host. So could a read, if it sends text elsewhere."""
         await self._store.writable()
         self._sharing.note_call(host)
-        strangers, arguments = self._sharing.strangers(host), plain(self._invoke.arguments)
-        if strangers and self._risk is Risk.READ:
-            with changing_nothing():
-                has_text = (
-                    await tool.sends_text(arguments)
-                    if tool.sends_text
-                    else arguments.keys() - {"host"}
-                )
-            if not (has_text and self._sharing.is_remote(host)):
-                return
-        self._strangers = strangers
+        is_read = self._risk is Risk.READ
+        if is_read and not self._sharing.is_remote(host):
+            return
+        strangers = self._sharing.strangers(host)
+        if strangers and (not is_read or await self._sends_text(tool)):
+            self._strangers = strangers
+
+    async def _sends_text(self, tool: Tool) -> bool:
+        arguments = plain(self._invoke.arguments)
+        if not tool.sends_text:
+            return bool(arguments.keys() - {"host"})
+        with changing_nothing():
+            return await tool.sends_text(arguments)
 
     async def _read(self, tool: Tool) -> ToolAnswer:
         with changing_nothing():

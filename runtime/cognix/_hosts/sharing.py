@@ -62,7 +62,8 @@ class Sharing:
         return self._hosts.titled(host, title)
 
     def is_remote(self, host: str) -> bool:
-        return self._hosts[host].is_remote
+        """A host that was removed just now is not known to be on this machine."""
+        return host not in self._hosts or self._hosts[host].is_remote
 
     def tidy(self) -> None:
         """Part with apps that are gone, so that the next one under that name inherits nothing."""
