@@ -13,7 +13,7 @@ from pathlib import Path
 import httpx2
 from attrs import frozen
 
-from tests.support.servers import free_port, wait_for
+from tests.support.servers import free_port, serving
 from tests.support.tools import CHECKOUT, tool
 
 PROFILE = CHECKOUT / "contrib/profiles/gitea/classes.toml"
@@ -90,18 +90,8 @@ def running_gitea() -> Iterator[Gitea]:
         ]
         origin, log = f"http://127.0.0.1:{port}", folder / "web.log"
         headers = {"Authorization": f"Bearer {token}"}
-        with (
-            log.open("wb") as output,
-            subprocess.Popen([*gitea, "web"], stdout=output, stderr=output, **options) as server,
-        ):
-            try:
-                with httpx2.Client(
-                    base_url=f"{origin}/api/v1", headers=headers, trust_env=False, timeout=30
-                ) as api:
-                    wait_for(api, "/user", server, log)
-                    yield Gitea(origin, token, api)
-            finally:
-                server.kill()
+        with serving([*gitea, "web"], f"{origin}/api/v1", "/user", log, headers, **options) as api:
+            yield Gitea(origin, token, api)
 
 
 def _environment(folder: Path) -> dict[str, str]:

@@ -1,7 +1,6 @@
 """A real Prefect server on loopback, with its telemetry off."""
 
 import contextlib
-import subprocess
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,7 +8,7 @@ from pathlib import Path
 import httpx2
 from attrs import frozen
 
-from tests.support.servers import free_port, wait_for
+from tests.support.servers import free_port, serving
 from tests.support.tools import scrubbed_env, tool
 
 _SETTINGS = {
@@ -39,15 +38,5 @@ def running_prefect() -> Iterator[Prefect]:
         origin, log = f"http://127.0.0.1:{port}", folder / "server.log"
         words = f"server start --no-services --host 127.0.0.1 --port {port}".split()
         options = {"cwd": folder, "env": scrubbed_env(folder) | _SETTINGS}
-        with (
-            log.open("wb") as output,
-            subprocess.Popen(
-                [tool("prefect"), *words], stdout=output, stderr=output, **options
-            ) as server,
-        ):
-            try:
-                with httpx2.Client(base_url=f"{origin}/api", trust_env=False, timeout=30) as api:
-                    wait_for(api, "/health", server, log)
-                    yield Prefect(origin, api)
-            finally:
-                server.kill()
+        with serving([tool("prefect"), *words], f"{origin}/api", "/health", log, **options) as api:
+            yield Prefect(origin, api)
