@@ -57,7 +57,7 @@ def legible(text: str) -> str:
     """As `visible`, for a text that nobody confirms: emoji and joined scripts stay whole."""
     if text.isascii() and text.isprintable():
         return text
-    return "".join(char if char in "\u200c\u200d\ufe0f" else visible(char) for char in text)
+    return text.translate({ord(it): visible(it) for it in set(text) - set("\u200c\u200d\ufe0f")})
 
 
 def _hides(char: str) -> bool:

@@ -107,12 +107,10 @@ class Plugins:
     def adapted(self, family: ToolFamily, kind: str, host: Host) -> ToolFamily:
         """The family as that host offers it; unchanged if the host's plugin fails."""
         try:
-            if not isinstance(adapted := host.adapt(family), ToolFamily):
-                raise TypeError(f"it gave {type(adapted).__name__} in place of ToolFamily")
+            return checked(host.adapt(family), ToolFamily)
         except Exception as error:
             self._report(self.of_host(kind).name, "adapt the tools", error)
             return family
-        return adapted
 
     def of_host(self, kind: str) -> Plugin:
         return self._owner(self.hosts()[kind])

@@ -181,7 +181,7 @@ class Summaries:
             _done(tx)
 
     async def _written(self, brain: ConfiguredBrain) -> Summary:
-        [last] = messages.latest(self._store, 1)
+        position = messages.last_position(self._store)
         errand = Errand(new_id("t"), brain, compact=False)
         await self._ask(errand)
         if not (text := "".join(errand.said).replace(MARKER, "").replace("\0", "").strip()):
@@ -191,9 +191,7 @@ class Summaries:
         text += "".join(
             f"\n\nThe owner's last message: {it.text[:_LAST_CHARACTERS]}" for it in asked[-1:]
         )
-        return Summary(
-            storable(redact(text, doubtful=False)), messages.position(self._store, last.id) or 0
-        )
+        return Summary(storable(redact(text, doubtful=False)), position)
 
     async def _ask(self, errand: Errand) -> None:
         ended = await errand.ask(self._driver)

@@ -26,7 +26,7 @@ class Originals:
 
     def keep(self, message_id: str, text: str) -> None:
         """Call this before sending, since the service's note may come before its answer."""
-        if redact(text) != redact(text, doubtful=False):
+        if (hidden := redact(text)) != text and hidden != redact(text, doubtful=False):
             self._texts = dict([*self._texts.items(), (message_id, text)][-_MOST_KEPT:])
 
     def offer(self, message_id: str) -> str:

@@ -105,7 +105,8 @@ class Outbox:
         elif action.state != "pending" and card:
             closed = cards.draw(action, await self._conn.zone())[-1]
             await self._chat.retry(partial(self._chat.edit, card, closed))
-            self._state.forget(allowed)
+            if allowed in self._state.now.posts:
+                self._state.forget(allowed)
             if action.verdict == "Allowed":
                 self._state.remember(allowed, card)
             if action.state != "running":

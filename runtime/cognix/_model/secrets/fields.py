@@ -181,7 +181,7 @@ def _paired(fields: Json, around: Place | None) -> Place | None:
             continue
         if name == "SecureString" or (name is True and field.lower() in _SECRET_FLAGS):
             return Place(Kind.PASSWORD)
-        if isinstance(name, str) and _NAME_FIELD.fullmatch(field) and (named := _named(name)):
+        if isinstance(name, str) and _is_name_field(field) and (named := _named(name)):
             return named
     if around and around.is_store:
         return Place(Kind.CREDENTIAL)
