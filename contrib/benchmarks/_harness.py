@@ -18,9 +18,9 @@ import psutil
 
 import cognix
 from cognix._brains.probe.stage import dead_end, temporary_folder
-from cognix._brains.process import bare_environment
 from cognix._home.folders import Home
 from cognix._plugins import Plugins
+from cognix._process import bare_environment
 from cognix._store import messages
 from cognix._store.database import Store, new_id
 from cognix.plugin import Brain, JsonObject

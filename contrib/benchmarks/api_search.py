@@ -16,7 +16,7 @@ import trio
 
 from cognix.plugin import Call, HostConfig
 from cognix_plugins.hosts.openapi import cognix_hosts
-from cognix_plugins.hosts.openapi.spec import read_spec
+from cognix_plugins.hosts.openapi.spec.operations import read_spec
 
 REQUESTS = Path(__file__).parent / "questions/api_search"
 

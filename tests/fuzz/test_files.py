@@ -13,8 +13,8 @@ from cognix._home.config import load_config
 from cognix.plugin import BrainError, ConfigError
 from cognix_plugins.brains import claude, codex, grok, hermes, omp, opencode, pi
 from cognix_plugins.brains.opencode.owner import read_config
-from cognix_plugins.hosts.openapi.classes import classify
-from cognix_plugins.hosts.openapi.spec import read_spec
+from cognix_plugins.hosts.openapi.classes.rules import classify
+from cognix_plugins.hosts.openapi.spec.operations import read_spec
 from tests.support.acp import session
 from tests.support.fuzzing import fuzz, mutated
 

@@ -4,12 +4,14 @@ import yaml
 from hypothesis import strategies as st
 
 from cognix.plugin import ConfigError
-from cognix_plugins.hosts.openapi import auth, draft, schema
-from cognix_plugins.hosts.openapi.classes import classify
-from cognix_plugins.hosts.openapi.results import describe
-from cognix_plugins.hosts.openapi.router import Router
-from cognix_plugins.hosts.openapi.search import Index
-from cognix_plugins.hosts.openapi.spec import read_spec
+from cognix_plugins.hosts.openapi.calls import auth
+from cognix_plugins.hosts.openapi.calls.router import Router
+from cognix_plugins.hosts.openapi.classes.rules import classify
+from cognix_plugins.hosts.openapi.drafting import draft
+from cognix_plugins.hosts.openapi.search.index import Index
+from cognix_plugins.hosts.openapi.search.results import describe
+from cognix_plugins.hosts.openapi.spec import schema
+from cognix_plugins.hosts.openapi.spec.operations import read_spec
 from tests.support.fuzzing import fuzz, mutated
 
 NOTE = {

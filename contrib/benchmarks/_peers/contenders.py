@@ -17,7 +17,7 @@ import tomlkit
 
 from _peers.install import Installed
 from cognix._brains.probe.stage import dead_end
-from cognix._brains.process import bare_environment
+from cognix._process import bare_environment
 
 Send = Callable[[str], Iterator[str]]
 """Sends a message, and gives the pieces of the answer as they come, until the turn is over."""

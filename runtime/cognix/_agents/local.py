@@ -7,9 +7,9 @@ from attrs import evolve, frozen
 from cognix._actors import Mailbox
 from cognix._brains.choice import BrainChoice
 from cognix._brains.configured import ConfiguredBrain
-from cognix._home.config import Config
 from cognix._home.folders import Home
 from cognix._hosts.hosts import Hosts
+from cognix._hosts.sandbox import Sandbox
 from cognix._mail.agents import AgentsMail, Start, StopAgent
 from cognix._model.errors import RequestError
 from cognix._model.json_values import storable
@@ -17,18 +17,14 @@ from cognix._model.strict import did_you_mean
 from cognix._store import agents, messages
 from cognix._store.agents import Agent
 from cognix._store.database import Store, new_id
-from cognix.plugin import JsonObject, ToolError, redact
+from cognix.plugin import JsonObject, ToolError, downloads_code, redact
 
 from . import folders
-from .sandbox import Sandbox, proved, rule_paths, secret_paths
 
 MAX_TASK_CHARACTERS = 32_000
 MAX_NAME_CHARACTERS = 60
 _RESULT_CHARACTERS = 12_000
 _STEPS_SHOWN = 20
-_DOWNLOADERS = {"npx", "bunx", "pnpx", "uvx", "pipx", "dlx"}
-_DOWNLOADING_VERBS = {"npm": "exec", "bun": "x", "uv": "run", "go": "run", "deno": "run"}
-_DOWNLOADING_VERBS |= {"docker": "run", "podman": "run", "nix": "run"}
 
 
 class Busy(ToolError):
@@ -41,7 +37,6 @@ class LocalAgents:
 
     _store: Store
     home: Home
-    _config: Config
     _hosts: Hosts
     _brains: BrainChoice
     _runner: Mailbox[AgentsMail]
@@ -79,9 +74,7 @@ class LocalAgents:
 
     async def sandbox(self, cli: ConfiguredBrain) -> Sandbox | None:
         """The sandbox for this CLI, if one is shown to work here."""
-        return await proved(
-            secret_paths(self.home, self._config, self._hosts), rule_paths(self._hosts), cli.env
-        )
+        return await self._hosts.sandbox(cli.env)
 
     async def plan(
         self, task: str, *, cli: str | None, folder: str | None, name: str | None
@@ -98,7 +91,7 @@ class LocalAgents:
             ),
             "cli": chosen.name,
             "command": list(chosen.declared.command),
-            "downloads": _downloads(chosen),
+            "downloads": downloads_code(chosen.declared.command),
             "folder": str(path),
             "task": task,
             "sandboxed": bool(await self.sandbox(chosen)),
@@ -167,9 +160,3 @@ def _checked_name(name: str) -> str:
     if not (0 < len(name) <= MAX_NAME_CHARACTERS and name.isprintable()) or redact(name) != name:
         raise ToolError(f"`name` must have 1 to {MAX_NAME_CHARACTERS} printable characters.")
     return name
-
-
-def _downloads(cli: ConfiguredBrain) -> bool:
-    """Whether its command is a launcher that fetches what it runs."""
-    words = [Path(word).name for word in cli.declared.command]
-    return bool(_DOWNLOADERS & {*words}) or any(_DOWNLOADING_VERBS.get(w) in words for w in words)

@@ -14,6 +14,7 @@ from attrs import evolve
 from cognix._actors import Mailbox
 from cognix._brains.configured import ConfiguredBrain
 from cognix._brains.conversation import Conversation, cause_of, open_conversation
+from cognix._hosts import sandbox
 from cognix._mail.gate import AskPermission, GateMail, GoingOn, RequestEnded, WithdrawRequests
 from cognix._model.errors import RequestError
 from cognix._model.json_values import storable
@@ -45,7 +46,7 @@ from cognix.plugin import (
     redact,
 )
 
-from . import folders, records, sandbox, writes
+from . import folders, records, writes
 from .budget import Budget
 from .local import LocalAgents
 from .reads import ReadRules

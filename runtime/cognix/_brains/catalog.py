@@ -12,13 +12,13 @@ from cognix._model.errors import RequestError
 from cognix._model.secrets import holds_known_secret
 from cognix._model.strict import did_you_mean
 from cognix._plugins import Plugins
+from cognix._process import LOOPBACK
 from cognix.plugin import Brain, ConfigError, JsonObject, redact, register_secret
 
 from .configured import ConfiguredBrain
 from .conversation import SILENCE_SECONDS
 from .probe.proofs import Proofs
 from .probe.survey import survey
-from .process import LOOPBACK
 
 _OUR_VARIABLES = ("COGNIX_", "PICODE_")
 """Ours and the main daemon's: with these a brain could find a token, or go round the gate."""

@@ -12,10 +12,10 @@ from typing import TypeVar, TypeVarTuple
 import trio
 from attrs import field, frozen
 
+from cognix._process import bare_environment, open_process
 from cognix.plugin import Brain, BrainError
 
 from .conversation import SILENCE_SECONDS
-from .process import bare_environment, open_process
 
 log = logging.getLogger(__name__)
 

@@ -12,6 +12,7 @@ import trio
 from attrs import frozen
 
 from cognix._model.errors import LIMIT_REACHED
+from cognix._process import Lines, excerpt, is_routine, open_process
 from cognix.plugin import (
     BrainError,
     Ended,
@@ -24,8 +25,6 @@ from cognix.plugin import (
     Wire,
 )
 from cognix.plugin._wire import News
-
-from .process import Lines, excerpt, is_routine, open_process
 
 log = logging.getLogger(__name__)
 

@@ -1,6 +1,7 @@
 """The command group: the runtime's own commands, and those that plugins bring."""
 
 import gc
+from functools import partial
 from typing import Any
 
 import click
@@ -9,7 +10,8 @@ import cognix
 from cognix._home.folders import Home
 from cognix._model.errors import StartupError
 from cognix._plugins import Plugins
-from cognix.plugin import ConfigError
+from cognix.plugin import ConfigError, Launcher
+from cognix.plugin._hosts import LAUNCHER
 
 from .allow import allow
 from .backup import backup, restore
@@ -53,6 +55,14 @@ def serve(plugins: Plugins) -> None:
         serve(home, plugins)
 
 
+def _launcher(plugins: Plugins) -> Launcher:
+    from cognix._home.config import load_config
+    from cognix._hosts.hosts import Hosts
+
+    home = Home.locate()
+    return Hosts(plugins, load_config(home.config), home).launch
+
+
 def build() -> click.Group:
     plugins = Plugins.installed()
 
@@ -68,6 +78,7 @@ def build() -> click.Group:
 
         With no command, it opens the chat.
         """
+        ctx.meta[LAUNCHER] = partial(_launcher, plugins)
         if ctx.invoked_subcommand is None:
             if not (chat := root.get_command(ctx, "chat")):
                 raise click.ClickException("No surface has a chat. `cognix doctor` says why.")

@@ -234,9 +234,8 @@ class GatedCall:
             tool.undo and preview.reversible and not policy.may_hold_a_secret(preview.before)
         )
         return evolve(
-            targets.drawn(draft, preview),
+            targets.drawn(draft, preview, self._sharing.titled(self._host, preview.title)),
             arguments=arguments,
-            title=storable(redact(self._sharing.titled(self._host, preview.title))),
             reversible=bool(has_way_back),
             note=storable(" ".join(filter(None, notes))),
         )

@@ -154,7 +154,7 @@ class Execution:
             await self._call(await self._check_again(self._offered(self._action)))
             for card, now in await self._previews(fresh):
                 with contextlib.suppress(sqlite3.OperationalError):  # it would only go stale
-                    self._log.redraw(card.id, **targets.with_subject(card, now.subject))
+                    self._log.redraw(card.id, **targets.with_subject(card, now))
 
     async def _previews(self, cards: Sequence[Action]) -> list[tuple[Action, Preview]]:
         """Each card whose target can be read in good time, with that as it is now."""
@@ -228,7 +228,7 @@ class Execution:
             risk=Risk.CONSEQUENTIAL,
             tool=action.tool,
             arguments=plain(redact(preview.call or {"undo": action.id})),
-            title=storable(redact(self._sharing.titled(action.host, preview.title))),
+            title="",
             host=action.host,
             turn="",
             principal=action.principal,
@@ -241,7 +241,8 @@ class Execution:
         )
         with changing_nothing(math.inf):
             size = len(dumps([preview.before, preview.subject]))
-            card = await off_the_loop(size, targets.drawn, card, preview)
+            words = self._sharing.titled(action.host, preview.title)
+            card = await off_the_loop(size, targets.drawn, card, preview, words)
         await self._store.writable()
         with changing_nothing():
             self._log.open(card, Input.ASK)

@@ -10,7 +10,7 @@ from attrs import evolve
 
 from cognix._model.json_values import dumps
 from cognix._store.actions import Action
-from cognix._timeline import diffs
+from cognix._timeline import cards, diffs
 from cognix.plugin import Json, Preview, redact
 
 STALE = "What it would change is no longer what the card showed"
@@ -29,27 +29,37 @@ def plain(value: Json) -> Json:
     return json.loads(dumps(value))
 
 
-def drawn(action: Action, preview: Preview) -> Action:
-    """The action with what its card shows of a preview, and the digests of what it rests on."""
+def drawn(action: Action, preview: Preview, words: str) -> Action:
+    """The action with what its card shows of a preview, and the digests of what it rests on.
+
+    `words` are the preview's title, with the host's name where there are several.
+    """
+    thing = cards.named(preview.thing)
     action = evolve(
         action,
+        title=cards.titled(words, thing),
+        thing=thing,
+        link=preview.link,
         before=plain(redact(preview.before)),
         after=plain(redact(preview.after, doubtful=False)),
         target=digest([preview.before, preview.basis]),
     )
-    action = evolve(action, **with_subject(action, preview.subject))
+    action = evolve(action, **with_subject(action, preview))
     if len(dumps([action.before, action.subject])) > _KEPT_CHARACTERS:
         return evolve(action, before=None, subject=None)
     return action
 
 
-def with_subject(action: Action, subject: Json) -> dict[str, Any]:
+def with_subject(action: Action, preview: Preview) -> dict[str, Any]:
     """The fields of an action that follow from its subject."""
-    shown = plain(redact(subject))
+    shown, before, after = plain(redact(preview.subject)), action.before, action.after
+    if preview.readable:
+        before = plain(redact(preview.readable[0]))
+        after = plain(redact(preview.readable[1], doubtful=False))
     return {
         "subject": shown,
-        "subject_digest": digest(subject),
-        "diff": diffs.of_values(action.before, action.after, shown),
+        "subject_digest": digest(preview.subject),
+        "diff": diffs.of_values(before, after, shown),
     }
 
 

@@ -17,6 +17,8 @@ class HostConfig:
     """The table `[host]`, or one `[hosts.NAME]`. Paths are already absolute."""
 
     kind: str = "local"
+    title: str | None = None
+    """What the owner calls the app. It replaces the title that the host gives."""
     url: str | None = None
     spec: str | None = None
     """A file or a URL."""
@@ -28,6 +30,8 @@ class HostConfig:
     name: str = field(default=MAIN, metadata=_NOT_A_KEY)
     options: Any = field(default=None, repr=False, metadata=_NOT_A_KEY)
     """The table's other keys. `HostKind.open` gets them as its own `options` record."""
+    launcher: Any = field(default=None, repr=False, eq=False, metadata=_NOT_A_KEY)
+    """In `HostKind.open`: the `Launcher` with which the host starts a program."""
     problem: str | None = field(default=None, metadata=_NOT_A_KEY)
     """Why the table cannot be used. Such a host is never opened."""
 

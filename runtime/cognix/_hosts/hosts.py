@@ -1,26 +1,35 @@
 """The apps that one service works with, by name."""
 
+import contextlib
 import ipaddress
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import trio
 from attrs import evolve, frozen
 
-from cognix._home.config import Config, with_options
+from cognix._home.config import Config, anchored, with_options
 from cognix._home.folders import Home
 from cognix._home.host_config import MAIN, origin
 from cognix._model.errors import describe
 from cognix._model.strict import did_you_mean
 from cognix._plugins import Plugins
+from cognix._process import open_process
 from cognix._store.settings import Settings
 from cognix._store.watches import Watch
-from cognix.plugin import ConfigError, Host, HostConfig, JsonObject, Screen
+from cognix.plugin import BrainError, ConfigError, Host, HostConfig, JsonObject, Screen, ToolError
+
+from .sandbox import Sandbox, proved
 
 _CHECK_SECONDS = 20.0
+_NO_SANDBOX = (
+    "There is no sandbox that works here, so the program was not started: it could read Cognix's "
+    "tokens. Install bubblewrap, as with `apt install bubblewrap`."
+)
 _OWN_SCREENS = {
     "settings": "Settings",
+    "apps": "Apps",
     "brains": "Brains",
     "persona": "Persona",
     "memory": "Memory",
@@ -77,7 +86,7 @@ class Hosts(Mapping[str, OpenHost]):
 
     def __init__(self, plugins: Plugins, config: Config, home: Home) -> None:
         """Raises `ConfigError` only if the config's one host is wrong."""
-        self._plugins, self._home = plugins, home
+        self._plugins, self._home, self._tables = plugins, home, config.tables
         self._open = {MAIN: self._try(config.host, is_alone=not config.hosts)}
         self._open |= self.opened(config.hosts)
 
@@ -168,6 +177,45 @@ class Hosts(Mapping[str, OpenHost]):
                 tasks.start_soon(check, opened)
         return list(rows.values())
 
+    async def sandbox(self, env: Mapping[str, str]) -> Sandbox | None:
+        """One that guards our home and every host's files, if one is shown to work here."""
+        return await proved(self._secret_paths(), self._rule_paths(), env)
+
+    @contextlib.asynccontextmanager
+    async def launch(
+        self, argv: Sequence[str], *, env: Mapping[str, str], cwd: Path, sandboxed: bool = True
+    ) -> AsyncIterator[trio.Process]:
+        """The `Launcher` that hosts get."""
+        if sandboxed:
+            if not (sandbox := await self.sandbox(env)):
+                raise ToolError(_NO_SANDBOX)
+            argv = sandbox.wrap(argv, [])
+        async with contextlib.AsyncExitStack() as stack:
+            try:
+                process = await stack.enter_async_context(open_process(argv, env=env, cwd=cwd))
+            except BrainError as error:
+                raise ToolError(str(error)) from None
+            yield process
+
+    def _secret_paths(self) -> list[Path]:
+        """Our home, and each file of secrets that the config or a host names."""
+        home = self._home
+        named = [
+            anchored(home.config_dir, value)
+            for table in self._tables.values()
+            for key, value in table.items()
+            if key.endswith("_file") and isinstance(value, str)
+        ]
+        ours = [home.data_dir, home.config_dir, home.config]
+        theirs = [path for it in self.values() for path in (it.config.token_file, *it.host.secrets)]
+        real = {path.resolve() for path in (*ours, *theirs, *named) if path}
+        return sorted(path for path in real if not real & {*path.parents})
+
+    def _rule_paths(self) -> list[Path]:
+        """The classes files and specs, with which a program could loosen the gate."""
+        named = [path for it in self.values() for path in (it.config.classes, it.config.spec)]
+        return [Path(path).resolve() for path in named if path and "://" not in str(path)]
+
     def _try(self, config: HostConfig, *, is_alone: bool = False) -> OpenHost:
         try:
             return self._opened(config)
@@ -186,7 +234,8 @@ class Hosts(Mapping[str, OpenHost]):
             if not plugins.problems:
                 raise ConfigError(unknown)
             return _failed(config, f"{unknown} It may belong to a plugin that failed.")
-        if not (host := plugins.open_host(with_options(config, kind.options, file))):
+        given = evolve(with_options(config, kind.options, file), launcher=self.launch)
+        if not (host := plugins.open_host(given)):
             return _failed(config, f"`{config.kind}` could not be opened.")
         screens = {screen.name: screen for screen in host.screens}
         for name, url in config.screens.items():
@@ -195,7 +244,8 @@ class Hosts(Mapping[str, OpenHost]):
                 raise ConfigError(f"{file}: `{key}` must be an http(s) address.")
             screens[name] = Screen(name, name.replace("_", " ").capitalize(), url)
         docs = tuple(dict.fromkeys([*host.docs, *config.docs]))
-        return OpenHost(config, evolve(host, screens=tuple(screens.values()), docs=docs))
+        title = config.title or host.title
+        return OpenHost(config, evolve(host, title=title, screens=(*screens.values(),), docs=docs))
 
 
 def _failed(config: HostConfig, why: str) -> OpenHost:

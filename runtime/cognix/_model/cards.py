@@ -5,7 +5,7 @@ from datetime import datetime
 from attrs import field, frozen
 
 from .json_values import JsonObject
-from .links import Screen
+from .links import Screen, Thing
 
 
 @frozen
@@ -23,6 +23,7 @@ class Card:
     state: str
     call: Call
     title: str
+    thing: Thing | None = None
     headline: str = ""
     buttons: dict[str, str] = field(factory=dict)
     """The label for each decision that is open now: `confirm` and `deny`, or `undo`."""

@@ -18,3 +18,11 @@ class Screen:
     name: str
     title: str
     url: str
+
+
+@frozen
+class Thing:
+    """What a change acts on, as its app shows it. Anyone may have written its title."""
+
+    title: str
+    url: str | None = None

@@ -84,6 +84,7 @@ def load_plugin(name: str, load: Callable[[], object]) -> Plugin:
         *((Brain if isinstance(it, Brain) else BrainProtocol, it) for it in brains),
         *((HostKind if isinstance(it, HostKind) else Surface, it) for it in places),
         *((click.Command, command) for place in places for command in place.commands),
+        *((click.Command, command) for command in ask(hooks.cognix_commands, click.Command)),
     ]
     return Plugin(name, getattr(module, "__name__", "").startswith(SHIPPED), hooks, declared)
 

@@ -107,7 +107,7 @@ class Runtime:
         self.outbox = Outbox(store)
         self.presence = Presence(store)
         self.watches = WatchList(store, self.settings, self.hosts.origin_of)
-        self.agents = LocalAgents(store, home, config, self.hosts, self.brains, self.agent_runner)
+        self.agents = LocalAgents(store, home, self.hosts, self.brains, self.agent_runner)
         self.summaries = Summaries(store, self.settings, self.brains, self.artifacts, self.driver)
         self.attachments = Attachments(plugins, self.hosts, self._new_link, self.supervisor)
         self.status = Status(

@@ -9,7 +9,7 @@ from attrs import frozen
 from cognix._model.cards import Card
 from cognix._model.convert import records
 from cognix._model.json_values import dumps
-from cognix.plugin import Json, JsonObject, Risk, Screen
+from cognix.plugin import Json, JsonObject, Risk, Screen, Thing
 
 from .database import Store, Transaction
 from .messages import END
@@ -43,6 +43,7 @@ class Action:
     created_at: datetime
     host: str | None = None
     """The name of the host that it is on. None if it changes only Cognix itself."""
+    thing: Thing | None = None
     before: Json = None
     after: Json = None
     target: str = ""

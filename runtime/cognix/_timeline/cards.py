@@ -1,6 +1,7 @@
 """How an action is shown. Every word comes from the stored call and its real target."""
 
 import json
+import re
 from pathlib import PurePath
 
 from attrs import evolve
@@ -9,12 +10,14 @@ from cognix._model.cards import Call, Card
 from cognix._model.json_values import dumps, storable
 from cognix._model.messages import Step
 from cognix._store.actions import Action, State
-from cognix.plugin import Json, JsonObject, redact, visible
+from cognix.plugin import Json, JsonObject, Thing, redact, visible
 
 from .diffs import of_values, unbroken
 
 _LABEL_CHARACTERS = 100
 _EXCERPT_CHARACTERS = 4000
+_QUOTES = re.compile("[\"“”„‟″‶˝ʺˮ״〃〝〞〟＂❝❞🙶🙷🙸]|['‘’′`´]{2,}")
+_PAGE = re.compile(r"https?://[!-~]{1,2000}", re.IGNORECASE)
 _VERDICTS = {
     State.APPLIED: "Done",
     State.DENIED: "Denied, not run",
@@ -37,6 +40,7 @@ def card(action: Action) -> Card:
         state=(State.RUNNING if action.state is State.UNDOING else action.state).value,
         call=Call(visible(action.tool), _visible(action.arguments)),
         title=unbroken(action.title),
+        thing=action.thing,
         headline=_headline(action),
         buttons=_buttons(action),
         diff=visible(diff),
@@ -68,6 +72,18 @@ def label(tool: str, arguments: JsonObject) -> str:
     """A step's quiet line, such as `docs_search: change the theme`."""
     words = " ".join(v if isinstance(v, str) else dumps(v) for v in redact(arguments).values())
     return brief(f"{tool}: {words}" if words else tool)
+
+
+def named(thing: Thing | None) -> Thing | None:
+    """A thing as a card shows it. Its title has no mark that could end the quotes around it."""
+    if not (thing and (title := brief(_QUOTES.sub("'", thing.title)))):
+        return None
+    is_page = thing.url and _PAGE.fullmatch(thing.url) and redact(thing.url) == thing.url
+    return Thing(title, thing.url if is_page else None)
+
+
+def titled(words: str, thing: Thing | None) -> str:
+    return storable(redact(words)) + (f": “{thing.title}”" if thing else "")
 
 
 def within(folder: PurePath | str, path: str) -> str:

@@ -1,9 +1,10 @@
 """The plugin API: all that a brain, a tool family, a host or a surface needs to declare itself."""
 
 from cognix._home.host_config import HostConfig
+from cognix._model.commands import downloads_code
 from cognix._model.errors import ConfigError, OutcomeUnknown, ToolError
 from cognix._model.json_values import Json, JsonObject
-from cognix._model.links import Screen, Source
+from cognix._model.links import Screen, Source, Thing
 from cognix._model.secrets import REDACTED, holds_placeholder, redact, register_secret
 from cognix._model.text import NotTextError, decode_text, visible
 from cognix._model.words import split_words, stem
@@ -11,7 +12,7 @@ from cognix._model.words import split_words, stem
 from ._app import Agents, App, Docs, Passage, Settings, Texts, Watches
 from ._brains import Account, Brain, BrainProtocol
 from ._hooks import API_VERSION, hookimpl
-from ._hosts import Host, HostKind, config_path, host_config
+from ._hosts import Classes, ClassLine, Host, HostKind, Launcher, config_path, host_config, launcher
 from ._link import Attachment, Delivery, Link
 from ._private_files import is_private
 from ._probe import Attempts, Probe, Stage
@@ -66,6 +67,8 @@ __all__ = [
     "BrainError",
     "BrainProtocol",
     "Call",
+    "ClassLine",
+    "Classes",
     "ConfigError",
     "Conflict",
     "CredentialNeeded",
@@ -83,6 +86,7 @@ __all__ = [
     "Json",
     "JsonObject",
     "Launch",
+    "Launcher",
     "Link",
     "NotTextError",
     "Occupancy",
@@ -111,6 +115,7 @@ __all__ = [
     "Surface",
     "Text",
     "Texts",
+    "Thing",
     "Thinking",
     "Tool",
     "ToolError",
@@ -121,10 +126,12 @@ __all__ = [
     "Work",
     "config_path",
     "decode_text",
+    "downloads_code",
     "holds_placeholder",
     "hookimpl",
     "host_config",
     "is_private",
+    "launcher",
     "off_the_loop",
     "parameters",
     "redact",

@@ -1,6 +1,7 @@
 """The hooks. A plugin is a module with some of these, under the entry point group `cognix`."""
 
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 import pluggy
 
@@ -10,6 +11,9 @@ from ._hosts import HostKind
 from ._surfaces import Surface
 from ._tools import ToolFamily
 from ._watches import WatchKind
+
+if TYPE_CHECKING:
+    import click
 
 API_VERSION = 1
 """A plugin module may set `COGNIX_API` to the version that it was written for."""
@@ -39,6 +43,12 @@ def cognix_watch_kinds(app: App) -> Iterable[WatchKind]:
 @hookspec
 def cognix_hosts() -> Iterable[HostKind]:
     """Declare kinds of host."""
+    return ()
+
+
+@hookspec
+def cognix_commands() -> Iterable["click.Command"]:
+    """Declare commands that belong to no one host or surface."""
     return ()
 
 

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 from attrs import field, frozen
 
@@ -13,12 +14,50 @@ from cognix._model.errors import ConfigError
 from cognix._model.links import Screen
 
 from ._link import Attachment, Link
-from ._tools import ToolFamily
+from ._tools import Risk, ToolFamily
 from ._validators import COMMANDS, FUNCTION, FUNCTION_OR_NONE, NAME, TEXT, list_of
 from ._watches import Feed, WatchKind
 
 if TYPE_CHECKING:
     import click
+    import trio
+
+LAUNCHER = "cognix.launcher"
+
+
+class Launcher(Protocol):
+    """Starts a host's own program, which cannot outlive the service or the command."""
+
+    def __call__(
+        self, argv: Sequence[str], *, env: Mapping[str, str], cwd: Path, sandboxed: bool = True
+    ) -> AbstractAsyncContextManager[trio.Process]:
+        """The process, with pipes, in the agents' sandbox. Leaving the block ends it.
+
+        Raises `ToolError` if it cannot be started, or if this machine has no sandbox that works.
+        """
+
+
+@frozen(kw_only=True)
+class ClassLine:
+    """One operation of a host, as the Apps screen lists it."""
+
+    operation: str
+    """Its key in the classes file, such as `GET /notes/{id}`."""
+    summary: str
+    risk: Risk | None = field(metadata={"json": "class"})
+    """None if it is refused for having no class, or until the owner has seen it."""
+    note: str = ""
+    """Why it has that class or cannot be called, or what the owner has yet to see."""
+    probably_reads: bool = False
+
+
+class Classes(Protocol):
+    """A host's classes, for the owner alone. Each method may raise `ToolError`."""
+
+    async def lines(self) -> Sequence[ClassLine]: ...
+
+    async def change(self, classes: Mapping[str, Risk]) -> None:
+        """Give these operations these classes, all or none."""
 
 
 @frozen(kw_only=True)
@@ -44,6 +83,7 @@ class Host:
     """As for a surface, under the name of the host's kind. It can confirm nothing."""
     secrets: Sequence[Path] = field(default=(), validator=list_of(Path))
     """Files and folders that the sandbox must hide from coding agents."""
+    classes: Classes | None = None
 
 
 @frozen(kw_only=True)
@@ -64,6 +104,14 @@ def config_path() -> Path:
     from cognix._home.folders import Home
 
     return Home.locate().config
+
+
+def launcher() -> Launcher:
+    """What `HostConfig.launcher` is in the service, for a command that tries a host's program."""
+    import click
+
+    make: Callable[[], Launcher] = click.get_current_context().meta[LAUNCHER]
+    return make()
 
 
 def host_config(name: str = MAIN) -> HostConfig:

@@ -9,7 +9,7 @@ from attrs import field, frozen
 
 from cognix._model.errors import ToolError
 from cognix._model.json_values import Json, JsonObject
-from cognix._model.links import Screen, Source
+from cognix._model.links import Screen, Source, Thing
 
 from ._validators import NAME, list_of
 
@@ -49,6 +49,9 @@ class Preview:
     """What a change would do, read from its target and never from the model's words."""
 
     title: str
+    """What will happen, and in which app, in the tool's own words: "Edit an issue in Gitea"."""
+    thing: Thing | None = None
+    """What it happens to. The card adds its title, in quotes, and links to it."""
     before: Json = None
     """The part of the target that the call changes. A card goes stale if this moves."""
     after: Json = None
@@ -56,6 +59,12 @@ class Preview:
     """The thing that the call acts on. The card shows it, and goes stale if any of it moves."""
     basis: Json = None
     """What else the card rests on, such as which server it is. Not shown; it too makes it stale."""
+    readable: tuple[Json, Json] | None = None
+    """`before` and `after` as the card shows them, such as with names beside ids."""
+    deletes: bool = False
+    """Whether it deletes a thing. A plan may hold only a few such steps."""
+    link: Screen | None = None
+    """A screen that the waiting card leads to."""
     reversible: bool = True
     """False if this call has no way back. A class 1 call then gets a card."""
     note: str = ""
@@ -79,6 +88,9 @@ class Result:
     """For a change: what `Tool.undo` needs to take it back. It is stored, so no secrets."""
     note: str = ""
     """For a change: what its receipt must add to "Done" to be true."""
+    subject: Json = None
+    """For a change: `Preview.subject` as the change left it, if that was read. A plan excuses
+    what moved there as its own doing."""
 
 
 class Refused(ToolError):

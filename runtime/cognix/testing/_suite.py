@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from cognix._brains.probe.stage import dead_end
-from cognix._brains.process import bare_environment
 from cognix._brains.scripted.dialect import ModelRequest
 from cognix._brains.scripted.model import ScriptedModel
 from cognix._brains.scripted.parts import CallTool, Refuse, Reply, Say, Stall, UsageLimit
 from cognix._plugins import Plugins
+from cognix._process import bare_environment
 from cognix.plugin import Brain
 
 from ._service import Service

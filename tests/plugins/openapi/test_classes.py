@@ -3,8 +3,8 @@ from pathlib import Path
 import pytest
 
 from cognix.plugin import ConfigError, Refused, Risk, Screen, ToolError
-from cognix_plugins.hosts.openapi.classes import classify
-from cognix_plugins.hosts.openapi.spec import read_spec
+from cognix_plugins.hosts.openapi.classes.rules import classify
+from cognix_plugins.hosts.openapi.spec.operations import read_spec
 from tests.plugins.openapi.harness import Harness, as_bytes, spec_of, taking
 from tests.support.notes_app import CLASSES
 

@@ -6,7 +6,7 @@ import trio
 from click.testing import CliRunner
 
 from cognix.plugin import Risk, host_config
-from cognix_plugins.hosts.openapi import commands
+from cognix_plugins.hosts.connect import commands
 from tests.plugins.openapi.harness import Harness, spec_of, taking
 from tests.support.notes_app import CLASSES, SPEC, TOKEN, Answer, NotesApp
 

@@ -10,9 +10,10 @@ from click.testing import CliRunner
 
 from cognix.plugin import Conflict, CredentialNeeded, Refused, ToolError, host_config
 from cognix.testing import CallTool, Say, ScriptedModel, Service
-from cognix_plugins.hosts.openapi import commands, schema
-from cognix_plugins.hosts.openapi.classes import classify
-from cognix_plugins.hosts.openapi.spec import read_spec
+from cognix_plugins.hosts.connect import commands
+from cognix_plugins.hosts.openapi.classes.rules import classify
+from cognix_plugins.hosts.openapi.spec import schema
+from cognix_plugins.hosts.openapi.spec.operations import read_spec
 from tests.plugins.openapi.harness import Harness, arguments
 from tests.support import claude
 from tests.support.gitea import PROFILE, running_gitea

@@ -3,9 +3,9 @@
 import pytest
 
 from cognix.plugin import Risk
-from cognix_plugins.hosts.openapi import draft
-from cognix_plugins.hosts.openapi.classes import classify
-from cognix_plugins.hosts.openapi.spec import read_spec
+from cognix_plugins.hosts.openapi.classes.rules import classify
+from cognix_plugins.hosts.openapi.drafting import draft
+from cognix_plugins.hosts.openapi.spec.operations import read_spec
 from tests.support.gitea import PROFILE, running_gitea
 
 pytestmark = pytest.mark.real

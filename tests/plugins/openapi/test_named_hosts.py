@@ -13,7 +13,8 @@ from attrs import evolve
 from click.testing import CliRunner
 
 from cognix.plugin import ConfigError, CredentialNeeded, HostConfig, host_config
-from cognix_plugins.hosts.openapi import commands, opening, source
+from cognix_plugins.hosts.connect import commands
+from cognix_plugins.hosts.openapi import opening, source
 from tests.plugins.openapi.harness import Harness, arguments, spec_of, taking
 from tests.support.notes_app import SPEC, TOKEN, Answer, NotesApp
 
@@ -256,7 +257,12 @@ def test_opening_a_host_imports_nothing_that_reads_a_spec_or_calls_an_app():
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
 
     assert "cognix_plugins.hosts.openapi.host" in loaded
-    assert not {"httpx2", "jsonschema", "yaml", "cognix_plugins.hosts.openapi.spec"} & set(loaded)
+    assert not {
+        "httpx2",
+        "jsonschema",
+        "yaml",
+        "cognix_plugins.hosts.openapi.spec.operations",
+    } & set(loaded)
 
 
 async def test_a_spec_is_dropped_after_a_rest_and_loaded_again(app, tmp_path, mock_clock, nursery):

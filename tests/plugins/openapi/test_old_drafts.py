@@ -10,8 +10,9 @@ import trio
 from click.testing import CliRunner
 
 from cognix.plugin import Refused, Risk
-from cognix_plugins.hosts.openapi import commands, draft, old_drafts
-from cognix_plugins.hosts.openapi.spec import read_spec
+from cognix_plugins.hosts.connect import commands
+from cognix_plugins.hosts.openapi.drafting import draft, old_drafts
+from cognix_plugins.hosts.openapi.spec.operations import read_spec
 from tests.plugins.openapi.harness import Harness, as_bytes, spec_of
 
 ADD = {"name": "add", "in": "query", "schema": {"type": "boolean"}}

@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cognix.plugin import Refused, Risk, ToolError
-from cognix_plugins.hosts.openapi.router import Router
-from cognix_plugins.hosts.openapi.spec import read_spec
+from cognix_plugins.hosts.openapi.calls.router import Router
+from cognix_plugins.hosts.openapi.spec.operations import read_spec
 from tests.plugins.openapi.harness import Harness, as_bytes, spec_of
 from tests.support.notes_app import SPEC, Answer, NotesApp
 

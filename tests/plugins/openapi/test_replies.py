@@ -4,7 +4,7 @@ import json
 import pytest
 
 from cognix.plugin import ToolError
-from cognix_plugins.hosts.openapi.transport import MAX_REPLY, Reply, exchange
+from cognix_plugins.hosts.openapi.calls.transport import MAX_REPLY, Reply, exchange
 from tests.support.notes_app import TOKEN, Answer
 
 

@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from cognix.plugin import ConfigError, HostConfig, Risk, ToolError
-from cognix_plugins.hosts.openapi.spec import read_spec
+from cognix_plugins.hosts.openapi.spec.operations import read_spec
 from tests.plugins.openapi.harness import Harness, as_bytes, spec_of, taking
 from tests.support.notes_app import SPEC, Answer, NotesApp
 

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from cognix._agents.sandbox import Sandbox, holds
+from cognix._hosts.sandbox import Sandbox, holds
 from tests.support import tools
 
 CLOSED = {

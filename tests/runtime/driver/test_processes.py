@@ -9,7 +9,7 @@ import httpx2
 import psutil
 import pytest
 
-from cognix._brains.process import Lines
+from cognix._process import Lines
 from cognix.plugin import BrainError
 from cognix.testing import Service
 from tests.support import agent

@@ -2,12 +2,10 @@
 
 from cognix.plugin import Host, HostConfig, HostKind, hookimpl
 
-from . import commands
-
 
 @hookimpl
 def cognix_hosts() -> list[HostKind]:
-    return [HostKind(name="openapi", open=_open, commands=[commands.connect, commands.classes])]
+    return [HostKind(name="openapi", open=_open)]
 
 
 def _open(config: HostConfig) -> Host:

@@ -7,14 +7,14 @@ import trio
 
 from cognix.plugin import Call, JsonObject, Preview, Result, Risk, off_the_loop
 
-from . import replies
-from .classes import Rule
+from .calls import replies
+from .calls.request import Catalog, Request
+from .calls.transport import Reply
+from .classes.rules import Rule
 from .intent import Intent
-from .request import Catalog, Request
-from .results import search_result
-from .search import Index
-from .spec import Operation
-from .transport import Reply
+from .search.index import Index
+from .search.results import search_result
+from .spec.operations import Operation
 
 
 class Api(ABC):

@@ -11,7 +11,7 @@ import trio
 
 from cognix.plugin import Attachment, ConfigError, Host, HostConfig
 
-from . import auth
+from .calls import auth
 from .source import Source
 from .tables import check_url, key, option
 from .tools import api_family
@@ -19,7 +19,7 @@ from .watch import value_kind
 
 if TYPE_CHECKING:
     from .api import Api
-    from .spec import Spec
+    from .spec.operations import Spec
 
 
 def open_host(config: HostConfig) -> Host:

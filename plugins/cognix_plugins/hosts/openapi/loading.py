@@ -6,10 +6,10 @@ import trio
 
 from cognix.plugin import ConfigError, HostConfig, OutcomeUnknown, ToolError
 
-from . import auth
-from .document import MAX_BYTES
-from .spec import Spec, is_url, read_spec
-from .transport import exchange, origin
+from .calls import auth
+from .calls.transport import exchange, origin
+from .spec.document import MAX_BYTES
+from .spec.operations import Spec, is_url, read_spec
 
 
 class AppDown(ConfigError):

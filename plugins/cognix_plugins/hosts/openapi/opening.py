@@ -4,17 +4,18 @@ from functools import partial
 
 from cognix.plugin import ConfigError, HostConfig, OutcomeUnknown, ToolError
 
-from . import auth, old_drafts
 from .api import Api
-from .changes import Changes
-from .client import Client
-from .reading import Reader
-from .request import Catalog
-from .router import Router
+from .calls import auth
+from .calls.client import Client
+from .calls.request import Catalog
+from .calls.router import Router
+from .calls.transport import exchange, normal_url
+from .changes.changing import Changes
+from .changes.reading import Reader
+from .drafting import old_drafts
 from .source import Source
-from .spec import Spec
+from .spec.operations import Spec
 from .tables import key, option
-from .transport import exchange, normal_url
 
 
 def build(config: HostConfig, spec: Spec | None, classes: bytes) -> Api:

@@ -15,7 +15,7 @@ from .tables import option
 
 if TYPE_CHECKING:
     from .api import Api
-    from .spec import Spec
+    from .spec.operations import Spec
 
 IDLE_SECONDS = 600
 
@@ -80,7 +80,7 @@ def _spec_loader() -> Callable[[str, HostConfig], Awaitable[Spec]]:
 
 
 def _read_classes(config: HostConfig) -> bytes:
-    from .classes import read_file
+    from .classes.rules import read_file
 
     return read_file(config.classes, option("--name", config))
 

@@ -7,12 +7,12 @@ from urllib.parse import parse_qs
 
 from cognix.plugin import Json, JsonObject, Report, Risk, ToolError, redact
 
-from .answers import is_stray_page
 from .api import Api
-from .comparing import digest, hiding, steady, without
-from .paging import next_query
-from .request import Request
-from .transport import MAX_REPLY, Reply
+from .calls.answers import is_stray_page
+from .calls.comparing import digest, hiding, steady, without
+from .calls.paging import next_query
+from .calls.request import Request
+from .calls.transport import MAX_REPLY, Reply
 
 _NUMBER = re.compile(r"-?[0-9]{1,30}(?:\.[0-9]{1,30})?")
 _LONGEST_SHOWN = 120

@@ -14,10 +14,10 @@ from attrs import evolve
 
 from cognix.plugin import Json, JsonObject, Risk
 
-from ..openapi.classes import Classes, FieldRule, Rule, classify
-from ..openapi.request import Catalog
-from ..openapi.router import Router
-from ..openapi.spec import JSON, Operation, Spec, read_spec
+from ..openapi.calls.request import Catalog
+from ..openapi.calls.router import Router
+from ..openapi.classes.rules import Classes, FieldRule, Rule, classify
+from ..openapi.spec.operations import JSON, Operation, Spec, read_spec
 
 _PROGRAMS = ("command", "executable", "args", "env", "overrides")
 _CREDENTIALS = ("headers", "bearerToken", "authToken", "apiKey", "password")

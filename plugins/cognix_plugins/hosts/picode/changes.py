@@ -20,14 +20,14 @@ from cognix.plugin import (
     redact,
 )
 
-from ..openapi import replies
 from ..openapi.api import Api
-from ..openapi.classes import Rule
-from ..openapi.comparing import digest, hiding
+from ..openapi.calls import replies
+from ..openapi.calls.comparing import digest, hiding
+from ..openapi.calls.request import Catalog, Request
+from ..openapi.calls.transport import Reply
+from ..openapi.classes.rules import Rule
 from ..openapi.intent import Intent
-from ..openapi.request import Catalog, Request
-from ..openapi.spec import Operation
-from ..openapi.transport import Reply
+from ..openapi.spec.operations import Operation
 from . import guards, inverse, lookup, things
 from .catalog import own_rule
 from .daemon import Daemon, NotFound, call, path_to

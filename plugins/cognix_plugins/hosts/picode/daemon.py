@@ -21,7 +21,7 @@ from cognix.plugin import (
     redact,
 )
 
-from ..openapi.transport import Reply, cause, client_for, exchange
+from ..openapi.calls.transport import Reply, cause, client_for, exchange
 from .address import Address
 
 EXTENSION_API = "/api/ext/v1"

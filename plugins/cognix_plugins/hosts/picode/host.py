@@ -11,10 +11,10 @@ from attrs import evolve
 
 from cognix.plugin import Attachment, ConfigError, Host, HostConfig, ToolError
 
+from ..openapi.calls.transport import normal_url
 from ..openapi.source import Source
 from ..openapi.tables import key, option
 from ..openapi.tools import api_family
-from ..openapi.transport import normal_url
 from . import release
 from .families import adapt
 from .feed import follow
@@ -24,7 +24,7 @@ from .watches import watch_kinds
 
 if TYPE_CHECKING:
     from ..openapi.api import Api
-    from ..openapi.spec import Spec
+    from ..openapi.spec.operations import Spec
 
 
 def open_host(config: HostConfig) -> Host:

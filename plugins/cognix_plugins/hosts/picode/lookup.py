@@ -4,8 +4,8 @@ from urllib.parse import unquote
 
 from cognix.plugin import Json, JsonObject, Risk, ToolError
 
-from ..openapi.comparing import steady
-from ..openapi.request import Catalog, Request
+from ..openapi.calls.comparing import steady
+from ..openapi.calls.request import Catalog, Request
 from .daemon import Daemon
 
 

@@ -16,11 +16,11 @@ from starlette.routing import Route
 from cognix._brains.configured import ConfiguredBrain
 from cognix._brains.conversation import Conversation, open_conversation
 from cognix._brains.instructions import OWNER_WRITES
-from cognix._brains.process import bare_environment
 from cognix._brains.scripted.dialect import ModelRequest
 from cognix._brains.scripted.model import ScriptedModel
 from cognix._brains.scripted.parts import CallTool, Say
 from cognix._brains.tokens import new_token
+from cognix._process import bare_environment
 from cognix._serving import mcp
 from cognix._serving.mcp import ToolAnswer, listed
 from cognix._serving.server import listen, start_serving, url_of

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 
 from cognix.plugin import ConfigError, HostConfig, decode_text, register_secret
 
-from .tables import key
+from ..tables import key
 
 if TYPE_CHECKING:
-    from .spec import Spec
+    from ..spec.operations import Spec
 
 _SCHEME = re.compile(r"bearer|basic|header:[\w-]+", re.IGNORECASE | re.ASCII)
 _PREFIXED = re.compile(r"(?:bearer|token) +", re.IGNORECASE)

@@ -9,12 +9,12 @@ from collections.abc import Iterator
 
 from cognix.plugin import Json, JsonObject
 
-from . import schema
-from .classes import fold
+from ..classes.rules import fold
+from ..spec import schema
+from ..spec.operations import Operation, Success
+from ..spec.words import spaced
 from .request import Request
-from .spec import Operation, Success
 from .transport import Reply
-from .words import spaced
 
 _NEED_NO_BODY = (201, 202, 204, 205)
 _UNDESCRIBED = Success("200", (), {})

@@ -8,9 +8,9 @@ from attrs import frozen
 
 from cognix.plugin import ConfigError, HostConfig
 
-from .loading import AppDown, load_spec
-from .spec import Spec
-from .transport import origin
+from ..openapi.calls.transport import origin
+from ..openapi.loading import AppDown, load_spec
+from ..openapi.spec.operations import Spec
 
 _USUAL_PLACES = (
     *("/openapi.json", "/openapi.yaml", "/openapi.yml", "/swagger.json", "/swagger.yaml"),

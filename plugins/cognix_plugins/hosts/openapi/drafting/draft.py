@@ -12,11 +12,11 @@ from attrs import frozen
 
 from cognix.plugin import Json, JsonObject, Risk, visible
 
+from ..classes.rules import FieldRule, Rule
+from ..spec.grammar import DELETES
+from ..spec.operations import Operation
 from . import fields, purposes
-from .classes import FieldRule, Rule
-from .grammar import DELETES
 from .signs import Layout, Signs
-from .spec import Operation
 
 TITLE = "# What Cognix may do in this app. Each class was drafted from the spec: review them all."
 PROBABLY_A_READ = "probably a read"

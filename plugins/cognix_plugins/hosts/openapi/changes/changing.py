@@ -19,12 +19,15 @@ from cognix.plugin import (
     off_the_loop,
 )
 
-from . import answers, replies, targets
-from .api import Api
-from .comparing import differing, digest, hiding, is_time, pick
-from .document import mapping
-from .grammar import is_plural
-from .intent import Intent
+from ..api import Api
+from ..calls import answers, replies
+from ..calls.comparing import differing, digest, hiding, is_time, pick
+from ..calls.request import Request
+from ..calls.transport import Reply
+from ..intent import Intent
+from ..spec.document import mapping
+from ..spec.grammar import is_plural
+from . import targets
 from .inverse import (
     created_paths,
     inverse,
@@ -35,8 +38,6 @@ from .inverse import (
     written_fields,
 )
 from .reading import Reader, Thing
-from .request import Request
-from .transport import Reply
 from .undo import Undo, some
 
 _SENTENCE_END = re.compile(r"(?<=[^.\s]{2})[.!?]\s|\.$")

@@ -10,11 +10,11 @@ from attrs import frozen
 
 from cognix.plugin import REDACTED, Json, ToolError, off_the_loop
 
-from . import answers
-from .classes import Rule
-from .client import Client
-from .comparing import hiding, steady, without
-from .request import Catalog, Request
+from ..calls import answers
+from ..calls.client import Client
+from ..calls.comparing import hiding, steady, without
+from ..calls.request import Catalog, Request
+from ..classes.rules import Rule
 
 _AT_ONCE = 6
 _ALL_SECONDS = 10.0

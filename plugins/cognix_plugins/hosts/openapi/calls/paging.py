@@ -9,7 +9,7 @@ from attrs import frozen
 
 from cognix.plugin import Json, JsonObject
 
-from .classes import fold
+from ..classes.rules import fold
 from .request import Request
 from .transport import Reply
 

@@ -14,9 +14,10 @@ from tomlkit.items import InlineTable, Integer, Item
 
 from cognix.plugin import ConfigError, Json, Risk, decode_text
 
-from . import classes, draft
-from .classes import Classes, Rule, fold, identity_of
-from .spec import Operation, Spec
+from ..classes import rules as classes
+from ..classes.rules import Classes, Rule, fold, identity_of
+from ..spec.operations import Operation, Spec
+from . import draft
 
 _OLD_TITLE = re.compile(r"^#.*These classes are guesses from names: review each line\.", re.M)
 _WAS_CLOSED = re.compile(

@@ -6,12 +6,12 @@ from pathlib import PurePosixPath
 
 from cognix.plugin import split_words
 
-from . import schema
+from ..spec import schema
+from ..spec.grammar import DELETES, is_plural, phrase, stems
+from ..spec.operations import PLACEHOLDER
+from ..spec.words import any_of, first_match, spaced
 from .fields import SECRET, inputs
-from .grammar import DELETES, is_plural, phrase, stems
 from .signs import Signs
-from .spec import PLACEHOLDER
-from .words import any_of, first_match, spaced
 
 _SECRET = re.compile(rf"\b(?:{SECRET})s?\b(?! (?:count|usage|limit|polic))")
 _SIGN_IN = any_of(

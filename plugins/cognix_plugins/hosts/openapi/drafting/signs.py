@@ -9,10 +9,10 @@ from pathlib import PurePosixPath
 
 from cognix.plugin import split_words
 
-from . import grammar, schema
-from .grammar import is_act, is_fact, is_plural, is_read, may_act, phrase, stems
-from .spec import PLACEHOLDER, Operation
-from .words import any_of, first_match, spaced
+from ..spec import grammar, schema
+from ..spec.grammar import is_act, is_fact, is_plural, is_read, may_act, phrase, stems
+from ..spec.operations import PLACEHOLDER, Operation
+from ..spec.words import any_of, first_match, spaced
 
 _FREE_FORM_PLACE = any_of(r"graphql|gql|sql|sparql|cypher|\w*rpc|eval|proxy|fetch$|query$")
 _ASKS = any_of(

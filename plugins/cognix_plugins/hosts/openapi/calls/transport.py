@@ -15,7 +15,7 @@ from attrs import frozen
 
 from cognix.plugin import ConfigError, Json, OutcomeUnknown, ToolError
 
-from .tables import check_url
+from ..tables import check_url
 
 MAX_REPLY = 4 * 2**20
 

@@ -13,7 +13,7 @@ from attrs import frozen
 
 from cognix.plugin import Refused
 
-from .spec import PLACEHOLDER, Operation
+from ..spec.operations import PLACEHOLDER, Operation
 
 MAX_PATH = 2000
 

@@ -14,9 +14,10 @@ from itertools import pairwise
 
 from cognix.plugin import split_words, stem
 
-from . import english, schema
-from .spec import PLACEHOLDER, Operation
-from .words import spaced
+from ..spec import schema
+from ..spec.operations import PLACEHOLDER, Operation
+from ..spec.words import spaced
+from . import english
 
 _SYNONYM, _ABBREVIATION = 0.7, 0.85
 _UNASKED = 0.03

@@ -19,13 +19,14 @@ from cognix.plugin import (
     off_the_loop,
 )
 
-from . import answers, targets
-from .comparing import differing, digest, is_hidden, pick
-from .document import mapping
+from ..calls import answers
+from ..calls.comparing import differing, digest, is_hidden, pick
+from ..calls.request import Request
+from ..calls.transport import Reply
+from ..spec.document import mapping
+from . import targets
 from .inverse import written_fields
 from .reading import Reader, Thing
-from .request import Request
-from .transport import Reply
 
 _NAMED = 5
 _LINKS = "Whatever refers to it may lose that link, or go with it."

@@ -10,11 +10,11 @@ from attrs import evolve
 
 from cognix.plugin import Json, Risk, split_words
 
-from . import schema
-from .classes import fold
-from .request import Catalog, Request
-from .spec import PLACEHOLDER, Operation
-from .words import spaced
+from ..calls.request import Catalog, Request
+from ..classes.rules import fold
+from ..spec import schema
+from ..spec.operations import PLACEHOLDER, Operation
+from ..spec.words import spaced
 
 _KEY_WORD = re.compile(r"(?:id|uuid|uid|number|no|key|slug|name|ref|code|pk)s?")
 _KEY = re.compile(r"\S{1,100}")

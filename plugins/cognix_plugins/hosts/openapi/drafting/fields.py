@@ -6,10 +6,10 @@ from collections.abc import Iterator
 
 from cognix.plugin import Json, JsonObject, Risk, split_words
 
-from . import grammar, schema
-from .classes import FieldRule, fold
-from .spec import PLACEHOLDER, Operation, Parameter
-from .words import spaced
+from ..classes.rules import FieldRule, fold
+from ..spec import grammar, schema
+from ..spec.operations import PLACEHOLDER, Operation, Parameter
+from ..spec.words import spaced
 
 SECRET = (
     r"\w*token|\w*secret|\w*password|passwd|pwd|passphrase|passcode|credential|cookie|jwt|t?otp"

@@ -5,10 +5,10 @@ from textwrap import shorten
 
 from cognix.plugin import Json, JsonObject, Result, Risk
 
-from . import schema
-from .classes import Rule
-from .search import Index
-from .spec import Operation
+from ..classes.rules import Rule
+from ..spec import schema
+from ..spec.operations import Operation
+from .index import Index
 
 _DETAILED, _LISTED = 5, 10
 _FATES = ("0: reads", "1: runs, with Undo", "2: the owner confirms", "3: always refused")

@@ -36,7 +36,7 @@ def connect(
 
     URL is the address of the app, of its API or of its OpenAPI file.
     """
-    from .setup import connect
+    from .openapi import connect
 
     with _explained():
         for line in connect(url, name, spec, classes, token_file):
@@ -54,7 +54,7 @@ def classes() -> None:
 @_classes_option
 def check(host: str, spec: str | None, classes: Path | None) -> None:
     """Fail if any operation has no class."""
-    from .setup import check
+    from .openapi import check
 
     with _explained():
         complete, lines = check(host, spec, classes)
@@ -76,7 +76,7 @@ def accept(
 
     Each of OPERATIONS is like "GET /jobs/{id}/run". With none, every raised line is accepted.
     """
-    from .setup import accept
+    from .openapi import accept
 
     with _explained():
         for line in accept(host, spec, classes, operations, keep):

@@ -8,13 +8,13 @@ from urllib.parse import quote, unquote, urljoin
 
 from cognix.plugin import Json, JsonObject, Risk
 
-from . import schema
-from .comparing import is_hidden, is_time
-from .document import mapping
-from .request import Catalog, Request
-from .spec import PLACEHOLDER, Operation
+from ..calls.comparing import is_hidden, is_time
+from ..calls.request import Catalog, Request
+from ..calls.transport import Reply
+from ..spec import schema
+from ..spec.document import mapping
+from ..spec.operations import PLACEHOLDER, Operation
 from .targets import below, reader
-from .transport import Reply
 
 _SAME_CLOCK = timedelta(seconds=3)
 _TICK = timedelta(milliseconds=20)

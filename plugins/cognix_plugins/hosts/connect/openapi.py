@@ -15,12 +15,14 @@ from tomlkit.items import InlineTable
 
 from cognix.plugin import ConfigError, HostConfig, Risk, config_path, decode_text, host_config
 
-from . import auth, classes, draft, old_drafts
+from ..openapi.calls import auth
+from ..openapi.calls.transport import normal_url, origin
+from ..openapi.classes import rules as classes
+from ..openapi.drafting import draft, old_drafts
+from ..openapi.loading import load_spec
+from ..openapi.spec.operations import Spec, is_url
+from ..openapi.tables import MAIN, file_suffix, option
 from .discover import Found, discover
-from .loading import load_spec
-from .spec import Spec, is_url
-from .tables import MAIN, file_suffix, option
-from .transport import normal_url, origin
 
 _NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,31}")
 

@@ -19,10 +19,10 @@ from cognix.plugin import (
     holds_placeholder,
 )
 
-from . import schema
-from .classes import Classes, fold
+from ..classes.rules import Classes, fold
+from ..spec import schema
+from ..spec.operations import FORM, JSON, Body, Operation, Parameter, Spec
 from .router import Route, Router
-from .spec import FORM, JSON, Body, Operation, Parameter, Spec
 
 MAX_DEPTH = 32
 

@@ -10,7 +10,7 @@ from attrs import evolve, frozen
 
 from cognix.plugin import ConfigError, Json, JsonObject, Risk, decode_text
 
-from .spec import Operation, Spec, identify
+from ..spec.operations import Operation, Spec, identify
 
 _KEY = re.compile(r"\s*(GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS|TRACE)\s+(/.*?)\s*", re.IGNORECASE)
 

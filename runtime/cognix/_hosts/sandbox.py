@@ -1,4 +1,4 @@
-"""Hides Cognix's home and every token from an agent, so that it cannot approve itself.
+"""Hides Cognix's home and every token from an agent or a host's program.
 
 It is no jail: the rest of the machine looks as it does to the owner, and the cards guard that.
 """
@@ -17,10 +17,7 @@ from typing import Self
 import trio
 from attrs import evolve, frozen
 
-from cognix._brains.process import open_process
-from cognix._home.config import Config, anchored
-from cognix._home.folders import Home
-from cognix._hosts.hosts import Hosts
+from cognix._process import open_process
 from cognix.plugin import BrainError
 
 _PROOF_SECONDS = 10.0
@@ -163,26 +160,6 @@ async def holds(sandbox: Sandbox, path: str) -> bool:
         async with open_process(argv, env={"PATH": path}, cwd=stage) as process:
             return await process.wait() == _HELD
     return False
-
-
-def secret_paths(home: Home, config: Config, hosts: Hosts) -> list[Path]:
-    """Our home, and each file of secrets that the config or a host names."""
-    named = [
-        anchored(home.config_dir, value)
-        for table in config.tables.values()
-        for key, value in table.items()
-        if key.endswith("_file") and isinstance(value, str)
-    ]
-    ours = [home.data_dir, home.config_dir, home.config]
-    of_hosts = [path for it in hosts.values() for path in (it.config.token_file, *it.host.secrets)]
-    real = {path.resolve() for path in (*ours, *of_hosts, *named) if path}
-    return sorted(path for path in real if not real & {*path.parents})
-
-
-def rule_paths(hosts: Hosts) -> list[Path]:
-    """The classes files and specs, with which an agent could loosen the gate."""
-    named = [path for it in hosts.values() for path in (it.config.classes, it.config.spec)]
-    return [Path(path).resolve() for path in named if path and "://" not in str(path)]
 
 
 def _our_code() -> list[Path]:

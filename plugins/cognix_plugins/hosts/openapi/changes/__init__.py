@@ -1,0 +1,1 @@
+"""A change from its card to its receipt, and the way back."""

@@ -1,0 +1,1 @@
+"""Guesses a first class for each operation from the spec's words."""

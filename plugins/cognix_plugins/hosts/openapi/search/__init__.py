@@ -1,0 +1,1 @@
+"""`api_search`: finds operations by the words of a plain request."""

@@ -1,0 +1,1 @@
+"""An OpenAPI file as records: its operations, their schemas and their words."""
