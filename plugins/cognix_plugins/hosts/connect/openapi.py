@@ -1,50 +1,39 @@
 """What `cognix connect` and `cognix classes` do."""
 
-import os
-import re
-import shutil
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
-import tomlkit
 import trio
 from attrs import evolve
-from tomlkit.items import InlineTable
 
-from cognix.plugin import ConfigError, HostConfig, Risk, config_path, decode_text, host_config
+from cognix.plugin import ConfigError, HostConfig, Risk, config_path, host_config
 
 from ..openapi.calls import auth
 from ..openapi.calls.transport import normal_url, origin
+from ..openapi.classes import editing
 from ..openapi.classes import rules as classes
 from ..openapi.drafting import draft, old_drafts
 from ..openapi.loading import load_spec
 from ..openapi.spec.operations import Spec, is_url
-from ..openapi.tables import MAIN, file_suffix, option
-from .discover import Found, discover
-
-_NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,31}")
+from ..openapi.tables import MAIN, option
+from . import table
+from .discover import discover
 
 
 def connect(
     url: str, name: str | None, spec: str | None, classes_file: Path | None, token_file: Path | None
 ) -> Iterator[str]:
     """Set the app up as a host, and say what was done. On an error nothing is written."""
-    if name is not None and not _NAME.fullmatch(name):
-        raise ConfigError(
-            f"{name!r} cannot be a host's name. Use up to 32 lower-case letters, digits, - and _, "
-            "beginning with a letter or a digit."
-        )
+    table.check_name(name)
     url = normal_url(url if "://" in url else f"http://{url}", "The URL")
-    old = _host_so_far(name or MAIN)
-    replaces = old.kind != "local" and (old.kind != "openapi" or not _is_at(old, url))
-    if replaces and old.name != MAIN:
-        raise ConfigError(
-            f"`{name}` is already the name of {old.url or old.kind}. "
-            f"Choose another, or first run `cognix hosts remove {name}`."
-        )
-    config = _with_files(old, url, classes_file, token_file)
+    old = table.host_so_far(name or MAIN)
+    same = old.kind == "openapi" and origin(old.url or "") == origin(url)
+    replaces = table.replaces(old, is_same_app=same)
+    config = table.with_files(
+        old, origin(url), is_same_app=same, classes_file=classes_file, token_file=token_file
+    )
+    config = evolve(config, url=url)
     config = evolve(config, spec=spec and (spec if is_url(spec) else str(Path(spec).absolute())))
     classes_file, token_file, host = config.classes, config.token_file, option("--host", config)
     assert classes_file
@@ -56,12 +45,13 @@ def connect(
     known = old_drafts.classify(found.spec, data, classes_file, host)
     guesses = _guess_the_rest(found.spec, known)
 
-    config_path().parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    table.make_folder()
     if not reviewed:
         classes_file.write_text(draft.render(guesses), encoding="utf-8")
     if not token_file.exists():
         token_file.touch(mode=0o600)
-    _save(config, found)
+    keys = {"kind": "openapi", "url": found.url, "spec": found.location, "auth": config.auth}
+    table.save(config, keys | {"classes": classes_file, "token_file": token_file})
 
     title, total = found.spec.title or "the app", len(found.spec.operations)
     yield f"Found {title} at {found.url}: {total} operations, from {found.location}."
@@ -129,7 +119,7 @@ def accept(
         yield f"No line of {path} is raised, so there is nothing to accept."
         return
     text = old_drafts.accept(data, chosen, keep=keep, last=len(chosen) == len(waiting))
-    _replace(path, text.replace("\n", "\r\n") if b"\r" in data else text)
+    editing.replace_file(path, text.replace("\n", "\r\n") if b"\r" in data else text)
     for it in chosen:
         yield f"{it.key} keeps class {it.old.risk}." if keep else f"{it.key} is now {it.change}."
     if left := len(waiting) - len(chosen):
@@ -155,107 +145,6 @@ def _guess_the_rest(spec: Spec, known: classes.Classes) -> list[draft.Guess]:
     missing = {it.identity for it in spec.operations if it not in known.rules}
     guesses = draft.guess(spec.operations) if missing else []
     return [it for it in guesses if it.operation.identity in missing]
-
-
-def _read_config() -> Any:
-    path = config_path()
-    return tomlkit.parse(decode_text(path.read_bytes(), path) if path.exists() else "")
-
-
-def _host_so_far(name: str) -> HostConfig:
-    """The host's table, or a blank one. Raises `ConfigError` if the file or that table is wrong."""
-    try:
-        return host_config(name)
-    except ConfigError as error:
-        is_the_files_fault = str(error) == _fault_of_main()
-        if is_the_files_fault or name in _read_config().get("hosts", ()):
-            raise
-        return HostConfig(name=name)
-
-
-def _fault_of_main() -> str | None:
-    try:
-        host_config()
-    except ConfigError as error:
-        return str(error)
-    return None
-
-
-def _is_at(config: HostConfig, url: str) -> bool:
-    return origin(config.url or "") == origin(url)
-
-
-def _with_files(
-    old: HostConfig, url: str, classes_file: Path | None, token_file: Path | None
-) -> HostConfig:
-    """The host at `url`, with the files that the options name, else those that are its own.
-
-    One app's token must never be sent to another, nor its classes be taken for another's. So new
-    files are named for their origin, and cannot be those that a removed host has left.
-    """
-    kept = old if old.kind == "local" or _is_at(old, url) else HostConfig(name=old.name)
-    others, beside = _files_of_others(old.name), config_path().with_name
-    if old.name != MAIN:
-        suffix = file_suffix(old.name, origin(url))
-    elif kept is old and not others.keys() & {
-        beside(it).resolve() for it in ("classes.toml", "host-token")
-    }:
-        suffix = ""
-    else:
-        suffix = re.sub(r"\W+", "-", origin(url).partition(":")[2])
-    token_file = (token_file or kept.token_file or beside(f"host-token{suffix}")).absolute()
-    if token_file != kept.token_file and (owner := others.get(token_file.resolve())):
-        raise ConfigError(
-            f"{token_file} belongs to the host `{owner}`. Name another file with --token-file."
-        )
-    classes_file = (classes_file or kept.classes or beside(f"classes{suffix}.toml")).absolute()
-    return evolve(kept, url=url, classes=classes_file, token_file=token_file)
-
-
-def _files_of_others(name: str) -> dict[Path, str]:
-    """The token and classes files of every other host, even a broken one, with its name."""
-    document = _read_config()
-    tables = {MAIN: document.get("host"), **document.get("hosts", {})}
-    return {
-        (config_path().parent / os.path.expanduser(file)).resolve(): other  # noqa: PTH111
-        for other, table in tables.items()
-        if other != name and isinstance(table, dict)
-        for file in map(table.get, ("classes", "token_file"))
-        if isinstance(file, str) and file.isprintable()
-    }
-
-
-def _save(config: HostConfig, found: Found) -> None:
-    """Change the host's table in one step, and keep every other line and comment."""
-    folder, document = config_path().parent, _read_config()
-    if config.name == MAIN:
-        if "host" not in document:
-            document["host"] = tomlkit.table()
-        table = document["host"]
-    else:
-        hosts = document.get("hosts", {})
-        if config.name not in hosts and isinstance(hosts, InlineTable):
-            hosts[config.name] = tomlkit.inline_table()
-        elif config.name not in hosts:  # as text, since tomlkit misplaces it among dotted keys
-            document = tomlkit.parse(f"{tomlkit.dumps(document)}\n[{config.table}]\n")
-        table = document["hosts"][config.name]
-    table.update(kind="openapi", url=found.url, spec=found.location)
-    for key, file in ("classes", config.classes), ("token_file", config.token_file):
-        table[key] = file.name if file and file.parent == folder else str(file)
-    if config.auth is None:
-        table.pop("auth", None)
-    _replace(config_path(), tomlkit.dumps(document))
-
-
-def _replace(file: Path, text: str) -> None:
-    """Write a file in one step, and keep its mode and any link to it."""
-    path = file.resolve()
-    new = path.with_name(f".{path.name}.new")
-    new.touch(mode=0o600)
-    new.write_bytes(text.encode())
-    if path.exists():
-        shutil.copymode(path, new)
-    new.replace(path)
 
 
 def _tell_of_draft(path: Path, guesses: Sequence[draft.Guess], marked: int) -> Iterator[str]:

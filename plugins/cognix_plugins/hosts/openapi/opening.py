@@ -12,6 +12,7 @@ from .calls.router import Router
 from .calls.transport import exchange, normal_url
 from .changes.changing import Changes
 from .changes.reading import Reader
+from .classes import editing
 from .drafting import old_drafts
 from .source import Source
 from .spec.operations import Spec
@@ -22,6 +23,7 @@ def build(config: HostConfig, spec: Spec | None, classes: bytes) -> Api:
     assert spec
     url = normal_url(config.url, key(config, "url"))
     rules = old_drafts.classify(spec, classes, config.classes, option("--host", config))
+    rules = editing.remarked(rules, classes)
     client = Client(url, config, config.auth or auth.infer_scheme(spec))
     return Changes(Reader(Catalog(url, spec, Router(spec.operations), rules), client))
 
