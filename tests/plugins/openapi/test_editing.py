@@ -5,7 +5,7 @@ import json
 import pytest
 
 from cognix.plugin import ConfigError, HostConfig, Risk
-from cognix_plugins.hosts.openapi.classes import editing
+from cognix_plugins.hosts.openapi import editing
 from cognix_plugins.hosts.openapi.opening import build
 from cognix_plugins.hosts.openapi.spec.operations import read_spec
 

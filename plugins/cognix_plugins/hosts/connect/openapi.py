@@ -9,9 +9,9 @@ from attrs import evolve
 
 from cognix.plugin import ConfigError, HostConfig, Risk, config_path, host_config
 
+from ..openapi import editing
 from ..openapi.calls import auth
 from ..openapi.calls.transport import normal_url, origin
-from ..openapi.classes import editing
 from ..openapi.classes import rules as classes
 from ..openapi.drafting import draft, old_drafts
 from ..openapi.loading import load_spec

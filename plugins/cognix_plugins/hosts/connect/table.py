@@ -12,7 +12,7 @@ from tomlkit.items import InlineTable
 
 from cognix.plugin import ConfigError, HostConfig, config_path, decode_text, host_config
 
-from ..openapi.classes.editing import replace_file
+from ..openapi.editing import replace_file
 from ..openapi.tables import MAIN, file_suffix
 
 _NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,31}")

@@ -4,6 +4,7 @@ from functools import partial
 
 from cognix.plugin import ConfigError, HostConfig, OutcomeUnknown, ToolError
 
+from . import editing
 from .api import Api
 from .calls import auth
 from .calls.client import Client
@@ -12,7 +13,6 @@ from .calls.router import Router
 from .calls.transport import exchange, normal_url
 from .changes.changing import Changes
 from .changes.reading import Reader
-from .classes import editing
 from .drafting import old_drafts
 from .source import Source
 from .spec.operations import Spec

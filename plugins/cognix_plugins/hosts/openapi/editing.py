@@ -14,10 +14,10 @@ from tomlkit.items import InlineTable, Integer, Item
 
 from cognix.plugin import ClassLine, ConfigError, Json, JsonObject, Risk, decode_text, visible
 
-from ..calls.request import Catalog
-from ..drafting.draft import PROBABLY_A_READ, to_toml
-from ..spec.operations import Operation
-from .rules import Classes, identity_of, read_file
+from .calls.request import Catalog
+from .classes.rules import Classes, identity_of, read_file
+from .drafting.draft import PROBABLY_A_READ, to_toml
+from .spec.operations import Operation
 
 _STRING = r""""(?:[^"\\\n]|\\.)*"|'[^'\n]*'"""
 _REMARKED = re.compile(rf"""^[ \t]*({_STRING})[ \t]*=(?:{_STRING}|[^#"'\n])*#(.*)""", re.MULTILINE)
