@@ -4,7 +4,9 @@ import secrets
 import pytest
 
 from cognix.plugin import REDACTED, CredentialNeeded, Refused, ToolError, redact
-from tests.plugins.openapi.harness import Harness, spec_of
+from cognix_plugins.hosts.openapi.calls.auth import candidates
+from cognix_plugins.hosts.openapi.spec.operations import read_spec
+from tests.plugins.openapi.harness import Harness, as_bytes, spec_of
 from tests.support.notes_app import TOKEN, Answer, NotesApp
 
 BASIC = {"type": "http", "scheme": "basic"}
@@ -129,3 +131,79 @@ async def test_the_token_fetches_a_guarded_spec_only_from_the_app_itself(app, tm
         await Harness.on(app, tmp_path, spec=f"{app.url}/openapi.json").run("GET /notes")
         with pytest.raises(ToolError, match="answered 401"):
             await Harness.on(app, tmp_path, spec=f"{other.url}/openapi.json").run("GET /notes")
+
+
+def key_in(place, name, description=""):
+    return {"type": "apiKey", "in": place, "name": name, "description": description}
+
+
+@pytest.mark.parametrize(
+    ("auth", "header", "value", "target"),
+    [
+        ("prefix:Token", "authorization", "Token k3y+with/signs=", "/api/notes?q=a"),
+        ("cookie:sid", "cookie", "sid=k3y+with/signs=", "/api/notes?q=a"),
+        ("query:key", "authorization", None, "/api/notes?q=a&key=k3y%2Bwith%2Fsigns%3D"),
+    ],
+)
+async def test_a_key_goes_where_its_scheme_says(app, tmp_path, auth, header, value, target):
+    app.token, app.intercept = "k3y+with/signs=", lambda call: Answer(200)
+
+    await Harness.on(app, tmp_path, auth=auth).run("GET /notes", q="a")
+
+    assert (app.calls[0].headers.get(header), app.calls[0].target) == (value, target)
+
+
+async def test_a_key_in_a_query_is_in_no_error_card_or_log(app, tmp_path, caplog):
+    caplog.set_level("INFO")
+    app.token, app.intercept = "k3y+with/signs=", lambda call: Answer(400, {"at": call.target})
+    host = Harness.on(app, tmp_path, auth="query:key")
+
+    card = await host.preview("POST /notes/1/touch")
+    with pytest.raises(ToolError, match="400") as refused:
+        await host.run("GET /notes")
+    app.close()
+    with pytest.raises(ToolError, match="cannot be reached") as down:
+        await host.run("GET /notes")
+
+    assert "k3y" not in f"{card} {refused.value} {down.value} {caplog.text}"
+
+
+@pytest.mark.parametrize(
+    ("schemes", "first", "last"),
+    [
+        ([], ["bearer", "prefix:Token"], "basic"),
+        ([key_in("cookie", "s"), KEY, BEARER], ["bearer", "header:X-Key", "cookie:s"], "basic"),
+        (
+            [key_in("query", "k"), key_in("header", "Sudo"), KEY],
+            ["header:X-Key", "bearer"],
+            "query:k",
+        ),
+        ([key_in("header", "Authorization", 'With prefix "Key"')], ["prefix:Key"], "basic"),
+        ([key_in("header", "Authorization", "As `SSWS <token>`")], ["prefix:SSWS"], "basic"),
+    ],
+)
+def test_declared_schemes_are_tried_first_and_a_query_last(schemes, first, last):
+    found = candidates(read_spec(as_bytes(secured(*schemes)), "spec"))
+
+    assert (found[: len(first)], found[-1]) == (first, last)
+
+
+async def test_a_guarded_spec_is_fetched_with_whichever_usual_scheme_works(app, tmp_path):
+    def guard(call):
+        is_in = call.headers.get("authorization") == f"token {TOKEN}"
+        return None if is_in else Answer(302, None, {"Location": "/login"})
+
+    app.intercept = guard
+
+    assert await Harness.on(app, tmp_path, spec=f"{app.url}/openapi.json").risk("GET /notes") == 0
+
+
+def test_a_spec_keeps_its_addresses_and_what_needs_a_sign_in():
+    paths = {"/a": {"get": {}, "put": {"security": []}, "post": {"security": [{}, {"k": []}]}}}
+    servers, docs = [{"url": "/a"}, {"url": "/b"}], {"url": "https://docs.example"}
+    document = spec_of(paths, servers=servers, security=[{"k": []}], externalDocs=docs)
+
+    spec = read_spec(as_bytes(document | {"info": {"version": 1.5}}), "spec")
+
+    assert (spec.servers, spec.version, spec.docs_url) == (["/a", "/b"], "1.5", docs["url"])
+    assert [it.needs_sign_in for it in spec.operations] == [True, False, False]

@@ -16,29 +16,47 @@ class AppDown(ConfigError):
     """Nothing answers at the spec's address."""
 
 
+class _NotServed(ConfigError):
+    """The app answered, but not with a file."""
+
+
 async def load_spec(location: str, config: HostConfig) -> Spec:
     """Read a spec from a file or a URL. The token goes only to the app's own origin."""
     if not is_url(location):
         return await trio.to_thread.run_sync(lambda: read_spec(_read(Path(location)), location))
     try:
-        return await _download(location, {})
+        return await _download(location, None)
     except AppDown:
         raise
-    except ConfigError:  # apps ask for a sign-in with a 401, a 404, a redirect or a page
-        is_its_own = origin(location) == origin(config.url or "")
-        headers = auth.credential(config.token_file, config.auth or "bearer") if is_its_own else {}
-        if not headers:
+    except ConfigError as error:  # apps ask for a sign-in with a 401, a 404, a redirect or a page
+        failure = error
+    for credential in _credentials(location, config):
+        try:
+            return await _download(location, credential)
+        except AppDown:
             raise
-    return await _download(location, headers)
+        except _NotServed:
+            continue
+        except ConfigError as error:
+            failure = error
+    raise failure
 
 
-async def _download(url: str, headers: dict[str, str]) -> Spec:
+def _credentials(url: str, config: HostConfig) -> list[auth.Credential]:
+    if origin(url) != origin(config.url or ""):
+        return []
+    is_pair = ":" in auth.read_token(config.token_file)
+    schemes = [config.auth] if config.auth else [s for s in auth.USUAL if s != "basic" or is_pair]
+    return [found for it in schemes if (found := auth.credential(config.token_file, it))]
+
+
+async def _download(url: str, credential: auth.Credential | None) -> Spec:
     try:
-        reply = await exchange("GET", url, headers, limit=MAX_BYTES)
+        reply = await exchange("GET", url, {}, limit=MAX_BYTES, credential=credential)
     except (ToolError, OutcomeUnknown) as error:
         raise AppDown(f"The spec cannot be fetched: {error} Is the app running?") from None
     if not reply.ok:
-        raise ConfigError(f"The spec cannot be fetched: {url} answered {reply.status}.")
+        raise _NotServed(f"The spec cannot be fetched: {url} answered {reply.status}.")
     return await trio.to_thread.run_sync(read_spec, reply.data, url)
 
 

@@ -39,14 +39,15 @@ class Client:
 
     async def _send(self, request: Request, missing_ok: bool) -> Reply:
         try:
-            headers = credential(self.config.token_file, self.scheme)
+            signed = credential(self.config.token_file, self.scheme)
         except ConfigError as error:
             raise CredentialNeeded(str(error), self._files) from None
-        reply = await exchange(request.method, self.url + request.target, headers, request.payload)
+        url = self.url + request.target
+        reply = await exchange(request.method, url, {}, request.payload, credential=signed)
         await off_the_loop(len(reply.data), reply.value)  # which it keeps
         if reply.ok or (missing_ok and reply.status in (404, 410)):
             return reply
-        if reply.status == 401 or (reply.status == 403 and self.config.token_file and not headers):
+        if reply.status == 401 or (reply.status == 403 and self.config.token_file and not signed):
             raise CredentialNeeded(self._how_to_sign_in(), self._files)
         if reply.status < 400:
             place = urlsplit(reply.headers.get("location", "")).path[:200]

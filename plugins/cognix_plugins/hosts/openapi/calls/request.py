@@ -3,7 +3,7 @@
 import contextlib
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from urllib.parse import quote, urlencode, urljoin
 
 from attrs import frozen
@@ -40,6 +40,8 @@ class Request:
     path: str
     query: JsonObject
     body: Json
+    mismatches: Sequence[str] = ()
+    """How a change differs from its schema. With any, its class is at least 2."""
 
     @property
     def method(self) -> str:
@@ -139,6 +141,14 @@ class Catalog:
         for name in query:
             if fold(name) in keys:
                 raise Refused(f"`{name}` says who is calling, and only Cognix sets that.")
+
+
+def why_not_callable(operation: Operation) -> str | None:
+    """A sentence on why no call of this operation can be sent, whatever its class."""
+    body = operation.body
+    if body and body.required and not re.search(rf"json$|^text/|^{FORM}$", body.media_type):
+        return f"Its body is {body.media_type}, which Cognix cannot send."
+    return None
 
 
 def _holds_text(value: Json, expected: JsonObject) -> bool:

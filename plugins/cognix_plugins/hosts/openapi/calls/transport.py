@@ -3,11 +3,12 @@
 import email.message
 import functools
 import json
+import logging
 import ssl
 import zlib
 from collections.abc import Mapping
 from typing import Literal
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlencode, urlsplit
 
 import httpx2
 import trio
@@ -16,11 +17,14 @@ from attrs import frozen
 from cognix.plugin import ConfigError, Json, OutcomeUnknown, ToolError
 
 from ..tables import check_url
+from .auth import Credential
 
 MAX_REPLY = 4 * 2**20
 
 _MAX_DEPTH = 100
 _TIMEOUT = httpx2.Timeout(25, connect=5)
+
+logging.getLogger("httpx2").setLevel(logging.WARNING)  # it logs each URL, and so a key in a query
 
 
 @frozen(slots=False)
@@ -104,11 +108,14 @@ async def exchange(
     limit: int = MAX_REPLY,
     *,
     trust: ssl.SSLContext | None = None,
+    credential: Credential | None = None,
 ) -> Reply:
     """Raises `ToolError` if nothing was sent, and `OutcomeUnknown` if no whole reply came."""
     sent = {"Accept": "application/json, */*;q=0.5", "Accept-Encoding": "identity", **headers}
     if payload:
         sent["Content-Type"] = payload[0]
+    if credential:
+        url = _sign(url, sent, credential)
     data = bytearray()
     try:
         async with (
@@ -131,6 +138,16 @@ async def exchange(
         )
     complete = max(len(data), len(body)) <= limit
     return Reply(response.status_code, dict(response.headers), body, complete)
+
+
+def _sign(url: str, headers: dict[str, str], credential: Credential) -> str:
+    """Adds the credential to `headers`, and gives the URL to call."""
+    for name, value in credential.headers.items():
+        has_others = name == "Cookie" and name in headers
+        headers[name] = f"{value}; {headers[name]}" if has_others else value
+    if not credential.query:
+        return url
+    return url + ("&" if "?" in url else "?") + urlencode(credential.query, quote_via=quote)
 
 
 def _inflated(data: bytes, coding: str, limit: int) -> bytes | None:

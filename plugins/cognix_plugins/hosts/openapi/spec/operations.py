@@ -66,6 +66,8 @@ class Operation:
     successes: Sequence[Success]
     mark: Json
     """Its `x-copilot`, unchecked."""
+    needs_sign_in: bool | None = None
+    """None if the spec does not say."""
 
     def __str__(self) -> str:
         return f"{self.method} {self.path}"
@@ -88,6 +90,11 @@ class Spec:
     security: Sequence[JsonObject]
     skipped: Sequence[str]
     """What could not be read, and why. The rest works without it."""
+    servers: Sequence[str] = ()
+    """Every address that it gives, with each variable at its default."""
+    version: str = ""
+    description: str = ""
+    docs_url: str = ""
 
 
 def read_spec(data: bytes, source: str) -> Spec:
@@ -113,9 +120,15 @@ def read_spec(data: bytes, source: str) -> Spec:
     schemes = document.get("securityDefinitions") or mapping(document.get("components")).get(
         "securitySchemes"
     )
+    info, servers = mapping(document.get("info")), _servers(document)
+    version = info.get("version")
     return Spec(
-        title=prose(mapping(document.get("info")).get("title")),
-        server=_server(document),
+        title=prose(info.get("title")),
+        server=servers[0] if servers else "",
+        servers=servers,
+        version=str(version) if isinstance(version, int | float) else prose(version),
+        description=prose(info.get("description")),
+        docs_url=prose(mapping(document.get("externalDocs")).get("url")),
         operations=operations,
         security=[resolve(document, scheme) for scheme in mapping(schemes).values()],
         skipped=skipped,
@@ -131,12 +144,16 @@ def is_url(source: str) -> bool:
     return source.lower().startswith(("http://", "https://"))
 
 
-def _server(document: JsonObject) -> str:
-    server = mapping(next(iter(sequence(document.get("servers"))), None))
+def _servers(document: JsonObject) -> list[str]:
+    found = [_server(mapping(it)) for it in sequence(document.get("servers"))]
+    return found or list(filter(None, [prose(document.get("basePath"))]))
+
+
+def _server(server: JsonObject) -> str:
     variables = mapping(server.get("variables"))
     return PLACEHOLDER.sub(
         lambda match: str(mapping(variables.get(match[1])).get("default", "")),
-        prose(server.get("url") or document.get("basePath")),
+        prose(server.get("url")),
     )
 
 
@@ -158,6 +175,7 @@ def _operation(
     success = resolve(document, responses.get("200"))
     made = resolve(document, responses.get("201") or success or responses.get("2XX"))
     bodies = _bodies(document, schemas, node, declared, parameters("formdata"))
+    ways = node.get("security", document.get("security"))
     return Operation(
         method=method,
         path=path,
@@ -180,6 +198,7 @@ def _operation(
             if status.startswith("2")
         ],
         mark=node.get("x-copilot"),
+        needs_sign_in=bool(ways) and all(ways) if isinstance(ways, list) else None,
     )
 
 
