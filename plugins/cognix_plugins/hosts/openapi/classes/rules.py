@@ -6,13 +6,16 @@ import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from attrs import evolve, frozen
+from attrs import evolve, field, frozen
 
 from cognix.plugin import ConfigError, Json, JsonObject, Risk, decode_text
 
 from ..spec.operations import Operation, Spec, identify
+from .facts import ABOUT, FACTS, PAGE, About, Facts, read_about, read_facts, renamed
 
 _KEY = re.compile(r"\s*(GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS|TRACE)\s+(/.*?)\s*", re.IGNORECASE)
+_OWNERS_ALONE = ("class", "fields", "hide")
+"""What a profile never adds to a line, so that a new release allows nothing new."""
 
 
 @frozen
@@ -41,6 +44,7 @@ class Rule:
     """Fields of the reply that the brain gets redacted, by exact name, at any depth."""
     linkable: bool = True
     """Whether anything can refer to the thing that this DELETE removes."""
+    facts: Facts = field(factory=Facts)
 
     def weigh(self, query: JsonObject, body: Json) -> tuple[Risk, str | None]:
         """The class of one call, and the field that raised it, if one did."""
@@ -59,6 +63,15 @@ class Rule:
 class Classes:
     rules: Mapping[Operation, Rule]
     warnings: Sequence[str]
+    about: About = field(factory=About)
+
+
+@frozen
+class ClassesFile:
+    lines: Mapping[str, tuple[str, Rule]]
+    """Each line's key and rule, by its operation's identity."""
+    volatile: Sequence[str]
+    about: About
 
 
 def identity_of(key: str) -> str | None:
@@ -94,14 +107,15 @@ def read_file(path: Path | None, name_option: str = "") -> bytes:
 
 def classify(spec: Spec, data: bytes, path: Path | None) -> Classes:
     """Give operations their rules, given the bytes of the classes file at `path`."""
-    entries, volatile = _parse(data, path)
+    file = _parse(data, path)
+    entries, volatile = file.lines, file.volatile
     rules, warnings = {}, list(spec.skipped)
     for operation in spec.operations:
         if entry := entries.get(operation.identity):
             rules[operation] = entry[1]
         elif operation.mark is not None:
             try:
-                rules[operation] = _rule(operation.method, operation.mark)
+                rules[operation] = _rule(str(operation), operation.mark)
             except ValueError as error:
                 warnings.append(f"The x-copilot of {operation} is ignored: {error}.")
     known = {operation.identity for operation in spec.operations}
@@ -114,47 +128,80 @@ def classify(spec: Spec, data: bytes, path: Path | None) -> Classes:
         rules = {
             it: evolve(rule, volatile=(*rule.volatile, *volatile)) for it, rule in rules.items()
         }
-    return Classes(rules, warnings)
+    return Classes(rules, warnings, file.about)
 
 
-def _parse(data: bytes, path: Path | None) -> tuple[dict[str, tuple[str, Rule]], Sequence[str]]:
-    """Each line's key and rule by its operation's identity, and the file's volatile fields."""
-    text = decode_text(data, str(path))
-    try:
-        document = tomllib.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise ConfigError(
-            f'{path} is not valid TOML: {error}. Each line is like "GET /notes" = 0.'
-        ) from None
-    table = document.pop("classes", {})
+def shipped() -> dict[str, Path]:
+    """The file of each profile, by its name."""
+    return {it.stem: it for it in sorted(Path(__file__).with_name("shipped").glob("*.toml"))}
+
+
+def read_profile(name: str) -> ClassesFile:
+    path = shipped()[name]
+    return _parse(path.read_bytes(), path)
+
+
+def _parse(data: bytes, path: Path | None) -> ClassesFile:
+    document = _document(data, path)
+    table, name = document.pop("classes", {}), document.pop("profile", None)
+    profile = _profile(name, path)
+    known = {identity_of(key): (key, it) for key, it in profile.pop("classes", {}).items()}
+    document = profile | document
     try:
         volatile = _names("volatile", document.pop("volatile", []))
+        about = read_about({key: document.pop(key) for key in ABOUT if key in document})
     except ValueError as error:
         raise ConfigError(f"{path}: {error}.") from None
     if document or not isinstance(table, dict):
         stray = next(iter(document), "classes")
         raise ConfigError(f'{path}: "{stray}" is out of place. Put every line under [classes].')
-    entries: dict[str, tuple[str, Rule]] = {}
+    lines: dict[str, tuple[str, Rule]] = {}
     for key, value in table.items():
         try:
             if key == "volatile":
                 raise ValueError("put it above [classes], or on the line of a GET")
             if not (identity := identity_of(key)):
                 raise ValueError('write a method and a path, like "GET /notes/{id}"')
-            rule = _rule(identity.partition(" ")[0], value)
-            if entries.setdefault(identity, (key, rule))[1] != rule:
-                raise ValueError(f'"{entries[identity][0]}" is the same operation; keep one')
+            rule = _rule(key, value, known.get(identity))
+            if lines.setdefault(identity, (key, rule))[1] != rule:
+                raise ValueError(f'"{lines[identity][0]}" is the same operation; keep one')
         except ValueError as error:
             raise ConfigError(f'{path}: "{key}": {error}.') from None
-    return entries, volatile
+    return ClassesFile(lines, volatile, about)
 
 
-def _rule(method: str, value: Json) -> Rule:
-    table = _table(value, "fields", "screen", "volatile", "hide", "linkable")
+def _document(data: bytes, path: Path | None) -> JsonObject:
+    text = decode_text(data, str(path))
+    try:
+        return tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise ConfigError(
+            f'{path} is not valid TOML: {error}. Each line is like "GET /notes" = 0.'
+        ) from None
+
+
+def _profile(name: Json, path: Path | None) -> JsonObject:
+    """The document of the profile that the file at `path` names, if it names one."""
+    if name is None:
+        return {}
+    if not (file := shipped().get(str(name))):
+        raise ConfigError(
+            f"{path}: there is no profile {name!r}. There are: {', '.join(shipped())}."
+        )
+    return _document(file.read_bytes(), file)
+
+
+def _rule(line: str, value: Json, known: tuple[str, Json] | None = None) -> Rule:
+    """`known` is the profile's key and value for the same operation."""
+    method = line.split()[0].upper()
+    table = _table(value, "fields", "screen", "volatile", "hide", "linkable", *FACTS)
+    if known and isinstance(known[1], dict):
+        added = {key: it for key, it in known[1].items() if key not in _OWNERS_ALONE}
+        table = renamed(added, known[0], line) | table
     risk, fields, screen = _risk(table), table.get("fields", {}), table.get("screen")
     if not isinstance(fields, dict):
         raise ValueError("`fields` must be a table, like { public = 2 }")
-    if not (screen is None or (isinstance(screen, str) and re.match(r"/(?![/\\])", screen))):
+    if not (screen is None or (isinstance(screen, str) and PAGE.match(screen))):
         raise ValueError('`screen` must be the path of a page, like "/settings"')
     for key, owner in ("volatile", "GET"), ("linkable", "DELETE"):
         if key in table and method != owner:
@@ -168,6 +215,7 @@ def _rule(method: str, value: Json) -> Rule:
         volatile=_names("volatile", table.get("volatile", [])),
         hide=_names("hide", table.get("hide", [])),
         linkable=linkable,
+        facts=read_facts(table, line),
     )
 
 
