@@ -133,6 +133,8 @@ def _fact(key: str, value: Json) -> object:
                 templates.check(template, ("before",))
                 if not PLACEHOLDER.fullmatch(template):
                     raise ValueError(f'`{name}` must be one slot, like "{{before.owner.id}}"')
+        case _:
+            pass
     return value
 
 
