@@ -1,0 +1,69 @@
+"""Puts the host together. The server, and the SDK, wait for its first use."""
+
+import contextlib
+from pathlib import PurePath
+from urllib.parse import urlsplit
+
+import trio
+from attrs import evolve
+
+from cognix.plugin import Attachment, ConfigError, Host, HostConfig, downloads_code
+
+from ..openapi.calls import auth
+from ..openapi.tools import api_family
+from ..openapi.watch import value_kind
+from . import options
+from .review import McpClasses, find_problems
+from .source import McpSource, Searched
+
+
+def open_host(config: HostConfig) -> Host:
+    options.check(config)
+    auth.check_scheme(config)
+    options.register_secrets(config.options)
+    with contextlib.suppress(ConfigError):  # reported by the first call, and by the doctor
+        auth.read_token(config.token_file)
+    source = McpSource(config)
+    life, family = _Life(source), api_family(source)
+    searches = {it.name: it for it in api_family(Searched(source)).tools if it.describes_host}
+    return Host(
+        title=title(config),
+        families=[evolve(family, tools=[searches.get(it.name, it) for it in family.tools])],
+        problems=life.problems,
+        watch_kinds=[value_kind(source)],
+        attach=lambda link: Attachment(run=life.run),
+        secrets=[source.files.folder],
+        classes=McpClasses(source),
+    )
+
+
+def title(config: HostConfig) -> str:
+    """It leaves out a command's arguments, which may hold a secret."""
+    if config.url:
+        return f"the MCP server at {urlsplit(config.url).netloc}"
+    command = config.options.command
+    downloads = ", which downloads code" if downloads_code(command) else ""
+    return f"the MCP server run by {PurePath(command[0]).name}{downloads}"
+
+
+class _Life:
+    """In the service a check asks the service's own server. Elsewhere it starts one for itself."""
+
+    def __init__(self, source: McpSource) -> None:
+        self._source = source
+        self._service: trio.lowlevel.TrioToken | None = None
+
+    async def run(self) -> None:
+        async with self._source.server.running():
+            self._service = trio.lowlevel.current_trio_token()
+            await self._source.drop_when_idle()
+
+    def problems(self) -> list[str]:
+        if self._service:
+            return trio.from_thread.run(find_problems, self._source, trio_token=self._service)
+        return trio.run(self._check_alone)
+
+    async def _check_alone(self) -> list[str]:
+        source = McpSource(self._source.config)
+        async with source.server.running():
+            return await find_problems(source)
