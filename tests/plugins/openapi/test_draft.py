@@ -1,6 +1,7 @@
 """The class that a draft gives to each kind of operation."""
 
 import pytest
+from attrs import evolve
 
 from cognix.plugin import Risk
 from cognix_plugins.hosts.openapi.classes.rules import classify
@@ -359,3 +360,92 @@ def test_odd_names_make_a_valid_line():
 @pytest.mark.parametrize(("status", "risk"), [("200", 0), ("201", 2), ("202", 2)])
 def test_a_get_that_answers_created_or_accepted_asks(status, risk):
     assert drafted("GET /reports", responses={status: {}})[0].risk == risk
+
+
+def test_a_thing_called_a_deployment_is_closed_only_when_it_is_made():
+    asks = """
+    POST /deployments/filter | Read deployments
+    POST /deployments/{id}/pause | Pause a deployment
+    POST /deployments/{id}/create_run | Create a run from a deployment
+    PATCH /deployments/{id}
+    DELETE /terminals/{id}
+    POST /kernels/{id}/interrupt
+    """
+    closed = """
+    POST /deployments
+    POST /sites/{id}/builds | Trigger a new deployment
+    POST /deployments/{id}/rollback
+    POST /terminals
+    POST /kernels | Start a kernel
+    """
+    assert wrong(Risk.CONSEQUENTIAL, asks) + wrong(Risk.NEVER, closed) == []
+
+
+@pytest.mark.parametrize(
+    ("line", "marked"),
+    [
+        ("POST /pools/filter | Read pools", True),
+        ("POST /runs/paginate", True),
+        ("POST /admin/roles/search", True),
+        ("POST /admin/roles | Get a new one", False),
+        ("POST /messages/read | Read messages", False),
+        ("POST /posts/{id}/view | View a post", False),
+        ("POST /jobs/get | Get jobs | | Used by a runner to poll for work.", False),
+        ("POST /orders | Returns the order", False),
+        ("POST /hooks/search", False),
+    ],
+)
+def test_a_post_is_probably_a_read_only_if_it_asks_and_leaves_no_mark(line, marked):
+    assert ("probably a read" in drafted(line)[1]) == marked
+
+
+def test_a_probable_read_keeps_the_fields_that_make_it_more():
+    rule, _ = drafted("POST /notes/filter", body=having(include_secrets=FLAG, reset=FLAG))
+    lowered = evolve(rule, risk=Risk.READ)
+
+    assert lowered.weigh({}, {"include_secrets": False})[0] is Risk.READ
+    assert lowered.weigh({}, {"reset": True})[0] is Risk.CONSEQUENTIAL
+    assert lowered.weigh({}, {"include_secrets": True})[0] is Risk.NEVER
+
+
+@pytest.mark.parametrize(
+    ("summary", "home", "risk"),
+    [
+        ("Remove photos from an album", "/photos/{id}", 2),
+        ("Remove photos from an album", "/albums/{id}/photos/{photo}", 3),
+        ("Delete photos of an album", "/photos/{id}", 3),
+        ("Remove all photos", "/photos/{id}", 3),
+    ],
+)
+def test_taking_things_out_of_a_group_is_no_bulk_delete_if_they_live_on(summary, home, risk):
+    body = {"content": {"application/json": {"schema": having(ids=LIST)}}}
+    removal = {"delete": {"summary": summary, "requestBody": body}}
+    spec = read_spec(as_bytes(spec_of({"/albums/{id}/photos": removal, home: {"get": {}}})), "spec")
+
+    assert draft.guess(spec.operations)[0].risk == risk
+
+
+@pytest.mark.parametrize(
+    ("line", "reply", "risk", "hide"),
+    [
+        ("GET /jobs/{id}", having(spec=having(Env=LIST), env=TEXT), 0, ("Env",)),
+        ("GET /sources", having(password=TEXT, extra=TEXT), 0, ("password", "extra")),
+        ("GET /events", having(extra=TEXT), 0, ()),
+        ("GET /variables", {"items": having(key=TEXT, value=TEXT)}, 0, ("value",)),
+        ("GET /variables/{key}", having(key=TEXT, value=TEXT), 2, ()),
+        (
+            "GET /a",
+            having(s=having(name=TEXT, value=TEXT, kind={"enum": ["apiKey"]})),
+            0,
+            ("value",),
+        ),
+        ("GET /a", having(s=having(label=TEXT, value={"enum": ["password"]})), 0, ()),
+        ("GET /shares", having(name={"description": "Ends in the token to use"}), 0, ("name",)),
+        ("GET /system/config", None, 2, ()),
+        ("GET /{path}", None, 2, ()),
+    ],
+)
+def test_values_that_the_owner_names_are_hidden_or_asked_for(line, reply, risk, hide):
+    rule, _ = drafted(line, reply=reply)
+
+    assert (rule.risk, tuple(rule.hide)) == (risk, hide)

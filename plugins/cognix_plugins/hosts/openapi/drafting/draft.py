@@ -31,7 +31,6 @@ _HEADER = f"""\
 
 [classes]
 """
-_HOLDS_SECRETS = re.compile(r"\b(?:env|environ|variables?|dump|debug|(?:web)?hooks?)\b")
 
 
 @frozen
@@ -104,38 +103,38 @@ def _guess(operation: Operation, signs: Signs) -> Guess:
     if name := fields.only_secret(operation.reply):
         return Guess(operation, Rule(Risk.NEVER), f'may involve secrets (returns "{name}")')
 
-    hide = fields.hidden(operation, signs.place)
-    if operation.method == "GET":
-        risk, reason = _weigh_get(operation, signs, hides=bool(hide))
-    else:
-        risk, reason = _weigh_change(operation, signs)
+    hide = fields.hidden(operation, signs.place, signs.on_item)
+    risk, reason = _weigh_get(signs) if operation.method == "GET" else _weigh_change(signs)
     if risk is Risk.NEVER:
         return Guess(operation, Rule(risk), reason)
-    raising = [it for it in fields.raising(operation) if it.risk > risk]
+    reads = risk is Risk.READ or reason.startswith(PROBABLY_A_READ)
+    if reads and not hide and (word := fields.may_hold_secrets(operation, signs.place)):
+        risk, reason, reads = Risk.CONSEQUENTIAL, f'a read that may hold secrets ("{word}")', False
+    # A probable read keeps its fields of class 2, which count once the owner has lowered it.
+    raising = [it for it in fields.raising(operation, reads) if reads or it.risk > risk]
     return Guess(operation, Rule(risk, raising, hide=hide), reason)
 
 
-def _weigh_get(operation: Operation, signs: Signs, hides: bool) -> tuple[Risk, str]:
-    sure = signs.says_act() or fields.always_acting(operation)
+def _weigh_get(signs: Signs) -> tuple[Risk, str]:
+    sure = signs.says_act() or fields.always_acting(signs.operation)
     if not (sign := sure or signs.hints_act()):
         if signs.is_free_form():
             return Risk.CONSEQUENTIAL, "takes a free-form query or address"
-        if not hides and (match := _HOLDS_SECRETS.search(signs.place)):
-            return Risk.CONSEQUENTIAL, f'a read that may hold secrets ("{match[0]}")'
         return Risk.READ, ""
     reads = not sure and (signs.says_read or signs.answers_a_list)
     reason = purposes.why_closed(signs)
-    if reason and (not reads or (signs.ends_in(sign) and (sign in reason or sign in DELETES))):
+    if reason and (not reads or (sign in signs.last and (sign in reason or sign in DELETES))):
         return Risk.NEVER, reason  # a likely read is closed only for the verb that it ends in
-    if reads and not (signs.is_free_form() or fields.takes_free_form(operation)):
+    if reads and _is_bounded(signs):
         return Risk.CONSEQUENTIAL, f'{PROBABLY_A_READ}, but for "{sign}"'
     return Risk.CONSEQUENTIAL, f'a GET that may change something ("{sign}")'
 
 
-def _weigh_change(operation: Operation, signs: Signs) -> tuple[Risk, str]:
+def _weigh_change(signs: Signs) -> tuple[Risk, str]:
     if reason := purposes.why_closed(signs):
         return Risk.NEVER, reason
-    reads = operation.method == "POST" and signs.looks_like_a_read()
-    if reads and not fields.takes_free_form(operation):
-        return Risk.CONSEQUENTIAL, PROBABLY_A_READ
-    return Risk.CONSEQUENTIAL, ""
+    return Risk.CONSEQUENTIAL, PROBABLY_A_READ if signs.posts_a_read and _is_bounded(signs) else ""
+
+
+def _is_bounded(signs: Signs) -> bool:
+    return not (signs.is_free_form() or fields.takes_free_form(signs.operation))

@@ -9,11 +9,11 @@ from cognix.plugin import Json, JsonObject, Risk, split_words
 from ..classes.rules import FieldRule, fold
 from ..spec import grammar, schema
 from ..spec.operations import PLACEHOLDER, Operation, Parameter
-from ..spec.words import spaced
+from ..spec.words import first_match, spaced
 
 SECRET = (
     r"\w*token|\w*secret|\w*password|passwd|pwd|passphrase|passcode|credential|cookie|jwt|t?otp"
-    r"|dsn|psk|(?:recovery|backup|pin) code|connection string|kubeconfig"
+    r"|dsn|psk|(?:recovery|backup|pin) code|(?:auth|connection) string|kubeconfig"
     r"|(?:access|activation|api|app|auth|ca|client|deploy|encryption|licen[cs]e|master|preshared"
     r"|private|recovery|secret|shared|signing|stream|unlock) ?key"
 )
@@ -23,13 +23,19 @@ _SECRET_NAME = re.compile(
 )
 _PAGING = re.compile(r"\b(?:page|pagination|next|prev|previous|cursor|continuation|sync)\b")
 _BEARER_PLACE = re.compile(r"hooks?\b|\bshar(?:es?|ed links?)\b|\binvit")
-_BEARER_NAME = re.compile(r"\b(?:key|hash|url|link|headers?)$")
+_BEARER_NAME = re.compile(r"\b(?:key|hash|url|link|slug|headers?)$")
 """For a webhook, a share or an invitation, the address itself lets its holder in."""
+_BAG = re.compile(r"env|environment variables|env vars|(?:custom|extra|http) headers")
+"""Fields whose entries are named by the owner, so that no schema can say which are secret."""
+_BAG_PLACE = re.compile(r"\b(?:env|environ|variables?|dump|debug|(?:web)?hooks?)\b")
+_SETTINGS = re.compile(r"\b(system |admin |server )?(?:config|settings)\b")
+_REVEALS = re.compile(rf"(?:include|reveal|show|with) (?:{SECRET})s?")
 
 _SELECTOR = re.compile(r"(?:\w+ )?(?:action|cmn?d|command)|act|do|op|operation|method|func\w*|verb")
 _PROGRAM = re.compile(
     r"(?:\w+ )?(?:cmd|command|sql|script|statement|graphql|mutation|eval|expr|expression)s?"
 )
+_MAY_BE_PROGRAM = re.compile(r"query|queries|code|function")
 _ADDRESS = re.compile(
     r"(?:(?:target|remote|source|src|feed|image|file|page|callback|webhook) )?(?:url|uri|href)s?"
 )
@@ -55,21 +61,37 @@ _PAGES = re.compile(r"limit|offset|page|per page|page size|cursor")
 _BODY_DEPTH = 3
 
 
-def _secrets_in(shape: JsonObject, depth: int | None = None) -> list[str]:
-    """The names of a schema's secret fields."""
-    return [name for name, field in _fields(shape, depth) if _is_secret(name, field)]
-
-
-def hidden(operation: Operation, place: str) -> list[str]:
+def hidden(operation: Operation, place: str, on_item: bool) -> list[str]:
     """The names of the reply's fields that a brain should not see."""
-    names = [*_secrets_in(operation.reply), *_secrets_in(operation.created)]
+    found = [*_fields(operation.reply, None), *_fields(operation.created, None)]
+    near = dict(_fields(operation.reply, 2))
+    names = [name for name, it in found if _is_secret(name, it) or _is_bag(name, it)]
+    if "extra" in near and near.keys() & names:
+        names.append("extra")  # the rest of how it signs in
     if _BEARER_PLACE.search(place):
         names += [
             name
-            for name, field in _fields(operation.reply, 2)
-            if _BEARER_NAME.search(spaced(name)) and _may_be_text(field)
+            for name, it in near.items()
+            if _may_be_text(it)
+            and not _PAGING.search(spaced(name))
+            and (_BEARER_NAME.search(spaced(name)) or " token " in it.get("description", ""))
         ]
+    if "value" in near and not on_item and may_hold_secrets(operation, place):
+        names.append("value")  # a list gives the names, and reading one asks
+    if any(_is_named_secret(it) for _, it in _fields(operation.reply, 1)):
+        names.append("value")
     return list(dict.fromkeys(names))
+
+
+def may_hold_secrets(operation: Operation, place: str) -> str | None:
+    """The word for a store of values that may be secret: variables, a dump, all of the config."""
+    if not _may_be_text(operation.reply):
+        return None
+    names = {name for name, _ in _fields(operation.reply, None)}
+    settings = _SETTINGS.search(place)
+    if settings and ({"key", "value"} <= names or (settings[1] and not names)):
+        return "config"
+    return first_match(_BAG_PLACE, place)
 
 
 def only_secret(reply: JsonObject) -> str | None:
@@ -79,7 +101,7 @@ def only_secret(reply: JsonObject) -> str | None:
     return next(iter(fields), None) if secret else None
 
 
-def raising(operation: Operation) -> list[FieldRule]:
+def raising(operation: Operation, reads: bool) -> list[FieldRule]:
     """The parameters and fields that make a call more than its operation is."""
     rules = [
         FieldRule(name, Risk.NEVER)
@@ -88,8 +110,8 @@ def raising(operation: Operation) -> list[FieldRule]:
         and not _PAGING.search(spaced(f"{name} {it.description}"))
     ]
     if operation.body:
-        secrets = _secrets_in(operation.body.schema, _BODY_DEPTH)
-        rules += [FieldRule(name, Risk.NEVER) for name in secrets]
+        found = _fields(operation.body.schema, _BODY_DEPTH)
+        rules += [FieldRule(name, Risk.NEVER) for name, it in found if _is_secret(name, it)]
         rules += [
             FieldRule(
                 name, Risk.NEVER, _off(field) if name.lower().startswith(("is", "pub")) else []
@@ -100,12 +122,12 @@ def raising(operation: Operation) -> list[FieldRule]:
     for name, it in inputs(operation).items():
         choices = _choices(it.schema)
         mild = [choice for choice in choices if not _WIPING_CHOICE.search(spaced(str(choice)))]
-        if _WIPES.match(spaced(name)):
+        if _WIPES.match(spaced(name)) or _REVEALS.fullmatch(spaced(name)):
             rules.append(FieldRule(name, Risk.NEVER, _off(it.schema)))
-        elif operation.method == "GET" and _acts(name, it) and not _filters(name, operation):
+        elif (reads or operation.method == "GET") and _acts(name, it, operation):
             risk = Risk.CONSEQUENTIAL if mild == choices else Risk.NEVER
-            reads = [choice for choice in choices if _reads(choice)]
-            rules.append(FieldRule(name, risk, reads or _off(it.schema)))
+            harmless = [choice for choice in choices if _reads(choice)]
+            rules.append(FieldRule(name, risk, harmless or _off(it.schema)))
         elif operation.method != "GET" and mild != choices and _picks_a_job(name):
             rules.append(FieldRule(name, Risk.NEVER, mild))
     by_name: dict[str, FieldRule] = {}
@@ -116,11 +138,11 @@ def raising(operation: Operation) -> list[FieldRule]:
 
 
 def always_acting(operation: Operation) -> str | None:
-    """A parameter that can make a GET act, and that a call cannot do without."""
+    """A parameter that can make a read act, and that a call cannot do without."""
     for name, it in inputs(operation).items():
         on = it.default not in (None, False, "", "false", "0") and not _reads(it.default)
         harms = _HARMS.match(spaced(name)) or _SELECTOR.fullmatch(spaced(name))
-        if (it.required or (on and harms)) and _acts(name, it):
+        if (it.required or (on and harms)) and _acts(name, it, operation):
             return name
     for name in map(str, PLACEHOLDER.findall(operation.path)):
         declared = operation.path_parameters.get(name)
@@ -137,7 +159,7 @@ def takes_free_form(operation: Operation) -> bool:
     about = f"{operation.path} {operation.name} {operation.summary}"
     searches = "search" in split_words(about)
     for name, it in inputs(operation).items():
-        if _is_free_form(name, it) or (spaced(name) in ("query", "queries") and not searches):
+        if _is_free_form(name, it) or (_MAY_BE_PROGRAM.fullmatch(spaced(name)) and not searches):
             return True
     return bool(_QUERY_LANGUAGE.search(f"{about} {operation.description}"))
 
@@ -153,7 +175,11 @@ def inputs(operation: Operation) -> dict[str, Parameter]:
     return {**fields, **operation.query}
 
 
-def _acts(name: str, parameter: Parameter) -> bool:
+def _acts(name: str, parameter: Parameter, operation: Operation) -> bool:
+    return _orders(name, parameter) and (parameter.required or not _filters(name, operation))
+
+
+def _orders(name: str, parameter: Parameter) -> bool:
     words, types = grammar.name_words(name), schema.types(parameter.schema)
     tails = words == ["follow"] and re.search(r"log|stream", parameter.description)
     if not words or tails or _SHAPES_REPLY.match(" ".join(words)):
@@ -220,18 +246,18 @@ def _off(shape: JsonObject) -> list[Json]:
 
 
 def _picks_a_job(name: str) -> bool:
-    return bool(_SELECTOR.fullmatch(spaced(name))) or spaced(name) in (
+    return bool(_SELECTOR.fullmatch(spaced(name))) or name.lower() in {
         "name",
         "job",
         "task",
         "type",
-    )
+    }
 
 
 def _filters(name: str, operation: Operation) -> bool:
     """Whether a parameter of a paged list is named after a field of what is listed."""
-    paged = any(_PAGES.fullmatch(spaced(it)) for it in operation.query)
-    return paged and any(it == name.partition("__")[0] for it, _ in _fields(operation.reply, 2))
+    paged = any(_PAGES.fullmatch(spaced(it)) for it in inputs(operation))
+    return paged and any(it == name.partition("__")[0] for it, _ in _fields(operation.reply, 4))
 
 
 def _fields(shape: JsonObject, depth: int | None) -> Iterator[tuple[str, JsonObject]]:
@@ -251,6 +277,17 @@ def _fields(shape: JsonObject, depth: int | None) -> Iterator[tuple[str, JsonObj
 
 def _is_secret(name: str, field: JsonObject) -> bool:
     return _is_secret_name(name) and _may_be_text(field)
+
+
+def _is_bag(name: str, field: JsonObject) -> bool:
+    return bool(_BAG.fullmatch(spaced(name)) and {"array", "object"} & {*schema.types(field)})
+
+
+def _is_named_secret(field: JsonObject) -> bool:
+    """Whether it is a setting like `{name, value, privacy: "password"}`."""
+    inner = (schema.items(field) or field).get("properties", {})
+    kinds = (str(it) for child in inner.values() for it in _choices(child))
+    return {"name", "value"} <= inner.keys() and any(map(_is_secret_name, kinds))
 
 
 def _may_be_text(field: JsonObject) -> bool:

@@ -25,7 +25,7 @@ _GRANTS_ACCESS = any_of(
 _DRASTIC = any_of(
     r"admin|impersonate|sudo|\w*permission|privilege|acl|\w*role(?:binding)?"
     r"|agents? (?:\w+ )?(?:approv\w+|allow\w*|trust|tools)"
-    r"|(?:re|un)?deploy|deployment|rollout|upgrade|exec|shell|licen[cs]e|restore|rollback"
+    r"|(?:re|un)?deploy|rollout|upgrade|exec|shell|licen[cs]e|restore|rollback"
     r"|tunnel|funnel|expose|firewall|ingress|port ?forward\w*|remote access|networkpolicies"
     r"|(?:web)?hook|backups? (?:import|upload)|users? policy|updater"
 )
@@ -33,8 +33,11 @@ _DRASTIC_DEED = re.compile(
     r"^(?:(?:re|un)?deploy|restore|roll ?back|roll out|expose|impersonate|transfer)s?\b"
     r"|^(?:import|load|upload|recover|apply)s?\b.* (?:backup|snapshot|dump)$"
     r"|^(?:grant|revoke)s?\b.* (?:access|permission|role|privilege)s?$|^makes? .*\bpublic(?:ly)?$"
-    r"|\blicen[cs]e$"
+    r"|\blicen[cs]e$|^(?:run|execute)s? (?:\w+ ){0,2}command$"
 )
+_RUNS_CODE = any_of(r"(?:deployment|terminal|kernel|console|repl)(?=s?$)")
+"""Making one of these deploys or runs code. Pausing, editing or ending one does not."""
+_MAKES = {"create", "launch", "new", "open", "spawn", "start", "trigger"}
 _PUBLISHES = re.compile(r"\b(?:shar(?:e|ed|ing)|public) (?:link|url)s?$|\bvia link\b")
 _APP = r"app|application|daemon|host|instance|machine|node|server|service|system"
 _POWER = any_of(r"restart|reboot|shut ?down|shuts down|power ?off|halt")
@@ -98,7 +101,13 @@ def credential(signs: Signs) -> str | None:
 def _drastic(signs: Signs) -> str | None:
     """Why a change seems to deploy, restore, expose or stop the app, or to grant a right."""
     deeds = signs.deeds[: len(signs.openings) or 1]  # an id may start with a namespace
-    found = first_match(_DRASTIC, signs.place) or first_match(_DRASTIC_DEED, *deeds, signs.last[-1])
+    only_asks = signs.posts_a_read and signs.named_as_a_read
+    found = None if only_asks else first_match(_DRASTIC, signs.place)
+    found = found or first_match(_DRASTIC_DEED, *deeds, signs.last[-1])
+    if not found and signs.operation.method in ("POST", "PUT") and not only_asks:
+        made = [it for it in signs.deeds if stems(it.split()[0]) & _MAKES]
+        into = signs.last if len(signs.last) == 1 and not signs.on_item else []
+        found = first_match(_RUNS_CODE, *made, *into)
     if not found and signs.operation.method != "DELETE":
         found = first_match(
             _PUBLISHES, signs.place, *signs.deeds, *map(" ".join, signs.openings[:1])
@@ -145,7 +154,7 @@ def _deletes_many(signs: Signs) -> bool:
     if first_match(_MANY, *said, " ".join(signs.id), "" if signs.on_item else " ".join(signs.last)):
         return True
     if any(_lists_targets(signs)):
-        return True
+        return not _only_unlinks(signs)
     if signs.on_item:
         return False
     if any(is_plural(phrase(it)[-1]) for it in objects if len(phrase(it)) > 1):
@@ -153,6 +162,17 @@ def _deletes_many(signs: Signs) -> bool:
     if any(_FILTER.search(spaced(it)) for it in inputs(signs.operation)):
         return True
     return _is_collection(signs) and not _names_one(signs)
+
+
+def _only_unlinks(signs: Signs) -> bool:
+    """Whether it takes things out of a group, as from an album, while they have their own home."""
+    verbs = [it[0] for it in signs.titles]
+    homes = (it.parent for it in signs.layout.at if it.name == "{}")
+    return (
+        signs.shape.parent.name == "{}"
+        and any(re.fullmatch(r"removes?|detach(?:es)?|un\w+", it) for it in verbs)
+        and any(it.name == signs.shape.name and "{}" not in it.parts for it in homes)
+    )
 
 
 def _names_one(signs: Signs) -> bool:

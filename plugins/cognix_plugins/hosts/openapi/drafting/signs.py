@@ -13,12 +13,17 @@ from ..spec import grammar, schema
 from ..spec.grammar import is_act, is_fact, is_plural, is_read, may_act, phrase, stems
 from ..spec.operations import PLACEHOLDER, Operation
 from ..spec.words import any_of, first_match, spaced
+from .fields import always_acting, inputs
 
 _FREE_FORM_PLACE = any_of(r"graphql|gql|sql|sparql|cypher|\w*rpc|eval|proxy|fetch$|query$")
-_ASKS = any_of(
-    r"get|list|search|find|query|look|lookup|count|check|validate|preview|render|retrieve|return"
-    r"|fetch|filter|compare|describe|estimate|parse|suggest"
+_MAY_START = {"download", "export", "give", "monitor", "ping", "provide", "serve", "wait", "watch"}
+"""Verbs that read in a GET, but may start something in a POST."""
+_LEAVES_A_MARK = re.compile(
+    r"\bto poll\b|\bfor (?:a|the) (?:worker|runner)\b|\bfrom (?:a|the) (?:\w+ )?queue\b"
+    r"|^(?:show|display)s? (?:\w+ ){0,2}(?:alert|dialog|notification|toast|window)\b"
 )
+"""A worker's poll is recorded, and may take the work. What is shown on a screen is seen."""
+_NAMES_ONE = re.compile(r"\b(?:id|name|path)$")
 _DIRECTION = re.compile(r"(?<= )(?:up|down|next|prev|previous|back|left|right|plus|minus|hit)$")
 _VALUE = re.compile(
     r"^new \w+|\b(?:value|level|amount|percent\w*|brightness|speed|position|temp\w*ure|colou?r)$"
@@ -59,9 +64,11 @@ class Signs:
         segments = [words for words in names if words]
         self.last = segments[-1] if segments else [""]
         self.on_item = self.shape.name == "{}"
-        self.on_app = "{}" not in self.shape.parts
+        given = [spaced(name) for name, it in inputs(operation).items() if it.required]
+        self.on_app = "{}" not in self.shape.parts and not first_match(_NAMES_ONE, *given)
         self.place = " ".join(word for words in segments for word in words)
-        self.id = grammar.name_words(operation.name)
+        is_tool = operation.method == "POST" and len(parts) == 1  # its path is its name
+        self.id = grammar.name_words(operation.name or (operation.path if is_tool else ""))
         summary, description = map(grammar.sentences, (operation.summary, operation.description))
         self.sentences = [*summary, *description]
         self.openings = list(filter(None, map(grammar.predicate, summary[:1] + description[:1])))
@@ -77,14 +84,24 @@ class Signs:
     def answers_a_list(self) -> bool:
         return "array" in schema.types(self.operation.reply)
 
-    def ends_in(self, word: str) -> bool:
-        return word in self.last
+    @cached_property
+    def named_as_a_read(self) -> bool:
+        """Whether its id or the end of its path asks, as `list_roles` and `/roles/filter` do."""
+        return any(map(_asks, (*self.id[:2], *self.id[-1:], self.last[0], self.last[-1])))
 
-    def looks_like_a_read(self) -> bool:
-        """Whether a POST seems to be one only because its question needs a body."""
-        verbs = [it[0] for it in self.titles] or self.last[-1:]
-        named = first_match(_ASKS, *verbs, *self.id[-1:])
-        return bool(named) and not (self.says_act() or self._act_in_path() or self.is_free_form())
+    @cached_property
+    def posts_a_read(self) -> bool:
+        """Whether it seems to be a POST only because its question needs a body."""
+        verbs = [it[0] for it in self.titles if _asks(it[0])]
+        if not grammar.is_attribute(self.last[-1]):  # a change returns something too
+            verbs = [it for it in verbs if "return" not in stems(it)]
+        marks = self.last in (["read"], ["view"]) and len(self.shape.parts) > 2
+        return (
+            self.operation.method == "POST"
+            and (bool(verbs) or (self.named_as_a_read and (self.says_read or not self.openings)))
+            and not (marks or first_match(_LEAVES_A_MARK, *map(" ".join, self.sentences)))
+            and not (self.says_act() or self._act_in_path() or always_acting(self.operation))
+        )
 
     def says_act(self) -> str | None:
         """A verb in its summary, description or id that does not read."""
@@ -117,7 +134,7 @@ class Signs:
 
     def is_free_form(self) -> bool:
         """Whether its path takes any query, command or address."""
-        return bool(_FREE_FORM_PLACE.search(self.place))
+        return bool(_FREE_FORM_PLACE.search(self.place)) or self.operation.path == "/{path}"
 
     def _act_in_path(self) -> str | None:
         words = self.place.split()
@@ -165,6 +182,10 @@ class Signs:
         is_resource = {"PUT", "PATCH", "DELETE"} & {*self.layout.at[self.shape]}
         on_item = self.shape.parent.name == "{}" and not self.on_item
         return word if on_item and not (is_thing or is_resource) else None
+
+
+def _asks(word: str) -> bool:
+    return is_read(word) and not stems(word) & _MAY_START
 
 
 def _shape(operation: Operation) -> PurePosixPath:

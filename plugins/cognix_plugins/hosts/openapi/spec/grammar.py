@@ -19,8 +19,8 @@ READS = _set(
     """
     autocomplete browse calculate check compare compute count describe determine diff discover
     display download enumerate estimate explain explore export fetch filter find get give inspect
-    list look lookup monitor obtain parse peek ping preview provide query read render retrieve
-    return search see serve show stream suggest trace validate view wait watch
+    list look lookup monitor obtain paginate parse peek ping preview provide query read render
+    retrieve return search see serve show stream suggest trace validate view wait watch
     busca buscar consulta consultar devuelve lista listar obtem obtener obter obtiene retorna
     """
 )
