@@ -1,6 +1,8 @@
 import pytest
 
-from tests.plugins.openapi.harness import Harness, spec_of
+from cognix_plugins.hosts.openapi.search.index import Index
+from cognix_plugins.hosts.openapi.spec.operations import read_spec
+from tests.plugins.openapi.harness import Harness, as_bytes, spec_of
 
 
 def names(results):
@@ -49,3 +51,39 @@ async def test_operations_with_no_summary_and_one_id_are_found_by_their_paths(ap
 @pytest.mark.parametrize("query", ["", "zebra", '"*( OR', "un", "\0"])
 async def test_no_match_says_so(host, query):
     assert (await host.search(query)).startswith("No operation matches")
+
+
+def ranked(request, paths):
+    index = Index(read_spec(as_bytes(spec_of(paths)), "spec").operations)
+    return [str(it) for it in index.search(request, 5)]
+
+
+def post(summary, **fields):
+    content = {"application/json": {"schema": {"properties": fields}}}
+    return {"post": {"summary": summary, "requestBody": {"content": content}}}
+
+
+@pytest.mark.parametrize("request_", ["list runs", "what crashed"])
+def test_a_read_made_by_post_is_found_by_its_verb_or_a_value_deep_in_its_filter(request_):
+    state = {"properties": {"any": {"items": {"enum": ["CRASHED"]}}}}
+    paths = {
+        "/runs": post("Create run"),
+        "/runs/{id}": {"get": {"summary": "Read run"}},
+        "/runs/filter": post("Read runs", runs={"properties": {"state": state}}),
+    }
+
+    assert ranked(request_, paths)[0] == "POST /runs/filter"
+
+
+@pytest.mark.parametrize(
+    ("request_", "tool"),
+    [
+        ("what notes are there", "list_notes"),
+        ("erase a note", "delete_note"),
+        ("new note", "add_note"),
+    ],
+)
+def test_tools_that_are_all_posts_are_told_apart_by_their_verbs(request_, tool):
+    paths = {f"/{it}": post("") for it in ("add_note", "delete_note", "get_note", "list_notes")}
+
+    assert ranked(request_, paths)[0] == f"POST /{tool}"

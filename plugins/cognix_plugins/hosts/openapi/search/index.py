@@ -1,7 +1,8 @@
 """Finds operations by the words of a plain request.
 
 Each word of the request counts once, by how rare it is and where the operation has it. An
-operation then loses for words of its own that nobody asked for, and for an unsuitable method.
+operation then loses for words of its own that nobody asked for, for doing another kind of thing
+than the request's verb, and for giving one thing where many were asked for.
 """
 
 import bisect
@@ -12,9 +13,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from cognix.plugin import split_words, stem
+from cognix.plugin import JsonObject, split_words, stem
 
-from ..spec import schema
+from ..spec import grammar, schema
 from ..spec.operations import PLACEHOLDER, Operation
 from ..spec.words import spaced
 from . import english
@@ -23,11 +24,21 @@ _SYNONYM, _ABBREVIATION = 0.7, 0.85
 _UNASKED = 0.03
 _UNSUITED = 0.45
 _DEPRECATED = 0.8
+_ONE_FOR_MANY = 0.8
+_OTHER_THING = 0.8
 _MAX_WORDS = 32
 _RARE = 4
 _VERBS = {"GET": "get", "POST": "create", "PUT": "update", "PATCH": "update", "DELETE": "delete"}
 _PLAIN_VERBS = {"get", "list", "return", "creat", "add", "updat", "edit", "delet", "remov"}
-_PHRASE = re.compile(rf"\b(?:{'|'.join(english.PHRASES)})\b")
+_FOR_ONE = re.compile(r"\}/?$|/(?:get|read)[-_A-Z][\w-]*[^s/]$")
+"""A path that ends in an id, or a tool like `get_note`."""
+_PLAIN_PARTS = _PLAIN_VERBS | {"filter", "json"}
+_METHODS = (
+    dict.fromkeys(grammar.READS - {"watch"}, "GET")
+    | dict.fromkeys(grammar.DELETES, "DELETE")
+    | dict.fromkeys(("create", "add"), "POST")
+    | dict.fromkeys(("update", "edit", "change", "set"), "PATCH")
+)
 
 
 class Index:
@@ -35,8 +46,9 @@ class Index:
 
     def __init__(self, operations: Sequence[Operation]) -> None:
         self._weights: dict[str, dict[Operation, float]] = defaultdict(dict)
-        for operation in operations:
-            for text, weight in _texts(operation):
+        self._methods = {operation: _usual_method(operation) for operation in operations}
+        for operation, method in self._methods.items():
+            for text, weight in _texts(operation, method):
                 for term in _terms(text):
                     weights = self._weights[term]
                     weights[operation] = max(weight, weights.get(operation, 0))
@@ -52,9 +64,10 @@ class Index:
                 self._synonyms[stem(word)].update(map(stem, group))
 
     def search(self, query: str, limit: int) -> list[Operation]:
-        text = _PHRASE.sub(lambda match: english.PHRASES[match[0]], spaced(query))
-        words = text.split()[:_MAX_WORDS]
+        words = english.plain(spaced(query)).split()[:_MAX_WORDS]
         suits = _suitable_methods(words)
+        content = (it for it in words if it not in english.FILLER)
+        wants_many = suits.get("GET") == 1 and any(map(grammar.is_plural, content))
         scores: dict[Operation, float] = defaultdict(float)
         asked: set[str] = set()
         for word in dict.fromkeys(word for word in words if word not in english.FILLER):
@@ -68,7 +81,11 @@ class Index:
         @functools.cache
         def rank(operation: Operation) -> float:
             unasked = sum(it for term, it in self._subjects[operation].items() if term not in asked)
-            fit = suits.get(operation.method, _UNSUITED) / (1 + unasked * _UNASKED)
+            fit = suits.get(self._methods[operation], _UNSUITED) / (1 + unasked * _UNASKED)
+            if wants_many and _FOR_ONE.search(operation.path):
+                fit *= _ONE_FOR_MANY
+            if (thing := _thing(operation)) and asked.isdisjoint(thing):
+                fit *= _OTHER_THING
             return scores[operation] * fit * (_DEPRECATED if operation.deprecated else 1)
 
         best: list[Operation] = []
@@ -141,18 +158,59 @@ def _headline(operation: Operation) -> str:
     return (operation.summary or operation.description)[:200].partition(". ")[0]
 
 
-def _texts(operation: Operation) -> Iterator[tuple[str, float]]:
+def _usual_method(operation: Operation) -> str:
+    """The method that most apps would use for it: GET for `POST /runs/filter`."""
+    if operation.method not in ("POST", "PUT"):
+        return operation.method
+    last = PLACEHOLDER.sub("", operation.path).rstrip("/").rpartition("/")[2]
+    for text in _headline(operation), operation.name, last:
+        if words := grammar.predicate(split_words(text)):
+            for word in grammar.stems(words[0]):
+                if word in _METHODS:
+                    return _METHODS[word]
+            if grammar.may_act(words[0]):
+                break
+    return operation.method
+
+
+def _thing(operation: Operation) -> list[str]:
+    """The terms of the last part of its path that says more than a plain verb."""
+    parts = (_terms(it) for it in reversed(PLACEHOLDER.sub("", operation.path).split("/")))
+    return next((it for it in parts if {*it} - _PLAIN_PARTS), [])
+
+
+def _choices(shape: JsonObject, depth: int) -> Iterator[str]:
+    """The names of a schema's fields and the values that they may have, down to a depth."""
+    seen, level = {id(shape)}, [shape]
+    for _ in range(depth):
+        inner = [it for node in level for it in schema.fields(schema.items(node) or node).items()]
+        level = [it for _, it in inner if id(it) not in seen]
+        seen.update(map(id, level))
+        yield from (name for name, _ in inner)
+        yield from (value for it in level for value in _values(it))
+
+
+def _values(shape: JsonObject) -> list[str]:
+    parts = schema.parts(schema.items(shape) or shape)
+    return [str(it) for part in parts for it in part.get("enum", ())[:20]]
+
+
+def _texts(operation: Operation, method: str) -> Iterator[tuple[str, float]]:
     """All that is written about an operation, and how much each part says of what it does."""
     literals = PLACEHOLDER.sub("", operation.path).replace("/", " ").split()
     yield " ".join([_headline(operation), *literals[-1:]]), 1
-    yield f"{operation.name} {_VERBS[operation.method]}", 0.9
+    yield f"{operation.name} {_VERBS[method]}", 0.9
     yield " ".join(literals), 0.8
     yield " ".join([operation.path, operation.summary, *operation.tags]), 0.5
-    yield operation.description[:400], 0.35
-    fields = schema.fields(operation.body.schema) if operation.body else {}
-    for name, field in fields.items():
-        yield " ".join([name, *map(str, field.get("enum", ())[:20])]), 0.6
+    yield operation.description[:400], 0.4
+    body = operation.body.schema if operation.body else {}
+    for field in schema.fields(body).values():
         yield field.get("description", "")[:200], 0.3
+    if method == "GET":  # its body is a filter
+        yield " ".join(_choices(body, 4)), 0.4
+    else:
+        yield " ".join(_choices(body, 1)), 0.6
+        yield " ".join(_choices(body, 2)), 0.3
     for name, parameter in operation.query.items():
-        yield " ".join([name, *map(str, parameter.schema.get("enum", ())[:20])]), 0.4
-    yield " ".join(schema.fields(operation.reply)), 0.2
+        yield " ".join([name, *_values(parameter.schema)]), 0.5
+    yield " ".join(_choices(operation.reply, 1)), 0.2
