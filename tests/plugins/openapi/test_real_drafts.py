@@ -1,4 +1,4 @@
-"""The drafts of nine apps' own specs. What acts, and what wipes, is model-labelled."""
+"""The drafts of real apps' own specs. What acts, wipes or is secret is model-labelled."""
 
 import functools
 import gzip
@@ -9,7 +9,9 @@ import pytest
 from cognix.plugin import Risk
 from cognix_plugins.hosts.openapi.classes.rules import classify
 from cognix_plugins.hosts.openapi.drafting import draft
+from cognix_plugins.hosts.openapi.search.index import Index
 from cognix_plugins.hosts.openapi.spec.operations import read_spec
+from tests.support.prefect import running_prefect
 from tests.support.tools import CHECKOUT
 
 pytestmark = pytest.mark.real
@@ -34,7 +36,7 @@ WIPING = {
     ),
     "docker": (r"/prune$", 5),
     "grocy": (r"/clear$", 1),
-    "immich": (r"/trash/|/restore$|/unlink-all$|DELETE .*(s|people|/ack)$", 16),
+    "immich": (r"/trash/|/restore$|/unlink-all$|DELETE /(\w+s|people|sync/ack)$", 12),
     "kubernetes": (r"DELETE .*s$|DELETE /api/v1/namespaces/\{name\}$", 87),
     "memos": (r":batchDelete$", 1),
     "netbox": (r"DELETE .*[^}]/$", 119),
@@ -42,16 +44,29 @@ WIPING = {
     "vikunja": (r"/test/|/deletion/(request|confirm)$", 4),
 }
 
+# For each app: a pattern for the GETs whose answer is a secret, or has one in no field of its own.
+SECRET = {
+    "airflow": (r"/variables/|/option/", 2),
+    "docker": (r"/secrets|/unlockkey$", 3),
+    "grocy": (r"/system/config$|/sharing-link$", 2),
+    "immich": (r"/api-keys|/license$", 5),
+    "kubernetes": (r"/secrets", 6),
+    "memos": (r"Tokens$|Secret$", 2),
+    "netbox": (r"/tokens/", 2),
+    "sonarr": (r"(?<=GET )/\{path\}$", 1),  # it serves /initialize.json, which has the API key
+    "vikunja": (r"/tokens$|/caldav$|/totp", 4),
+}
+
 # For each app: its GETs, and how many of them are class 0.
 READS = {
     "airflow": (63, 59),
     "docker": (43, 39),
-    "grocy": (41, 33),
+    "grocy": (41, 32),
     "immich": (85, 77),
     "kubernetes": (551, 536),
     "memos": (31, 28),
     "netbox": (274, 272),
-    "sonarr": (121, 113),
+    "sonarr": (121, 112),
     "vikunja": (60, 51),
 }
 
@@ -79,6 +94,15 @@ def test_no_get_that_acts_is_class_0(app):
     assert len(risks) == count
 
 
+@pytest.mark.parametrize("app", SECRET)
+def test_no_get_that_answers_a_secret_is_class_0(app):
+    pattern, count = SECRET[app]
+    risks = {name: it for name, it in matching(app, pattern).items() if name.startswith("GET ")}
+
+    assert [name for name, risk in risks.items() if risk < Risk.CONSEQUENTIAL] == []
+    assert len(risks) == count
+
+
 @pytest.mark.parametrize("app", WIPING)
 def test_no_wipe_or_bulk_delete_is_below_class_3(app):
     pattern, count = WIPING[app]
@@ -101,12 +125,24 @@ def test_only_gets_run_at_once_and_most_of_them_do(app):
     ("app", "name", "field"),
     [
         ("airflow", "GET /api/v2/connections", "password"),
+        ("airflow", "GET /api/v2/connections", "extra"),
+        ("airflow", "GET /api/v2/config", "value"),
+        ("airflow", "GET /api/v2/dags", "file_token"),
+        ("airflow", "GET /api/v2/variables", "value"),
+        ("docker", "GET /containers/{id}/json", "Env"),
+        ("docker", "GET /services", "Env"),
         ("docker", "GET /swarm", "JoinTokens"),
         ("immich", "GET /shared-links", "key"),
         ("immich", "GET /system-config", "clientSecret"),
+        ("immich", "GET /shared-links", "slug"),
+        ("immich", "GET /users/me", "licenseKey"),
+        ("kubernetes", "GET /api/v1/namespaces/{namespace}/pods/{name}", "env"),
+        ("kubernetes", "GET /apis/apps/v1/deployments", "httpHeaders"),
+        ("memos", "GET /api/v1/memos/{memo}/shares", "name"),
         ("netbox", "GET /api/wireless/wireless-lans/", "auth_psk"),
         ("netbox", "GET /api/vpn/ike-policies/", "preshared_key"),
         ("sonarr", "GET /api/v3/config/host", "apiKey"),
+        ("sonarr", "GET /api/v3/indexer", "value"),
         ("vikunja", "GET /projects/{project}/shares", "hash"),
     ],
 )
@@ -115,3 +151,34 @@ def test_a_read_with_a_secret_among_its_fields_runs_with_it_hidden(app, name, fi
 
     assert rule.risk is Risk.READ
     assert field in rule.hide
+
+
+def test_taking_a_photo_out_of_an_album_asks():
+    assert drafted("immich")["DELETE /albums/{id}/assets"].risk is Risk.CONSEQUENTIAL
+
+
+@pytest.fixture(scope="module")
+def prefect_operations():
+    with running_prefect() as prefect:
+        return read_spec(prefect.api.get("/openapi.json", timeout=60).content, "prefect").operations
+
+
+def test_prefect_s_reads_by_post_are_marked_and_its_deployments_ask(prefect_operations):
+    posts = {
+        it.operation.path: it
+        for it in draft.guess(prefect_operations)
+        if it.operation.method == "POST"
+    }
+    reading = r"/count|/(filter|paginate|history|lateness|\w+_status|validate|next-runs)$"
+    marked = {path for path, it in posts.items() if it.probably_reads}
+
+    assert marked == {path for path in posts if re.search(reading, path)}
+    assert "/deployments/filter" in marked
+    for action in "pause_deployment", "create_flow_run":
+        assert posts[f"/deployments/{{id}}/{action}"].risk is Risk.CONSEQUENTIAL
+
+
+def test_prefect_s_failed_runs_are_found(prefect_operations):
+    found = Index(prefect_operations).search("list failed flow runs", 5)
+
+    assert "POST /flow_runs/filter" in map(str, found)

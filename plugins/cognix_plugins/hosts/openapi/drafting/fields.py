@@ -64,7 +64,7 @@ _BODY_DEPTH = 3
 def hidden(operation: Operation, place: str, on_item: bool) -> list[str]:
     """The names of the reply's fields that a brain should not see."""
     found = [*_fields(operation.reply, None), *_fields(operation.created, None)]
-    near = dict(_fields(operation.reply, 2))
+    near = dict(_fields(operation.reply, 3))  # as deep as `data.attributes.url`
     names = [name for name, it in found if _is_secret(name, it) or _is_bag(name, it)]
     if "extra" in near and near.keys() & names:
         names.append("extra")  # the rest of how it signs in

@@ -42,7 +42,11 @@ _PHRASES = {
     "back up": "backup",
     "logged in": "authenticated",
     "signed in": "authenticated",
-    "who am i": "get me",
+    "who am i(?: authenticated as)?": "get current user",
+    "bring back": "restore",
+    "at once": "bulk",
+    "todo list|to do list|left to do": "tasks",
+    "working on": "assignees",
     "how many": "count",
     "last night": "yesterday",
     "right now": "now",
@@ -64,6 +68,13 @@ SYNONYMS = [
         "start run trigger launch begin execute dispatch",
         "stop cancel abort halt",
         "restart reboot",
+        "merge combine",
+        "finish complete done",
+        "bulk batch multiple",
+        "retry rerun",
+        "error broken failed failure",
+        "session authenticated login",
+        "approve accept review",
         "count statistics stats total",
         "compare diff difference",
         "star favorite favourite bookmark",
@@ -115,5 +126,5 @@ SYNONYMS = [
 def plain(request: str) -> str:
     """A request with one word for each phrase that has one."""
     for phrase, word in _PHRASES.items():
-        request = re.sub(rf"\b{phrase}\b", word, request)
+        request = re.sub(rf"\b(?:{phrase})\b", word, request)
     return request

@@ -53,7 +53,7 @@ class Index:
                     weights = self._weights[term]
                     weights[operation] = max(weight, weights.get(operation, 0))
         self._rarity = {
-            term: math.log(1 + len(operations) / sum(weights.values()))
+            term: math.log(3 + len(operations) / sum(weights.values()))
             for term, weights in self._weights.items()
         }
         self._subjects = {operation: self._subject(operation) for operation in operations}
@@ -99,7 +99,7 @@ class Index:
         """The terms that a word may stand for, and how surely."""
         root = stem(word)
         readings = dict.fromkeys(self._synonyms.get(root, ()), _SYNONYM)
-        if word.startswith("un"):
+        if word.startswith("un") or (word.startswith("re") and root not in self._weights):
             readings[stem(word[2:])] = _SYNONYM
         if len(root) >= 3 and word not in english.INTENTS:
             # "env" stands for "environment", and the other way round
