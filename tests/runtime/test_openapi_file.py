@@ -12,6 +12,7 @@ import cognix
 from cognix._http.access import Callers
 from cognix.testing import Service
 from tests.support import agent, coder
+from tests.support.notes_app import NotesApp
 from tests.support.tools import CHECKOUT
 
 
@@ -58,7 +59,7 @@ class Api:
 
     def __call__(self, name, item="nothing", *, body=None, status=None, headers=None, **query):
         operation = OPERATIONS[name]
-        method, path = name.format(id=item).split()
+        method, path = name.format(id=item, name=item).split()
         sent = self.service.http.request(method, path, json=body, params=query, headers=headers)
         assert sent.status_code == status if status else sent.is_success, f"{name}: {sent.text}"
         assert set(query) <= {resolve(it)["name"] for it in operation.get("parameters", ())}
@@ -138,8 +139,7 @@ def test_every_operation_and_event_fits_its_schema(api):
     delegate(api)
     summarize_and_hand_off(api)
     look_at_the_rest(api)
-    with (api.service.home / "config.toml").open("a") as config:
-        config.write("\n[hosts.more]\n")
+    change_a_class(api)
 
     end = api("GET /thread", limit=1000)["cursor"]
     seen = api.events(start, end) | api.events(1, end)
@@ -227,6 +227,13 @@ def summarize_and_hand_off(api):
         api(f"POST /context/{chore}")
         api.service.until(lambda: not api("GET /context")["chore"])
     api("POST /context/hand-off", status=409)
+
+
+def change_a_class(api):
+    with NotesApp() as app, (api.service.home / "config.toml").open("a") as config:
+        config.write("\n" + app.configure(api.service.home).replace("[host]", "[hosts.more]"))
+    assert api("GET /hosts/{name}/classes", "more")["classes"]
+    api("PATCH /hosts/{name}/classes", "more", body={"classes": {"GET /stats": 0}})
 
 
 def look_at_the_rest(api):

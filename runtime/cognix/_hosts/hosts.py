@@ -22,7 +22,7 @@ from cognix.plugin import BrainError, ConfigError, Host, HostConfig, JsonObject,
 
 from .sandbox import Sandbox, proved
 
-_CHECK_SECONDS = 20.0
+_CHECK_SECONDS = 10.0
 _NO_SANDBOX = (
     "There is no sandbox that works here, so the program was not started: it could read Cognix's "
     "tokens. Install bubblewrap, as with `apt install bubblewrap`."
@@ -78,6 +78,7 @@ class OpenHost:
             "title": self.host.title,
             "url": self.config.url,
             "enabled": settings.is_on(self.name),
+            "has_classes": self.host.classes is not None,
         }
 
 
@@ -106,8 +107,8 @@ class Hosts(Mapping[str, OpenHost]):
             for name, config in named.items()
         }
 
-    def replace(self, named: Mapping[str, OpenHost]) -> None:
-        self._open = {MAIN: self._open[MAIN], **named}
+    def replace(self, opened: Mapping[str, OpenHost]) -> None:
+        self._open = {MAIN: opened[MAIN], **opened}
 
     def titled(self, name: str | None, words: str) -> str:
         """The words with their host's name in front, where there are several."""

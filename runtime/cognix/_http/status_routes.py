@@ -1,4 +1,4 @@
-"""Routes for how the service and its hosts and brains stand."""
+"""Routes for how the service and its brains stand."""
 
 from collections.abc import Callable
 
@@ -7,9 +7,8 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from cognix._brains.choice import BrainChoice
-from cognix._hosts.hosts import Hosts
 from cognix._store.settings import SettingsTable
-from cognix.plugin import JsonObject, redact
+from cognix.plugin import JsonObject
 
 from .exchange import answer
 
@@ -17,7 +16,6 @@ from .exchange import answer
 def routes(
     health: Callable[[], JsonObject],
     status: Callable[[], JsonObject],
-    hosts: Hosts,
     settings: SettingsTable,
     brains: BrainChoice,
 ) -> list[Route]:
@@ -26,9 +24,6 @@ def routes(
 
     async def get_status(request: Request) -> Response:
         return answer(status())
-
-    async def list_hosts(request: Request) -> Response:
-        return answer({"hosts": redact(await hosts.health(settings.current))})
 
     async def list_brains(request: Request) -> Response:
         rows = await brains.catalog.describe(settings.current.brain)
@@ -39,6 +34,5 @@ def routes(
     return [
         Route("/health", get_health),
         Route("/status", get_status),
-        Route("/hosts", list_hosts),
         Route("/brains", list_brains),
     ]

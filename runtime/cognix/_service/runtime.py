@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 import trio
+from attrs import evolve
 from starlette.applications import Starlette
 from starlette.routing import Route
 
@@ -33,6 +34,7 @@ from cognix._http import (
     docs_routes,
     event_routes,
     gate_routes,
+    host_routes,
     pages,
     status_routes,
     text_routes,
@@ -131,16 +133,22 @@ class Runtime:
         store.listeners.append(self._on_event)
 
     async def refresh_hosts(self) -> None:
-        """Add, change and remove named hosts if the config's file has changed."""
+        """Add, change and remove hosts if the config's file has changed."""
         if stamp([self.home.config]) == self._config_stamp:
             return
         async with self._reloading:
             if (seen := stamp([self.home.config])) == self._config_stamp:
                 return
             with contextlib.suppress(ConfigError):  # the hosts stay, and `health` has a warning
-                named = load_config(self.home.config).hosts
-                if named != {name: it.config for name, it in self.hosts.items() if name != MAIN}:
-                    self.hosts.replace(await trio.to_thread.run_sync(self.hosts.opened, named))
+                now = load_config(self.home.config)
+                hosts_only = evolve(self.config, host=now.host, hosts=now.hosts, agents=now.agents)
+                # If the file needs a restart anyway, `main` waits for it, and the warning stays.
+                tables = {MAIN: now.host if now == hosts_only else self.config.host, **now.hosts}
+                if tables != {name: it.config for name, it in self.hosts.items()}:
+                    self.hosts.replace(await trio.to_thread.run_sync(self.hosts.opened, tables))
+                    if tables[MAIN] != self.config.host:
+                        self.config = evolve(self.config, host=now.host)
+                        self.status = evolve(self.status, config=self.config)
                     self._take_in_hosts()
                     self.store.write_soon(lambda tx: tx.emit("hosts.changed", {}))
             self._config_stamp = seen
@@ -215,8 +223,12 @@ class Runtime:
             *event_routes.routes(store, callers),
             *gate_routes.routes(store, settings, callers, self.gate),
             *status_routes.routes(
-                self.status.health, self.status.whole, self.hosts, settings, brains
+                lambda: self.status.health(),
+                lambda: self.status.whole(),
+                settings,
+                brains,
             ),
+            *host_routes.routes(self.hosts, settings, callers),
             *docs_routes.routes(store, self.docs),
             *text_routes.routes(self.memory, self.artifacts),
             *token_routes.routes(store, self.tokens, callers, self.public_url, self.driver),

@@ -6,7 +6,7 @@ from cognix.plugin import ConfigError, Refused, Risk, Screen, ToolError
 from cognix_plugins.hosts.openapi.classes.rules import classify
 from cognix_plugins.hosts.openapi.spec.operations import read_spec
 from tests.plugins.openapi.harness import Harness, as_bytes, spec_of, taking
-from tests.support.notes_app import CLASSES
+from tests.support.notes_app import CLASSES, Answer
 
 OPEN_QUERY = [{"name": name, "in": "query"} for name in ("is_admin", "user[isAdmin]", "title")]
 FIELD_RULES = """[classes]
@@ -155,12 +155,13 @@ def test_the_doctor_hears_of_gaps_typos_a_missing_token_and_a_stopped_app(app, t
 
     host = Harness.on(app, tmp_path, CLASSES + '"GET /stat" = 0')
     host.config.token_file.unlink()
+    typo, gap, token = host.host.problems()
     app.close()
-    typo, gap, token, down = host.host.problems()
+    down = host.host.problems()[-1]
 
     assert '"GET /stat" is not an operation' in typo
     assert "1 of 12 operations have no class" in gap
-    assert "host-token holds no token" in token
+    assert f"Save a token in {host.config.token_file}" in token
     assert "cannot be reached" in down
 
 
@@ -168,6 +169,9 @@ def test_an_app_with_no_sign_in_needs_no_token(app, tmp_path):
     app.spec = {**app.spec, "components": {**app.spec["components"], "securitySchemes": {}}}
     host = Harness.on(app, tmp_path, CLASSES + '"GET /stats" = 0')
     host.config.token_file.write_text("")
+    app.intercept = lambda call: (
+        Answer(200, []) if call.path in ("/notes", "/stats") else Answer(404)
+    )
 
     assert host.host.problems() == []
 

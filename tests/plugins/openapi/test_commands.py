@@ -35,17 +35,16 @@ def test_connect_finds_the_spec_and_the_api_from_any_address(app, path):
 
     config = host_config()
     assert (config.kind, config.url) == ("openapi", app.url)
-    assert config.spec == app.origin + app.calls[-1].target
+    assert config.spec in (f"{app.origin}/openapi.json", f"{app.url}/openapi.json")
     assert app.changes == []
 
 
-def test_connect_says_what_it_closed_and_leaves_a_host_that_works(app, home):
+def test_connect_says_what_is_missing_and_leaves_a_host_that_works(app, home):
     output = connect(app.origin.removeprefix("http://")).output
 
-    assert "3 read at once (class 0), 6 ask first (class 2), 3 closed" in output
-    assert 'closed GET /tokens: may involve secrets ("tokens")' in output
-    assert "closed DELETE /notes: may delete in bulk" in output
-    assert f"save a token in {home / 'host-token'}" in output
+    assert "3 read at once 6 ask first 3 closed" in " ".join(output.split())
+    assert "Which notes are there?" in output
+    assert f"Save a token in {home / 'host-token'}" in output
     assert (home / "host-token").stat().st_mode & 0o777 == 0o600
     assert check().exit_code == 0
     (home / "host-token").write_text(TOKEN)
@@ -109,7 +108,7 @@ def test_the_draft_closes_transfers_and_deleting_what_holds_much(app, home):
 def test_connect_counts_what_is_probably_a_read_and_lowers_none(app, home):
     app.spec = spec_of({"/search": {"post": {"summary": "Search"}}, "/notes": {"post": {}}})
 
-    assert 'the file marks 1 "probably a read"' in connect(app.origin).output
+    assert "1 is probably a read" in connect(app.origin).output
     assert '"POST /search" = 2  # Search: probably a read' in (home / "classes.toml").read_text()
 
 
@@ -171,7 +170,7 @@ def test_connect_takes_files_of_the_owner_s_own(app, tmp_path):
 
     connect(app.origin, *(f"--{key}={tmp_path / name}" for key, name in files.items()))
 
-    assert host_config() == Harness.on(app, tmp_path).config
+    assert host_config() == Harness.on(app, tmp_path, title="Notes", auth="bearer").config
 
 
 def test_a_failed_connect_says_why_and_writes_nothing(app, home):

@@ -174,7 +174,7 @@ async def test_a_401_names_its_host_and_its_table(app, tmp_path):
     [
         ({"/api/openapi.json": None}, "/api"),
         ({"/api/v1/openapi.json": None}, "/api/v1"),
-        ({"/openapi.json": None, "/api/openapi.json": "/api"}, "/api"),
+        ({"/openapi.json": None, "/api/flows": None}, "/api"),
         ({"/openapi.json": None}, ""),
         ({"/swagger/v1/swagger.json": None}, ""),
         ({"/v3/api-docs": None}, ""),

@@ -53,7 +53,7 @@ def test_a_failed_flow_run_becomes_an_issue_after_one_card(apps, tmp_path):
             words = "connect", prefect.origin, "--name", "flows", "--classes", "flows.toml"
             options = {"env": service.env, "cwd": tmp_path, "stdin": subprocess.DEVNULL}
             said = subprocess.check_output([sys.executable, "-m", "cognix", *words], **options)
-            assert f"at {prefect.origin}/api:" in said.decode()
+            assert f"at {prefect.origin}/api," in said.decode()
 
             turn = service.send("The nightly flow failed. Open an issue about it.")
             card = service.card()

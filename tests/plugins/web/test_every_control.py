@@ -28,6 +28,7 @@ from tests.plugins.web.harness import (
     start_agent,
 )
 from tests.support import agent
+from tests.support.notes_app import CLASSES, NotesApp
 
 pytestmark = pytest.mark.real
 
@@ -38,6 +39,8 @@ ONLY_LEADS = {
     "core/controls.js": ['"Dismiss"', '"Open"', '"copy"', "showMe(link)"],
     "core/live.js": ['"Try again"'],
     "screens/activity.js": ['"Show older"'],
+    "screens/apps.js": ['"Classes"'],
+    "screens/classes.js": ['"Review them"', '"Show more"'],
     "screens/brains.js": ["brain-switch", '"All brains…"'],
     "screens/memory.js": ['"Edit"', '"Cancel"'],
     "screens/screens.js": ['icon("next")'],
@@ -264,6 +267,17 @@ def in_lists(owner, page, service):
     owner.twice(button(page, "Ask again"), "POST /messages")
 
 
+def in_apps(owner, page, service):
+    classes = CLASSES.replace('send" = 2', 'send" = 2  # probably a read')
+    with NotesApp() as app, (service.home / "config.toml").open("a") as config:
+        config.write("\n" + app.configure(service.home, classes))
+    go(page, "apps")
+    press(page, "Review them")
+    owner.twice(button(page, "Let the ticked ones run with no card"), "PATCH /hosts/main/classes")
+    page.get_by_label("Class of GET /notes", exact=True).select_option("Closed")
+    owner.twice(button(page, "Save"), "PATCH /hosts/main/classes")
+
+
 def in_settings(owner, page, service):
     press(page, "fake")
     owner.twice(button(page, "No brain"), "PATCH /settings")
@@ -320,7 +334,7 @@ def test_a_double_click_on_any_control_that_acts_is_one_act(service, new_page):
     loaded(page)
 
     while_offline(owner, page)
-    for part in (in_the_composer, on_cards, about_the_context, in_lists, in_settings):
+    for part in (in_the_composer, on_cards, about_the_context, in_lists, in_apps, in_settings):
         part(owner, page, service)
     unguarded = page.evaluate("""() => [...listening]
         .filter((it) => !it.matches("button, a[href], [role=option]"))

@@ -31,7 +31,7 @@ from tests.plugins.web.phone import Phone
 pytestmark = pytest.mark.real
 
 SCREENS = ["activity", "watches", "agents", "artifacts", "gaps", "settings", "brains", "persona"]
-SCREENS += ["memory", "spend", "tokens", "status", "profile"]
+SCREENS += ["apps", "memory", "spend", "tokens", "status", "profile"]
 
 
 @pytest.fixture(scope="module")
@@ -318,22 +318,3 @@ def test_drift_is_announced_on_change_and_on_load_and_an_error_opens_the_banner(
     expect(card(page, "Hand-off")).to_be_visible()
     service.call("PATCH", "/settings", {"drift_warning": False})
     expect(banner).to_be_hidden()
-
-
-def test_status_lists_each_app_and_settings_switches_one_off(service, page):
-    config = service.home / "config.toml"
-    before = config.read_text()
-    config.write_text(f'{before}\n[hosts.shop]\nkind = "openapi"\nurl = "http://127.0.0.1:1"\n')
-    try:
-        page.goto(f"{service.url}/web/#/status")
-        page.reload()
-        shop = page.locator(".row", has_text="shop: an app").first
-        expect(shop).to_contain_text("spec is missing")
-        expect(page.locator(".row", has_text="main: ")).to_contain_text("Working")
-
-        page.goto(f"{service.url}/web/#/settings")
-        page.get_by_role("switch", name="shop").click()
-
-        service.until(lambda: not service.call("GET", "/settings")["hosts"]["shop"])
-    finally:
-        config.write_text(before)

@@ -50,8 +50,12 @@ def report(
     *,
     uncallable: Mapping[str, str] | None = None,
     questions: Sequence[str] = (),
+    missing: str | None = None,
 ) -> Iterator[str]:
-    """What the host can do, and how to go on. `uncallable` says why, by operation."""
+    """What the host can do, and how to go on.
+
+    `uncallable` says why, by operation. `missing` is what the owner must do before a call works.
+    """
     uncallable = uncallable or {}
     usable = [it for it in lines if it.operation not in uncallable]
     counts = Counter(it.risk for it in usable)
@@ -65,8 +69,12 @@ def report(
     if likely := sum(it.probably_reads for it in usable):
         yield f"Of those that ask, {likely} {'is' if likely == 1 else 'are'} probably a read."
         yield "Decide on the page's Apps screen, or run this command again in a terminal."
-    yield f"Change any class on the Apps screen (`cognix web`), or in {config.classes}."
+    yield "Change any class on the Apps screen (`cognix open`), or in the classes file."
     yield ""
+    if missing:
+        yield f"No call has worked yet. {missing}"
+        yield "`cognix doctor` then tries again."
+        yield ""
     about = "" if config.name == MAIN else f" about {config.name}"
     yield f"Run `cognix`, and ask{about}{':' if questions else '.'}"
     yield from (f"  {it}" for it in questions[:_EXAMPLES])

@@ -7,16 +7,26 @@ import shutil
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
+from urllib.parse import quote, urlencode
 
 import tomlkit
-from attrs import field, frozen
+from attrs import asdict, field, frozen
 from tomlkit.items import InlineTable, Integer, Item
 
-from cognix.plugin import ClassLine, ConfigError, Json, JsonObject, Risk, decode_text, visible
+from cognix.plugin import (
+    ClassLine,
+    ConfigError,
+    Json,
+    JsonObject,
+    Risk,
+    Screen,
+    decode_text,
+    visible,
+)
 
-from .calls.request import Catalog
-from .classes.rules import Classes, identity_of, read_file
-from .drafting.draft import PROBABLY_A_READ, to_toml
+from .calls.request import Catalog, why_not_callable
+from .classes.rules import Classes, Rule, identity_of, read_file
+from .drafting.draft import PROBABLY_A_READ, field_value, guess, to_toml
 from .spec.operations import Operation
 
 _STRING = r""""(?:[^"\\\n]|\\.)*"|'[^'\n]*'"""
@@ -43,7 +53,7 @@ class Remarked(Classes):
 
 def remarked(classes: Classes, data: bytes) -> Remarked:
     """What a `Catalog` needs as its classes, for `class_lines` and `probably_reads`."""
-    return Remarked(classes.rules, classes.warnings, data=data)
+    return Remarked(**asdict(classes, recurse=False), data=data)
 
 
 def probably_reads(catalog: Catalog, operation: Operation) -> bool:
@@ -51,6 +61,16 @@ def probably_reads(catalog: Catalog, operation: Operation) -> bool:
     rule = catalog.classes.rules.get(operation)
     asks = rule is not None and rule.risk is Risk.CONSEQUENTIAL
     return asks and bool(_UNDECIDED.search(_reason(catalog, operation)))
+
+
+def apps_screen(host: str, operation: Operation) -> Screen:
+    """Where the owner changes this operation's class."""
+    query = urlencode({"host": host, "operation": str(operation)}, quote_via=quote)
+    return Screen("apps", "Apps", f"cognix:apps?{query}")
+
+
+def why_uncallable(catalog: Catalog) -> dict[Operation, str]:
+    return {it: why for it in catalog.spec.operations if (why := why_not_callable(it))}
 
 
 def class_lines(catalog: Catalog, notes: Mapping[Operation, str] | None = None) -> list[ClassLine]:
@@ -66,6 +86,19 @@ def class_lines(catalog: Catalog, notes: Mapping[Operation, str] | None = None) 
         )
         for it in catalog.spec.operations
     ]
+
+
+def change_classes(catalog: Catalog, path: Path, classes: Mapping[str, Risk]) -> None:
+    """As `set_classes`, for operations of this catalog. What guards their fields stays in force,
+    though it came from the spec's mark, or the operation had no class and it is only drafted."""
+    operations = {str(it): it for it in catalog.spec.operations}
+    if unknown := classes.keys() - operations.keys():
+        raise ConfigError(f'"{min(unknown)}" is not an operation of this app.')
+    rules = {it.identity: rule for it, rule in catalog.classes.rules.items()}
+    if any(operations[name].identity not in rules for name in classes):
+        rules = {it.operation.identity: it.rule for it in guess(catalog.spec.operations)} | rules
+    keys = {name: _guards(rules[operations[name].identity]) for name in classes}
+    set_classes(path, classes, keys)
 
 
 def set_classes(
@@ -108,15 +141,21 @@ def _reason(catalog: Catalog, operation: Operation) -> str:
     """Its line's remark without the summary, which is the app's own words and decides nothing."""
     remarks = catalog.classes.remarks if isinstance(catalog.classes, Remarked) else {}
     summary = visible(operation.summary[:80].rstrip(".")).strip()
-    return remarks.get(operation.identity, "").removeprefix(summary).lstrip(": ")
+    remark = remarks.get(operation.identity, "").removeprefix(summary).lstrip(": ")
+    return _OWNERS if remark == f"({_OWNERS})" else remark
+
+
+def _guards(rule: Rule) -> JsonObject:
+    keys = {"fields": {it.name: field_value(it) for it in rule.fields}, "hide": list(rule.hide)}
+    return {name: value for name, value in keys.items() if value}
 
 
 def _set(lines: Json, key: str, new: JsonObject) -> None:
     line = lines.get(key)
     old = {} if line is None or isinstance(line, Integer) else line.unwrap()
-    if fields := old.get("fields"):  # a field can only raise the class
+    if fields := (old | new).get("fields"):  # a field can only raise the class
         raised = {name: _at_least(it, new["class"]) for name, it in fields.items()}
-        new = new | ({"fields": raised} if raised != fields else {})
+        new = new | {"fields": raised}
     if line is None or isinstance(line, Integer | InlineTable):
         lines[key] = tomlkit.value(to_toml(old | new))
         _mark_decided(lines[key])

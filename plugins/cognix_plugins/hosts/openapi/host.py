@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import contextlib
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 import trio
+from attrs import Factory, frozen
 
-from cognix.plugin import Attachment, ConfigError, Host, HostConfig
+from cognix.plugin import Attachment, ClassLine, ConfigError, Host, HostConfig, Risk, ToolError
 
 from .calls import auth
 from .source import Source
@@ -40,7 +42,33 @@ def open_host(config: HostConfig) -> Host:
         watch_kinds=[value_kind(source)],
         attach=lambda link: Attachment(run=source.drop_when_idle),
         secrets=[config.token_file] if config.token_file else [],
+        classes=_Classes(config, source),
     )
+
+
+@frozen
+class _Classes:
+    _config: HostConfig
+    _source: Source
+    _lock: trio.Lock = Factory(trio.Lock)
+
+    async def lines(self) -> Sequence[ClassLine]:
+        catalog = (await self._source.current()).catalog
+        from .editing import class_lines, why_uncallable
+
+        return await trio.to_thread.run_sync(lambda: class_lines(catalog, why_uncallable(catalog)))
+
+    async def change(self, classes: Mapping[str, Risk]) -> None:
+        if not (path := self._config.classes):
+            raise ToolError(f"{key(self._config, 'classes')} is missing. Name a file there first.")
+        async with self._lock:
+            catalog = (await self._source.current()).catalog
+            from .editing import change_classes
+
+            try:
+                await trio.to_thread.run_sync(change_classes, catalog, path, classes)
+            except (ConfigError, OSError) as error:
+                raise ToolError(f"No class was changed. {error}") from None
 
 
 def _build(config: HostConfig, spec: Spec | None, classes: bytes) -> Api:
@@ -50,6 +78,6 @@ def _build(config: HostConfig, spec: Spec | None, classes: bytes) -> Api:
 
 
 def _problems(config: HostConfig) -> list[str]:
-    from .opening import find_problems
+    from .health import find_problems
 
     return trio.run(find_problems, config)

@@ -6,20 +6,23 @@ import { send } from "./outbox.js";
 import { isWebAddress, openOutside, place } from "./place.js";
 import { state } from "./state.js";
 
+/** A screen's name, and perhaps a query, as in "apps?host=main". */
 let current = "thread";
 
-export const currentScreen = () => current;
+export const currentScreen = () => current.split("?")[0];
 
-export function go(name) {
-  if (name === current) return;
-  if (place === "page") history.pushState(null, "", name === "thread" ? "#" : `#/${name}`);
-  current = name;
+export const screenQuery = () => new URLSearchParams(current.slice(currentScreen().length));
+
+export function go(address) {
+  if (address === current) return;
+  if (place === "page") history.pushState(null, "", address === "thread" ? "#" : `#/${address}`);
+  current = address;
   emit("screen");
 }
 
 export function followAddress() {
   const read = () => {
-    current = /^#\/(\w+)$/.exec(location.hash)?.[1] ?? "thread";
+    current = /^#\/(\w+(?:\?.*)?)$/.exec(location.hash)?.[1] ?? "thread";
     emit("screen");
   };
   if (place === "page") addEventListener("popstate", read);

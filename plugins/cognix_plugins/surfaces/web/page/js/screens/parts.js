@@ -117,6 +117,14 @@ export function setting(key, title, detail, control = toggle(), parse = (value) 
   );
 }
 
+/** The switch of one name in a setting that has many, such as `hosts`. */
+export const switchIn = (key, name) =>
+  bound(
+    toggle(),
+    (settings) => settings[key][name] ?? true,
+    (on) => ({ [key]: { [name]: on } }),
+  );
+
 /** Emptying the field lifts the cap, which is said aloud and can be undone. */
 export function capSetting(key, title, detail, { integer = false } = {}) {
   const read = (settings) => writeNumber(settings[key]);

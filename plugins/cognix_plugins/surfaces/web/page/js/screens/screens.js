@@ -7,6 +7,7 @@ import { icon } from "../core/icons.js";
 import { go } from "../core/navigation.js";
 import { activity } from "./activity.js";
 import { agents } from "./agents.js";
+import { apps } from "./apps.js";
 import { artifacts } from "./artifacts.js";
 import { brains } from "./brains.js";
 import { tokens } from "./devices.js";
@@ -26,6 +27,7 @@ export const SCREENS = {
   artifacts: { title: "Artifacts", symbol: "file", draw: artifacts },
   gaps: { title: "Doc gaps", symbol: "book", draw: gaps },
   settings: { title: "Settings", symbol: "settings", draw: settings },
+  apps: { title: "Apps", symbol: "screen", draw: apps },
   brains: { title: "Brains", symbol: "brain", draw: brains },
   persona: { title: "Persona", symbol: "person", draw: persona },
   memory: { title: "Memory", symbol: "memory", draw: memory },
@@ -37,7 +39,7 @@ export const SCREENS = {
 
 export const GROUPS = {
   Profile: ["activity", "watches", "agents", "artifacts", "gaps"],
-  "Set up": ["settings", "brains", "persona", "memory", "spend", "tokens", "status"],
+  "Set up": ["settings", "apps", "brains", "persona", "memory", "spend", "tokens", "status"],
 };
 
 /** Where there is no sidebar, this leads to the other screens. */

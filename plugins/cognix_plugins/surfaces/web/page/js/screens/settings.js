@@ -5,34 +5,21 @@ import { state } from "../core/state.js";
 import { chooseTheme, currentTheme } from "../core/theme.js";
 import {
   agentCapSetting,
-  bound,
   labelled,
   pauseSetting,
   rows,
   section,
   select,
   setting,
+  switchIn,
   textField,
   textOrNull,
-  toggle,
 } from "./parts.js";
 
 export function settings() {
   const theme = select({ system: "System", light: "Light", dark: "Dark" }, currentTheme());
   theme.addEventListener("change", () => chooseTheme(theme.value));
-  const switches = (group, label) =>
-    Object.keys(state.settings[group]).map((name) =>
-      labelled(
-        label(name),
-        null,
-        bound(
-          toggle(),
-          (all) => all[group][name],
-          (on) => ({ [group]: { [name]: on } }),
-        ),
-      ),
-    );
-  const apps = switches("hosts", String);
+  const family = (name) => labelled(sentence(name), null, switchIn("families", name));
   return [
     section(
       "Answers",
@@ -83,8 +70,7 @@ export function settings() {
         agentCapSetting(),
       ),
     ),
-    apps.length > 1 && section("Apps", rows(apps)),
-    section("Tool families", rows(switches("families", sentence))),
+    section("Tool families", rows(Object.keys(state.settings.families).map(family))),
     section(
       "Appearance",
       rows(labelled("Theme", "On this device.", theme), setting("show_face", "Show the face")),
