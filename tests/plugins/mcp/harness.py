@@ -5,7 +5,10 @@ import json
 
 import tomlkit
 import trio
+import trio.testing
+from click.testing import CliRunner
 
+from cognix._cli.root import build
 from cognix._home.config import load_config
 from cognix._home.folders import Home
 from cognix._hosts.hosts import Hosts
@@ -74,3 +77,8 @@ async def running(home):
 def hosting(home, notes, classes=CLASSES, **keys):
     configure(home, classes, **{"command": notes.command, "sandbox": False, **keys})
     return running(home)
+
+
+def cognix(*words, typed=None):
+    """Run a command in this process."""
+    return CliRunner().invoke(build(), [*map(str, words)], input=typed, catch_exceptions=False)

@@ -192,6 +192,7 @@ def _tools(config: HostConfig) -> Tools:
         click.echo(visible(warning))
         if review.has_terminal():
             click.confirm("Go on?", default=True, abort=True)
+        files.note_warning()
     server = Server(config, files)
     files.save_listed(tools := trio.run(ask))
     return tools

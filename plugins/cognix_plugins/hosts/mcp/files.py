@@ -39,11 +39,12 @@ class Files:
     def forget_seen(self) -> None:
         self._seen.unlink(missing_ok=True)
 
-    def is_first_warning(self) -> bool:
-        """True once for each command."""
-        is_first = not self._warned.exists()
+    def was_warned(self) -> bool:
+        """Whether the owner has been told that this command downloads code."""
+        return self._warned.exists()
+
+    def note_warning(self) -> None:
         self._write(self._warned, {})
-        return is_first
 
     def _write(self, path: Path, value: Json) -> None:
         from ..openapi.editing import replace_file

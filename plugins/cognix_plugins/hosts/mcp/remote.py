@@ -4,11 +4,13 @@ The SDK follows no redirect to another origin, and keeps OAuth tokens by the ser
 """
 
 import contextlib
+import math
 from collections.abc import AsyncIterator, Generator
 from pathlib import Path
 from typing import Any
 
 import httpx2
+import trio
 from mcp.client import oauth
 from mcp.client.streamable_http import streamable_http_client
 
@@ -116,6 +118,9 @@ class _Bounded(httpx2.AsyncByteStream):
         chunk = await anext(self._chunks)
         self._left -= len(chunk)
         if self._left < 0:
+            with trio.CancelScope(deadline=-math.inf):  # which closes httpx2's inner generators
+                async for _ in self._chunks:
+                    pass
             raise httpx2.ReadError(f"it sent over {MAX_MESSAGE >> 20} MiB")
         return chunk
 

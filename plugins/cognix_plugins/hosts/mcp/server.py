@@ -151,6 +151,7 @@ class Server:
         if not self._tasks:
             raise ToolError("The host is starting or has been removed. Try again.")
         if warning := download_warning(self._config, self._files):
+            self._files.note_warning()
             raise ToolError(f"{warning} It was not started now, and will be at its next use.")
         if self._run:
             self._run.schedule_end()
@@ -178,7 +179,7 @@ class Server:
 def download_warning(config: HostConfig, files: Files) -> str | None:
     """What the owner must be told before a command first runs, if they have not been."""
     command = config.options.command
-    if downloads_code(command) and files.is_first_warning():
+    if downloads_code(command) and not files.was_warned():
         return f"The command of `{config.name}` ({command[0]}) downloads code, and runs it as you."
     return None
 

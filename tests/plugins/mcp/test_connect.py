@@ -1,0 +1,122 @@
+"""`cognix connect --mcp`, and the other commands on such a host."""
+
+import tomllib
+
+import pytest
+
+from cognix._hosts import hosts
+from cognix.plugin import host_config
+from cognix_plugins.hosts.connect import review
+from tests.plugins.mcp.harness import cognix
+from tests.support.mcp_server import tool
+
+
+@pytest.fixture
+def terminal(monkeypatch):
+    monkeypatch.setattr(review, "has_terminal", lambda: True)
+
+
+def connect(notes, *options, typed=None):
+    words = "connect", "--name", "notes", "--mcp", "--no-sandbox", *options, "--", *notes.command
+    return cognix(*words, typed=typed)
+
+
+def classes():
+    lines = tomllib.loads(host_config("notes").classes.read_text())["classes"]
+    return {key.removeprefix("POST /"): risk for key, risk in lines.items()}
+
+
+def test_with_no_terminal_it_lowers_no_class(notes, monkeypatch):
+    monkeypatch.setenv("NOTES_TOKEN", "n0tes-11aa22bb33cc")
+
+    result = connect(notes, "--env", "A=b=c", "--env", "NOTES_TOKEN", typed="y\n")
+
+    assert (result.exit_code, classes()) == (0, {"list_notes": 2, "add_note": 2})
+    assert "1 is probably a read" in result.output
+    assert host_config("notes").options["env"] == {"A": "b=c", "NOTES_TOKEN": "n0tes-11aa22bb33cc"}
+    assert "2 of class 2" in cognix("classes", "check", "--host", "notes").output
+    assert "notes  ok" in cognix("hosts").output
+
+
+def test_connecting_again_shows_what_is_new_or_changed(notes, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(review, "has_terminal", lambda: True)
+        connect(notes, "--env", "A=b", typed="y\n")
+    assert classes() == {"list_notes": 0, "add_note": 2}
+    notes.offer(
+        [tool("list_notes", "List them all."), tool("add_note", "Add a note."), tool("wipe")]
+    )
+
+    checked = cognix("classes", "check", "--host", "notes")
+    again = connect(notes)
+
+    assert checked.exit_code == 1
+    for said in checked.output, again.output:
+        assert '+ description: "List them all."' in said
+        assert "POST /wipe: New." in said
+    assert classes() == {"list_notes": 2, "add_note": 2, "wipe": 3}
+    assert host_config("notes").options["env"] == {"A": "b"}
+    assert cognix("classes", "check", "--host", "notes").exit_code == 0
+
+
+def test_the_owner_can_accept_a_change_and_keep_its_class(notes, terminal):
+    connect(notes, typed="y\n")
+    notes.offer([tool("list_notes", "List them all."), tool("add_note", "Add one.")])
+
+    assert "2  refused" in connect(notes, typed="n\n").output
+    cognix("classes", "accept", "--host", "notes", "POST /list_notes")
+
+    assert "1 of 2 tools are refused" in cognix("classes", "check", "--host", "notes").output
+    assert classes()["list_notes"] == 0
+
+
+def test_a_server_that_fails_is_explained_and_not_added(home):
+    script = "echo Set NOTES_DIR >&2; exit 3"
+
+    result = cognix("connect", "--mcp", "--no-sandbox", "--", "/bin/sh", "-c", script)
+
+    assert (result.exit_code, list(home.iterdir())) == (1, [])
+    assert "Set NOTES_DIR" in result.stderr
+
+
+def test_it_asks_before_it_does_without_a_sandbox(notes, monkeypatch):
+    async def none(*_):
+        return None
+
+    monkeypatch.setattr(hosts, "proved", none)
+    words = "connect", "--name", "notes", "--mcp", "--", *notes.command
+
+    assert "--no-sandbox" in cognix(*words, typed="y\n").stderr
+    monkeypatch.setattr(review, "has_terminal", lambda: True)
+    assert cognix(*words, typed="\n").exit_code == 1
+    assert notes.noted("start") == []
+    assert cognix(*words, typed="y\nn\n").exit_code == 0
+    assert host_config("notes").options["sandbox"] is False
+
+
+def test_a_download_that_the_owner_declines_is_asked_about_again(notes, terminal, tmp_path):
+    (npx := tmp_path / "npx").write_text('#!/bin/sh\nexec "$@"\n')
+    npx.chmod(0o700)
+    notes.command.insert(0, npx)
+
+    for _ in range(2):
+        assert "downloads code" in connect(notes, typed="n\n").output
+
+    assert notes.noted("start") == []
+
+
+def test_a_name_that_is_taken_gives_nothing_to_another_command(notes):
+    connect(notes, "--env", "A=b")
+    notes.command.append("another")
+
+    assert "already the name" in connect(notes).stderr
+    assert len(notes.noted("start")) == 1
+
+
+def test_a_command_that_names_a_file_here_starts_here(notes, monkeypatch):
+    monkeypatch.chdir(notes.file.parent)
+    notes.command[-1] = "tools.json"
+    connect(notes)
+    monkeypatch.chdir("/")
+
+    assert "notes  ok" in cognix("hosts").output
