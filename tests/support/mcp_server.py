@@ -65,12 +65,17 @@ def _call(params):
         case {"ask": method, "params": asked}:
             _send(id="asked", method=method, params=asked)
             return _text(sys.stdin.readline())
+        case "beg":
+            return {
+                "resultType": "input_required",
+                "inputRequests": {"a": {"method": "roots/list"}},
+            }
         case {"give": result}:
             return result
     return _text(json.dumps({"called": params["name"], "with": params["arguments"]}))
 
 
-def _serve(file):
+def _serve(file, is_modern):
     _note(file, start=os.getpid())
     print("Notes server, ready.", flush=True)
     while line := sys.stdin.readline():
@@ -78,7 +83,10 @@ def _serve(file):
         params = frame.get("params", {})
         if "id" not in frame:
             continue
-        if frame["method"] == "initialize":
+        if frame["method"] == "server/discover":
+            assert is_modern, "an old server crashes on a method that it does not know"
+            result = {"supportedVersions": ["2026-07-28"], "capabilities": {}}
+        elif frame["method"] == "initialize" and not is_modern:
             _note(file, capabilities=params["capabilities"])
             info = {"name": "notes", "version": "1"}
             result = {"protocolVersion": "2025-06-18", "capabilities": {}, "serverInfo": info}
@@ -92,8 +100,9 @@ def _serve(file):
         else:
             _send(id=frame["id"], error={"code": -32601, "message": "Method not found"})
             continue
-        _send(id=frame["id"], result=result)
+        envelope = {"resultType": "complete", "ttlMs": 0, "cacheScope": "private"}
+        _send(id=frame["id"], result=(envelope if is_modern else {}) | result)
 
 
 if __name__ == "__main__":
-    _serve(Path(sys.argv[1]))
+    _serve(Path(sys.argv[1]), is_modern="--modern" in sys.argv)

@@ -115,6 +115,15 @@ async def test_requests_for_the_model_the_owner_or_their_folders_are_refused(hom
     assert notes.noted("capabilities") == [{}]
 
 
+async def test_a_server_with_no_handshake_works_and_is_refused_its_input_too(home, notes):
+    async with hosting(home, notes, command=[*notes.command, "--modern"]) as host:
+        assert (await host.run("list_notes"))["called"] == "list_notes"
+        with pytest.raises(OutcomeUnknown, match="gives a server none"):
+            await host.run("add_note", do="beg")
+
+    assert notes.noted("call") == ["list_notes", "add_note"]
+
+
 async def test_a_card_is_in_our_own_words(home, notes):
     notes.offer(
         [
@@ -154,6 +163,7 @@ def taking(*names):
         (tool("search_issues", "Search for issues.", taking("query")), "read"),
         (tool("git_status", "Shows the working tree status", readOnlyHint=True), "read"),
         (tool("list_deployments", "List the deployments of a project."), "read"),
+        (tool("directory_tree", "A tree of the files.", readOnlyHint=True), "read"),
         (tool("get_note", "Get a note.", readOnlyHint=False), "asks"),
         (tool("get_draft", "Get a draft.", destructiveHint=True), "asks"),
         (tool("send_mail", "Send a mail.", readOnlyHint=True), "asks"),

@@ -33,28 +33,44 @@ for _name in "mcp", "client":  # what the SDK logs as an error, it also raises
 
 
 class Connection:
+    _client: Client
+
     def __init__(self, config: HostConfig, *, may_sign_in: bool = False) -> None:
-        self._config = config
-        self._stdio = None if config.url else Stdio(config)
-        self._client = Client(
+        self._config, self._may_sign_in = config, may_sign_in
+        self._stdio: Stdio | None = None
+        self.list_changed = False
+
+    @contextlib.asynccontextmanager
+    async def open(self) -> AsyncIterator[None]:
+        """Raises `ToolError` if the server does not start or answer.
+
+        A process gets the handshake first: many crash on the question that replaced it.
+        """
+        try:
+            async with contextlib.AsyncExitStack() as stack:
+                try:
+                    first = self._new_client("auto" if self._config.url else "legacy")
+                    self._client = await stack.enter_async_context(first)
+                except Exception as error:
+                    if self._config.url or not _wants_no_handshake(_first_of(error)):
+                        raise
+                    self._client = await stack.enter_async_context(self._new_client("auto"))
+                yield
+        except Exception as error:
+            raise self._failure(error) from None
+
+    def _new_client(self, mode: str) -> Client:
+        self._stdio = None if self._config.url else Stdio(self._config)
+        return Client(
             self._stdio.streams()
             if self._stdio
-            else remote.streams(config, may_sign_in=may_sign_in),
+            else remote.streams(self._config, may_sign_in=self._may_sign_in),
+            mode=mode,
             client_info=types.Implementation(name="cognix", version=version("cognix-copilot")),
             message_handler=self._hear,
             cache=None,
             validate_tool_results=False,
         )
-        self.list_changed = False
-
-    @contextlib.asynccontextmanager
-    async def open(self) -> AsyncIterator[None]:
-        """Raises `ToolError` if the server does not start or answer."""
-        try:
-            async with self._client:
-                yield
-        except Exception as error:
-            raise self._failure(error) from None
 
     @property
     def has_ended(self) -> bool:
@@ -108,8 +124,7 @@ class Connection:
         await trio.lowlevel.checkpoint()
 
     def _failure(self, error: BaseException) -> ToolError:
-        while isinstance(error, BaseExceptionGroup):
-            error = error.exceptions[0]
+        error = _first_of(error)
         server = f"The MCP server at {self._config.url}" if self._config.url else "The MCP server"
         match error:
             case ToolError():
@@ -127,6 +142,15 @@ class Connection:
             case _:
                 said = f"{server} does not keep to the protocol: {error}"
         return ToolError(redact(said[: 10 * _QUOTED])[:_QUOTED])
+
+
+def _first_of(error: BaseException) -> BaseException:
+    return _first_of(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else error
+
+
+def _wants_no_handshake(error: BaseException) -> bool:
+    refusals = types.METHOD_NOT_FOUND, types.UNSUPPORTED_PROTOCOL_VERSION
+    return isinstance(error, MCPError) and error.code in refusals
 
 
 def _definition(tool: types.Tool) -> JsonObject:

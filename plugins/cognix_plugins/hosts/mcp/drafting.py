@@ -23,20 +23,19 @@ def may_delete(operation: Operation, tool: JsonObject) -> bool:
 
 
 def _guess(operation: Operation, tool: JsonObject) -> draft.Guess:
-    """It is probably a read if something says so, and a GET with its words would be open."""
-    [as_post] = draft.guess([operation])
-    [as_get] = draft.guess([evolve(operation, method="GET")])
-    hints, is_named_a_read = _hints(tool), any(map(grammar.is_read, split_words(operation.name)))
-    reads = (
-        hints.get("readOnlyHint", is_named_a_read or as_post.probably_reads)
-        and not hints.get("destructiveHint")
-        and as_get.risk is Risk.READ
-        and not fields.takes_free_form(operation)
-    )
-    if as_post.risk is Risk.NEVER and not (reads and is_named_a_read):  # as `list_deployments` is
-        return as_post
-    rule = evolve((as_get if as_post.risk is Risk.NEVER else as_post).rule, risk=Risk.CONSEQUENTIAL)
-    return draft.Guess(operation, rule, draft.PROBABLY_A_READ if reads else "")
+    """A hint can take the mark "probably a read" away, or give it to what would be an open GET."""
+    [guessed], hints = draft.guess([operation]), _hints(tool)
+    if guessed.risk is Risk.NEVER:
+        return guessed
+    if hints.get("readOnlyHint") is False or hints.get("destructiveHint"):
+        return evolve(guessed, reason="")
+    if hints.get("readOnlyHint") and not (guessed.reason or fields.takes_free_form(operation)):
+        [as_get] = draft.guess([evolve(operation, method="GET")])
+        if as_get.risk is Risk.READ:
+            raising = [*as_get.rule.fields, *guessed.rule.fields]
+            rule = evolve(guessed.rule, fields=raising)
+            return draft.Guess(operation, rule, draft.PROBABLY_A_READ)
+    return guessed
 
 
 def _hints(tool: JsonObject) -> JsonObject:
