@@ -20,7 +20,12 @@ LOOPBACK = "127.0.0.1,localhost"
 # Leads the CLI's process group and waits on a pipe that only the service holds. However the
 # service ends, SIGKILL included, the pipe closes and the whole group goes. Since the leader is
 # our own unreaped child, the group's id cannot pass to a stranger while we may signal it.
-_LIFELINE = ("/bin/sh", "-c", "trap '' TERM INT HUP; read _; kill -KILL 0")
+_LIFELINE = """
+trap '' TERM INT HUP
+read pid seconds && { read _; kill -TERM "$pid"; }
+while [ "${seconds:-0}" -gt 0 ] && kill -0 "$pid"; do sleep 1; seconds=$((seconds - 1)); done
+kill -KILL 0
+"""
 _ESCAPES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 # A log entry's level: first in the line, after a time or a logger's name, in brackets, or a field.
 _LEVEL = re.compile(
@@ -32,15 +37,18 @@ _LEVEL = re.compile(
 
 @contextlib.asynccontextmanager
 async def open_process(
-    argv: Sequence[str], *, env: Mapping[str, str], cwd: Path
+    argv: Sequence[str], *, env: Mapping[str, str], cwd: Path, grace: int = 0
 ) -> AsyncIterator[trio.Process]:
-    """Start a process in a group of its own; on the way out, end the group and reap it."""
+    """Start a process in a group of its own; on the way out, end the group and reap it.
+
+    If the service is killed, the process gets SIGTERM and has `grace` seconds to leave.
+    """
     lifeline = await trio.lowlevel.open_process(
-        _LIFELINE,
+        ("/bin/sh", "-c", _LIFELINE),
         stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
-        env={},
+        env={"PATH": os.defpath},
         process_group=0,
     )
     try:
@@ -57,6 +65,8 @@ async def open_process(
         except OSError as error:
             raise BrainError(f"{argv[0]} could not be started: {error.strerror}.") from error
         try:
+            if grace and lifeline.stdin:
+                await lifeline.stdin.send_all(f"{process.pid} {grace}\n".encode())
             yield process
         finally:
             await _end(process, lifeline.pid, TERM_GRACE)

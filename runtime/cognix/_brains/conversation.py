@@ -36,6 +36,8 @@ _CAUSES = {
 }
 SILENCE_SECONDS = 180.0
 STOP_GRACE = 2.0
+LOGIN_GRACE = 17
+"""Seconds for a CLI to finish renewing a login. Pi's own limit for that is 15."""
 _LAST_WORDS_SECONDS = 0.3
 _STRAYS_LOGGED = 100
 
@@ -59,7 +61,8 @@ class Conversation:
         self._drained = trio.Event()
         self._failure: BrainError | None = None
         self._deadline = _Deadline()
-        self._running = self._stopping = False
+        self._opening = True
+        self._running = self._stopping = self._slow_to_stop = False
         self._asking: set[str] = set()
         self._strays = 0
         self._last_words: deque[str] = deque(maxlen=5)
@@ -106,8 +109,28 @@ class Conversation:
             with trio.move_on_at(self._deadline.at):
                 await self._changed.wait()
             if not self._news and trio.current_time() >= self._deadline.at:
+                self._slow_to_stop = self._stopping and not self._failure
                 self._fail(self._deadline.complaint)
         return self._news.popleft()
+
+    async def _let_finish(self) -> None:
+        """Stop its run, wait until it is at rest, ask it to leave, and wait until it has.
+
+        A refresh token works once, so a CLI that dies before it has saved the new one signs its
+        owner out. Most renew a login as they open or during a run, and drop it at a signal or at
+        the end of their input. One that has hung or broken its wire gets no such time.
+        """
+        if self._slow_to_stop:
+            self._failure = None
+        self.interrupt()
+        self._deadline = _Deadline()
+        with contextlib.suppress(BrainError):
+            while self._opening or self._running:
+                await self.receive()
+        if self.is_alive:
+            self._outbox.close()
+            self._process.terminate()  # only once: Pi takes a second as an order not to save
+            await self._process.wait()
 
     def _answer(self, request: str, answer: Callable[[], Iterable[Signal]]) -> None:
         self._asking.discard(request)
@@ -121,11 +144,16 @@ class Conversation:
         self._expect_life()
         self._translate(run)
 
-    def _start(self, nursery: trio.Nursery) -> None:
+    def _open(self) -> None:
         self._expect_step("start")
         self._translate(self._wire.open)
-        for task in (self._write, self._read_frames, self._read_log, self._wait_for_exit):
-            nursery.start_soon(task)
+
+    async def _carry(self, scope: trio.CancelScope) -> None:
+        """Move what goes through the pipes, until `scope` is cancelled."""
+        with scope:
+            async with trio.open_nursery() as nursery:
+                for task in (self._write, self._read_frames, self._read_log, self._wait_for_exit):
+                    nursery.start_soon(task)
 
     def _translate(self, call: Callable[[], Iterable[Signal]]) -> None:
         if self._failure:
@@ -156,7 +184,7 @@ class Conversation:
                 self._expect_life()
                 self._news.append(signal)
             case Ready() | Ended():
-                self._running = self._stopping = False
+                self._opening = self._running = self._stopping = False
                 self._deadline = _Deadline()
                 self._news.append(signal)
             case _:
@@ -248,21 +276,30 @@ class Conversation:
 
 @contextlib.asynccontextmanager
 async def open_conversation(
-    launch: Launch, cwd: Path, *, silence: float = SILENCE_SECONDS
+    launch: Launch, cwd: Path, *, silence: float = SILENCE_SECONDS, grace: int = 0
 ) -> AsyncIterator[Conversation]:
-    """Start a CLI and begin its opening. Wait for `Ready` before the first prompt."""
+    """Start a CLI and begin its opening. Wait for `Ready` before the first prompt.
+
+    On the way out, even if cancelled, the CLI has `grace` seconds to leave by itself.
+    """
     failure = None
     async with (
-        open_process(launch.argv, env=launch.env, cwd=cwd) as process,
+        open_process(launch.argv, env=launch.env, cwd=cwd, grace=grace) as process,
         trio.open_nursery() as nursery,
     ):
         conversation = Conversation(launch.wire, process, silence)
-        conversation._start(nursery)
+        conversation._open()
+        pipes = trio.CancelScope(shield=True)
+        nursery.start_soon(conversation._carry, pipes)
         try:
             yield conversation
         except Exception as error:
             failure = error  # raised below, so that callers get it bare and not in a group
-        nursery.cancel_scope.cancel()
+        finally:
+            if grace:
+                with trio.move_on_after(grace, shield=True):
+                    await conversation._let_finish()
+            pipes.cancel()
     if failure:
         raise failure
 

@@ -13,7 +13,7 @@ from attrs import evolve
 from cognix._actors import Mailbox
 from cognix._brains import occupancy
 from cognix._brains.choice import BrainChoice, SessionPlan
-from cognix._brains.conversation import Conversation, open_conversation
+from cognix._brains.conversation import LOGIN_GRACE, Conversation, open_conversation
 from cognix._brains.saved import SavedSession, saved_slot
 from cognix._brains.tokens import Tokens
 from cognix._hosts.toolbox import Toolbox
@@ -76,6 +76,8 @@ class WarmSession:
         self._occupancy: Occupancy | None = None
         self._characters = 0
         self._life = trio.CancelScope()
+        self._grace = LOGIN_GRACE if self._brain.login else 0
+        self._over = trio.Event()
         self._starting = f"Starting {self._brain.title}"
         self._activity = self._starting
         saved = brains.saved(self._brain.name)
@@ -106,13 +108,27 @@ class WarmSession:
             self.end(Ended("interrupted"))
 
     def end(self, ending: Ended) -> None:
-        """Close the session. Its run, if any, gets this ending once the process is gone."""
+        """Close the session. Its run, if any, gets this ending once the process is gone, or at
+        once if the process is given time to save a login."""
         self._ending = self._ending or ending
         self._tokens.revoke(self._principal.id)
         self._life.cancel()
+        if self._grace:
+            self._over.set()
 
     async def live(self, only_one: trio.Lock) -> None:
         """`only_one` is held until the process and its folders are gone."""
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(self._run, only_one)
+            await self._over.wait()
+            await self._store.writable()
+            if self.order and self._ending:
+                if self._conversation and isinstance(self.order, Answer):
+                    # Whatever went wrong may be in the conversation itself.
+                    self._save(evolve(self._saved, session=None, seen=0))
+                self.order.reply.give(self._ending)
+
+    async def _run(self, only_one: trio.Lock) -> None:
         try:
             with self._life:
                 async with only_one:
@@ -124,12 +140,7 @@ class WarmSession:
                         await self._converse(may_retry=False)
         finally:
             self.end(Ended("failed", f"{self._brain.title} was shut down."))
-        await self._store.writable()
-        if self.order and self._ending:
-            if self._conversation and isinstance(self.order, Answer):
-                # Whatever went wrong may be in the conversation itself.
-                self._save(evolve(self._saved, session=None, seen=0))
-            self.order.reply.give(self._ending)
+            self._over.set()
 
     async def _converse(self, *, may_retry: bool) -> bool:
         """Run one process. False means that it never got ready and deserves a second try."""
@@ -143,7 +154,9 @@ class WarmSession:
         try:
             with self._folders() as root:
                 launch, cwd = await self._launch(root), root / "work"
-                async with open_conversation(launch, cwd, silence=self.plan.brain.silence) as talk:
+                async with open_conversation(
+                    launch, cwd, silence=self.plan.brain.silence, grace=self._grace
+                ) as talk:
                     return give_up(await self._listen(talk))
         except (BrainError, OSError) as error:
             return give_up(self._failure(str(error)))

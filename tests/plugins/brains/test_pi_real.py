@@ -6,6 +6,7 @@ import pytest
 
 from cognix.plugin import Account
 from cognix.testing import CallTool, Refuse, Say, ScriptedModel, Service, Think, brain_suite
+from cognix_plugins.brains._shared.planting import plant
 from cognix_plugins.brains.pi import account
 from cognix_plugins.brains.pi.probe import PROBE
 from tests.support.tools import PATH, scrubbed_env
@@ -14,9 +15,12 @@ pytestmark = pytest.mark.real
 
 TestPi = brain_suite("pi", path=PATH)
 
+each_pi = pytest.mark.parametrize("pi", ["pi", "pi-frozen"])
 
-def serve(folder, **env):
-    config = {"brain": "pi", "brains": {"pi": {"allow_unproven": True, "env": env}}}
+
+def serve(folder, pi, **env):
+    brain = {"command": [pi], "allow_unproven": True, "env": env}
+    config = {"brain": "pi", "brains": {"pi": brain}}
     return Service(folder / "cognix", config, env=scrubbed_env(folder / "owner"), timeout=120)
 
 
@@ -25,8 +29,9 @@ def broken_proxy(model):
     return {"HTTP_PROXY": model.url, "NO_PROXY": model.url.removeprefix("http://")}
 
 
-def test_one_process_lasts_through_a_retry_compaction_a_limit_and_a_stopped_call(tmp_path):
-    with ScriptedModel() as model, serve(tmp_path, **broken_proxy(model)) as service:
+@each_pi
+def test_one_process_lasts_through_a_retry_compaction_a_limit_and_a_stopped_call(tmp_path, pi):
+    with ScriptedModel() as model, serve(tmp_path, pi, **broken_proxy(model)) as service:
         PROBE.connect(tmp_path / "owner", model.url)
         settings = {"compaction": {"keepRecentTokens": 1}}
         (tmp_path / "owner/.pi/agent/settings.json").write_text(json.dumps(settings))
@@ -56,8 +61,9 @@ def test_one_process_lasts_through_a_retry_compaction_a_limit_and_a_stopped_call
         assert service.call("GET", "/tokens") == tokens
 
 
-def test_with_no_provider_it_asks_to_sign_in_and_goes_on_once_there_is_one(tmp_path):
-    with ScriptedModel() as model, serve(tmp_path) as service:
+@each_pi
+def test_with_no_provider_it_asks_to_sign_in_and_goes_on_once_there_is_one(tmp_path, pi):
+    with ScriptedModel() as model, serve(tmp_path, pi) as service:
         turn = service.send("Hello")
         service.until(lambda: service.thread()["state"] != "working")
         assert service.thread()["state"] == "waiting_credential", service.thread()
@@ -67,6 +73,32 @@ def test_with_no_provider_it_asks_to_sign_in_and_goes_on_once_there_is_one(tmp_p
 
         assert service.reply(turn)["text"] == "OK"
         env = scrubbed_env(tmp_path / "owner")
-        assert account(["pi"], env) == Account(
+        assert account([pi], env) == Account(
             signed_in=True, models=["scripted/one", "scripted/two"]
         )
+
+
+def test_a_model_of_the_owners_stored_catalogue_has_its_price_and_window(tmp_path):
+    with ScriptedModel() as model, serve(tmp_path, "pi") as service:
+        stored = {
+            "id": "newest",
+            "name": "Newest",
+            "provider": "groq",
+            "api": "openai-completions",
+            "baseUrl": f"{model.url}/v1",
+            "reasoning": False,
+            "input": ["text"],
+            "cost": {"input": 9000, "output": 9000, "cacheRead": 0, "cacheWrite": 0},
+            "contextWindow": 77_000,
+            "maxTokens": 1000,
+        }
+        provider = {"baseUrl": f"{model.url}/v1", "apiKey": "dummy"}
+        agent = tmp_path / "owner/.pi/agent"
+        plant(agent / "models.json", {"providers": {"groq": provider}})
+        plant(agent / "models-store.json", {"groq": {"models": [stored], "lastModified": 2**42}})
+        plant(agent / "settings.json", {"defaultProvider": "groq", "defaultModel": "newest"})
+
+        assert service.ask("Hello")["text"] == "OK"
+
+        assert service.call("GET", "/context")["usage"]["window"] == 77_000
+        assert service.call("GET", "/spend")["days"][0]["usd"] > 0.01

@@ -40,7 +40,7 @@ def cognix_brains() -> Iterable[Brain]:
             lock="no-native-tools",
             launch=launch,
             can=frozenset({"resume", "usage"}),
-            install="npm install -g @mariozechner/pi-coding-agent",
+            install="npm install -g @earendil-works/pi-coding-agent",
             login="Run `pi`, then type /login.",
             login_files=login_files,
             patience=120,  # our extension waits for ever, but Pi is silent while it does

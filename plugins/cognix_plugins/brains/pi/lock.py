@@ -56,7 +56,7 @@ def private_env(env: Mapping[str, str], scratch: Path, settings: JsonObject) -> 
     (private := scratch / "agent").mkdir()
     (private / "settings.json").write_text(json.dumps(settings | _SETTINGS))
     # Links, not copies: Pi renews an OAuth login in place, and the old token then stops working.
-    for name in ("auth.json", "models.json"):
+    for name in ("auth.json", "models.json", "models-store.json"):
         if (theirs := owner.folder(env) / name).exists():
             (private / name).symlink_to(theirs)
     return {**env, "PI_CODING_AGENT_DIR": str(private), "TMPDIR": str(scratch)}
