@@ -6,7 +6,9 @@ import yaml
 from cognix.plugin import Account, BrainError
 from cognix_plugins.brains.hermes import account
 from cognix_plugins.brains.hermes.lock import launch
+from cognix_plugins.brains.hermes.wire import INSTALL
 from tests.support.acp import session
+from tests.support.tools import CHECKOUT
 
 
 @pytest.fixture
@@ -68,3 +70,10 @@ def test_the_account_is_unknown_until_there_is_a_login_file(theirs):
     (theirs / "auth.json").touch()
     (theirs / "config.yaml").write_text("model: small")
     assert account([], env) == Account(signed_in=True, models=["small"])
+
+
+def test_the_hint_and_the_manual_install_the_version_that_is_tested():
+    package = INSTALL.split("'")[1]
+
+    assert f'"{package}"' in (CHECKOUT / ".ci/install-tools").read_text()
+    assert INSTALL in (CHECKOUT / "docs/brains/hermes.md").read_text()

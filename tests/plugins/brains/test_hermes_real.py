@@ -6,11 +6,24 @@ import pytest
 
 from cognix.testing import CallTool, Refuse, Say, ScriptedModel, Service, brain_suite
 from cognix_plugins.brains.hermes.probe import PROBE
+from cognix_plugins.brains.hermes.wire import INSTALL
 from tests.support.tools import PATH, scrubbed_env
 
 pytestmark = pytest.mark.real
 
 TestHermes = brain_suite("hermes", path=PATH)
+
+# Takes a name out of the installed Hermes just as our plugin's `register` is called.
+WITHOUT = """
+import sys
+
+def watch(frame, event, arg):
+    if frame.f_code.co_name == "register" and "/plugins/cognix/" in frame.f_code.co_filename:
+        sys.settrace(None)
+        exec("import run_agent, acp_adapter.session, tools.mcp_tool; del {name}")
+
+sys.settrace(watch)
+"""
 
 
 @pytest.fixture
@@ -59,3 +72,28 @@ def test_another_agent_is_refused_and_no_provider_asks_the_owner_to_sign_in(
     assert service.thread()["state"] == "waiting_credential", service.thread()
     assert "hermes model" in service.thread()["messages"][-1]["text"]
     assert model.requests == []
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "run_agent.AIAgent._build_system_prompt",
+        "run_agent.AIAgent._invoke_api_request_error_hook",
+        "acp_adapter.session.SessionManager._make_agent",
+        "tools.mcp_tool._CIRCUIT_BREAKER_THRESHOLD",
+    ],
+)
+def test_a_hermes_that_lacks_a_name_of_the_lock_does_not_run_and_the_fix_is_named(
+    tmp_path, model, name
+):
+    (site := tmp_path / "site").mkdir()
+    (site / "sitecustomize.py").write_text(WITHOUT.format(name=name))
+    env = scrubbed_env(tmp_path / "owner") | {"NO_PROXY": "127.0.0.1"}
+    own = PROBE.connect(tmp_path / "owner", model.url) | {"PYTHONPATH": str(site)}
+    config = {"brain": "hermes", "brains": {"hermes": {"env": own, "allow_unproven": True}}}
+    with Service(tmp_path / "cognix", config, env=env, timeout=300) as service:
+        reply = service.ask("Hello")
+
+    assert (reply["outcome"], model.requests) == ("failed", [])
+    assert f"{name.rpartition('.')[2]}`" in reply["reason"]
+    assert INSTALL in reply["reason"]

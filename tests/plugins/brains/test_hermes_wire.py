@@ -25,8 +25,9 @@ def agent():
 
 def test_no_session_is_opened_unless_our_plugin_answered():
     agent = Agent(HermesWire(session()))
-    agent.take(agent.wire.overhear("Failed to load plugin 'cognix': No module named 'acp'"))
-    with pytest.raises(BrainError, match=r"did not load the plugin.*No module named 'acp'"):
+    with pytest.raises(BrainError, match=r"did not load the plugin.*: No module named 'acp'\. For"):
+        agent.take(agent.wire.overhear("Failed to load plugin 'cognix': No module named 'acp'"))
+    with pytest.raises(BrainError, match=r"did not load the plugin.*pipx install"):
         agent.greet()
     assert [frame["method"] for frame in agent.sent] == ["initialize"]
 

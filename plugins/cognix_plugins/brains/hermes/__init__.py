@@ -8,6 +8,7 @@ from cognix.plugin.frames import text
 from .lock import launch
 from .owner import home, login_files, provider_settings, root
 from .probe import PROBE
+from .wire import INSTALL
 
 
 def account(command: Sequence[str], env: Mapping[str, str]) -> Account:
@@ -27,7 +28,7 @@ def cognix_brains() -> Iterable[Brain]:
             lock="no-native-tools",
             launch=launch,
             can=frozenset({"resume"}),
-            install="pipx install 'hermes-agent[acp,mcp]'",
+            install=INSTALL,
             login="Run `hermes model`.",
             login_files=login_files,
             patience=300,

@@ -122,6 +122,15 @@ class Server(server.HermesACPAgent):
 
 
 def register(context: object) -> None:
+    # To replace a name that Hermes no longer uses would do nothing, and nobody would know.
+    for owner, name in [
+        (run_agent.AIAgent, "_build_system_prompt"),
+        (run_agent.AIAgent, "_invoke_api_request_error_hook"),
+        (session.SessionManager, "_make_agent"),
+        (mcp_tool, "_CIRCUIT_BREAKER_THRESHOLD"),
+    ]:
+        if not hasattr(owner, name):
+            raise RuntimeError(f"this Hermes has no `{owner.__name__}.{name}`")
     run_agent.AIAgent = Agent
     server.HermesACPAgent = Server
     # After three refused calls in a row, Hermes would take our server to be down for a minute.

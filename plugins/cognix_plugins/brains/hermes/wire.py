@@ -25,6 +25,10 @@ from cognix.plugin.frames import (
     text,
 )
 
+INSTALL = "pipx install --force 'hermes-agent[acp,mcp]==0.19.0'"
+"""The version that the plugin was tested in."""
+
+_NOT_LOADED = "Failed to load plugin 'cognix'"
 _REPORT = "cognix: "
 
 
@@ -32,13 +36,11 @@ class HermesWire(AcpWire):
     def __init__(self, session: Session) -> None:
         super().__init__(evolve(session, model=None), instructed=True)  # both are in its home
         self._locked = self._after_call = False
-        self._load_error = ""
 
     def receive(self, frame: JsonObject) -> Iterator[Signal]:
         if "result" in frame and not self._locked:
             if dig(frame, "result", "_meta", "cognix") != "locked":
-                reason = "It did not load the plugin that turns its tools off."
-                raise BrainError(f"{reason} {self._load_error}".strip())
+                raise BrainError(_not_locked())
             self._locked = True
         if models := dig(frame, "result", "models"):
             yield _identity(models)
@@ -54,9 +56,9 @@ class HermesWire(AcpWire):
                     yield signal
 
     def overhear(self, line: str) -> Iterator[Signal]:
-        if "Failed to load plugin 'cognix'" in line:
-            self._load_error = line
-        elif self.running and line.startswith(_REPORT):
+        if _NOT_LOADED in line:
+            raise BrainError(_not_locked(line))
+        if self.running and line.startswith(_REPORT):
             try:
                 report = json.loads(line.removeprefix(_REPORT))
             except (ValueError, RecursionError):
@@ -73,6 +75,12 @@ class HermesWire(AcpWire):
         if attempt <= attempts:
             yield Paragraph()  # the answer starts over
             yield Retrying(reason, attempt, attempts)
+
+
+def _not_locked(cause: str = "") -> str:
+    cause = cause.partition(_NOT_LOADED)[2].rstrip(".")
+    reason = f"It did not load the plugin that turns its tools off{cause}."
+    return f"{reason} For the version that Cognix supports, run: {INSTALL}"
 
 
 def _identity(models: Json) -> Identity:
