@@ -15,6 +15,7 @@ import json
 import os
 import posixpath
 import queue
+import re
 import secrets
 import socket
 import ssl
@@ -41,6 +42,7 @@ class Daemon(State):
         self.extension_token = secrets.token_hex(32)
         self.calls = []
         """Every request that got past the sign-in, as a `Call`."""
+        self.min_protocol = 1
         self.port = 0
         self._server, self._sockets, self._crash_on = None, set(), None
         folder.mkdir(parents=True, exist_ok=True)
@@ -131,6 +133,9 @@ class Daemon(State):
         checked = method != "GET" or path == "/api/events"
         if headers.get("Sec-Fetch-Site") == "cross-site" or (foreign and checked):
             raise Rejected(403, "cross-site request refused")
+        client = re.fullmatch(r"[^/]+/[^;]*; protocol=(\d+)", headers.get("X-PiCode-Client", ""))
+        if client and int(client[1]) < self.min_protocol:
+            raise Rejected(426, "this client is too old")
         loopback = "X-Forwarded-For" not in headers and "Forwarded" not in headers
         if path.startswith("/api/ext/"):
             if not loopback or headers.get("X-PiCode-Extension-Token") != self.extension_token:

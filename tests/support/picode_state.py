@@ -548,7 +548,9 @@ class State:
         _need(new.get("prompt"), "prompt is required")
         for rule in given.get("schedules", ()):
             _need(len(rule.get("cron", "").split()) == 5, "cron needs five fields")
-            rule.update({"id": secrets.token_hex(3), "label": "", "tz": "", "enabled": True} | rule)
+            rule.update(
+                {"id": secrets.token_hex(3), "label": "", "tz": "", "enabled": False} | rule
+            )
         _need(new.get("schedules"), "an automation needs a schedule or a webhook")
         return new | {"updatedAt": now()}
 

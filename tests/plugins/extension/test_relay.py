@@ -6,6 +6,7 @@ import pytest
 
 from cognix.client import ApiError
 from cognix_plugins.surfaces.extension.confirmation import confirmation
+from cognix_plugins.surfaces.extension.relay import as_meant
 from tests.support import agent, records
 
 CARD = {
@@ -86,6 +87,24 @@ def test_the_services_refusal_comes_through_in_its_own_words(extension, service)
     )
 
     assert (passed.status_code, passed.json()) == (400, direct.json())
+
+
+def test_a_post_can_stand_for_a_method_that_the_daemon_may_not_carry(extension, service):
+    fact = service.call("POST", "/memory", {"text": "Has a cat"})
+
+    extension.api("POST", f"/memory/{fact['id']}?_method=DELETE")
+    changed = extension.api("POST", "/settings?_method=PATCH", {"answer_length": "short"})
+
+    assert "Has a cat" not in service.http.get("/memory").text
+    assert changed.json()["answer_length"] == "short"
+    assert code(extension.api("POST", "/tokens?_method=PATCH", {})) == (403, "forbidden")
+
+
+@pytest.mark.parametrize(("asked", "sent"), [("25", "8"), ("0", "0"), ("soon", "soon")])
+def test_a_long_poll_is_cut_short_and_a_read_never_becomes_a_change(asked, sent):
+    query = {"_method": "DELETE", "wait": asked}
+
+    assert as_meant("GET", query) == ("GET", query | {"wait": sent})
 
 
 def test_the_dialog_confirms_a_card_once_and_can_then_undo_it(extension, service, card):

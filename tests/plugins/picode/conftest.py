@@ -10,10 +10,10 @@ from tests.support.picode import Daemon
 @pytest.fixture(autouse=True, scope="session")
 def shipped_table_read_once():
     """A host reads the table for itself, which in every test would add up."""
-    router = functools.lru_cache(maxsize=1)(catalog.Router)
+    router = functools.lru_cache(maxsize=1)(catalog._Routes)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(catalog, "shipped", functools.cache(catalog.shipped))
-        patch.setattr(catalog, "Router", lambda operations: router(tuple(operations)))
+        patch.setattr(catalog, "_Routes", lambda rows, absent: router(tuple(rows), absent))
         yield
 
 

@@ -29,10 +29,8 @@ MISSION = {"requestId": "r1", "expectedVersion": 1}
 
 @pytest.mark.real
 async def test_every_known_route_has_a_class_and_none_is_lower_without_a_reason():
-    operations = catalog.merge(None, b"", None)
-    rules = {
-        str(it): catalog.own_rule(operations.classes.rules[it]) for it in operations.spec.operations
-    }
+    classes = catalog.merge(None, b"", None).classes
+    rules = {str(it): catalog.own_rule(rule) for it, rule in classes.rules.items()}
     with ROUTES.open(newline="") as file:
         rows = csv.DictReader(file, delimiter="\t")
         known = {f"{row['method']} {row['path']}": int(row["class"]) for row in rows}
@@ -43,9 +41,8 @@ async def test_every_known_route_has_a_class_and_none_is_lower_without_a_reason(
 
 
 async def test_the_table_loads_whole_and_only_reads_are_class_0():
-    operations = catalog.merge(None, b"", None)
-    classes = operations.classes
-    assert (set(classes.rules), classes.warnings) == (set(operations.spec.operations), [])
+    classes = catalog.merge(None, b"", None).classes
+    assert (set(classes.rules), classes.warnings) == (set(catalog.shipped().operations), [])
     quiet = {it.path for it, rule in classes.rules.items() if it.method != "GET" and not rule.risk}
     assert {path.rpartition("/")[2] for path in quiet} == {"compose", "expand"}
 
@@ -60,7 +57,6 @@ async def test_a_field_decides_the_class(host):
         (api("PATCH /api/automations/a", {"prompt": "p"}), 2),
         (api("PUT /api/pi-settings", pi | {"patch": {"theme": "dark"}}), 1),
         (api("PUT /api/pi-settings", pi | {"patch": {"defaultTools": ["bash"]}}), 2),
-        (api("POST /api/docker/operations", {"action": "stop"}), 2),
         (api("DELETE /api/agents/a"), 2),
         (api("POST /api/missions/a/actions", MISSION | {"action": "pause"}), 2),
         (api("POST /api/mcp", {"name": "docs", "url": "https://docs.example/mcp"}), 2),
@@ -70,6 +66,42 @@ async def test_a_field_decides_the_class(host):
         (api("GET /api/inbox/a"), 0),
     ]:
         assert await host.risk(*call) == expected, call
+
+
+async def test_a_read_is_sent_with_the_parameters_that_its_handler_takes(daemon, host):
+    for path, query in {
+        "/api/agents/a/files": {"q": "read me"},
+        "/api/workspaces/a/browse": {"dir": "src/app"},
+        "/api/clis/pi/sessions": {"workspace": "a"},
+        "/api/agent-exits/summary": {"range": "7d"},
+        "/api/computer/audit": {"limit": "5"},
+        "/api/terminals/a/git": {"branches": "main", "remotes": "0"},
+        "/api/packages/describe": {"package": "pi-roles"},
+        "/api/tui-working": {"ids": "a,b"},
+    }.items():
+        daemon.extra[f"GET {path}"] = {}
+        assert await host.risk(*api(f"GET {path}", **query)) == 0
+        await host.run(*api(f"GET {path}", **query))
+        assert (daemon.calls[-1].path, daemon.calls[-1].query) == (path, query)
+
+
+async def test_a_parameter_that_reaches_outside_takes_a_card_that_shows_it(daemon, host):
+    for path, name in {
+        "/api/fs": "path",
+        "/api/clis/pi/sessions": "cwd",
+        "/api/llama/hf": "q",
+        "/api/llama/hf/info": "id",
+        "/api/packages/gallery": "q",
+    }.items():
+        daemon.extra[f"GET {path}"] = {"found": "it"}
+        call = api(f"GET {path}", **{name: "medlar"})
+        assert await host.risk(*call) == 2
+        assert "medlar" in (await host.preview(*call)).title
+        assert "medlar" not in str(daemon.calls)
+
+        assert (await host.run(*call)).content["body"] == {"found": "it"}
+        assert daemon.calls.pop().query == {name: "medlar"}
+        daemon.calls.clear()
 
 
 async def test_class_3_is_refused_with_a_screen_and_nothing_is_sent(daemon, host):
@@ -84,7 +116,6 @@ async def test_class_3_is_refused_with_a_screen_and_nothing_is_sent(daemon, host
         (api("GET /api/inbox/a", wait=1), "inbox/a"),
         (api("DELETE /api/agents/a", work=1), "agent/a"),
         (api("PATCH /api/automations/a", {"WebHook": True}), "automations"),
-        (api("POST /api/docker/operations", {"action": "stop", "Action": "restart"}), ""),
         (api("POST /api/agents/a/fork-agent", {"overrides": {}}), "agent/a"),
         (api("PUT /api/clis/pi", {"tools": [], "executable": "/bin/sh"}), "clis"),
         (api("PUT /api/pi-settings", pi | {"patch": {"\u017fhellPath": "/x"}}), "clis"),
@@ -205,7 +236,11 @@ NEWER = {
     "openapi": "3.1.0",
     "paths": {
         "/api/artifacts": {"get": {"parameters": None}},
+        "/api/pins": {"post": {}},
         "/api/pins/export": {"get": {}},
+        "/api/agents/{id}/ui": {"post": {}},
+        "/api/agent-exits/{id}": {"get": {}},
+        "/api/docker/operations": {"post": {}},
         "/api/weather": {"get": {"x-copilot": 0}},
         "/api/pins/{pin}": {"get": {"x-copilot": 3}},
         "/api/credentials": {"get": {"x-copilot": 0}},
@@ -241,6 +276,34 @@ async def test_a_mark_or_the_owner_can_raise_a_class_and_never_lower_ours(home, 
     for call in "GET /api/pins/a", "GET /api/credentials", "POST /api/agents/a/ui":
         with pytest.raises(Refused, match="class 3"):
             await newer.risk(*api(call))
+
+
+async def test_a_row_that_the_daemons_own_file_lacks_is_neither_offered_nor_sent(daemon, newer):
+    found = (await newer.run("api_search", {"query": "list canvases"})).content
+    assert "/api/canvases" not in str(found)
+    for path in "/api/canvases", "/api/agent-exits/export":  # the second is no record's id
+        with pytest.raises(Refused, match="not known to have"):
+            await newer.run(*api(f"GET {path}"))
+    assert daemon.calls == []
+    assert await newer.risk(*api("GET /api/ext/v1/artifacts")) == 0
+
+
+async def test_docker_is_offered_only_by_a_daemon_that_lists_it(host, newer):
+    search = "api_search", {"query": "start or stop a container"}
+    assert "/api/docker" not in str((await host.run(*search)).content)
+    assert "/api/docker" in str((await newer.run(*search)).content)
+    assert await newer.risk(*api("POST /api/docker/operations", {"action": "stop"})) == 2
+    with pytest.raises(Refused, match="class 3"):
+        await newer.risk(*api("POST /api/docker/operations", {"action": "stop", "Action": "rm"}))
+
+
+async def test_a_daemon_whose_api_has_changed_its_meaning_is_not_used(daemon, host):
+    daemon.min_protocol = 2
+    for call in api("GET /api/pins"), api("POST /api/pins", {"title": "t"}):
+        with pytest.raises(ToolError, match=r"nothing was done\. Update Cognix"):
+            await host.run(*call)
+    assert "Update Cognix" in (await host.problems())[0]
+    assert daemon.calls == []
 
 
 async def test_a_broken_classes_file_closes_the_api(home, newer):

@@ -17,7 +17,7 @@ def _open(config: HostConfig) -> Host:
 
 
 @click.command("picode-docs")
-@click.argument("repository", default="https://github.com/cfpperche/picode")
+@click.argument("repository", default="https://github.com/cognixws/picode")
 @click.option("--host", metavar="NAME", default="main", help="The host's name. Default: main.")
 def picode_docs(repository: str, host: str) -> None:
     """Copy the docs and the API list of the PiCode version that is running.

@@ -1,27 +1,48 @@
 """The daemon's operations and their classes. Imported at first use, since it is heavy.
 
 The shipped table is a floor. A mark in the daemon's own OpenAPI file, or a line in the owner's
-classes file, can raise a class, or give one to an operation that the table lacks.
+classes file, can raise a class, or give one to an operation that the table lacks. If there is such a
+file, only the rows that it has are on offer.
 """
 
 import json
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from importlib import resources
 from pathlib import Path
 
 from attrs import evolve
 
-from cognix.plugin import Json, JsonObject, Risk
+from cognix.plugin import Json, JsonObject, Refused, Risk
 
 from ..openapi.calls.request import Catalog
-from ..openapi.calls.router import Router
+from ..openapi.calls.router import Route, Router
 from ..openapi.classes.rules import Classes, FieldRule, Rule, classify
 from ..openapi.spec.operations import JSON, Operation, Spec, read_spec
+from .daemon import EXTENSION_API
 
 _PROGRAMS = ("command", "executable", "args", "env", "overrides")
 _CREDENTIALS = ("headers", "bearerToken", "authToken", "apiKey", "password")
 _ALWAYS_REFUSED = [FieldRule(name, Risk.NEVER) for name in (*_PROGRAMS, *_CREDENTIALS)]
+_MOVED = "/api/docker/"
+"""PiCode 0.6.0 has these. Later versions leave Docker to an extension."""
+
+
+class _Routes(Router):
+    """Knows the rows that are not on offer too, so that none is taken for another's `{id}`."""
+
+    def __init__(self, operations: Iterable[Operation], absent: Collection[Operation]) -> None:
+        super().__init__(operations)
+        self._absent = absent
+
+    def find(self, method: str, path: str) -> Route:
+        route = super().find(method, path)
+        if route.operation in self._absent:
+            raise Refused(
+                f"This PiCode is not known to have {route.operation}. "
+                "The owner can run `cognix picode-docs` to copy its current API list."
+            )
+        return route
 
 
 def own_rule(rule: Rule) -> Rule:
@@ -32,6 +53,7 @@ def own_rule(rule: Rule) -> Rule:
 def merge(theirs: Spec | None, data: bytes, classes_file: Path | None) -> Catalog:
     """The shipped table, with the daemon's own spec and the bytes of the owner's classes file."""
     ours = shipped()
+    absent = _absent(ours, theirs)
     theirs = theirs or evolve(ours, operations=[])
     known = {it.identity: it for it in ours.operations}
     added = [it for it in theirs.operations if it.identity not in known]
@@ -48,7 +70,20 @@ def merge(theirs: Spec | None, data: bytes, classes_file: Path | None) -> Catalo
             same = known[operation.identity]
             rules[same] = _stricter(rules[same], rule)
     classes = Classes(rules, [*owners.warnings, *marks.warnings])
-    return Catalog("", spec, Router(spec.operations), classes)
+    offered = evolve(spec, operations=[it for it in spec.operations if it not in absent])
+    return Catalog("", offered, _Routes(spec.operations, absent), classes)
+
+
+def _absent(ours: Spec, theirs: Spec | None) -> frozenset[Operation]:
+    """The rows that this daemon lacks. Its file need not list the extensions' API."""
+    if theirs is None:
+        return frozenset(it for it in ours.operations if it.path.startswith(_MOVED))
+    listed = {it.identity for it in theirs.operations}
+    return frozenset(
+        it
+        for it in ours.operations
+        if it.identity not in listed and not it.path.startswith(EXTENSION_API)
+    )
 
 
 def _also_in(known: Iterable[str], spec: Spec) -> list[Operation]:

@@ -5,6 +5,7 @@ import functools
 import json
 import ssl
 from collections.abc import AsyncIterator
+from importlib import metadata
 from urllib.parse import quote, urlencode
 
 import httpx2
@@ -25,6 +26,8 @@ from ..openapi.calls.transport import Reply, cause, client_for, exchange
 from .address import Address
 
 EXTENSION_API = "/api/ext/v1"
+PROTOCOL = 1
+"""The daemon raises its own when a route or a field changes its meaning, and then answers 426."""
 
 _SILENCE = httpx2.Timeout(60, connect=5)
 """The feed has a heartbeat every 25 seconds, so this is two missed."""
@@ -106,7 +109,10 @@ class Daemon:
         return url + target
 
     def _headers(self, target: str) -> dict[str, str]:
-        headers = {"User-Agent": "cognix"}  # a browser's name would be given a session
+        headers = {
+            "User-Agent": "cognix",  # a browser's name would be given a session
+            "X-PiCode-Client": _client(),
+        }
         if target.startswith(EXTENSION_API):
             if not (token := self.address.extension_token()):
                 raise ToolError("PiCode shows that only to Cognix's extension, which is not on.")
@@ -132,12 +138,22 @@ class Daemon:
             file, name = self.address.token_file, self.address.config.name
             wants = f"PiCode, the host `{name}`, wants its token."
             raise CredentialNeeded(f"{wants} Save a valid one in {file}.", [file])
+        if reply.status == 426:
+            raise ToolError(
+                f"PiCode no longer serves API protocol {PROTOCOL}, which this Cognix speaks, so "
+                "nothing was done. Update Cognix, then run `cognix service stop`."
+            )
         value = reply.value()
         said = str(redact(value.get("error", "") if isinstance(value, dict) else value or ""))
         message = f"PiCode answered {call} with {reply.status}. {said[:500]}".strip()
         if reply.status >= 500 and reply.status != 503:  # 503 is for a missing CLI or tmux
             raise OutcomeUnknown(message)
         raise NotFound(message) if reply.status == 404 else ToolError(message)
+
+
+@functools.cache
+def _client() -> str:
+    return f"cognix/{metadata.version('cognix-copilot')}; protocol={PROTOCOL}"
 
 
 def _is_its_own(reply: Reply) -> bool:

@@ -89,7 +89,9 @@ async def automation(daemon: Daemon, arguments: JsonObject) -> Intent:
     given = arguments["picode"]
     body = {name: given[name] for name in ("name", "prompt", "cli", "enabled") if name in given}
     if "cron" in given:
-        body["schedules"] = [{"cron": given["cron"], "tz": given.get("timezone", "")}]
+        body["schedules"] = [
+            {"cron": given["cron"], "tz": given.get("timezone", ""), "enabled": True}
+        ]
     elif "timezone" in given:
         raise ToolError("`timezone` goes with `cron`.")
     if "workspace" in given:

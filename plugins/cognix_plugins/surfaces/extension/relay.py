@@ -4,7 +4,7 @@ import hmac
 import json
 import re
 from collections.abc import AsyncIterator, Mapping
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from urllib.parse import quote
 
 import trio
@@ -25,6 +25,8 @@ from .confirmation import confirmation, decision
 
 MAX_REQUEST_BYTES = 8 * 2**20
 MAX_ANSWER_BYTES = 2**20
+MAX_WAIT_SECONDS = 8
+"""How long the daemon waits for an answer is not published, so a long poll is kept short."""
 
 _OPEN = {
     *("actions", "agents", "artifacts", "brains", "changes", "context", "credential", "docs"),
@@ -98,17 +100,29 @@ async def _start(request: Request) -> Response:
 async def _pass(request: Request) -> Response:
     body = await _body(request)
     words = request.path_params["route"].split("/")
-    if not _is_open(request.method, words):
+    method, query = as_meant(request.method, request.query_params)
+    if not _is_open(method, words):
         raise ApiError(
             403, "forbidden", "That is not possible inside PiCode. Run `cognix open` for it."
         )
-    answer = await _call(PAGE, request.method, _path(*words), request.query_params, body)
+    answer = await _call(PAGE, method, _path(*words), query, body)
     response = PlainTextResponse(answer) if isinstance(answer, str) else JSONResponse(answer)
     if len(response.body) > MAX_ANSWER_BYTES:
         raise ApiError(
             413, "too_large", "The answer is over the 1 MiB that PiCode passes on. Ask for less."
         )
     return response
+
+
+def as_meant(method: str, query: Mapping[str, str]) -> tuple[str, dict[str, str]]:
+    """The daemon is only known to carry GET and POST, so a POST may name another in `_method`."""
+    rest = dict(query)
+    if method == "POST" and rest.get("_method") in ("PATCH", "DELETE"):
+        method = rest.pop("_method")
+    with suppress(KeyError, ValueError):  # the service says what is wrong with it
+        if float(rest["wait"]) > MAX_WAIT_SECONDS:
+            rest["wait"] = str(MAX_WAIT_SECONDS)
+    return method, rest
 
 
 async def _operation(request: Request) -> Response:
