@@ -130,7 +130,9 @@ def register(context: object) -> None:
         (mcp_tool, "_CIRCUIT_BREAKER_THRESHOLD"),
     ]:
         if not hasattr(owner, name):
-            raise RuntimeError(f"this Hermes has no `{owner.__name__}.{name}`")
+            reason = f"this Hermes has no `{owner.__name__}.{name}`"
+            sys.stderr.write(f"\nFailed to load plugin 'cognix': {reason}\n")  # Hermes only logs it
+            raise RuntimeError(reason)
     run_agent.AIAgent = Agent
     server.HermesACPAgent = Server
     # After three refused calls in a row, Hermes would take our server to be down for a minute.
