@@ -1,8 +1,8 @@
 """The daemon's operations and their classes. Imported at first use, since it is heavy.
 
 The shipped table is a floor. A mark in the daemon's own OpenAPI file, or a line in the owner's
-classes file, can raise a class, or give one to an operation that the table lacks. If there is such a
-file, only the rows that it has are on offer.
+classes file, can raise a class, or give one to an operation that the table lacks. If the daemon
+has such a file, only the rows that it has are on offer.
 """
 
 import json
