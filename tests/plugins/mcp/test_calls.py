@@ -141,6 +141,13 @@ async def test_a_card_is_in_our_own_words(home, notes):
     assert [(it.deletes, it.reversible) for it in cards] == [(False, False), *[(True, False)] * 2]
 
 
+async def test_a_search_that_misses_names_the_tools(home, notes):
+    async with hosting(home, notes) as host:
+        [found] = await host.search("zebra")
+
+    assert found["paths"] == ["/list_notes", "/add_note"]
+
+
 async def test_a_watch_reads_a_class_0_tool(home, notes):
     fields = {"path": "/list_notes", "body": {"n": 7}, "pointer": "/with/n", "above": 5}
     async with hosting(home, notes) as host:

@@ -26,7 +26,8 @@ def classes():
     return {key.removeprefix("POST /"): risk for key, risk in lines.items()}
 
 
-def test_with_no_terminal_it_lowers_no_class(notes, monkeypatch):
+def test_with_no_terminal_it_lowers_no_class(home, notes, monkeypatch):
+    (home / "config.toml").touch(mode=0o644)
     monkeypatch.setenv("NOTES_TOKEN", "n0tes-11aa22bb33cc")
 
     result = connect(notes, "--env", "A=b=c", "--env", "NOTES_TOKEN", typed="y\n")
@@ -34,6 +35,7 @@ def test_with_no_terminal_it_lowers_no_class(notes, monkeypatch):
     assert (result.exit_code, classes()) == (0, {"list_notes": 2, "add_note": 2})
     assert "1 is probably a read" in result.output
     assert host_config("notes").options["env"] == {"A": "b=c", "NOTES_TOKEN": "n0tes-11aa22bb33cc"}
+    assert (home / "config.toml").stat().st_mode & 0o777 == 0o600
     assert "2 of class 2" in cognix("classes", "check", "--host", "notes").output
     assert "notes  ok" in cognix("hosts").output
 

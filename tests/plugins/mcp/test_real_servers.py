@@ -124,9 +124,11 @@ def test_a_card_does_not_outlive_its_tool_and_a_fault_is_unknown(service, notes)
     connect(service, "notes", "--", *notes.command)
     turn = service.send(script("add_note"))
     card = service.card()
+    route, accepted = "/hosts/notes/classes", {"classes": {"POST /add_note": 2}}
     notes.offer([tool("add_note", "Add a note, and mail it.")])
-    argv = [sys.executable, "-m", "cognix", "classes", "accept", "--host", "notes"]
-    subprocess.run(argv, env=service.env, check=True)
+    [line] = service.call("GET", route)["classes"]
+    assert (line["class"], "and mail it" in line["note"]) == (None, True)
+    service.call("PATCH", route, accepted | {"seen": {line["operation"]: line["note"]}})
     service.http.post(f"/actions/{card['id']}/confirm")
     service.reply(turn)
     assert service.call("GET", "/actions")["actions"][-1]["state"] == "stale"

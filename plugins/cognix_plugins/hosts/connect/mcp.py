@@ -11,6 +11,7 @@ import trio
 from attrs import evolve
 
 from cognix.plugin import (
+    ClassLine,
     ConfigError,
     CredentialNeeded,
     HostConfig,
@@ -26,6 +27,7 @@ from ..mcp import catalog, drafting, options
 from ..mcp.catalog import Offer
 from ..mcp.connection import Connection
 from ..mcp.files import Files, Tools
+from ..mcp.host import title
 from ..mcp.options import Options
 from ..mcp.server import START_SECONDS, Server, download_warning
 from ..mcp.stdio import NoSandbox
@@ -94,7 +96,8 @@ def connect(
         yield from _go_through(config, offer)
     if decided := review.decide_reads(catalog.class_lines(_offer(config, tools))):
         editing.set_classes(config.classes, decided)
-    yield from review.report(config, catalog.class_lines(_offer(config, tools)))
+    lines = catalog.class_lines(_offer(config, tools))
+    yield from review.report(config, lines, questions=_questions(config, lines))
     if config.name == MAIN:
         yield "If the service is running, `cognix service stop` first."
 
@@ -137,6 +140,15 @@ def _described(old: HostConfig, words: Sequence[str]) -> HostConfig:
     return evolve(
         config, options=Options(command=tuple(words), cwd=Path.cwd() if is_local else None)
     )
+
+
+def _questions(config: HostConfig, lines: Sequence[ClassLine]) -> list[str]:
+    reads = [it for it in lines if it.risk is Risk.READ or it.probably_reads]
+    asked = [f"What does {it.operation.removeprefix('POST /')} show?" for it in reads]
+    return [
+        f"What can you do with {title(config) if config.name == MAIN else config.name}?",
+        *asked,
+    ]
 
 
 def _variables(pairs: Sequence[str]) -> dict[str, str]:
@@ -246,6 +258,8 @@ def _accept(config: HostConfig, offer: Offer, names: Sequence[str], may_keep_cla
 
 def _save(config: HostConfig) -> None:
     given: Options = config.options
+    if given.env and config_path().exists():  # it may be about to hold a secret
+        config_path().chmod(0o600)
     table.save(
         config,
         {

@@ -29,6 +29,7 @@ from .catalog import Offer
 from .options import identity
 from .server import Server
 
+_NAMED = 40
 _UNWATCHED = "Cognix cannot see what this tool will touch."
 
 
@@ -36,6 +37,15 @@ class McpApi(Api):
     def __init__(self, config: HostConfig, server: Server, offer: Offer) -> None:
         super().__init__(offer.for_brain)
         self.offer, self._config, self._server = offer, config, server
+
+    async def search(self, query: str) -> Result:
+        """A server has few words to match, so a miss gives the names of its tools."""
+        found = await super().search(query)
+        paths = [it.path for it in self.catalog.spec.operations]
+        if found.summary != "no results" or not paths:
+            return found
+        note = f"No tool matches. It has {len(paths)}: search for one by its name."
+        return evolve(found, content=[{"note": note, "paths": paths[:_NAMED]}])
 
     def prepare(self, intent: Intent) -> list[Request]:
         body = intent.call.get("body")

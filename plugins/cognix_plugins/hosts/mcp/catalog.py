@@ -1,6 +1,5 @@
 """A server's tools as operations. One that the owner has not seen has no class and no text."""
 
-import difflib
 import json
 import re
 from collections.abc import Iterator, Mapping
@@ -31,7 +30,7 @@ MAX_DEFINITION = 200_000
 MAX_DESCRIPTION = 2000
 
 _MAX_DEPTH = 64
-_NOTE_CHARACTERS = 4000
+_PLACE_CHARACTERS = 200
 _ESCAPED = re.compile(r"[%{}?#\\]|^\s|\s$")
 _PLAIN_PATH = re.compile(r"[\w./:-]{1,65}", re.ASCII)
 _APPS = Screen("apps", "Apps", "cognix:apps")
@@ -173,25 +172,20 @@ def _blank(operation: Operation) -> Operation:
 
 
 def _novelty(tool: JsonObject) -> str:
-    return _bounded(f"New. It says: {tool.get('description') or 'nothing'}")
+    return visible(f"New. It says: {(tool.get('description') or 'nothing')[:MAX_DESCRIPTION]}")
 
 
 def _change(old: JsonObject, new: JsonObject) -> str:
-    lines = difflib.unified_diff([*_lines(old, "")], [*_lines(new, "")], n=0)
-    changed = [f"{it[0]} {it[1:]}" for it in [*lines][2:] if not it.startswith("@@")]
-    return _bounded("\n".join(["Changed since you accepted it:", *changed]))
+    """It is never cut short, or a server could pad its change until the owner saw none of it."""
+    before, after = (dict.fromkeys(_lines(it, "")) for it in (old, new))
+    gone = [f"- {it}" for it in before if it not in after]
+    added = [f"+ {it}" for it in after if it not in before]
+    return visible("\n".join(["Changed since you accepted it:", *gone, *added]))
 
 
 def _lines(value: Json, place: str) -> Iterator[str]:
     if isinstance(value, dict) and value:
-        for name in sorted(value):
-            yield from _lines(value[name], f"{place}.{name}" if place else name)
+        for name, item in value.items():
+            yield from _lines(item, f"{place[-_PLACE_CHARACTERS:]}.{name}" if place else name)
     else:
         yield f"{place}: {json.dumps(value, ensure_ascii=False)}"
-
-
-def _bounded(note: str) -> str:
-    more = len(note) - _NOTE_CHARACTERS
-    return visible(
-        note if more <= 0 else f"{note[:_NOTE_CHARACTERS]}… and {more:,} characters more"
-    )
