@@ -35,10 +35,11 @@ class Harness:
         return await self._call.preview(arguments(call, body, query))
 
     async def run(self, call, body=None, **query):
-        before = None
+        before = subject = None
         if await self.risk(call, body, **query) is not Risk.READ:
-            before = (await self.preview(call, body, **query)).before
-        return await self._call.run(Call(arguments(call, body, query), before))
+            preview = await self.preview(call, body, **query)
+            before, subject = preview.before, preview.subject
+        return await self._call.run(Call(arguments(call, body, query), before, subject=subject))
 
     async def undo(self, result):
         """As an owner who confirms whatever card that raises. Gives the card."""

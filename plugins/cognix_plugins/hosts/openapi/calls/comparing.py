@@ -3,7 +3,7 @@
 import hashlib
 import json
 import re
-from collections.abc import Awaitable, Callable, Collection, Sequence
+from collections.abc import Awaitable, Callable, Collection, Iterator, Sequence
 
 from cognix.plugin import REDACTED, Json, holds_placeholder, off_the_loop, redact
 
@@ -31,6 +31,16 @@ def hiding(value: Json, names: Collection[str]) -> Json:
             for name, item in value.items()
         }
     return [hiding(item, names) for item in value] if names and isinstance(value, list) else value
+
+
+def hidden_parts(value: Json, names: Collection[str]) -> Iterator[Json]:
+    """The values that `hiding` takes out."""
+    if names and isinstance(value, dict):
+        for name, item in sorted(value.items()):
+            yield from [item] if name in names and item else hidden_parts(item, names)
+    elif names and isinstance(value, list):
+        for item in value:
+            yield from hidden_parts(item, names)
 
 
 async def steady(read: Callable[[], Awaitable[Json]], first: Json) -> tuple[Json, Json]:

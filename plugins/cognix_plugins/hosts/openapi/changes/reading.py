@@ -4,26 +4,49 @@ import contextlib
 import hashlib
 import json
 from collections.abc import Sequence
+from urllib.parse import unquote
 
 import trio
-from attrs import frozen
+from attrs import evolve, frozen
 
-from cognix.plugin import REDACTED, Json, ToolError, off_the_loop
+from cognix.plugin import REDACTED, Json, JsonObject, ToolError, off_the_loop
 
 from ..calls import answers
 from ..calls.client import Client
-from ..calls.comparing import hiding, steady, without
+from ..calls.comparing import digest, hiding, steady, without
+from ..calls.paging import next_query
 from ..calls.request import Catalog, Request
+from ..calls.transport import Reply
 from ..classes.rules import Rule
+from ..spec.document import mapping
+from . import targets
+from .inverse import id_fields
 
 _AT_ONCE = 6
 _ALL_SECONDS = 10.0
+_MOST_PAGES = 5
+_REMEMBERED = 2048
 
 
 @frozen
-class Thing:
-    """What a GET gave. Each value is None if there is no such thing."""
+class Place:
+    """Where a thing is read."""
 
+    path: str
+    read: Request
+    keys: Sequence[str] = ()
+    """If `read` gives a list that holds the thing: the fields, one of which ends its path."""
+
+    @classmethod
+    def of(cls, read: Request) -> "Place":
+        return cls(read.path, read)
+
+
+@frozen
+class Reading:
+    """What a read gave. Each value is None if there is no such thing."""
+
+    place: Place
     whole: Json
     steady: Json
     """Less what moves at every read, and what the classes file names as volatile."""
@@ -35,50 +58,89 @@ class Thing:
         return hiding(self.steady, self.hide)
 
 
-@frozen
 class Reader:
-    catalog: Catalog
-    client: Client
+    """A host that reads its things in another way overrides `locate` or `value`."""
 
-    async def value(self, read: Request) -> Json:
+    def __init__(self, catalog: Catalog, client: Client) -> None:
+        self.catalog, self.client = catalog, client
+        self._last: dict[str, str] = {}
+
+    def locate(self, request: Request, path: str | None = None) -> Place | None:
+        """Where a change's target is read, or the same thing at `path`: alone, or in its list."""
+        if read := targets.reader(self.catalog, request, path):
+            return Place.of(read)
+        path = path or request.path
+        if self.catalog.operation("GET", path):  # the owner closed that read
+            return None
+        listing = targets.list_reader(self.catalog, request, path)
+        return Place(path, listing, id_fields(request.operation)) if listing else None
+
+    async def value(self, place: Place) -> Json:
         """The thing as it is now: None if there is none, and `{}` if it has no content."""
-        reply = await self.client.send(read, missing_ok=True)
-        if not reply.complete:
-            raise ToolError(f"{read.path} is too large to compare, so it was left alone.")
+        if place.keys:
+            return await self._listed(place)
+        reply = await self._get(place.read)
         if not reply.ok:
             return None
-        if answers.is_stray_page(read.operation, reply):
-            raise ToolError(f"The app answered {read} with a web page. Is the token still valid?")
         if reply.is_binary:  # it can be compared, and as a hidden value it is never written back
             return f"{REDACTED} {reply.value()} {hashlib.sha256(reply.data).hexdigest()[:16]}"
         return {} if (value := reply.value()) is None else value
 
-    async def thing(self, read: Request) -> Thing:
-        rule, whole = self.rule(read), await self.value(read)
-        calm = whole
-        if whole is not None:
-            whole, calm = await steady(lambda: self.value(read), whole)
-        size = len(json.dumps(whole))
-        return Thing(whole, await off_the_loop(size, without, calm, rule.volatile), rule.hide, size)
+    async def _get(self, read: Request) -> Reply:
+        reply = await self.client.send(read, missing_ok=True)
+        if not reply.complete:
+            raise ToolError(f"{read.path} is too large to compare, so it was left alone.")
+        if reply.ok and answers.is_stray_page(read.operation, reply):
+            raise ToolError(f"The app answered {read} with a web page. Is the token still valid?")
+        return reply
 
-    async def peek(self, read: Request | None) -> Thing | None:
+    async def _listed(self, place: Place) -> JsonObject:
+        """A list may leave things out, so a thing that is not in it is unread, and not gone."""
+        read, key = place.read, unquote(place.path.rstrip("/").rpartition("/")[2])
+        for _ in range(_MOST_PAGES):
+            reply = await self._get(read)
+            items = [it for it in items_of(reply.value()) if reply.ok and isinstance(it, dict)]
+            name = next((name for name in place.keys if any(name in it for it in items)), "")
+            found = [it for it in items if str(it.get(name)).rpartition("/")[2] == key]
+            if len(found) == 1:
+                return found[0]
+            if found or not (query := next_query(read, reply)):
+                break
+            read = evolve(read, query=query)
+        raise ToolError(f"{place.path} was not found in {place.read.path}.")
+
+    async def thing(self, place: Place) -> Reading:
+        """One read is enough if it gives what the last one did: nothing there moves by itself."""
+        rule, whole = self.rule(place.read), await self.value(place)
+        calm, size = whole, len(json.dumps(whole))
+        key = digest([place.path, place.read.query, place.read.body])
+        seen = await off_the_loop(size, digest, whole)
+        if whole is not None and self._last.pop(key, None) != seen:
+            whole, calm = await steady(lambda: self.value(place), whole)
+        self._last[key] = seen
+        if len(self._last) > _REMEMBERED:
+            del self._last[next(iter(self._last))]
+        calm = await off_the_loop(size, without, calm, rule.volatile)
+        return Reading(place, whole, calm, rule.hide, size)
+
+    async def peek(self, place: Place | None) -> Reading | None:
         """None if it cannot be read, which must not make a change fail or look as if it had."""
         with contextlib.suppress(ToolError):
-            return await self.thing(read) if read else None
+            return await self.thing(place) if place else None
         return None
 
-    async def peek_all(self, reads: Sequence[Request]) -> dict[str, Thing | None]:
+    async def peek_all(self, reads: Sequence[Request]) -> dict[str, Reading | None]:
         """Each of them by its path, or None for one that is not read in good time."""
-        found: dict[str, Thing | None] = dict.fromkeys(read.path for read in reads)
+        found: dict[str, Reading | None] = dict.fromkeys(read.path for read in reads)
         limit = trio.CapacityLimiter(_AT_ONCE)
 
         async def peek(read: Request) -> None:
             async with limit:
-                found[read.path] = await self.peek(read)
+                found[read.path] = await self.peek(Place.of(read))
 
         with trio.move_on_after(_ALL_SECONDS):
             async with trio.open_nursery() as tasks:
-                for read in reads:
+                for read in {it.path: it for it in reads}.values():
                     tasks.start_soon(peek, read)
         return found
 
@@ -88,11 +150,19 @@ class Reader:
     def hidden_fields(self, request: Request) -> list[str]:
         """A change often answers with its target, so what is hidden in a read of that counts."""
         rules = self.catalog.classes.rules
-        below = f"{request.path.rstrip('/')}/1" if request.method == "POST" else request.path
-        reads = [self.catalog.operation("GET", path) for path in (request.path, below)]
+        paths = [request.path]
+        if request.method != "GET":
+            paths += [f"{request.path.rstrip('/')}/1", request.path.rstrip("/").rpartition("/")[0]]
+        reads = [self.catalog.operation("GET", path) for path in paths]
         return [
             name
             for it in (request.operation, *reads)
             if it and it in rules
             for name in rules[it].hide
         ]
+
+
+def items_of(listing: Json) -> list[Json]:
+    """The items of a list, or of the lists in an object around it."""
+    lists = [it for it in (listing, *mapping(listing).values()) if isinstance(it, list)]
+    return [item for it in lists for item in it]

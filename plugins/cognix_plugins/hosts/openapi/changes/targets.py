@@ -37,7 +37,11 @@ def reader(catalog: Catalog, request: Request, path: str | None = None) -> Reque
 def item_path(request: Request) -> str | None:
     """The item that a change acts on: `/pulls/5` for `/pulls/5/merge`."""
     _, has_item, rest = request.operation.path.rpartition("}")
-    return quote(unquote(request.path).removesuffix(rest)) if has_item else None
+    if not has_item:
+        return None
+    parts = request.path.split("/")
+    *above, last = parts[: len(parts) - rest.count("/")]
+    return "/".join([*above, quote(unquote(last).removesuffix(rest.partition("/")[0]), safe="")])
 
 
 def item_reader(catalog: Catalog, request: Request) -> Request | None:
@@ -72,10 +76,41 @@ def places(catalog: Catalog, request: Request) -> list[Request]:
 
 
 def adds_one(catalog: Catalog, request: Request) -> bool:
-    """Whether it is a POST to a collection whose items can be read."""
-    return request.method == "POST" and bool(
-        catalog.operation("GET", f"{request.path.rstrip('/')}/1")
-    )
+    """Whether it sends one more to a collection whose items can be read. Some apps use PUT."""
+    if request.method == "PUT":
+        listing = catalog.operation("GET", request.path)
+        if not (listing and "array" in schema.types(listing.reply)):
+            return False
+        if not isinstance(request.body, dict) or not request.operation.says_201:
+            return False
+    child = f"{request.path.rstrip('/')}/1"
+    found = catalog.operation("GET", child) or catalog.operation("GET", child + "/")
+    return request.method in ("POST", "PUT") and bool(found)
+
+
+def list_reader(catalog: Catalog, request: Request, path: str) -> Request | None:
+    """The GET of the list that holds the item at `path`."""
+    if not request.operation.path.rstrip("/").endswith("}"):
+        return None
+    bare, parent = evolve(request, query={}), path.rstrip("/").rpartition("/")[0]
+    return reader(catalog, bare, parent + "/") or (parent and reader(catalog, bare, parent)) or None
+
+
+def readers_above(catalog: Catalog, request: Request) -> Iterator[Request]:
+    """The GET of each item in a call's path, the innermost first."""
+    bare = evolve(request, query={})
+    parts, template = request.path.split("/"), request.operation.path.split("/")
+    for end in range(len(parts), 1, -1):
+        above = "/".join(parts[:end])
+        if "{" in template[end - 1] and (
+            read := reader(catalog, bare, above) or reader(catalog, bare, above + "/")
+        ):
+            yield read
+
+
+def named_by(catalog: Catalog, request: Request, field: str, key: str) -> Request | None:
+    """The GET of the thing that a field's value may stand for."""
+    return next(_readers_of(catalog, request, _kind(field), key), None)
 
 
 def referenced(catalog: Catalog, request: Request) -> list[Request]:
@@ -145,18 +180,21 @@ def _spellings(kind: str) -> tuple[str, ...]:
 def _readers_of(catalog: Catalog, request: Request, kind: str, key: str) -> Iterator[Request]:
     parts, bare = request.path.rstrip("/").split("/"), evolve(request, query={})
     spellings = _spellings(kind)
-    collections = dict.fromkeys(
-        segments[-2]
+    items = [
+        segments
         for operation in catalog.spec.operations
         if operation.method == "GET"
         and len(segments := operation.path.rstrip("/").split("/")) > 2
         and _folded(segments[-2]) in spellings
-    )
-    for end in range(len(parts), 0, -1):
-        for collection in collections:
-            path = "/".join([*parts[:end], collection, quote(key, safe="")])
-            if read := reader(catalog, bare, path) or reader(catalog, bare, path + "/"):
-                yield read
+        and "{" in segments[-1]
+    ]
+    names = dict.fromkeys(segments[-2] for segments in items)
+    near = [[*parts[:end], name] for end in range(len(parts), 0, -1) for name in names]
+    far = [segments[:-1] for segments in items if "{" not in "".join(segments[:-1])]
+    for collection in [*near, *far] if len(far) == 1 else near:
+        path = "/".join([*collection, quote(key, safe="")])
+        if read := reader(catalog, bare, path) or reader(catalog, bare, path + "/"):
+            yield read
 
 
 def below(catalog: Catalog, operation: Operation) -> list[str]:

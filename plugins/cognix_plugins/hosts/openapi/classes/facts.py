@@ -26,12 +26,13 @@ class CallTemplate:
     path: str
     query: JsonObject = field(factory=dict)
     body: Json = None
-    when: str | None = None
-    """A slot that must hold something other than false, zero or nothing."""
+    when: Sequence[str] = ()
+    """Slots that must each hold something other than false, zero or nothing."""
+    unless: Sequence[str] = ()
 
     @property
     def parts(self) -> list[Json]:
-        return [self.path, self.query, self.body, self.when]
+        return [self.path, self.query, self.body, *self.when, *self.unless]
 
 
 @frozen(kw_only=True)
@@ -129,10 +130,8 @@ def _fact(key: str, value: Json) -> object:
             return {name: _calls(it, ("value", *_CALL)) for name, it in _fields(value).items()}
         case "old":
             for name, template in _fields(value).items():
-                _check_type(name, template, str)
+                _check_slot(name, template)
                 templates.check(template, ("before",))
-                if not PLACEHOLDER.fullmatch(template):
-                    raise ValueError(f'`{name}` must be one slot, like "{{before.owner.id}}"')
         case _:
             pass
     return value
@@ -151,10 +150,13 @@ def _call(value: Json, roots: Sequence[str], *, needs_method: bool = False) -> C
     if method not in METHODS or not _is_page(path) or "?" in path:
         example = "DELETE /notes/{path.id}" if needs_method else "/notes/{path.id}"
         raise ValueError(f'write a call like "{example}", or a table with that as `call`')
-    if stray := table.keys() - {"query", "body", "when"}:
-        raise ValueError(f"`{min(stray)}` is unknown; the keys are call, query, body, when")
+    if stray := table.keys() - {"query", "body", "when", "unless"}:
+        raise ValueError(f"`{min(stray)}` is unknown; the keys are call, query, body, when, unless")
     _fields(table.get("query", {}))
-    _check_type("when", table.get("when", ""), str)
+    for key in table.keys() & {"when", "unless"}:
+        table[key] = table[key] if isinstance(table[key], list) else [table[key]]
+        for slot in table[key]:
+            _check_slot(key, slot)
     call = CallTemplate(method=method, path=path, **table)
     templates.check(call.parts, roots)
     return call
@@ -164,6 +166,11 @@ def _fields(value: Json) -> JsonObject:
     if not isinstance(value, dict):
         raise ValueError(f"{value!r} must be a table of fields")
     return value
+
+
+def _check_slot(key: str, value: Json) -> None:
+    if not (isinstance(value, str) and PLACEHOLDER.fullmatch(value)):
+        raise ValueError(f'`{key}` must be one slot, like "{{before.owner.id}}"')
 
 
 def _check_type(key: str, value: Json, kind: type) -> None:

@@ -8,8 +8,10 @@ from urllib.parse import quote
 
 from cognix.plugin import Json
 
-Steps: TypeAlias = Sequence[str | list[str]]
-"""The way to a part of a value: a field, `*` for each item of a list, or the fields to keep."""
+Steps: TypeAlias = Sequence[str]
+"""The way to a part of a value. Each is a field, or `*` for each item of a list."""
+LATER = object()
+"""Stands for a value that is not known yet. Each of its parts is "1"."""
 
 _SLOT = re.compile(r"\{([^{}]*)\}")
 _REFERENCE = re.compile(r"[a-z]+(?:\.(?:[\w$@-]+|\*))*")
@@ -26,16 +28,15 @@ class _LeftOut(Missing):
 
 def select(value: Json, steps: Steps) -> Json:
     """A part of a value. Every part of null is null. Raises `Missing`."""
+    if value is LATER:
+        return "1"
     if not steps or value is None:
         return value
     step, rest = steps[0], steps[1:]
     if step == "*" and isinstance(value, list):
         return [select(item, rest) for item in value]
-    if isinstance(value, dict):
-        if isinstance(step, list):
-            return {name: value[name] for name in step if name in value}
-        if step in value:
-            return select(value[step], rest)
+    if isinstance(value, dict) and step in value:
+        return select(value[step], rest)
     raise Missing(step)
 
 
@@ -83,6 +84,14 @@ def fill(template: Json, values: Mapping[str, Json]) -> Json:
 def fill_path(template: str, values: Mapping[str, Json], safe: str = "") -> str:
     """Each value is escaped, so that it stays one part of the path. Raises `Missing`."""
     return _SLOT.sub(lambda slot: quote(_word(slot[1], values), safe=safe), template)
+
+
+def holds(slot: str, values: Mapping[str, Json]) -> bool:
+    """Whether a slot gives something other than false, zero or nothing."""
+    try:
+        return bool(fill(slot, values))
+    except Missing:
+        return False
 
 
 def _choices(slot: str) -> list[str]:

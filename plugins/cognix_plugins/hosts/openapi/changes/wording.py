@@ -1,0 +1,112 @@
+"""A card's words: what will happen, in which app, and to which thing. No I/O."""
+
+import contextlib
+import re
+from collections.abc import Sequence
+from textwrap import shorten
+from urllib.parse import urljoin, urlsplit
+
+from cognix.plugin import REDACTED, Json, Thing
+
+from ..calls.request import Catalog, Request
+from ..classes import templates
+from ..classes.rules import fold
+from ..spec.document import mapping
+from ..spec.operations import PLACEHOLDER
+from ..spec.words import spaced
+from .declared import facts_of, values_of
+from .reading import Reader, Reading
+
+_SENTENCE_END = re.compile(r"(?<=[^.\s]{2})[.!?]\s|\.$")
+_HAS_ADDRESS = re.compile(r"(?:^|[\s:])/")
+_API = re.compile(r"\s+(?:(?:rest|http|web|public)\s+)?api\b.*", re.IGNORECASE)
+_VERBS = {"GET": "Read", "POST": "Send to", "PUT": "Set", "PATCH": "Edit", "DELETE": "Delete from"}
+_DELETES = re.compile(r"(?:bulk |batch )?(?:delete|remove|destroy|purge|erase|prune|trash)[sd]?\b")
+_TITLES = ("title", "displayname", "display", "name", "fullname", "subject", "summary", "label")
+_KEYS = ("login", "username", "key", "slug", "filename", "originalfilename", "path")
+_NAMED = 5
+_PAGES = ("htmlurl", "weburl", "displayurl", "permalink")
+
+
+def app_name(reader: Reader) -> str:
+    catalog = reader.catalog
+    from_spec = shorten(_API.sub("", catalog.spec.title), 40, placeholder="…")
+    return reader.client.config.title or catalog.classes.about.title or from_spec or "the app"
+
+
+def title(reader: Reader, request: Request) -> str:
+    """The same for every call of one operation."""
+    operation = request.operation
+    does = facts_of(reader.catalog, request).does or _SENTENCE_END.split(operation.summary[:400])[0]
+    if not does or _HAS_ADDRESS.search(does):
+        words = [it for it in PLACEHOLDER.sub("", operation.path).split("/") if it][-2:]
+        does = spaced(operation.name) or f"{_VERBS[request.method]} {spaced(' '.join(words))}"
+    does = shorten(does, 100, placeholder="…")
+    return f"{does[:1].upper()}{does[1:]} in {app_name(reader)}"
+
+
+def some(names: Sequence[str]) -> str:
+    more = len(names) - _NAMED
+    return ", ".join(names[:_NAMED]) + (f" and {more} more" if more > 0 else "")
+
+
+def deletes(catalog: Catalog, request: Request) -> bool:
+    """A guess can only add to this. That a DELETE just takes a link off is for a profile to say."""
+    if (said := facts_of(catalog, request).deletes) is not None:
+        return said
+    operation = request.operation
+    texts = operation.summary, operation.name, re.split(r"[/:]", operation.path.rstrip("/"))[-1]
+    is_named_so = any(_DELETES.match(spaced(text)) for text in texts)
+    return request.method == "DELETE" or is_named_so or _asks_to_delete(request.body)
+
+
+def _asks_to_delete(value: Json) -> bool:
+    if isinstance(value, list):
+        return any(map(_asks_to_delete, value))
+    return any(
+        (fold(name) in ("action", "operation") and _DELETES.match(spaced(str(item)[:40])))
+        or _asks_to_delete(item)
+        for name, item in mapping(value).items()
+    )
+
+
+def thing(catalog: Catalog, reading: Reading) -> Thing | None:
+    """A thing by its title and its page, as the line of its GET says or else by its fields."""
+    value, read = reading.shown, reading.place.read
+    if not isinstance(value, dict):
+        return None
+    name, page = name_in(value), _first_text(value, _PAGES)
+    if not reading.place.keys:
+        facts, values = facts_of(catalog, read), values_of(catalog, read, thing=value)
+        with contextlib.suppress(templates.Missing):
+            name = str(templates.fill(facts.title, values)) or name
+        with contextlib.suppress(templates.Missing):
+            if facts.link.startswith("/"):
+                page = _site(catalog) + templates.fill_path(facts.link, values, safe="/")
+            elif facts.link:
+                page = str(templates.fill(facts.link, values))
+    return Thing(name, _own_page(catalog, page)) if name else None
+
+
+def name_in(value: Json) -> str:
+    fields = mapping(value)
+    return _first_text(fields, (*_TITLES, *_KEYS)) or _first_text(fields.get("metadata"), _TITLES)
+
+
+def _first_text(value: Json, names: tuple[str, ...]) -> str:
+    texts = {fold(name): it for name, it in mapping(value).items() if isinstance(it, str)}
+    return next((texts[it] for it in names if texts.get(it, "").strip() not in ("", REDACTED)), "")
+
+
+def _site(catalog: Catalog) -> str:
+    """The app's address, less the part that the spec gives as its API's."""
+    api = urlsplit(catalog.spec.server).path.rstrip("/")
+    url = catalog.url
+    return url.removesuffix(api) if url.endswith(api) else urljoin(url, "/").rstrip("/")
+
+
+def _own_page(catalog: Catalog, page: str) -> str | None:
+    """Anyone may have written a field, so a link that leaves the app's site is dropped."""
+    root = urljoin(catalog.url, "/")
+    url = root + page[1:] if page.startswith("/") and not page.startswith("//") else page
+    return url if url.startswith(root) and not re.search(r"[\s\\]", url) else None
