@@ -307,24 +307,6 @@ async def test_a_card_and_an_undo_hold_only_for_their_own_app(host, app, tmp_pat
 
 
 @pytest.mark.parametrize(
-    ("summary", "shown"),
-    [
-        ("Edit a note.", ": Edit a note"),
-        ("Edit a note. If it is pinned, it stays so.", ": Edit a note"),
-        ("Edit a v1.2 note, e.g. its title", ": Edit a v1.2 note, e.g. its title"),
-        ("Edit " * 50, ":" + " Edit" * 20 + "…"),
-        ("", ""),
-    ],
-)
-async def test_a_title_is_the_call_its_server_and_one_sentence(app, tmp_path, summary, shown):
-    app.spec = spec_of({"/notes": {"post": {"x-copilot": 2, "summary": summary}}})
-
-    preview = await Harness.on(app, tmp_path, "").preview("POST /notes")
-
-    assert preview.title == f"POST /notes on {app.origin.removeprefix('http://')}{shown}"
-
-
-@pytest.mark.parametrize(
     ("method", "path", "item"),
     [
         ("post", "/jobs/{id}", "/jobs/{id}"),

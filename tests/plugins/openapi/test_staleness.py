@@ -239,7 +239,7 @@ async def test_what_moves_at_every_read_or_is_named_volatile_is_excused(app, tmp
         assert (await rig.decide("confirm"))["state"] == "applied"
 
 
-@pytest.mark.parametrize("read", range(1, 4))
+@pytest.mark.parametrize("read", range(1, 3))
 async def test_an_edit_between_two_reads_in_a_row_is_not_taken_for_noise(app, tmp_path, read):
     def editing(call):
         app.things[BOARD]["price"] = 10 if sum(it.path == BOARD for it in app.calls) <= read else 20

@@ -127,7 +127,9 @@ class Check:
             return Aftermath(seen=bool(now), undo=made, own=now)
         size, after = len(json.dumps(before)), now.whole if now else None
         edit = await off_the_loop(size, edits.of, catalog, request, before, after)
-        token = tokens.of_edit(self._app, edit, place, now, self.reply.value()) if edit.back else None
+        token = (
+            tokens.of_edit(self._app, edit, place, now, self.reply.value()) if edit.back else None
+        )
         if not now:
             return Aftermath(undo=token)
         shown = forms.as_written(hiding(now.whole, now.hide), edit.view)
@@ -136,7 +138,9 @@ class Check:
         asked = differing(edit.new, edit.old, list(mapping(edit.new)))
         readable = [name for name in asked if name in mapping(edit.old) and name not in now.hide]
         stayed = [name for name in readable if not differing(edit.old, shown, [name])]
-        notes = [f"The app accepted it, but still shows the old {', '.join(stayed)}."] if stayed else []
+        notes = (
+            [f"The app accepted it, but still shows the old {', '.join(stayed)}."] if stayed else []
+        )
         if request.method == "POST" and (wiped := _wiped(edit, shown)):
             notes.append(f"The app also cleared {some(wiped)}.")
         seen = bool(asked) and not differing(edit.new, forms.as_written(after, edit.view), asked)

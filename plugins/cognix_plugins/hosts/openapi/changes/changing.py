@@ -57,7 +57,10 @@ class Changes(Api):
         notes = [
             declared.facts_of(catalog, request).note,
             *promised.notes,
-            *(f"Cognix cannot read {it}, so it cannot tell if that changes." for it in found.unread),
+            *(
+                f"Cognix cannot read {it}, so it cannot tell if that changes."
+                for it in found.unread
+            ),
         ]
         return Preview(
             title=wording.title(self.reader, request),

@@ -3,7 +3,7 @@
 import json
 import re
 
-from attrs import evolve, field, frozen
+from attrs import field, frozen
 
 from cognix.plugin import Json, JsonObject
 
@@ -86,8 +86,8 @@ def _of_fields(catalog: Catalog, request: Request, before: JsonObject, after: Js
     known = []
     for name in names:
         shape = shapes.get(name, {})
-        how = declared.get(name) or forms.find(name, sent.get(name), shape, before, after)
-        if omits and name in sent and name not in before and not how:
+        how = declared.get(name, forms.find(name, sent.get(name), shape, before, after))
+        if omits and name in sent and name not in before and how is None:
             how = _or_empty(name, sent[name])
         if how:
             known.append(name)
@@ -172,7 +172,9 @@ def _adds(old: JsonObject, sent: JsonObject, after: Json, view: View) -> bool:
         was, new = old.get(name), now.get(name)
         if not was or new in (None, was, value) or isinstance(new, dict):
             continue
-        if isinstance(new, int | float) or (isinstance(new, list) and len(new) > len(sequence(value))):
+        if isinstance(new, int | float) or (
+            isinstance(new, list) and len(new) > len(sequence(value))
+        ):
             return True
         if isinstance(new, str) and str(was) in new and str(was) not in str(value):
             return True

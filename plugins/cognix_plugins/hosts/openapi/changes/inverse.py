@@ -53,7 +53,7 @@ def content(catalog: Catalog, request: Request, thing: JsonObject) -> list[str]:
     methods = ("GET", "PUT", "PATCH")
     operations = [it for method in methods if (it := catalog.operation(method, request.path))]
     fixed = {name for it in operations for name in read_only(it)}
-    writable = {name for it in operations for name in writable(it)}
+    settable = {name for it in operations for name in writable(it)}
     key, ids = unquote(request.path.rstrip("/").rpartition("/")[2]), id_fields(request.operation)
 
     def is_its_own(name: str, value: Json) -> bool:
@@ -63,7 +63,7 @@ def content(catalog: Catalog, request: Request, thing: JsonObject) -> list[str]:
     return [
         name
         for name, value in thing.items()
-        if name not in fixed and (name in writable or not is_its_own(name, value))
+        if name not in fixed and (name in settable or not is_its_own(name, value))
     ]
 
 

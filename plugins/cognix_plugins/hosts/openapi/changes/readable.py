@@ -1,4 +1,4 @@
-"""A change as a person can judge it: ids with their names, encoded text as text, nothing left out."""
+"""A change as a person can judge it: ids with their names, and encoded text as text."""
 
 import base64
 import contextlib
@@ -70,7 +70,9 @@ class Names:
                 return wording.name_in(item)
         ways = declared.facts_of(catalog, request).names.get(field)
         reads = [declared.read(catalog, request, it, value=key) for it in ways or ()]
-        for read in filter(None, reads if ways else [targets.named_by(catalog, request, field, key)]):
+        for read in filter(
+            None, reads if ways else [targets.named_by(catalog, request, field, key)]
+        ):
             if not (reading := found.found.get(read.path) or await self._glance(read)):
                 continue
             if isinstance(reading.shown, list):
@@ -96,7 +98,11 @@ class Names:
 
 
 def sides(
-    before: Json, after: Json, in_path: JsonObject, query: JsonObject, names: dict[tuple[str, str], str]
+    before: Json,
+    after: Json,
+    in_path: JsonObject,
+    query: JsonObject,
+    names: dict[tuple[str, str], str],
 ) -> tuple[Json, Json]:
     """Both sides of a card's diff, with the rest of the call beside the body."""
     before, after = (_named(_decoded(it), names) for it in (before, after))

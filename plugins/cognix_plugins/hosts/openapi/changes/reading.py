@@ -115,9 +115,11 @@ class Reader:
         calm, size = whole, len(json.dumps(whole))
         key = digest([place.path, place.read.query, place.read.body])
         seen = await off_the_loop(size, digest, whole)
+        first = whole
         if whole is not None and self._last.pop(key, None) != seen:
             whole, calm = await steady(lambda: self.value(place), whole)
-        self._last[key] = seen
+        if whole == first:
+            self._last[key] = seen
         if len(self._last) > _REMEMBERED:
             del self._last[next(iter(self._last))]
         calm = await off_the_loop(size, without, calm, rule.volatile)

@@ -46,18 +46,13 @@ def item_path(request: Request) -> str | None:
 
 def item_reader(catalog: Catalog, request: Request) -> Request | None:
     """The GET of that item or, if it has none, of the nearest item above it."""
-    bare, path = evolve(request, query={}), item_path(request)
-    if not path:
-        return None
-    parts, template = path.split("/"), request.operation.path.split("/")
-    for end in range(len(parts), 1, -1):
-        if "{" in template[end - 1]:
-            above = "/".join(parts[:end])
-            if read := reader(catalog, bare, above) or reader(catalog, bare, above + "/"):
-                return read
-            if request.method != "POST" and end == len(request.path.rstrip("/").split("/")):
-                return None  # an edit of an item that cannot be read is no act on its parent
-    return None
+    read, path = next(readers_above(catalog, request), None), request.path.rstrip("/")
+    is_edit_of_item = request.method != "POST" and (item_path(request) or "").count("/") == (
+        path.count("/")
+    )
+    if read and is_edit_of_item and read.path.rstrip("/").count("/") < path.count("/"):
+        return None  # an edit of an item that cannot be read is no act on its parent
+    return read
 
 
 def places(catalog: Catalog, request: Request) -> list[Request]:
@@ -99,7 +94,7 @@ def list_reader(catalog: Catalog, request: Request, path: str) -> Request | None
 def readers_above(catalog: Catalog, request: Request) -> Iterator[Request]:
     """The GET of each item in a call's path, the innermost first."""
     bare = evolve(request, query={})
-    parts, template = request.path.split("/"), request.operation.path.split("/")
+    parts, template = (item_path(request) or "").split("/"), request.operation.path.split("/")
     for end in range(len(parts), 1, -1):
         above = "/".join(parts[:end])
         if "{" in template[end - 1] and (

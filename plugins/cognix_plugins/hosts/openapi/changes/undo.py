@@ -1,9 +1,8 @@
 """Takes the way back that a token remembers, but only if that loses nobody's later work."""
 
 import json
-from collections.abc import Sequence
 
-from attrs import evolve, frozen
+from attrs import frozen
 
 from cognix.plugin import (
     Conflict,
@@ -18,10 +17,9 @@ from cognix.plugin import (
 )
 
 from ..calls import answers
-from ..calls.comparing import differing, digest, is_hidden, pick
+from ..calls.comparing import differing, digest, pick
 from ..calls.request import Request
 from ..calls.transport import Reply
-from ..spec.document import mapping
 from . import targets, wording
 from .forms import as_written
 from .reading import Place, Reader, Reading, items_of
@@ -79,7 +77,10 @@ class Undo:
         if changed and (left := await self._not_back(back, token)) not in (None, changed):
             raise Conflict(_progress(changed, left))  # as after an Undo that half worked
         current = await self.reader.value(place)
-        if digest(pick(as_written(current, token.get("view", {})), token["fields"])) != token["digest"]:
+        if (
+            digest(pick(as_written(current, token.get("view", {})), token["fields"]))
+            != token["digest"]
+        ):
             raise Conflict(f"{place.path} has changed since, so Undo would overwrite that.")
         if added := self._added(token, place.read, current):
             raise Conflict(f"{place.path} has since got {some(added)}, which Undo would overwrite.")

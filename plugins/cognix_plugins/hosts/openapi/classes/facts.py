@@ -17,6 +17,7 @@ from . import templates
 
 PAGE = re.compile(r"/(?![/\\])")
 _PATH_SLOT = re.compile(r"(?<=[{|]path\.)[\w$@-]+")
+_SLOTS = ("when", "unless", "compare")
 _CALL = ("path", "query", "body")
 
 
@@ -29,10 +30,12 @@ class CallTemplate:
     when: Sequence[str] = ()
     """Slots that must each hold something other than false, zero or nothing."""
     unless: Sequence[str] = ()
+    compare: Sequence[str] = ()
+    """More parts of the thing that an Undo compares."""
 
     @property
     def parts(self) -> list[Json]:
-        return [self.path, self.query, self.body, *self.when, *self.unless]
+        return [self.path, self.query, self.body, *self.when, *self.unless, *self.compare]
 
 
 @frozen(kw_only=True)
@@ -46,7 +49,7 @@ class Facts:
     makes: CallTemplate | None = None
     undo: Sequence[CallTemplate] | Literal["edit"] | None = None
     """The first of these calls that can be filled in. None leaves it to Cognix; empty is never."""
-    old: Mapping[str, str] = field(factory=dict)
+    old: Mapping[str, str | Literal[False]] = field(factory=dict)
     names: Mapping[str, Sequence[CallTemplate]] = field(factory=dict)
     linked_by: Sequence[CallTemplate] = ()
     deletes: bool | None = None
@@ -130,8 +133,9 @@ def _fact(key: str, value: Json) -> object:
             return {name: _calls(it, ("value", *_CALL)) for name, it in _fields(value).items()}
         case "old":
             for name, template in _fields(value).items():
-                _check_slot(name, template)
-                templates.check(template, ("before",))
+                if template is not False:
+                    _check_slot(name, template)
+                    templates.check(template, ("before",))
         case _:
             pass
     return value
@@ -150,10 +154,10 @@ def _call(value: Json, roots: Sequence[str], *, needs_method: bool = False) -> C
     if method not in METHODS or not _is_page(path) or "?" in path:
         example = "DELETE /notes/{path.id}" if needs_method else "/notes/{path.id}"
         raise ValueError(f'write a call like "{example}", or a table with that as `call`')
-    if stray := table.keys() - {"query", "body", "when", "unless"}:
-        raise ValueError(f"`{min(stray)}` is unknown; the keys are call, query, body, when, unless")
+    if stray := table.keys() - {"query", "body", *_SLOTS}:
+        raise ValueError(f"`{min(stray)}` is unknown; the keys are call, query, body, {', '.join(_SLOTS)}")
     _fields(table.get("query", {}))
-    for key in table.keys() & {"when", "unless"}:
+    for key in table.keys() & _SLOTS:
         table[key] = table[key] if isinstance(table[key], list) else [table[key]]
         for slot in table[key]:
             _check_slot(key, slot)
