@@ -24,6 +24,10 @@ class Prefect:
     origin: str
     api: httpx2.Client
 
+    @property
+    def spec_url(self) -> str:
+        return f"{self.origin}/api/openapi.json"
+
     def add_failed_run(self, flow: str, name: str, message: str) -> str:
         """Record a flow run that failed, and return its id."""
         made = self.api.post("/flows/", json={"name": flow}).raise_for_status().json()

@@ -78,7 +78,7 @@ def _as_declared(catalog: Catalog, request: Request, own: Reading) -> Promise:
     elif back and back.operation is request.operation:
         old = pick(back.body, list(mapping(request.body)))
     else:
-        old = pick(mapping(own.shown), list(mapping(request.body))) or None
+        old = None  # it adds or acts, so the body replaces nothing
     reversible = bool(declared.inverse(catalog, request, before))
     return Promise(before=before, old=old, new=request.body, reversible=reversible)
 
