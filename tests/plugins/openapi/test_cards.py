@@ -60,7 +60,8 @@ async def test_the_thing_is_what_is_changed_or_what_one_is_made_in(app, host, ca
 
 
 @pytest.mark.parametrize(
-    "url", ["https://else.example/b/7", "//else.example", "~.else.example/", "~@else.example/", "x:y"]
+    "url",
+    ["https://else.example/b/7", "//else.example", "~.else.example/", "~@else.example/", "x:y"],
 )
 async def test_a_link_never_leaves_the_app(app, host, url):
     app.things[BOARD]["html_url"] = url.replace("~", app.origin)
@@ -107,7 +108,9 @@ async def test_only_encoded_text_is_decoded_and_it_says_so(host, content, shown)
 
 
 async def test_the_basis_moves_only_with_what_is_hidden(app, tmp_path):
-    host = Harness.on(app, tmp_path, '[classes]\n"GET /boards/{id}" = { class = 0, hide = ["pin"] }')
+    host = Harness.on(
+        app, tmp_path, '[classes]\n"GET /boards/{id}" = { class = 0, hide = ["pin"] }'
+    )
 
     async def basis(**fields):
         app.things[BOARD] |= fields

@@ -52,7 +52,10 @@ def test_a_profile_adds_what_it_knows_and_never_a_class():
     rules = {it.method: rule for it, rule in classes.rules.items()}
     assert (len(classes.rules), classes.about.title, classes.warnings) == (2, "Gitea", [])
     assert (rules["PATCH"].risk, rules["PATCH"].fields) == (Risk.REVERSIBLE, [])
-    assert (rules["GET"].facts.title, rules["GET"].facts.link) == ("{thing.name}", "/{path.o}/{path.r}")
+    assert (rules["GET"].facts.title, rules["GET"].facts.link) == (
+        "{thing.name}",
+        "/{path.o}/{path.r}",
+    )
     assert {"size", "stars_count"} < {*rules["GET"].volatile}
 
 

@@ -155,7 +155,9 @@ def _call(value: Json, roots: Sequence[str], *, needs_method: bool = False) -> C
         example = "DELETE /notes/{path.id}" if needs_method else "/notes/{path.id}"
         raise ValueError(f'write a call like "{example}", or a table with that as `call`')
     if stray := table.keys() - {"query", "body", *_SLOTS}:
-        raise ValueError(f"`{min(stray)}` is unknown; the keys are call, query, body, {', '.join(_SLOTS)}")
+        raise ValueError(
+            f"`{min(stray)}` is unknown; the keys are call, query, body, {', '.join(_SLOTS)}"
+        )
     _fields(table.get("query", {}))
     for key in table.keys() & _SLOTS:
         table[key] = table[key] if isinstance(table[key], list) else [table[key]]
