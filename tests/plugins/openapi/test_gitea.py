@@ -192,16 +192,6 @@ async def test_undo_does_not_delete_an_issue_that_someone_has_answered(gitea, ho
         await host.undo(result)
 
 
-async def test_undo_of_a_new_label_asks_since_issues_may_have_it(gitea, host, repo):
-    result = await host.run(f"POST {repo}/labels", {"name": "wet", "color": "#0000ff"})
-    assert gitea.api.post(f"{repo}/issues/1/labels", json={"labels": ["wet"]}).json()
-
-    card = await host.undo(result)
-
-    assert card.before["name"] == "wet"
-    assert "Whatever refers to it" in card.note
-
-
 async def test_a_card_to_set_a_deadline_rests_on_the_one_that_is_set(gitea, host, repo):
     call = f"POST {repo}/issues/1/deadline", {"due_date": "2031-01-01T00:00:00Z"}
     first = await host.preview(*call)

@@ -10,6 +10,7 @@ from cognix.plugin import Json, JsonObject
 from ..calls.comparing import is_hidden, pick
 from ..calls.request import Catalog, Request
 from ..classes.rules import fold
+from ..classes.templates import Steps
 from ..spec import schema
 from ..spec.document import mapping, sequence
 from ..spec.words import spaced
@@ -81,7 +82,7 @@ def of(catalog: Catalog, request: Request, before: Json, after: Json = None) -> 
 
 def _of_fields(catalog: Catalog, request: Request, before: JsonObject, after: Json) -> Edit:
     sent, shapes = request.body, writable(request.operation)
-    names, view = _written(catalog, request, before), dict[str, forms.Steps | str]()
+    names, view = _written(catalog, request, before), dict[str, Steps | str]()
     declared, omits = facts_of(catalog, request).old, catalog.classes.about.omits_empty
     known = []
     for name in names:
