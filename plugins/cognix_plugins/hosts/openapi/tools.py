@@ -7,7 +7,7 @@ from cognix.plugin import Call, JsonObject, Preview, Result, Risk, Tool, ToolFam
 from .intent import Intent
 from .source import Source
 
-_HOW_TO_CALL = "Call the app's API. The path is concrete, such as /notes/4, with no query."
+_HOW_TO_CALL = "Call the app's API. The path is concrete, such as /notes/4, with no query. A / in a value is %2F."
 
 
 async def sends_nothing(arguments: JsonObject) -> bool:
@@ -32,16 +32,20 @@ def calling_tool(
         return any(map(api.catalog.holds_text, api.prepare(await intent(arguments))))
 
     async def preview(arguments: JsonObject) -> Preview:
-        return await (await source.current()).preview(await intent(arguments))
+        return await (await source.current()).card(await intent(arguments))
 
     async def run(call: Call) -> Result:
         return await (await source.current()).run(await intent(call.arguments), call)
 
     async def preview_undo(token: JsonObject) -> Preview | None:
-        return await (await source.current()).preview_undo(token)
+        api = await source.current()
+        with api.undoing(token):
+            return await api.preview_undo(token)
 
     async def undo(token: JsonObject) -> None:
-        await (await source.current()).undo(token)
+        api = await source.current()
+        with api.undoing(token):
+            await api.undo(token)
 
     return Tool(
         name=name,
@@ -79,7 +83,8 @@ def api_family(source: Source) -> ToolFamily:
         path={"type": "string"},
         query={"type": "object"},
         body={"description": "A JSON value, most often an object"},
-        optional=("query", "body"),
+        headers={"type": "object"},
+        optional=("query", "body", "headers"),
     )
     call_tool = calling_tool(source, "api_call", _HOW_TO_CALL, arguments, as_given)
     return ToolFamily("api", [search_tool, call_tool])

@@ -31,7 +31,9 @@ _PREFIX_HINT = re.compile(
     re.ASCII,
 )
 _RANKS = {"bearer": 0, "prefix": 0, "header": 1, "basic": 2, "cookie": 3, "query": 4}
-_IMPERSONATION = re.compile(r"^x?(?:sudo|runas|actas|doas|asuser)|impersonat|onbehalf")
+_IMPERSONATION = re.compile(
+    r"^x?(?:sudo|runas|actas|doas|asuser)(?:user)?(?:id|name)?$|impersonat|onbehalf"
+)
 
 
 @frozen

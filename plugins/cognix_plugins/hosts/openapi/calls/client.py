@@ -10,11 +10,14 @@ from cognix.plugin import (
     CredentialNeeded,
     HostConfig,
     OutcomeUnknown,
+    Refused,
     ToolError,
     off_the_loop,
 )
 
+from ..classes.rules import fold
 from .auth import credential
+from .headers import cookies
 from .replies import excerpt
 from .request import Request
 from .transport import Reply, exchange
@@ -42,8 +45,9 @@ class Client:
             signed = credential(self.config.token_file, self.scheme)
         except ConfigError as error:
             raise CredentialNeeded(str(error), self._files) from None
-        url = self.url + request.target
-        reply = await exchange(request.method, url, {}, request.payload, credential=signed)
+        self._refuse_own_key(request)
+        url, headers = self.url + request.target, request.sent_headers
+        reply = await exchange(request.method, url, headers, request.payload, credential=signed)
         await off_the_loop(len(reply.data), reply.value)  # which it keeps
         if reply.ok or (missing_ok and reply.status in (404, 410)):
             return reply
@@ -57,6 +61,18 @@ class Client:
         unsure = reply.status >= 500 or reply.status in _MAY_FOLLOW_SUCCESS
         failure = OutcomeUnknown if unsure else ToolError
         raise failure(f"The app answered {request} with {reply.status}. {detail}".strip())
+
+    def _refuse_own_key(self, request: Request) -> None:
+        """The config may sign in under a name that the spec takes for an ordinary parameter."""
+        kind, _, key = self.scheme.lower().partition(":")
+        in_cookies = cookies(request.headers, request.operation)
+        given = {
+            "query": [name.partition("[")[0] for name, _ in request.pairs],
+            "cookie": [name for name, _ in in_cookies],
+            "header": list(request.headers),
+        }
+        if fold(key) in map(fold, given.get(kind, ())):
+            raise Refused(f"`{key}` says who is calling, and only Cognix sets that.")
 
     @property
     def place(self) -> str:

@@ -1,12 +1,11 @@
 """A call that has been routed, classified and checked. Nothing else is ever sent."""
 
-import contextlib
 import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from urllib.parse import quote, urlencode, urljoin
 
-from attrs import frozen
+from attrs import Factory, evolve, field, frozen
 
 from cognix.plugin import (
     REDACTED,
@@ -21,16 +20,22 @@ from cognix.plugin import (
 
 from ..classes.rules import Classes, fold
 from ..spec import schema
-from ..spec.operations import FORM, JSON, Body, Operation, Parameter, Spec
-from .router import Route, Router
+from ..spec.inputs import Body, Parameter
+from ..spec.operations import Operation, Spec
+from . import bodies, paths, styles
+from . import headers as header_rules
+from .auth import is_impersonation
+from .bodies import Files
+from .router import Router
 
 MAX_DEPTH = 32
 
 _OVERRIDE = re.compile(
-    r"[\W_]+method(?:\[.*)?|x[\W_]?http[\W_]?method|.*method[\W_]?override", re.IGNORECASE
+    r"(?:[\W_]+method|x[\W_]?http[\W_]?method|.*method[\W_]?override)(?:\[.*)?", re.I | re.DOTALL
 )
 _PLAIN = re.compile(r"true|false|null|-?[0-9]{1,20}(?:\.[0-9]{1,20})?(?:e[-+][0-9]+)?")
-_UNDESCRIBED = Body(JSON, {}, required=False)
+_BRACKETED = re.compile(r"([^\[\]]+)((?:\[[^\[\]]+])+)")
+_MOST_NAMED = 30
 
 
 @frozen(kw_only=True)
@@ -38,30 +43,49 @@ class Request:
     operation: Operation
     risk: Risk
     path: str
+    """With `%2F` for a slash in a value. `prepare` takes it back unchanged."""
     query: JsonObject
     body: Json
     mismatches: Sequence[str] = ()
     """How a change differs from its schema. With any, its class is at least 2."""
+    headers: JsonObject = field(factory=dict)
+    """Its declared headers and cookies, and `Content-Type` if the call chose one."""
+    files: Files = field(factory=dict, repr=False)
 
     @property
     def method(self) -> str:
         return self.operation.method
 
     @property
+    def values(self) -> dict[str, str]:
+        """What the path gives for each placeholder, decoded."""
+        return {slot.name: value for slot, value in paths.values(self.operation, self.path)}
+
+    @property
+    def pairs(self) -> list[tuple[str, str]]:
+        """The query as the app will read it."""
+        return list(styles.pairs(self.query, self.operation.query))
+
+    @property
     def target(self) -> str:
-        pairs = list(_pairs(self.query, self.operation.query))
-        return f"{self.path}?{urlencode(pairs, quote_via=quote)}" if pairs else self.path
+        """The path and query as they are sent."""
+        path, pairs = paths.on_the_wire(self.operation, self.path), self.pairs
+        return f"{path}?{urlencode(pairs, quote_via=quote)}" if pairs else path
+
+    @property
+    def sent_headers(self) -> dict[str, str]:
+        return header_rules.on_the_wire(self.headers, self.operation)
+
+    @property
+    def media(self) -> Body:
+        """Which of the operation's bodies it is."""
+        named = self.headers.get(header_rules.CONTENT_TYPE)
+        return bodies.choose(self.operation, self.body, self.files, named)
 
     @property
     def payload(self) -> tuple[str, bytes] | None:
         """The body's media type and bytes."""
-        if self.body is None:
-            return None
-        media_type = (self.operation.body or _UNDESCRIBED).media_type
-        if media_type == FORM:
-            return media_type, urlencode(list(_pairs(self.body, {}))).encode()
-        text = json.dumps(self.body) if media_type.endswith("json") else self.body
-        return media_type, text.encode()
+        return bodies.payload(self.media, self.body, self.files)
 
     def __str__(self) -> str:
         return f"{self.method} {self.target}"
@@ -75,31 +99,62 @@ class Catalog:
     spec: Spec
     router: Router
     classes: Classes
+    strict: bool = Factory(lambda self: not self.url, takes_self=True)
+    """Whether to refuse any mismatch with a schema, any header, and a slash in a path's value.
+
+    That is the default for a catalog with no address, whose host does its own sending.
+    """
 
     def prepare(
-        self, method: str, path: str, query: JsonObject | None = None, body: Json = None
+        self,
+        method: str,
+        path: str,
+        query: JsonObject | None = None,
+        body: Json = None,
+        headers: JsonObject | None = None,
+        files: Files | None = None,
     ) -> Request:
         """Raises `Refused` for a call that may never run, and `ToolError` for a mistake."""
-        route = self.router.find(method, path)
-        query = {name: value for name, value in (query or {}).items() if value is not None}
-        body = _unquoted(body, route.operation)
-        _check_plain([query, body], MAX_DEPTH + 1)
-        self._refuse_reserved(route.operation, query, body)
-        risk = max(self._risk(it, query, body) for it in (route.operation, *route.rivals))
-        if body == {} and not route.operation.body and method in ("GET", "DELETE"):
-            body = None
-        if found := [*_parameter_mistakes(route, query), *_body_mistakes(route.operation, body)]:
-            raise ToolError(f"{route.operation} was not called. {'; '.join(found)}.")
-        return Request(
-            operation=route.operation, risk=risk, path=route.path, query=query, body=body
+        route = (self.router.find if self.strict else self.router.find_as_meant)(method, path)
+        operation = route.operation
+        if self.strict and (headers or any("/" in it for it in route.values.values())):
+            raise Refused(f"{operation} takes no headers, and no slash in a value of its path.")
+        _check_plain([query, body, headers], MAX_DEPTH + 1)
+        headers = _read(headers, header_rules.settable(operation))
+        request = Request(
+            operation=operation,
+            risk=Risk.NEVER,
+            path=route.path,
+            query=_read(query, operation.query),
+            body=None
+            if body == {} and not operation.body and method in ("GET", "DELETE")
+            else body,
+            headers=header_rules.checked(headers, operation, self.spec),
+            files=files or {},
         )
+        request = evolve(request, body=bodies.unquoted(request.body, request.media))
+        _check_plain([request.query, request.body, request.headers], MAX_DEPTH + 1)
+        risk = max(self._risk(it, request) for it in (operation, *route.rivals))
+        self._refuse_reserved(request)
+        if found := list(_mistakes(request)):
+            raise _not_called(operation, found)
+        if found := list(_mismatches(request)):
+            if self.strict or risk is Risk.READ:
+                raise _not_called(operation, found)
+            risk = max(risk, Risk.CONSEQUENTIAL)
+        return evolve(request, risk=risk, mismatches=tuple(found))
 
     def offer(
-        self, method: str, path: str, query: JsonObject | None = None, body: Json = None
+        self,
+        method: str,
+        path: str,
+        query: JsonObject | None = None,
+        body: Json = None,
+        headers: JsonObject | None = None,
     ) -> Request | None:
-        """The request, if a brain would be allowed to ask for it."""
+        """The request, if a brain would be allowed to ask for it. It may have mismatches."""
         try:
-            return self.prepare(method, path, query, body)
+            return self.prepare(method, path, query, body, headers)
         except ToolError:
             return None
 
@@ -112,43 +167,106 @@ class Catalog:
     def holds_text(self, request: Request) -> bool:
         """Whether a request carries anything but numbers, booleans and the spec's own words."""
         operation = request.operation
-        in_path = self.router.find(request.method, request.path).values
-        places = (in_path, operation.path_parameters), (request.query, operation.query)
-        return _holds_text(request.body, (operation.body or _UNDESCRIBED).schema) or any(
-            _holds_text(value, declared[name].schema if name in declared else {})
-            for values, declared in places
-            for name, value in values.items()
+        places = [
+            ({name: it for name, it in request.values.items() if it}, operation.path_parameters),
+            (request.query, operation.query),
+            (request.headers, header_rules.settable(operation)),
+        ]
+        return (
+            bool(request.files)
+            or _holds_text(request.body, request.media.schema)
+            or any(
+                _holds_text(value, declared.get(name, styles.PLAIN).schema)
+                for values, declared in places
+                for name, value in values.items()
+            )
         )
 
-    def _risk(self, operation: Operation, query: JsonObject, body: Json) -> Risk:
+    def _risk(self, operation: Operation, request: Request) -> Risk:
         if (rule := self.classes.rules.get(operation)) is None:
             raise Refused(
                 f"{operation} has no class, so it is refused. "
                 "The owner can give it one in the classes file."
             )
-        risk, field = rule.weigh(query, body)
+        is_opaque = bodies.is_opaque(request.media, request.body, request.files)
+        bare = {re.sub(r"^[xX][-_]", "", name): it for name, it in request.headers.items()}
+        risk, cause = max(
+            rule.weigh(request.query, "" if is_opaque else request.body),
+            rule.weigh(request.headers | bare, dict.fromkeys(request.files, "file")),
+            key=lambda it: it[0],
+        )
         if risk is Risk.NEVER:
-            call = f"{operation} with `{field}`" if field else operation
+            call = f"{operation} with `{cause}`" if cause else operation
             screen = Screen("app", self.spec.title or "App", urljoin(self.url, rule.screen or "/"))
             raise Refused(f"{call} is class 3: only the owner can do it, in the app.", screen)
         return risk
 
-    def _refuse_reserved(self, operation: Operation, query: JsonObject, body: Json) -> None:
-        for name in (*query, *(body if isinstance(body, dict) else ())):
+    def _refuse_reserved(self, request: Request) -> None:
+        """By the names on the wire, where an object's own keys can become parameters."""
+        operation = request.operation
+        in_query = [*request.query, *(name for name, _ in request.pairs)]
+        in_cookies = [name for name, _ in header_rules.cookies(request.headers, operation)]
+        in_body = bodies.names(request.media, request.body, request.files)
+        for name in (*in_query, *in_body):
             if _OVERRIDE.fullmatch(name.strip()):
                 raise Refused(f"`{name}` could make {operation} another operation.")
-        keys = {fold(str(it.get("name"))) for it in self.spec.security if it.get("in") == "query"}
-        for name in query:
-            if fold(name) in keys:
+        places = ("query", "cookie")
+        keys = {fold(str(it.get("name"))) for it in self.spec.security if it.get("in") in places}
+        is_form = request.media.kind in ("form", "multipart")  # which many apps merge with a query
+        known = schema.fields(request.media.schema)
+        extra = [name for name in in_body if is_form and name not in known]
+        for name in (*in_query, *in_cookies, *extra):
+            stem = name.partition("[")[0]
+            is_session = name in in_cookies and header_rules.is_withheld(name)
+            if fold(stem) in keys or is_impersonation(stem) or is_session:
                 raise Refused(f"`{name}` says who is calling, and only Cognix sets that.")
 
 
 def why_not_callable(operation: Operation) -> str | None:
     """A sentence on why no call of this operation can be sent, whatever its class."""
     body = operation.body
-    if body and body.required and not re.search(rf"json$|^text/|^{FORM}$", body.media_type):
-        return f"Its body is {body.media_type}, which Cognix cannot send."
+    if body and body.required and not any(map(bodies.can_send, operation.bodies or [body])):
+        return f"Its body is {body.media_type or 'of no media type'}, which Cognix cannot send."
+    for name, it in {**operation.cookies, **operation.headers}.items():
+        if it.required and header_rules.is_withheld(name) and not header_rules.is_supplied(name):
+            return f"It needs the header {name}, which says who is calling or how."
+    for name, it in operation.query.items():
+        if it.required and (_OVERRIDE.fullmatch(name) or is_impersonation(name)):
+            return f"It needs the parameter {name}, which says who is calling or how."
+    if ";" in operation.path:
+        return "Its path holds a semicolon, which servers read in different ways."
     return None
+
+
+def _not_called(operation: Operation, found: Sequence[str]) -> ToolError:
+    said = f"{operation} was not called. {'; '.join(found)}."
+    place = re.match(r"(?:body|query|headers)(?:\.[^\s:]+)?", found[0])
+    hint = f' api_search "{operation} {place[0]}" opens that part.' if place else ""
+    return ToolError(said + hint)
+
+
+def _read(given: JsonObject | None, declared: Mapping[str, Parameter]) -> JsonObject:
+    """Parameters less their nulls, with JSON text and names like `where[room]` as objects."""
+    found: JsonObject = {}
+    for name, value in (given or {}).items():
+        if value is None:
+            continue
+        it = declared.get(name)
+        if it and (it.style == "json" or "object" in schema.types(it.schema)):
+            value = bodies.from_json_text(value)
+        match = None if it else _BRACKETED.fullmatch(name)
+        if match and declared.get(match[1], styles.PLAIN).style == "deepObject":
+            name = match[1]
+            for key in reversed(match[2][1:-1].split("][", MAX_DEPTH)):
+                value = {key: value}
+        found[name] = _merged(found.get(name), value)
+    return found
+
+
+def _merged(old: Json, new: Json) -> Json:
+    if isinstance(old, dict) and isinstance(new, dict):
+        return old | {name: _merged(old.get(name), it) for name, it in new.items()}
+    return new
 
 
 def _holds_text(value: Json, expected: JsonObject) -> bool:
@@ -159,19 +277,7 @@ def _holds_text(value: Json, expected: JsonObject) -> bool:
     if isinstance(value, list):
         return any(_holds_text(item, schema.items(expected)) for item in value)
     is_listed = any(value in shape.get("enum", ()) for shape in shapes)
-    return not (is_listed or _PLAIN.fullmatch(_text(value)))
-
-
-def _unquoted(body: Json, operation: Operation) -> Json:
-    """Models often pass an object as JSON text. It is classified and sent as the object."""
-    expected = operation.body or _UNDESCRIBED
-    takes_text = expected.media_type.startswith("text/") or "string" in schema.types(
-        expected.schema
-    )
-    if isinstance(body, str) and body.lstrip().startswith(("{", "[")) and not takes_text:
-        with contextlib.suppress(ValueError, RecursionError):
-            return json.loads(body)
-    return body
+    return not (is_listed or _PLAIN.fullmatch(styles.text(value)))
 
 
 def _check_plain(value: Json, depth: int) -> None:
@@ -189,72 +295,44 @@ def _check_plain(value: Json, depth: int) -> None:
             raise ToolError("The arguments hold NaN, infinity or broken Unicode.") from None
 
 
-def _parameter_mistakes(route: Route, query: JsonObject) -> Iterator[str]:
-    operation = route.operation
-    for name, text in route.values.items():
-        if it := operation.path_parameters.get(name):
-            yield from schema.mistakes(_typed(text, it.schema), it.schema, f"path.{name}")
-    for name, value in query.items():
-        if not (it := operation.query.get(name)):
-            known = ", ".join(operation.query) or "none"
-            yield f"query: {name!r} is not a parameter; this operation takes {known}"
-        elif not _is_flat(value):
-            yield f"query.{name}: give a plain value, or a list of them"
-        else:
-            yield from schema.mistakes(_typed(value, it.schema), it.schema, f"query.{name}")
-    for name, it in operation.query.items():
-        if it.required and name not in query:
-            yield f"query: {name!r} is required"
+def _places(request: Request) -> list[tuple[str, JsonObject, Mapping[str, Parameter]]]:
+    operation = request.operation
+    given = {k: v for k, v in request.headers.items() if k != header_rules.CONTENT_TYPE}
+    declared = {**operation.cookies, **operation.headers}
+    needed = {name: it for name, it in declared.items() if not header_rules.is_supplied(name)}
+    return [("query", request.query, operation.query), ("headers", given, needed)]
 
 
-def _body_mistakes(operation: Operation, body: Json) -> list[str]:
-    expected = operation.body or _UNDESCRIBED
-    if body is None:
-        sketch = json.dumps(schema.outline(expected.schema)) if expected.required else None
-        return [f"body: it is required, as {sketch}"] if sketch else []
-    if not operation.body and operation.method in ("GET", "DELETE"):
-        return ["body: this operation takes none"]
-    if expected.media_type == FORM:
-        if not (isinstance(body, dict) and all(map(_is_flat, body.values()))):
-            return ["body: give an object of plain values"]
-    elif expected.media_type.startswith("text/"):
-        if not isinstance(body, str):
-            return ["body: give a string"]
-    elif not expected.media_type.endswith("json"):
-        return [f"body: Cognix cannot send {expected.media_type}, so the owner must do this"]
-    return schema.mistakes(body, expected.schema, "body")
+def _mistakes(request: Request) -> Iterator[str]:
+    """What no card can excuse: it cannot be written, or could reach what the spec does not list."""
+    operation = request.operation
+    for slot, value in paths.values(operation, request.path):
+        shape = slot.parameter.schema
+        yield from schema.mistakes(paths.parsed(slot, value), shape, f"path.{slot.name}")
+    for place, given, declared in _places(request):
+        for name, value in given.items():
+            if not (it := declared.get(name)):
+                known = schema.nearest(name, declared, _MOST_NAMED) or "none"
+                yield f"{place}: {name!r} is not a parameter; this operation takes {known}"
+            elif not styles.fits(value, it):
+                yield f"{place}.{name}: give a plain value, or a list of them"
+            elif isinstance(value, dict) and not (it.separator or it.style):
+                for key in (value.keys() & declared.keys()) - {name}:
+                    yield f"{place}.{name}: {key!r} is a parameter of its own"
+    if request.body is not None and not operation.body and request.method in ("GET", "DELETE"):
+        yield "body: this operation takes none"
+    try:
+        _ = request.payload
+    except ToolError as error:
+        yield str(error).removesuffix(".")
 
 
-def _is_flat(value: Json) -> bool:
-    values = value if isinstance(value, list) else [value]
-    return all(isinstance(it, str | int | float) for it in values)
-
-
-def _typed(value: Json, expected: JsonObject) -> Json:
-    """A value as the app will read it from a URL, where `5` and `"5"` are the same."""
-    types = schema.types(expected)
-    if "array" in types and (isinstance(value, list) or "string" not in types):
-        values = value if isinstance(value, list) else [value]
-        return [_typed(item, schema.items(expected)) for item in values]
-    if isinstance(value, list) or not types:
-        return value
-    text = _text(value)
-    if "boolean" in types and text in ("true", "false"):
-        return text == "true"
-    if {"integer", "number"} & {*types} and re.fullmatch(r"-?[0-9]{1,30}(\.[0-9]+)?", text):
-        return (
-            text if "." in text and "number" not in types else (float if "." in text else int)(text)
-        )
-    return text
-
-
-def _pairs(values: JsonObject, declared: Mapping[str, Parameter]) -> Iterator[tuple[str, str]]:
-    for name, value in values.items():
-        texts = [_text(item) for item in (value if isinstance(value, list) else [value])]
-        separator = declared[name].separator if name in declared else None
-        for text in [separator.join(texts)] if separator else texts:
-            yield name, text
-
-
-def _text(value: Json) -> str:
-    return value if isinstance(value, str) else json.dumps(value)
+def _mismatches(request: Request) -> Iterator[str]:
+    for place, given, declared in _places(request):
+        for name, it in declared.items():
+            if name in given:
+                value = given[name] if it.style == "json" else styles.typed(given[name], it.schema)
+                yield from schema.mistakes(value, it.schema, f"{place}.{name}")
+            elif it.required:
+                yield f"{place}: {name!r} is required"
+    yield from bodies.mismatches(request.media, request.body, request.files)

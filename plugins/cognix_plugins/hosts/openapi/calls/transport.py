@@ -111,7 +111,8 @@ async def exchange(
     credential: Credential | None = None,
 ) -> Reply:
     """Raises `ToolError` if nothing was sent, and `OutcomeUnknown` if no whole reply came."""
-    sent = {"Accept": "application/json, */*;q=0.5", "Accept-Encoding": "identity", **headers}
+    sent = httpx2.Headers({"Accept": "application/json, */*;q=0.5", "Accept-Encoding": "identity"})
+    sent.update(headers)
     if payload:
         sent["Content-Type"] = payload[0]
     if credential:
@@ -140,7 +141,7 @@ async def exchange(
     return Reply(response.status_code, dict(response.headers), body, complete)
 
 
-def _sign(url: str, headers: dict[str, str], credential: Credential) -> str:
+def _sign(url: str, headers: httpx2.Headers, credential: Credential) -> str:
     """Adds the credential to `headers`, and gives the URL to call."""
     for name, value in credential.headers.items():
         has_others = name == "Cookie" and name in headers

@@ -1,9 +1,8 @@
-"""An OpenAPI file as data: JSON or YAML, with references that stay inside it."""
+"""An OpenAPI file as data: JSON or YAML."""
 
 import json
 import re
 from typing import Any
-from urllib.parse import unquote
 
 import yaml
 
@@ -33,20 +32,24 @@ for _tag, _pattern in {
 
 def parse(data: bytes, source: str) -> JsonObject:
     """The contents of an OpenAPI file. `source` names it in errors."""
+    document = mapping(parse_any(data, source))
+    if not str(document.get("openapi") or document.get("swagger")).startswith(("2", "3")):
+        raise ConfigError(f'{source} is not a spec: it needs `openapi: 3.x` or `swagger: "2.0"`.')
+    return document
+
+
+def parse_any(data: bytes, source: str) -> Json:
+    """The contents of a file that may hold only a part of a spec."""
     if len(data) > MAX_BYTES:
         raise ConfigError(f"{source} is over {MAX_BYTES >> 20} MiB, the limit for a spec.")
     text = decode_text(data, source)
     try:
         is_json = text.lstrip().startswith(("{", "//", "/*"))
-        document = json.loads(text) if is_json else _parse_yaml(text)
+        return json.loads(text) if is_json else _parse_yaml(text)
     except RecursionError:
         raise ConfigError(f"{source} is nested too deeply for a spec.") from None
     except (ValueError, yaml.YAMLError) as error:
         raise ConfigError(f"{source} is not valid JSON or YAML: {_cause(error, text)}") from None
-    document = mapping(document)
-    if not str(document.get("openapi") or document.get("swagger")).startswith(("2", "3")):
-        raise ConfigError(f'{source} is not a spec: it needs `openapi: 3.x` or `swagger: "2.0"`.')
-    return document
 
 
 def _cause(error: Exception, text: str) -> str:
@@ -72,22 +75,6 @@ def _parse_yaml(text: str) -> Json:
         return yaml.load(text, _Loader)
     except (LookupError, AttributeError):  # as PyYAML refuses `!!bool maybe`
         raise ValueError("a value does not fit its `!!` tag") from None
-
-
-def resolve(document: JsonObject, node: Json) -> JsonObject:
-    """What a node refers to. It is empty if that is missing, in another file or only itself."""
-    followed = set()
-    while isinstance(reference := mapping(node).get("$ref"), str):
-        if reference in followed or not reference.startswith("#/"):
-            return {}
-        followed.add(reference)
-        node = document
-        for part in unquote(reference).split("/")[1:]:
-            children = dict(enumerate(node)) if isinstance(node, list) else mapping(node)
-            key = part.replace("~1", "/").replace("~0", "~")
-            is_number = key not in children and re.fullmatch(r"\d{1,9}", key)
-            node = children.get(int(key) if is_number else key)
-    return mapping(node)
 
 
 def mapping(node: Json) -> dict[Any, Any]:

@@ -1,39 +1,28 @@
 """The operations of a Swagger 2.0 or OpenAPI 3 file, in one form."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from attrs import field, frozen
 
-from cognix.plugin import ConfigError, Json, JsonObject, split_words
+from cognix.plugin import ConfigError, Json, JsonObject, visible
 
-from .document import mapping, parse, prose, resolve, sequence
+from .document import mapping, parse, prose, sequence
+from .inputs import FORM as FORM
+from .inputs import JSON as JSON
+from .inputs import Body as Body
+from .inputs import Parameter as Parameter
+from .inputs import media_type, read_bodies, read_parameters
+from .references import References
 from .schema import Schemas
 
 METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
-FORM = "application/x-www-form-urlencoded"
-JSON = "application/json"
 PLACEHOLDER = re.compile(r"\{([^{}/]*)\}")
 
 _USABLE_PATH = re.compile(r"/|(?:/(?!\.\.?(?:/|$))[^/?#\\\x00-\x1f\x7f\ud800-\udfff]+)+/?(?<!\s)")
-_SEPARATORS = {"ssv": " ", "spaceDelimited": " ", "pipes": "|", "pipeDelimited": "|", "tsv": "\t"}
-
-
-@frozen(eq=False)
-class Parameter:
-    schema: JsonObject = field(repr=False)
-    required: bool
-    description: str
-    separator: str | None
-    """What joins the items of a list; None repeats the name for each."""
-    default: Json = None
-
-
-@frozen(eq=False)
-class Body:
-    media_type: str
-    schema: JsonObject = field(repr=False)
-    required: bool
+_RESOURCE_NAME = re.compile(r"\{[\w.]+=([^{}]*/[^{}]*)\}")
+"""As in `/v1/{name=shelves/*}`, which is the path `/v1/shelves/*`."""
+_MOST_BROKEN = 20
 
 
 @frozen(eq=False)
@@ -68,6 +57,10 @@ class Operation:
     """Its `x-copilot`, unchecked."""
     needs_sign_in: bool | None = None
     """None if the spec does not say."""
+    headers: Mapping[str, Parameter] = field(factory=dict)
+    cookies: Mapping[str, Parameter] = field(factory=dict)
+    bodies: Sequence[Body] = ()
+    """Each media type that it takes. `body` is the first."""
 
     def __str__(self) -> str:
         return f"{self.method} {self.path}"
@@ -98,28 +91,44 @@ class Spec:
 
 
 def read_spec(data: bytes, source: str) -> Spec:
-    document = parse(data, source)
-    schemas = Schemas(document)
+    """A spec in one file. `loading.load_spec` also follows references to others."""
+    return require_operations(read_operations(References(parse(data, source))), source)
+
+
+def require_operations(spec: Spec, source: str) -> Spec:
+    if not spec.operations:
+        said = [f"{source} has no operations under `paths`.", *spec.skipped[:3]]
+        raise ConfigError(" ".join(said))
+    return spec
+
+
+def read_operations(references: References) -> Spec:
+    document, schemas, resolve = references.root, Schemas(references), references.resolve
     operations, skipped = [], []
-    for path, entry in mapping(document.get("paths")).items():
-        if str(path).startswith("x-"):
+    for key, entry in resolve(document.get("paths")).items():
+        if str(key).startswith("x-"):
             continue
-        item = resolve(document, entry)
+        path, item = _RESOURCE_NAME.sub(r"\1", str(key)), resolve(entry)
         if entry and not item:
-            skipped.append(f"{path} is skipped: its $ref leads nowhere inside the spec.")
+            skipped.append(f"{path} is skipped: its $ref leads nowhere.")
         for method in (method for method in METHODS if method.lower() in item):
-            if not _USABLE_PATH.fullmatch(str(path)):
+            if not _USABLE_PATH.fullmatch(path):
                 skipped.append(f"{method} {path} is skipped: that is not a plain path.")
                 continue
+            if mapping(node := item[method.lower()]).get("$ref") and not resolve(node):
+                skipped.append(f"{method} {path} is skipped: its $ref leads nowhere.")
+                continue
             try:
-                operations.append(_operation(document, schemas, method, path, item))
+                operations.append(_operation(schemas, method, path, item))
             except RecursionError:
                 skipped.append(f"{method} {path} is skipped: its schema is nested too deeply.")
-    if not operations:
-        raise ConfigError(" ".join([f"{source} has no operations under `paths`.", *skipped[:3]]))
-    schemes = document.get("securityDefinitions") or mapping(document.get("components")).get(
-        "securitySchemes"
-    )
+    components = resolve(document.get("components"))
+    schemes = resolve(document.get("securityDefinitions") or components.get("securitySchemes"))
+    security = [resolve(scheme) for scheme in schemes.values()]
+    skipped += [
+        f"The $ref to {visible(reference[:300])} is not followed: {reason}."
+        for reference, reason in list(references.broken.items())[:_MOST_BROKEN]
+    ]
     info, servers = mapping(document.get("info")), _servers(document)
     version = info.get("version")
     return Spec(
@@ -130,7 +139,7 @@ def read_spec(data: bytes, source: str) -> Spec:
         description=prose(info.get("description")),
         docs_url=prose(mapping(document.get("externalDocs")).get("url")),
         operations=operations,
-        security=[resolve(document, scheme) for scheme in mapping(schemes).values()],
+        security=security,
         skipped=skipped,
     )
 
@@ -157,25 +166,19 @@ def _server(server: JsonObject) -> str:
     )
 
 
-def _operation(
-    document: JsonObject, schemas: Schemas, method: str, path: str, item: JsonObject
-) -> Operation:
-    node = mapping(item[method.lower()])
+def _operation(schemas: Schemas, method: str, path: str, item: JsonObject) -> Operation:
+    resolve = schemas.resolve
+    node = resolve(item[method.lower()])
     declared = [
-        resolve(document, parameter)
+        resolve(parameter)
         for parameter in (*sequence(item.get("parameters")), *sequence(node.get("parameters")))
     ]
-
-    def parameters(place: str) -> dict[str, Parameter]:
-        return {
-            str(it.get("name")): _parameter(schemas, it) for it in declared if _place(it) == place
-        }
-
     responses = {str(status): it for status, it in mapping(node.get("responses")).items()}
-    success = resolve(document, responses.get("200"))
-    made = resolve(document, responses.get("201") or success or responses.get("2XX"))
-    bodies = _bodies(document, schemas, node, declared, parameters("formdata"))
-    ways = node.get("security", document.get("security"))
+    success = resolve(responses.get("200"))
+    made = resolve(responses.get("201") or success or responses.get("2XX"))
+    bodies = read_bodies(schemas, node, declared)
+    headers = read_parameters(schemas, declared, "header")
+    ways = node.get("security", schemas.references.root.get("security"))
     return Operation(
         method=method,
         path=path,
@@ -184,16 +187,19 @@ def _operation(
         description=prose(node.get("description")),
         tags=[prose(tag) for tag in sequence(node.get("tags"))],
         deprecated=node.get("deprecated") is True,
-        path_parameters=parameters("path"),
-        query=parameters("query"),
-        body=min(bodies, key=_awkwardness, default=None),
+        path_parameters=read_parameters(schemas, declared, "path"),
+        query=read_parameters(schemas, declared, "query"),
+        headers={name: it for name, it in headers.items() if name.lower() != "content-type"},
+        cookies=read_parameters(schemas, declared, "cookie"),
+        body=bodies[0] if bodies else None,
+        bodies=bodies,
         reply=_reply(schemas, success),
         created=_reply(schemas, made),
         gives_location=any(
             str(name).lower() == "location" for name in mapping(made.get("headers"))
         ),
         successes=[
-            _success(schemas, status, resolve(document, response), node)
+            _success(schemas, status, resolve(response), node)
             for status, response in responses.items()
             if status.startswith("2")
         ],
@@ -204,60 +210,9 @@ def _operation(
 
 def _success(schemas: Schemas, status: str, response: JsonObject, node: JsonObject) -> Success:
     declared = mapping(response.get("content")) or sequence(node.get("produces"))
-    return Success(status, [_media_type(it) for it in declared], _reply(schemas, response))
+    return Success(status, [media_type(it) for it in declared], _reply(schemas, response))
 
 
 def _reply(schemas: Schemas, response: JsonObject) -> JsonObject:
     content = mapping(next(iter(mapping(response.get("content")).values()), response))
     return schemas.convert(content.get("schema"))
-
-
-def _place(parameter: JsonObject) -> str:
-    return "".join(split_words(prose(parameter.get("in"))))
-
-
-def _parameter(schemas: Schemas, node: JsonObject) -> Parameter:
-    style = str(node.get("collectionFormat") or node.get("style"))
-    repeats = style == "multi" or node.get("explode", "schema" in node and style not in _SEPARATORS)
-    return Parameter(
-        schema=schemas.convert(node.get("schema", node)),
-        required=node.get("required") is True,
-        description=prose(node.get("description")),
-        separator=None if repeats else _SEPARATORS.get(style, ","),
-        default=mapping(node.get("schema", node)).get("default"),
-    )
-
-
-def _bodies(
-    document: JsonObject,
-    schemas: Schemas,
-    node: JsonObject,
-    declared: Sequence[JsonObject],
-    form: Mapping[str, Parameter],
-) -> Iterator[Body]:
-    request = resolve(document, node.get("requestBody"))
-    for media_type, content in mapping(request.get("content")).items():
-        schema = schemas.convert(mapping(content).get("schema"))
-        yield Body(_media_type(media_type), schema, request.get("required") is True)
-
-    consumes = [_media_type(it) for it in sequence(node.get("consumes", document.get("consumes")))]
-    for parameter in (it for it in declared if _place(it) == "body"):
-        schema = schemas.convert(parameter.get("schema"))
-        for media_type in consumes or [JSON]:
-            yield Body(media_type, schema, parameter.get("required") is True)
-    if form:
-        required = [name for name, it in form.items() if it.required]
-        properties = {name: it.schema for name, it in form.items()}
-        schema = {"type": ["object"], "properties": properties, "required": required}
-        multipart = "multipart/form-data" in consumes and FORM not in consumes
-        yield Body("multipart/form-data" if multipart else FORM, schema, bool(required))
-
-
-def _media_type(declared: Json) -> str:
-    name = prose(declared).partition(";")[0].strip().lower()
-    return JSON if "*" in name else name
-
-
-def _awkwardness(body: Body) -> tuple[bool, ...]:
-    kind = body.media_type
-    return kind != JSON, "json-patch" in kind, not kind.endswith("json"), kind != FORM

@@ -1,16 +1,21 @@
 """A spec's schemas: brought to one dialect, checked against, and outlined for a model."""
 
+import difflib
+import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from itertools import islice
 from typing import Any
 
 from jsonschema import Draft202012Validator, validators
-from jsonschema.exceptions import best_match
+from jsonschema.exceptions import ValidationError
 
 from cognix.plugin import Json, JsonObject
 
-from .document import mapping, prose, resolve, sequence
+from .document import mapping, prose, sequence
+from .references import References
+
+ROOM = 600
 
 _TYPES = ("array", "boolean", "integer", "null", "number", "object", "string")
 _LIMITS = (
@@ -18,7 +23,10 @@ _LIMITS = (
     *("minLength", "maxLength", "minItems", "maxItems"),
 )
 _MAX_MISTAKES = 5
-_MAX_OUTLINED_FIELDS = 40
+_MAX_FIELDS = 40
+_MAX_CHOICES = 20
+_MAX_NESTING = 6
+_SHOWN_FORMATS = ("date", "date-time", "duration", "uuid", "byte")
 
 
 class Schemas:
@@ -27,8 +35,8 @@ class Schemas:
     References become links between dicts, so the result may be cyclic: never walk one blindly.
     """
 
-    def __init__(self, document: JsonObject) -> None:
-        self._document = document
+    def __init__(self, references: References) -> None:
+        self.references, self.resolve = references, references.resolve
         self._made: dict[int, JsonObject] = {}
         self._pending: list[tuple[JsonObject, str, Json]] = []
 
@@ -40,7 +48,7 @@ class Schemas:
         return schema
 
     def _convert(self, reference: Json) -> JsonObject:
-        node = resolve(self._document, reference)
+        node = self.resolve(reference)
         if not node:
             return {}
         if id(node) in self._made:
@@ -57,8 +65,7 @@ class Schemas:
         schema["required"] = [
             name
             for name in sequence(node.get("required"))
-            if isinstance(name, str)
-            and not resolve(self._document, children.get(name)).get("readOnly")
+            if isinstance(name, str) and not self.resolve(children.get(name)).get("readOnly")
         ]
         if "items" in node:
             self._pending.append((schema, "items", node["items"]))
@@ -77,6 +84,12 @@ def _plain_keywords(node: JsonObject) -> JsonObject:
             schema[flag] = schema.pop(bound)
     if types := [it for it in sequence(node.get("type")) or [node.get("type")] if it in _TYPES]:
         schema["type"] = types
+    if isinstance(node.get("format"), str):
+        schema["format"] = node["format"]
+    if node.get("type") == "file" or ("contentMediaType" in node and _is_bytes(node)):
+        schema["format"] = "binary"
+    if node.get("format") == "int-or-string":
+        schema["type"] = ["integer", "string"]
     choices = [node["const"]] if "const" in node else sequence(node.get("enum"))
     if choices and not any(isinstance(choice, dict | list) for choice in choices):
         schema["enum"] = choices
@@ -88,6 +101,10 @@ def _plain_keywords(node: JsonObject) -> JsonObject:
     schema["readOnly"] = bool(node.get("readOnly"))
     schema["description"] = prose(node.get("description"))
     return schema
+
+
+def _is_bytes(node: JsonObject) -> bool:
+    return "contentEncoding" not in node and "json" not in str(node["contentMediaType"])
 
 
 def _is_pattern(pattern: Json) -> bool:
@@ -139,46 +156,181 @@ def fields(schema: JsonObject) -> dict[str, JsonObject]:
     }
 
 
+def children(schema: JsonObject, *, read_only: bool = False) -> dict[str, JsonObject]:
+    """Like `fields`, but a field that several branches have is any one of theirs."""
+    found: dict[str, list[JsonObject]] = {}
+    for part in parts(schema):
+        for name, child in part.get("properties", {}).items():
+            if read_only or not child.get("readOnly"):
+                found.setdefault(name, []).append(child)
+    return {name: its[0] if len(its) == 1 else {"anyOf": its} for name, its in found.items()}
+
+
+def innermost(schema: JsonObject) -> JsonObject:
+    """What holds the fields: the schema itself, or the items of the list that it is."""
+    for _ in range(_MAX_NESTING):
+        if children(schema, read_only=True) or not items(schema):
+            break
+        schema = items(schema)
+    return schema
+
+
+def is_file(schema: JsonObject) -> bool:
+    return any(part.get("format") == "binary" for part in parts(schema))
+
+
+def about(schema: JsonObject) -> str:
+    return next((part["description"] for part in parts(schema) if part.get("description")), "")
+
+
+def limits(schema: JsonObject) -> JsonObject:
+    """Its bounds and pattern, and its choices if an outline would cut them."""
+    found = {
+        name: part[name] for part in parts(schema) for name in (*_LIMITS, "pattern") if name in part
+    }
+    choices = _choices(innermost(schema))
+    return found | ({"enum": choices} if len(choices) > _MAX_CHOICES else {})
+
+
+def nearest(name: str, known: Collection[str], most: int) -> str:
+    """The known names or, if they are too many, those most like `name` and the first others."""
+    if len(known) <= most:
+        return ", ".join(known)
+    alike = difflib.get_close_matches(name[:100], known, most // 2, 0.5)
+    shown = list(dict.fromkeys([*alike, *known]))[:most]
+    return f"{', '.join(shown)} and {len(known) - most} more"
+
+
 def mistakes(value: Json, schema: JsonObject, where: str) -> list[str]:
     """The first few ways in which a value does not fit, each starting with its place."""
     found = list(islice(_unknown_fields(value, schema, where), _MAX_MISTAKES))
-    for error in islice(_Validator(schema).iter_errors(value), _MAX_MISTAKES):
-        cause = best_match([error])
-        said = cause.message
-        if len(shown := repr(cause.instance)) > 80:
+    for error in islice(_causes(_Validator(schema).iter_errors(value)), _MAX_MISTAKES):
+        said = error.message
+        if error.validator == "anyOf":
+            said = f"{error.instance!r} does not fit"
+        if error.validator == "anyOf" or (error.validator == "type" and fields(error.schema)):  # type: ignore[arg-type]
+            said += f"; give {json.dumps(outline(error.schema, 1), ensure_ascii=False)}"  # type: ignore[arg-type]
+        if len(shown := repr(error.instance)) > 80:
             said = said.replace(shown, "the value")
-        found.append(f"{'.'.join([where, *map(str, cause.absolute_path)])}: {said}")
-    return found
+        found.append(f"{'.'.join([where, *map(str, error.absolute_path)])}: {said[:ROOM]}")
+    return list(dict.fromkeys(found))
+
+
+def _causes(errors: Iterable[ValidationError]) -> Iterator[ValidationError]:
+    """For a value that fits no branch, the errors of the branch that it comes nearest to."""
+    for error in errors:
+        branches: dict[object, list[ValidationError]] = {}
+        for inner in error.context:
+            branches.setdefault(inner.relative_schema_path[0], []).append(inner)
+        causes = [list(_causes(its)) for its in branches.values()]
+        place = len(error.absolute_path)
+        near = [its for its in causes if not any(_is_other_kind(it, place) for it in its)]
+        yield from min(near, key=_distance) if near else [error]
+
+
+def _is_other_kind(error: ValidationError, place: int) -> bool:
+    return error.validator in ("type", "enum", "anyOf") and len(error.absolute_path) == place
+
+
+def _distance(errors: list[ValidationError]) -> tuple[int, int]:
+    """A field with one allowed value tells the branches apart, so it counts first."""
+    return sum(it.validator == "enum" and len(it.validator_value) == 1 for it in errors), len(
+        errors
+    )  # type: ignore[arg-type]
 
 
 def _unknown_fields(value: Json, schema: JsonObject, where: str) -> Iterator[str]:
     """Stricter than JSON Schema: an app ignores an unlisted field, or worse, obeys it."""
     if isinstance(value, list):
+        inner = {"anyOf": [part["items"] for part in parts(schema) if "items" in part]}
         for index, item in enumerate(value):
-            yield from _unknown_fields(item, items(schema), f"{where}.{index}")
-    elif isinstance(value, dict) and (known := fields(schema)):
-        if any("anyOf" in part for part in parts(schema)):
-            known = {name: {} for name in known}  # the branches may disagree on what is inside
-        closed = not any("additionalProperties" in part for part in parts(schema))
+            yield from _unknown_fields(item, inner, f"{where}.{index}")
+    elif isinstance(value, dict) and (known := children(schema)):
+        is_open = _is_open(schema)
         for name, item in value.items():
             if name in known:
                 yield from _unknown_fields(item, known[name], f"{where}.{name}")
-            elif closed:
-                yield f"{where}: {name!r} is not a field; the fields are {', '.join(known)}"
+            elif not is_open:
+                there = nearest(name, known, _MAX_FIELDS)
+                yield f"{where}: {name!r} is not a field; the fields are {there}"
+
+
+def _is_open(schema: JsonObject) -> bool:
+    """Whether it allows more fields than it lists, or has a branch that is any object."""
+    every = parts(schema)
+    branches = [it for part in every for it in part.get("anyOf", ())]
+    return any("additionalProperties" in part for part in every) or any(
+        types(it) == ["object"] and not fields(it) and not it.get("required") for it in branches
+    )
+
+
+def sketch(
+    schema: JsonObject, room: int = ROOM, *, is_whole: bool = False, read_only: bool = False
+) -> Json:
+    """The deepest outline that takes about `room` bytes. With `is_whole` it lists every field."""
+    most = len(children(innermost(schema), read_only=read_only))
+    best = _outline(schema, 1, most, read_only, names=False)
+    if (size := _size(best)) > room:
+        kept = most if is_whole else max(most * room // size, 3)
+        return _outline(schema, 1, kept, read_only, names=False)
+    for depth in range(1, _MAX_NESTING):
+        for names in False, True:
+            if _size(deeper := _outline(schema, depth, most, read_only, names=names)) > room:
+                return best
+            best = deeper
+    return best
 
 
 def outline(schema: JsonObject, depth: int = 2) -> Json:
-    """A short, finite sketch of a schema. A `*` marks a required field."""
-    if depth and (known := fields(schema)):
-        required = {name for part in parts(schema) for name in part.get("required", ())}
-        sketch = {
-            name + "*" * (name in required): outline(child, depth - 1)
-            for name, child in islice(known.items(), _MAX_OUTLINED_FIELDS)
-        }
-        if more := len(known) - len(sketch):
-            sketch["…"] = f"{more} more fields"
-        return sketch
-    if depth and items(schema):
-        return [outline(items(schema), depth - 1)]
-    choices = [str(choice) for part in parts(schema) for choice in part.get("enum", ())]
-    return "|".join(choices[:20] or types(schema)) or ("object" if fields(schema) else "any")
+    """A short, finite sketch of a schema. A `*` marks a required field, and `{…}` an object."""
+    return _outline(schema, depth, _MAX_FIELDS, read_only=False, names=False)
+
+
+def _outline(schema: JsonObject, depth: int, most: int, read_only: bool, *, names: bool) -> Json:
+    """With `names`, an object that is too deep to open still shows what its fields are called."""
+    if not (known := children(schema, read_only=read_only)):
+        inner = innermost(schema)
+        if inner is schema or (items(inner) and not children(inner, read_only=True)):
+            return _word(schema)
+        found = _outline(inner, depth, most, read_only, names=names)
+        return [found] if inner is items(schema) else [[found]]
+    if not depth:
+        return "{" + (",".join(known) if names else "…") + "}"
+    required = _required(schema)
+    shown = {*sorted(known, key=lambda name: name not in required)[: max(most, len(required))]}
+    found = {
+        name + "*" * (name in required): _outline(
+            it, depth - 1, _MAX_FIELDS, read_only, names=names
+        )
+        for name, it in known.items()
+        if name in shown
+    }
+    return found | ({"…": f"{more} more"} if (more := len(known) - len(shown)) else {})
+
+
+def _required(schema: JsonObject) -> set[str]:
+    """The fields that are needed whichever branch is taken."""
+    branches = [_required(it) for it in schema.get("anyOf", ()) if types(it) != ["null"]]
+    shared = set.intersection(*branches) if branches else set()
+    return shared.union(schema.get("required", ()), *map(_required, schema.get("allOf", ())))
+
+
+def _word(schema: JsonObject) -> str:
+    if is_file(schema):
+        return "file"
+    if choices := _choices(schema):
+        return "|".join(choices[:_MAX_CHOICES]) + ("|…" if choices[_MAX_CHOICES:] else "")
+    formats = [part["format"] for part in parts(schema) if part.get("format") in _SHOWN_FORMATS]
+    text = formats[0].replace("byte", "base64") if formats else "string"
+    return "|".join(text if it == "string" else it for it in types(schema) if it != "null") or "any"
+
+
+def _choices(schema: JsonObject) -> list[str]:
+    found = (it for part in parts(schema) for it in part.get("enum", ()) if it is not None)
+    return list(
+        dict.fromkeys(it if isinstance(it, str) else json.dumps(it, default=str) for it in found)
+    )
+
+
+def _size(sketch: Json) -> int:
+    return len(json.dumps(sketch, ensure_ascii=False, separators=(",", ":")))
