@@ -1,15 +1,17 @@
+import contextlib
 import json
 
 import yaml
 from hypothesis import strategies as st
 
-from cognix.plugin import ConfigError
+from cognix.plugin import ConfigError, Risk, ToolError
 from cognix_plugins.hosts.openapi.calls import auth
+from cognix_plugins.hosts.openapi.calls.request import Catalog, why_not_callable
 from cognix_plugins.hosts.openapi.calls.router import Router
 from cognix_plugins.hosts.openapi.classes.rules import classify
 from cognix_plugins.hosts.openapi.drafting import draft
 from cognix_plugins.hosts.openapi.search.index import Index
-from cognix_plugins.hosts.openapi.search.results import describe
+from cognix_plugins.hosts.openapi.search.results import describe, opened
 from cognix_plugins.hosts.openapi.spec import schema
 from cognix_plugins.hosts.openapi.spec.operations import read_spec
 from tests.support.fuzzing import fuzz, mutated
@@ -33,8 +35,19 @@ ITEM = {
         "operationId": "putNote",
         "summary": "Change a note",
         "tags": ["notes"],
-        "parameters": [{"name": "q", "in": "query", "style": "pipeDelimited", **REF}],
-        "requestBody": {"required": True, "content": {"application/json": REF}},
+        "parameters": [
+            {"name": "q", "in": "query", "style": "pipeDelimited", **REF},
+            {"name": "where", "in": "query", "style": "deepObject", **REF},
+            {"name": "X-Room", "in": "header", "content": {"application/json": REF}},
+            {"name": "theme", "in": "cookie", "explode": False, **REF},
+        ],
+        "requestBody": {
+            "required": True,
+            "content": {
+                "application/json": REF,
+                "multipart/form-data": {"encoding": {"parent": {"contentType": "image/*"}}, **REF},
+            },
+        },
         "responses": {"201": {"headers": {"Location": {}}, "content": {"*/*": REF}}},
         "x-copilot": {"class": 1, "fields": {"rank": {"class": 2, "unless": [0]}}, "screen": "/a"},
     },
@@ -67,8 +80,11 @@ def summary(spec):
     assert str(Router(spec.operations).find("GET", "/health").operation) == "GET /health"
     assert "GET /health" in map(str, Index(spec.operations).search("alive", 5))
     marked = classify(spec, b"", None).rules
+    catalog = Catalog("http://app", spec, Router(spec.operations), drafted)
     return [
-        auth.infer_scheme(spec),
+        auth.candidates(spec),
+        *map(why_not_callable, spec.operations),
+        *(opened(catalog, f"{it} body.parent.tags", marked.get) for it in spec.operations),
         *(describe(it, marked.get(it, drafted.rules[it]), True) for it in spec.operations),
         *(schema.mistakes(BODY, it.body.schema, "body") for it in spec.operations if it.body),
     ]
@@ -84,6 +100,32 @@ def test_a_damaged_part_costs_no_other_operation(example):
     spec = read(json.dumps(document(example, path if isinstance(path, str) else "/a")))
 
     assert summary(spec)
+
+
+CALL = {
+    "query": {"q": ["a"], "where": {"title": "a", "parent": {"tags": ["a"]}}},
+    "body": BODY | {"parent": {"filename": "a.txt", "base64": "YQ=="}},
+    "headers": {
+        "X-Room": {"title": "a"},
+        "theme": {"rank": 1},
+        "Content-Type": "multipart/form-data",
+    },
+}
+SPEC = read(json.dumps(document(PARTS)))
+CATALOG = Catalog("http://app", SPEC, Router(SPEC.operations), classify(SPEC, b"", None))
+
+
+@fuzz(150, mutated(CALL, most=3))
+def test_any_arguments_are_refused_in_words_or_can_be_sent(example):
+    query, headers = (
+        it if isinstance(it := example.get(name), dict) else None for name in ("query", "headers")
+    )
+
+    with contextlib.suppress(ToolError):
+        request = CATALOG.prepare("PUT", "/notes/1", query, example.get("body"), headers)
+        assert request.risk >= (Risk.CONSEQUENTIAL if request.mismatches else Risk.REVERSIBLE)
+        assert all(it.isprintable() for it in (request.target, *request.sent_headers.values()))
+        assert request.payload or not request.body
 
 
 @fuzz(15, mutated(PARTS).filter(lambda it: not {"NaN", "Infinity", "ud800"} & words(it)))

@@ -59,9 +59,9 @@ def test_a_path_that_passes_for_a_note_is_one_to_a_careless_server(pieces):
         route = ROUTER.find("GET", "/notes/" + "".join(pieces))
         if route.operation.path == "/notes/{id}":
             seen = posixpath.normpath(unquote(unquote(urlsplit(route.path).path)))
-            assert seen == f"/notes/{route.values['id']}"
-            assert seen.count("/") == 2
-            assert seen.lower().strip() != "/notes/export"
+            assert seen == posixpath.normpath(f"/notes/{route.values['id']}")
+            if seen.lower().strip().split("/")[2:3] in ([], ["export"]):
+                assert {it.path for it in route.rivals} & {"/notes", "/notes/export"}
 
 
 @pytest.mark.parametrize(

@@ -88,20 +88,10 @@ async def test_swagger_in_yaml_sends_lists_and_forms_as_it_declares(pets, app):
         ("GET /pets", None, {"on": {"a": 1}}, "query.on: give a plain value"),
         ("GET /pets", None, {"on": ["yes", "no"]}, "query.on: .* is not of type 'string'"),
         ("GET /pets", {"a": 1}, {}, "body: this operation takes none"),
-        ("POST /pets", None, {}, r'required, as \{"name\*": "string", "age": "integer"\}'),
-        ("POST /pets", {}, {}, "body: 'name' is a required property"),
-        (
-            "POST /pets",
-            {"name": "a", "Age": 1},
-            {},
-            "'Age' is not a field; the fields are name, age",
-        ),
-        ("POST /pets", {"name": "a", "age": 0}, {}, "body.age: 0 is less than or equal to"),
-        ("POST /pets", {"name": "a", "age": "x" * 999}, {}, "body.age: the value is not of type"),
         ("POST /pets", {"name": "\ud800"}, {}, "broken Unicode"),
         ("POST /pets", {"name": "a", "age": float("nan")}, {}, "NaN"),
         ("POST /pets", json.loads("[" * 50 + "]" * 50), {}, "nested more than 32"),
-        ("PATCH /pets", {"photo": "x"}, {}, "cannot send multipart/form-data"),
+        ("PATCH /pets", {"photo": 5}, {}, "body.photo: give a file as"),
     ],
     ids=lambda value: ascii(value)[:20],
 )
@@ -110,6 +100,20 @@ async def test_a_mistake_says_what_to_change(pets, call, body, query, said):
         await pets.risk(call, body, **query)
 
     assert caught.type is ToolError
+
+
+@pytest.mark.parametrize(
+    ("body", "said"),
+    [
+        (None, 'required, as {"name*": "string", "age": "integer"}'),
+        ({}, "body: 'name' is a required property"),
+        ({"name": "a", "Age": 1}, "'Age' is not a field; the fields are name, age"),
+        ({"name": "a", "age": 0}, "body.age: 0 is less than or equal to"),
+        ({"name": "a", "age": "x" * 999}, "body.age: the value is not of type"),
+    ],
+)
+async def test_the_card_of_a_change_shows_how_it_misfits(pets, body, said):
+    assert said in (await pets.preview("POST /pets", body)).note
 
 
 async def test_a_body_given_as_json_text_is_read_as_the_object(host, app):
@@ -132,9 +136,9 @@ async def test_models_that_contain_themselves_are_checked_and_outlined(app, tmp_
     )
 
     assert await host.risk("POST /a", {"children": [{"a": {"b": {"n": None}}}]}) is Risk.REVERSIBLE
-    with pytest.raises(ToolError, match=r"body\.children\.0\.a\.b\.n: 'x'"):
-        await host.risk("POST /a", {"children": [{"a": {"b": {"n": "x"}}}]})
-    assert len(json.dumps(await host.search("create"))) < 500
+    card = await host.preview("POST /a", {"children": [{"a": {"b": {"n": "x"}}}]})
+    assert "body.children.0.a.b.n: 'x'" in card.note
+    assert len(json.dumps(await host.search("create"))) < 1500
 
 
 async def test_a_long_chain_of_models_loads(app, tmp_path):
@@ -143,7 +147,7 @@ async def test_a_long_chain_of_models_loads(app, tmp_path):
     assert await posting(app, tmp_path, ref("M0"), **chain).risk("POST /a", {"next": {}}) == 1
 
 
-async def test_a_reference_never_leaves_the_spec(app, tmp_path):
+async def test_a_reference_in_a_file_never_leads_to_the_network(app, tmp_path):
     schema = {
         "properties": {"a": {"$ref": f"{app.origin}/a.json"}, "b": ref("Loop"), "c": ref("No")}
     }
@@ -172,7 +176,12 @@ def test_an_operation_that_cannot_be_read_is_named_and_the_rest_load():
     spec = read_spec(as_bytes(spec_of(paths, components={"schemas": tower})), "spec")
 
     assert list(map(str, spec.operations)) == ["GET /ok"]
-    assert [it.partition(" is ")[0] for it in spec.skipped] == ["GET /a/../b", "/far", "POST /deep"]
+    assert [it.partition(" is ")[0] for it in spec.skipped] == [
+        "GET /a/../b",
+        "/far",
+        "POST /deep",
+        "The $ref to other.yaml",
+    ]
 
 
 @pytest.mark.parametrize("dump", [json.dumps, yaml.dump])

@@ -36,7 +36,7 @@ async def load_spec(location: str, config: HostConfig) -> Spec:
     if not is_url(location):
         path = Path(await trio.Path(location).resolve())
         data = await trio.to_thread.run_sync(_read, Path(location))
-        beside = partial(trio.to_thread.run_sync, _read_beside, path.parent)
+        beside = partial(trio.to_thread.run_sync, partial(_read_beside, path.parent))
         return await _assemble(data, location, path.as_uri(), beside)
     try:
         return await _download(location, None)

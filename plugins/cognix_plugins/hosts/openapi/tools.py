@@ -7,7 +7,10 @@ from cognix.plugin import Call, JsonObject, Preview, Result, Risk, Tool, ToolFam
 from .intent import Intent
 from .source import Source
 
-_HOW_TO_CALL = "Call the app's API. The path is concrete, such as /notes/4, with no query. A / in a value is %2F."
+_HOW_TO_CALL = (
+    "Call the app's API. The path is concrete, such as /notes/4, with no query. "
+    "Write a / in a value as %2F."
+)
 
 
 async def sends_nothing(arguments: JsonObject) -> bool:

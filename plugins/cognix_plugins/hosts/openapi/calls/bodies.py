@@ -39,7 +39,8 @@ def can_send(body: Body) -> bool:
 
 def choose(operation: Operation, value: Json, files: Files, named: Json = None) -> Body:
     """The media type that was `named`, or else the first that suits the value's shape."""
-    offered = [it for it in operation.bodies or [operation.body] if it and can_send(it)]
+    fallback = operation.body or _UNDESCRIBED
+    offered = [it for it in operation.bodies or [fallback] if can_send(it)]
     if named is not None:
         name = str(named).partition(";")[0].strip().lower()
         for it in offered:
@@ -50,7 +51,6 @@ def choose(operation: Operation, value: Json, files: Files, named: Json = None) 
                 return ranged
         takes = ", ".join(it.range or it.media_type for it in offered)
         raise ToolError(f"{operation} was not called. Its Content-Type is one of {takes}.")
-    fallback = operation.body or _UNDESCRIBED
     if files:
         types = [media_type for _, media_type, _ in files.values()]
         offered.sort(key=lambda it: (it.kind != "multipart", it.media_type not in types))
@@ -66,6 +66,7 @@ def _suits(body: Body, value: Json, files: Files, offered: list[Body]) -> bool:
         return body.kind in ("multipart", "raw")
     if body.kind == "raw":
         return isinstance(value, str) or _is_encoded(value) or "yaml" in body.media_type
+    value = unquoted(value, body)
     if isinstance(value, dict):
         known = schema.fields(body.schema)
         has_file = any(
@@ -93,7 +94,8 @@ def unquoted(value: Json, expected: Body) -> Json:
         structured = {
             name
             for name, it in known.items()
-            if "string" not in schema.types(it) and not holds_files(it)
+            if (_is_structure(it) or expected.encoding.get(name, styles.PLAIN).style == "json")
+            and not holds_files(it)
         }
         return {
             name: from_json_text(it) if name in structured else it for name, it in value.items()
@@ -160,11 +162,12 @@ def payload(expected: Body, value: Json, files: Files) -> tuple[str, bytes] | No
         return expected.media_type, json.dumps(value).encode()
     if not isinstance(value, dict | None):
         raise ToolError("body: give an object.")
+    parts = list(_fields(expected, value or {}))
     if expected.kind == "form":
-        return FORM, urlencode([(name, it[2]) for name, it in _fields(expected, value)]).encode()
+        return FORM, urlencode([(name, data) for name, (_, _, data) in parts]).encode()
     if both := files.keys() & (value or {}).keys():
         raise ToolError(f"body: {min(both)!r} is also given as a file.")
-    return _multipart([*_fields(expected, value or {}), *files.items()])
+    return _multipart([*parts, *files.items()])
 
 
 def _raw(expected: Body, value: Json, files: Files) -> bytes:
@@ -215,6 +218,11 @@ def _as_read(value: Json, expected: JsonObject, encoding: Parameter) -> Json:
     elif encoding.style == "json":
         return value
     return styles.typed(value, expected)
+
+
+def _is_structure(expected: JsonObject) -> bool:
+    types = {*schema.types(expected)}
+    return "string" not in types and bool(types & {"object", "array"} or schema.fields(expected))
 
 
 def holds_files(expected: JsonObject) -> bool:

@@ -107,7 +107,8 @@ class Router:
         path = _spelled(plain)
         given = paths.values(best.operation, path)
         _check_values(best, given)
-        if _INNER in plain or paths.on_the_wire(best.operation, path) != path:
+        is_odd = _INNER in plain or "/." in plain  # less its suffix, `/notes/.json` is `/notes`
+        if is_odd or paths.on_the_wire(best.operation, path) != path:
             rivals += self._misreadings(best, path, [value for _, value in given])
         values = {slot.name: value for slot, value in given}
         return Route(best.operation, path, values, [rival.operation for rival in rivals])
@@ -139,7 +140,7 @@ class Router:
         return max(found, key=lambda it: it.precision, default=None)
 
     def _misreadings(self, best: _Template, path: str, values: list[str]) -> Iterator[_Template]:
-        """The rivals of a path that has a slash in a value, or a style. Raises `Refused`."""
+        """The rivals of a path that has a slash in a value, a style or a dot first. Raises `Refused`."""
         method, sent = best.operation.method, paths.on_the_wire(best.operation, path)
         slashed = [at for at, value in enumerate(values) if "/" in value]
         decoded = unquote(sent).split("/")[1:]
@@ -194,8 +195,9 @@ class Router:
         for it in self._all if len(path) <= MAX_PATH else ():
             styled = [slot for slot in it.slots if slot.parameter.style in ("label", "matrix")]
             if styled and it.operation.method == method and (match := it.exact.fullmatch(path)):
-                bare = iter(map(_unstyled, it.slots, match.groups()))
-                return PLACEHOLDER.sub(lambda _, bare=bare: next(bare), it.path)  # type: ignore[misc]
+                bare = map(_unstyled, it.slots, match.groups())
+                literals = PLACEHOLDER.split(it.path)[::2]
+                return "".join(map(str.__add__, literals, [*bare, ""]))
         return path
 
 
@@ -225,7 +227,7 @@ def _check_values(template: _Template, given: Sequence[tuple[paths.Slot, str]]) 
             raise Refused(f"`{slot.name}` of {template.operation} cannot hold a slash.")
         if slot.spans and value and "" in value.split("/"):
             raise Refused(f"Give `{slot.name}` with no slash at either end, and none doubled.")
-        if "/" in value and not all(_loosen(it) for it in value.split("/") if it):
+        if not all(_loosen(it) for it in value.split("/") if it):
             raise Refused(f"No part of `{slot.name}` may be only dots.")
 
 
@@ -254,7 +256,7 @@ def _spelled(plain: str) -> str:
 
 def _readings(segments: Sequence[str]) -> list[str]:
     loose = _loosen_all(segments)
-    return [loose, _SUFFIX.sub("", loose).rstrip("/")]  # many routers drop a suffix like .json
+    return [loose, _SUFFIX.sub("", loose).rstrip("/.")]  # many routers drop a suffix like .json
 
 
 def _loosen_all(segments: Sequence[str]) -> str:

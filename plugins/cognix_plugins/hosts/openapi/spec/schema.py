@@ -208,8 +208,9 @@ def mistakes(value: Json, schema: JsonObject, where: str) -> list[str]:
         said = error.message
         if error.validator == "anyOf":
             said = f"{error.instance!r} does not fit"
-        if error.validator == "anyOf" or (error.validator == "type" and fields(error.schema)):  # type: ignore[arg-type]
-            said += f"; give {json.dumps(outline(error.schema, 1), ensure_ascii=False)}"  # type: ignore[arg-type]
+        expected = mapping(error.schema)
+        if error.validator == "anyOf" or (error.validator == "type" and fields(expected)):
+            said += f"; give {json.dumps(outline(expected, 1), ensure_ascii=False)}"
         if len(shown := repr(error.instance)) > 80:
             said = said.replace(shown, "the value")
         found.append(f"{'.'.join([where, *map(str, error.absolute_path)])}: {said[:ROOM]}")
@@ -234,9 +235,10 @@ def _is_other_kind(error: ValidationError, place: int) -> bool:
 
 def _distance(errors: list[ValidationError]) -> tuple[int, int]:
     """A field with one allowed value tells the branches apart, so it counts first."""
-    return sum(it.validator == "enum" and len(it.validator_value) == 1 for it in errors), len(
-        errors
-    )  # type: ignore[arg-type]
+    tags = [
+        it for it in errors if it.validator == "enum" and len(sequence(it.validator_value)) == 1
+    ]
+    return len(tags), len(errors)
 
 
 def _unknown_fields(value: Json, schema: JsonObject, where: str) -> Iterator[str]:
