@@ -259,6 +259,7 @@ async def test_a_slash_in_a_value_is_sent_as_its_operation_needs(send, path, can
     ("call", "said"),
     [
         ("GET /branches/feature/x", "is one value, write /branches/feature%2Fx$"),
+        ("GET /images/acme/nothing", "nothing in front.$"),
         ("GET /images/acme/web/json", "write /images/acme%2Fweb/json$"),
         ("GET /contents/a%2Fb%2Fcheckpoints", "for GET /contents/{path}/checkpoints"),
         ("GET /contents/a%2FCheckpoints.json", "for GET /contents/{path}/checkpoints"),

@@ -140,7 +140,7 @@ class Router:
         return max(found, key=lambda it: it.precision, default=None)
 
     def _misreadings(self, best: _Template, path: str, values: list[str]) -> Iterator[_Template]:
-        """The rivals of a path that has a slash in a value, a style or a dot first. Raises `Refused`."""
+        """The rivals of a path with a slash in a value, a style or a leading dot, or `Refused`."""
         method, sent = best.operation.method, paths.on_the_wire(best.operation, path)
         slashed = [at for at, value in enumerate(values) if "/" in value]
         decoded = unquote(sent).split("/")[1:]
@@ -182,13 +182,22 @@ class Router:
                 continue
             at = next((n for n, slot in enumerate(it.slots) if slot.spans), len(it.slots) - 1)
             match = _pattern(literals, [at]).fullmatch(plain)
-            if match and "/" in match[at + 1] and _takes_slashes(it.slots[at]):
+            if match and "/" in match[at + 1] and self._may_hold_slashes(it, at):
                 (start, end), value = match.span(at + 1), match[at + 1]
                 spelling = _spelled(plain[:start] + value.replace("/", _INNER) + plain[end:])
                 found.append(
                     (sum(it.precision), (it.slots[at], unquote(_spelled(value)), spelling))
                 )
         return max(found, key=lambda it: it[0])[1] if found else None
+
+    def _may_hold_slashes(self, template: _Template, at: int) -> bool:
+        """After an item that has items of its own, more segments are a wrong path."""
+        slot, shape = template.slots[at], template.literals
+        is_parent = not shape[-1] and any(
+            len(it.literals) > len(shape) and it.literals[: at + 1] == shape[: at + 1]
+            for it in self._all
+        )
+        return _takes_slashes(slot) and (slot.spans or not is_parent)
 
     def _unstyled(self, method: str, path: str) -> str:
         """`/cars/5` for `/cars/;id=5` or `/cars/.5`, where the operation has that style."""

@@ -67,9 +67,11 @@ def describe(
     }
     if detailed and rule and rule.risk is not Risk.NEVER:
         entry["class_with_field"] = {it.name: int(it.risk) for it in rule.fields}
+        declared = headers.settable(operation).items()
+        settable = {name: it for name, it in declared if it.required or room >= _FIRST_ROOM}
         inputs = {
             "query": _listed(_as_object(operation.query), room),
-            "headers": _listed(_as_object(headers.settable(operation)), room),
+            "headers": _listed(_as_object(settable), room),
             "body": operation.body and bodies.outline(operation.body, room),
         }
         entry |= inputs | _media(operation)

@@ -10,7 +10,7 @@ from typing import Any
 from jsonschema import Draft202012Validator, validators
 from jsonschema.exceptions import ValidationError
 
-from cognix.plugin import Json, JsonObject
+from cognix.plugin import Json, JsonObject, split_words
 
 from .document import mapping, prose, sequence
 from .references import References
@@ -299,7 +299,8 @@ def _outline(schema: JsonObject, depth: int, most: int, read_only: bool, *, name
     if not depth:
         return "{" + (",".join(known) if names else "…") + "}"
     required = _required(schema)
-    shown = {*sorted(known, key=lambda name: name not in required)[: max(most, len(required))]}
+    by_worth = sorted(known, key=lambda name: (name not in required, len(split_words(name))))
+    shown = {*by_worth[: max(most, len(required))]}
     found = {
         name + "*" * (name in required): _outline(
             it, depth - 1, _MAX_FIELDS, read_only, names=names
