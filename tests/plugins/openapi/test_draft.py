@@ -450,3 +450,33 @@ def test_values_that_the_owner_names_are_hidden_or_asked_for(line, reply, risk, 
     rule, _ = drafted(line, reply=reply)
 
     assert (rule.risk, tuple(rule.hide)) == (risk, hide)
+
+
+@pytest.mark.parametrize(
+    ("name", "place", "required", "without", "given"),
+    [
+        ("X-Action", "header", False, 0, 2),
+        ("X-Target-Url", "header", True, 2, 2),
+        ("X-Purge", "header", False, 0, 3),
+        ("cmd", "cookie", False, 0, 2),
+        ("Accept-Language", "header", True, 0, 0),
+        ("X-Request-Id", "header", True, 0, 0),
+    ],
+)
+def test_a_header_or_a_cookie_is_weighed_like_a_parameter(name, place, required, without, given):
+    rule, _ = drafted("GET /items", parameters=[{"name": name, "in": place, "required": required}])
+
+    assert (rule.risk, rule.weigh({name: "x"}, None)[0]) == (without, given)
+
+
+def test_every_form_of_a_body_is_weighed_and_an_upload_is_no_read():
+    file = {"type": "string", "format": "binary"}
+    content = {
+        "application/json": {"schema": having(name=TEXT)},
+        "multipart/form-data": {"schema": having(password=TEXT, image=file)},
+    }
+
+    rule, line = drafted("POST /search | Search by image", requestBody={"content": content})
+
+    assert rule.weigh({}, {"password": "x"})[0] is Risk.NEVER
+    assert "probably a read" not in line

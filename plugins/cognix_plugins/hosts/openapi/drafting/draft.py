@@ -15,7 +15,7 @@ from cognix.plugin import Json, JsonObject, Risk, visible
 from ..classes.rules import FieldRule, Rule
 from ..spec.grammar import DELETES
 from ..spec.operations import Operation
-from . import fields, purposes
+from . import fields, hiding, purposes
 from .signs import Layout, Signs
 
 TITLE = "# What Cognix may do in this app. Each class was drafted from the spec: review them all."
@@ -100,15 +100,15 @@ def _key(name: str) -> str:
 def _guess(operation: Operation, signs: Signs) -> Guess:
     if word := purposes.credential(signs):
         return Guess(operation, Rule(Risk.NEVER), f'may involve secrets ("{word}")')
-    if name := fields.only_secret(operation.reply):
+    if name := hiding.only_secret(operation.reply):
         return Guess(operation, Rule(Risk.NEVER), f'may involve secrets (returns "{name}")')
 
-    hide = fields.hidden(operation, signs.place, signs.on_item)
+    hide = hiding.hidden(operation, signs.place, signs.on_item)
     risk, reason = _weigh_get(signs) if operation.method == "GET" else _weigh_change(signs)
     if risk is Risk.NEVER:
         return Guess(operation, Rule(risk), reason)
     reads = risk is Risk.READ or reason.startswith(PROBABLY_A_READ)
-    if reads and not hide and (word := fields.may_hold_secrets(operation, signs.place)):
+    if reads and not hide and (word := hiding.may_hold_secrets(operation, signs.place)):
         risk, reason, reads = Risk.CONSEQUENTIAL, f'a read that may hold secrets ("{word}")', False
     # A probable read keeps its fields of class 2, which count once the owner has lowered it.
     raising = [it for it in fields.raising(operation, reads) if reads or it.risk > risk]

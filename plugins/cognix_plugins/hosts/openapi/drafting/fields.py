@@ -6,10 +6,11 @@ from collections.abc import Iterator
 
 from cognix.plugin import Json, JsonObject, Risk, split_words
 
+from ..calls import headers
 from ..classes.rules import FieldRule, fold
 from ..spec import grammar, schema
 from ..spec.operations import PLACEHOLDER, Operation, Parameter
-from ..spec.words import first_match, spaced
+from ..spec.words import spaced
 
 SECRET = (
     r"\w*token|\w*secret|\w*password|passwd|pwd|passphrase|passcode|credential|cookie|jwt|t?otp"
@@ -21,14 +22,7 @@ _SECRET_NAME = re.compile(
     rf"(?:^| )(?:{SECRET}|\w+ pass|webhook url|authorization)s?"
     r"(?: (?:confirm\w*|hash|header|value|pem|data|plain|\d+))?$"
 )
-_PAGING = re.compile(r"\b(?:page|pagination|next|prev|previous|cursor|continuation|sync)\b")
-_BEARER_PLACE = re.compile(r"hooks?\b|\bshar(?:es?|ed links?)\b|\binvit")
-_BEARER_NAME = re.compile(r"\b(?:key|hash|url|link|slug|headers?)$")
-"""For a webhook, a share or an invitation, the address itself lets its holder in."""
-_BAG = re.compile(r"env|environment variables|env vars|(?:custom|extra|http) headers")
-"""Fields whose entries are named by the owner, so that no schema can say which are secret."""
-_BAG_PLACE = re.compile(r"\b(?:env|environ|variables?|dump|debug|(?:web)?hooks?)\b")
-_SETTINGS = re.compile(r"\b(system |admin |server )?(?:config|settings)\b")
+PAGING = re.compile(r"\b(?:page|pagination|next|prev|previous|cursor|continuation|sync)\b")
 _REVEALS = re.compile(rf"(?:include|reveal|show|with) (?:{SECRET})s?")
 
 _SELECTOR = re.compile(r"(?:\w+ )?(?:action|cmn?d|command)|act|do|op|operation|method|func\w*|verb")
@@ -61,75 +55,35 @@ _PAGES = re.compile(r"limit|offset|page|per page|page size|cursor")
 _BODY_DEPTH = 3
 
 
-def hidden(operation: Operation, place: str, on_item: bool) -> list[str]:
-    """The names of the reply's fields that a brain should not see."""
-    found = [*_fields(operation.reply, None), *_fields(operation.created, None)]
-    near = dict(_fields(operation.reply, 3))  # as deep as `data.attributes.url`
-    names = [name for name, it in found if _is_secret(name, it) or _is_bag(name, it)]
-    if "extra" in near and near.keys() & names:
-        names.append("extra")  # the rest of how it signs in
-    if _BEARER_PLACE.search(place):
-        names += [
-            name
-            for name, it in near.items()
-            if _may_be_text(it)
-            and not _PAGING.search(spaced(name))
-            and (_BEARER_NAME.search(spaced(name)) or " token " in it.get("description", ""))
-        ]
-    if "value" in near and not on_item and may_hold_secrets(operation, place):
-        names.append("value")  # a list gives the names, and reading one asks
-    if any(_is_named_secret(it) for _, it in _fields(operation.reply, 1)):
-        names.append("value")
-    return list(dict.fromkeys(names))
-
-
-def may_hold_secrets(operation: Operation, place: str) -> str | None:
-    """The word for a store of values that may be secret: variables, a dump, all of the config."""
-    if not _may_be_text(operation.reply):
-        return None
-    names = {name for name, _ in _fields(operation.reply, None)}
-    settings = _SETTINGS.search(place)
-    if settings and ({"key", "value"} <= names or (settings[1] and not names)):
-        return "config"
-    return first_match(_BAG_PLACE, place)
-
-
-def only_secret(reply: JsonObject) -> str | None:
-    """The name of a secret that a reply consists of, apart from how long it lasts."""
-    fields = {name: it for name, it in _fields(reply, 1) if "expir" not in name.lower()}
-    secret = all(_is_secret(name, it) for name, it in fields.items())
-    return next(iter(fields), None) if secret else None
-
-
 def raising(operation: Operation, reads: bool) -> list[FieldRule]:
     """The parameters and fields that make a call more than its operation is."""
     rules = [
         FieldRule(name, Risk.NEVER)
         for name, it in operation.query.items()
         if _SECRET_NAME.search(spaced(name))
-        and not _PAGING.search(spaced(f"{name} {it.description}"))
+        and not PAGING.search(spaced(f"{name} {it.description}"))
     ]
-    if operation.body:
-        found = _fields(operation.body.schema, _BODY_DEPTH)
-        rules += [FieldRule(name, Risk.NEVER) for name, it in found if _is_secret(name, it)]
+    for body in _bodies(operation):
+        found = walk(body, _BODY_DEPTH)
+        rules += [FieldRule(name, Risk.NEVER) for name, it in found if is_secret(name, it)]
         rules += [
             FieldRule(
                 name, Risk.NEVER, _off(field) if name.lower().startswith(("is", "pub")) else []
             )
-            for name, field in _fields(operation.body.schema, 2)
+            for name, field in walk(body, 2)
             if _OPENS_UP.fullmatch(spaced(name))
         ]
-    for name, it in inputs(operation).items():
-        choices = _choices(it.schema)
+    for sent, name, it in _settable(operation):
+        choices = choices_of(it.schema)
         mild = [choice for choice in choices if not _WIPING_CHOICE.search(spaced(str(choice)))]
         if _WIPES.match(spaced(name)) or _REVEALS.fullmatch(spaced(name)):
-            rules.append(FieldRule(name, Risk.NEVER, _off(it.schema)))
+            rules.append(FieldRule(sent, Risk.NEVER, _off(it.schema)))
         elif (reads or operation.method == "GET") and _acts(name, it, operation):
             risk = Risk.CONSEQUENTIAL if mild == choices else Risk.NEVER
             harmless = [choice for choice in choices if _reads(choice)]
-            rules.append(FieldRule(name, risk, harmless or _off(it.schema)))
+            rules.append(FieldRule(sent, risk, harmless or _off(it.schema)))
         elif operation.method != "GET" and mild != choices and _picks_a_job(name):
-            rules.append(FieldRule(name, Risk.NEVER, mild))
+            rules.append(FieldRule(sent, Risk.NEVER, mild))
     by_name: dict[str, FieldRule] = {}
     for rule in rules:
         if fold(name := re.sub(r"[^\w-]", "_", rule.name)):
@@ -139,14 +93,14 @@ def raising(operation: Operation, reads: bool) -> list[FieldRule]:
 
 def always_acting(operation: Operation) -> str | None:
     """A parameter that can make a read act, and that a call cannot do without."""
-    for name, it in inputs(operation).items():
+    for _, name, it in _settable(operation):
         on = it.default not in (None, False, "", "false", "0") and not _reads(it.default)
         harms = _HARMS.match(spaced(name)) or _SELECTOR.fullmatch(spaced(name))
         if (it.required or (on and harms)) and _acts(name, it, operation):
             return name
     for name in map(str, PLACEHOLDER.findall(operation.path)):
         declared = operation.path_parameters.get(name)
-        choices = _choices(declared.schema) if declared else []
+        choices = choices_of(declared.schema) if declared else []
         last = operation.path.rstrip("/").endswith(f"{{{name}}}")
         named = last and _SELECTOR.fullmatch(spaced(name)) and "/actions/" not in operation.path
         if any(map(_names_an_act, choices)) if choices else named:
@@ -155,24 +109,37 @@ def always_acting(operation: Operation) -> str | None:
 
 
 def takes_free_form(operation: Operation) -> bool:
-    """Whether a call can carry any query, command or address."""
+    """Whether a call can carry any query, command, address or file."""
     about = f"{operation.path} {operation.name} {operation.summary}"
     searches = "search" in split_words(about)
-    for name, it in inputs(operation).items():
+    for _, name, it in _settable(operation):
         if _is_free_form(name, it) or (_MAY_BE_PROGRAM.fullmatch(spaced(name)) and not searches):
             return True
-    return bool(_QUERY_LANGUAGE.search(f"{about} {operation.description}"))
+    shapes = [it for body in _bodies(operation) for it in (body, *schema.fields(body).values())]
+    takes_a_file = any(schema.is_file(schema.items(it) or it) for it in shapes)
+    return takes_a_file or bool(_QUERY_LANGUAGE.search(f"{about} {operation.description}"))
 
 
 def inputs(operation: Operation) -> dict[str, Parameter]:
-    """The query's parameters, and the fields at the top of the body."""
-    body = operation.body.schema if operation.body else {}
-    required = {name for part in schema.parts(body) for name in part.get("required", ())}
-    fields = {
-        name: Parameter(it, name in required, it.get("description", ""), None)
-        for name, it in schema.fields(body).items()
-    }
-    return {**fields, **operation.query}
+    """The query's parameters, and the fields at the top of each body."""
+    found = {}
+    for body in reversed(_bodies(operation)):
+        required = {name for part in schema.parts(body) for name in part.get("required", ())}
+        for name, it in schema.fields(body).items():
+            found[name] = Parameter(it, name in required, it.get("description", ""), None)
+    return {**found, **operation.query}
+
+
+def _bodies(operation: Operation) -> list[JsonObject]:
+    return [it.schema for it in operation.bodies or filter(None, [operation.body])]
+
+
+def _settable(operation: Operation) -> Iterator[tuple[str, str, Parameter]]:
+    """Each input, header and cookie: its name as sent, that name less any `X-`, and its form."""
+    yield from ((name, name, it) for name, it in inputs(operation).items())
+    for name, it in headers.settable(operation).items():
+        if not name.lower().startswith("accept"):
+            yield name, re.sub("^[xX]-", "", name), it
 
 
 def _acts(name: str, parameter: Parameter, operation: Operation) -> bool:
@@ -184,7 +151,7 @@ def _orders(name: str, parameter: Parameter) -> bool:
     tails = words == ["follow"] and re.search(r"log|stream", parameter.description)
     if not words or tails or _SHAPES_REPLY.match(" ".join(words)):
         return False
-    if choices := [it for it in _choices(parameter.schema) if isinstance(it, str)]:
+    if choices := [it for it in choices_of(parameter.schema) if isinstance(it, str)]:
         if _SELECTOR.fullmatch(spaced(name)):
             return not all(map(_reads, choices))
         if words[-1] in ("mode", "task") and any(map(_names_an_act, choices)):
@@ -219,13 +186,13 @@ def _after_condition(sentence: list[str]) -> list[str]:
 
 def _is_free_form(name: str, parameter: Parameter) -> bool:
     types = set(schema.types(parameter.schema))
-    if _choices(parameter.schema) or types & {"boolean", "integer", "number"}:
+    if choices_of(parameter.schema) or types & {"boolean", "integer", "number"}:
         return False
     in_language = spaced(name) in ("q", "query") and _QUERY_LANGUAGE.search(parameter.description)
     return bool(_PROGRAM.fullmatch(spaced(name)) or _ADDRESS.fullmatch(spaced(name)) or in_language)
 
 
-def _choices(shape: JsonObject) -> list[Json]:
+def choices_of(shape: JsonObject) -> list[Json]:
     found = (it for part in schema.parts(shape) for it in part.get("enum", ()))
     return [it for it in found if isinstance(it, str | int)]
 
@@ -257,10 +224,10 @@ def _picks_a_job(name: str) -> bool:
 def _filters(name: str, operation: Operation) -> bool:
     """Whether a parameter of a paged list is named after a field of what is listed."""
     paged = any(_PAGES.fullmatch(spaced(it)) for it in inputs(operation))
-    return paged and any(it == name.partition("__")[0] for it, _ in _fields(operation.reply, 4))
+    return paged and any(it == name.partition("__")[0] for it, _ in walk(operation.reply, 4))
 
 
-def _fields(shape: JsonObject, depth: int | None) -> Iterator[tuple[str, JsonObject]]:
+def walk(shape: JsonObject, depth: int | None) -> Iterator[tuple[str, JsonObject]]:
     """Each field of a schema, down to a depth. A schema may be cyclic."""
     seen, queue = {id(shape)}, [(shape, 0)]
     for node, level in queue:
@@ -275,25 +242,14 @@ def _fields(shape: JsonObject, depth: int | None) -> Iterator[tuple[str, JsonObj
                 queue.append((child, below))
 
 
-def _is_secret(name: str, field: JsonObject) -> bool:
-    return _is_secret_name(name) and _may_be_text(field)
+def is_secret(name: str, field: JsonObject) -> bool:
+    return is_secret_name(name) and may_be_text(field)
 
 
-def _is_bag(name: str, field: JsonObject) -> bool:
-    return bool(_BAG.fullmatch(spaced(name)) and {"array", "object"} & {*schema.types(field)})
-
-
-def _is_named_secret(field: JsonObject) -> bool:
-    """Whether it is a setting like `{name, value, privacy: "password"}`."""
-    inner = (schema.items(field) or field).get("properties", {})
-    kinds = (str(it) for child in inner.values() for it in _choices(child))
-    return {"name", "value"} <= inner.keys() and any(map(_is_secret_name, kinds))
-
-
-def _may_be_text(field: JsonObject) -> bool:
+def may_be_text(field: JsonObject) -> bool:
     return not {"boolean", "integer"} & {*schema.types(field)}
 
 
 @functools.lru_cache(maxsize=4096)
-def _is_secret_name(name: str) -> bool:
-    return bool(_SECRET_NAME.search(spaced(name)) and not _PAGING.search(spaced(name)))
+def is_secret_name(name: str) -> bool:
+    return bool(_SECRET_NAME.search(spaced(name)) and not PAGING.search(spaced(name)))
