@@ -22,7 +22,7 @@ from cognix.plugin import BrainError, ConfigError, Host, HostConfig, JsonObject,
 
 from .sandbox import Sandbox, proved
 
-_CHECK_SECONDS = 10.0
+_CHECK_SECONDS = 20.0
 _NO_SANDBOX = (
     "There is no sandbox that works here, so the program was not started: it could read Cognix's "
     "tokens. Install bubblewrap, as with `apt install bubblewrap`."

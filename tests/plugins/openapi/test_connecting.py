@@ -205,6 +205,18 @@ def test_the_title_is_a_few_plain_words_and_the_owner_s_own_stays(app, home):
     assert host_config().title == "Mine"
 
 
+def test_a_spec_with_no_name_or_server_takes_them_from_the_app(app):
+    spec = spec_of(PATHS, info={"title": "API"}, servers=[{"url": ""}])
+    serve(app, {"/": page("<title>Memos</title>"), "/api/schema/": spec}, otherwise=Answer(401))
+    app.intercept = lambda call, answer=app.intercept: (
+        Answer(401) if "things" in call.target else answer(call)
+    )
+
+    connect(app.origin)
+
+    assert (host_config().title, host_config().url) == ("Memos", app.url)
+
+
 def test_the_doctor_tells_a_wrong_base_a_wrong_token_and_a_hung_app_apart(
     app, tmp_path, monkeypatch
 ):

@@ -21,6 +21,7 @@ from tests.plugins.web.harness import (
     serving,
 )
 from tests.support import agent
+from tests.support.notes_app import CLASSES, NotesApp
 
 pytestmark = pytest.mark.real
 
@@ -175,6 +176,20 @@ def test_a_confirm_that_the_app_disguises_opens_a_window_instead(service, page, 
     drawer.get_by_role("switch", name="Read only").click()
     expect(drawer.locator(".toast")).to_contain_text("its own window")
     assert not service.call("GET", "/settings")["read_only"]
+
+    config = service.home / "config.toml"
+    before = config.read_text()
+    with NotesApp() as notes:
+        table = notes.configure(service.home).replace("[host]", "[hosts.notes]")
+    config.write_text(f"{before}\n{table}")
+    press(drawer, "Dismiss")
+    for name in ("Back to the thread", "Profile", "Apps"):
+        press(drawer, name)
+    drawer.get_by_label("Class of DELETE /notes", exact=True).select_option("Reads at once")
+    press(drawer, "Save")
+    expect(drawer.locator(".toast")).to_contain_text("its own window")
+    assert (service.home / "classes.toml").read_text() == CLASSES
+    config.write_text(before)
 
 
 def test_signing_out_signs_out_the_drawer_that_borrowed_the_sign_in(app, service, signed_in, visit):

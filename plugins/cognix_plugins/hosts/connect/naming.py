@@ -1,10 +1,13 @@
 """What to call an app that has no profile, and what to ask about it. Its spec is not trusted."""
 
+import html
 import re
 from collections import Counter
+from urllib.parse import urlsplit
 
 from cognix.plugin import Risk, split_words
 
+from ..openapi import bases, probing
 from ..openapi.calls.request import Catalog
 from ..openapi.spec.operations import Spec
 
@@ -13,27 +16,43 @@ _NO_NAME = re.compile(
     r"|docs|documentation|reference|public|web|v?\d[\d.]*",
     re.IGNORECASE,
 )
+_OF_ANY_APP = [
+    "What can you do in this app?",
+    "What is in it right now?",
+    "What would you ask me before doing?",
+]
 
 
-def title(spec: Spec) -> str | None:
-    """A few plain words, as "Gitea" for "Gitea API v1". The brain is told them as its own."""
-    words = dict.fromkeys(re.findall(r"\w[\w.]*(?<!\.)", spec.title))
-    return " ".join([it for it in words if not _NO_NAME.fullmatch(it)][:3])[:40].strip() or None
+async def title(spec: Spec, url: str) -> str:
+    """The spec's name for the app, else that of its front page, else of its machine."""
+    if named := _plain(spec.title):
+        return named
+    reply = await probing.get(f"{bases.app_root(url)}/")
+    page = "" if isinstance(reply, str) or not reply.ok else reply.data.decode(errors="replace")
+    found = re.search(r"<title[^<>]*>([^<]{1,200})", page, re.IGNORECASE)
+    machine = (urlsplit(url).hostname or "").rpartition(".")[0].partition(".")[0]
+    from_page = _plain(html.unescape(found[1])) if found else ""
+    return from_page or _plain(machine.removeprefix("www")).capitalize() or "your app"
+
+
+def _plain(words: str) -> str:
+    """A few plain words, as "Gitea" for "Gitea API v1". The brain is told them as ours."""
+    found = dict.fromkeys(re.findall(r"\w[\w.]*(?<!\.)", words))
+    return " ".join([it for it in found if not _NO_NAME.fullmatch(it)][:3])[:40].strip()
 
 
 def questions(catalog: Catalog) -> list[str]:
-    """About the lists that can be read at once, and that most of the API lies under."""
-    operations, rules = catalog.spec.operations, catalog.classes.rules
-    under = Counter(it.path.partition("/{")[0].rstrip("/") for it in operations if "{" in it.path)
-    lists = [
-        path
-        for it, rule in rules.items()
-        if it.method == "GET" and rule.risk is Risk.READ and under[path := it.path.rstrip("/")]
-        if catalog.offer("GET", it.path)
-    ]
-    lists.sort(key=lambda it: -under[it])
-    names = (" ".join(split_words(it.rpartition("/")[2]))[:40] for it in lists)
-    things = [it if it.endswith("s") else f"{it} entries" for it in dict.fromkeys(names) if it]
+    """About the things that can be read and that most of the API lies under, lists first."""
+    rules = catalog.classes.rules
+    under = Counter(_holder(it.path) for it in catalog.spec.operations if "{" in it.path)
+    reads = [it.path for it, rule in rules.items() if it.method == "GET" and rule.risk is Risk.READ]
+    reads.sort(key=lambda it: ("{" in it or not catalog.offer("GET", it), -under[_holder(it)]))
+    holders = (_holder(it) for it in reads if under[_holder(it)])
+    names = (" ".join(split_words(it.rpartition("/")[2]))[:40] for it in holders)
+    things = [it for it in dict.fromkeys(names) if it.endswith("s")]
     forms = "Which {} are there?", "How many {} are there?", "Which {} changed last?"
-    asked = [form.format(it) for form, it in zip(forms, things * 3, strict=False)]
-    return asked or ["What can you do in this app?"]
+    return [form.format(it) for form, it in zip(forms, things * 3, strict=False)] or _OF_ANY_APP
+
+
+def _holder(path: str) -> str:
+    return path.partition("/{")[0].rstrip("/")

@@ -53,8 +53,10 @@ def connect(
         data = rules.read_file(classes_file) if reviewed else _first_classes(found.spec).encode()
         catalog = build(config, found.spec, data).catalog
         total = len(found.spec.operations)
-        title = config.title or catalog.classes.about.title or naming.title(found.spec)
-        yield f"Found {title or 'the app'}: {total} operations, from {found.location}."
+        title = (
+            config.title or catalog.classes.about.title or trio.run(naming.title, found.spec, url)
+        )
+        yield f"Found {title}: {total} operations, from {found.location}."
         shown_by_token = prompt.has_token
         finding = _prove(prompt, catalog, found)
         if prompt.has_token and (shown_by_token or finding.standing is Standing.WORKS):
@@ -68,7 +70,7 @@ def connect(
         classes_file.write_bytes(data)
     if not token_file.exists():
         token_file.touch(mode=0o600)
-    config = evolve(config, url=finding.url, spec=found.location, title=title or name)
+    config = evolve(config, url=finding.url, spec=found.location, title=title)
     config = evolve(config, auth=finding.scheme or config.auth)
     _save(config, catalog, dropped=old.options if replaces else None)
 

@@ -15,7 +15,7 @@ def candidates(url: str, spec: Spec, location: str) -> list[str]:
     """The likeliest first. `url` is the app's address, and `location` is the spec's."""
     typed, root = urlsplit(url).path.rstrip("/"), origin(url)
     served_here = is_url(location) and origin(location) == root
-    servers = [_path(urljoin(location if served_here else root, it)) for it in spec.servers]
+    servers = [_path(urljoin(location if served_here else root, it)) for it in spec.servers if it]
     likely = [it for it in servers if it and (_OF_AN_API.search(it) or not typed)]
     folders = _folders(urlsplit(location).path) if served_here else []
     paths = [

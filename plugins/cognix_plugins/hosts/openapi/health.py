@@ -1,14 +1,11 @@
 """What is wrong with a host, found by real calls, in words that say what to do."""
 
-from functools import partial
-
 from cognix.plugin import ConfigError, HostConfig
 
 from . import bases, probing
 from .calls import auth
 from .calls.request import Catalog
 from .calls.transport import origin
-from .opening import build
 from .probing import Finding, Prober, Standing
 from .signing import wrong_scheme
 from .source import Source
@@ -16,13 +13,13 @@ from .spec.operations import is_url
 from .tables import option
 
 
-async def find_problems(config: HostConfig) -> list[str]:
+async def find_problems(config: HostConfig, source: Source) -> list[str]:
     url, spec = config.url or "", config.spec or ""
     is_served = is_url(spec) and origin(spec) == origin(url)
     if is_served and isinstance(reply := await probing.get(origin(url) + probing.NOWHERE), str):
         return [advice(config, Finding(Standing.DOWN, url, reply))]  # the spec would wait longer
     try:
-        catalog = (await Source(config, partial(build, config)).load()).catalog
+        catalog = (await source.load()).catalog
         auth.credential(config.token_file, probing.first_scheme(config, catalog))
     except ConfigError as error:
         return [(is_served and await _why_no_spec(config, error)) or str(error)]

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 import trio
-from attrs import Factory, frozen
+from attrs import Factory, define, frozen
 
 from cognix.plugin import Attachment, ClassLine, ConfigError, Host, HostConfig, Risk, ToolError
 
@@ -35,15 +35,39 @@ def open_host(config: HostConfig) -> Host:
     with contextlib.suppress(ConfigError):  # reported by the first call, and by the doctor
         auth.read_token(config.token_file)
     source = Source(config, partial(_build, config))
+    life = _Life(config, source)
     return Host(
         title=f"the app at {urlsplit(url).netloc}",
         families=[api_family(source)],
-        problems=partial(_problems, config),
+        problems=life.problems,
         watch_kinds=[value_kind(source)],
-        attach=lambda link: Attachment(run=source.drop_when_idle),
+        attach=lambda link: Attachment(run=life.run),
         secrets=[config.token_file] if config.token_file else [],
         classes=_Classes(config, source),
     )
+
+
+@define
+class _Life:
+    """In the service a check uses the spec that is loaded, since a large one takes seconds."""
+
+    _config: HostConfig
+    _source: Source
+    _service: trio.lowlevel.TrioToken | None = None
+
+    async def run(self) -> None:
+        self._service = trio.lowlevel.current_trio_token()
+        await self._source.drop_when_idle()
+
+    def problems(self) -> list[str]:
+        from .health import find_problems
+
+        config = self._config
+        if self._service:
+            return trio.from_thread.run(
+                find_problems, config, self._source, trio_token=self._service
+            )
+        return trio.run(find_problems, config, Source(config, partial(_build, config)))
 
 
 @frozen
@@ -75,9 +99,3 @@ def _build(config: HostConfig, spec: Spec | None, classes: bytes) -> Api:
     from .opening import build
 
     return build(config, spec, classes)
-
-
-def _problems(config: HostConfig) -> list[str]:
-    from .health import find_problems
-
-    return trio.run(find_problems, config)

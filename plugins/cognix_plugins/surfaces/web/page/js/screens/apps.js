@@ -1,6 +1,7 @@
 // Each app with its health and its switch, and the classes of one of them.
 
 import { get } from "../core/api.js";
+import { whileShown } from "../core/bus.js";
 import { button } from "../core/controls.js";
 import { fill, h } from "../core/dom.js";
 import { live } from "../core/live.js";
@@ -30,7 +31,7 @@ function draw(hosts, query) {
   const open = hosts.filter((host) => host.has_classes && host.enabled);
   const named = open.find((host) => host.name === query.get("host"));
   const chosen = named ?? open[0];
-  const health = get("/hosts");
+  const operation = named && query.get("operation");
   const lead = (host) =>
     open.length > 1 &&
     open.includes(host) &&
@@ -38,9 +39,13 @@ function draw(hosts, query) {
       "aria-label": `Classes of ${host.name}`,
       "aria-current": host === chosen && "true",
     });
+  const entries = new Map(hosts.map((host) => [host.name, entry(host, lead(host))]));
+  const connected = section("Connected", rows([...entries.values()].map((it) => it.node)));
+  const lines = chosen && classes(chosen, { operation, isLedTo: Boolean(named) });
+  whileShown(connected, "classes-saved online", () => check(entries));
+  check(entries);
   return [
-    section("Connected", rows(hosts.map((host) => entry(host, health, lead(host))))),
-    chosen && classes(chosen, named && query.get("operation")),
+    operation ? [lines, connected] : [connected, lines],
     hosts.every((host) => host.kind === "local") &&
       empty(
         "To add an app, run “cognix connect” with its address in a terminal.",
@@ -49,8 +54,16 @@ function draw(hosts, query) {
   ];
 }
 
-/** Its health comes later, since an app that is down takes a while to say so. */
-function entry({ name, kind, title, url }, health, lead) {
+/** Apart from the rest, since an app that is down takes a while to say so. */
+async function check(entries) {
+  try {
+    for (const host of (await get("/hosts")).hosts) entries.get(host.name)?.show(host);
+  } catch (error) {
+    for (const { show } of entries.values()) show({ status: "problem", problems: [error.message] });
+  }
+}
+
+function entry({ name, kind, title, url }, lead) {
   const [standing, problems] = [h("span", h("span.tag", "Checking…")), h("span.problems")];
   const show = ({ status, problems: lines }) => {
     fill(standing, h(...STANDING[status]));
@@ -59,13 +72,10 @@ function entry({ name, kind, title, url }, health, lead) {
       lines.map((line) => h("span", line)),
     );
   };
-  health
-    .then(({ hosts }) => hosts.filter((host) => host.name === name).forEach(show))
-    .catch((error) => show({ status: "problem", problems: [error.message] }));
   const control = switchIn("hosts", name);
   control.ariaLabel = `Use ${name}`;
   const facts = [name, kind, url].filter(Boolean).join(" · ");
   const node = row([title, " ", standing], [facts, problems], lead, control);
   node.classList.add("host");
-  return node;
+  return { node, show };
 }

@@ -2,6 +2,7 @@
 // guarded as Confirm is. Every summary and note is the app's own text.
 
 import { get, patch, route } from "../core/api.js";
+import { emit } from "../core/bus.js";
 import { announce, button } from "../core/controls.js";
 import { fill, h, keyed, write } from "../core/dom.js";
 import { live } from "../core/live.js";
@@ -12,14 +13,20 @@ const NAMES = ["Reads at once", "Runs, with Undo", "Asks first", "Closed"];
 const NO_CLASS = "Needs a class";
 
 /** `operation` is the one that a card has led to, if any. */
-export function classes(host, operation) {
+export function classes(host, { operation, isLedTo }) {
   const path = route`/hosts/${host.name}/classes`;
   let kept;
-  return live("", async () => (kept ??= editor(host, path, (await get(path)).classes, operation)));
+  return live("", async () => {
+    if (kept) return kept;
+    kept = editor(host, path, (await get(path)).classes, operation);
+    if (isLedTo && !operation) requestAnimationFrame(() => kept.scrollIntoView());
+    return kept;
+  });
 }
 
 function editor(host, path, lines, operation) {
-  const [group, list, count] = [h(".section"), h(".section"), h("p.quiet.small", { role: "status" })];
+  const [group, list] = [h(".section"), h(".section")];
+  const count = h("p.quiet.small", { role: "status" });
   const search = textField("Search operations");
   const filter = select({ all: "All classes", ...NAMES, null: NO_CLASS }, "all");
   [search.ariaLabel, search.value, filter.ariaLabel] = ["Search", operation ?? "", "Show"];
@@ -30,6 +37,7 @@ function editor(host, path, lines, operation) {
     try {
       lines = (await patch(path, { classes: by(classOf), seen: by((it) => it.note) })).classes;
       announce("Saved");
+      emit("classes-saved");
     } catch (error) {
       if (error.code === "stale") lines = (await get(path)).classes;
       throw error;
@@ -71,8 +79,8 @@ function editor(host, path, lines, operation) {
   }
   drawGroup();
   drawList();
-  if (operation) requestAnimationFrame(() => list.scrollIntoView({ block: "nearest" }));
-  return section(`What Cognix may do in ${host.title}`, group, h(".finder", search, filter), count, list);
+  const finder = h(".finder", search, filter);
+  return section(`What Cognix may do in ${host.title}`, group, finder, count, list);
 }
 
 /** An operation's whole name finds only it. Those that wait for a class come first. */
