@@ -137,6 +137,22 @@ def test_a_typed_token_is_tried_at_once_and_kept_only_if_it_works(
     assert {it.name for it in home.iterdir()} == {"config.toml", "classes.toml", "host-token"}
 
 
+@pytest.mark.parametrize(
+    ("right", "wrong", "said"),
+    [(403, 401, "knows the token"), (404, 401, "API is not at"), (403, 403, "did not accept")],
+)
+def test_a_token_that_gets_in_is_not_blamed_for_what_fails_next(app, terminal, right, wrong, said):
+    def answer(call):
+        if "authorization" not in call.headers:
+            return None if call.target == "/openapi.json" else Answer(401)
+        return Answer(right if call.headers["authorization"] == f"Bearer {TOKEN}" else wrong)
+
+    app.intercept = answer
+
+    assert said in connect(app.origin, typed=f"{TOKEN}\n\n").output
+    assert (TOKEN in host_config().token_file.read_text()) == (right != wrong)
+
+
 def test_a_wrong_token_is_not_saved(app, terminal):
     output = connect(app.origin, typed="wrong-one\n\n").output
 

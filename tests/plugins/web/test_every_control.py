@@ -276,6 +276,7 @@ def in_apps(owner, page, service):
     owner.twice(button(page, "Let the ticked ones run with no card"), "PATCH /hosts/main/classes")
     page.get_by_label("Class of GET /notes", exact=True).select_option("Closed")
     owner.twice(button(page, "Save"), "PATCH /hosts/main/classes")
+    go(page, "thread")
 
 
 def in_settings(owner, page, service):

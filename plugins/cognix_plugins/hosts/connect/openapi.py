@@ -59,7 +59,9 @@ def connect(
         yield f"Found {title}: {total} operations, from {found.location}."
         shown_by_token = prompt.has_token
         finding = _prove(prompt, catalog, found)
-        if prompt.has_token and (shown_by_token or finding.standing is Standing.WORKS):
+        if prompt.has_token and (
+            shown_by_token or finding.scheme or finding.standing is Standing.WORKS
+        ):
             prompt.save(token_file)
             yield f"Saved the token in {token_file}."
         elif prompt.has_token and finding.standing is Standing.WRONG_TOKEN:
@@ -169,6 +171,11 @@ def _missing(config: HostConfig, catalog: Catalog, finding: Finding) -> str | No
     match finding.standing:
         case Standing.WORKS:
             return None
+        case Standing.LIMITED:
+            return (
+                f"The app knows the token, but {finding.evidence}. If you limited its rights on "
+                "purpose, nothing is wrong."
+            )
         case Standing.UNTRIED:
             return (
                 f"No read is open that needs no arguments, so {finding.url} is a guess. "

@@ -70,7 +70,7 @@ async def _try(config: HostConfig, catalog: Catalog) -> list[str]:
             f'The API is not at {catalog.url}. Set url = "{found.url}" under [{config.table}] '
             "in config.toml."
         )
-    if found.standing is not Standing.WORKS:
+    if found.standing not in (Standing.WORKS, Standing.LIMITED):
         problems.append(advice(config, found, credential_word(config, catalog)))
     elif config.auth and found.scheme not in (None, config.auth):
         problems.append(wrong_scheme(config, found))

@@ -24,6 +24,7 @@ NOWHERE = "/cognix/no/such/path"
 """What an app answers here, it answers to anything."""
 
 _READS = 5
+_TRIES = 3
 _BYTES = 2**18
 _WHO_AM_I = re.compile(r"/(?:me|user|self|whoami|myself|current[-_]?user|account|profile)/?$", re.I)
 _OFTEN_PUBLIC = re.compile(r"health|ping|ready|live|version|schema|spec|openapi|swagger|auth", re.I)
@@ -33,6 +34,8 @@ _LOGIN = re.compile(r"log[-_]?[io]n|sign[-_]?in|auth|sso", re.IGNORECASE)
 
 class Standing(enum.Enum):
     WORKS = enum.auto()
+    LIMITED = enum.auto()
+    """The app knows the token, which has no right to the reads that were tried."""
     NO_TOKEN = enum.auto()
     WRONG_TOKEN = enum.auto()
     NO_API = enum.auto()
@@ -50,7 +53,7 @@ class Finding:
     evidence: str = ""
     """The call, and what came of it."""
     scheme: str | None = None
-    """With which a read worked that fails without the token."""
+    """With which the app took the token, for a read that it refuses without."""
 
 
 @frozen
@@ -196,18 +199,23 @@ class Prober:
         self, surveys: Sequence[_Survey], signed: dict[str, auth.Credential]
     ) -> Finding | None:
         """It makes few wrong attempts, since an app may count them."""
+        nearest = None
         for scheme, credential in signed.items():
             for survey in surveys:
                 hidden = [] if survey.working or scheme != self._schemes[0] else survey.answers
-                for before in (survey.denied or hidden)[:3]:
+                for tries, before in enumerate(survey.denied or hidden, 1):
                     now = await self._ask(survey.url, before.read, credential, survey.nowhere)
                     if isinstance(now, str):
                         return Finding(Standing.DOWN, survey.url, now)
                     if now.works and await self._is_no_catch_all(survey.url, now, credential):
                         return Finding(Standing.WORKS, survey.url, str(now), scheme)
-                    if now.reply.status == 401:
+                    if not nearest and (near := await _got_in(survey.url, before, now, credential)):
+                        nearest = Finding(near, survey.url, str(now), scheme)
+                    if now.reply.status == 401 or (tries == _TRIES and not nearest):
                         break
-        return None
+            if nearest:
+                break
+        return nearest
 
     async def _with_no_sign_in(self, open_: _Survey, signed: dict[str, auth.Credential]) -> Finding:
         """Every read works for anyone. A token would still be sent, so it must do no harm."""
@@ -247,6 +255,22 @@ class Prober:
             return None
         reply = await get(url + NOWHERE, credential)
         return None if isinstance(reply, str) else reply
+
+
+async def _got_in(
+    url: str, before: _Answer, now: _Answer, credential: auth.Credential
+) -> Standing | None:
+    """Why a read failed, if the app shows all the same that it knows the token."""
+    if is_denial(before.reply) and now.reply.status == 404:
+        standing = Standing.NO_API
+    elif (before.reply.status, now.reply.status) == (401, 403):
+        standing = Standing.LIMITED
+    else:
+        return None
+    parts = credential.headers, credential.query
+    spoiled = auth.Credential(*({name: f"{it}0" for name, it in part.items()} for part in parts))
+    other = await get(url + now.read.target, spoiled)
+    return standing if isinstance(other, Reply) and other.status != now.reply.status else None
 
 
 def _works(reply: Reply, nowhere: Reply | None) -> bool:
