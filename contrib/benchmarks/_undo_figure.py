@@ -88,12 +88,15 @@ def _calls(operation: Operation) -> Iterator[JsonObject]:
         "query": {name: _sample(it.schema) for name, it in operation.query.items() if it.required},
     }
     shape = operation.body.schema if operation.body else {}
+    is_many = bool(schema.fields(schema.items(shape)))
+    shape = schema.items(shape) if is_many else shape
     if not (fields := schema.fields(shape)):
         yield call | {"body": _sample(shape) if operation.body else None}
         return
     required = _sample(shape, 0, writing=True)
     for name in list(fields)[:: -(-len(fields) // _TRIED)]:
-        yield call | {"body": required | {name: _sample(fields[name], 1, writing=True)}}
+        body = required | {name: _sample(fields[name], 1, writing=True)}
+        yield call | {"body": [{"id": 1} | body] if is_many else body}
 
 
 def _sample(shape: JsonObject, depth: int = _DEPTH, *, writing: bool = False) -> Json:

@@ -250,3 +250,29 @@ async def test_a_token_of_the_first_release_still_works(host, app):
     await host.undo(evolve(result, undo=token))
 
     assert app.notes[1]["title"] == "Groceries"
+
+
+async def test_an_edit_of_several_things_goes_back(app, tmp_path):
+    things = {key: {"id": key, "status": {"value": "on"}, "rack": key} for key in (1, 2, 3)}
+
+    def answer(call):
+        for item in call.body or ():
+            things[item["id"]] |= item | (
+                {"status": {"value": item["status"]}} if "status" in item else {}
+            )
+        return Answer(200, [] if call.body else things[int(call.path[-1])])
+
+    item = {"get": READ, "patch": taking({})}
+    app.spec = spec_of({"/things": {"get": READ, "patch": taking({})}, "/things/{id}": item})
+    app.intercept = answer
+    host = Harness.on(app, tmp_path, "")
+    edit = "PATCH /things", [{"id": 1, "status": "off"}, {"id": 3, "rack": 9}]
+
+    card = await host.preview(*edit)
+    await goes_back(host, *edit, things)
+    result = await host.run(*edit)
+    things[3]["rack"] = 8
+
+    assert card.readable == ({"1.status": "on", "3.rack": 3}, {"1.status": "off", "3.rack": 9})
+    with pytest.raises(Conflict):
+        await host.undo(result)

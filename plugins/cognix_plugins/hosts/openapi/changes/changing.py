@@ -50,13 +50,12 @@ class Changes(Api):
         size = sum(thing.size for thing in found.things)
         promised = await off_the_loop(size, promise.of, catalog, found)
         thing = await self._names.thing(found)
-        in_path = declared.values_of(catalog, request)["path"]
-        in_path = {name: it for name, it in in_path.items() if not thing or it != thing.title}
-        shown = promised.old, promised.new, in_path, request.query
-        names = await self._names.of_ids(found, *shown)
+        rest = readable.beside_the_body(request, thing)
+        names = await self._names.of_ids(found, promised.old, promised.new, *rest.values())
         notes = [
             declared.facts_of(catalog, request).note,
             *promised.notes,
+            *(f"It does not fit the app's spec ({it})." for it in request.mismatches),
             *(
                 f"Cognix cannot read {it}, so it cannot tell if that changes."
                 for it in found.unread
@@ -69,7 +68,9 @@ class Changes(Api):
             after=request.body,
             subject=found.subject,
             basis={"app": self.reader.client.url, "item": found.hidden},
-            readable=await off_the_loop(size, readable.sides, *shown, names),
+            readable=await off_the_loop(
+                size, readable.sides, promised.old, promised.new, rest, names
+            ),
             deletes=wording.deletes(catalog, request),
             reversible=promised.reversible,
             note=" ".join(filter(None, notes)),

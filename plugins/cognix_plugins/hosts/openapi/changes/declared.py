@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from cognix.plugin import Json, JsonObject, Risk
 
 from ..calls.comparing import is_hidden
+from ..calls.headers import CONTENT_TYPE
 from ..calls.request import Catalog, Request
 from ..classes import templates
 from ..classes.facts import CallTemplate, Facts
@@ -15,10 +16,14 @@ def facts_of(catalog: Catalog, request: Request) -> Facts:
     return catalog.classes.rules[request.operation].facts
 
 
-def values_of(catalog: Catalog, request: Request, **more: Json) -> JsonObject:
+def values_of(request: Request, **more: Json) -> JsonObject:
     """What a template on the request's line can name."""
-    in_path = dict(catalog.router.find(request.method, request.path).values)
-    return {"path": in_path, "query": request.query, "body": request.body, **more}
+    return {"path": request.values, "query": request.query, "body": request.body, **more}
+
+
+def has_more_to_it(request: Request) -> bool:
+    """Whether it has files or headers, which may do what no read shows."""
+    return bool(request.files or request.headers.keys() - {CONTENT_TYPE})
 
 
 def fill(catalog: Catalog, template: CallTemplate, values: JsonObject) -> Request | None:
@@ -28,6 +33,8 @@ def fill(catalog: Catalog, template: CallTemplate, values: JsonObject) -> Reques
     if any(templates.holds(it, values) for it in template.unless):
         return None
     try:
+        if len({str(it) for it in templates.fill(list(template.same), values)}) > 1:
+            return None
         path = templates.fill_path(template.path, values)
         query, body = templates.fill([template.query, template.body], values)
     except templates.Missing:
@@ -39,7 +46,7 @@ def read(
     catalog: Catalog, request: Request, template: CallTemplate, **more: Json
 ) -> Request | None:
     """A declared read, if it is class 0."""
-    found = fill(catalog, template, values_of(catalog, request, **more))
+    found = fill(catalog, template, values_of(request, **more))
     return found if found and found.risk is Risk.READ else None
 
 
@@ -57,7 +64,9 @@ def inverse(
     reply: Json = templates.LATER,
 ) -> Request | None:
     """The first declared way back from an edit that applies. It never holds a secret."""
-    values = values_of(catalog, request, before=before, after=after, reply=reply)
+    if has_more_to_it(request):
+        return None
+    values = values_of(request, before=before, after=after, reply=reply)
     return _first(catalog, ways_back(facts_of(catalog, request)), values)
 
 
@@ -75,7 +84,7 @@ def removal(
     if facts.undo == () or not (thing := made(catalog, request, reply)):
         return None
     if ways := ways_back(facts, of_creation=True):
-        return _first(catalog, ways, values_of(catalog, request, after=after, reply=reply))
+        return _first(catalog, ways, values_of(request, after=after, reply=reply))
     return catalog.offer("DELETE", thing.path)
 
 

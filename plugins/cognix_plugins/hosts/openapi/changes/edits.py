@@ -15,7 +15,7 @@ from ..spec import schema
 from ..spec.document import mapping, sequence
 from ..spec.words import spaced
 from . import forms, patches, targets
-from .declared import facts_of
+from .declared import facts_of, has_more_to_it
 from .forms import View
 from .inverse import content, read_only, writable
 
@@ -67,10 +67,13 @@ def replaces(catalog: Catalog, request: Request) -> bool:
 def of(catalog: Catalog, request: Request, before: Json, after: Json = None) -> Edit:
     """`after` is the thing once it is changed. It settles the forms that `before` leaves open."""
     sent = request.body
+    if isinstance(before, dict) and (members := targets.members(catalog, request)):
+        return _of_members(catalog, request, members, before, after)
     if isinstance(before, dict) and (places := patches.written(request, before)):
         view = {way[0] if len(way) == 1 else patches.pointer(way): way for way in places}
         old = {name: forms.part(before, way) for name, way in view.items()}
         back = _offer(catalog, request, patches.inverse(request, before, list(places), after))
+        back = None if patches.merges_lists(request, places) else back
         new = dict(zip(view, places.values(), strict=True))
         return Edit(fields=list(view), view=view, old=old, new=new, sent=sent, back=back)
     if isinstance(sent, dict) and isinstance(before, dict):
@@ -78,6 +81,25 @@ def of(catalog: Catalog, request: Request, before: Json, after: Json = None) -> 
     is_whole = sent is not None and request.method == "PUT" and _covers(before, sent)
     back = _offer(catalog, request, before) if is_whole else None
     return Edit(fields=None, old=before, new=sent, sent=sent, back=back)
+
+
+def _of_members(
+    catalog: Catalog, request: Request, members: dict[str, Request], before: JsonObject, after: Json
+) -> Edit:
+    """One edit of several things. Each field is named with its thing's id, as `7.status`."""
+    view, old, new, bodies = dict[str, Steps | str](), {}, {}, []
+    for item, (key, alone) in zip(request.body, members.items(), strict=True):
+        edit = of(catalog, alone, before.get(key), mapping(after).get(key))
+        ways = {name: edit.view.get(name, [name]) for name in edit.fields or ()}
+        view |= {
+            f"{key}.{name}": [key, *it] for name, it in ways.items() if not isinstance(it, str)
+        }
+        old |= {f"{key}.{name}": value for name, value in mapping(edit.old).items()}
+        new |= {f"{key}.{name}": value for name, value in mapping(edit.new).items()}
+        if edit.back and not any(isinstance(it, str) for it in ways.values()):
+            bodies.append({"id": item["id"], **edit.back.body})
+    back = _offer(catalog, request, bodies) if len(bodies) == len(members) else None
+    return Edit(fields=list(view), view=view, old=old, new=new, sent=request.body, back=back)
 
 
 def _of_fields(catalog: Catalog, request: Request, before: JsonObject, after: Json) -> Edit:
@@ -137,9 +159,11 @@ def _or_empty(name: str, sent: Json) -> str | None:
 
 def _offer(catalog: Catalog, request: Request, body: Json) -> Request | None:
     """The same call with another body, if that is allowed and fits the spec just as well."""
-    if facts_of(catalog, request).undo == () or is_hidden(body) or _query_acts(catalog, request):
+    if facts_of(catalog, request).undo == () or is_hidden(body):
         return None
-    back = catalog.offer(request.method, request.path, request.query, body)
+    if has_more_to_it(request) or _query_acts(catalog, request):
+        return None
+    back = catalog.offer(request.method, request.path, request.query, body, request.headers)
     if not back or set(back.mismatches) - set(request.mismatches):
         return None
     return back

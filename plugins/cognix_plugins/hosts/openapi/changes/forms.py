@@ -69,11 +69,13 @@ def find(name: str, sent: Json, shape: JsonObject, before: JsonObject, after: Js
 
 
 def writable_part(value: Json, shape: JsonObject) -> Json:
-    """A value less what is read-only in it and, where it refers to a thing, what is not taken."""
+    """A value less what is read-only in it. A thing that it refers to goes by its id, if it may."""
     if isinstance(value, list):
         return [writable_part(item, schema.items(shape)) for item in value]
     if not (isinstance(value, dict) and (known := schema.fields(shape))):
         return value
+    if type(value.get("id")) is int and "integer" in schema.types(shape):
+        return value["id"]
     listed = {name for it in schema.parts(shape) for name in it.get("properties", ())}
     return {
         name: writable_part(item, known.get(name, {}))

@@ -14,10 +14,10 @@ Way: TypeAlias = tuple[str, ...]
 
 def written(request: Request, thing: JsonObject) -> dict[Way, Json] | None:
     """Each place with what is sent for it. None unless the body is such a patch."""
-    body, taken = request.body, request.operation.body
+    body, kind = request.body, request.media.media_type
     if request.method != "PATCH":
         return None
-    if taken and taken.media_type == "application/merge-patch+json" and isinstance(body, dict):
+    if kind.endswith("merge-patch+json") and isinstance(body, dict):
         found = dict(_merged(body, thing, ()))
     elif isinstance(body, list) and body and all(map(_is_step, body)):
         found = dict(it for step in body for it in _touched(step, thing))
@@ -25,6 +25,12 @@ def written(request: Request, thing: JsonObject) -> dict[Way, Json] | None:
         return None
     outer = {way: sent for way, sent in found.items() if not _is_inside(way, found)}
     return outer if all(way and "*" not in way for way in outer) else None
+
+
+def merges_lists(request: Request, places: dict[Way, Json]) -> bool:
+    """A strategic patch adds to a list, so to send the old list would take nothing out."""
+    is_strategic = "strategic" in request.media.media_type
+    return is_strategic and any(isinstance(it, list) for it in places.values())
 
 
 def inverse(request: Request, thing: JsonObject, ways: list[Way], after: Json) -> Json:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from cognix.plugin import Json
 
@@ -114,6 +114,6 @@ def _of_edit(catalog: Catalog, request: Request, own: Reading) -> Promise:
         old = pick(old, list(request.body))
     if unsent:
         notes.append(f"The app may clear what a {request.method} does not send: {some(unsent)}.")
-    if isinstance(request.body, list) and edit.fields:  # a JSON Patch is shown step by step
-        return Promise(before=before, old=old, new=request.body, reversible=bool(edit.back))
+    if isinstance(request.body, list) and not own.place.members:  # a JSON Patch, step by step
+        edit = evolve(edit, new=request.body)
     return Promise(before=before, old=old, new=edit.new, reversible=bool(edit.back), notes=notes)

@@ -25,7 +25,7 @@ _LONGEST_NAME = 60
 _ID = re.compile(r"[1-9][0-9]{0,18}|[0-9a-fA-F-]{32,36}")
 _MAY_BE_ENCODED = re.compile(r"content|base64")
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f]")
-_PATH, _QUERY = "(path)", "(query)"
+_PATH = "(path)"
 
 
 class Names:
@@ -97,30 +97,42 @@ class Names:
         return reading
 
 
+def beside_the_body(request: Request, thing: Thing | None) -> dict[str, JsonObject]:
+    """The rest of a call, less a value of its path that the card's title gives."""
+    files = {
+        field: f"{name}, {kind}, {len(data):,} bytes"
+        for field, (name, kind, data) in request.files.items()
+    }
+    in_path = {name: it for name, it in request.values.items() if not thing or it != thing.title}
+    parts = {
+        _PATH: in_path,
+        "(query)": request.query,
+        "(headers)": request.headers,
+        "(files)": files,
+    }
+    return {label: part for label, part in parts.items() if part}
+
+
 def sides(
-    before: Json,
-    after: Json,
-    in_path: JsonObject,
-    query: JsonObject,
-    names: dict[tuple[str, str], str],
+    before: Json, after: Json, rest: dict[str, JsonObject], names: dict[tuple[str, str], str]
 ) -> tuple[Json, Json]:
-    """Both sides of a card's diff, with the rest of the call beside the body."""
+    """Both sides of a card's diff. The path says where, so it stands on both."""
     before, after = (_named(_decoded(it), names) for it in (before, after))
-    if not (in_path or query):
+    if not rest:
         return before, after
-    if not all(_has_room(it) for it in (before, after)):
+    if not (_has_room(before) and _has_room(after)):
         before, after = (None if it is None else {"body": it} for it in (before, after))
-    words = ", ".join(f"{name} {value}" for name, value in _named(in_path, names).items())
+    added = {label: _named(part, names) for label, part in rest.items()}
+    words = ", ".join(f"{name} {value}" for name, value in added.pop(_PATH, {}).items())
     where = {_PATH: words} if words else {}
-    if query:
-        after = {_QUERY: _named(query, names), **(after or {})}
-    if before is None:
-        return None, where | (after or {})
-    return where | before, None if after is None else where | after
+    if added or before is None:
+        after = added | (after or {})
+    return None if before is None else where | before, None if after is None else where | after
 
 
 def _has_room(side: Json) -> bool:
-    return side is None or (isinstance(side, dict) and not side.keys() & {_PATH, _QUERY})
+    """Whether lines can go beside its fields, none of which could pass for one."""
+    return side is None or (isinstance(side, dict) and not any(it[:1] == "(" for it in side))
 
 
 def _ids(side: Json) -> Iterator[tuple[str, str]]:

@@ -3,11 +3,11 @@
 import contextlib
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from urllib.parse import unquote
 
 import trio
-from attrs import evolve, frozen
+from attrs import evolve, field, frozen
 
 from cognix.plugin import REDACTED, Json, JsonObject, ToolError, off_the_loop
 
@@ -36,6 +36,8 @@ class Place:
     read: Request
     keys: Sequence[str] = ()
     """If `read` gives a list that holds the thing: the fields, one of which ends its path."""
+    members: Mapping[str, Request] = field(factory=dict)
+    """If it is several things of one kind: the read of each, by its id. `read` is one of them."""
 
     @classmethod
     def of(cls, read: Request) -> "Place":
@@ -67,6 +69,12 @@ class Reader:
 
     def locate(self, request: Request, path: str | None = None) -> Place | None:
         """Where a change's target is read, or the same thing at `path`: alone, or in its list."""
+        if edits := targets.members(self.catalog, request):
+            reads = {
+                key: read for key, it in edits.items() if (read := targets.reader(self.catalog, it))
+            }
+            is_whole = len(reads) == len(edits)
+            return Place(request.path, [*reads.values()][0], members=reads) if is_whole else None
         if read := targets.reader(self.catalog, request, path):
             return Place.of(read)
         path = path or request.path
@@ -79,6 +87,11 @@ class Reader:
         """The thing as it is now: None if there is none, and `{}` if it has no content."""
         if place.keys:
             return await self._listed(place)
+        if place.members:
+            found = {key: await self.value(Place.of(it)) for key, it in place.members.items()}
+            if gone := [key for key, it in found.items() if it is None]:
+                raise ToolError(f"There is nothing at {place.members[gone[0]].path}.")
+            return found
         reply = await self._get(place.read)
         if not reply.ok:
             return None
@@ -113,7 +126,7 @@ class Reader:
         """One read is enough if it gives what the last one did: nothing there moves by itself."""
         rule, whole = self.rule(place.read), await self.value(place)
         calm, size = whole, len(json.dumps(whole))
-        key = digest([place.path, place.read.query, place.read.body])
+        key = digest([place.path, place.read.query, place.read.body, list(place.members)])
         seen = await off_the_loop(size, digest, whole)
         first = whole
         if whole is not None and self._last.pop(key, None) != seen:

@@ -10,6 +10,7 @@ from attrs import evolve
 
 from cognix.plugin import Json, Risk, split_words
 
+from ..calls.headers import CONTENT_TYPE, settable
 from ..calls.request import Catalog, Request
 from ..classes.rules import fold
 from ..spec import schema
@@ -30,7 +31,9 @@ def reader(catalog: Catalog, request: Request, path: str | None = None) -> Reque
     if not (operation := catalog.operation("GET", path)):
         return None
     query = {name: value for name, value in request.query.items() if name in operation.query}
-    read = catalog.offer("GET", path, query)
+    scope = settable(operation).keys() - {CONTENT_TYPE}
+    headers = {k: v for k, v in request.headers.items() if k in scope and k[:3].lower() != "if-"}
+    read = catalog.offer("GET", path, query, headers=headers)
     return read if read and read.risk is Risk.READ else None
 
 
@@ -81,6 +84,23 @@ def adds_one(catalog: Catalog, request: Request) -> bool:
     child = f"{request.path.rstrip('/')}/1"
     found = catalog.operation("GET", child) or catalog.operation("GET", child + "/")
     return request.method in ("POST", "PUT") and bool(found)
+
+
+def members(catalog: Catalog, request: Request) -> dict[str, Request]:
+    """If an edit sends a list of things to their collection: the edit of each alone, by its id."""
+    items, found = request.body, {}
+    if request.method not in ("PUT", "PATCH") or not isinstance(items, list):
+        return {}
+    for item in items[:_MOST_VALUES]:
+        if not (isinstance(item, dict) and type(key := item.get("id")) in (int, str)):
+            return {}
+        path = f"{request.path.rstrip('/')}/{quote(str(key), safe='')}"
+        fields = {name: value for name, value in item.items() if name != "id"}
+        if alone := catalog.offer(
+            request.method, path + "/" * request.path.endswith("/"), {}, fields
+        ):
+            found[str(key)] = alone
+    return found if len(found) == len(items) else {}
 
 
 def list_reader(catalog: Catalog, request: Request, path: str) -> Request | None:

@@ -92,7 +92,7 @@ def _token(app: str, back: Request, left: Json, place: Place | None = None) -> J
         "changed": [],
         "digest": digest(left),
     }
-    if place and not place.keys:
+    if place and not (place.keys or place.members):
         read = place.read
         if (read.method, read.path, read.query) != ("GET", back.path, back.query):
             token["read"] = _call(read)
@@ -100,7 +100,7 @@ def _token(app: str, back: Request, left: Json, place: Place | None = None) -> J
 
 
 def _call(request: Request) -> JsonObject:
-    names = "method", "path", "query", "body"
+    names = "method", "path", "query", "body", "headers"
     return {name: getattr(request, name) for name in names}
 
 

@@ -115,7 +115,7 @@ class Undo:
         catalog, url, target = self.reader.catalog, self.reader.client.url, token["places"][0]
         if (app := token.get("app", "another app")) != url:
             raise Conflict(f"That was done in {app}, and Cognix is now on {url}.")
-        back = catalog.prepare(token["method"], token["path"], token["query"], token["body"])
+        back = catalog.prepare(**pick(token, ["method", "path", "query", "body", "headers"]))
         if not (place := self._locate(token, back, target)):
             raise Refused(f"Undo must read {target} first, and that is no longer class 0.")
         return back, place

@@ -73,11 +73,11 @@ def _asks_to_delete(value: Json) -> bool:
 def thing(catalog: Catalog, reading: Reading) -> Thing | None:
     """A thing by its title and its page, as the line of its GET says or else by its fields."""
     value, read = reading.shown, reading.place.read
-    if not isinstance(value, dict):
+    if not isinstance(value, dict) or reading.place.members:
         return None
     name, page = name_in(value), _first_text(value, _PAGES)
     if not reading.place.keys:
-        facts, values = facts_of(catalog, read), values_of(catalog, read, thing=value)
+        facts, values = facts_of(catalog, read), values_of(read, thing=value)
         with contextlib.suppress(templates.Missing):
             name = str(templates.fill(facts.title, values)) or name
         with contextlib.suppress(templates.Missing):

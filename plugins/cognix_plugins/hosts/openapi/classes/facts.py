@@ -17,7 +17,7 @@ from . import templates
 
 PAGE = re.compile(r"/(?![/\\])")
 _PATH_SLOT = re.compile(r"(?<=[{|]path\.)[\w$@-]+")
-_SLOTS = ("when", "unless", "compare")
+_SLOTS = ("when", "unless", "same", "compare")
 _CALL = ("path", "query", "body")
 
 
@@ -30,12 +30,22 @@ class CallTemplate:
     when: Sequence[str] = ()
     """Slots that must each hold something other than false, zero or nothing."""
     unless: Sequence[str] = ()
+    same: Sequence[str] = ()
+    """Slots that must all hold the same."""
     compare: Sequence[str] = ()
     """More parts of the thing that an Undo compares."""
 
     @property
     def parts(self) -> list[Json]:
-        return [self.path, self.query, self.body, *self.when, *self.unless, *self.compare]
+        return [
+            self.path,
+            self.query,
+            self.body,
+            *self.when,
+            *self.unless,
+            *self.same,
+            *self.compare,
+        ]
 
 
 @frozen(kw_only=True)
