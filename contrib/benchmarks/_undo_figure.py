@@ -1,4 +1,4 @@
-"""How many of a spec's edits get a card that promises Undo, with the drafted classes and no profile.
+"""How many of a spec's edits are promised an Undo, with the drafted classes and no profile.
 
 An edit is a PUT or PATCH, or a POST with a body whose summary or id begins with a word for editing.
 One that is drafted as class 3, or adds to a list, is left out. Its target can be read if its own
@@ -32,7 +32,7 @@ from cognix_plugins.hosts.openapi.spec.words import spaced
 
 _URL = "http://mock.invalid"
 _EDITING = re.compile(r"update|edit|modif|change|rename|set\b")
-_TEXTS = ("a", "abc123", "abcdefghijklmnop", "00000000-0000-4000-8000-000000000001", "1")
+_TEXTS = ("1", "a", "abc123", "abcdefghijklmnop", "00000000-0000-4000-8000-000000000001")
 _TRIED, _DEPTH = 5, 2
 
 
@@ -131,6 +131,9 @@ class _Mock:
         self._samples: dict[Operation, Json] = {}
 
     async def send(self, request: Request, *, missing_ok: bool = False) -> Reply:
+        kinds = [kind for it in request.operation.successes for kind in it.media_types]
+        if kinds and not any("json" in kind for kind in kinds):
+            return Reply(200, {"content-type": kinds[0]}, b"\x00\xff", complete=True)
         if request.operation not in self._samples:
             self._samples[request.operation] = _sample(request.operation.reply)
         value = self._samples[request.operation]

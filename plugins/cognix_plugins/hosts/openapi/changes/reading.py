@@ -9,7 +9,7 @@ from urllib.parse import unquote
 import trio
 from attrs import evolve, field, frozen
 
-from cognix.plugin import REDACTED, Json, JsonObject, ToolError, off_the_loop
+from cognix.plugin import REDACTED, Json, JsonObject, OutcomeUnknown, ToolError, off_the_loop
 
 from ..calls import answers
 from ..calls.client import Client
@@ -74,7 +74,9 @@ class Reader:
                 key: read for key, it in edits.items() if (read := targets.reader(self.catalog, it))
             }
             is_whole = len(reads) == len(edits)
-            return Place(request.path, [*reads.values()][0], members=reads) if is_whole else None
+            return (
+                Place(request.path, next(iter(reads.values())), members=reads) if is_whole else None
+            )
         if read := targets.reader(self.catalog, request, path):
             return Place.of(read)
         path = path or request.path
@@ -100,7 +102,10 @@ class Reader:
         return {} if (value := reply.value()) is None else value
 
     async def _get(self, read: Request) -> Reply:
-        reply = await self.client.send(read, missing_ok=True)
+        try:
+            reply = await self.client.send(read, missing_ok=True)
+        except OutcomeUnknown as error:  # of a read by POST, which changed nothing
+            raise ToolError(str(error)) from None
         if not reply.complete:
             raise ToolError(f"{read.path} is too large to compare, so it was left alone.")
         if reply.ok and answers.is_stray_page(read.operation, reply):
