@@ -124,17 +124,3 @@ async def test_a_card_that_is_drawn_again_takes_one_read(app, host):
         await host.preview(f"PATCH {BOARD}", {"title": "Yard"})
 
     assert len(app.calls) == 4
-
-
-async def test_a_card_shows_its_headers_and_where_it_does_not_fit_the_spec(app, tmp_path):
-    header = {"name": "X-Shelf", "in": "header"}
-    shape = {"properties": {"title": {"type": "string"}}}
-    app.spec["paths"]["/boards/{id}"]["patch"] = taking(shape, parameters=[header])
-    [_, tool] = Harness.on(app, tmp_path, "").host.families[0].tools
-
-    call = {"method": "PATCH", "path": BOARD, "body": {"title": 4}, "headers": {"X-Shelf": "top"}}
-    card = await tool.preview(call)
-
-    assert card.readable[1]["(headers)"] == {"X-Shelf": "top"}
-    assert "does not fit the app's spec (body.title" in card.note
-    assert not card.reversible

@@ -6,8 +6,8 @@ import hashlib
 import pytest
 from attrs import evolve
 
-from cognix.plugin import Conflict
-from tests.plugins.openapi.harness import Harness, spec_of, taking
+from cognix.plugin import Call, Conflict
+from tests.plugins.openapi.harness import Harness, arguments, spec_of, taking
 from tests.support.notes_app import Answer
 
 READ = {"x-copilot": 0}
@@ -276,3 +276,18 @@ async def test_an_edit_of_several_things_goes_back(app, tmp_path):
     assert card.readable == ({"1.status": "on", "3.rack": 3}, {"1.status": "off", "3.rack": 9})
     with pytest.raises(Conflict):
         await host.undo(result)
+
+
+@pytest.mark.parametrize(("body", "promised"), [({"size": 2}, True), ({"ports": [443]}, False)])
+async def test_undo_keeps_the_kind_of_patch_and_knows_its_limits(app, tmp_path, body, promised):
+    kind, thing = "application/strategic-merge-patch+json", {"size": 1, "ports": [80]}
+    operation = {"x-copilot": 1, "requestBody": {"content": {MERGE: {}, kind: {}}}}
+    tool = serve(app, tmp_path, "patch", operation, thing, thing.update).host.families[0].tools[1]
+    call = arguments("PATCH /things/1", body) | {"headers": {"Content-Type": kind}}
+
+    card = await tool.preview(call)
+    if token := (await tool.run(Call(call, card.before))).undo:
+        await tool.undo(token)
+
+    sent = [it.headers["content-type"] for it in app.calls if it.method == "PATCH"]
+    assert (card.reversible, sent) == (promised, [kind, kind] if promised else [kind])

@@ -55,7 +55,6 @@ class Changes(Api):
         notes = [
             declared.facts_of(catalog, request).note,
             *promised.notes,
-            *(f"It does not fit the app's spec ({it})." for it in request.mismatches),
             *(
                 f"Cognix cannot read {it}, so it cannot tell if that changes."
                 for it in found.unread

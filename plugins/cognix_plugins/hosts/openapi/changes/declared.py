@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from cognix.plugin import Json, JsonObject, Risk
 
 from ..calls.comparing import is_hidden
-from ..calls.headers import CONTENT_TYPE
 from ..calls.request import Catalog, Request
 from ..classes import templates
 from ..classes.facts import CallTemplate, Facts
@@ -19,11 +18,6 @@ def facts_of(catalog: Catalog, request: Request) -> Facts:
 def values_of(request: Request, **more: Json) -> JsonObject:
     """What a template on the request's line can name."""
     return {"path": request.values, "query": request.query, "body": request.body, **more}
-
-
-def has_more_to_it(request: Request) -> bool:
-    """Whether it has files or headers, which may do what no read shows."""
-    return bool(request.files or request.headers.keys() - {CONTENT_TYPE})
 
 
 def fill(catalog: Catalog, template: CallTemplate, values: JsonObject) -> Request | None:
@@ -64,8 +58,6 @@ def inverse(
     reply: Json = templates.LATER,
 ) -> Request | None:
     """The first declared way back from an edit that applies. It never holds a secret."""
-    if has_more_to_it(request):
-        return None
     values = values_of(request, before=before, after=after, reply=reply)
     return _first(catalog, ways_back(facts_of(catalog, request)), values)
 

@@ -8,6 +8,7 @@ from attrs import field, frozen
 from cognix.plugin import Json, JsonObject
 
 from ..calls.comparing import is_hidden, pick
+from ..calls.headers import CONTENT_TYPE
 from ..calls.request import Catalog, Request
 from ..classes.rules import fold
 from ..classes.templates import Steps
@@ -15,7 +16,7 @@ from ..spec import schema
 from ..spec.document import mapping, sequence
 from ..spec.words import spaced
 from . import forms, patches, targets
-from .declared import facts_of, has_more_to_it
+from .declared import facts_of
 from .forms import View
 from .inverse import content, read_only, writable
 
@@ -87,7 +88,10 @@ def _of_members(
     catalog: Catalog, request: Request, members: dict[str, Request], before: JsonObject, after: Json
 ) -> Edit:
     """One edit of several things. Each field is named with its thing's id, as `7.status`."""
-    view, old, new, bodies = dict[str, Steps | str](), {}, {}, []
+    view: dict[str, Steps | str] = {}
+    old: JsonObject = {}
+    new: JsonObject = {}
+    bodies = []
     for item, (key, alone) in zip(request.body, members.items(), strict=True):
         edit = of(catalog, alone, before.get(key), mapping(after).get(key))
         ways = {name: edit.view.get(name, [name]) for name in edit.fields or ()}
@@ -161,9 +165,10 @@ def _offer(catalog: Catalog, request: Request, body: Json) -> Request | None:
     """The same call with another body, if that is allowed and fits the spec just as well."""
     if facts_of(catalog, request).undo == () or is_hidden(body):
         return None
-    if has_more_to_it(request) or _query_acts(catalog, request):
+    if request.files or _query_acts(catalog, request):
         return None
-    back = catalog.offer(request.method, request.path, request.query, body, request.headers)
+    kind = pick(request.headers, [CONTENT_TYPE])
+    back = catalog.offer(request.method, request.path, request.query, body, kind)
     if not back or set(back.mismatches) - set(request.mismatches):
         return None
     return back

@@ -107,7 +107,6 @@ def beside_the_body(request: Request, thing: Thing | None) -> dict[str, JsonObje
     parts = {
         _PATH: in_path,
         "(query)": request.query,
-        "(headers)": request.headers,
         "(files)": files,
     }
     return {label: part for label, part in parts.items() if part}

@@ -10,7 +10,6 @@ from attrs import evolve
 
 from cognix.plugin import Json, Risk, split_words
 
-from ..calls.headers import CONTENT_TYPE, settable
 from ..calls.request import Catalog, Request
 from ..classes.rules import fold
 from ..spec import schema
@@ -31,9 +30,7 @@ def reader(catalog: Catalog, request: Request, path: str | None = None) -> Reque
     if not (operation := catalog.operation("GET", path)):
         return None
     query = {name: value for name, value in request.query.items() if name in operation.query}
-    scope = settable(operation).keys() - {CONTENT_TYPE}
-    headers = {k: v for k, v in request.headers.items() if k in scope and k[:3].lower() != "if-"}
-    read = catalog.offer("GET", path, query, headers=headers)
+    read = catalog.offer("GET", path, query)
     return read if read and read.risk is Risk.READ else None
 
 

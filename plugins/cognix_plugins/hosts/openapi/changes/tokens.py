@@ -10,6 +10,7 @@ from attrs import evolve
 from cognix.plugin import Json, JsonObject
 
 from ..calls.comparing import differing, digest, is_hidden, pick
+from ..calls.headers import CONTENT_TYPE
 from ..calls.request import Request
 from ..spec.document import mapping
 from .edits import Edit
@@ -92,6 +93,8 @@ def _token(app: str, back: Request, left: Json, place: Place | None = None) -> J
         "changed": [],
         "digest": digest(left),
     }
+    if kind := back.headers.get(CONTENT_TYPE):
+        token["media_type"] = kind
     if place and not (place.keys or place.members):
         read = place.read
         if (read.method, read.path, read.query) != ("GET", back.path, back.query):
@@ -100,7 +103,7 @@ def _token(app: str, back: Request, left: Json, place: Place | None = None) -> J
 
 
 def _call(request: Request) -> JsonObject:
-    names = "method", "path", "query", "body", "headers"
+    names = "method", "path", "query", "body"
     return {name: getattr(request, name) for name in names}
 
 

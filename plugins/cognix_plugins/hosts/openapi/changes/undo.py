@@ -18,6 +18,7 @@ from cognix.plugin import (
 
 from ..calls import answers
 from ..calls.comparing import differing, digest, pick
+from ..calls.headers import CONTENT_TYPE
 from ..calls.request import Request
 from ..calls.transport import Reply
 from . import targets, wording
@@ -115,7 +116,8 @@ class Undo:
         catalog, url, target = self.reader.catalog, self.reader.client.url, token["places"][0]
         if (app := token.get("app", "another app")) != url:
             raise Conflict(f"That was done in {app}, and Cognix is now on {url}.")
-        back = catalog.prepare(**pick(token, ["method", "path", "query", "body", "headers"]))
+        kind = {CONTENT_TYPE: token["media_type"]} if "media_type" in token else None
+        back = catalog.prepare(token["method"], token["path"], token["query"], token["body"], kind)
         if not (place := self._locate(token, back, target)):
             raise Refused(f"Undo must read {target} first, and that is no longer class 0.")
         return back, place
