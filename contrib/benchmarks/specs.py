@@ -1,6 +1,6 @@
 """How much of each real spec works with the classes that `cognix connect` drafts.
 
-    python contrib/benchmarks/specs.py ../shared/data/specs/*.gz firefly.yaml
+    python contrib/benchmarks/specs.py ../shared/data/specs/*.gz
 
 A file's name, up to its first dot, names the app. README.md says where to get the specs.
 """
@@ -8,6 +8,7 @@ A file's name, up to its first dot, names the app. README.md says where to get t
 import argparse
 from pathlib import Path
 
+from _undo_figure import figure
 from api_search import REQUESTS, ask, load
 
 from cognix.plugin import Risk
@@ -17,7 +18,13 @@ from cognix_plugins.hosts.openapi.spec.operations import Spec
 
 HELD_OUT = {"firefly", "kubernetes"}
 """The ranking was not tuned on these apps' requests."""
-COLUMNS = ("Can be called", "GETs open", "Top five, tuned on", "Top five, held out")
+COLUMNS = (
+    "Can be called",
+    "GETs open",
+    "Edits with Undo",
+    "Top five, tuned on",
+    "Top five, held out",
+)
 
 Share = tuple[int, int]
 
@@ -30,6 +37,7 @@ def measure(name: str, spec: Spec) -> list[Share]:
     return [
         (can_be_called, len(spec.operations) + len(spec.skipped)),
         (gets.count(Risk.READ), len(gets)),
+        figure(spec),
         *([(0, 0), found] if name in HELD_OUT else [found, (0, 0)]),
     ]
 
@@ -50,7 +58,7 @@ def main() -> None:
         rows.append(measure(name, load(path)))
         print_row(name, *(f"{part:,} of {whole:,}" if whole else "" for part, whole in rows[-1]))
     totals = [tuple(map(sum, zip(*column, strict=True))) for column in zip(*rows, strict=True)]
-    print_row("All", *(f"{part / whole:.1%}" if whole else "" for part, whole in totals))
+    print_row("All", *(f"{part / whole:.2%}" if whole else "" for part, whole in totals))
 
 
 if __name__ == "__main__":
