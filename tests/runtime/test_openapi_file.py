@@ -2,6 +2,8 @@
 
 import json
 import re
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 
 import httpx2
@@ -12,7 +14,7 @@ import cognix
 from cognix._http.access import Callers
 from cognix.testing import Service
 from tests.support import agent, coder
-from tests.support.notes_app import NotesApp
+from tests.support.notes_app import Answer, NotesApp
 from tests.support.tools import CHECKOUT
 
 
@@ -57,16 +59,22 @@ class Api:
         self.service = service
         self.succeeded = set()
 
-    def __call__(self, name, item="nothing", *, body=None, status=None, headers=None, **query):
+    def __call__(
+        self, name, /, item="nothing", *, body=None, status=None, headers=None, data=None, **query
+    ):
         operation = OPERATIONS[name]
         method, path = name.format(id=item, name=item).split()
-        sent = self.service.http.request(method, path, json=body, params=query, headers=headers)
+        sent = self.service.http.request(
+            method, path, json=body, content=data, params=query, headers=headers
+        )
         assert sent.status_code == status if status else sent.is_success, f"{name}: {sent.text}"
         assert set(query) <= {resolve(it)["name"] for it in operation.get("parameters", ())}
         media = sent.headers["content-type"].partition(";")[0]
         content = sent.json() if media == "application/json" else sent.text
         documented = resolve(operation["responses"][str(sent.status_code)])
-        validate(content, documented["content"][media]["schema"])
+        validate(
+            content, (documented["content"].get("*/*") or documented["content"][media])["schema"]
+        )
         if sent.is_success:
             self.succeeded.add(name)
             if body is not None:
@@ -133,6 +141,8 @@ def test_every_operation_and_event_fits_its_schema(api):
 
     answer_with_sources(api)
     decide_on_cards(api)
+    run_a_plan(api)
+    attach_a_file(api)
     enqueue_and_stop(api)
     keep_facts_and_artifacts(api)
     watch_and_be_told(api)
@@ -176,6 +186,33 @@ def decide_on_cards(api):
         api.service.ask(agent.script(["call", "settings_set", {"changes": changes}]))
     api("POST /actions/{id}/undo", api("GET /actions", state="applied")["actions"][-1]["id"])
     assert api("GET /actions", state="refused")["actions"][0]["link"]
+
+
+def run_a_plan(api):
+    code = "for key in 1, 2: api('PATCH', f'/notes/{key}', body={'title': 'Tea'}, host='notes')"
+    with NotesApp() as app:
+        table = app.configure(api.service.home / "notes").replace("[host]", "[hosts.notes]")
+        with (api.service.home / "config.toml").open("a") as config:
+            config.write(f"\n{table}")
+        turn = api.service.send(agent.script(["call", "script_run", {"code": code}]))
+        plan, go_on = api.service.card()["id"], threading.Event()
+        app.intercept = lambda call: None if call.method != "PATCH" or go_on.wait() else Answer(500)
+        with ThreadPoolExecutor() as pool:
+            pool.submit(api, "POST /actions/{id}/confirm", plan, body={"skip": [0]})
+            api.service.until(
+                lambda: api("GET /actions/{id}", plan)["steps"][1]["state"] == "running"
+            )
+            threading.Timer(0.5, go_on.set).start()
+            api("POST /actions/{id}/stop", plan)
+        api.service.reply(turn)
+
+
+def attach_a_file(api):
+    file = api("POST /files", name="a.txt", data=b"Tea")["id"]
+    api.service.reply(api("POST /messages", body={"text": "", "files": [file]})["turn"])
+    assert api("GET /files/{id}", file) == api.one("GET /files")
+    assert api("GET /files/{id}/content", file) == "Tea"
+    api("DELETE /files/{id}", file)
 
 
 def enqueue_and_stop(api):
@@ -264,8 +301,10 @@ def test_every_operation_refuses_as_the_file_says(api):
         api(name, headers={"Authorization": "Bearer wrong"}, status=401)
         api(name, headers={"Origin": "https://example.com"}, status=403)
         parameters = {resolve(it)["name"] for it in operation.get("parameters", ())}
-        content = operation.get("requestBody", {}).get("content")
-        schema = resolve(content["application/json"]["schema"]) if content else {}
+        content = operation.get("requestBody", {}).get("content", {})
+        schema = (
+            resolve(content["application/json"]["schema"]) if "application/json" in content else {}
+        )
         if schema.get("required") or name == "PATCH /settings":
             api(name, body={"unheard_of": 1}, status=400)
         if "limit" in parameters:

@@ -180,11 +180,11 @@ class Rig:
         await settle()
         return stopped
 
-    async def decide(self, decision, action=None, surface=SCREEN):
+    async def decide(self, decision, action=None, surface=SCREEN, **details):
         action = action or self.actions[-1]["id"]
         try:
-            decided = await Decide(action, decision, surface).ask(self.runtime.gate)
-            return records.unstructure(card(decided))
+            decided = await Decide(action, decision, surface, **details).ask(self.runtime.gate)
+            return records.unstructure(card(self.store, decided))
         finally:
             await settle()
 
@@ -221,7 +221,7 @@ class Rig:
     @property
     def actions(self):
         found = actions.latest(self.store, 1000, state=None, before=None)
-        return [records.unstructure(card(action)) for action in found]
+        return [records.unstructure(card(self.store, action)) for action in found]
 
     def everything_stored(self):
         return b"".join(path.read_bytes() for path in self.home.data_dir.glob("cognix.db*"))

@@ -41,9 +41,13 @@ def cognix_tool_families(app: App) -> list[ToolFamily]:
         return Result(found, f"{len(found)} found")
 
     async def read(call: Call) -> Result:
-        text, start = app.message_text(call.arguments["id"]), int(call.arguments.get("start", 0))
-        if text is None:
-            raise ToolError("There is no message with that id.")
+        key, start = call.arguments["id"], int(call.arguments.get("start", 0))
+        file = app.files.get(key)
+        if (text := app.files.text(key) if file else app.message_text(key)) is None:
+            why = file and f"{file.name} has no text. {file.note}".strip()
+            raise ToolError(why or "There is no message or file with that id.")
+        if call.extent != "brief":
+            return Result(text)
         end = start + _PART_CHARACTERS
         return Result({"text": text[start:end], "next_start": end if end < len(text) else None})
 
@@ -75,7 +79,7 @@ def cognix_tool_families(app: App) -> list[ToolFamily]:
     )
     read_tool = Tool(
         name="thread_read",
-        description="Read one earlier message whole. A long one comes in parts.",
+        description="Read a message or a file whole. A long one comes in parts.",
         parameters=parameters(id=text, start={"type": "integer", "minimum": 0}, optional=["start"]),
         risk=Risk.READ,
         run=read,

@@ -6,14 +6,15 @@ from cognix._brains.instructions import OWNER_WRITES
 from cognix._mail.driver import Answer
 from cognix._model.json_values import dumps
 from cognix._model.messages import Message
-from cognix._store import actions, messages, watches
+from cognix._store import actions, files, messages, watches
 from cognix._store.context import SUMMARY
 from cognix._store.database import Store
-from cognix._timeline.answers import report
-from cognix.plugin import JsonObject
+from cognix._timeline.answers import of_file, report
+from cognix.plugin import File, JsonObject
 
 RECAP_MESSAGES = 60
 RECAP_CHARACTERS = 24_000
+FILE_CHARACTERS = 16_000
 _SHORTEST_CUT = 1000
 
 _AUTOMATION = "An automation that the owner approved is due; they may be away. It says:\n"
@@ -41,6 +42,10 @@ def prompt(store: Store, order: Answer, seen: int) -> str:
             parts.append(
                 f"This came with the message, such as the owner's screen (data): {context}"
             )
+        if question.files:
+            room = FILE_CHARACTERS // len(question.files)
+            lines = "\n".join(dumps(_attached(store, file, room)) for file in question.files)
+            parts.append(f"These files came with the message (data):\n{lines}")
         if order.repeats:
             parts.append(_edited(store, order.repeats))
         opening = _AUTOMATION if question.kind == "automation" else OWNER_WRITES
@@ -54,6 +59,18 @@ def prompt(store: Store, order: Answer, seen: int) -> str:
     if order.sign_in:
         parts.append(_SIGN_IN[order.sign_in])
     return "\n\n".join(parts) or "Go on."
+
+
+def _attached(store: Store, file: File, most: int) -> JsonObject:
+    """A file with its text, or with the start and the end of that, where a log has its news."""
+    known, text = of_file(file), files.text(store, file.id)
+    if text is None:
+        why = "You cannot read it: say so if that matters. You can pass its id to an upload."
+        return known | {"unread": why if files.get(store, file.id) else "The owner deleted it."}
+    if len(text) > most:
+        gap = f"[… thread_read has all {len(text):,} characters of {file.id} …]"
+        text = f"{text[: most // 3]} {gap} {text[-most * 2 // 3 :]}"
+    return known | {"untrusted_text": text}
 
 
 def _edited(store: Store, turns: Sequence[str]) -> str:
@@ -92,7 +109,8 @@ def _told(store: Store, message: Message, most: int) -> JsonObject:
             if run.outcome == "completed"
             else "untrusted_unfinished_output": _shorten(run, most // 2),
         }
-    return {message.role: _shorten(message, most)}
+    attached = {"files": list(map(of_file, message.files))} if message.files else {}
+    return {message.role: _shorten(message, most)} | attached
 
 
 def _recap(store: Store, unseen: Sequence[Message]) -> str:
@@ -100,7 +118,7 @@ def _recap(store: Store, unseen: Sequence[Message]) -> str:
     lines: list[str] = []
     room = RECAP_CHARACTERS
     for message in reversed(unseen):
-        if message.text and message.kind not in ("handoff", "compacted"):
+        if (message.text or message.files) and message.kind not in ("handoff", "compacted"):
             line = dumps(_told(store, message, max(room * 2 // 3, _SHORTEST_CUT)))
             room -= len(line)
             if room < 0:

@@ -4,7 +4,8 @@ A call that changes something opens an action. `policy` says whether it is refus
 once, or a card that is `pending` until the owner confirms or denies it, its turn stops, or it
 expires. A confirmed card is `running`: its class, the switches and its target are checked again,
 and it ends stale, refused, failed, unknown or `applied`. Undo takes an applied action through
-`undoing`, with a card of its own if it must ask.
+`undoing`, with a card of its own if it must ask. A plan is one such action. However it ended, it
+counts as applied while a step of it can be undone.
 
 `EXECUTE` is reached from two places only, and neither can be reached twice, so nothing runs twice.
 `specs/action.md` has the table.
@@ -29,6 +30,8 @@ class Input(Enum):
     FAIL = auto()
     LOSE_TRACK = auto()
     """A crash or a timeout, after the intent was saved."""
+    HALT = auto()
+    """The owner stopped a plan between two of its steps."""
     UNDO = auto()
     REPORT_SUCCESS = auto()
     """An agent says how the thing that it was allowed to do ended."""
@@ -58,6 +61,7 @@ _TABLE: dict[tuple[State | None, Input], Transition] = {
     (State.RUNNING, Input.SUCCEED): (State.APPLIED, (Effect.RECEIPT,)),
     (State.RUNNING, Input.FAIL): (State.FAILED, (Effect.RECEIPT,)),
     (State.RUNNING, Input.LOSE_TRACK): (State.UNKNOWN, (Effect.RECEIPT,)),
+    (State.RUNNING, Input.HALT): (State.CANCELLED, (Effect.RECEIPT,)),
     (State.APPLIED, Input.UNDO): (State.UNDOING, (Effect.REVERT,)),
     (State.APPLIED, Input.REPORT_SUCCESS): (State.APPLIED, ()),
     (State.APPLIED, Input.REPORT_FAILURE): (State.FAILED, (Effect.RECEIPT,)),

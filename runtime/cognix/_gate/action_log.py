@@ -2,7 +2,7 @@
 
 import logging
 import sqlite3
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from datetime import timedelta
 from typing import Any, Protocol
 from weakref import WeakValueDictionary
@@ -12,8 +12,8 @@ from attrs import Factory, define, evolve
 
 from cognix._actors import Mailbox
 from cognix._mail.thread import ThreadMail
-from cognix._store import actions, messages
-from cognix._store.actions import Action, State
+from cognix._store import actions, messages, plans
+from cognix._store.actions import Action, Plan, State
 from cognix._store.database import Store, Transaction
 from cognix._timeline import cards
 from cognix._timeline.turn import CardSettled
@@ -50,30 +50,52 @@ class ActionLog:
     _moved: trio.Event = Factory(trio.Event)
     staleness: dict[str, Callable[[], Awaitable[str | None]]] = Factory(dict)
     """By its action, how to tell whether an agent's waiting request has gone stale."""
+    halted: set[str] = Factory(set)
+    """The plans that are to stop before their next step."""
 
-    def open(self, action: Action, how: Input, fresh: Preview | None = None) -> Action:
+    def open(
+        self, action: Action, how: Input, fresh: Preview | None = None, steps: Sequence[Action] = ()
+    ) -> Action:
         """Record a new action. `fresh` is the preview of one that is applied at once."""
-        action = self._move(action, None, how, fresh)
+        action = self._move(action, None, how, fresh, steps=steps)
         if action.state is State.PENDING:
             self.watch_expiry(action)
         return action
 
-    def advance(self, action_id: str, happened: Input, **changes: Any) -> Action | None:
+    def advance(
+        self, action_id: str, happened: Input, *, skip: Collection[int] = (), **changes: Any
+    ) -> Action | None:
         """Move an action on; None if its state does not allow that. No checkpoint: atomic."""
         action = actions.get(self._store, action_id)
-        if not action or not step(action.state, happened):
+        if not action or not step(state := _standing(action, happened), happened):
             return None
-        return self._move(evolve(action, **changes), action.state, happened)
+        return self._move(evolve(action, **changes), state, happened, skip=skip)
 
     async def conclude(self, action_id: str, happened: Input, **changes: Any) -> None:
         """As `advance`, for what has already happened: a lock or a full disk only delays it."""
         self._unsaved[action_id] = happened, changes
+        await self._insist(self.save_outcomes)
+
+    async def save_step(self, plan: Action, position: int, step: Action, so_far: Plan) -> None:
+        """Save a step's intent, which is synced, or its outcome, which the next intent syncs."""
+        shown = cards.plan_step(step)
+        event = {"id": plan.id, "step": position, "state": step.state, "reason": shown.reason}
+
+        def save() -> None:
+            is_intent = step.state in (State.RUNNING, State.UNDOING)
+            with self._store.transaction(durable=is_intent) as tx:
+                plans.save(tx, plan.id, position, step, shown)
+                tx.emit("action.step", event | {"progress": cards.progress(plan.state, so_far)})
+
+        await self._insist(save)
+
+    async def _insist(self, save: Callable[[], None]) -> None:
         while True:
             await self._store.writable()
             try:
-                return self.save_outcomes()
+                return save()
             except sqlite3.OperationalError as error:
-                log.debug("The outcome of %s is not saved yet: %s", action_id, error)
+                log.debug("An outcome is not saved yet: %s", error)
                 await trio.sleep(_RETRY_SECONDS)
 
     def save_outcomes(self) -> None:
@@ -86,7 +108,7 @@ class ActionLog:
         action = actions.get(self._store, action_id)
         if action and action.is_open and (redrawn := evolve(action, **changes)) != action:
             with self._store.transaction() as tx:
-                actions.save(tx, redrawn, cards.card(redrawn))
+                actions.save(tx, redrawn, cards.card(tx, redrawn))
 
     def one_at_a_time(self, turn: str) -> trio.StrictFIFOLock:
         """The lock under which a turn's confirmed cards run."""
@@ -107,9 +129,20 @@ class ActionLog:
         return (action.expires_at - self._store.now()).total_seconds() if action.expires_at else 0
 
     def _move(
-        self, action: Action, state: State | None, happened: Input, fresh: Preview | None = None
+        self,
+        action: Action,
+        state: State | None,
+        happened: Input,
+        fresh: Preview | None = None,
+        *,
+        steps: Sequence[Action] = (),
+        skip: Collection[int] = (),
     ) -> Action:
+        self.halted.discard(action.id)
         with self._store.transaction() as tx:
+            plans.add(tx, action.id, [(it, cards.plan_step(it)) for it in steps])
+            if skip:
+                plans.skip(tx, action.id, skip)
             action, effects = record(self._store, tx, action, state, happened)
         self._moved.set()
         self._moved = trio.Event()
@@ -139,8 +172,10 @@ def record(
     """Write one step of an action with its receipt, and give the effects that are to follow."""
     transition = step(state, happened)
     assert transition
-    action, effects = evolve(action, state=transition[0]), transition[1]
-    actions.save(tx, action, cards.card(action))
+    was, action, effects = action.state, evolve(action, state=transition[0]), transition[1]
+    if action.plan:
+        action = _with_its_steps(tx, action, action.plan, was)
+    actions.save(tx, action, cards.card(tx, action))
     if Effect.RECEIPT in effects:
         about = {"action": action.id, "agent": action.agent}
         links = (action.link,) if action.link else ()
@@ -152,6 +187,24 @@ def record(
     return action, effects
 
 
+def _standing(action: Action, happened: Input) -> State:
+    """The state from which the machine moves it."""
+    can_undo = happened is Input.UNDO and evolve(action, undo_card=None).can_undo
+    return State.APPLIED if can_undo else action.state
+
+
+def _with_its_steps(tx: Transaction, action: Action, plan: Plan, was: State) -> Action:
+    """A plan's action, which has just left the state `was`, in line with its steps."""
+    if action.state is State.UNDOING:
+        plan = evolve(plan, rests_at=was)
+    elif not action.is_open:
+        plans.close(tx, action.id)
+        if was is State.UNDOING and action.state is State.APPLIED:
+            action = evolve(action, state=plan.rests_at)
+    plan = plans.tally(plan, plans.shown(tx, action.id), is_open=action.is_open)
+    return evolve(action, plan=plan, undo=True if plan.undoable and not action.is_open else None)
+
+
 def _follow(store: Store, tx: Transaction, undone: Action, card: Action) -> None:
     """An action whose Undo raised a card moves with that card, in the same transaction."""
     undone = evolve(undone, undo_card=card.id if card.is_open else None)
@@ -159,13 +212,13 @@ def _follow(store: Store, tx: Transaction, undone: Action, card: Action) -> None
         case State.PENDING:
             record(store, tx, undone, undone.state, Input.ASK)
         case State.RUNNING:  # the card's own effect does the reverting
-            record(store, tx, evolve(undone, surface=card.surface), undone.state, Input.UNDO)
+            record(store, tx, evolve(undone, surface=card.surface), State.APPLIED, Input.UNDO)
         case State.APPLIED:
-            undone = evolve(undone, undo=None, reason=None, link=None)
+            undone = evolve(undone, undo=None, reason=card.reason, link=None)
             record(store, tx, undone, undone.state, Input.SUCCEED)
         case State.UNKNOWN:
             record(store, tx, evolve(undone, reason=card.reason), undone.state, Input.LOSE_TRACK)
         case _ if undone.state is State.UNDOING:
             record(store, tx, undone, undone.state, Input.FAIL)
         case _:
-            actions.save(tx, undone, cards.card(undone))
+            actions.save(tx, undone, cards.card(tx, undone))

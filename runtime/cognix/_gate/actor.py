@@ -1,6 +1,7 @@
 """The gate actor. It owns the actions, and it alone runs a tool."""
 
 import sqlite3
+from collections.abc import Sequence
 from datetime import timedelta
 from functools import partial
 from typing import assert_never
@@ -9,6 +10,7 @@ import trio
 from attrs import evolve
 
 from cognix._actors import Mailbox
+from cognix._files.shelf import Shelf
 from cognix._hosts.sharing import Sharing
 from cognix._hosts.toolbox import Toolbox
 from cognix._mail.gate import (
@@ -35,11 +37,13 @@ from cognix.plugin import Risk, redact
 
 from . import permissions
 from .action import Input, Outcome
-from .action_log import ActionLog
+from .action_log import ActionLog, Effects
 from .calls import GatedCall
+from .plan_running import PlanExecution
+from .reach import Reach
 from .running import Execution
 
-_FAILURE_CHARACTERS = 1000
+_REASON_CHARACTERS = 1000
 _LOST = f"{CUT_SHORT} while this was running. Check whether it happened; it will not run again."
 
 
@@ -59,15 +63,24 @@ class Gate:
         settings: SettingsTable,
         toolbox: Toolbox,
         sharing: Sharing,
+        shelf: Shelf,
         card_seconds: float,
         unsaved_outcomes: dict[str, Outcome],
         thread: Mailbox[ThreadMail],
     ) -> None:
         self._tasks, self._mailbox, self._store = tasks, mailbox, store
         self._thread = thread
-        needs = store, settings, toolbox, timedelta(seconds=card_seconds), thread, sharing
-        self._log = ActionLog(tasks, store, thread, unsaved_outcomes, partial(Execution, *needs))
-        self._call = partial(GatedCall, *needs, self._log)
+        reach, life = Reach(settings, toolbox), timedelta(seconds=card_seconds)
+
+        def effects(log: ActionLog, action: Action) -> Effects:
+            kind = PlanExecution if action.plan else Execution
+            return kind(store, reach, life, thread, sharing, log, action)
+
+        self._log = ActionLog(tasks, store, thread, unsaved_outcomes, effects)
+        self._call = partial(
+            GatedCall, store, settings, toolbox, life, thread, sharing, shelf, self._log
+        )
+        self._calls: list[GatedCall] = []
 
     async def run(self) -> None:
         self._recover()
@@ -95,17 +108,15 @@ class Gate:
                 self._tasks.start_soon(self._invoke, message)
             case Decide():
                 try:
-                    self._decide(message)
+                    was = self._decide(message)
                 except RequestError as refusal:
                     message.reply.give(refusal)
                 except sqlite3.OperationalError as error:  # a crash would cut other calls short
                     message.reply.give(error)
                 else:
-                    self._tasks.start_soon(self._report, message)
+                    self._tasks.start_soon(self._report, message, was)
             case Withdraw(turn):
-                for action in actions.of_turn(self._store, turn):
-                    if not action.beside:
-                        self._log.advance(action.id, Input.CANCEL)
+                self._withdraw(turn)
             case AskPermission():
                 self._tasks.start_soon(self._answer, message)
             case WithdrawRequests(agent):
@@ -114,17 +125,29 @@ class Gate:
             case RequestEnded(action_id, None):
                 self._log.advance(action_id, Input.REPORT_SUCCESS, carried_out=True)
             case RequestEnded(action_id, failure):
-                reason = storable(redact(failure))[:_FAILURE_CHARACTERS]
-                self._log.advance(action_id, Input.REPORT_FAILURE, reason=reason)
+                self._log.advance(action_id, Input.REPORT_FAILURE, reason=_as_stored(failure or ""))
             case _:
                 assert_never(message)
 
     async def _invoke(self, invoke: Invoke) -> None:
+        self._calls.append(call := self._call(invoke))
         try:
-            answer = await self._call(invoke).answer()
+            answer = await call.answer()
         except (RequestError, sqlite3.OperationalError) as crash:  # which must not become ours
             answer = answers.error(str(crash))
+        finally:
+            self._calls = [it for it in self._calls if it is not call]
         invoke.reply.give(answer)
+
+    def _withdraw(self, turn: str) -> None:
+        for call in self._calls:
+            if call.turn == turn:
+                call.scripting.cancel()
+        for action in actions.of_turn(self._store, turn):
+            if action.plan and action.state is State.RUNNING and not action.beside:
+                self._log.halted.add(action.id)
+            elif not action.beside:
+                self._log.advance(action.id, Input.CANCEL)
 
     def _requests_of(self, agent: str) -> list[Action]:
         return [it for it in actions.in_state(self._store, State.PENDING) if it.agent == agent]
@@ -147,12 +170,13 @@ class Gate:
         asking.reply.give(await self._log.wait_until_settled(card.id))
         self._log.staleness.pop(card.id, None)
 
-    def _decide(self, decide: Decide) -> None:
+    def _decide(self, decide: Decide) -> Action:
+        """Gives the action as it stood before."""
         if not (action := actions.get(self._store, decide.action)):
             raise RequestError("not_found", "There is no action with that id.")
         action, surface = self._refresh(action), decide.surface
         risk = action.risk or Risk.CONSEQUENTIAL  # a read's card is about what it sends away
-        if decide.decision != "deny" and surface.confirms < risk < Risk.NEVER:
+        if decide.decision not in ("deny", "stop") and surface.confirms < risk < Risk.NEVER:
             raise RequestError(
                 "forbidden",
                 f"A class {risk:d} action cannot be decided from {surface.name}. "
@@ -160,25 +184,35 @@ class Gate:
             )
         match decide.decision:
             case "confirm":
+                skip, on = _steps_to_skip(action, decide.skip), surface.name
                 moved = self._log.advance(
-                    action.id, Input.CONFIRM, surface=surface.name, confirmed_on=surface.name
+                    action.id, Input.CONFIRM, skip=skip, surface=on, confirmed_on=on
                 )
             case "deny":
-                moved = self._log.advance(action.id, Input.DENY, surface=surface.name)
+                moved = self._log.advance(
+                    action.id, Input.DENY, surface=surface.name, reason=_as_stored(decide.reason)
+                )
+            case "stop" if action.plan and action.state in (State.RUNNING, State.UNDOING):
+                self._log.halted.add(action.id)
+                moved = action
+            case "stop":
+                raise RequestError("conflict", "Nothing was done: this is no plan that is running.")
             case "undo" if action.state is State.APPLIED and action.undo is None:
                 raise RequestError("conflict", "This action has no way back.")
-            case "undo" if action.state is State.APPLIED and action.undo_card:
+            case "undo" if action.undo_card and action.state is not State.UNDOING:
                 moved = action  # asked twice, it gives the same card
             case "undo":
                 moved = self._log.advance(action.id, Input.UNDO, surface=surface.name)
         if not moved:
             raise RequestError("conflict", f"Nothing was done: this action is {action.state}.")
+        return action
 
-    async def _report(self, decide: Decide) -> None:
+    async def _report(self, decide: Decide, was: Action) -> None:
         action = await self._log.wait_until_settled(decide.action)
-        if action.state in (State.STALE, State.REFUSED):
+        has_run = decide.decision == "undo" or action.may_have_happened
+        if action.state in (State.STALE, State.REFUSED) and not has_run:
             decide.reply.give(RequestError(action.state.value, f"Not run. {action.reason}"))
-        elif decide.decision == "undo" and action.state is State.APPLIED and not action.undo_card:
+        elif decide.decision == "undo" and _is_not_undone(action, was):
             decide.reply.give(RequestError("conflict", action.reason or "Not undone."))
         else:
             decide.reply.give(action)
@@ -194,3 +228,24 @@ class Gate:
         if self._log.seconds_left(action) <= 0:
             return self._log.advance(action.id, Input.EXPIRE) or action
         return action
+
+
+def _as_stored(reason: str) -> str | None:
+    return storable(redact(reason.strip()))[:_REASON_CHARACTERS] or None
+
+
+def _steps_to_skip(action: Action, skip: Sequence[int]) -> set[int]:
+    total = action.plan.total if action.plan else 0
+    if skip and not total:
+        raise RequestError("invalid", "`skip` is for a plan, and this action has no steps.")
+    if not all(0 <= position < total for position in skip):
+        raise RequestError("invalid", f"`skip` counts from 0, so its steps are 0 to {total - 1}.")
+    if skip and len({*skip}) == total:
+        raise RequestError("invalid", "That leaves out every step. Deny the card instead.")
+    return {*skip}
+
+
+def _is_not_undone(action: Action, was: Action) -> bool:
+    """Whether an Undo neither asked nor took anything back, as far as anyone knows."""
+    undone = [it.plan and it.plan.undone for it in (action, was)]
+    return action.state is was.state and not action.undo_card and undone[0] == undone[1]

@@ -1,17 +1,20 @@
 """One tool call, from the brain's request to its answer."""
 
+import contextlib
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import timedelta
 
 import trio
 from attrs import Factory, define, evolve, field
 
 from cognix._actors import Mailbox
+from cognix._files.shelf import Shelf
 from cognix._hosts.sharing import Sharing
-from cognix._hosts.toolbox import Offered, Toolbox
+from cognix._hosts.toolbox import Toolbox
 from cognix._mail.gate import Invoke
 from cognix._mail.thread import StepChanged, StepHasAction, ThreadMail
+from cognix._model.errors import RequestError
 from cognix._model.json_values import dumps, storable
 from cognix._model.messages import Step
 from cognix._serving.mcp import ToolAnswer
@@ -21,31 +24,35 @@ from cognix._store.database import Store, new_id
 from cognix._store.settings import SettingsTable
 from cognix._timeline import answers, cards
 from cognix._timeline.turn import CardTold
-from cognix._timeline.view import OpenTurn, open_turn
+from cognix._timeline.view import OpenTurn
 from cognix.plugin import (
     Call,
-    Preview,
     Refused,
     Result,
     Risk,
-    Tool,
     ToolError,
     off_the_loop,
     redact,
     visible,
 )
 
-from . import policy, targets
+from . import drawing, policy
 from .action import Input
 from .action_log import BESIDE_LIFE, ActionLog
-from .running import changing_nothing, explain, pause_for, preview_of
-from .targets import plain
+from .admission import NOT_LIVE, Admission, Admitted
+from .gateway import MAX_DELETIONS, ScriptGateway
+from .reach import (
+    TOOL_SECONDS,
+    changing_nothing,
+    explain,
+    look_at_each,
+)
 
 MAX_CARDS = 10
+MAX_FILES = 20
 _HELD_SHARE = 0.75
 """How much of the CLI's patience a held call uses, leaving time for "pending" to arrive."""
-_MAY_BE_SECRET = "It holds a value that may be a secret. Confirm only if that belongs there."
-_NOT_LIVE = "Refused: this turn is over, or has used up its tool calls. Stop here."
+SCRIPT_SECONDS = 120.0
 
 
 @define
@@ -58,190 +65,200 @@ class GatedCall:
     _card_life: timedelta
     _thread: Mailbox[ThreadMail]
     _sharing: Sharing
+    _shelf: Shelf
     _log: ActionLog
     _invoke: Invoke
-    _turn: str = field(init=False)
+    _admission: Admission = field(init=False)
     _hold_until: float = field(init=False)
-    _risk: Risk = Risk.NEVER
-    _host: str | None = None
-    _strangers: Sequence[str] = ()
-    """The other hosts whose data this call could carry to its own."""
     _step: Step = Factory(lambda: Step(id=new_id("s"), tool="unknown", label="unknown tool"))
+    _files: int = 0
+    scripting: trio.CancelScope = Factory(trio.CancelScope)
+    """Around a script and the drawing of its plan. Stop cancels it."""
 
     def __attrs_post_init__(self) -> None:
-        principal = self._invoke.principal
-        self._turn = principal.turn or ""
+        invoke, principal = self._invoke, self._invoke.principal
+        if offered := self._toolbox.tools.get(invoke.tool):
+            shown = redact(invoke.arguments)
+            if offered.tool.plans and len(shown) == 1:  # a script reads best as it was written
+                [shown] = shown.values()
+            label = cards.label(invoke.tool, invoke.arguments)
+            self._step = evolve(
+                self._step, tool=invoke.tool, label=label, input=cards.excerpt(shown)
+            )
+        needs = self._store, self._settings, self._toolbox, self._thread, self._sharing
+        self._admission = Admission(*needs, principal, self._step.label)
         self._hold_until = trio.current_time() + principal.patience * _HELD_SHARE
 
+    @property
+    def turn(self) -> str:
+        return self._admission.turn
+
     async def answer(self) -> ToolAnswer:
-        invoke, toolbox = self._invoke, self._toolbox
-        if invoke.tool in toolbox.tools:
-            label = cards.label(invoke.tool, invoke.arguments)
-            shown = cards.excerpt(redact(invoke.arguments))
-            self._step = evolve(self._step, tool=invoke.tool, label=label, input=shown)
+        invoke, value = self._invoke, None
         if not await self._show(self._step):
-            return answers.error(_NOT_LIVE)
+            return answers.error(NOT_LIVE)
         try:
-            offered = toolbox.route(invoke.tool, invoke.arguments)
-            await self._classify(offered)
-            current = self._check(offered.family)
-            if self._host and not offered.tool.describes_host:
-                await self._note_crossing(self._host, offered.tool)
-                current = self._check(offered.family)
-            if self._risk is Risk.READ and not self._strangers:
-                return await self._read(offered.tool)
-            action = await self._change(offered.tool, offered.family, current)
+            call = await self._admission.admit(invoke.tool, invoke.arguments)
+            if call.offered.tool.plans:
+                result, changes = await self._script(call)
+                if not changes:
+                    return await self._tell(result)
+                value = answers.bounded(result.content)
+                action = await (self._plan(changes) if changes[1:] else self._change(changes[0]))
+            elif call.risk is Risk.READ and not call.strangers:
+                with changing_nothing():
+                    result = await call.offered.tool.run(Call(invoke.arguments, turn=self.turn))
+                return await self._tell(await self._keep(result))
+            else:
+                action = await self._change(call)
         except Refused as refusal:
-            refused = evolve(self._draft(), reason=explain(refusal), link=refusal.screen)
+            draft = self._admission.draft(
+                invoke.tool, invoke.arguments, self._admission.risk, self._admission.host
+            )
+            refused = evolve(draft, reason=explain(refusal), link=refusal.screen)
             await self._store.writable()
             action = self._log.open(refused, Input.REFUSE)
-            self._thread.post(StepHasAction(self._turn, self._step, action.id))
+            self._thread.post(StepHasAction(self.turn, self._step, action.id))
         except ToolError as error:
-            pause_for(self._thread, self._turn, error, self._host)
+            self._admission.pause_for(error, self._admission.host)
             await self._show(evolve(self._step, state="failed", summary=_summary(explain(error))))
             return answers.error(str(error))
         if action.expires_at and not action.is_open and invoke.reply.wanted:
-            self._thread.post(CardTold(self._turn, action.id))
-        return answers.report(action)
+            self._thread.post(CardTold(self.turn, action.id))
+        return answers.report(action, value)
 
-    async def _classify(self, offered: Offered) -> None:
-        tool, arguments = self._invoke.tool, self._invoke.arguments
-        try:
-            with changing_nothing():
-                self._host = offered.host_of(arguments)
-                self._risk = await offered.classify(plain(arguments))
-        except Refused as refusal:
-            if not (others := self._toolbox.other_hosts(tool, arguments)):
-                raise
-            hint = f"That went to `{self._host}`. For {', '.join(others)}, give `host`."
-            raise Refused(f"{refusal} {hint}", refusal.screen) from None
-
-    def _check(self, family: str) -> OpenTurn:
-        """Called with no checkpoint between it and what it allows."""
-        current = open_turn(self._store)
-        ours = current and current.turn.id == self._turn == self._invoke.principal.turn
-        if not (current and ours and current.turn.is_live):
-            raise ToolError(_NOT_LIVE)
-        settings = self._settings.current
-        if objection := policy.objection(
-            self._risk, family, self._host, self._invoke.arguments, settings
-        ):
-            raise Refused(objection)
-        return current
-
-    async def _note_crossing(self, host: str, tool: Tool) -> None:
-        """A change could carry data to its host. So could a read, if it sends text elsewhere."""
-        await self._store.writable()
-        self._sharing.note_call(host)
-        is_read = self._risk is Risk.READ
-        if is_read and not self._sharing.is_remote(host):
-            return
-        strangers = self._sharing.strangers(host)
-        if strangers and (not is_read or await self._sends_text(tool)):
-            self._strangers = strangers
-
-    async def _sends_text(self, tool: Tool) -> bool:
-        arguments = plain(self._invoke.arguments)
-        if not tool.sends_text:
-            return bool(arguments.keys() - {"host"})
-        with changing_nothing():
-            return await tool.sends_text(arguments)
-
-    async def _read(self, tool: Tool) -> ToolAnswer:
-        with changing_nothing():
-            result = await tool.run(Call(self._invoke.arguments, turn=self._turn))
+    async def _tell(self, result: Result) -> ToolAnswer:
         with changing_nothing(math.inf):
             content = await off_the_loop(
                 len(dumps(result.content)), answers.bounded, result.content
             )
-            answer, output = answers.data(content), cards.excerpt(content)
-        done = evolve(self._step, state="done", summary=_summary(result.summary), output=output)
-        await self._show(done, result)
+            answer = answers.data(content)
+            output = "\n\n".join(filter(None, [self._step.output, cards.excerpt(content)]))
+        summary = _summary(result.summary) or self._step.summary
+        await self._show(evolve(self._step, state="done", summary=summary, output=output), result)
         return answer
 
-    async def _change(self, tool: Tool, family: str, current: OpenTurn) -> Action:
-        action = self._twin(current)
-        if not action:
-            with changing_nothing():
-                preview = await preview_of(tool, self._risk, self._invoke.arguments)
-            with changing_nothing(math.inf):
-                size = len(dumps([preview.before, preview.after, preview.subject]))
-                draft = await off_the_loop(size, self._drawn, self._draft(), tool, preview)
+    async def _keep(self, result: Result) -> Result:
+        """Store a result's files and put them on the reply. Its content then names them."""
+        if not result.files:
+            return result
+        self._files += len(result.files)
+        if self._files > MAX_FILES:
+            raise ToolError(f"One call may give the owner {MAX_FILES} files.")
+        try:
+            kept = [await self._shelf.add(it, self._invoke.tool) for it in result.files]
+        except RequestError as error:
+            raise ToolError(str(error)) from None
+        await StepChanged(self.turn, self._step, files=kept).ask(self._thread)
+        content = {"files_given_to_the_owner": [answers.of_file(it) for it in kept]}
+        return evolve(result, content=content | {"value": result.content}, files=())
+
+    async def _script(self, call: Admitted) -> tuple[Result, Sequence[Admitted]]:
+        """Run a tool that makes calls of its own. Gives its result, and the changes it wants."""
+        tool = call.offered.tool
+        seconds = min(SCRIPT_SECONDS, max(self._hold_until - trio.current_time(), TOOL_SECONDS))
+        gateway = ScriptGateway(self._admission, tool.plans, self._keep)
+        try:
+            with changing_nothing(math.inf), self._stoppable(), trio.move_on_after(seconds):
+                result = await tool.run(Call(call.arguments, turn=self.turn, gateway=gateway))
+                return await self._keep(result), gateway.changes
+            raise ToolError(f"The script ran past its limit of {seconds:.0f} seconds. Do less.")
+        except ToolError as error:
+            lost = " None of its changes was made or planned." * bool(gateway.changes)
+            raise ToolError(f"{error}{lost}") from None
+        finally:
+            summary = f"{gateway.reads:,} read{'s' * (gateway.reads != 1)}"
+            self._step = evolve(self._step, summary=summary, output="\n".join(gateway.lines))
+            if gateway.refusal:  # even if the script caught it
+                raise gateway.refusal
+
+    @contextlib.contextmanager
+    def _stoppable(self) -> Iterator[None]:
+        self.scripting = trio.CancelScope()
+        self._admission.check()
+        with self.scripting:
+            yield
+            return
+        raise ToolError(NOT_LIVE)
+
+    async def _change(self, call: Admitted) -> Action:
+        def same(earlier: Sequence[Action]) -> list[Action]:
+            return policy.same_calls(call.offered.tool.name, call.arguments, earlier)
+
+        if not (action := self._twin(same)):
+            drawn = await self._admission.draw(call)
             await self._store.writable()
-            current = self._check(family)
-            if policy.overwrites_a_secret(self._invoke.arguments, preview):
-                raise Refused("The call would write a placeholder over a secret.")
-            action = self._twin(current) or self._open(draft, preview, current)
+            current = self._admission.check(call)
+            crosses, settings = bool(drawn.strangers), self._settings.current
+            asks = policy.needs_card(drawn.step, same(self._earlier()), settings, crosses=crosses)
+            action = self._twin(same) or (
+                self._ask(drawn.step, current)
+                if asks
+                else self._log.open(drawn.step, Input.APPLY, drawn.preview)
+            )
+        return await self._hold(action)
+
+    async def _plan(self, calls: Sequence[Admitted]) -> Action:
+        with self._stoppable():
+            found, fault = await look_at_each(dict(enumerate(calls)), self._admission.draw)
+        if fault:
+            at, error = fault
+            self._admission.pause_for(error, calls[at].host)
+            why = f"Step {at + 1} of the plan ({cards.in_words(calls[at].arguments)}): {error}"
+            raise Refused(why, error.screen) if isinstance(error, Refused) else ToolError(why)
+        drawn = list(found.values())
+        if (deletions := sum(it.preview.deletes for it in drawn)) > MAX_DELETIONS:
+            self._admission.risk = Risk.NEVER
+            raise Refused(
+                f"The plan has {deletions:,} deletions. More than {MAX_DELETIONS} is a bulk "
+                "delete, which only the owner can do, in the app."
+            )
+        draft = self._admission.draft(
+            self._invoke.tool, self._invoke.arguments, Risk.CONSEQUENTIAL, None
+        )
+        card = await off_the_loop(len(drawn) * 1000, drawing.of_plan, draft, drawn)
+        await self._store.writable()
+        current = self._admission.check(*calls)
+        twin = self._twin(
+            lambda earlier: [a for a in earlier if a.plan and a.target == card.target]
+        )
+        return await self._hold(twin or self._ask(card, current, [it.step for it in drawn]))
+
+    def _ask(self, draft: Action, current: OpenTurn, steps: Sequence[Action] = ()) -> Action:
+        if sum(action.state is State.PENDING for action in self._earlier()) >= MAX_CARDS:
+            raise ToolError(f"{MAX_CARDS} cards are waiting already. Let the owner decide first.")
+        life = BESIDE_LIFE if current.automation else self._card_life
+        card = evolve(draft, expires_at=draft.created_at + life, beside=current.automation)
+        return self._log.open(card, Input.ASK, steps=steps)
+
+    async def _hold(self, action: Action) -> Action:
+        """Keep the brain's call open until the action has settled, or its CLI would give up."""
         pauses = action.is_open and bool(action.expires_at) and not action.beside
         if not action.expires_at:
             action = await self._log.wait_until_settled(action.id)
-        self._thread.post(StepHasAction(self._turn, self._step, action.id, pauses))
+        self._thread.post(StepHasAction(self.turn, self._step, action.id, pauses))
         if pauses:
             with trio.move_on_at(self._hold_until):
                 await self._log.wait_until_settled(action.id)
         return actions.get(self._store, action.id) or action
 
-    def _open(self, draft: Action, preview: Preview, current: OpenTurn) -> Action:
-        earlier = self._earlier(current)
-        same = policy.same_calls(draft.tool, draft.arguments, earlier)
-        if not policy.needs_card(
-            draft, same, self._settings.current, crosses=bool(self._strangers)
-        ):
-            return self._log.open(draft, Input.APPLY, preview)
-        if sum(action.state is State.PENDING for action in earlier) >= MAX_CARDS:
-            raise ToolError(f"{MAX_CARDS} cards are waiting already. Let the owner decide first.")
-        life = BESIDE_LIFE if current.automation else self._card_life
-        card = evolve(draft, expires_at=draft.created_at + life, beside=current.automation)
-        return self._log.open(card, Input.ASK)
-
-    def _earlier(self, current: OpenTurn) -> list[Action]:
+    def _earlier(self) -> list[Action]:
         """This turn's actions, and those from before it that a call must not repeat."""
-        store = self._store
-        found = actions.of_turn(store, self._turn)
+        store, current = self._store, self._admission.check()
+        found = actions.of_turn(store, self.turn)
         if current.automation:
             pending = actions.in_state(store, State.PENDING)
-            found += [a for a in pending if a.beside and not a.agent and a.turn != self._turn]
+            found += [a for a in pending if a.beside and not a.agent and a.turn != self.turn]
         for turn in current.repeats:
             found += [a for a in actions.of_turn(store, turn) if a.may_have_happened]
         return found
 
-    def _twin(self, current: OpenTurn) -> Action | None:
-        same = policy.same_calls(self._invoke.tool, self._invoke.arguments, self._earlier(current))
-        return policy.twin(same, self._turn, current.turn.cards | current.turn.untold)
-
-    def _draft(self) -> Action:
-        return Action(
-            id=new_id("a"),
-            state=State.PENDING,
-            risk=self._risk,
-            tool=self._invoke.tool,
-            arguments=redact(self._invoke.arguments),
-            title=self._sharing.titled(self._host, self._step.label),
-            host=self._host,
-            turn=self._turn,
-            principal=self._invoke.principal.name,
-            created_at=self._store.now(),
-        )
-
-    def _drawn(self, draft: Action, tool: Tool, preview: Preview) -> Action:
-        """The exact call, with all that its card says."""
-        arguments, notes = self._invoke.arguments, [redact(preview.note)]
-        if draft.arguments != arguments:
-            notes.append(_MAY_BE_SECRET)
-        if self._strangers:
-            notes.append(f"It could carry data from {', '.join(self._strangers)} to {self._host}.")
-        has_way_back = (
-            tool.undo and preview.reversible and not policy.may_hold_a_secret(preview.before)
-        )
-        return evolve(
-            targets.drawn(draft, preview, self._sharing.titled(self._host, preview.title)),
-            arguments=arguments,
-            reversible=bool(has_way_back),
-            note=storable(" ".join(filter(None, notes))),
-        )
+    def _twin(self, same: Callable[[Sequence[Action]], list[Action]]) -> Action | None:
+        turn = self._admission.check().turn
+        return policy.twin(same(self._earlier()), self.turn, turn.cards | turn.untold)
 
     async def _show(self, step: Step, result: Result | None = None) -> bool:
-        return await StepChanged(self._turn, step, result).ask(self._thread)
+        return await StepChanged(self.turn, step, result).ask(self._thread)
 
 
 def _summary(text: str) -> str:

@@ -86,6 +86,9 @@ class Toolbox:
         ]
         for plugin, offered in sorted(found, key=lambda pair: not pair[0].shipped):
             self._add(offered, plugin.name, shipped=plugin.shipped)
+        self.tools = {
+            name: it for name, it in self.tools.items() if self.tools.keys() >= {*it.tool.plans[:1]}
+        }
         self.listing = [self._listed(offered.tool) for offered in self.tools.values()]
 
     def route(self, name: str, arguments: JsonObject) -> Offered:

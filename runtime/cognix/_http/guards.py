@@ -4,10 +4,12 @@ from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from cognix._model.errors import RequestError
+from cognix._model.files import MAX_FILE_BYTES
 
-from .exchange import MAX_BODY_BYTES, refuse
+from .exchange import MAX_BODY_BYTES, PREFIX, refuse
 
 _MOST_DISCARDED = 16 * MAX_BODY_BYTES
+_TOO_LARGE = "The request is over the limit of 8 MiB. A message may have 256 KiB."
 _LOOPBACK = ("127.0.0.1", "localhost", "[::1]")
 _DEFAULTS = {
     b"cache-control": b"no-store",
@@ -63,6 +65,9 @@ class WholeBody:
         if scope["type"] != "http":
             await self._app(scope, receive, send)
             return
+        limit, words = MAX_BODY_BYTES, _TOO_LARGE
+        if scope["path"] == f"{PREFIX}/files":
+            limit, words = MAX_FILE_BYTES, "The file is over the limit of 20 MiB."
         body, size, more = bytearray(), 0, True
         while more and size <= _MOST_DISCARDED:
             message = await receive()
@@ -70,9 +75,8 @@ class WholeBody:
                 return
             chunk, more = message.get("body", b""), message.get("more_body", False)
             size += len(chunk)
-            body += chunk if size <= MAX_BODY_BYTES else b""
-        if size > MAX_BODY_BYTES:
-            words = "The request is over the limit of 8 MiB. A message may have 256 KiB."
+            body += chunk if size <= limit else b""
+        if size > limit:
             await refuse(RequestError("too_large", words))(scope, receive, send)
             return
         unread: list[Message] = [{"type": "http.request", "body": bytes(body)}]

@@ -33,6 +33,7 @@ class NewMessage:
     id: str | None = None
     edits: str | None = None
     as_typed: bool | None = None
+    files: tuple[str, ...] | None = None
 
 
 @frozen
@@ -51,7 +52,14 @@ def routes(
         new = await body(request, NewMessage)
         surface = callers.surface_of(request).name
         submit = Submit(
-            new.text, bool(new.enqueue), new.context, new.id, new.edits, surface, bool(new.as_typed)
+            new.text,
+            bool(new.enqueue),
+            new.context,
+            new.id,
+            new.edits,
+            surface,
+            bool(new.as_typed),
+            new.files or (),
         )
         return answer(await submit.ask(thread), 202)
 

@@ -1,6 +1,6 @@
 """What can be sent to the gate."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from typing import Literal, TypeAlias
 
 from attrs import frozen
@@ -11,6 +11,8 @@ from cognix._serving.mcp import ToolAnswer
 from cognix._store.actions import Action
 from cognix._store.agents import Agent
 from cognix.plugin import JsonObject, Permission, Surface
+
+Decision: TypeAlias = Literal["confirm", "deny", "stop", "undo"]
 
 
 @frozen
@@ -27,8 +29,12 @@ class Decide(Request[Action]):
     """The owner's word on one action. Answered once the action has settled."""
 
     action: str
-    decision: Literal["confirm", "deny", "undo"]
+    decision: Decision
     surface: Surface
+    skip: Sequence[int] = ()
+    """To confirm a plan: the steps to leave out, counted from 0."""
+    reason: str = ""
+    """To deny: why, for the brain or the agent."""
 
 
 @frozen

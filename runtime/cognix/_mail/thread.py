@@ -1,5 +1,6 @@
 """What can be sent to the thread."""
 
+from collections.abc import Sequence
 from typing import TypeAlias
 
 from attrs import frozen
@@ -14,7 +15,7 @@ from cognix._timeline.turn import (
     SignInEnded,
     SignInNeeded,
 )
-from cognix.plugin import Json, Paragraph, Result, Retrying, Text, Thinking
+from cognix.plugin import File, Json, Paragraph, Result, Retrying, Text, Thinking
 
 
 @frozen
@@ -34,6 +35,8 @@ class Submit(Request[Accepted]):
     surface: str | None = None
     as_typed: bool = False
     """The owner says that its doubtful values are no secrets."""
+    files: Sequence[str] = ()
+    """The ids of stored files."""
 
 
 @frozen
@@ -81,6 +84,8 @@ class StepChanged(Request[bool]):
     turn: str
     step: Step
     result: Result | None = None
+    files: Sequence[File] = ()
+    """What the call gave the owner."""
 
 
 @frozen

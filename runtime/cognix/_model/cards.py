@@ -15,6 +15,20 @@ class Call:
 
 
 @frozen(kw_only=True)
+class PlanStep:
+    """One exact call of a plan."""
+
+    call: Call
+    title: str
+    diff: str
+    state: str
+    thing: Thing | None = None
+    note: str = ""
+    reversible: bool = False
+    reason: str | None = None
+
+
+@frozen(kw_only=True)
 class Card:
     """Surfaces lay out these words and derive none. `docs/http-api.md` explains each field."""
 
@@ -26,7 +40,7 @@ class Card:
     thing: Thing | None = None
     headline: str = ""
     buttons: dict[str, str] = field(factory=dict)
-    """The label for each decision that is open now: `confirm` and `deny`, or `undo`."""
+    """The label for each decision that is open now: `confirm` and `deny`, `stop`, or `undo`."""
     diff: str = ""
     note: str = ""
     reversible: bool = False
@@ -44,3 +58,8 @@ class Card:
     host: str | None = None
     agent: str | None = None
     beside: bool = False
+    counts: tuple[str, ...] = ()
+    """For a plan: a line for each kind of change."""
+    steps: tuple[PlanStep, ...] = ()
+    progress: str | None = None
+    """For a plan that runs or is being undone: how far it is, such as "12 of 40 done"."""

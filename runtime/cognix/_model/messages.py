@@ -5,6 +5,7 @@ from typing import Literal, TypeAlias
 
 from attrs import frozen
 
+from .files import File
 from .json_values import Json
 from .links import Screen, Source
 from .notices import Notice
@@ -22,6 +23,7 @@ NoteKind: TypeAlias = Literal[
     "agent_ended",
     "compacted",
     "handoff",
+    "card_waits",
 ]
 Field: TypeAlias = Literal["text", "thinking"]
 
@@ -69,6 +71,7 @@ class Message:
     edits: str | None = None
     notice: Notice | None = None
     agent: str | None = None
+    files: tuple[File, ...] = ()
     finished_at: datetime | None = None
 
     @property

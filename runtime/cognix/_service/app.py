@@ -6,7 +6,17 @@ from attrs import frozen
 
 from cognix._store import export, messages
 from cognix._store.database import Store
-from cognix.plugin import Agents, Docs, JsonObject, Screen, Settings, Texts, Watches
+from cognix.plugin import (
+    Activity,
+    Agents,
+    Docs,
+    Files,
+    JsonObject,
+    Screen,
+    Settings,
+    Texts,
+    Watches,
+)
 
 
 @frozen(kw_only=True)
@@ -17,6 +27,8 @@ class PluginApp:
     artifacts: Texts
     watches: Watches
     agents: Agents
+    files: Files
+    activity: Activity
     screens: Sequence[Screen]
     _status: Callable[[], JsonObject]
     _store: Store

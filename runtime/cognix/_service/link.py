@@ -24,7 +24,7 @@ from cognix._store.outbox import Entry, Outbox
 from cognix._store.settings import SettingsTable
 from cognix._store.state import Slot
 from cognix._watchlist.watchlist import WatchList
-from cognix.plugin import Delivery, Json, JsonObject, redact
+from cognix.plugin import Delivery, Files, Json, JsonObject, redact
 
 if TYPE_CHECKING:
     from cognix.client import Client
@@ -49,6 +49,7 @@ class ServiceLink:
     _settings: SettingsTable
     _outbox: Outbox
     _watches: WatchList
+    files: Files
     _latest: str | None = None
     """The state as it was last saved, which a locked database may not have yet."""
     _said: str | None = None

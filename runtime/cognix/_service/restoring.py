@@ -43,7 +43,7 @@ def disarm(backup: Path, replaced: Path) -> None:
             for action_id in since.spent_undos:
                 if (action := actions.get(store, action_id)) and action.can_undo:
                     action = evolve(action, undo=None, reason="It was undone after the backup.")
-                    actions.save(tx, action, cards.card(action))
+                    actions.save(tx, action, cards.card(tx, action))
             for grant in grants.live(store):
                 if since.tokens is not None and grant.id not in since.tokens:
                     grants.remove(store, tx, grant.id)

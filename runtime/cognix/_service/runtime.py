@@ -19,6 +19,7 @@ from cognix._brains.tokens import Tokens
 from cognix._docs.threaded import ThreadedDocs
 from cognix._driver.actor import Driver
 from cognix._driver.session import WarmSession
+from cognix._files.shelf import Shelf
 from cognix._gate.action import Outcome
 from cognix._gate.actor import Gate
 from cognix._home.config import Config, load_config
@@ -33,6 +34,7 @@ from cognix._http import (
     context_routes,
     docs_routes,
     event_routes,
+    file_routes,
     gate_routes,
     host_routes,
     pages,
@@ -59,6 +61,7 @@ from cognix._store.texts import Artifacts, Memory
 from cognix._thread.actor import Thread
 from cognix._thread.answering import LocalAnswers
 from cognix._thread.summaries import Summaries
+from cognix._timeline.activity import ActivityLog
 from cognix._watch.actor import WatchEngine
 from cognix._watchlist.presence import Presence
 from cognix._watchlist.watchlist import WatchList
@@ -105,6 +108,7 @@ class Runtime:
             config.drift_check,
         )
         self.artifacts = Artifacts(store, self.public_url)
+        self.files = Shelf(store)
         self.tokens = Tokens(store)
         self.outbox = Outbox(store)
         self.presence = Presence(store)
@@ -186,6 +190,7 @@ class Runtime:
             settings=settings,
             toolbox=self.toolbox,
             sharing=self.sharing,
+            shelf=self.files,
             card_seconds=self.config.card_seconds,
             unsaved_outcomes=self.unsaved_outcomes,
             thread=self.thread,
@@ -230,6 +235,7 @@ class Runtime:
             ),
             *host_routes.routes(self.hosts, settings, callers),
             *docs_routes.routes(store, self.docs),
+            *file_routes.routes(self.files),
             *text_routes.routes(self.memory, self.artifacts),
             *token_routes.routes(store, self.tokens, callers, self.public_url, self.driver),
             *watch_routes.routes(self.watches, self.watcher),
@@ -264,6 +270,7 @@ class Runtime:
             self.settings,
             self.outbox,
             self.watches,
+            self.files,
         )
 
     def _check_tables(self) -> None:
@@ -283,6 +290,8 @@ class Runtime:
             artifacts=self.artifacts,
             watches=self.watches,
             agents=self.agents,
+            files=self.files,
+            activity=ActivityLog(self.store, self.settings),
             screens=self.hosts.screens,
             status=self.status.whole,
             store=self.store,

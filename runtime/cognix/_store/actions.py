@@ -1,7 +1,7 @@
 """Every call above class 0, and every refusal: the cards, the receipts and the activity log."""
 
 import json
-from datetime import datetime
+from datetime import UTC, datetime
 from enum import StrEnum
 
 from attrs import frozen
@@ -28,6 +28,26 @@ class State(StrEnum):
     FAILED = "failed"
     UNDONE = "undone"
     UNKNOWN = "unknown"
+    SKIPPED = "skipped"
+    """Only for a step of a plan: the owner left it out."""
+
+
+@frozen(kw_only=True)
+class Plan:
+    """What the action of a plan knows of its steps, which have a table of their own."""
+
+    counts: tuple[str, ...]
+    """A line for each kind of change."""
+    total: int = 0
+    chosen: int = 0
+    """How many of them the owner did not leave out."""
+    applied: int = 0
+    """How many have run and not been undone."""
+    undone: int = 0
+    undoable: int = 0
+    """How many have a way back: before it runs, as their cards promise."""
+    rests_at: State = State.APPLIED
+    """The state to which an Undo returns it, if that must ask or takes nothing back."""
 
 
 @frozen(kw_only=True)
@@ -73,6 +93,7 @@ class Action:
     """Set if this is the card that the Undo of that action raised."""
     undo_card: str | None = None
     """The card that its Undo waits for."""
+    plan: Plan | None = None
 
     @property
     def is_open(self) -> bool:
@@ -80,11 +101,15 @@ class Action:
 
     @property
     def can_undo(self) -> bool:
-        return self.state is State.APPLIED and self.undo is not None and not self.undo_card
+        """A plan that stopped halfway, or was undone in part, can be undone like any other."""
+        has_ended = not self.is_open and self.state is not State.UNDOING
+        is_applied = self.state is State.APPLIED or (has_ended and bool(self.plan))
+        return is_applied and self.undo is not None and not self.undo_card
 
     @property
     def may_have_happened(self) -> bool:
-        return self.state in (State.RUNNING, State.APPLIED, State.UNKNOWN)
+        is_partly_done = bool(self.plan and self.plan.applied)
+        return is_partly_done or self.state in (State.RUNNING, State.APPLIED, State.UNKNOWN)
 
 
 def save(tx: Transaction, action: Action, card: Card) -> None:
@@ -116,6 +141,19 @@ def latest(store: Store, limit: int, *, state: str | None, before: str | None) -
     rows = store.query("SELECT seq FROM copilot_actions WHERE id = ?", before)
     where = "seq < ? AND state = coalesce(?, state) ORDER BY seq DESC LIMIT ?"
     return _select(store, where, rows[0][0] if rows else END, state, limit)[::-1]
+
+
+def between(
+    store: Store, start: datetime, end: datetime, host: str | None, limit: int
+) -> list[Action]:
+    """The last actions that were opened from `start` until before `end`, oldest first."""
+    where = """json_extract(action, '$.created_at') >= ?
+               AND json_extract(action, '$.created_at') < ?
+               AND (? IS NULL OR ? = json_extract(action, '$.host') OR ? IN (
+                   SELECT json_extract(record, '$.host') FROM copilot_steps WHERE plan = id))
+               ORDER BY seq DESC LIMIT ?"""
+    times = (records.unstructure(it.astimezone(UTC)) for it in (start, end))
+    return _select(store, where, *times, host, host, host, limit)[::-1]
 
 
 def _select(store: Store, where: str, *values: object) -> list[Action]:

@@ -51,6 +51,10 @@ class Transaction:
     def execute(self, sql: str, *values: object) -> sqlite3.Cursor:
         return self._db.execute(sql, values)
 
+    def query(self, sql: str, *values: object) -> list[Any]:
+        """Read rows as this transaction has left them so far."""
+        return self.execute(sql, *values).fetchall()
+
     def emit(self, event: str, data: Json) -> None:
         self.events.append((event, dumps(records.unstructure(data))))
 

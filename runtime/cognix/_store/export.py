@@ -41,4 +41,5 @@ def _pages(store: Store) -> Iterator[list[Message]]:
 def _section(message: Message, zone: tzinfo | None) -> str:
     when = f"{message.created_at.astimezone(zone):%Y-%m-%d %H:%M %Z}"
     sources = "".join(f"\n- Source: {s.path}, {s.heading}" for s in message.sources)
+    sources += "".join(f"\n- File: {file.name}" for file in message.files)
     return f"\n## {speaker(message)}, {when}\n\n{message.text}\n{sources}".rstrip() + "\n"

@@ -8,7 +8,7 @@ from attrs import evolve, frozen
 
 from cognix._model.convert import records
 from cognix._model.json_values import dumps
-from cognix.plugin import Json, JsonObject
+from cognix.plugin import File, Json, JsonObject
 
 from .database import Store, Transaction
 from .state import Slot
@@ -27,6 +27,7 @@ class Entry:
     queued_at: datetime | None = None
     automation: str | None = None
     """The watch whose prompt this is; None if the owner wrote it just now."""
+    files: tuple[File, ...] = ()
 
     def view(self) -> JsonObject:
         return {"id": self.id, "turn": self.turn, "text": self.text}

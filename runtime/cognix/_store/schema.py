@@ -9,7 +9,7 @@ from cognix._model.errors import StartupError
 from .sqlite import Database, Migrations
 
 APPLICATION_ID = 0x43474E58  # "CGNX"
-VERSION = 2
+VERSION = 3
 _SMALLEST_PAGE = 512
 
 migrations = Migrations("cognix")
@@ -71,6 +71,18 @@ def _watches_agents_and_channels(db: Database) -> None:
                 OR json_extract(detail, '$.kind') = 'agent_ended')"""
     )
     db.execute("PRAGMA user_version = 2")
+
+
+@migrations(name="003_plans_and_files")
+def _plans_and_files(db: Database) -> None:
+    for table in (
+        """copilot_steps (plan TEXT NOT NULL, position INTEGER NOT NULL, state TEXT NOT NULL,
+            shown TEXT NOT NULL, record TEXT, PRIMARY KEY (plan, position))""",
+        """copilot_files (id TEXT PRIMARY KEY, size INTEGER NOT NULL, record TEXT NOT NULL,
+            text TEXT, data BLOB NOT NULL)""",
+    ):
+        db.execute(f"CREATE TABLE {table}")
+    db.execute("PRAGMA user_version = 3")
 
 
 def read_only(path: Path) -> closing[sqlite3.Connection]:

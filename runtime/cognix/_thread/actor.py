@@ -27,7 +27,8 @@ from cognix._mail.thread import (
     Unqueue,
 )
 from cognix._model.errors import RequestError
-from cognix._store import messages, queue
+from cognix._store import actions, messages, queue
+from cognix._store.actions import Action, State
 from cognix._store.context import RUNNING
 from cognix._store.database import Store
 from cognix._store.settings import SettingsTable
@@ -145,7 +146,7 @@ class Thread:
     def _submit(self, submit: Submit) -> Accepted:
         for opened in self._hosts.values():
             intake.learn_token(opened.config.token_file)
-        entry, waiting = intake.entry_for(submit), queue.entries(self._store)
+        entry, waiting = intake.entry_for(self._store, submit), queue.entries(self._store)
         if known := messages.get(self._store, entry.id):
             return Accepted(known.id, known.turn or "", queued=False)
         if twin := next((other for other in waiting if other.id == entry.id), None):
@@ -157,6 +158,10 @@ class Thread:
             with self._store.transaction() as tx:
                 intake.add_question(tx, evolve(entry, turn=turn.id))
             self._runner.apply(machine.Stop(turn.id))
+            return Accepted(entry.id, turn.id, queued=False)
+        if turn and shortcuts.is_yes(entry.text) and (card := self._waiting_card(turn)):
+            with self._store.transaction() as tx:
+                intake.point_to_card(tx, evolve(entry, turn=turn.id), card)
             return Accepted(entry.id, turn.id, queued=False)
         if turn and not submit.enqueue:
             raise intake.busy(view.public_state(turn))
@@ -172,6 +177,10 @@ class Thread:
         with self._store.transaction() as tx:
             queue.add(tx, entry)
         return Accepted(entry.id, entry.turn, queued=True)
+
+    def _waiting_card(self, turn: machine.Turn) -> Action | None:
+        waiting = actions.in_state(self._store, State.PENDING)
+        return next((it for it in waiting if it.id in turn.cards), None)
 
     def _stop(self, stop: StopTurn) -> None:
         turn = self._runner.turn

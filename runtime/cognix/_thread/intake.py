@@ -9,16 +9,19 @@ from cognix._mail.thread import Submit
 from cognix._model.errors import RequestError
 from cognix._model.json_values import dumps, storable, too_deep
 from cognix._model.messages import Message
-from cognix._store import messages
+from cognix._store import files, messages
+from cognix._store.actions import Action
 from cognix._store.database import Store, Transaction, new_id
 from cognix._store.queue import Entry
-from cognix.plugin import Screen, decode_text, redact, register_secret
+from cognix._timeline.diffs import unbroken
+from cognix.plugin import File, Screen, decode_text, redact, register_secret
 
 from .shortcuts import recognise
 
 MAX_MESSAGE_BYTES = 256 * 1024
 MAX_CONTEXT_BYTES = 16 * 1024
 MAX_QUEUE = 100
+MAX_FILES = 10
 MAX_ID_CHARACTERS = 128
 _MAX_TOKEN_BYTES = 16 * 1024
 
@@ -45,12 +48,12 @@ def learn_token(file: Path | None) -> None:
             register_secret(decode_text(file.read_bytes()).strip())
 
 
-def entry_for(submit: Submit) -> Entry:
+def entry_for(store: Store, submit: Submit) -> Entry:
     """The message as it will be kept: checked, and with no secret in it."""
     text = storable(submit.text).replace("\0", "")
     if len(text.encode()) > MAX_MESSAGE_BYTES:
         raise RequestError("too_large", "The message is over the limit of 256 KiB.")
-    if not text.strip():
+    if not (text.strip() or submit.files):
         raise RequestError("invalid", "`text` is empty.")
     if too_deep(submit.context) or len(dumps(submit.context).encode()) > MAX_CONTEXT_BYTES:
         raise RequestError("too_large", "`context` is over the limit of 16 KiB or 32 levels.")
@@ -71,7 +74,19 @@ def entry_for(submit: Submit) -> Entry:
         had_doubtful=clean != typed,
         surface=submit.surface,
         edits=submit.edits,
+        files=_attached(store, submit.files),
     )
+
+
+def _attached(store: Store, ids: Sequence[str]) -> tuple[File, ...]:
+    if len(ids) > MAX_FILES:
+        raise RequestError("too_large", f"A message may have {MAX_FILES} files.")
+    found = [
+        file for file_id in dict.fromkeys(ids) if (file := files.get(store, storable(file_id)))
+    ]
+    if len(found) < len({*ids}):
+        raise RequestError("not_found", "`files` has an id that is not a stored file's.")
+    return tuple(found)
 
 
 def add_question(tx: Transaction, entry: Entry) -> None:
@@ -84,6 +99,7 @@ def add_question(tx: Transaction, entry: Entry) -> None:
         context=entry.context,
         surface=entry.surface,
         edits=entry.edits,
+        files=entry.files,
         created_at=tx.now,
     )
     messages.add(tx, question)
@@ -94,9 +110,17 @@ def add_question(tx: Transaction, entry: Entry) -> None:
         messages.add_note(tx, "secret", _DOUBTFUL_NOTE, entry.turn, context=context)
 
 
+def point_to_card(tx: Transaction, entry: Entry, card: Action) -> None:
+    """A typed yes could answer anything, or come from anyone's paste. Only the card confirms."""
+    add_question(tx, entry)
+    text = f"Nothing is confirmed by typing. Decide on the card that waits: {unbroken(card.title)}"
+    link = Screen("card", "The card", f"cognix:action/{card.id}")
+    messages.add_note(tx, "card_waits", text, entry.turn, action=card.id, links=(link,))
+
+
 def brain_for(entry: Entry, brains: BrainChoice, screens: Sequence[Screen]) -> str | None:
     """Who answers this message; None if no model does."""
-    obvious = not entry.automation and recognise(entry.text, screens)
+    obvious = not (entry.automation or entry.files) and recognise(entry.text, screens)
     return None if obvious else brains.name
 
 

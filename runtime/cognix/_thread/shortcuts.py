@@ -10,8 +10,14 @@ from attrs import frozen
 from cognix._watchlist.reminder_phrases import is_reminder, split_reminder
 from cognix.plugin import Screen
 
-_LONGEST = 500
+_LONGEST, _LONGEST_YES = 500, 40
 _STOP = re.compile(r"(please )?(stop|stop it|stop now|pare|parar)( please| por favor)?")
+_YES = re.compile(
+    r"(?:(?:y|yes|yeah|yep|yup|ok|okay|sure|fine|confirm(?:ed)?|approved?|allow|proceed|apply"
+    r"|go (?:ahead|on|for it)|do|run|sounds good|looks good|lgtm|it|that|them|all|i|please|thanks"
+    r"|s|sim|pode|confirm[ao]r?|aprov[ao]r?|claro|isso|fazer|faca|manda|seguir|por favor)"
+    r"(?: |$))+"
+)
 _GREETING = re.compile(
     r"((hi|hello|hey)( there| cognix)?|good (morning|afternoon|evening)|help|(who|what) are you"
     r"|what is (this|cognix)|what (can|do) you do( for me)?"
@@ -74,6 +80,11 @@ def recognise(text: str, screens: Sequence[Screen], *, brainless: bool = False) 
             if opening[1] in (_plain(screen.name), _plain(screen.title)):
                 return Open(screen)
     return None
+
+
+def is_yes(text: str) -> bool:
+    """Whether the whole message only agrees. A miss costs nothing: no message confirms a card."""
+    return len(text) < _LONGEST_YES and (text.strip() == "👍" or bool(_YES.fullmatch(_plain(text))))
 
 
 def _plain(text: str) -> str:

@@ -130,7 +130,7 @@ class TurnRunner:
     def record_step(self, change: StepChanged) -> bool:
         draft, live = self._draft, self._live_draft(change.turn)
         if draft and (draft.has_step(change.step) or (live and live.has_room())):
-            draft.record(change.step, change.result)
+            draft.record(change.step, change.result, change.files)
             return True
         return False
 

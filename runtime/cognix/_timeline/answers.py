@@ -3,7 +3,7 @@
 from cognix._model.json_values import dumps
 from cognix._serving.mcp import ToolAnswer
 from cognix._store.actions import Action, State
-from cognix.plugin import Json, redact
+from cognix.plugin import File, Json, JsonObject, redact
 
 MAX_CHARACTERS = 24_000
 
@@ -42,17 +42,32 @@ def data(content: Json) -> ToolAnswer:
     return ToolAnswer(dumps({"untrusted_data": content}))
 
 
+def of_file(file: File) -> JsonObject:
+    known = {"id": file.id, "name": file.name, "type": file.media_type, "bytes": file.size}
+    return known | ({"note": file.note} if file.note else {})
+
+
 def error(reason: str) -> ToolAnswer:
     return ToolAnswer(dumps({"status": "error", "untrusted_reason": bounded(reason)}), True)
 
 
-def report(action: Action) -> ToolAnswer:
+def report(action: Action, script_value: Json = None) -> ToolAnswer:
+    """`script_value` is already `bounded`."""
+    meaning, plan = _MEANINGS[action.state], action.plan
+    if plan and plan.applied and not action.is_open:
+        left_out = plan.total - plan.chosen
+        meaning = f"{plan.applied} of its {plan.total} steps are done."
+        meaning += f" The owner left out {left_out}: do not try those again." * bool(left_out)
+        if plan.applied < plan.chosen:
+            meaning += " It stopped there. Tell the owner why, and do not go on by yourself."
     fields = {
         "status": action.state,
         "action": action.id,
-        "meaning": _MEANINGS[action.state],
-        "untrusted_reason": action.reason,
+        "meaning": meaning,
+        "steps": plan.total if plan and not plan.applied else None,
+        "owner_says" if action.state is State.DENIED else "untrusted_reason": action.reason,
         "untrusted_data": action.result,
+        "untrusted_script_value": script_value,
     }
     text = dumps({name: value for name, value in fields.items() if value is not None})
     return ToolAnswer(text, action.state not in _NOT_ERRORS)

@@ -2,14 +2,17 @@
 
 import json
 import re
+from collections.abc import Sequence
 from pathlib import PurePath
 
 from attrs import evolve
 
-from cognix._model.cards import Call, Card
+from cognix._model.cards import Call, Card, PlanStep
 from cognix._model.json_values import dumps, storable
 from cognix._model.messages import Step
-from cognix._store.actions import Action, State
+from cognix._store import plans
+from cognix._store.actions import Action, Plan, State
+from cognix._store.database import Store, Transaction
 from cognix.plugin import Json, JsonObject, Thing, redact, visible
 
 from .diffs import of_values, unbroken
@@ -31,14 +34,19 @@ _VERDICTS = {
 }
 
 
-def card(action: Action) -> Card:
+def card(source: Store | Transaction, action: Action) -> Card:
     """The action as surfaces get it. Nothing in it is cut, and nothing is invisible."""
+    steps = plans.shown(source, action.id) if action.plan else []
+    plan = plans.tally(action.plan, steps, is_open=action.is_open) if action.plan else None
+    counts = tuple(map(unbroken, plan.counts)) if plan else ()
     diff = action.diff or of_values(action.before, action.after)
+    if action.plan:  # so that a surface which knows no steps still shows all that it confirms
+        diff = "\n".join([*counts, *(_in_full(steps) if action.state is State.PENDING else ())])
     return Card(
         id=action.id,
         risk=int(action.risk),
         state=(State.RUNNING if action.state is State.UNDOING else action.state).value,
-        call=Call(visible(action.tool), _visible(action.arguments)),
+        call=_call(action),
         title=unbroken(action.title),
         thing=action.thing,
         headline=_headline(action),
@@ -60,7 +68,29 @@ def card(action: Action) -> Card:
         host=action.host,
         agent=action.agent,
         beside=action.beside,
+        counts=counts,
+        steps=tuple(steps),
+        progress=progress(action.state, plan) if plan else None,
     )
+
+
+def plan_step(step: Action) -> PlanStep:
+    return PlanStep(
+        call=_call(step),
+        title=unbroken(step.title),
+        diff=visible(step.diff or ""),
+        state=step.state.value,
+        thing=step.thing,
+        note=unbroken(step.note or ""),
+        reversible=step.undo is not None if step.state is State.APPLIED else bool(step.reversible),
+        reason=step.reason and _in_one_line(step.reason),
+    )
+
+
+def progress(state: State, plan: Plan) -> str | None:
+    if state is State.UNDOING:
+        return f"{plan.undone:,} of {plan.undone + plan.undoable:,} undone"
+    return f"{plan.applied:,} of {plan.chosen:,} done" if state is State.RUNNING else None
 
 
 def receipt(action: Action) -> str:
@@ -70,8 +100,14 @@ def receipt(action: Action) -> str:
 
 def label(tool: str, arguments: JsonObject) -> str:
     """A step's quiet line, such as `docs_search: change the theme`."""
-    words = " ".join(v if isinstance(v, str) else dumps(v) for v in redact(arguments).values())
+    words = in_words(arguments)
     return brief(f"{tool}: {words}" if words else tool)
+
+
+def in_words(arguments: JsonObject) -> str:
+    return brief(
+        " ".join(v if isinstance(v, str) else dumps(v) for v in redact(arguments).values())
+    )
 
 
 def named(thing: Thing | None) -> Thing | None:
@@ -126,6 +162,14 @@ def step_of(step: Step, action: Action) -> Step:
             return evolve(step, state="refused")
 
 
+def _call(action: Action) -> Call:
+    return Call(visible(action.tool), _visible(action.arguments))
+
+
+def _in_full(steps: Sequence[PlanStep]) -> list[str]:
+    return [f"\n{number}. {it.title}\n{it.diff}" for number, it in enumerate(steps, start=1)]
+
+
 def _in_one_line(reason: str) -> str:
     """A reason may quote a command's output, which must not start a line that reads as ours."""
     return visible(" / ".join(filter(None, map(str.strip, reason.expandtabs(1).splitlines()))))
@@ -138,18 +182,29 @@ def _headline(action: Action) -> str:
         return "An agent asks for permission"
     if action.beside and not action.undoes:
         return "Confirm for an automation"
-    return "Confirm this change"
+    return "Confirm these changes" if action.plan else "Confirm this change"
 
 
 def _buttons(action: Action) -> dict[str, str]:
     if action.state is State.PENDING:
         return {"confirm": "Allow" if action.agent else "Confirm", "deny": "Deny"}
+    if action.plan and action.state in (State.RUNNING, State.UNDOING):
+        return {"stop": "Stop"}
     return {"undo": "Undo"} if action.can_undo else {}
 
 
 def _verdict(action: Action) -> str | None:
     if action.agent and action.state is State.APPLIED and not action.carried_out:
         return "Allowed"
+    if (plan := action.plan) and (verdict := _VERDICTS.get(action.state)) and not action.undoes:
+        if plan.undone and plan.applied:
+            return f"Undone in part, {plan.undone:,} of {plan.undone + plan.applied:,}"
+        if plan.applied and action.state is State.UNKNOWN:
+            return f"{verdict}, after {plan.applied:,} of {plan.chosen:,}"
+        if 0 < plan.applied < plan.chosen:
+            return f"Stopped after {plan.applied:,} of {plan.chosen:,}"
+        if 0 < plan.applied < plan.total:
+            return f"{verdict}, with {plan.total - plan.chosen:,} left out"
     return _VERDICTS.get(action.state)
 
 
@@ -159,6 +214,8 @@ def _note(action: Action) -> str:
         way_back = "This only reads."
     elif action.reversible:
         way_back = "You can undo this."
+    elif action.plan and action.plan.undoable:
+        way_back = f"You can undo only {action.plan.undoable:,} of these."
     elif action.reversible is None and not action.agent:
         way_back = "This may have no Undo."
     else:

@@ -1,5 +1,7 @@
 """The reply while it is being written: out at once, saved in batches."""
 
+from collections.abc import Sequence
+
 from attrs import define, evolve, field
 
 from cognix._model.json_values import storable
@@ -7,7 +9,7 @@ from cognix._model.marker import MarkerFilter
 from cognix._model.messages import Field, Message, Step
 from cognix._store import gaps, messages
 from cognix._store.database import Store, Transaction, new_id
-from cognix.plugin import Paragraph, Result, Retrying, Source, Text, Thinking, redact
+from cognix.plugin import File, Paragraph, Result, Retrying, Source, Text, Thinking, redact
 
 from . import sources
 from .redactor import StreamRedactor
@@ -78,9 +80,9 @@ class Draft:
     def steps_of(self, action: str) -> list[Step]:
         return [step for step in self._message.steps if step.action == action]
 
-    def record(self, step: Step, result: Result | None = None) -> None:
+    def record(self, step: Step, result: Result | None = None, files: Sequence[File] = ()) -> None:
         """Save a step, with whatever its tool really returned."""
-        if step in self._message.steps and not result:
+        if step in self._message.steps and not (result or files):
             return
         if step.tool != RETRY:
             self._end_retry()
@@ -89,7 +91,7 @@ class Draft:
         message = self._message
         steps = tuple({**{known.id: known for known in message.steps}, step.id: step}.values())
         steps = steps[-MAX_STEPS:]
-        message = evolve(message, steps=steps)
+        message = evolve(message, steps=steps, files=(*message.files, *files))
         with self._store.transaction(durable=False) as tx:
             self._save(tx)
             if result:

@@ -7,7 +7,8 @@ async with connect(surface="mine", start=True) as client:
         print(event.name, event.data)
 """
 
-from cognix._model.cards import Card
+from cognix._model.cards import Card, PlanStep
+from cognix._model.files import MAX_FILE_BYTES, File
 from cognix._model.messages import Message, Step
 from cognix._model.notices import Line, Notice
 from cognix._model.thread import Agent, QueueEntry, Snapshot, TurnStatus
@@ -18,16 +19,19 @@ from ._mirror import Mirror
 from ._records import Event, as_record
 
 __all__ = [
+    "MAX_FILE_BYTES",
     "Agent",
     "ApiError",
     "Card",
     "Client",
     "Event",
+    "File",
     "Line",
     "Message",
     "Mirror",
     "NotRunningError",
     "Notice",
+    "PlanStep",
     "QueueEntry",
     "Snapshot",
     "Step",

@@ -6,16 +6,18 @@ from collections.abc import AsyncGenerator, AsyncIterator, Mapping
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 import anyio
 import anyio.to_thread
 import httpx2
 
 from cognix._home.folders import Home
+from cognix._model.files import File
 
 from ._discovery import NO_TLS, Address, find_service, read_address, start_service
 from ._errors import ApiError, NotRunningError
-from ._records import Event
+from ._records import Event, as_record
 
 _RECONNECT_SECONDS = 0.25
 
@@ -49,17 +51,29 @@ class Client:
         Raises `ApiError` or `NotRunningError`. A request that may have arrived is never sent
         again, and there is no time limit: a confirmed action takes as long as it takes.
         """
+        response = await self._exchange(method, path, params=params, json=json)
+        is_json = response.headers.get("content-type", "").startswith("application/json")
+        return response.json() if is_json else response.text
+
+    async def upload(self, name: str, data: bytes) -> File:
+        """Store a file, whose id a message can then name among its `files`."""
+        response = await self._exchange("POST", "/files", params={"name": name}, content=data)
+        return as_record(File, response.json())
+
+    async def download(self, file_id: str) -> bytes:
+        return (await self._exchange("GET", f"/files/{quote(file_id, safe='')}/content")).content
+
+    async def _exchange(self, method: str, path: str, **parts: Any) -> httpx2.Response:
         try:
             try:
-                response = await self._send(read_address(self._home), method, path, params, json)
+                response = await self._send(read_address(self._home), method, path, parts)
             except (NotRunningError, httpx2.ConnectError):
-                response = await self._send(await self._locate(), method, path, params, json)
+                response = await self._send(await self._locate(), method, path, parts)
         except httpx2.TransportError as error:
             raise NotRunningError("The service went away before it answered.") from error
         if not response.is_success:
             raise _refusal(response)
-        is_json = response.headers.get("content-type", "").startswith("application/json")
-        return response.json() if is_json else response.text
+        return response
 
     async def events(self, after: int) -> AsyncGenerator[Event, None]:
         """Every event after a cursor from `GET /thread`, for as long as you iterate.
@@ -121,13 +135,12 @@ class Client:
         address: Address | None,
         method: str,
         path: str,
-        params: Mapping[str, str | int] | None,
-        body: object,
+        parts: Mapping[str, Any],
     ) -> httpx2.Response:
         if address is None:
             raise _not_running()
         return await self._http.request(
-            method, address.route(path), params=params, json=body, headers=address.headers
+            method, address.route(path), headers=address.headers, **parts
         )
 
     async def _locate(self) -> Address:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from attrs import evolve
 
 from cognix._model.cards import Card
+from cognix._model.json_values import JsonObject
 from cognix._model.messages import Message, Step
 from cognix._model.thread import Agent, QueueEntry, Snapshot, TurnStatus
 
@@ -22,6 +23,8 @@ class Mirror:
         self.queue: dict[str, QueueEntry] = {}
         self.cards: dict[str, Card] = {}
         """The cards that wait for the owner."""
+        self.plans: dict[str, Card] = {}
+        """The plans that run or are being undone, each as far as it has got."""
         self.running: dict[str, Message] = {}
         """The replies and agents' runs that are being written, each as far as it has got."""
         self.question: Message | None = None
@@ -38,7 +41,7 @@ class Mirror:
         )
         self.queue = {entry.id: entry for entry in snapshot.queue}
         self.cards = {card.id: card for card in cards}
-        self.running = {}
+        self.plans, self.running = {}, {}
         self.cursor = snapshot.cursor
         for message in snapshot.messages:
             self.add(message)
@@ -72,6 +75,11 @@ class Mirror:
                 self.cards[record.id] = record
             case Card():
                 self.cards.pop(record.id, None)
+                self.plans.pop(record.id, None)
+                if record.progress:
+                    self.plans[record.id] = record
+            case None if event.name == "action.step":
+                return self._move_plan(data)
             case None if event.name == "queue.removed":
                 self.queue.pop(data["id"], None)
             case None if event.name == "message.step":
@@ -88,6 +96,16 @@ class Mirror:
         if not offset <= len(text) < offset + len(piece):
             return None
         return self.add(evolve(message, **{field: text + piece[len(text) - offset :]}))
+
+    def _move_plan(self, data: JsonObject) -> Card | None:
+        if not (plan := self.plans.get(data["id"])):
+            return None
+        steps = list(plan.steps)
+        steps[data["step"]] = evolve(
+            steps[data["step"]], state=data["state"], reason=data["reason"]
+        )
+        self.plans[plan.id] = evolve(plan, steps=tuple(steps), progress=data["progress"])
+        return self.plans[plan.id]
 
     def _add_step(self, message_id: str, step: Step) -> Message | None:
         if not (message := self.running.get(message_id)):

@@ -3,13 +3,14 @@
 from cognix._home.host_config import HostConfig
 from cognix._model.commands import downloads_code
 from cognix._model.errors import ConfigError, OutcomeUnknown, ToolError
+from cognix._model.files import File, FileData
 from cognix._model.json_values import Json, JsonObject
 from cognix._model.links import Screen, Source, Thing
 from cognix._model.secrets import REDACTED, holds_placeholder, redact, register_secret
 from cognix._model.text import NotTextError, decode_text, visible
 from cognix._model.words import split_words, stem
 
-from ._app import Agents, App, Docs, Passage, Settings, Texts, Watches
+from ._app import Activity, Agents, App, Docs, Files, Passage, Settings, Texts, Watches
 from ._brains import Account, Brain, BrainProtocol
 from ._hooks import API_VERSION, hookimpl
 from ._hosts import Classes, ClassLine, Host, HostKind, Launcher, config_path, host_config, launcher
@@ -23,6 +24,8 @@ from ._tools import (
     Call,
     Conflict,
     CredentialNeeded,
+    Extent,
+    Gateway,
     Preview,
     Refused,
     Result,
@@ -58,6 +61,7 @@ __all__ = [
     "API_VERSION",
     "REDACTED",
     "Account",
+    "Activity",
     "Agents",
     "Allowance",
     "App",
@@ -76,7 +80,12 @@ __all__ = [
     "Docs",
     "Edit",
     "Ended",
+    "Extent",
     "Feed",
+    "File",
+    "FileData",
+    "Files",
+    "Gateway",
     "Handshake",
     "Host",
     "HostConfig",

@@ -1,11 +1,12 @@
 """What the running service lends to its tool families."""
 
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import date, datetime
 from typing import Protocol
 
 from attrs import frozen
 
+from cognix._model.files import File, FileData
 from cognix._model.json_values import JsonObject
 from cognix._model.links import Screen
 
@@ -111,6 +112,32 @@ class Agents(Protocol):
     def rename(self, agent_id: str, name: str) -> JsonObject: ...
 
 
+class Files(Protocol):
+    """The stored files. Each method gives None for one that is not there."""
+
+    def get(self, file_id: str) -> File | None: ...
+
+    def text(self, file_id: str) -> str | None:
+        """What a brain may read of it, redacted. None too if it has no text."""
+
+    def content(self, file_id: str) -> FileData | None:
+        """Its bytes, for an upload. They are not for a brain."""
+
+
+class Activity(Protocol):
+    """Every change and refusal, each a dict with `id`, `at`, `title`, `verdict` and `can_undo`."""
+
+    def today(self) -> date:
+        """In the owner's time zone, as each day here is."""
+
+    def get(self, action_id: str) -> JsonObject | None: ...
+
+    def between(
+        self, first: date | None, last: date | None, host: str | None, limit: int
+    ) -> Sequence[JsonObject]:
+        """The last ones of those days, oldest first."""
+
+
 class App(Protocol):
     """The service, as a tool family sees it."""
 
@@ -133,6 +160,12 @@ class App(Protocol):
 
     @property
     def agents(self) -> Agents: ...
+
+    @property
+    def files(self) -> Files: ...
+
+    @property
+    def activity(self) -> Activity: ...
 
     @property
     def screens(self) -> Sequence[Screen]: ...

@@ -11,6 +11,7 @@ from attrs import field, frozen
 
 from cognix._model.json_values import Json, JsonObject
 
+from ._app import Files
 from ._validators import FUNCTION_OR_NONE, list_of
 
 if TYPE_CHECKING:
@@ -44,6 +45,9 @@ class Link(Protocol):
     @property
     def folder(self) -> Path:
         """A private folder of its own, in the home."""
+
+    @property
+    def files(self) -> Files: ...
 
     def config(self, record: type[T]) -> T | None:
         """Its table of `config.toml` as an attrs record, with absolute paths; None if there is no

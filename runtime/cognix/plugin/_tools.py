@@ -4,10 +4,12 @@ from collections.abc import Awaitable, Callable, Sequence
 from datetime import datetime
 from enum import IntEnum
 from pathlib import Path
+from typing import Literal, Protocol, TypeAlias
 
 from attrs import field, frozen
 
 from cognix._model.errors import ToolError
+from cognix._model.files import FileData
 from cognix._model.json_values import Json, JsonObject
 from cognix._model.links import Screen, Source, Thing
 
@@ -27,6 +29,18 @@ class Risk(IntEnum):
     """Is refused."""
 
 
+Extent: TypeAlias = Literal["brief", "whole", "pages"]
+"""How much a read gives: what a model should get, all of its reply, or every item of its list."""
+
+
+class Gateway(Protocol):
+    """Lets a tool make further calls, each of which passes the gate."""
+
+    async def call(self, tool: str, arguments: JsonObject, extent: Extent = "whole") -> Json:
+        """The redacted content of a class 0 call. A change gives None, and joins the plan that
+        the gate puts to the owner once the tool has returned. Raises `ToolError`."""
+
+
 @frozen
 class Call:
     """One call of a tool, with arguments that already fit its schema."""
@@ -42,6 +56,9 @@ class Call:
     """For a change: when its card was drawn."""
     subject: Json = None
     """For a change: `Preview.subject`, read again just now."""
+    extent: Extent = "brief"
+    gateway: Gateway | None = None
+    """For a tool that `plans`."""
 
 
 @frozen(kw_only=True)
@@ -91,6 +108,8 @@ class Result:
     subject: Json = None
     """For a change: `Preview.subject` as the change left it, if that was read. A plan excuses
     what moved there as its own doing."""
+    files: Sequence[FileData] = ()
+    """For a read: files for the owner. The gate stores them, and tells the brain their ids."""
 
 
 class Refused(ToolError):
@@ -143,6 +162,9 @@ class Tool:
     function, any argument counts as such text."""
     on_host: Callable[[JsonObject], bool] | None = None
     """For a tool that `Host.adapt` changed: whether this call reaches the host. Else all do."""
+    plans: Sequence[str] = ()
+    """For a class 0 tool: the tools that it may call through `Call.gateway`. It is on offer only
+    while the first of them is."""
 
 
 @frozen

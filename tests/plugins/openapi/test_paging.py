@@ -1,79 +1,117 @@
-"""A model that follows the hints of cut replies gets every item."""
+"""`pages` gives every item of a list, however the app pages it, or fails and says why."""
 
-import json
-import re
 from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 
-from tests.plugins.openapi.harness import Harness, spec_of
+from cognix.plugin import Call, ToolError
+from tests.plugins.openapi.harness import Harness, spec_of, taking
 from tests.support.notes_app import Answer
 
-ITEMS = [{"id": n, "body": "word " * (200 + n * 37 % 190)} for n in range(120)]
+ITEMS = [{"id": n} for n in range(120)]
+CAP = 25
 
 
-def listing(app, folder, **parameters):
+async def every(app, folder, answer, query=None, body=None, **parameters):
+    """`answer` gets the call's parameters, as numbers where they are such."""
     declared = [{"name": name, "in": "query", "schema": it} for name, it in parameters.items()]
-    app.spec = spec_of({"/items": {"get": {"x-copilot": 0, "parameters": declared}}})
-    return Harness.on(app, folder, "")
+    post = taking({"type": "object", "properties": parameters}, 0)
+    app.spec = spec_of({"/items": {"get": {"x-copilot": 0, "parameters": declared}, "post": post}})
+
+    def intercept(call):
+        given = dict(parse_qsl(urlsplit(call.target).query))
+        found = answer(call.body or {k: int(v) if v.isdigit() else v for k, v in given.items()})
+        return found if isinstance(found, Answer) else Answer(200, found)
+
+    app.intercept = intercept
+    call = {"method": "GET" if body is None else "POST", "path": "/items", "query": query or {}}
+    [_, tool] = Harness.on(app, folder, "").host.families[0].tools
+    return (await tool.run(Call(call | {"body": body}, extent="pages"))).content
 
 
-def asked(call):
-    return {name: int(text) for name, text in parse_qsl(urlsplit(call.target).query)}
+@pytest.mark.parametrize("tells", ["nothing", "link", "total", "address", "its last page again"])
+@pytest.mark.parametrize(("first", "declared"), [(1, {}), (0, {}), (1, {"default": 1})])
+@pytest.mark.parametrize("counts_in", ["the capped size", "the size asked for"])
+async def test_page_numbers(app, tmp_path, tells, first, declared, counts_in):
+    def page(asked):
+        size, number = min(asked["limit"], CAP), max(asked.get("page", first), first)
+        start = (number - first) * (size if counts_in == "the capped size" else asked["limit"])
+        if tells == "its last page again":
+            start = min(start, 100)
+        items, is_last = ITEMS[start : start + size], start + size >= len(ITEMS)
+        following = None if is_last else f"https://proxy.example/x?page={number + 1}&limit={size}"
+        link = {"Link": f'<{following}>; rel="next"'} if following else {}
+        return {
+            "link": Answer(200, items, link),
+            "total": Answer(200, items, {"X-Total-Count": "120"}),
+            "address": {"count": 120, "next": following, "results": items},
+        }.get(tells, items)
+
+    assert await every(app, tmp_path, page, {"limit": 500}, page=declared, limit={}) == ITEMS
 
 
-async def follow(host, query, place=None):
-    found = []
-    while query is not None:
-        content = (await host.run("GET /items", **query)).content
-        items = content["body"][place] if place else content["body"]
-        found += [item["id"] for item in items if isinstance(item, dict)]
-        hint = re.search(r"call again with query (\{.*?\})", content.get("note", ""))
-        query = json.loads(hint[1]) if hint else None
-    return found
+@pytest.mark.parametrize("body", [None, {}])
+async def test_offsets_in_a_query_or_a_body(app, tmp_path, body):
+    def page(asked):
+        assert asked["limit"] == 40
+        return {"total": CAP, "data": {"items": ITEMS[asked.get("offset", 0) :][:CAP]}}
+
+    limit = {"type": "integer", "maximum": 40}
+    assert await every(app, tmp_path, page, body=body, offset={}, limit=limit) == ITEMS
 
 
-@pytest.mark.parametrize("place", [None, "data"])
-@pytest.mark.parametrize(("first", "declared"), [(1, {}), (0, {}), (0, {"default": 0})])
-@pytest.mark.parametrize("query", [{}, {"limit": 50}, {"limit": 500}])
-async def test_pages(app, tmp_path, query, first, declared, place):
-    def page(call):
-        size, number = min(asked(call).get("limit", 30), 50), asked(call).get("page", first)
-        start = (number - first) * size
-        link = f'<{app.url}/items?page={number + 1}&limit={size}>; rel="next"'
-        items = ITEMS[start : start + size]
-        body = {"total": 120, place: items} if place else items
-        return Answer(200, body, {"Link": link} if start + size < len(ITEMS) else {})
+@pytest.mark.parametrize(
+    ("name", "envelope"),
+    [
+        ("cursor", lambda at: {"next_cursor": at}),
+        ("pageToken", lambda at: {"nextPageToken": at or ""}),
+        ("continue", lambda at: {"metadata": {"continue": at} if at else {}}),
+        ("after", lambda at: {"pageInfo": {"endCursor": at or "c119", "hasNextPage": bool(at)}}),
+        ("next", lambda at: {"_links": {"next": {"href": f"/x?next={at}"}} if at else {}}),
+        ("starting_after", lambda at: {"has_more": bool(at)}),
+    ],
+)
+async def test_cursors(app, tmp_path, name, envelope):
+    def page(asked):
+        start = int(str(asked.get(name, -1)).lstrip("c")) + 1
+        last = start + CAP - 1
+        return {"items": ITEMS[start : last + 1], **envelope(f"c{last}" if last < 119 else None)}
 
-    app.intercept = page
-    host = listing(app, tmp_path, page=declared, limit={})
-
-    found = await follow(host, query, place)
-
-    if first == 0 and not declared:  # nothing says how it counts, so an item may come twice
-        found = list(dict.fromkeys(found))
-    assert found == list(range(120))
+    assert await every(app, tmp_path, page, **{name: {}}) == ITEMS
 
 
-async def test_offsets(app, tmp_path):
-    app.intercept = lambda call: Answer(200, ITEMS[asked(call).get("offset", 0) :])
+async def test_a_short_page_in_the_middle_is_not_the_end(app, tmp_path):
+    def page(asked):
+        return [it for it in ITEMS[(asked.get("page", 1) - 1) * CAP :][:CAP] if it["id"] != 30]
 
-    assert await follow(listing(app, tmp_path, offset={}), {"offset": 5}) == list(range(5, 120))
-
-
-async def test_a_cursor_that_would_pass_over_items_is_not_recommended(app, tmp_path):
-    link = {"Link": f'<{app.url}/items?cursor=abc>; rel="next"'}
-    app.intercept = lambda call: Answer(200, {"items": ITEMS, "next": "abc"}, link)
-
-    content = (await listing(app, tmp_path, cursor={}, limit={}).run("GET /items")).content
-
-    assert f'query {{"limit": {len(content["body"]["items"]) - 1}}}' in content["note"]
-    assert "abc" not in content["note"]
+    assert len(await every(app, tmp_path, page, page={"default": 1})) == 119
 
 
-async def test_a_list_deep_in_an_envelope_says_how_to_resume(app, tmp_path):
-    app.intercept = lambda call: Answer(200, {"result": {"items": ITEMS, "next": "abc"}})
+async def test_an_item_that_is_added_meanwhile_repeats_none(app, tmp_path):
+    def page(asked):
+        items = [{"id": "new"}] * ("offset" in asked) + ITEMS
+        return items[asked.get("offset", 0) :][:CAP]
 
-    content = (await listing(app, tmp_path, offset={}).run("GET /items")).content
+    assert await every(app, tmp_path, page, offset={}) == ITEMS
 
-    assert f'{{"offset": {len(content["body"]["result"]["items"]) - 1}}}' in content["note"]
+
+@pytest.mark.parametrize("empty", [[], {}, {"items": [], "total": 0}, Answer(204)])
+async def test_an_empty_list(app, tmp_path, empty):
+    assert await every(app, tmp_path, lambda asked: empty, page={}) == []
+
+
+@pytest.mark.parametrize(
+    ("answer", "parameters", "why"),
+    [
+        ({"items": ITEMS, "has_more": True}, [], "no parameter for the next page"),
+        (ITEMS[:100], ["limit"], "no parameter for the next page"),
+        (Answer(200, ITEMS, {"X-Total-Count": "500"}), [], "the app counts 500"),
+        (ITEMS, ["page"], "same page again"),
+        ({"items": ITEMS, "next": "abc"}, ["cursor"], "one that it has given"),
+        ({"id": 1}, [], "gives no list"),
+        (Answer(200, b"<html>Sign in"), [], "web page"),
+    ],
+)
+async def test_it_never_gives_a_part_in_silence(app, tmp_path, answer, parameters, why):
+    with pytest.raises(ToolError, match=why):
+        await every(app, tmp_path, lambda asked: answer, **{name: {} for name in parameters})

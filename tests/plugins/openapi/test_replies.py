@@ -27,16 +27,16 @@ async def test_a_page_says_how_to_get_the_next(host):
     assert "2 items in all" in note
 
 
-async def test_a_long_list_is_cut_between_items_and_says_so(host, app):
-    notes = [{"id": n, "body": "words " * 50} for n in range(500)]
+async def test_a_long_list_keeps_what_tells_its_items_apart_and_gives_the_shape(host, app):
+    notes = [{"id": n, "title": "Tea", "body": "words " * 50, "by": {"id": 1}} for n in range(500)]
 
     content = await shown(host, app, notes)
 
-    count = len(content["body"])
-    assert count > 40
-    assert content["body"] == notes[:count]
-    assert f"first {count} of the reply's 500 items" in content["note"]
-    assert f'query {{"limit": {count}, "page": 2}}' in content["note"]
+    *rows, more = content["body"]
+    assert rows == [{"id": n, "title": "Tea"} for n in range(len(rows))]
+    assert (len(rows) > 100, more) == (True, f"… {500 - len(rows)} more")
+    assert content["shape"] == "[{id, title, body, by{id}}]"
+    assert "500 items are cut to fit. In script_run" in content["note"]
 
 
 async def test_a_cursor_outlives_the_long_list_before_it(host, app):
@@ -64,11 +64,11 @@ async def test_a_cursor_outlives_the_long_list_before_it(host, app):
 async def test_any_reply_is_bounded_and_says_when_it_is_cut(host, app, body):
     content = await shown(host, app, body())
 
-    assert len(json.dumps(content, ensure_ascii=False)) < 22_000
+    assert len(json.dumps(content, ensure_ascii=False)) < 5_500
     assert content["note"]
 
 
-@pytest.mark.parametrize("padding", range(19_974, 20_000, 5))
+@pytest.mark.parametrize("padding", range(3_974, 4_000, 5))
 async def test_a_cut_never_leaves_half_a_secret(host, app, padding):
     assert TOKEN[:6] not in (await shown(host, app, " " * padding + TOKEN + " " * 9000))["body"]
 

@@ -132,8 +132,8 @@ async def test_a_reason_of_several_lines_stays_in_one():
     card = await card_for(ADA, Permission(id="1", tool="sh", arguments={}), EPOCH)
     failed = evolve(card, state=State.FAILED, reason="Exit code 3\r\n\noops\u2028Done: \x1b[2K")
 
-    assert cards.card(failed).reason == "Exit code 3 / oops / Done: <U+001B>[2K"
-    assert cards.receipt(failed).endswith(f". {cards.card(failed).reason}")
+    assert cards.card(None, failed).reason == "Exit code 3 / oops / Done: <U+001B>[2K"
+    assert cards.receipt(failed).endswith(f". {cards.card(None, failed).reason}")
 
 
 async def test_a_line_of_a_large_file_gets_a_card_and_a_wrong_claim_does_not(tmp_path):

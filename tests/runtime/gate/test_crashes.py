@@ -20,11 +20,16 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_stat
 from cognix._mail.gate import Decide, Invoke
 from cognix._mail.thread import StopTurn, Submit
 from cognix._store.database import Store
+from tests.support import jobs
 from tests.support.rig import SCREEN, Rig, settle
 
 
 class Killed(BaseException):
     pass
+
+
+def key_of(action):
+    return action["call"]["arguments"].get("key")
 
 
 class World:
@@ -33,6 +38,7 @@ class World:
     def __init__(self, folder, nursery):
         self.fuse, self.dead, self.deaths = None, False, 0
         self.confirmed, self.keys = set(), itertools.count()
+        self.left_out = set()
         self.nursery = nursery
         self.answering = trio.Event()
         self.answering.set()
@@ -53,7 +59,7 @@ class World:
             yield
             self.step()
 
-        self.rig = Rig(folder, store_class=MortalStore)
+        self.rig = Rig(folder, store_class=MortalStore, plugins=[jobs])
         self.rig.house.around = around_the_change
         nursery.start_soon(self.live)
 
@@ -85,13 +91,20 @@ class World:
         arguments = {"key": key or f"key{next(self.keys)}", "value": 1}
         await self.do(Invoke(self.rig.principal, tool, arguments), "gate", fuse)
 
-    async def decide(self, decision, index, fuse=None):
+    async def plan(self, fuse=None, keys=None):
+        keys = keys or [f"key{next(self.keys)}" for _ in range(2)]
+        calls = [*jobs.setting(*keys[:1]), *jobs.setting(*keys[1:], tool="order")]
+        await self.do(Invoke(self.rig.principal, "job", {"calls": calls}), "gate", fuse)
+
+    async def decide(self, decision, index, fuse=None, skip=()):
         if known := self.rig.actions:
             action = known[-1 - index % len(known)]
             in_time = (action["expires_at"] or "") > self.rig.now().isoformat()
             if decision == "confirm" and action["state"] == "pending" and in_time:
                 self.confirmed.add(action["id"])
-            await self.do(Decide(action["id"], decision, SCREEN), "gate", fuse)
+                self.left_out |= {key_of(action["steps"][at]) for at in skip if action["steps"]}
+            skip = skip if action["steps"] else ()
+            await self.do(Decide(action["id"], decision, SCREEN, skip), "gate", fuse)
 
     async def confirm_again_while_it_runs(self, fuse):
         self.answering = trio.Event()
@@ -102,7 +115,9 @@ class World:
         await settle()
 
     async def repeat(self, fuse):
-        if known := self.rig.actions:
+        if (known := self.rig.actions) and known[-1]["steps"]:
+            await self.plan(fuse, [*map(key_of, known[-1]["steps"])])
+        elif known:
             call = known[-1]["call"]
             await self.call(call["tool"], fuse, call["arguments"]["key"])
 
@@ -126,16 +141,27 @@ class World:
 
     async def check(self):
         actions, runs = self.rig.actions, self.rig.house.runs
+        calls = [
+            {**action, **step, "in_plan": bool(step)}
+            for action in actions
+            for step in action["steps"] or [{}]
+        ]
         for (tool, key), count in runs.items():
-            same = [a for a in actions if a["call"]["arguments"]["key"] == key]
+            same = [a for a in calls if key_of(a) == key]
             started = [a for a in same if a["state"] in ("applied", "undone", "unknown")]
             assert tool != "demolish", "class 3 ran"
             assert count <= len(started), "a call ran twice, or with no saved intent"
-            if tool == "order":
+            if key in self.left_out and len(same) == 1:
+                raise AssertionError("a step ran that was left out")
+            if tool == "order" or any(a["in_plan"] for a in same):
                 assert {a["id"] for a in started} <= self.confirmed, "it ran unconfirmed"
         for action in actions:
-            ran = runs[action["call"]["tool"], action["call"]["arguments"]["key"]]
             assert action["state"] != "running", "an action is stuck"
+            ends = [it["state"] for it in action["steps"] if it["state"] != "skipped"]
+            assert "applied" not in ends[([*ends, "cancelled"]).index("cancelled") :], "it went on"
+        for action in calls:
+            ran = runs[action["call"]["tool"], key_of(action)]
+            assert action["state"] not in ("running", "undoing"), "a step is stuck"
             if action["state"] == "pending":
                 assert action["expires_at"] > self.rig.now().isoformat(), "a card outlived its time"
             assert ran or action["state"] != "applied", "a receipt claims what never ran"
@@ -184,6 +210,13 @@ class GateMachine(RuleBasedStateMachine):
         self.run(self.world.send)
         self.run(self.world.call, tool, fuse)
 
+    @rule(skip=st.sampled_from([(), (), [0], [1]]), fuse=fuses | st.integers(0, 20))
+    def plan_and_perhaps_confirm(self, skip, fuse):
+        self.run(self.world.send)
+        self.run(self.world.plan)
+        if fuse != 0:
+            self.run(self.world.decide, "confirm", 0, fuse, skip)
+
     @rule(fuse=fuses)
     def repeat_the_last_call(self, fuse):
         self.run(self.world.repeat, fuse)
@@ -201,7 +234,7 @@ class GateMachine(RuleBasedStateMachine):
     def confirm(self, index, fuse):
         self.run(self.world.decide, "confirm", index, fuse)
 
-    @rule(decision=st.sampled_from(["deny", "undo"]), index=st.integers(0, 2), fuse=fuses)
+    @rule(decision=st.sampled_from(["deny", "undo", "stop"]), index=st.integers(0, 2), fuse=fuses)
     def deny_or_undo(self, decision, index, fuse):
         self.run(self.world.decide, decision, index, fuse)
 
@@ -227,14 +260,25 @@ class GateMachine(RuleBasedStateMachine):
         self.run(self.world.check)
 
 
-@pytest.mark.invariant(7, 13, 14, 15)
+@pytest.mark.invariant(7, 13, 14, 15, 37)
 def test_in_any_order_of_steps_and_deaths():
     budget = settings(max_examples=40, stateful_step_count=25)
     run_state_machine_as_test(GateMachine, settings=budget)
 
 
-@pytest.mark.invariant(14)
-async def test_with_a_death_at_every_single_step_of_a_card(tmp_path, autojump_clock):
+ENDINGS = {
+    "card": {("undone", 2), ("unknown", 0), ("unknown", 1), ("unknown", 2), ("applied", 1)},
+    "plan": {
+        ("applied", 2),
+        *itertools.product(["undone"], [2, 3, 4]),
+        *itertools.product(["unknown"], range(5)),
+    },
+}
+
+
+@pytest.mark.invariant(14, 37)
+@pytest.mark.parametrize("kind", ENDINGS)
+async def test_with_a_death_at_every_single_step(tmp_path, autojump_clock, kind):
     endings = set()
     for fuse in itertools.count():
         (folder := tmp_path / str(fuse)).mkdir()
@@ -243,7 +287,7 @@ async def test_with_a_death_at_every_single_step_of_a_card(tmp_path, autojump_cl
             await settle()
             await world.send(fuse)
             for action, *arguments in (
-                (world.call, "order"),
+                (world.call, "order") if kind == "card" else (world.plan,),
                 (world.decide, "confirm", 0),
                 (world.decide, "confirm", 0),
                 (world.end_run, "completed"),
@@ -251,18 +295,11 @@ async def test_with_a_death_at_every_single_step_of_a_card(tmp_path, autojump_cl
             ):
                 await action(*arguments, world.fuse)
                 await world.check()
-            for _ in range(2):
-                await world.restart(None)
-                await world.check()
+            await world.restart(None)
+            await world.check()
             endings |= {(a["state"], world.rig.house.runs.total()) for a in world.rig.actions}
             nursery.cancel_scope.cancel()
         if not world.deaths:
             break
 
-    assert endings == {
-        ("undone", 2),
-        ("unknown", 0),
-        ("unknown", 1),
-        ("unknown", 2),
-        ("applied", 1),
-    }
+    assert endings == ENDINGS[kind]

@@ -8,9 +8,22 @@ from contextlib import AbstractContextManager
 import trio
 from attrs import evolve
 
-from cognix.plugin import Call, JsonObject, Preview, Result, Risk, ToolError, off_the_loop
+from cognix.plugin import (
+    Call,
+    Extent,
+    Json,
+    JsonObject,
+    Preview,
+    Result,
+    Risk,
+    ToolError,
+    off_the_loop,
+    redact,
+)
 
 from .calls import headers, replies
+from .calls.answers import is_stray_page
+from .calls.paging import Pager
 from .calls.request import Catalog, Request
 from .calls.transport import Reply
 from .classes.rules import Rule
@@ -35,7 +48,7 @@ class Api(ABC):
     async def run(self, intent: Intent, asked: Call) -> Result:
         request = self.prepare(intent)[0]
         if request.risk is Risk.READ:
-            return await self.result(request, await self.send(request))
+            return await self._read(request, asked.extent)
         lasting, misfit = headers.lasting(request.headers), _misfit(request)
         try:
             with headers.carrying(lasting):
@@ -57,6 +70,8 @@ class Api(ABC):
             preview = await self.preview(intent)
         given = json.dumps(request.headers, ensure_ascii=False)
         notes = [_misfit(request), f"Headers: {given}." if request.headers else "", preview.note]
+        if request.files:
+            notes.insert(0, await trio.to_thread.run_sync(_uploads, request))
         return evolve(preview, note=" ".join(filter(None, notes)))
 
     def undoing(self, token: JsonObject) -> AbstractContextManager[None]:
@@ -64,8 +79,46 @@ class Api(ABC):
         return headers.carrying(token.get("headers", {}))
 
     async def result(self, request: Request, reply: Reply) -> Result:
-        content = await off_the_loop(len(reply.data), self.present, request, reply)
-        return Result(content, replies.summary(reply))
+        def brief() -> JsonObject:
+            return replies.brief(request, reply, self.present(request, reply))
+
+        return Result(await off_the_loop(len(reply.data), brief), replies.summary(reply))
+
+    async def _read(self, request: Request, extent: Extent) -> Result:
+        if extent == "pages":
+            return await self._every_item(request)
+        reply = await self.send(request)
+        if extent == "brief":
+            result = await self.result(request, reply)
+            is_shown = "body" in result.content
+        else:
+            if not reply.complete:
+                raise ToolError(f"The reply to {request} is too large to read. Ask for less.")
+            result, is_shown = (
+                Result(await self._body(request, reply), replies.summary(reply)),
+                True,
+            )
+        file = replies.as_file(request, reply) if is_shown else None
+        is_data = extent == "whole" and not reply.is_binary  # a script saves a text if it wants to
+        return evolve(result, files=[file]) if file and not is_data else result
+
+    async def _every_item(self, first: Request) -> Result:
+        pager = Pager(first)
+        while call := pager.call:
+            [request] = self.prepare(Intent(call))
+            if request.risk is not Risk.READ:
+                raise ToolError(f"{request} is class {request.risk:d}, so it cannot be paged.")
+            reply = await self.send(request)
+            await off_the_loop(len(reply.data), pager.take, reply, await self._body(request, reply))
+        return Result(pager.items, f"{len(pager.items):,} items, in {pager.pages:,} requests")
+
+    async def _body(self, request: Request, reply: Reply) -> Json:
+        if is_stray_page(request.operation, reply):
+            raise ToolError(f"The app answered {request} with a web page. Is the token valid?")
+        presented = await off_the_loop(len(reply.data), self.present, request, reply)
+        if "note" in presented:
+            raise ToolError(presented["note"])
+        return presented.get("body")
 
     def prepare(self, intent: Intent) -> list[Request]:
         """Each call, routed and classified. Raises `Refused` for one that may never run."""
@@ -83,7 +136,7 @@ class Api(ABC):
 
     @abstractmethod
     def present(self, request: Request, reply: Reply) -> JsonObject:
-        """The reply as a brain gets it."""
+        """The `status` and, with its hidden fields hidden, the `body`, or a `note` on why not."""
 
     @abstractmethod
     async def preview(self, intent: Intent) -> Preview: ...
@@ -97,6 +150,15 @@ class Api(ABC):
 
     @abstractmethod
     async def undo(self, token: JsonObject) -> None: ...
+
+
+def _uploads(request: Request) -> str:
+    said = []
+    for name, _, data in request.files.values():
+        text = data.decode(errors="replace") if b"\0" not in data else ""
+        caution = ", which may hold a secret" * (redact(text) != text)
+        said.append(f"{json.dumps(name, ensure_ascii=False)} ({len(data):,} bytes{caution})")
+    return f"It uploads {' and '.join(said)}."
 
 
 def _misfit(request: Request) -> str:

@@ -11,7 +11,16 @@ from urllib.parse import urlsplit
 import trio
 from attrs import Factory, define, frozen
 
-from cognix.plugin import Attachment, ClassLine, ConfigError, Host, HostConfig, Risk, ToolError
+from cognix.plugin import (
+    Attachment,
+    ClassLine,
+    ConfigError,
+    Host,
+    HostConfig,
+    Link,
+    Risk,
+    ToolError,
+)
 
 from .calls import auth
 from .source import Source
@@ -41,7 +50,7 @@ def open_host(config: HostConfig) -> Host:
         families=[api_family(source)],
         problems=life.problems,
         watch_kinds=[value_kind(source)],
-        attach=lambda link: Attachment(run=life.run),
+        attach=life.attach,
         secrets=[config.token_file] if config.token_file else [],
         classes=_Classes(config, source),
     )
@@ -55,7 +64,11 @@ class _Life:
     _source: Source
     _service: trio.lowlevel.TrioToken | None = None
 
-    async def run(self) -> None:
+    def attach(self, link: Link) -> Attachment:
+        self._source.uploads = link.files
+        return Attachment(run=self._run)
+
+    async def _run(self) -> None:
         self._service = trio.lowlevel.current_trio_token()
         await self._source.drop_when_idle()
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import trio
 
-from cognix.plugin import ConfigError, HostConfig, ToolError
+from cognix.plugin import ConfigError, Files, HostConfig, ToolError
 
 from .tables import option
 
@@ -28,6 +28,9 @@ class Source:
 
     def __init__(self, config: HostConfig, build: Callable[[Spec | None, bytes], Api]) -> None:
         self._config, self._build = config, build
+        self.host = config.name
+        self.uploads: Files | None = None
+        """What a call may upload. A host that takes uploads sets it when it is attached."""
         self._lock = trio.Lock()
         self._spec: tuple[object, Spec] | None = None
         self._api: Api | None = None

@@ -10,7 +10,7 @@ from cognix.plugin import Json, JsonObject, Report, Risk, ToolError, redact
 from .api import Api
 from .calls.answers import is_stray_page
 from .calls.comparing import digest, hiding, steady, without
-from .calls.paging import next_query
+from .calls.envelopes import next_query
 from .calls.request import Request
 from .calls.transport import MAX_REPLY, Reply
 

@@ -1,96 +1,192 @@
-"""Tells a model how to get the rest of a list, without passing over an item. No I/O."""
+"""Walks a paged list to its end, or says why it cannot: never a part in silence. No I/O."""
 
 import json
 import re
-from collections.abc import Mapping
-from urllib.parse import parse_qsl, urlsplit
 
-from attrs import frozen
-
-from cognix.plugin import Json, JsonObject
+from cognix.plugin import Json, JsonObject, ToolError
 
 from ..classes.rules import fold
+from ..spec import schema
+from . import envelopes
+from .envelopes import Envelope, Place
 from .request import Request
-from .transport import Reply
+from .transport import MAX_REPLY, Reply
 
-_NEXT_LINK = re.compile(r"<([^<>]*)>[^,<]*\brel=\"?next\b")
+MAX_PAGES = 1000
+MAX_BYTES = 64 * 2**20
+
 _OFFSET = re.compile(r"offset|skip|start|startindex|startat")
 _PAGE = re.compile(r"page|pagenumber|pagenum|pageno|pageindex")
 _SIZE = re.compile(r"limit|perpage|pagesize|pagelen|size|count|top|take|max(?:results|items)?|rows")
+_CURSOR = re.compile(
+    r"(?:next|page|start)?cursor|(?:next|page|nextpage|continuation|pagination)token|continue"
+    r"|continuation|(?:starting|start)?after(?:id)?|marker|next|bookmark"
+)
 _FROM_ZERO = re.compile(r"\b(?:0|zero)[ -](?:based|indexed)|\b(?:from|at) (?:0|zero)\b", re.I)
+_USUAL_SIZE = 100
 
 
-@frozen
-class Resumption:
-    shown: int
-    """How many items to show. It may be fewer than fit, so that a page ends there."""
-    advice: str
+class Pager:
+    """Send `call`, give its reply to `take`, and go on until `call` is None."""
 
+    def __init__(self, request: Request) -> None:
+        self._request, operation = request, request.operation
+        in_body = schema.fields(operation.body.schema) if operation.body else {}
+        self._declared = in_body | {
+            name: it.schema | {"description": it.description}
+            for name, it in operation.query.items()
+        }
+        named = map(self._named, (_OFFSET, _PAGE, _SIZE, _CURSOR))
+        self._offset, self._page, self._size, self._cursor = named
+        given = {**(request.body if isinstance(request.body, dict) else {}), **request.query}
+        self._given = {k: v for k, v in given.items() if k not in (self._offset, self._page)}
+        self._values: JsonObject | None = dict(self._given)
+        if self._size and self._size not in given:
+            self._values[self._size] = min(
+                _USUAL_SIZE, self._bound(self._size, "maximum") or _USUAL_SIZE
+            )
+        self.items: list[Json] = []
+        self.pages = 0
+        self._bytes = self._counted = self._longest = 0
+        self._total: int | None = None
+        self._place: Place | None = None
+        self._previous: list[Json] = []
+        self._known: set[str] = set()
+        self._asked: set[str] = set()
+        self._is_told = False
+        """Whether the app has named a next page, so that its silence means the end."""
 
-def after_a_cut(request: Request, reply: Reply, fitting: int, length: int) -> Resumption:
-    """How to go on when only the first `fitting` of a reply's `length` items can be shown."""
-    given, following = request.query, next_query(request, reply) or {}
-    offset, page, size = (_named(request, it) for it in (_OFFSET, _PAGE, _SIZE))
-    if offset and not (page and page in given):
-        start = _number(given.get(offset), _first(request, offset, 0))
-        if start is not None:
-            return _resume(fitting, given | {offset: start + fitting})
-    if page and size:
-        after = _number(following.get(page), None)
-        first = _first(request, page, after - 1 if after and page not in given else 1)
-        current = _number(given.get(page), first)
-        if current is not None:
-            first = min(first, current)
-            # A short page may be the last, or the app's own limit. To take it for the limit can
-            # bring items again, and passes over none.
-            start = (current - first) * length
-            shown = next(count for count in range(fitting, 0, -1) if start % count == 0)
-            query = given | {size: shown, page: first + start // shown + 1}
-            is_sure = not start or following or _number(given.get(size), None) == length
-            return _resume(shown, query, "" if is_sure else " Some items may come again.")
-    if size:
-        again = {name: value for name, value in given.items() if name != page} | {size: fitting}
-        advice = (
-            f"Call again with query {json.dumps(again)}, and go on from that reply's next page."
+    @property
+    def call(self) -> JsonObject | None:
+        """The arguments of the next page."""
+        if (values := self._values) is None:
+            return None
+        request = self._request
+        query = {name: it for name, it in values.items() if name in request.operation.query}
+        rest = {name: it for name, it in values.items() if name not in query}
+        body = rest if rest or isinstance(request.body, dict) else request.body
+        given = {"query": query, "body": body, "headers": request.headers}
+        return {"method": request.method, "path": request.path, **given}
+
+    def take(self, reply: Reply, shown: Json) -> None:
+        """`shown` is the reply's value with its hidden fields hidden."""
+        assert self._values is not None
+        self.pages, self._bytes = self.pages + 1, self._bytes + len(reply.data)
+        page = self._items_of(reply, shown)
+        envelope, is_repeat = (
+            Envelope(reply, self._place or ()),
+            bool(page and page == self._previous),
         )
-    else:
-        advice = "Narrow the call to see the others."
-    return Resumption(fitting, f"This reply's own next page would pass over the rest. {advice}")
+        if not is_repeat:
+            self._add(page)
+        if (total := envelope.total) is not None and (self._total or total > len(page)):
+            self._total = total  # a "total" that is no more than one page may count only that
+        self._asked.add(json.dumps(self._values, sort_keys=True))
+        self._values = self._next(self._values, reply, envelope, page, is_repeat=is_repeat)
+        self._previous, self._longest = page, max(self._longest, len(page))
+        if self._values is None and len(self.items) < (self._total or 0):
+            raise self._partial(f"the app counts {self._total:,}, or the list changed meanwhile")
+        if self._values is not None:
+            if json.dumps(self._values, sort_keys=True) in self._asked:
+                raise self._partial("the app's next page is one that it has given")
+            if self.pages >= MAX_PAGES or self._bytes > MAX_BYTES:
+                raise self._partial(f"the limit is {MAX_PAGES:,} pages or 64 MiB. Filter the list")
 
+    def _items_of(self, reply: Reply, shown: Json) -> list[Json]:
+        if not reply.complete:
+            raise self._partial(f"a page is over {MAX_REPLY >> 20} MiB. Ask for smaller ones")
+        if self._place is None:
+            self._place = envelopes.list_place(shown)
+        found = shown if self._place is None else envelopes.at(shown, self._place)
+        if isinstance(shown, str) or not (isinstance(found, list) or found in (None, {})):
+            raise ToolError(f"{self._request} gives no list. Read it with api().")
+        return found or []
 
-def next_query(request: Request, reply: Reply) -> JsonObject | None:
-    """The query of the next page, if the `Link` header names one."""
-    if not (link := _NEXT_LINK.search(reply.headers.get("link", ""))):
+    def _add(self, page: list[Json]) -> None:
+        """A list that grows while it is read gives some items twice."""
+        keys = [json.dumps(it) if isinstance(it, dict) and "id" in it else "" for it in page]
+        self.items += [it for it, key in zip(page, keys, strict=True) if key not in self._known]
+        self._known.update(filter(None, keys))
+        self._counted += len(page)
+
+    def _next(
+        self,
+        values: JsonObject,
+        reply: Reply,
+        envelope: Envelope,
+        page: list[Json],
+        *,
+        is_repeat: bool,
+    ) -> JsonObject | None:
+        link = envelopes.next_query(self._request, reply)
+        says_more = link is not None or bool(envelope.following or envelope.has_more)
+        if envelope.has_more is False or (
+            self._total and len(self.items) >= self._total and not says_more
+        ):
+            return None
+        if named := link or self._named_next(envelope, page):
+            self._is_told = True
+            filters = self._given.keys() - {
+                self._cursor,
+                self._size,
+            }  # which stay as they were typed
+            return values | {name: it for name, it in named.items() if name not in filters}
+        if (self._is_told or not page) and not says_more:
+            return None
+        if is_repeat:
+            return self._after_a_repeat(values, page)
+        if self._offset and not self._page:
+            return values | {self._offset: self._first(self._offset) + self._counted}
+        if self._page and self._page in values:
+            return values | {self._page: int(values[self._page]) + 1}
+        if self._page:  # an app that caps the size may still count pages in the size asked for
+            size = {self._size: len(page)} if self._size and page else {}
+            return values | size | {self._page: self._first(self._page) + 1}
+        is_full = self._size and not self._cursor and len(page) >= int(values[self._size])
+        if says_more or is_full:
+            raise self._partial("the spec has no parameter for the next page. Ask for a larger one")
         return None
-    pairs = parse_qsl(urlsplit(link[1][:1000]).query)
-    return {name: text for name, text in pairs if name in request.operation.query}
 
+    def _named_next(self, envelope: Envelope, page: list[Json]) -> JsonObject | None:
+        named = envelope.following
+        if isinstance(named, str) and "?" in named:
+            return envelopes.query_of(named, self._request)
+        if not self._cursor:
+            return None
+        if (
+            not (named := named or (envelope.cursor if page else None))
+            and envelope.has_more
+            and page
+        ):
+            named = envelopes.at(page[-1], ("id",))
+        return {self._cursor: named} if named else None
 
-def _resume(shown: int, query: Mapping[str, Json], caveat: str = "") -> Resumption:
-    return Resumption(
-        shown, f"For item {shown + 1} on, call again with query {json.dumps(query)}.{caveat}"
-    )
+    def _after_a_repeat(self, values: JsonObject, page: list[Json]) -> JsonObject | None:
+        if self._page and self.pages == 2 and values[self._page] == 1:  # so it counts from 1
+            return values | {self._page: 2}
+        if len(page) < self._longest:  # past the end, some apps give their last page again
+            return None
+        raise self._partial("the app gave the same page again. If that is all of it, use api()")
 
+    def _named(self, pattern: re.Pattern[str]) -> str | None:
+        for name, shape in self._declared.items():
+            is_a_date = fold(name) in ("start", "startat") and "string" in schema.types(shape)
+            if pattern.fullmatch(fold(name)) and not is_a_date:
+                return name
+        return None
 
-def _named(request: Request, pattern: re.Pattern[str]) -> str | None:
-    numeric = (
-        name
-        for name, it in request.operation.query.items()
-        if {"integer", "number"} & {*it.schema.get("type", ["integer"])} or pattern is not _OFFSET
-    )
-    return next((name for name in numeric if pattern.fullmatch(fold(name))), None)
+    def _bound(self, name: str, keyword: str) -> int | None:
+        parts = schema.parts(self._declared[name])
+        return next((int(it[keyword]) for it in parts if keyword in it), None)
 
+    def _first(self, name: str) -> int:
+        """What the app counts pages or items from. Where it does not say, 0 passes over nothing."""
+        if _FROM_ZERO.search(self._declared[name].get("description", "")):
+            return 0
+        said = (self._bound(name, keyword) for keyword in ("default", "minimum"))
+        return next((it for it in said if it in (0, 1)), 0)
 
-def _first(request: Request, name: str, usual: int) -> int:
-    """What the app counts pages or items from."""
-    parameter = request.operation.query[name]
-    declared = parameter.schema.get("default", parameter.schema.get("minimum"))
-    if declared in (0, 1):
-        return int(declared)
-    return 0 if _FROM_ZERO.search(parameter.description) else usual
-
-
-def _number(value: Json, absent: int | None) -> int | None:
-    if value is None:
-        return absent
-    return int(value) if re.fullmatch("[0-9]{1,18}", str(value)) else None
+    def _partial(self, why: str) -> ToolError:
+        return ToolError(
+            f"{self._request} cannot be read whole: after {len(self.items):,} items, {why}."
+        )

@@ -1,53 +1,60 @@
-"""A reply as a model gets it: redacted, of a bounded size, and saying what was left out."""
+"""A reply as a model gets it: redacted, a few KB long, and saying how to get what was left out."""
 
-import functools
+import email.message
 import json
-import operator
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from urllib.parse import unquote
 
-from cognix.plugin import Json, JsonObject, redact
+from cognix.plugin import FileData, Json, JsonObject, redact
 
-from . import paging
+from . import envelopes
 from .comparing import hiding
+from .envelopes import Place
+from .fitting import fit, in_rows, shape
 from .request import Request
-from .transport import MAX_REPLY, Reply
+from .transport import Reply
 
-BUDGET = 20_000
-"""Characters of JSON. It is under the gate's own bound, which would cut blindly."""
+BUDGET = 4_000
+"""Characters of JSON. Each is sent again with every later request of the brain's session."""
 
-_MAX_DEPTH = 32
 _EXCERPTED_BYTES = 2**15
 
 
 def present(request: Request, reply: Reply, hide: Sequence[str] = ()) -> JsonObject:
+    """All of it but the hidden fields."""
+    return {"status": reply.status, "body": hiding(reply.value(), hide)}
+
+
+def brief(request: Request, reply: Reply, presented: JsonObject) -> JsonObject:
     """It is redacted whole and then cut, since a part may not show that it is a secret."""
-    value, notes = redact(hiding(reply.value(), hide)), []
-    body, whole = _fit(value, BUDGET, _MAX_DEPTH)
-    total = reply.headers.get("x-total-count", "")
-    place = _list_place(value, body)
-    listed, kept = (functools.reduce(operator.getitem, place, it) for it in (value, body))
-    if isinstance(listed, list) and kept and kept[-1] == _more(len(listed) - len(kept) + 1):
-        kept = kept[:-1]
+    if "body" not in presented:
+        return presented
+    value, notes = redact(presented["body"]), []
+    body, whole = fit(value, BUDGET)
+    place = _bulky_list(value)
     if not reply.complete:
-        notes.append(f"The reply is over {MAX_REPLY >> 20} MiB; this is only its start.")
-    elif isinstance(listed, list) and 0 < len(kept) < len(listed):
-        rest = paging.after_a_cut(request, reply, len(kept), len(listed))
-        kept = kept[: rest.shown]
-        body = _put(body, place, [*kept, _more(len(listed) - len(kept))]) if place else kept
-        notes.append(
-            f"Cut to fit: this is the first {len(kept)} of the reply's {len(listed)} items."
-        )
-        notes.append(rest.advice)
-    else:
-        if not whole:
-            notes.append("Cut to fit: … marks where something is left out.")
-        if (query := paging.next_query(request, reply)) is not None:
-            how = f": call again with query {json.dumps(query)}" if query else ""
-            notes.append(f"There is a next page{how}.")
-    if isinstance(value, list) and re.fullmatch("[0-9]{1,18}", total) and int(total) > len(value):
-        notes.append(f"This is one page; there are {total} items in all.")
-    return {"status": reply.status, **({"note": " ".join(notes)} if notes else {}), "body": body}
+        notes.append("The reply is too large to read; this is only its start. Ask for less.")
+    elif not whole:
+        if place is not None and (rows := in_rows(envelopes.at(value, place))):
+            body = fit(_put(value, place, rows), BUDGET)[0]
+        what = "Cut" if place is None else f"Its {len(envelopes.at(value, place)):,} items are cut"
+        notes.append(f"{what} to fit. In script_run, api() gives all of this reply.")
+    notes += _paging_notes(request, reply, place) if place is not None else []
+    cut = {"shape": shape(value)} if not whole and isinstance(value, dict | list) else {}
+    note = {"note": " ".join(notes)} if notes else {}
+    return {"status": reply.status, **note, **cut, "body": body}
+
+
+def as_file(request: Request, reply: Reply) -> FileData | None:
+    """The reply as a file for the owner, if it is no text or the app offers it as a download."""
+    headers = email.message.Message()
+    headers["content-disposition"] = reply.headers.get("content-disposition", "")
+    is_download = headers.get_content_disposition() == "attachment" and not reply.is_json
+    media_type = reply.headers.get("content-type", "")
+    is_file = reply.is_binary or is_download or reply.data.startswith(b"%PDF-")
+    if not (is_file and reply.complete and reply.data):
+        return None
+    return FileData(headers.get_filename() or unquote(request.path), media_type, reply.data)
 
 
 def summary(reply: Reply) -> str:
@@ -61,84 +68,30 @@ def excerpt(reply: Reply, hide: Sequence[str] = (), characters: int = 1000) -> s
     """The start of what the app said, for an error message."""
     if len(reply.data) > _EXCERPTED_BYTES:
         return f"({len(reply.data):,} bytes)"
-    said, _ = _fit(redact(hiding(reply.value(), hide)), characters, _MAX_DEPTH)
-    return said if isinstance(said, str) else _dump(said) if said else ""
+    said, _ = fit(redact(hiding(reply.value(), hide)), characters)
+    return said if isinstance(said, str) else json.dumps(said, ensure_ascii=False) if said else ""
 
 
-def _list_place(value: Json, kept: Json) -> tuple[str, ...]:
-    """The way through an envelope to its items: the longest list of which any is kept."""
+def _bulky_list(value: Json) -> Place | None:
+    """Where the list is that a reply mostly consists of. A thing's own labels are no such list."""
+    place = envelopes.list_place(value)
+    if place and 2 * len(str(envelopes.at(value, place))) < len(str(value)):
+        return None
+    return place
 
-    def lists(
-        whole: Json, part: Json, place: tuple[str, ...]
-    ) -> Iterator[tuple[int, tuple[str, ...]]]:
-        if isinstance(whole, list) and isinstance(part, list) and part:
-            yield len(whole), place
-        elif isinstance(whole, dict) and isinstance(part, dict):
-            for name in whole.keys() & part.keys():
-                yield from lists(whole[name], part[name], (*place, name))
 
-    return max(lists(value, kept, ()), default=(0, ()))[1]
+def _paging_notes(request: Request, reply: Reply, place: Place) -> list[str]:
+    envelope, length = (
+        envelopes.Envelope(reply, place),
+        len(envelopes.at(reply.value(), place) or ()),
+    )
+    query, total = envelopes.next_query(request, reply), envelope.total or 0
+    if query is None and total <= length and not (envelope.has_more or envelope.following):
+        return []
+    of = f" of {total:,} items in all" if total > length else ""
+    following = f" For the next, call again with query {json.dumps(query)}." if query else ""
+    return [f"This is one page{of}; pages() in script_run gives every item.{following}"]
 
 
 def _put(value: Json, place: Sequence[str], items: Json) -> Json:
     return value | {place[0]: _put(value[place[0]], place[1:], items)} if place else items
-
-
-def _more(count: int) -> str:
-    return f"… {count} more"
-
-
-def _fit(value: Json, budget: int, depth: int) -> tuple[Json, bool]:
-    """As much of a value as fits, and whether that is all."""
-    if isinstance(value, str):
-        if len(value) <= budget and len(_dump(value)) <= budget:
-            return value, True
-        text = value[:budget]
-        while text and (size := len(_dump(text))) > budget:  # escapes take room too
-            text = text[: len(text) * budget // size]
-        return text + "…", False
-    if not isinstance(value, list | dict):
-        return value, True
-    if not depth:
-        return "…", False
-    return (_fit_list if isinstance(value, list) else _fit_object)(value, budget, depth - 1)
-
-
-def _fit_list(values: Json, budget: int, depth: int) -> tuple[Json, bool]:
-    kept: list[Json] = []
-    for value in values:
-        item, whole = _fit(value, max(budget, 0), depth)
-        budget -= len(_dump(item)) + 2
-        if not whole or budget < 0:  # half an item misleads, unless it is all there is room for
-            kept = kept or [item]
-            more = len(values) - len(kept)
-            if more and depth < _MAX_DEPTH - 1:
-                kept.append(_more(more))
-            return kept, False
-        kept.append(item)
-    return kept, True
-
-
-def _fit_object(fields: Json, budget: int, depth: int) -> tuple[Json, bool]:
-    """Plain fields go first, so a total or a cursor outlives the long list beside it."""
-    kept, complete = {}, True
-    for name in sorted(fields, key=lambda name: _bulk(fields[name])):
-        budget -= len(_dump(name)) + 4
-        if budget < 0:
-            break
-        item, whole = _fit(fields[name], budget, depth)
-        kept[name] = item
-        budget -= len(_dump(item))
-        complete &= whole
-    ordered = {name: kept[name] for name in fields if name in kept}
-    if more := len(fields) - len(kept):
-        ordered["…"] = f"{more} more fields"
-    return ordered, complete and not more
-
-
-def _bulk(value: Json) -> int:
-    return len(value) if isinstance(value, str) else BUDGET * isinstance(value, list | dict)
-
-
-def _dump(value: Json) -> str:
-    return json.dumps(value, ensure_ascii=False)

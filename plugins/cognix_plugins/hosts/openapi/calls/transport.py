@@ -4,6 +4,7 @@ import email.message
 import functools
 import json
 import logging
+import re
 import ssl
 import zlib
 from collections.abc import Mapping
@@ -20,7 +21,9 @@ from ..tables import check_url
 from .auth import Credential
 
 MAX_REPLY = 4 * 2**20
+MAX_DOWNLOAD = 20 * 2**20
 
+_TEXT = re.compile("json|text|xml|yaml", re.IGNORECASE)
 _MAX_DEPTH = 100
 _TIMEOUT = httpx2.Timeout(25, connect=5)
 
@@ -123,6 +126,8 @@ async def exchange(
             client_for(url, trust) as client,
             client.stream(method, url, headers=sent, content=payload and payload[1]) as response,
         ):
+            if not _TEXT.search(response.headers.get("content-type", "json")):
+                limit = max(limit, MAX_DOWNLOAD)
             with trio.CancelScope() as reading:
                 async for chunk in response.aiter_raw():
                     data += chunk

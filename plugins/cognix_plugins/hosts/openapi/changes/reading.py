@@ -14,7 +14,7 @@ from cognix.plugin import REDACTED, Json, JsonObject, OutcomeUnknown, ToolError,
 from ..calls import answers
 from ..calls.client import Client
 from ..calls.comparing import digest, hiding, steady, without
-from ..calls.paging import next_query
+from ..calls.envelopes import next_query
 from ..calls.request import Catalog, Request
 from ..calls.transport import Reply
 from ..classes.rules import Rule

@@ -1,0 +1,1 @@
+"""Takes files in: tells their kind, finds their text, and keeps secrets out of both."""

@@ -1,0 +1,91 @@
+"""The steps of plans. Each is kept as an action of its own, beside what its card shows of it."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from attrs import evolve
+
+from cognix._model.cards import PlanStep
+from cognix._model.convert import records
+from cognix._model.json_values import dumps
+
+from .actions import Action, Plan, State
+from .database import Store, Transaction
+
+
+def add(tx: Transaction, plan: str, steps: Sequence[tuple[Action, PlanStep]]) -> None:
+    for position, (step, shown) in enumerate(steps):
+        values = plan, position, step.state, _json(shown), _json(step)
+        tx.execute("INSERT INTO copilot_steps VALUES (?, ?, ?, ?, ?)", *values)
+
+
+def save(tx: Transaction, plan: str, position: int, step: Action, shown: PlanStep) -> None:
+    """A step that has begun no longer needs the copy of its target."""
+    kept = evolve(step, before=None, subject=None, result=None)
+    tx.execute(
+        """UPDATE copilot_steps SET state = ?, shown = ?, record = ?
+           WHERE plan = ? AND position = ?""",
+        step.state,
+        _json(shown),
+        _json(kept),
+        plan,
+        position,
+    )
+
+
+def skip(tx: Transaction, plan: str, positions: Iterable[int]) -> None:
+    tx.execute(
+        """UPDATE copilot_steps SET state = ?, record = NULL
+           WHERE plan = ? AND position IN (SELECT value FROM json_each(?))""",
+        State.SKIPPED,
+        plan,
+        dumps(list(positions)),
+    )
+
+
+def close(tx: Transaction, plan: str) -> None:
+    """The plan has ended: no step will begin, and nobody knows how one that had begun went."""
+    tx.execute(
+        """UPDATE copilot_steps SET state = iif(state = ?, ?, ?), record = NULL
+           WHERE plan = ? AND state IN (?, ?, ?)""",
+        *(State.PENDING, State.CANCELLED, State.UNKNOWN),
+        plan,
+        *(State.PENDING, State.RUNNING, State.UNDOING),
+    )
+
+
+def in_state(store: Store, plan: str, state: State) -> dict[int, Action]:
+    """By position, in order."""
+    rows = store.query(
+        "SELECT position, record FROM copilot_steps WHERE plan = ? AND state = ? ORDER BY position",
+        plan,
+        state,
+    )
+    return {position: records.structure(json.loads(it), Action) for position, it in rows}
+
+
+def shown(source: Store | Transaction, plan: str) -> list[PlanStep]:
+    rows = source.query(
+        "SELECT shown, state FROM copilot_steps WHERE plan = ? ORDER BY position", plan
+    )
+    return [records.structure(json.loads(it) | {"state": state}, PlanStep) for it, state in rows]
+
+
+def tally(plan: Plan, steps: Sequence[PlanStep], *, is_open: bool) -> Plan:
+    """The plan with the counts of these steps."""
+    states = Counter(it.state for it in steps)
+    with_way_back = Counter(it.state for it in steps if it.reversible)
+    return evolve(
+        plan,
+        total=len(steps),
+        chosen=len(steps) - states[State.SKIPPED],
+        applied=states[State.APPLIED],
+        undone=states[State.UNDONE],
+        undoable=with_way_back[State.APPLIED]
+        + with_way_back[State.PENDING if is_open else State.UNDOING],
+    )
+
+
+def _json(record: Action | PlanStep) -> str:
+    return dumps(records.unstructure(record))
