@@ -3,6 +3,7 @@
 from hypothesis import strategies as st
 
 from cognix._docs.pages import MAX_PASSAGE, read_page
+from cognix._docs.roots import Source
 from cognix_plugins.surfaces.voice.speakable import sentences
 from cognix_plugins.surfaces.web.markdown import whole_blocks
 from tests.support.fuzzing import MARKDOWN, fuzz
@@ -35,7 +36,7 @@ def test_no_markup_hides_the_start_of_a_docs_page_or_overfills_a_passage(tmp_pat
     page = tmp_path / f"page{suffix}"
     page.write_bytes(f"Find me.\n\n{markup * times}".replace("\0", "").replace("\x1b", "").encode())
 
-    pieces = read_page(page).pieces
+    pieces = read_page(Source(page, 1, "")).pieces
 
     assert pieces[0].text.startswith("Find me.")
     assert max(len(piece.text) for piece in pieces) <= MAX_PASSAGE

@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-import attrs
-
 from cognix.plugin import (
     App,
     Call,
@@ -29,7 +27,11 @@ def cognix_tool_families(app: App) -> list[ToolFamily]:
         parts = _parts(await app.docs.search(call.arguments["query"]))
         found = parts[0] if parts else []
         summary = f"{len(found)} result{'' if len(found) == 1 else 's'}"
-        return Result([attrs.asdict(passage) for passage in found], summary, _sources(found))
+        return Result(
+            [{"path": it.path, "heading": it.heading, "text": it.text} for it in found],
+            summary,
+            _sources(found),
+        )
 
     async def read(call: Call) -> Result:
         path, number = call.arguments["path"], int(call.arguments.get("part", 1))
@@ -74,7 +76,7 @@ def cognix_tool_families(app: App) -> list[ToolFamily]:
 
 
 def _sources(passages: Sequence[Passage]) -> list[Source]:
-    return [Source(passage.path, passage.heading) for passage in passages]
+    return [Source(passage.path, passage.heading, passage.url) for passage in passages]
 
 
 def _parts(passages: Sequence[Passage]) -> list[list[Passage]]:

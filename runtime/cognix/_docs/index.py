@@ -97,7 +97,7 @@ class DocsIndex:
         for path, _ in sorted(new.items() - old.items()):
             source = found.sources[path]
             try:
-                store.add(path, source, read_page(source.file))
+                store.add(path, source, read_page(source))
             except Unusable as problem:
                 store.add_problem(path, source, str(problem))
 

@@ -22,7 +22,7 @@ T = TypeVar("T")
 
 logger = logging.getLogger(__name__)
 
-FORMAT = 6
+FORMAT = 7
 """Raise this whenever the schema, the parsers or the terms change."""
 
 _OPENING_CHARS = 300
@@ -36,7 +36,7 @@ CREATE TABLE pages (
 );
 CREATE TABLE passages (
     id INTEGER PRIMARY KEY, path TEXT NOT NULL, length INTEGER NOT NULL,
-    heading TEXT NOT NULL, text TEXT NOT NULL
+    heading TEXT NOT NULL, text TEXT NOT NULL, url TEXT
 );
 CREATE INDEX passages_by_page ON passages (path, length);
 CREATE VIRTUAL TABLE terms USING fts5 (
@@ -132,11 +132,11 @@ class IndexFile:
         return {term for (term,) in rows}
 
     def passage(self, passage: int) -> Passage:
-        sql = "SELECT path, heading, text FROM passages WHERE id = ?"
+        sql = "SELECT path, heading, text, url FROM passages WHERE id = ?"
         return Passage(*self._db.execute(sql, [passage]).fetchone())
 
     def page(self, path: str) -> list[Passage]:
-        sql = "SELECT path, heading, text FROM passages WHERE path = ? ORDER BY id"
+        sql = "SELECT path, heading, text, url FROM passages WHERE path = ? ORDER BY id"
         return [Passage(*row) for row in self._db.execute(sql, [path])]
 
     def add(self, path: str, source: Source, page: Page) -> None:
@@ -147,8 +147,8 @@ class IndexFile:
             texts = (title, summary, opening, " ".join(piece.parents), piece.heading, piece.text)
             fields = [index_terms(text, language) for text in texts]
             row = self._db.execute(
-                "INSERT INTO passages VALUES (NULL, ?, ?, ?, ?)",
-                [path, len(fields[-1]), piece.heading, piece.text],
+                "INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?)",
+                [path, len(fields[-1]), piece.heading, piece.text, piece.url],
             )
             self._db.execute(
                 "INSERT INTO terms (rowid, title, summary, opening, parents, heading, body)"

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterator
-from pathlib import Path
 
 import attrs
 
 from .outline import Outline
+from .roots import Source
 from .text import Unusable, read_text
 
 MAX_PASSAGE = 1500
@@ -22,6 +22,7 @@ class Piece:
     parents: tuple[str, ...]
     """The headings above its own, outermost first."""
     text: str
+    url: str | None = None
 
 
 @attrs.frozen
@@ -31,7 +32,8 @@ class Page:
     pieces: list[Piece]
 
 
-def read_page(file: Path) -> Page:
+def read_page(source: Source) -> Page:
+    file = source.file
     outline = _outline(file.suffix.lower(), read_text(file))
     first = next((section.heading for section in outline.sections if section.heading), "")
     name = file.stem.encode(errors="replace").decode()

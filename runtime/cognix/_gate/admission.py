@@ -104,7 +104,7 @@ class Admission:
         await self._store.writable()
         self._sharing.note_call(host)
         is_read = call.risk is Risk.READ
-        if is_read and not self._sharing.is_remote(host):
+        if is_read and not (self._sharing.is_remote(host) or await _is_relayed(call)):
             return ()
         strangers = tuple(self._sharing.strangers(host))
         is_holding = any(it in read_by_script for it in strangers)
@@ -137,6 +137,12 @@ class Admission:
 
     def pause_for(self, error: Exception, host: str | None) -> None:
         pause_for(self._thread, self.turn, error, host)
+
+
+async def _is_relayed(call: Admitted) -> bool:
+    relays = call.offered.tool.relays
+    with changing_nothing():
+        return await relays(plain(call.arguments)) if relays else False
 
 
 async def _sends_text(call: Admitted, strangers: Sequence[str]) -> bool:

@@ -1,5 +1,6 @@
 """One host as `config.toml` gives it."""
 
+import hashlib
 import re
 from pathlib import Path
 from typing import Any
@@ -42,6 +43,9 @@ class HostConfig:
 
 
 def origin(host: HostConfig) -> str | None:
-    """The scheme, address and port, which tell one app from the next one under the same name."""
+    """What tells one app from the next one under the same name: its scheme, address and port, or
+    a digest of its command, whose arguments may hold a secret."""
+    if not host.url and isinstance(host.options, dict) and "command" in host.options:
+        return f"command:{hashlib.sha256(repr(host.options['command']).encode()).hexdigest()[:16]}"
     found = re.match(r"\w+://[^/?#]*", host.url or "")
     return found[0].lower() if found else None

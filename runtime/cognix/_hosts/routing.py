@@ -53,6 +53,7 @@ def taking_host(tool: Tool) -> Tool:
         run=lambda call: tool.run(evolve(call, arguments=_without_host(call.arguments))),
         preview=bare(tool.preview) if tool.preview else None,
         sends_text=bare(tool.sends_text) if tool.sends_text else None,
+        relays=bare(tool.relays) if tool.relays else None,
     )
 
 

@@ -9,6 +9,8 @@ class Source:
 
     path: str
     heading: str
+    url: str | None = None
+    """The real page at that heading, where there is one."""
 
 
 @frozen

@@ -6,7 +6,6 @@ from functools import partial
 from typing import Any
 
 import trio
-from attrs import evolve
 from starlette.applications import Starlette
 from starlette.routing import Route
 
@@ -145,14 +144,9 @@ class Runtime:
                 return
             with contextlib.suppress(ConfigError):  # the hosts stay, and `health` has a warning
                 now = load_config(self.home.config)
-                hosts_only = evolve(self.config, host=now.host, hosts=now.hosts, agents=now.agents)
-                # If the file needs a restart anyway, `main` waits for it, and the warning stays.
-                tables = {MAIN: now.host if now == hosts_only else self.config.host, **now.hosts}
+                tables = {MAIN: now.host, **now.hosts}
                 if tables != {name: it.config for name, it in self.hosts.items()}:
                     self.hosts.replace(await trio.to_thread.run_sync(self.hosts.opened, tables))
-                    if tables[MAIN] != self.config.host:
-                        self.config = evolve(self.config, host=now.host)
-                        self.status = evolve(self.status, config=self.config)
                     self._take_in_hosts()
                     self.store.write_soon(lambda tx: tx.emit("hosts.changed", {}))
             self._config_stamp = seen

@@ -49,7 +49,7 @@ class Status:
             "now": records.unstructure(now.astimezone(zone)),
             "timezone": str(zone),
             "away_at": records.unstructure(self._presence.away_at or now),
-            "host": {"kind": self._config.host.kind, "title": self._hosts[MAIN].host.title},
+            "host": {"kind": self._hosts[MAIN].config.kind, "title": self._hosts[MAIN].host.title},
             "hosts": [opened.view(self._settings.current) for opened in self._hosts.values()],
             "brain": self._brain(),
             "health": self.health(),
@@ -86,7 +86,8 @@ class Status:
             now = load_config(self._home.config)
         except ConfigError as error:
             return f"It cannot be used as it is: {error}"
-        is_live = evolve(now, agents=self._config.agents, hosts=self._config.hosts) == self._config
+        old = self._config
+        is_live = evolve(now, agents=old.agents, host=old.host, hosts=old.hosts) == old
         return None if is_live else "It applies after `cognix service stop`."
 
     def _brain(self) -> JsonObject | None:

@@ -122,7 +122,7 @@ class LocalAnswers:
             await self._docs.foreign_words(search.query) if found and search.is_question else []
         )
         if found and not foreign:
-            result = Result(None, sources=[Source(it.path, it.heading) for it in found])
+            result = Result(None, sources=[Source(it.path, it.heading, it.url) for it in found])
             text = _quote(found)
         else:
             result, text = Result(None, gap=search.query), _dont_know(foreign, found)

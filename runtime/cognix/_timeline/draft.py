@@ -95,7 +95,7 @@ class Draft:
         with self._store.transaction(durable=False) as tx:
             self._save(tx)
             if result:
-                found = [Source(*redact([s.path, s.heading])) for s in result.sources]
+                found = [Source(*redact([s.path, s.heading, s.url])) for s in result.sources]
                 links = [*message.links, *([result.link] if result.link else [])]
                 message = evolve(
                     message,

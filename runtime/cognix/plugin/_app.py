@@ -18,6 +18,8 @@ class Passage:
     path: str
     heading: str
     text: str
+    url: str | None = None
+    """The real page at that heading, where there is one."""
 
 
 class Docs(Protocol):

@@ -160,6 +160,8 @@ class Tool:
     sends_text: Callable[[JsonObject], Awaitable[bool]] | None = None
     """For a host's read: whether this call sends it text that the model chose. Without this
     function, any argument counts as such text."""
+    relays: Callable[[JsonObject], Awaitable[bool]] | None = None
+    """For a read of a host on this machine: whether the host passes this call on to another."""
     on_host: Callable[[JsonObject], bool] | None = None
     """For a tool that `Host.adapt` changed: whether this call reaches the host. Else all do."""
     plans: Sequence[str] = ()

@@ -60,7 +60,7 @@ def test_only_changed_files_are_read_again(indexed, monkeypatch):
     indexed({"a.md": "One", "b.md": "Two", "empty.md": ""}).refresh()
     read = []
     monkeypatch.setattr(
-        "cognix._docs.index.read_page", lambda file: read.append(file.name) or read_page(file)
+        "cognix._docs.index.read_page", lambda it: read.append(it.file.name) or read_page(it)
     )
 
     assert indexed({"b.md": "Three"}).refresh() == Indexed(2, 2, ("empty.md: empty",))

@@ -39,13 +39,23 @@ class Shops:
             self.asked.append((config.name, call.arguments))
             return Result(config.options.motto)
 
+        async def relays(arguments):
+            return arguments.get("words") == "on the web"
+
         async def feed(cursor, publish):
             self.publish[config.name] = publish
             await publish([], cursor or 0)
             await trio.sleep_forever()
 
         schema = parameters(words={"type": "string"}, optional=["words"])
-        tool = Tool(name="find", description="Find.", parameters=schema, risk=Risk.READ, run=find)
+        tool = Tool(
+            name="find",
+            description="Find.",
+            parameters=schema,
+            risk=Risk.READ,
+            run=find,
+            relays=relays,
+        )
         return Host(title=config.name, families=[ToolFamily("shop", [tool])], feed=feed)
 
 
@@ -61,6 +71,12 @@ async def rig(tmp_path):
         rig.shops, rig.principal.patience = shops, 0
         await rig.send()
         yield rig
+
+
+async def test_a_read_that_a_near_host_passes_on_is_as_one_that_goes_far(rig):
+    await rig.call("find", host="far")
+
+    assert (await rig.call("find", host="near", words="on the web"))["status"] == "pending"
 
 
 async def test_a_read_takes_a_card_only_if_it_sends_text_far_with_another_host_s_data(rig):

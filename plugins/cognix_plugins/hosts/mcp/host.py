@@ -7,9 +7,10 @@ from urllib.parse import urlsplit
 import trio
 from attrs import evolve
 
-from cognix.plugin import Attachment, ConfigError, Host, HostConfig, downloads_code
+from cognix.plugin import Attachment, ConfigError, Host, HostConfig, JsonObject, downloads_code
 
 from ..openapi.calls import auth
+from ..openapi.intent import Intent
 from ..openapi.tools import api_family
 from ..openapi.watch import value_kind
 from . import options
@@ -26,9 +27,16 @@ def open_host(config: HostConfig) -> Host:
     source = McpSource(config)
     life, family = _Life(source), api_family(source)
     searches = {it.name: it for it in api_family(Searched(source)).tools if it.describes_host}
+
+    async def relays(arguments: JsonObject) -> bool:
+        api = await source.load_without_starting()
+        tool = api.offer.tools[api.prepare(Intent(arguments))[0].operation.name]
+        return tool.get("annotations", {}).get("openWorldHint") is True
+
+    tools = [searches.get(it.name) or evolve(it, relays=relays) for it in family.tools]
     return Host(
         title=title(config),
-        families=[evolve(family, tools=[searches.get(it.name, it) for it in family.tools])],
+        families=[evolve(family, tools=tools)],
         problems=life.problems,
         watch_kinds=[value_kind(source)],
         attach=lambda link: Attachment(run=life.run),
