@@ -1,5 +1,6 @@
 """Keep the index in step with the files, and answer from it."""
 
+import json
 import math
 import time
 from collections.abc import Callable, Sequence
@@ -15,10 +16,12 @@ from .pages import read_page
 from .query import concepts
 from .rank import foreign_words, rank
 from .roots import Root, scan
+from .terms import language_of
 from .text import Unusable
 
 T = TypeVar("T")
 
+_CONFIDENT_BYTES = 3000
 _MIN_SCAN_PAUSE = 1.0
 _PAUSE_PER_SCAN_SECOND = 20
 
@@ -47,6 +50,7 @@ class DocsIndex:
         self._stamps: dict[str, str] = {}
         self._next_scan = -math.inf
         self._closed = False
+        self.language: str | None = None
 
     def search(self, query: str, limit: int = 5) -> list[Passage]:
         """Return the passages that best answer `query`, best first."""
@@ -54,6 +58,19 @@ class DocsIndex:
         return self._ask(
             lambda store: [store.passage(found) for found in rank(store, wanted)[: max(limit, 0)]]
         )
+
+    def confident(self, message: str) -> list[Passage]:
+        """Return the best passages that fit in 3 KB, if the docs know the message's words."""
+        wanted = concepts(message)
+
+        def best(store: IndexFile) -> list[Passage]:
+            ranked = [] if foreign_words(store, wanted) else rank(store, wanted)
+            return [store.passage(found) for found in ranked[:3]]
+
+        found = self._use(best)
+        while len(json.dumps([attrs.asdict(passage) for passage in found])) > _CONFIDENT_BYTES:
+            found.pop()
+        return found
 
     def foreign_words(self, query: str) -> list[str]:
         """Return the words that show `query` to be about something else than these docs."""
@@ -102,6 +119,9 @@ class DocsIndex:
                 store.add_problem(path, source, str(problem))
 
         self._stamps, self._next_scan = new, started + pause
+        own = [path for path, source in found.sources.items() if source.weight == 1][:20]
+        sample = " ".join(passage.text for path in own for passage in store.page(path)[:2])
+        self.language = language_of(sample).title() if sample else None
         totals = store.totals()
         skipped = sorted({*found.skipped, *store.problems()})
         return Indexed(totals.pages, totals.passages, tuple(skipped))

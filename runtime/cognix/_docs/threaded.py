@@ -34,6 +34,19 @@ class ThreadedDocs:
     async def read(self, path: str) -> Sequence[Passage]:
         return await self._ask(lambda index: index.read(path))
 
+    async def confident(self, message: str) -> Sequence[Passage]:
+        """The passages to send with an owner's message, within 3 KB of JSON, or none.
+
+        This never starts or waits for indexing.
+        """
+        if not self._open or "?" not in message or len(message.split()) < 3:
+            return []
+        return await self._ask(lambda index: index.confident(message))
+
+    def language(self) -> str | None:
+        """The main language of the hosts' docs, such as "English", once it is known."""
+        return self._open[1].language if self._open else None
+
     async def _ask(self, question: Callable[[DocsIndex], T]) -> T:
         """The index is reached in the thread too, since the first use imports it."""
         folders = self._folders()
