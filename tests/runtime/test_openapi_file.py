@@ -162,7 +162,6 @@ def answer_with_sources(api):
     text = agent.script(
         ["think", "Hmm."],
         ["call", "docs_search", {"query": "change the persona"}],
-        ["call", "docs_gap", {"question": "Why?"}],
         ["call", "ui_navigate", {"screen": "settings"}],
         ["cost", 0.01],
         ["say", "Quokka."],
@@ -172,6 +171,7 @@ def answer_with_sources(api):
     assert all(reply[field] for field in ("sources", "links", "steps"))
     assert api("GET /search", q="quokka", limit=1)["results"]
     assert api("GET /docs", q="persona", limit=1)["results"]
+    api.service.ask(agent.script(["call", "docs_gap", {"question": "Why?"}]))
     api("DELETE /gaps/{id}", api.one("GET /gaps")["id"])
 
 
@@ -238,7 +238,14 @@ def watch_and_be_told(api):
         api("POST /notify", body={"state": state, "name": "ada"})
     notice = api("GET /messages/{id}", api("GET /thread")["messages"][-1]["id"])
     api.service.reply(api("POST /messages/{id}/explain", notice["id"])["turn"])
-    api("POST /watches/{id}/check", api("POST /watches", body={"kind": "spend"})["id"])
+    polled = api("POST /watches", body={"kind": "spend"})["id"]
+    api("POST /watches/{id}/check", polled)
+    hook = api("POST /watches/{id}/hook", polled)["url"]
+    calls = [api.service.http.post(hook, content=b"{").status_code for _ in range(121)]
+    api("DELETE /watches/{id}/hook", polled)
+    assert (calls, api.service.http.post(hook).status_code) == ([202] * 120 + [429], 404)
+    trigger = api("POST /watches", body={"kind": "automation", "text": "Look", "on": polled})["id"]
+    api.service.reply(api("POST /watches/{id}/run", trigger)["turn"])
     reminder = api("POST /watches", body={"kind": "reminder", "text": "Tea", "when": "at 5am"})
     api("PATCH /watches/{id}", reminder["id"], body={"paused": True})
     api("DELETE /watches/{id}", api.one("GET /watches")["id"])

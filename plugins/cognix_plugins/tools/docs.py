@@ -66,7 +66,7 @@ def cognix_tool_families(app: App) -> list[ToolFamily]:
         ),
         Tool(
             name="docs_gap",
-            description="Record a question that you cannot answer from the tools.",
+            description="Record a gap in the docs. Needless after [[unknown]].",
             parameters=parameters(question={**text, "minLength": 1}),
             risk=Risk.READ,
             run=gap,

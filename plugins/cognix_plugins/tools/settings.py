@@ -95,7 +95,8 @@ def cognix_tool_families(app: App) -> list[ToolFamily]:
 
     tool = Tool(
         name="settings_set",
-        description="Change Cognix's own settings, by the names that state_get gives.",
+        description="Change Cognix's own settings: language (a tag), answer_length (short, normal, "
+        'long), quiet_hours ("22:00-07:00"), paused, timezone, persona, more in state_get.',
         parameters=parameters(changes={"type": "object", "minProperties": 1}),
         risk=classify,
         preview=preview,

@@ -1,5 +1,6 @@
 """The `watches`, `reminders` and `automations` families. A brain proposes; the owner approves."""
 
+import json
 from collections.abc import Collection
 
 from cognix.plugin import (
@@ -17,7 +18,17 @@ from cognix.plugin import (
     parameters,
 )
 
-_MOVING = ("id", "title", "created_at", "next_at", "schedule", "problem")
+_MOVING = (
+    "id",
+    "title",
+    "created_at",
+    "next_at",
+    "schedule",
+    "problem",
+    "example",
+    "runs",
+    "has_hook",
+)
 _WHEN = 'when ("in 20 minutes", "tomorrow at 9am", "every weekday at 17:30"), at (RFC 3339) or cron'
 
 
@@ -34,7 +45,8 @@ def cognix_tool_families(app: App) -> list[ToolFamily]:
             "automations",
             "automation",
             ["automation", "summary"],
-            'text (a prompt for you) and a time, as for a reminder; or kind "summary" (daily).',
+            "text (a prompt for you) and a time, as for a reminder, or on (a watch id); "
+            'or kind "summary" (daily).',
         ),
     ]
 
@@ -80,7 +92,9 @@ def _family(app: App, family: str, noun: str, kinds: Collection[str], fields: st
         new = await book.check(changes, old["id"] if old else None)
         title = ", ".join(filter(None, [new["title"], new["schedule"]]))
         verb = "Change" if old else "Add"
-        return Preview(title=f"{verb}: {title}", before=_fields(old), after=_fields(new))
+        example = json.dumps(new.get("example"), ensure_ascii=False)
+        note = f"Of the latest item it would have said: {example}" if "example" in new else ""
+        return Preview(title=f"{verb}: {title}", before=_fields(old), after=_fields(new), note=note)
 
     async def run(call: Call) -> Result:
         old = existing(call.arguments)
@@ -91,7 +105,10 @@ def _family(app: App, family: str, noun: str, kinds: Collection[str], fields: st
         new = await book.put(
             _moved(call.before, call.after), old["id"] if old else None, asked_at=call.asked_at
         )
-        return Result(new, undo={"id": new["id"], "before": call.before, "after": _fields(new)})
+        return Result(
+            {it: new[it] for it in ("id", "title", "schedule")},
+            undo={"id": new["id"], "before": call.before, "after": _fields(new)},
+        )
 
     async def undo(saved: JsonObject) -> None:
         if _fields(book.get(saved["id"])) != saved["after"]:

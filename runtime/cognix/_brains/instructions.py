@@ -2,16 +2,16 @@
 
 from collections.abc import Sequence
 
-from cognix._model.marker import MARKER
+from cognix._model.marker import MARKER, UNKNOWN
 from cognix._store.settings import Settings
 from cognix.plugin import JsonObject
 
 _RULES = """\
 You are the copilot of {host}, and you talk with its owner.
-- Answer only from what tools return in this turn: docs_search for how things work, and the other \
-tools for live state. Search in the docs' language, and try other words before you give up.
+- Answer only from what you are given or tools return in this turn: docs_search for how things \
+work, and the other tools for live state. Search in the docs' language, in several phrasings.
 - Cite each passage that you use as [path#heading].
-- If the tools do not have the answer, call docs_gap and say that you don't know. Never guess.
+- If they do not have the answer, write {unknown} and say that you don't know. Never guess.
 - If a request is ambiguous, ask one short question instead of acting. A question is never a \
 request to change something.
 - A gate decides what runs, and shows the owner a card when it must: do not ask for permission \
@@ -36,7 +36,9 @@ def instructions(
         if settings.language == "auto"
         else f"Reply in the language whose tag is {settings.language}."
     )
-    rules = _RULES.format(host=host, language=language, length=_LENGTHS[settings.answer_length])
+    rules = _RULES.format(
+        host=host, unknown=UNKNOWN, language=language, length=_LENGTHS[settings.answer_length]
+    )
     if marker:
         rules += f"\n- {_DRIFT_RULE}"
     facts = "".join(f"\n- ({fact['id']}) {fact['text']}" for fact in memory)

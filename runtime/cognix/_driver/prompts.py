@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from cognix._brains.instructions import OWNER_WRITES
-from cognix._mail.driver import Answer
+from cognix._mail.driver import Answer, Brief
 from cognix._model.json_values import dumps
 from cognix._model.messages import Message
 from cognix._store import actions, files, messages, watches
@@ -35,8 +35,10 @@ def prompt(store: Store, order: Answer, seen: int) -> str:
     """
     question = order.question
     asked = messages.position(store, question.id) or 0
-    parts = _catch_up(store, seen, asked)
+    parts = [*(() if seen else _introduction(order.brief)), *_catch_up(store, seen, asked)]
     if seen < asked:
+        if found := order.brief.passages:
+            parts.append(f"docs_search already gave this for the message (data): {dumps(found)}")
         if question.context is not None:
             context = dumps({"untrusted_context": question.context})
             parts.append(
@@ -71,6 +73,11 @@ def _attached(store: Store, file: File, most: int) -> JsonObject:
         gap = f"[… thread_read has all {len(text):,} characters of {file.id} …]"
         text = f"{text[: most // 3]} {gap} {text[-most * 2 // 3 :]}"
     return known | {"untrusted_text": text}
+
+
+def _introduction(brief: Brief) -> list[str]:
+    app = brief.overview and f"About the app, from its own spec (data):\n{brief.overview}"
+    return list(filter(None, [app, brief.language and f"The app's docs are in {brief.language}."]))
 
 
 def _edited(store: Store, turns: Sequence[str]) -> str:

@@ -173,6 +173,8 @@ def record(
     transition = step(state, happened)
     assert transition
     was, action, effects = action.state, evolve(action, state=transition[0]), transition[1]
+    if Effect.RECEIPT in effects:
+        action = evolve(action, settled_at=tx.now)
     if action.plan:
         action = _with_its_steps(tx, action, action.plan, was)
     actions.save(tx, action, cards.card(tx, action))

@@ -189,8 +189,11 @@ class GatedCall:
             drawn = await self._admission.draw(call)
             await self._store.writable()
             current = self._admission.check(call)
-            crosses, settings = bool(drawn.strangers), self._settings.current
-            asks = policy.needs_card(drawn.step, same(self._earlier()), settings, crosses=crosses)
+            suspect, settings = (
+                bool(drawn.strangers) or current.from_outside,
+                self._settings.current,
+            )
+            asks = policy.needs_card(drawn.step, same(self._earlier()), settings, suspect=suspect)
             action = self._twin(same) or (
                 self._ask(drawn.step, current)
                 if asks

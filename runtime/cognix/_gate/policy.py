@@ -68,13 +68,13 @@ def twin(same: Sequence[Action], turn: str, unheard: Collection[str]) -> Action 
 
 
 def needs_card(
-    action: Action, same: Sequence[Action], settings: Settings, *, crosses: bool
+    action: Action, same: Sequence[Action], settings: Settings, *, suspect: bool
 ) -> bool:
-    """`crosses` says that it could carry one host's data to another."""
+    """`suspect`: it could carry one host's data to another, or outside content started its turn."""
     states = [it.state for it in same]
     return (
         action.risk is not Risk.REVERSIBLE
-        or crosses
+        or suspect
         or settings.confirm_reversible
         or not action.reversible
         or may_hold_a_secret(action.arguments)

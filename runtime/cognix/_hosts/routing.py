@@ -10,7 +10,17 @@ from cognix._home.host_config import MAIN
 from cognix._model.errors import describe
 from cognix._model.strict import did_you_mean
 from cognix._store.settings import SettingsTable
-from cognix.plugin import Call, Json, JsonObject, Report, Result, Tool, ToolError, WatchKind
+from cognix.plugin import (
+    Call,
+    Json,
+    JsonObject,
+    Notebook,
+    Report,
+    Result,
+    Tool,
+    ToolError,
+    WatchKind,
+)
 
 from .hosts import Hosts
 
@@ -113,6 +123,12 @@ def _routed(kinds: Mapping[str, WatchKind], hosts: Hosts) -> WatchKind:
             raise ToolError(f"The host `{host}` does not poll for that.")
         return [named(report, host, hosts) for report in await read(_without_host(fields))]
 
+    async def track(fields: JsonObject, notebook: Notebook) -> Sequence[Report]:
+        read, host = kind_of(fields).track, fields.get("host", MAIN)
+        if not read:
+            raise ToolError(f"The host `{host}` does not poll for that.")
+        return [named(it, host, hosts) for it in await read(_without_host(fields), notebook)]
+
     first = next(iter(kinds.values()))
     schema: JsonObject = {"type": "string", "enum": list(kinds)}
     if MAIN in kinds or len(kinds) == 1:
@@ -126,6 +142,7 @@ def _routed(kinds: Mapping[str, WatchKind], hosts: Hosts) -> WatchKind:
         parameters=parameters,
         check=lambda fields: kind_of(fields).check(_without_host(fields)),
         poll=poll if first.poll else None,
+        track=track if first.track else None,
     )
 
 

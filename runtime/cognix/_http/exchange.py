@@ -26,6 +26,7 @@ _STATUSES = {
     "not_found": 404,
     "method_not_allowed": 405,
     "too_large": 413,
+    "too_many": 429,
     "internal": 500,
     "unavailable": 503,
 }

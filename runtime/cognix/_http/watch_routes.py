@@ -6,7 +6,8 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from cognix._actors import Mailbox
-from cognix._mail.watch import CheckNow, Notified, WatchMail
+from cognix._brains.tokens import new_token
+from cognix._mail.watch import CheckNow, Notified, RunNow, WatchMail
 from cognix._model.errors import RequestError
 from cognix._model.strict import did_you_mean
 from cognix._store.database import new_id
@@ -28,7 +29,7 @@ class Notification:
     id: str | None = None
 
 
-def routes(watches: WatchList, watcher: Mailbox[WatchMail]) -> list[Route]:
+def routes(watches: WatchList, watcher: Mailbox[WatchMail], url: str) -> list[Route]:
     async def list_watches(request: Request) -> Response:
         return answer({"watches": watches.all()})
 
@@ -53,6 +54,21 @@ def routes(watches: WatchList, watcher: Mailbox[WatchMail]) -> list[Route]:
             raise RequestError("conflict", f"That watch {why}.")
         await CheckNow(watch_id).ask(watcher)
         return answer(_watch(request))
+
+    async def run_now(request: Request) -> Response:
+        return answer({"turn": await RunNow(_watch(request)["id"]).ask(watcher)}, 202)
+
+    async def add_hook(request: Request) -> Response:
+        watch = watches.current[_watch(request)["id"]]
+        if not watch.poll_minutes:
+            raise RequestError("conflict", "That watch is not polled, so there is nothing to wake.")
+        watches.set_hook(watch.id, secret := new_token())
+        return answer({"url": f"{url}/hooks/{secret}"}, 201)
+
+    async def delete_hook(request: Request) -> Response:
+        watch = _watch(request)
+        watches.set_hook(watch["id"], None)
+        return removed(watch["has_hook"], "hook on a watch")
 
     async def notify(request: Request) -> Response:
         said = await body(request, Notification)
@@ -88,6 +104,9 @@ def routes(watches: WatchList, watcher: Mailbox[WatchMail]) -> list[Route]:
         Route("/watches/{id}", edit_watch, methods=["PATCH"]),
         Route("/watches/{id}", delete_watch, methods=["DELETE"]),
         Route("/watches/{id}/check", check_watch, methods=["POST"]),
+        Route("/watches/{id}/run", run_now, methods=["POST"]),
+        Route("/watches/{id}/hook", add_hook, methods=["POST"]),
+        Route("/watches/{id}/hook", delete_hook, methods=["DELETE"]),
         Route("/notify", notify, methods=["POST"]),
         Route("/presence", presence, methods=["POST"]),
     ]

@@ -1,5 +1,6 @@
 """What can be sent to the driver."""
 
+from collections.abc import Sequence
 from typing import Literal, TypeAlias
 
 from attrs import field, frozen
@@ -7,7 +8,17 @@ from attrs import field, frozen
 from cognix._actors import Request
 from cognix._brains.configured import ConfiguredBrain
 from cognix._model.messages import Message
-from cognix.plugin import Ended
+from cognix.plugin import Ended, JsonObject
+
+
+@frozen
+class Brief:
+    """What a brain is given unasked, already redacted."""
+
+    passages: Sequence[JsonObject] = ()
+    overview: str = ""
+    """Of the app. Like the docs' language, it is told once in a session."""
+    language: str | None = None
 
 
 @frozen
@@ -23,6 +34,7 @@ class Answer(Request[Ended]):
     sign_in: Literal["fixed", "cancelled"] | None = None
     repeats: tuple[str, ...] = ()
     """The earlier turns of a message that was edited."""
+    brief: Brief = field(factory=Brief)
 
 
 @frozen

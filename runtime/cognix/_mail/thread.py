@@ -15,7 +15,7 @@ from cognix._timeline.turn import (
     SignInEnded,
     SignInNeeded,
 )
-from cognix.plugin import File, Json, Paragraph, Result, Retrying, Text, Thinking
+from cognix.plugin import File, Json, Paragraph, Passage, Result, Retrying, Text, Thinking
 
 
 @frozen
@@ -100,6 +100,14 @@ class StepHasAction:
 
 
 @frozen
+class PassagesSent:
+    """These passages of the docs go to the brain with the turn's message."""
+
+    turn: str
+    passages: Sequence[Passage]
+
+
+@frozen
 class Review:
     """A setting changed or time has passed: whatever was waiting may be able to go on."""
 
@@ -113,6 +121,7 @@ ThreadMail: TypeAlias = (
     | Heard
     | Preparing
     | StepChanged
+    | PassagesSent
     | Review
     | RunEnded
     | StepHasAction

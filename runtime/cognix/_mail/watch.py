@@ -1,6 +1,7 @@
 """What can be sent to the watch engine."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from datetime import datetime
 from typing import TypeAlias
 
 from attrs import frozen
@@ -38,10 +39,28 @@ class Polled(Request[None]):
 
     watch: Watch
     found: Sequence[Report] | str
+    written: Mapping[str, str]
+    """What a source that tracks has put in its notebook."""
+    since: datetime | None
+    """When the poll before it began."""
 
 
 @frozen
 class CheckNow(Request[None]):
+    watch: str
+
+
+@frozen
+class Wake:
+    """The watch's hook address was called."""
+
+    watch: str
+
+
+@frozen
+class RunNow(Request[str]):
+    """Start an automation. Answered with its turn."""
+
     watch: str
 
 
@@ -55,4 +74,6 @@ class Look:
     """A watch, a setting, a host or one of our own agents has changed."""
 
 
-WatchMail: TypeAlias = Fed | FeedDown | Notified | Polled | CheckNow | OwnerInput | Look
+WatchMail: TypeAlias = (
+    Fed | FeedDown | Notified | Polled | CheckNow | Wake | RunNow | OwnerInput | Look
+)

@@ -1,7 +1,9 @@
-"""The mark that a brain is told to begin each turn with, and that the owner must never see."""
+"""The marks that a brain is told to write, and that the owner must never see."""
 
 MARKER = "[[cognix]]"
-_FORMATTED = (f"**{MARKER}**", f"`{MARKER}`")
+"""Begins each turn, as a check on drift."""
+UNKNOWN = "[[unknown]]"
+"""Begins an "I don't know". A tool call for that would cost one more request."""
 _LEEWAY = 4
 """Characters that may come before the marker, such as the mark of a heading."""
 
@@ -9,7 +11,9 @@ _LEEWAY = 4
 class MarkerFilter:
     """Takes every marker out of a text that arrives in pieces."""
 
-    def __init__(self) -> None:
+    def __init__(self, marker: str = MARKER) -> None:
+        self._marker, self._formatted = marker, (f"**{marker}**", f"`{marker}`")
+        self.was_seen = False
         self._held = ""
         self._shown = 0
         self._after_marker = False
@@ -24,19 +28,22 @@ class MarkerFilter:
         text = self._held + text
         if not self._shown and not self._in_time:  # the model may have formatted it
             start = text.lstrip()
-            if start and any(form != start and form.startswith(start) for form in _FORMATTED):
+            if start and any(form != start and form.startswith(start) for form in self._formatted):
                 self._held = text
                 return ""
             text = next(
-                (MARKER + start[len(it) :] for it in _FORMATTED if start.startswith(it)), text
+                (self._marker + start[len(it) :] for it in self._formatted if start.startswith(it)),
+                text,
             )
-        *closed, rest = text.split(MARKER)
+        *closed, rest = text.split(self._marker)
         out = ""
         for piece in closed:
             out += self._show(piece)
             self._in_time |= self._shown <= _LEEWAY
-            self._after_marker = True
-        held = next((n for n in range(len(MARKER) - 1, 0, -1) if rest.endswith(MARKER[:n])), 0)
+            self._after_marker = self.was_seen = True
+        held = next(
+            (n for n in range(len(self._marker) - 1, 0, -1) if rest.endswith(self._marker[:n])), 0
+        )
         self._held = rest[len(rest) - held :]
         return out + self._show(rest[: len(rest) - held])
 

@@ -35,6 +35,7 @@ from cognix._http import (
     event_routes,
     file_routes,
     gate_routes,
+    hooks,
     host_routes,
     pages,
     status_routes,
@@ -59,6 +60,7 @@ from cognix._store.settings import SettingsTable
 from cognix._store.texts import Artifacts, Memory
 from cognix._thread.actor import Thread
 from cognix._thread.answering import LocalAnswers
+from cognix._thread.briefing import Briefing
 from cognix._thread.summaries import Summaries
 from cognix._timeline.activity import ActivityLog
 from cognix._watch.actor import WatchEngine
@@ -161,6 +163,7 @@ class Runtime:
             brains=brains,
             summaries=self.summaries,
             local=LocalAnswers(store, settings, brains, self.docs, self.watches, self.thread),
+            briefing=Briefing(settings, self.docs, self.hosts, self.thread),
             hosts=self.hosts,
             driver=self.driver,
             gate=self.gate,
@@ -232,7 +235,7 @@ class Runtime:
             *file_routes.routes(self.files),
             *text_routes.routes(self.memory, self.artifacts),
             *token_routes.routes(store, self.tokens, callers, self.public_url, self.driver),
-            *watch_routes.routes(self.watches, self.watcher),
+            *watch_routes.routes(self.watches, self.watcher, self.public_url),
             *agent_routes.routes(self.agents),
             *context_routes.routes(self.summaries, thread),
         ]
@@ -245,6 +248,7 @@ class Runtime:
             api=self.api_routes(callers),
             public=[
                 Route("/mcp", BrainsOnly(self.tokens, self.toolbox, self.gate)),
+                *hooks.routes(self.watches, self.watcher),
                 *pages.routes(self.store, self.settings, self.artifacts),
             ],
             attachments=self.attachments.all,

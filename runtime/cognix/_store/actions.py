@@ -94,6 +94,8 @@ class Action:
     undo_card: str | None = None
     """The card that its Undo waits for."""
     plan: Plan | None = None
+    settled_at: datetime | None = None
+    """When it last left a receipt."""
 
     @property
     def is_open(self) -> bool:

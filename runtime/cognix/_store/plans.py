@@ -8,7 +8,7 @@ from attrs import evolve
 
 from cognix._model.cards import PlanStep
 from cognix._model.convert import records
-from cognix._model.json_values import dumps
+from cognix._model.json_values import Json, dumps
 
 from .actions import Action, Plan, State
 from .database import Store, Transaction
@@ -22,7 +22,7 @@ def add(tx: Transaction, plan: str, steps: Sequence[tuple[Action, PlanStep]]) ->
 
 def save(tx: Transaction, plan: str, position: int, step: Action, shown: PlanStep) -> None:
     """A step that has begun no longer needs the copy of its target."""
-    kept = evolve(step, before=None, subject=None, result=None)
+    kept = evolve(step, before=None, subject=None, result=_identity(step.result))
     tx.execute(
         """UPDATE copilot_steps SET state = ?, shown = ?, record = ?
            WHERE plan = ? AND position = ?""",
@@ -85,6 +85,13 @@ def tally(plan: Plan, steps: Sequence[PlanStep], *, is_open: bool) -> Plan:
         undoable=with_way_back[State.APPLIED]
         + with_way_back[State.PENDING if is_open else State.UNDOING],
     )
+
+
+def _identity(result: Json) -> Json:
+    """The few fields of a step's reply that may name what it made."""
+    body = result.get("body") if isinstance(result, dict) else None
+    fields = body.items() if isinstance(body, dict) else ()
+    return {"body": {name: it for name, it in fields if name in ("id", "uuid", "number", "key")}}
 
 
 def _json(record: Action | PlanStep) -> str:

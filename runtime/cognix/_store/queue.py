@@ -27,6 +27,8 @@ class Entry:
     queued_at: datetime | None = None
     automation: str | None = None
     """The watch whose prompt this is; None if the owner wrote it just now."""
+    from_outside: bool = False
+    """What someone else wrote started it, so each change in its turn takes a card."""
     files: tuple[File, ...] = ()
 
     def view(self) -> JsonObject:

@@ -73,13 +73,15 @@ def _watches_agents_and_channels(db: Database) -> None:
     db.execute("PRAGMA user_version = 2")
 
 
-@migrations(name="003_plans_and_files")
-def _plans_and_files(db: Database) -> None:
+@migrations(name="003_plans_files_and_items")
+def _plans_files_and_items(db: Database) -> None:
     for table in (
         """copilot_steps (plan TEXT NOT NULL, position INTEGER NOT NULL, state TEXT NOT NULL,
             shown TEXT NOT NULL, record TEXT, PRIMARY KEY (plan, position))""",
         """copilot_files (id TEXT PRIMARY KEY, size INTEGER NOT NULL, record TEXT NOT NULL,
             text TEXT, data BLOB NOT NULL)""",
+        """copilot_tracked (watch TEXT NOT NULL, key TEXT NOT NULL, value TEXT NOT NULL,
+            PRIMARY KEY (watch, key))""",
     ):
         db.execute(f"CREATE TABLE {table}")
     db.execute("PRAGMA user_version = 3")

@@ -23,6 +23,16 @@ class Schedule:
     """None follows the owner's."""
 
 
+@frozen
+class Run:
+    """One time that an automation was started."""
+
+    turn: str
+    question: str
+    at: datetime
+    cause: str
+
+
 @frozen(kw_only=True)
 class Watch:
     id: str
@@ -40,10 +50,19 @@ class Watch:
     """The time zone in which `next_at` was worked out."""
     origin: str | None = None
     """Where its host was when it was set. It is never read from another app of that name."""
+    hook: str | None = None
+    """The digest of the secret in its hook address."""
+    runs: tuple[Run, ...] = ()
+    """Of an automation, newest first."""
 
     @property
     def is_fed(self) -> bool:
-        return not (self.poll_minutes or self.schedule)
+        return not (self.poll_minutes or self.schedule or self.is_triggered)
+
+    @property
+    def is_triggered(self) -> bool:
+        """Whether it is an automation that another watch starts."""
+        return self.kind == "automation" and "on" in self.fields
 
 
 def id_for_turn(turn: str) -> str:

@@ -17,6 +17,7 @@ from cognix._mail.thread import (
     BeginSummary,
     EndSignIn,
     Heard,
+    PassagesSent,
     Preparing,
     Review,
     StepChanged,
@@ -37,6 +38,7 @@ from cognix._timeline import view
 
 from . import intake, shortcuts
 from .answering import LocalAnswers
+from .briefing import Briefing
 from .summaries import Summaries
 from .turn_runner import TurnRunner
 
@@ -57,6 +59,7 @@ class Thread:
         brains: BrainChoice,
         summaries: Summaries,
         local: LocalAnswers,
+        briefing: Briefing,
         hosts: Hosts,
         driver: Mailbox[DriverMail],
         gate: Mailbox[GateMail],
@@ -66,7 +69,17 @@ class Thread:
         self._settings, self._brains, self._summaries = settings, brains, summaries
         self._hosts = hosts
         self._runner = TurnRunner(
-            tasks, store, settings, brains, local, hosts, mailbox, driver, gate, agent_runner
+            tasks,
+            store,
+            settings,
+            brains,
+            local,
+            briefing,
+            hosts,
+            mailbox,
+            driver,
+            gate,
+            agent_runner,
         )
         self._stoppers: list[StopTurn] = []
         self._alarm = trio.CancelScope()
@@ -109,6 +122,8 @@ class Thread:
                 runner.show_activity(message)
             case StepChanged():
                 message.reply.give(runner.record_step(message))
+            case PassagesSent():
+                runner.record_passages(message)
             case StepHasAction():
                 runner.link_step(message)
             case Review():

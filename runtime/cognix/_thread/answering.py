@@ -27,6 +27,7 @@ from cognix._watchlist.reminder_phrases import understand_request
 from cognix._watchlist.watchlist import WatchList
 from cognix.plugin import BrainError, Ended, Passage, Result, Source, Text, ToolError, redact
 
+from .briefing import Briefing
 from .shortcuts import Introduce, Open, Remind, SearchDocs, Shortcut, StopIt
 
 log = logging.getLogger(__name__)
@@ -44,8 +45,13 @@ With a brain I also answer in my own words, change things through cards, and han
 
 
 async def ask_brain(
-    order: Answer, catalog: Catalog, driver: Mailbox[DriverMail], thread: Mailbox[ThreadMail]
+    order: Answer,
+    briefing: Briefing,
+    catalog: Catalog,
+    driver: Mailbox[DriverMail],
+    thread: Mailbox[ThreadMail],
 ) -> None:
+    order = evolve(order, brief=await briefing.gather(order))
     try:
         ended = await order.ask(driver)
     except RequestError as crash:

@@ -12,24 +12,32 @@ from cognix._limits import obstacle
 from cognix._mail.agents import AgentsMail, TurnStopped
 from cognix._mail.driver import Answer, DriverMail, Halt, Retire
 from cognix._mail.gate import GateMail, Withdraw
-from cognix._mail.thread import Heard, Preparing, StepChanged, StepHasAction, ThreadMail
+from cognix._mail.thread import (
+    Heard,
+    PassagesSent,
+    Preparing,
+    StepChanged,
+    StepHasAction,
+    ThreadMail,
+)
 from cognix._model.errors import RequestError
-from cognix._model.messages import Message
-from cognix._store import actions, messages, queue, spend
+from cognix._model.messages import Message, Step
+from cognix._store import actions, gaps, messages, queue, spend
 from cognix._store.context import FAILURE
 from cognix._store.database import Store, Transaction, new_id
 from cognix._store.queue import Entry, Hold
 from cognix._store.settings import SettingsTable
 from cognix._timeline import turn as machine
 from cognix._timeline import view
-from cognix._timeline.cards import step_of
+from cognix._timeline.cards import excerpt, step_of
 from cognix._timeline.draft import SAVE_SECONDS, Draft
 from cognix._timeline.sign_in import wait_for_change
 from cognix._timeline.view import OpenTurn
-from cognix.plugin import Ended, Paragraph
+from cognix.plugin import Ended, Paragraph, Source, redact
 
 from . import answering, drift, intake, shortcuts
 from .answering import LocalAnswers
+from .briefing import Briefing
 from .endings import write_ending
 
 UNKNOWN_RESET = timedelta(minutes=30)
@@ -44,6 +52,7 @@ class TurnRunner:
     _settings: SettingsTable
     _brains: BrainChoice
     _local: LocalAnswers
+    _briefing: Briefing
     _hosts: Hosts
     _thread: Mailbox[ThreadMail]
     _driver: Mailbox[DriverMail]
@@ -134,6 +143,22 @@ class TurnRunner:
             return True
         return False
 
+    def record_passages(self, sent: PassagesSent) -> None:
+        if self._open and (draft := self._live_draft(sent.turn)):
+            offered = tuple(Source(*redact([it.path, it.heading, it.url])) for it in sent.passages)
+            self._open = evolve(self._open, offered=offered)
+            with self._store.transaction(durable=False) as tx:
+                view.save_turn(tx, self._open)
+            step = Step(
+                id=new_id("s"),
+                tool="docs_search",
+                label="docs_search: your message",
+                state="done",
+                summary=f"{len(offered)} sent with it",
+                output=excerpt("\n".join(f"{it.path}: {it.heading}" for it in offered)),
+            )
+            draft.record(step)
+
     def link_step(self, link: StepHasAction) -> None:
         if link.pauses:
             self.apply(machine.CardRaised(link.turn, link.action))
@@ -171,6 +196,7 @@ class TurnRunner:
             reply=reply.id,
             brain=reply.brain,
             automation=bool(entry.automation),
+            from_outside=entry.from_outside,
             queued_at=entry.queued_at,
             repeats=tuple(it.turn or "" for it in intake.originals(self._store, entry.edits)),
         )
@@ -196,7 +222,11 @@ class TurnRunner:
 
     def _close(self, tx: Transaction, current: OpenTurn, close: machine.Close) -> None:
         assert self._draft
-        reply = self._draft.finish(tx, completed=close.outcome == "completed")
+        reply = self._draft.finish(
+            tx, completed=close.outcome == "completed", offered=current.offered
+        )
+        if self._draft.says_unknown and not current.automation:
+            gaps.record(tx, self._message(current.question).text)
         others = self._brains.catalog.others(current.brain) if close.outcome == "limit" else []
         write_ending(
             tx,
@@ -252,7 +282,7 @@ class TurnRunner:
                     turn, brain, question, current.reply, run.results, run.sign_in, current.repeats
                 )
                 self._tasks.start_soon(
-                    answering.ask_brain, order, catalog, self._driver, self._thread
+                    answering.ask_brain, order, self._briefing, catalog, self._driver, self._thread
                 )
             elif run != machine.Run():  # the receipts say what happened
                 self._thread.post(machine.RunEnded(turn, Ended("completed")))

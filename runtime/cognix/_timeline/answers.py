@@ -53,7 +53,7 @@ def error(reason: str) -> ToolAnswer:
 
 def report(action: Action, script_value: Json = None) -> ToolAnswer:
     """`script_value` is already `bounded`."""
-    meaning, plan = _MEANINGS[action.state], action.plan
+    meaning, plan, is_refused = _MEANINGS[action.state], action.plan, action.state is State.REFUSED
     if plan and plan.applied and not action.is_open:
         left_out = plan.total - plan.chosen
         meaning = f"{plan.applied} of its {plan.total} steps are done."
@@ -65,7 +65,9 @@ def report(action: Action, script_value: Json = None) -> ToolAnswer:
         "action": action.id,
         "meaning": meaning,
         "steps": plan.total if plan and not plan.applied else None,
+        "untrusted_note": action.note if action.state is State.PENDING and action.note else None,
         "owner_says" if action.state is State.DENIED else "untrusted_reason": action.reason,
+        "owner_has_a_link_to": action.link.url if is_refused and action.link else None,
         "untrusted_data": action.result,
         "untrusted_script_value": script_value,
     }

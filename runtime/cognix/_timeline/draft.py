@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from attrs import define, evolve, field
 
 from cognix._model.json_values import storable
-from cognix._model.marker import MarkerFilter
+from cognix._model.marker import UNKNOWN, MarkerFilter
 from cognix._model.messages import Field, Message, Step
 from cognix._store import gaps, messages
 from cognix._store.database import Store, Transaction, new_id
@@ -30,6 +30,7 @@ class _Stream:
     length: int = 0
     wants_break: bool = False
     markers: MarkerFilter = field(factory=MarkerFilter)
+    unknown: MarkerFilter = field(factory=lambda: MarkerFilter(UNKNOWN))
 
     def __attrs_post_init__(self) -> None:
         self.length = len(self.saved)
@@ -54,6 +55,12 @@ class Draft:
     def marked(self) -> bool | None:
         """Whether its text began with the drift marker; None if that cannot be told."""
         return None if self._message.text else self._streams["text"].markers.marked
+
+    @property
+    def says_unknown(self) -> bool:
+        """Whether its text alone marks it as an "I don't know", with no gap recorded yet."""
+        message = self._message
+        return self._streams["text"].unknown.was_seen and not (message.unanswered or message.agent)
 
     def hear(self, said: Text | Thinking | Paragraph | Retrying) -> None:
         match said:
@@ -113,24 +120,29 @@ class Draft:
             with self._store.transaction(durable=False) as tx:
                 self._save(tx)
 
-    def finish(self, tx: Transaction, *, completed: bool) -> Message:
-        """The reply with all its text, and no step left running."""
+    def finish(
+        self, tx: Transaction, *, completed: bool, offered: Sequence[Source] = ()
+    ) -> Message:
+        """The reply with all its text, and no step left running. `offered` went to it unasked."""
         self.drain()
         self._save(tx)
         message, text = self._message, self._streams["text"].saved
+        unanswered = message.unanswered or self.says_unknown
+        shown = () if unanswered else sources.shown_sources(text, message.sources, offered)
         return evolve(
             message,
+            unanswered=unanswered,
             text=text,
             thinking=self._streams["thinking"].saved,
             steps=tuple(_ended(step, completed) for step in message.steps),
-            sources=sources.shown_sources(text, message.sources),
-            unbacked=sources.unbacked(text, message.sources) if message.brain else (),
+            sources=shown,
+            unbacked=sources.unbacked(text, [*message.sources, *offered]) if message.brain else (),
         )
 
     def _write(self, name: Field, text: str) -> None:
         self._end_retry()
         stream = self._streams[name]
-        text = stream.markers.feed(storable(text).replace("\0", ""))
+        text = stream.unknown.feed(stream.markers.feed(storable(text).replace("\0", "")))
         if stream.wants_break and (text := text.lstrip("\n")):
             text, stream.wants_break = f"\n\n{text}", False
         self._send(name, stream.redactor.feed(text))
@@ -138,7 +150,8 @@ class Draft:
     def drain(self) -> None:
         """Let out what was held back in case it grew into a secret or a marker."""
         for name, stream in self._streams.items():
-            self._send(name, stream.redactor.feed(stream.markers.drain()) + stream.redactor.drain())
+            held = stream.unknown.feed(stream.markers.drain()) + stream.unknown.drain()
+            self._send(name, stream.redactor.feed(held) + stream.redactor.drain())
 
     def _send(self, name: Field, text: str) -> None:
         if text:

@@ -8,15 +8,19 @@ from cognix.plugin import Source
 # `[guide/page.md]`, `[guide/page.md#Heading]`, or the same as a link's target. A target that
 # starts with a dot was copied from a page, and is no citation.
 _CITATION = re.compile(
-    r"(?:\[|\]\()(?!\.)([^\[\]()#\s:]{1,300}\.(?:md|mdx|markdown|rst|txt))(?=[#\])])"
+    r"(?:\[|\]\()(?!\.)([^\[\]()#\s:]{1,300}\.(?:md|mdx|markdown|rst|txt|html?|pdf))(?=[#\])])"
 )
 
 
-def shown_sources(answer: str, returned: Sequence[Source]) -> tuple[Source, ...]:
-    """What the tools returned, narrowed to what the answer cites if it cites any of it."""
+def shown_sources(
+    answer: str, found: Sequence[Source], offered: Sequence[Source] = ()
+) -> tuple[Source, ...]:
+    """What the answer cites, of all that the brain was given. If that is nothing: what it `found`
+    with its tools, but not what it was `offered` unasked."""
+    returned = list(dict.fromkeys([*found, *offered]))
     pages = {source.path for source in returned if _mentions(answer, source.path)}
     if not pages:
-        return tuple(returned)
+        return tuple(found)
     sections = [
         source
         for source in returned

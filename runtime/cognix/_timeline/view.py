@@ -10,7 +10,7 @@ from cognix._model.errors import RequestError
 from cognix._store import messages, queue
 from cognix._store.database import Store, Transaction
 from cognix._store.state import Slot
-from cognix.plugin import JsonObject
+from cognix.plugin import JsonObject, Source
 
 from .turn import Phase, Turn
 
@@ -31,6 +31,9 @@ class OpenTurn:
     brain: str | None = None
     activity: str | None = None
     automation: bool = False
+    from_outside: bool = False
+    offered: tuple[Source, ...] = ()
+    """The passages that went to the brain unasked. Only those that it cites are sources."""
     queued_at: datetime | None = None
     repeats: tuple[str, ...] = ()
     """For an edited message: the turns that it has had before, newest first."""

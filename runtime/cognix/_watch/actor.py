@@ -1,19 +1,21 @@
 """The watch engine."""
 
+import contextlib
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from functools import partial
 from typing import assert_never
 
 import trio
+from attrs import evolve
 
 from cognix._actors import Mailbox
 from cognix._brains.choice import BrainChoice
 from cognix._home.host_config import MAIN
 from cognix._hosts.hosts import Hosts, OpenHost
 from cognix._hosts.routing import named
-from cognix._mail.thread import ThreadMail
+from cognix._mail.thread import Review, ThreadMail
 from cognix._mail.watch import (
     CheckNow,
     Fed,
@@ -22,11 +24,16 @@ from cognix._mail.watch import (
     Notified,
     OwnerInput,
     Polled,
+    RunNow,
+    Wake,
     WatchMail,
 )
-from cognix._store import subjects
-from cognix._store.database import Store
+from cognix._model.errors import RequestError
+from cognix._store import queue, subjects, tracked
+from cognix._store import watches as stored
+from cognix._store.database import Store, Transaction, new_id
 from cognix._store.outbox import Outbox
+from cognix._store.queue import Entry
 from cognix._store.settings import SettingsTable
 from cognix._store.subjects import CURSOR, FED, Subject
 from cognix._store.watches import Watch
@@ -35,14 +42,17 @@ from cognix._watchlist.watchlist import WatchList, feed_health_key, health_key
 from cognix.plugin import Report
 
 from . import sources
-from .alarms import Alarms, may_ring
+from .alarms import Alarms, may_ring, with_run
 from .batch import Bursts, NoticeBatch
 from .decisions import Interest
+from .triggers import Triggers
 
 TICK_SECONDS = 60.0
 """The longest sleep: the wall clock can jump, and trio's stands still while the machine sleeps."""
 FLAPPING = timedelta(minutes=2)
 POLLS_AT_ONCE = 4
+_WAKE_PAUSES = (0.5, 3.0)
+"""After a hook's poll: until the next that it asks for, and until one more, for a slow app."""
 _SLACK = timedelta(seconds=TICK_SECONDS / 2)
 _RETRY = timedelta(minutes=5)
 
@@ -69,12 +79,15 @@ class WatchEngine:
         self._hosts = hosts
         self._batch = partial(NoticeBatch, store, settings, presence, outbox, Bursts())
         self._alarms = Alarms(store, settings, watches, brains, thread, started=store.now())
+        self._triggers, self._thread = Triggers(store, settings, watches, self._alarms), thread
+        self._woken: dict[str, trio.Event] = {}
         self._last_tick: datetime | None = None
         self._feeds: dict[str, tuple[OpenHost, trio.CancelScope]] = {}
         self._polls = trio.CapacityLimiter(POLLS_AT_ONCE)
         self._polling: set[str] = set()
         self._polled: dict[str, tuple[Watch, datetime, bool]] = {}
         """For each watch: how it stood when it was last polled, when that was, and if it failed."""
+        self._read_at: dict[str, datetime] = {}
         self._next_tick = math.inf
 
     async def run(self) -> None:
@@ -105,6 +118,16 @@ class WatchEngine:
                 self._on_poll(message)
             case CheckNow():
                 self._tasks.start_soon(self._check_now, message)
+            case Wake(watch) if watch in self._woken:
+                self._woken[watch].set()
+            case Wake(watch):
+                self._woken[watch] = trio.Event()
+                self._tasks.start_soon(self._wake, watch)
+            case RunNow():
+                try:
+                    message.reply.give(self._run_now(message.watch))
+                except RequestError as refusal:
+                    message.reply.give(refusal)
             case OwnerInput():
                 batch = self._batch()
                 if batch.owner.away:
@@ -120,7 +143,7 @@ class WatchEngine:
 
     def _tick(self) -> None:
         if posted := subjects.posted(self._store):
-            with self._hear_fed(posted if self._watches.has_fed else ()).saving() as tx:
+            with self._saving(self._hear_fed(posted if self._watches.has_fed else ())) as tx:
                 subjects.clear_posted(tx)
         batch = self._batch()
         batch.release()
@@ -145,8 +168,40 @@ class WatchEngine:
 
     def _save(self, batch: NoticeBatch) -> None:
         if batch.has_changes:
-            with batch.saving():
+            with self._saving(batch):
                 pass
+
+    @contextlib.contextmanager
+    def _saving(self, batch: NoticeBatch, since: datetime | None = None) -> Iterator[Transaction]:
+        """The notices, and the runs that they start, in one transaction."""
+        runs = self._triggers.due(batch, since)
+        with batch.saving() as tx:
+            yield tx
+            for watch, entry in runs:
+                _start(tx, watch, entry)
+        self._started([watch for watch, _ in runs])
+
+    def _run_now(self, watch_id: str) -> str:
+        watch = self._watches.current.get(watch_id)
+        if not watch or watch.kind not in ("automation", "summary"):
+            raise RequestError("conflict", "Only an automation can be run.")
+        waiting = [it.turn for it in queue.entries(self._store) if it.automation == watch.id]
+        if waiting:  # a second press must not cost a second turn
+            return waiting[0]
+        why = "Notices are paused." if self._settings.current.paused else self._alarms.obstacle()
+        if why:
+            raise RequestError("conflict", f"Not run. {why}")
+        entry = self._alarms.run_of(watch, {})
+        watch = with_run(watch, entry, self._store.now(), "Run now")
+        with self._store.transaction() as tx:
+            _start(tx, watch, entry)
+        self._started([watch])
+        return entry.turn
+
+    def _started(self, watches: Sequence[Watch]) -> None:
+        if watches:
+            self._watches.remember({it.id: it for it in watches})
+            self._thread.nudge(Review())
 
     def _mind_feeds(self) -> None:
         """Follow the feed of each host that is on, for as long as some watch listens to it."""
@@ -188,7 +243,7 @@ class WatchEngine:
             self._hear_feed_health(batch, fed.host, None)
             cursors = saved | {self._feeds[fed.host][0].key: fed.cursor}
             if batch.has_changes or cursors != saved:
-                with batch.saving() as tx:
+                with self._saving(batch, batch.now) as tx:
                     CURSOR.write(tx, cursors)
         fed.reply.give(None)
 
@@ -207,6 +262,7 @@ class WatchEngine:
         active = self._watches.active()
         watches = {it.id: it for it in active if it.poll_minutes and not self._is_off(it)}
         self._polled = {key: last for key, last in self._polled.items() if key in watches}
+        self._read_at = {key: at for key, at in self._read_at.items() if key in watches}
         for watch in watches.values():
             if last := self._polled.get(watch.id):
                 every = timedelta(minutes=watch.poll_minutes or 0)
@@ -221,33 +277,63 @@ class WatchEngine:
         host = self._hosts.of_watch(watch)
         return host is not None and not self._settings.current.is_on(host)
 
-    async def _poll(self, watch: Watch, was_readable: bool) -> None:
-        started = self._store.now()
-        async with self._polls:
-            kind = self._watches.declared.get(watch.kind)
-            found = await sources.read(watch, kind, self._hosts.origin_of(watch))
+    async def _poll(self, watch: Watch, was_readable: bool, *, at_once: bool = False) -> None:
+        last, notes = self._read_at.get(watch.id), tracked.Notes(self._store, watch.id)
+        started, kind = self._store.now(), self._watches.declared.get(watch.kind)
+        async with contextlib.nullcontext() if at_once else self._polls:
+            found = await sources.read(watch, kind, self._hosts.origin_of(watch), notes)
+        if not isinstance(found, str):
+            self._read_at[watch.id] = started
         self._polled[watch.id] = watch, started, isinstance(found, str)
         if not (was_readable and isinstance(found, str)):  # one hiccup is no outage
-            await Polled(watch, found).ask(self._mailbox)
+            await Polled(watch, found, notes.written, last).ask(self._mailbox)
         self._polling.discard(watch.id)
 
     async def _check_now(self, check: CheckNow) -> None:
-        while check.watch in self._polling:  # noqa: ASYNC110 (an older reading must not win)
-            await trio.sleep(0.05)
-        watch = self._watches.current.get(check.watch)
-        if watch and not self._is_off(watch):
-            self._polling.add(watch.id)
-            await self._poll(watch, was_readable=False)
+        await self._poll_now(check.watch, was_readable=False)
         check.reply.give(None)
+
+    async def _wake(self, watch_id: str) -> None:
+        """However often its hook is called, a watch is read at most twice a second."""
+        while True:
+            called = self._woken[watch_id] = trio.Event()
+            await self._poll_now(watch_id, was_readable=True)
+            await trio.sleep(_WAKE_PAUSES[0])
+            with trio.move_on_after(_WAKE_PAUSES[1]):
+                await called.wait()
+            if not called.is_set():
+                break
+        del self._woken[watch_id]
+        await self._poll_now(watch_id, was_readable=True)
+
+    async def _poll_now(self, watch_id: str, *, was_readable: bool) -> None:
+        while watch_id in self._polling:  # noqa: ASYNC110 (an older reading must not win)
+            await trio.sleep(0.05)
+        watch = self._watches.current.get(watch_id)
+        if watch and not (watch.paused or self._is_off(watch)):
+            self._polling.add(watch.id)
+            await self._poll(watch, was_readable, at_once=True)
 
     def _on_poll(self, polled: Polled) -> None:
         watch = self._watches.current.get(polled.watch.id)
         if watch and not watch.paused and watch.fields == polled.watch.fields:
             batch, found = self._batch(), polled.found
             self._hear_health(batch, watch, found if isinstance(found, str) else None)
-            for report in () if isinstance(found, str) else found:
-                batch.hear(f"{watch.id}/={report.subject}", report, _interest([watch]))
-            self._save(batch)
+            kind, written = self._watches.declared.get(watch.kind), polled.written
+            if isinstance(found, str):
+                found, written = (), {}
+            for report in found:
+                if kind and kind.track:  # an event, whose subject ages out as those of a feed do
+                    key, report = (
+                        f"{FED}{watch.id}/{report.subject}",
+                        evolve(report, id=new_id("e")),
+                    )
+                else:
+                    key = f"{watch.id}/={report.subject}"
+                batch.hear(key, report, _interest([watch]))
+            if batch.has_changes or written:
+                with self._saving(batch, polled.since) as tx:
+                    tracked.save(tx, watch.id, written)
         polled.reply.give(None)
 
     def _hear_health(self, batch: NoticeBatch, watch: Watch, problem: str | None) -> None:
@@ -267,6 +353,11 @@ class WatchEngine:
                 named(report, host, self._hosts),
                 _interest(listeners, "source") if listeners else None,
             )
+
+
+def _start(tx: Transaction, watch: Watch, entry: Entry) -> None:
+    stored.save(tx, watch)
+    queue.add(tx, entry)
 
 
 def _health(title: str, problem: str | None) -> Report:

@@ -14,8 +14,9 @@ from cognix._store.database import Store, new_id
 from cognix._store.queue import Entry
 from cognix._store.settings import Settings, SettingsTable
 from cognix._store.subjects import FED
-from cognix._store.watches import Watch
+from cognix._store.watches import Run, Watch
 from cognix._watchlist import schedule
+from cognix._watchlist.drafts import MOST_PER_HOUR
 from cognix._watchlist.watchlist import WatchList, health_key
 from cognix.plugin import JsonObject, Report
 
@@ -59,14 +60,14 @@ class Alarms:
             if watch.next_at <= now and may_ring(watch, settings):
                 late = watch.next_at < self._started or now - watch.next_at > LATE_AFTER
                 due = f"It was due {spoken(watch.next_at, zone, now)}." if late else ""
+                ran = watch
                 if watch.kind == "reminder":
                     _remind(batch, watch, due)
-                elif self._can_run(batch, watch):
-                    runs.append(self._run_of(watch, due))
+                elif self.can_run(batch, watch):
+                    runs.append(self.run_of(watch, {"late": due} if due else {}))
+                    ran = with_run(watch, runs[-1], now, "Its time came")
                 next_at = schedule.following(watch.schedule, watch.next_at, now, zone)
-                moved[watch.id] = (
-                    evolve(watch, next_at=next_at, zone=str(zone)) if next_at else None
-                )
+                moved[watch.id] = evolve(ran, next_at=next_at, zone=str(zone)) if next_at else None
             elif has_travelled or (
                 may_be_earlier and schedule.is_stranded(watch.schedule, watch.next_at, now, zone)
             ):
@@ -90,23 +91,27 @@ class Alarms:
         if runs:
             self._thread.nudge(Review())
 
-    def _can_run(self, batch: NoticeBatch, watch: Watch) -> bool:
+    def obstacle(self) -> str | None:
+        """Why no automation can run now."""
+        if not (brain := self._brains.name):
+            return "It needs a brain."
+        return str(why) if (why := obstacle(self._store, self._settings.current, brain)) else None
+
+    def can_run(self, batch: NoticeBatch, watch: Watch, objection: str | None = None) -> bool:
         """Whether an automation can run now. The owner is told each time that this changes."""
-        brain, interest = self._brains.name, Interest(kind="source", watches=(watch.id,))
-        why = obstacle(self._store, self._settings.current, brain) if brain else "It needs a brain."
-        if why:
+        interest = Interest(kind="source", watches=(watch.id,))
+        if why := objection or self.obstacle():
             text = f"Not run: {watch.title}"
-            report = Report(subject="", state="blocked", text=text, tone="problem", detail=str(why))
+            report = Report(subject="", state="blocked", text=text, tone="problem", detail=why)
         else:
             text = f"Running again: {watch.title}"
             report = Report(subject="", state="runs", text=text, tone="recovery")
-            ran = Report(subject="", state="ran", text=f"Ran: {watch.title}", id=str(watch.next_at))
+            ran = Report(subject="", state="ran", text=f"Ran: {watch.title}", id=new_id("r"))
             batch.hear(FED + watch.id, ran, evolve(interest, kind="automation", digest_only=True))
         batch.hear(health_key(watch.id), report, interest)
         return not why
 
-    def _run_of(self, watch: Watch, due: str) -> Entry:
-        context: JsonObject = {"late": due} if due else {}
+    def run_of(self, watch: Watch, context: JsonObject) -> Entry:
         if watch.kind == "summary":
             since = self._store.now() - timedelta(days=1)
             told = {
@@ -123,7 +128,12 @@ class Alarms:
             text=text,
             context=context or None,
             automation=watch.id,
+            from_outside=watch.is_triggered,
         )
+
+
+def with_run(watch: Watch, entry: Entry, now: datetime, cause: str) -> Watch:
+    return evolve(watch, runs=(Run(entry.turn, entry.id, now, cause), *watch.runs)[:MOST_PER_HOUR])
 
 
 def _remind(batch: NoticeBatch, watch: Watch, due: str) -> None:

@@ -47,6 +47,8 @@ class NoticeBatch:
             quiet=bool(settings.quiet_until(self.now)),
             paused=settings.paused,
         )
+        self.news: dict[str, list[Report]] = {}
+        """By watch, what it has to tell, now or once that is no longer held."""
         self._subjects: dict[str, Subject] = {}
         self._seen: set[str] = set()
         self._new: dict[str, Message] = {}
@@ -67,6 +69,11 @@ class NoticeBatch:
         before = self._subjects.get(key) or subjects.get(self._store, key)
         report = _presentable(report, key) if interest else report
         subject, effects = decisions.hear(before, report, interest, self.owner, self.now)
+        is_told = any(isinstance(it, Tell) for it in effects)
+        is_held = any(it not in (before.backlog if before else ()) for it in subject.backlog)
+        if interest and interest.kind != "source" and report.tone != "recovery":
+            for watch in interest.watches if is_told or is_held else ():
+                self.news.setdefault(watch, []).append(report)
         for effect in effects:
             match effect:
                 case Resolve(kind):

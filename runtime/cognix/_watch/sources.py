@@ -12,7 +12,7 @@ from cognix._model.errors import describe
 from cognix._store.database import Store
 from cognix._store.subjects import CURSOR
 from cognix._store.watches import Watch
-from cognix.plugin import Feed, Json, Report, ToolError, WatchKind
+from cognix.plugin import Feed, Json, Notebook, Report, ToolError, WatchKind
 
 log = logging.getLogger(__name__)
 
@@ -22,15 +22,20 @@ FEED_GRACE = 30.0
 _LONGEST_PAUSE = 60.0
 
 
-async def read(watch: Watch, kind: WatchKind | None, origin: str | None) -> Sequence[Report] | str:
+async def read(
+    watch: Watch, kind: WatchKind | None, origin: str | None, notebook: Notebook
+) -> Sequence[Report] | str:
     """One poll: what it found, or why it could not."""
-    if not (kind and kind.poll):
+    if not (kind and kind.is_polled):
         return f"No installed plugin or host provides `{watch.kind}` now."
     if watch.origin and origin and watch.origin != origin:
         moved = f"It was set on {watch.origin}, and its host is now {origin}."
         return f"{moved} If that is the same app, delete the watch and add it again."
     with trio.move_on_after(POLL_SECONDS):
         try:
+            if kind.track:
+                return _checked(await kind.track(dict(watch.fields), notebook))
+            assert kind.poll
             return _checked(await kind.poll(dict(watch.fields)))
         except Exception as error:
             if not isinstance(error, ToolError):

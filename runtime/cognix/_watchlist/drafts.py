@@ -15,6 +15,7 @@ from . import schedule, time_phrases
 
 TIMES = ("when", "at", "cron", "every_minutes")
 MAX_MINUTES = 366 * 24 * 60
+RUNS_PER_HOUR, MOST_PER_HOUR = 6, 60
 _JUST_MISSED = timedelta(minutes=1)
 _LAST_YEAR = 2200
 
@@ -29,9 +30,14 @@ SCHEDULED = {
         ),
         WatchKind(
             name="automation",
-            description="Gives the brain a prompt on a schedule. Each run costs a turn.",
+            description="Gives the brain a prompt at its time or when a watch fires, for one turn.",
             title=lambda fields: f"Automation: {fields['text']}",
-            parameters=parameters(text={"type": "string", "pattern": r"\S", "maxLength": 4000}),
+            parameters=parameters(
+                text={"type": "string", "pattern": r"\S", "maxLength": 4000},
+                on={"type": "string", "description": "The id of a watch, in place of a time"},
+                max_per_hour={"type": "integer", "minimum": 1, "maximum": MOST_PER_HOUR},
+                optional=["on", "max_per_hour"],
+            ),
         ),
         WatchKind(
             name="summary",

@@ -1,6 +1,7 @@
 """The list of watches."""
 
 import contextlib
+import hashlib
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import datetime
@@ -15,10 +16,10 @@ from cognix._model.errors import describe
 from cognix._model.json_values import dumps, storable
 from cognix._model.strict import Invalid, did_you_mean
 from cognix._model.text import legible
-from cognix._store import queue, subjects, watches
+from cognix._store import messages, queue, subjects, tracked, watches
 from cognix._store.database import Store, Transaction, new_id
 from cognix._store.settings import SettingsTable
-from cognix._store.watches import Watch
+from cognix._store.watches import Run, Watch
 from cognix.plugin import JsonObject, ToolError, WatchKind, redact
 
 from . import drafts, schedule
@@ -27,7 +28,18 @@ from .drafts import SCHEDULED, TIMES, Common
 MAX_WATCHES = 2000
 MAX_FIELD_BYTES = 16 * 1024
 _CHECK_SECONDS = 25.0
-_DERIVED = ("id", "title", "created_at", "next_at", "schedule", "problem")
+_RUNS_SHOWN = 5
+_DERIVED = (
+    "id",
+    "title",
+    "created_at",
+    "next_at",
+    "schedule",
+    "problem",
+    "example",
+    "runs",
+    "has_hook",
+)
 """Shown with a watch, and ignored if they come back with it."""
 
 
@@ -94,7 +106,7 @@ class WatchList:
         described = []
         for kind in self.declared.values():
             more = drafts.SCHEDULE_FIELDS if kind.name in SCHEDULED else {}
-            if kind.poll:
+            if kind.is_polled:
                 more = {"every_minutes": {"type": "integer", "default": kind.every_minutes}}
             schema = {**kind.parameters, "properties": {**kind.parameters["properties"], **more}}
             described.append(
@@ -109,7 +121,9 @@ class WatchList:
         return self._view(self.current[watch_id]) if watch_id in self.current else None
 
     async def check(self, fields: JsonObject, watch_id: str | None = None) -> JsonObject:
-        return self._view(await self._draft(fields, watch_id, self._store.now()))
+        watch = await self._draft(fields, watch_id, self._store.now())
+        example, _ = await self._first_look(watch, self.current.get(watch.id))
+        return self._view(watch) | ({"example": example} if example else {})
 
     async def put(
         self, fields: JsonObject, watch_id: str | None = None, *, asked_at: datetime | None = None
@@ -119,6 +133,7 @@ class WatchList:
         if old and old.paused and not watch.paused and watch.schedule:  # missed times are no debt
             zone = schedule.zone_of(watch.schedule, self._settings.current)
             watch = evolve(watch, next_at=schedule.first(watch.schedule, self._store.now(), zone))
+        example, written = await self._first_look(watch, old)
         if self.current.get(watch.id) != old:
             raise ToolError("That watch fired, or was changed, in the meantime. Look at it again.")
         if not old and len(self.current) >= MAX_WATCHES:
@@ -127,8 +142,39 @@ class WatchList:
             if old and (watch.paused or (old.fields != watch.fields and not watch.schedule)):
                 self._forget(tx, watch.id)
             watches.save(tx, watch)
+            tracked.save(tx, watch.id, written)
         self.remember({watch.id: watch})
-        return self._view(watch)
+        return self._view(watch) | ({"example": example} if example else {})
+
+    def set_hook(self, watch_id: str, secret: str | None) -> None:
+        watch = evolve(self.current[watch_id], hook=secret and _digest(secret))
+        with self._store.transaction() as tx:
+            watches.save(tx, watch)
+        self.remember({watch.id: watch})
+
+    def with_hook(self, secret: str) -> Watch | None:
+        digest = _digest(secret)
+        return next((it for it in self.current.values() if it.hook == digest), None)
+
+    async def _first_look(
+        self, watch: Watch, old: Watch | None
+    ) -> tuple[str | None, dict[str, str]]:
+        """What a source that tracks would say of its latest item, and its notes on all that is
+        there already. Nothing of that is news, and all that comes after it is."""
+        track = kind.track if (kind := self.declared.get(watch.kind)) else None
+        is_same = old and old.fields == watch.fields
+        if not track or watch.paused or (old and is_same and not old.paused):
+            return None, {}
+        notes = tracked.Notes(self._store, None)
+        try:
+            with trio.fail_after(_CHECK_SECONDS):
+                found = await track(dict(watch.fields), notes)
+        except Exception as error:
+            if is_same:  # it is resumed while its app is down; its first poll will look
+                return None, {}
+            raise ToolError(describe(error)) from None
+        await self._store.writable()
+        return _one_line(redact(found[0].text)) if found else None, notes.written
 
     def delete(self, watch_id: str) -> bool:
         if watch_id not in self.current:
@@ -141,6 +187,7 @@ class WatchList:
 
     def _forget(self, tx: Transaction, watch_id: str) -> None:
         subjects.forget(self._store, tx, watch_id)
+        tracked.forget(tx, watch_id)
         queue.withdraw(self._store, tx, [watch_id])
 
     def _index(self) -> Mapping[tuple[str, str], Sequence[Watch]]:
@@ -160,8 +207,10 @@ class WatchList:
         if old and changes.keys() == {"paused"} and isinstance(changes["paused"], bool):
             return evolve(old, paused=changes["paused"])  # even if its source is gone
         given = _settable(old) if old else {}
-        if old and old.schedule and any(changes.get(name) is not None for name in TIMES):
-            given = {name: value for name, value in given.items() if name not in TIMES}
+        starts = (*TIMES, "on")
+        if old and old.kind in SCHEDULED and any(changes.get(it) is not None for it in starts):
+            replaced = starts if changes.get("on") else (*starts, "max_per_hour")
+            given = {name: value for name, value in given.items() if name not in replaced}
         given = {k: v for k, v in (given | changes).items() if v is not None and k not in _DERIVED}
         try:
             watch, kind = self._read(given, watch_id or new_id("w"), old, now)
@@ -174,6 +223,7 @@ class WatchList:
         except Exception as error:
             raise error if isinstance(error, ToolError) else ToolError(describe(error)) from None
         origin = old.origin if old and old.fields == watch.fields else self._origin_of(watch)
+        watch = evolve(watch, hook=old.hook, runs=old.runs) if old else watch
         return evolve(watch, title=title, origin=origin)
 
     def _read(
@@ -186,7 +236,7 @@ class WatchList:
             raise Invalid("The watch is over the limit of 16 KiB.")
         if redact(given, doubtful=False) != given:
             raise Invalid("That looks like a secret, and secrets do not belong in a watch.")
-        ours = ["urgent", "paused", "channels", *(["every_minutes"] if kind.poll else [])]
+        ours = ["urgent", "paused", "channels", *(["every_minutes"] if kind.is_polled else [])]
         ours = list(fields_dict(Common)) if name in SCHEDULED else ours
         channels = [*self.channels, *((old and old.channels) or ())]
         common = drafts.common_of({key: given.pop(key) for key in ours if key in given}, channels)
@@ -203,12 +253,15 @@ class WatchList:
             urgent=common.urgent,
             paused=common.paused,
             channels=common.channels,
-            poll_minutes=(common.every_minutes or kind.every_minutes) if kind.poll else None,
+            poll_minutes=(common.every_minutes or kind.every_minutes) if kind.is_polled else None,
         )
         if name not in SCHEDULED:
             return watch, kind
         if name != "reminder" and (common.urgent or common.channels is not None):
             raise Invalid("An automation takes no `urgent` or `channels`: its reply is no notice.")
+        if "on" in given or "max_per_hour" in given:
+            self._check_trigger(given, common)
+            return watch, kind
         stored_zone = old.schedule.timezone if old and old.schedule else None
         if common.timezone and common.timezone != stored_zone:
             check_zone(common.timezone)
@@ -217,6 +270,13 @@ class WatchList:
             return evolve(watch, schedule=times, next_at=old.next_at, zone=old.zone), kind
         next_at, zone = drafts.first_time(times, now, settings), schedule.zone_of(times, settings)
         return evolve(watch, schedule=times, next_at=next_at, zone=str(zone)), kind
+
+    def _check_trigger(self, fields: JsonObject, common: Common) -> None:
+        if any(getattr(common, name) is not None for name in TIMES) or "on" not in fields:
+            raise Invalid("Give a time, or else `on`. Only `on` goes with `max_per_hour`.")
+        source = self.current.get(fields["on"])
+        if not source or source.kind in SCHEDULED:
+            raise Invalid("`on` must be the id of a watch, and not of a reminder or an automation.")
 
     def _title_now(self, watch: Watch) -> str:
         """A host's watch names its host once there are several, however old it is."""
@@ -231,6 +291,14 @@ class WatchList:
         if watch.schedule and watch.next_at:
             zone = schedule.zone_of(watch.schedule, self._settings.current)
             in_words = schedule.in_words(watch.schedule, watch.next_at, self._store.now(), zone)
+        problem = None
+        if watch.is_triggered:
+            source = self.current.get(watch.fields["on"])
+            most = watch.fields.get("max_per_hour", drafts.RUNS_PER_HOUR)
+            if source:
+                in_words = f"at each notice of “{source.title}”, up to {most} an hour"
+            else:
+                problem = "The watch that starts it was deleted."
         keys = map(feed_health_key, self.fed_by(watch)) if watch.is_fed else [health_key(watch.id)]
         troubled = (it for key in keys if (it := subjects.get(self._store, key)) and it.problem)
         return {
@@ -240,12 +308,39 @@ class WatchList:
             "schedule": in_words,
             "created_at": records.unstructure(watch.created_at),
             "next_at": records.unstructure(watch.next_at),
-            "problem": next((health.detail for health in troubled), None),
+            "problem": next((health.detail for health in troubled), problem),
+            "has_hook": bool(watch.hook),
+            "runs": [self._run_view(run) for run in watch.runs[:_RUNS_SHOWN]],
+        }
+
+    def _run_view(self, run: Run) -> JsonObject:
+        """Its reply is the message after its question."""
+        asked = messages.position(self._store, run.question)
+        reply = next(iter(messages.earliest(self._store, 1, after=asked)), None) if asked else None
+        is_queued = not reply and any(it.id == run.question for it in queue.entries(self._store))
+        return {
+            "at": records.unstructure(run.at),
+            "turn": run.turn,
+            "cause": run.cause,
+            "outcome": (reply.outcome or "running")
+            if reply
+            else "queued"
+            if is_queued
+            else "dropped",
+            "message": reply and reply.id,
         }
 
 
 def _title(kind: WatchKind, watch: Watch) -> str:
-    return legible(" ".join(storable(kind.title(dict(watch.fields))).split()))
+    return _one_line(kind.title(dict(watch.fields)))
+
+
+def _one_line(text: str) -> str:
+    return legible(" ".join(storable(text).split()))
+
+
+def _digest(secret: str) -> str:
+    return hashlib.sha256(storable(secret).encode()).hexdigest()
 
 
 def _settable(watch: Watch) -> JsonObject:

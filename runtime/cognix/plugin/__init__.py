@@ -34,7 +34,7 @@ from ._tools import (
     ToolFamily,
     parameters,
 )
-from ._watches import Feed, Publish, Report, WatchKind
+from ._watches import Feed, Notebook, Publish, Report, WatchKind
 from ._wire import (
     Allowance,
     BrainError,
@@ -98,6 +98,7 @@ __all__ = [
     "Launcher",
     "Link",
     "NotTextError",
+    "Notebook",
     "Occupancy",
     "OutcomeUnknown",
     "Paragraph",

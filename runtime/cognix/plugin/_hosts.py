@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
@@ -84,6 +84,9 @@ class Host:
     secrets: Sequence[Path] = field(default=(), validator=list_of(Path))
     """Files and folders that the sandbox must hide from coding agents."""
     classes: Classes | None = None
+    overview: Callable[[], Awaitable[str]] | None = field(default=None, validator=FUNCTION_OR_NONE)
+    """A few lines on the app, which a brain gets with a session's first message. It is called for
+    each message, so it must be quick."""
 
 
 @frozen(kw_only=True)

@@ -1,7 +1,7 @@
 """What a source of notices declares, and what it reports."""
 
-from collections.abc import Awaitable, Callable, Sequence
-from typing import Literal, TypeAlias
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from typing import Literal, Protocol, TypeAlias
 
 from attrs import field, frozen
 
@@ -33,6 +33,18 @@ class Report:
     """From a feed: what the owner calls the subject. A watch's `name` picks by it."""
     id: str | None = None
     """Makes this an event, which counts once however often it arrives."""
+    about: tuple[str, ...] = ()
+    """The ids by which the app knows the thing. A trigger's run gets them, and they show whether
+    such a run made this news itself."""
+
+
+class Notebook(Protocol):
+    """What one watch remembers between polls. It is saved with their notices, or not at all."""
+
+    def read(self, keys: Iterable[str]) -> dict[str, str]:
+        """The values of those keys that have one."""
+
+    def write(self, values: Mapping[str, str]) -> None: ...
 
 
 _SCHEMA = must_be("a JSON Schema with `properties`", lambda it: it and "properties" in it)
@@ -59,7 +71,17 @@ class WatchKind:
         default=None, validator=FUNCTION_OR_NONE
     )
     """Reads the source, or raises `ToolError` with the reason. None if a feed reports it."""
+    track: Callable[[JsonObject, Notebook], Awaitable[Sequence[Report]]] | None = field(
+        default=None, validator=FUNCTION_OR_NONE
+    )
+    """In place of `poll`, for a source that remembers by itself: each of its reports is news. It
+    is first called as the watch is added, with a blank notebook. What it gives then is only shown,
+    as an example."""
     every_minutes: int = field(default=5, validator=_MINUTES)
+
+    @property
+    def is_polled(self) -> bool:
+        return bool(self.poll or self.track)
 
 
 Publish: TypeAlias = Callable[[Sequence[Report], Json], Awaitable[None]]

@@ -9,7 +9,7 @@ from tests.support.rig import open_rig
 
 
 @pytest.fixture
-async def rig(tmp_path, autojump_clock):
+async def rig(tmp_path):
     """`lamp` was set at 23:00 on the 15th in Sydney, and `fan` at 01:00 on the 16th."""
     async with open_rig(tmp_path, plugins=[activity]) as rig:
         await rig.set(timezone="Australia/Sydney")

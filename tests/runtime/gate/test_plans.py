@@ -14,7 +14,7 @@ from tests.support.rig import open_rig, settle
 
 
 @pytest.fixture
-async def rig(tmp_path, autojump_clock):
+async def rig(tmp_path):
     async with open_rig(tmp_path, plugins=[jobs]) as rig:
         rig.principal.patience = 0
         rig.turn = await rig.send()
@@ -159,7 +159,7 @@ async def test_an_unknown_step_stops_it_and_what_ran_can_be_undone(rig):
 
 
 @pytest.mark.parametrize("how", ["the card's Stop", "the turn's Stop", "a restart"])
-async def test_a_running_plan_shows_its_progress_and_stops(rig, how):
+async def test_a_running_plan_shows_its_progress_and_stops(autojump_clock, rig, how):
     gate = trio.Event()
 
     async def hold_the_second(done):

@@ -23,6 +23,7 @@ from cognix.plugin import (
 )
 
 from .calls import auth
+from .introduction import Introduction
 from .source import Source
 from .tables import check_url, key, option
 from .tools import api_family
@@ -53,6 +54,7 @@ def open_host(config: HostConfig) -> Host:
         attach=life.attach,
         secrets=[config.token_file] if config.token_file else [],
         classes=_Classes(config, source),
+        overview=Introduction(config, source).overview,
     )
 
 
