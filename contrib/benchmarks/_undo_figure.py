@@ -12,12 +12,10 @@ those cards promise Undo. Nothing is sent, so this does not show that a real app
 import json
 import re
 from collections.abc import Iterator
-from typing import cast
 
 import trio
 
 from cognix.plugin import HostConfig, Json, JsonObject, Risk, ToolError
-from cognix_plugins.hosts.openapi.calls.client import Client
 from cognix_plugins.hosts.openapi.calls.request import Catalog, Request
 from cognix_plugins.hosts.openapi.calls.router import Router
 from cognix_plugins.hosts.openapi.calls.transport import Reply
@@ -48,7 +46,7 @@ def verdicts(spec: Spec) -> dict[Operation, bool]:
     reads = {it.identity: it for it, rule in rules.items() if rule.risk is Risk.READ}
     edits = [it for it in rules if rules[it].risk is not Risk.NEVER and _is_edit(it, reads)]
     mock = _Mock()
-    api = Changes(Reader(catalog, cast(Client, mock)))
+    api = Changes(Reader(catalog, mock))
 
     async def has_undo(operation: Operation) -> bool:
         promises = []

@@ -488,6 +488,12 @@ class State:
         self._read_pin(call, key)["starred"] = call.fields(starred=bool).get("starred", False)
         return self.pins[key]
 
+    @route("POST /api/pins/{id}/archived")
+    def _archive(self, call, key):
+        pin = self._read_pin(call, key)
+        pin["archivedAt"] = now() if call.fields(archived=bool).get("archived") else None
+        return pin
+
     @route("DELETE /api/pins/{id}")
     def _unpin(self, call, key):
         del self.pins[self._read_pin(call, key)["id"]]

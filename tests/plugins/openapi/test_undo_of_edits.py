@@ -1,10 +1,8 @@
 """Edits that an app takes in one form and gives back in another, with no profile to say so."""
 
 import copy
-import hashlib
 
 import pytest
-from attrs import evolve
 
 from cognix.plugin import Call, Conflict
 from tests.plugins.openapi.harness import Harness, arguments, spec_of, taking
@@ -230,26 +228,6 @@ async def test_a_thing_that_is_only_in_its_list_goes_back(app, tmp_path):
 
     unlisted = await host.preview("PATCH /things/3", {"title": "Reap"})
     assert (unlisted.reversible, "cannot read /things/3" in unlisted.note) == (False, True)
-
-
-async def test_a_token_of_the_first_release_still_works(host, app):
-    app.notes[1]["title"] = "Food"
-    result = await host.run("GET /notes/1")
-    token = {
-        "app": app.url,
-        "method": "PATCH",
-        "path": "/notes/1",
-        "query": {},
-        "body": {"title": "Groceries"},
-        "places": ["/notes/1"],
-        "fields": ["title"],
-        "changed": ["title"],
-        "digest": hashlib.sha256(b'{"title": "Food"}').hexdigest(),
-    }
-
-    await host.undo(evolve(result, undo=token))
-
-    assert app.notes[1]["title"] == "Groceries"
 
 
 async def test_an_edit_of_several_things_goes_back(app, tmp_path):

@@ -42,6 +42,8 @@ class Harness:
         return await self.tools[self._last].preview_undo(json.loads(json.dumps(result.undo)))
 
     async def undo(self, result):
+        """As an owner who confirms whatever card that raises."""
+        await self.preview_undo(result)
         await self.tools[self._last].undo(json.loads(json.dumps(result.undo)))
 
     async def problems(self):

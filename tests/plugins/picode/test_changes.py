@@ -2,7 +2,7 @@ import copy
 
 import pytest
 
-from cognix.plugin import Call, Conflict, OutcomeUnknown, Refused, Risk, ToolError
+from cognix.plugin import Call, Conflict, OutcomeUnknown, Refused, Risk, Thing, ToolError
 from tests.plugins.picode.harness import Harness, agent_set, api, in_picode
 from tests.support.picode import Daemon
 from tests.support.picode_state import FREE, Rejected
@@ -119,7 +119,7 @@ async def test_nothing_can_answer_an_agents_request(daemon, host):
 async def test_the_card_of_a_mission_names_it(daemon, host, assignment):
     daemon.extra["GET /api/missions/m"] = {"mission": {"title": "Ship", "assignment": assignment}}
     call = api("POST /api/missions/m/actions", {"action": "cancel", "requestId": "r1"})
-    assert "“Ship”" in (await host.preview(*call)).title
+    assert (await host.preview(*call)).thing.title == "Ship"
 
 
 async def test_a_question_that_comes_after_the_card_still_stops_the_message(daemon, host):
@@ -177,6 +177,7 @@ async def test_undo_puts_everything_back(daemon, host):
         api(f"PATCH /api/workspaces/{daemon.workspace['id']}", {"name": "store"}),
         api(f"PATCH /api/pins/{pin}", {"title": "Coffee", "body": "Black", "tags": []}),
         api(f"POST /api/pins/{pin}/starred", {"starred": True}),
+        api(f"POST /api/pins/{pin}/archived", {"archived": True}),
         api(f"POST /api/inbox/{item['id']}/state", {"state": "done"}),
         api("PUT /api/clis/codex", {"tools": ["browser"]}),
     ]:
@@ -192,8 +193,10 @@ async def test_undo_puts_everything_back(daemon, host):
 async def test_a_preview_shows_the_daemons_own_values(daemon, host):
     daemon.pi_settings = {"theme": "light"}
     preview = await host.preview(*in_picode("settings_set", theme="dark", quietStartup=True))
-    assert preview.before == {"theme": "light", "quietStartup": "(Pi's default)"}
-    assert preview.after == {"theme": "dark", "quietStartup": True}
+    assert preview.readable == (
+        {"theme": "light", "quietStartup": "(Pi's default)"},
+        {"theme": "dark", "quietStartup": True},
+    )
     with pytest.raises(ToolError, match="already"):
         await host.preview(*in_picode("settings_set", theme="light"))
 
@@ -220,13 +223,13 @@ async def test_undo_never_overwrites_later_work(daemon, host):
             await host.undo(result)
     assert (daemon.pi_settings, len(daemon.pins)) == ({"theme": "solar"}, 1)
     daemon.pins.clear()
-    with pytest.raises(Conflict, match="deleted since"):
+    with pytest.raises(Conflict, match="already gone"):
         await host.undo(made)
 
 
 async def test_undo_follows_its_daemon_to_a_new_port_and_no_other(daemon, host, tmp_path):
     result = await host.run(*in_picode("settings_set", theme="dark"))
-    with Daemon(tmp_path / "other") as other, pytest.raises(Conflict, match="another PiCode"):
+    with Daemon(tmp_path / "other") as other, pytest.raises(Conflict, match="was done in"):
         await Harness(token_file=other.folder / "token").tools["api_call"].undo(result.undo)
     daemon.restart(new_port=True)
     await host.undo(result)
@@ -245,6 +248,28 @@ async def test_a_deletion_shows_what_would_be_lost(daemon, host):
     assert (preview.before, preview.after) == (*daemon.pins.values(), None)
     attachment = await host.preview(*api(f"DELETE /api/pins/{next(iter(daemon.pins))}/files/a"))
     assert attachment.before is None, "the pin itself stays"
+
+
+async def test_a_card_has_its_thing_and_says_whether_it_deletes(daemon, host):
+    await host.run(*in_picode("reminder_set", text="Tea", cron="0 9 * * *", timezone="UTC"))
+    [key] = daemon.pins
+    whole = await host.preview(*api(f"DELETE /api/pins/{key}"))
+    part = await host.preview(*in_picode("reminder_set", id=key, remove=True))
+    assert whole.thing == part.thing == Thing("Tea", f"{daemon.url}/#/pins/{key}")
+    assert (whole.deletes, part.deletes, part.readable[0]["cron"]) == (True, False, "0 9 * * *")
+
+
+async def test_a_line_in_the_owners_file_keeps_the_way_back(daemon, tmp_path):
+    (tmp_path / "classes.toml").write_text('[classes]\n"PATCH /api/agents/{id}" = 2')
+    host, agent = Harness(classes=tmp_path / "classes.toml"), daemon.add_agent("builder")
+    await host.undo(await host.run(*agent_set("rename", agent="builder", name="maker")))
+    assert agent["name"] == "builder"
+
+
+async def test_no_way_back_is_guessed(daemon, host):
+    daemon.extra["GET /api/canvases/c"] = {"id": "c", "name": "Old"}
+    preview = await host.preview(*api("PATCH /api/canvases/c", {"name": "New"}))
+    assert (preview.before, preview.reversible) == ({"name": "Old"}, False)
 
 
 async def test_a_dead_agent_that_the_daemon_still_holds_is_not_called_started(daemon, host):

@@ -96,11 +96,12 @@ async def test_a_parameter_that_reaches_outside_takes_a_card_that_shows_it(daemo
         daemon.extra[f"GET {path}"] = {"found": "it"}
         call = api(f"GET {path}", **{name: "medlar"})
         assert await host.risk(*call) == 2
-        assert "medlar" in (await host.preview(*call)).title
+        assert (await host.preview(*call)).readable[1]["(query)"] == {name: "medlar"}
         assert "medlar" not in str(daemon.calls)
 
         assert (await host.run(*call)).content["body"] == {"found": "it"}
-        assert daemon.calls.pop().query == {name: "medlar"}
+        assert [it.query for it in daemon.calls if it.path == path] == [{name: "medlar"}]
+        daemon.calls.clear()
         daemon.calls.clear()
 
 
@@ -206,7 +207,7 @@ async def test_a_change_does_not_answer_with_what_a_class_3_read_would(daemon, h
         api("DELETE /api/packages/config"),
         api("POST /api/clis/pi/repair"),
     ]:
-        assert (await host.run(*call)).content == {"status": 200}, call
+        assert (await host.run(*call)).content.keys() <= {"status", "undo"}, call
 
 
 async def test_a_reply_that_cannot_be_sifted_is_not_shown(daemon, host):

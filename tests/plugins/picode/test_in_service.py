@@ -8,7 +8,7 @@ import sqlite3
 import pytest
 
 from cognix.testing import Service
-from tests.plugins.picode.harness import in_picode
+from tests.plugins.picode.harness import api, in_picode
 from tests.support import agent
 from tests.support.picode import Daemon
 
@@ -168,3 +168,22 @@ def test_a_card_gets_one_inbox_item_which_never_confirms_it(service, daemon):
     service.call("POST", f"/actions/{card['id']}/confirm")
     service.until(lambda: item["state"] == "done")
     assert (filings(daemon), len(daemon.automations)) == (1, 1)
+
+
+def test_two_changes_to_one_pin_and_two_settings_are_one_plan_with_one_undo(service, daemon):
+    service.ask(calling(api("POST /api/pins", {"title": "Tea"})))
+    [(key, pin)] = daemon.pins.items()
+    code = f"""
+api('PATCH', '/api/pins/{key}', body=dict(title='Coffee', body='Black', tags=[]))
+api('POST', '/api/pins/{key}/starred', body=dict(starred=True))
+for patch in dict(theme='dark'), dict(quietStartup=True):
+    api('PUT', '/api/pi-settings', body=dict(layer='global', patch=patch))
+"""
+    turn = service.send(calling(("script_run", {"code": code})))
+    plan = service.card()["id"]
+    service.call("POST", f"/actions/{plan}/confirm")
+    service.reply(turn)
+    assert (pin["title"], pin["starred"], len(daemon.pi_settings)) == ("Coffee", True, 2)
+
+    assert service.call("POST", f"/actions/{plan}/undo")["state"] == "undone"
+    assert (pin["title"], pin["body"], pin["starred"], daemon.pi_settings) == ("Tea", "", False, {})

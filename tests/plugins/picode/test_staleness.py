@@ -35,21 +35,20 @@ async def test_a_change_to_any_field_is_noticed_by_a_card_and_by_undo(daemon, ho
     }.items():
         thing[name] = value
         assert rests_on(await host.preview(*deletion)) != drawn, name
-        for undo in host.preview_undo, host.undo:
-            with pytest.raises(Conflict, match=name):
-                await undo(made)
+        with pytest.raises(Conflict, match=name):
+            await host.undo(made)
         thing.clear()
         thing.update(original)
 
     card = await host.preview_undo(made)
-    assert (card.title, card.before["id"]) == ("Delete “Notes” from PiCode", key)
+    assert (card.thing.title, card.deletes, card.before["id"]) == ("Notes", True, key)
     assert key in getattr(daemon, kind)
 
 
 async def test_undo_of_a_creation_refuses_once_something_depends_on_it(daemon, host):
     automation = await host.run(*CREATIONS["automations"])
     daemon.runs[next(iter(daemon.automations))] = [{"id": "run-1"}]
-    with pytest.raises(Conflict, match=r"\(runs\)"):
+    with pytest.raises(Conflict, match=r"\(/runs\)"):
         await host.undo(automation)
 
     made = await host.run(*CREATIONS["agents"])
@@ -58,7 +57,7 @@ async def test_undo_of_a_creation_refuses_once_something_depends_on_it(daemon, h
     agent["tasks"].append(TASK)
     nudge = {"name": "Nudge", "prompt": TASK, "cron": "0 2 * * *", "agent": "Notes"}
     await host.run(*in_picode("automation_set", **nudge))
-    with pytest.raises(Conflict, match=r"\(automations, inbox, tasks\)"):
+    with pytest.raises(Conflict, match=r"\(/tasks, /inbox, /automations\)"):
         await host.undo(made)
 
 
@@ -94,7 +93,8 @@ async def test_a_thing_of_another_kind_is_found_in_its_list(daemon, host):
     call = api("DELETE /api/webapps/p1")
     assert "cannot read" in (await host.preview(*call)).note
     daemon.extra["GET /api/webapps"] = {"apps": [{"id": "p0"}, {"id": "p1", "name": "A"}]}
-    assert (await host.preview(*call)).subject == {"id": "p1", "name": "A"}
+    for it in call, api("POST /api/webapps/p1/refresh"):
+        assert (await host.preview(*it)).subject == {"id": "p1", "name": "A"}
 
 
 async def test_a_stopped_agent_goes_on_with_its_conversation(daemon, host):

@@ -10,4 +10,4 @@ class Intent:
     call: JsonObject
     title: str = ""
     then: JsonObject | None = None
-    """A second call, on what the first creates. Its path names that thing's fields, as `{id}`."""
+    """A second call, on what the first creates. Its path is a template, with `{reply.id}`."""

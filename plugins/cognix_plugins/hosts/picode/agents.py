@@ -96,7 +96,7 @@ class _Agents:
             return await self._creation(arguments)
         agent = things.choose(await things.fleet(self.daemon), arguments["agent"], "agent")
         path, state = path_to("agents", agent["id"]), things.activity(agent)
-        who = f"the agent “{agent['name']}” in {agent.get('workspace', 'PiCode')}"
+        who = f"an agent in {agent.get('workspace', 'PiCode')}"
         match action:
             case "rename":
                 return Intent(call("PATCH", path, {"name": arguments["name"]}), f"Rename {who}")
@@ -117,7 +117,7 @@ class _Agents:
         if (agent.get("cli") or "pi") == "pi":
             return call("POST", path_to("agents", agent["id"], "managed", "start"))
         path = path_to("terminals", agent["terminalId"], "launch", "start")
-        terminal = await things.target(self.daemon, path) or {}
+        terminal = await things.target(self.daemon, path)
         return call("POST", path, {"resume": True} if things.can_resume(terminal) else {})
 
     async def _creation(self, arguments: JsonObject) -> Intent:
@@ -128,7 +128,9 @@ class _Agents:
             raise ToolError("PiCode sets `model` only for a pi agent.")
         if task := arguments.get("text"):
             body["prompt"] = task if cli == "pi" else " ".join(task.split())  # one argument
-        start = "agents/{id}/managed" if cli == "pi" else "terminals/{terminalId}/launch"
+        start = (
+            "agents/{reply.id}/managed" if cli == "pi" else "terminals/{reply.terminalId}/launch"
+        )
         return Intent(
             call("POST", path_to("workspaces", workspace["id"], "agents"), body),
             f"Start a new {cli} agent in {workspace['name']} ({workspace['path']})",

@@ -10,20 +10,27 @@ import tomllib
 from collections.abc import Collection, Iterable
 from importlib import resources
 from pathlib import Path
+from typing import Any
 
 from attrs import evolve
 
 from cognix.plugin import Json, JsonObject, Refused, Risk
 
-from ..openapi.calls.request import Catalog
+from ..openapi.calls.request import Catalog, Request
 from ..openapi.calls.router import Route, Router
+from ..openapi.classes.facts import About
 from ..openapi.classes.rules import Classes, FieldRule, Rule, classify
 from ..openapi.spec.operations import JSON, Operation, Spec, read_spec
+from . import guards
 from .daemon import EXTENSION_API
 
 _PROGRAMS = ("command", "executable", "args", "env", "overrides")
 _CREDENTIALS = ("headers", "bearerToken", "authToken", "apiKey", "password")
 _ALWAYS_REFUSED = [FieldRule(name, Risk.NEVER) for name in (*_PROGRAMS, *_CREDENTIALS)]
+_HIDDEN = ("env", "args", "argv", "headers", "notifyUrl")
+"""The fields in which the daemon keeps credentials."""
+_CLOCKS = ("nextFireAt", "sparkline")
+_MOVED_BY_WORK = ("git.dirty", "stateAt", "lastSession.updatedAt", "lastSession.preview")
 _MOVED = "/api/docker/"
 """PiCode 0.6.0 has these. Later versions leave Docker to an extension."""
 
@@ -45,6 +52,16 @@ class _Routes(Router):
         return route
 
 
+class _Guarded(Catalog):
+    """What the guards refuse is not on offer to an Undo either."""
+
+    def prepare(self, *call: Any, **parts: Any) -> Request:
+        request = super().prepare(*call, **parts)
+        guards.check_body(request.body, is_known=bool(request.operation.body))
+        guards.check_words(str(request.operation), request.body or {})
+        return request
+
+
 def own_rule(rule: Rule) -> Rule:
     """A rule, less the fields that are refused in every call."""
     return evolve(rule, fields=[it for it in rule.fields if it not in _ALWAYS_REFUSED])
@@ -62,16 +79,22 @@ def merge(theirs: Spec | None, data: bytes, classes_file: Path | None) -> Catalo
     owners = classify(spec, data, classes_file)
     marks = classify(evolve(theirs, operations=_also_in(known, theirs), skipped=[]), b"", None)
     rules = {
-        operation: evolve(rule, fields=[*rule.fields, *_ALWAYS_REFUSED])
+        operation: evolve(
+            rule,
+            fields=[*rule.fields, *_ALWAYS_REFUSED],
+            volatile=(*rule.volatile, *_CLOCKS, *_MOVED_BY_WORK),
+            hide=(*rule.hide, *_HIDDEN),
+            facts=evolve(rule.facts, undo=rule.facts.undo or ()),  # no way back is guessed
+        )
         for operation, rule in owners.rules.items()
     }
-    for raised in classify(ours, b"", None), marks:
+    for raised in marks, classify(ours, b"", None):  # the table's facts count, so it is last
         for operation, rule in raised.rules.items():
             same = known[operation.identity]
             rules[same] = _stricter(rules[same], rule)
-    classes = Classes(rules, [*owners.warnings, *marks.warnings])
+    classes = Classes(rules, [*owners.warnings, *marks.warnings], About(omits_empty=True))
     offered = evolve(spec, operations=[it for it in spec.operations if it not in absent])
-    return Catalog("", offered, _Routes(spec.operations, absent), classes)
+    return _Guarded("", offered, _Routes(spec.operations, absent), classes)
 
 
 def _absent(ours: Spec, theirs: Spec | None) -> frozenset[Operation]:
@@ -91,7 +114,8 @@ def _also_in(known: Iterable[str], spec: Spec) -> list[Operation]:
 
 
 def _stricter(one: Rule, other: Rule) -> Rule:
-    return evolve(one, risk=max(one.risk, other.risk), fields=[*one.fields, *other.fields])
+    risk, fields = max(one.risk, other.risk), [*one.fields, *other.fields]
+    return evolve(one, risk=risk, fields=fields, facts=other.facts)
 
 
 def shipped() -> Spec:
@@ -106,9 +130,10 @@ def shipped() -> Spec:
 
 
 def _operation(entry: JsonObject) -> JsonObject:
+    mark = {key: it for key, it in entry.items() if key not in ("query", "body", "needs")}
     operation = {
         "summary": entry["does"],
-        "x-copilot": {"class": entry["class"], "fields": entry.get("fields", {})},
+        "x-copilot": mark if "makes" in mark else {"undo": False} | mark,
         "parameters": [{"in": "query", "name": it, "schema": {}} for it in entry.get("query", ())],
     }
     if "body" in entry:

@@ -2,9 +2,9 @@
 
 import re
 
-from cognix.plugin import JsonObject, Refused, ToolError
+from cognix.plugin import Json, JsonObject, Refused, ToolError
 
-from .things import activity, terminal_activity
+from .things import activity, can_resume, terminal_activity
 
 _TEXT_FIELDS = ("message", "payload", "prompt")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -13,6 +13,19 @@ _FILE_OUTSIDE = re.compile(r"""(?<!\S)@["']?(?:[~/]|\S*\.\./)""")
 _TASK_IS_AN_ARGUMENT = ("POST /api/workspaces/{id}/agents", "POST /api/agents/{id}/fork-agent")
 _OWNER_ONLY = ("shellPath", "defaultProjectTrust")
 _NEVER_ANSWERS = "Cognix never answers an agent's request. Only you can."
+
+
+def check_body(body: Json, *, is_known: bool) -> None:
+    if not isinstance(body, dict | None):
+        raise ToolError("The body must be an object.")
+    if is_known and _holds_null(body):
+        raise ToolError('PiCode takes null for "no change". To clear a field, give an empty value.')
+
+
+def _holds_null(value: Json) -> bool:
+    if isinstance(value, dict | list):
+        return any(map(_holds_null, value.values() if isinstance(value, dict) else value))
+    return value is None
 
 
 def check_words(operation: str, body: JsonObject) -> None:
@@ -57,3 +70,14 @@ def check_target(operation: str, thing: JsonObject) -> None:
             "PiCode cannot tell whether this CLI is asking a question, which typing would answer. "
             + _NEVER_ANSWERS
         )
+
+
+def check_launch(operation: str, body: JsonObject, terminal: JsonObject) -> str:
+    """What its card must add. Raises `ToolError` if it would drop a conversation unasked."""
+    if operation != "POST /api/terminals/{id}/launch/start":
+        return ""
+    if "resume" not in body and can_resume(terminal):
+        raise ToolError("It has a conversation. Give `resume`: true to go on, false to drop it.")
+    if body.get("resume"):
+        return "It goes on with its last conversation."
+    return "It starts a new conversation, and may run its first task again."

@@ -47,13 +47,10 @@ async def reminder(daemon: Daemon, arguments: JsonObject) -> Intent:
         raise ToolError("Give `text` for a new reminder, or the `id` of a pin.")
     if "text" in given:
         pin = call("POST", "/api/pins", {"title": given["text"], "tags": _PIN_TAGS})
-        remind = call("PUT", "/api/pins/{id}/reminder", _rule(given))
+        remind = call("PUT", "/api/pins/{reply.id}/reminder", _rule(given))
         return Intent(pin, "Add a pin with a reminder to PiCode", then=remind)
     path = path_to("pins", given["id"], "reminder")
-    name = things.name_of(await things.target(daemon, path) or {})
-    if given.get("remove"):
-        return Intent(call("DELETE", path), f"Remove the reminder of the pin “{name}” in PiCode")
-    return Intent(call("PUT", path, _rule(given)), f"Set the reminder of “{name}” in PiCode")
+    return Intent(call("DELETE", path) if given.get("remove") else call("PUT", path, _rule(given)))
 
 
 def _rule(given: JsonObject) -> JsonObject:
@@ -106,10 +103,7 @@ async def automation(daemon: Daemon, arguments: JsonObject) -> Intent:
         creation = call("POST", "/api/automations", {"action": "start"} | body)
         return Intent(creation, f"Add the automation “{given['name']}” to PiCode")
     path = path_to("automations", given["id"])
-    what = f"the automation “{things.name_of(await things.target(daemon, path) or {})}” in PiCode"
-    if given.get("remove"):
-        return Intent(call("DELETE", path), f"Delete {what}, with its runs")
-    return Intent(call("PATCH", path, body), f"Change {what}")
+    return Intent(call("DELETE", path) if given.get("remove") else call("PATCH", path, body))
 
 
 ARTIFACT = _FLAG

@@ -1,12 +1,14 @@
 """Reads what the daemon holds. Several kinds of thing can be found only in their list."""
 
 import contextlib
+import re
 from collections.abc import Sequence
 from typing import Literal, TypeAlias
 from urllib.parse import unquote
 
-from cognix.plugin import Json, JsonObject, ToolError
+from cognix.plugin import JsonObject, ToolError
 
+from ..openapi.calls.comparing import pick
 from .daemon import EXTENSION_API, Daemon, NotFound, path_to
 
 Activity: TypeAlias = Literal["working", "waiting", "idle", "stopped", "unknown"]
@@ -17,15 +19,12 @@ _TERMINAL_STATES: dict[str, Activity] = {
     "needs-you": "waiting",
     "idle": "idle",
 }
-_MOVES_BY_ITSELF = (
-    ".nextFireAt",
-    ".sparkline",
-    ".git.dirty",
-    ".stateAt",
-    ".lastSession.updatedAt",
-    ".lastSession.preview",
+HELD = re.compile(
+    r"/api/(?:agents|automations|canvases|clis|inbox|missions|pins|snips|terminals|workspaces)"
+    r"/\{\w+}|/api/pi-settings$"
 )
-"""The daemon works out the first two from the clock, and rewrites the rest while an agent works."""
+"""How the path of an operation begins, if `target` can read what it acts on."""
+_SCHEDULE = ("label", "cron", "tz", "enabled")
 
 
 def activity(agent: JsonObject) -> Activity:
@@ -95,13 +94,9 @@ def name_of(thing: JsonObject) -> str:
     return str(thing.get("name") or thing.get("title") or "")
 
 
-async def target(daemon: Daemon, path: str) -> JsonObject | None:
-    """What a path acts on, or None if Cognix cannot read such things. Raises `NotFound`."""
+async def target(daemon: Daemon, path: str) -> JsonObject:
+    """What a path acts on, with its fields as an edit writes them. Raises `NotFound`."""
     match [unquote(segment) for segment in path.split("/")[2:]]:
-        case ["workspaces", "order" | "clone"] | ["terminals", "settings" | "wiring", *_]:
-            return None
-        case ["clis", "profiles", *_] | ["missions", "tool"]:
-            return None
         case ["agents", key, *_]:
             return _with(await fleet(daemon), "id", key, "agent")
         case ["terminals", key, *_]:
@@ -115,18 +110,19 @@ async def target(daemon: Daemon, path: str) -> JsonObject | None:
             cli = _with((await daemon.get("/api/clis"))["clis"], "id", key, "CLI")
             return {"name": cli["name"], "tools": cli["config"].get("tools"), **cli}
         case ["automations", key, *_]:
-            return dict((await daemon.get(path_to("automations", key)))["automation"])
+            found = (await daemon.get(path_to("automations", key)))["automation"]
+            rules = [pick(rule, _SCHEDULE) for rule in found.get("schedules") or ()]
+            return {**found, "schedules": rules}
         case ["missions", key, *_]:
             mission = (await daemon.get(path_to("missions", key)))["mission"]
             agents = {agent["id"]: agent for agent in await fleet(daemon)}
             assigned = (mission.get("assignment") or {}).get("agentId")
             return {**mission, "agent": agents.get(assigned, {})}
-        case ["pins" | "inbox" | "snips" | "canvases" as kind, key, *_]:
-            return dict(await daemon.get(path_to(kind, key)))
-        case ["pi-settings"]:
-            return dict((await daemon.get("/api/pi-settings"))["global"])
+        case [kind, key, *_]:
+            found = await daemon.get(path_to(kind, key))
+            return {**found, "archived": True} if found.get("archivedAt") else dict(found)
         case _:
-            return None
+            return dict((await daemon.get("/api/pi-settings"))["global"])
 
 
 async def _terminal(daemon: Daemon, key: str) -> JsonObject:
@@ -147,17 +143,17 @@ def can_resume(terminal: JsonObject) -> bool:
 
 
 async def dependents(daemon: Daemon, path: str, thing: JsonObject) -> JsonObject:
-    """What deleting the thing at `path` would take along or strand, and its own fields omit."""
+    """What deleting the thing at `path` would take along or strand. A `/` marks other things."""
     match path.split("/")[2:]:
         case ["automations", _]:
-            return {"runs": [run["id"] for run in (await daemon.get(path))["runs"] or ()]}
+            return {"/runs": [run["id"] for run in (await daemon.get(path))["runs"] or ()]}
         case ["agents", _]:
             tasks = (await daemon.send("GET", f"{path}/tasks")).value() or ()
             automations = (await daemon.get("/api/automations"))["items"] or ()
             return {
-                "tasks": [task["id"] for task in tasks],
-                "inbox": [item["title"] for item in await inbox_of(daemon, thing)],
-                "automations": [
+                "/tasks": [task["id"] for task in tasks],
+                "/inbox": [item["title"] for item in await inbox_of(daemon, thing)],
+                "/automations": [
                     it["name"] for it in automations if it.get("targetAgentId") == thing["id"]
                 ],
             }
@@ -170,19 +166,6 @@ async def inbox_of(daemon: Daemon, agent: JsonObject) -> list[JsonObject]:
     items = (await daemon.get("/api/inbox", snoozed=1))["items"] or ()
     its = {agent["id"], agent.get("terminalId") or agent["id"]}
     return [item for item in items if item.get("sourceId") in its]
-
-
-def settled(value: Json, place: str = "") -> Json:
-    """All of a thing but the few fields that the daemon moves by itself."""
-    if isinstance(value, list):
-        return [settled(item, place) for item in value]
-    if isinstance(value, dict):
-        return {
-            name: settled(item, f"{place}.{name}")
-            for name, item in value.items()
-            if not f"{place}.{name}".endswith(_MOVES_BY_ITSELF)
-        }
-    return value
 
 
 def _with(things: Sequence[JsonObject], field: str, key: str, noun: str) -> JsonObject:

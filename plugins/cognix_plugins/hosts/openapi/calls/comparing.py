@@ -16,11 +16,13 @@ _TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d[\d:.,+\- Z]*")
 _NOISE = object()
 
 
-def without(value: Json, names: Collection[str]) -> Json:
-    """A value less these fields, at any depth."""
+def without(value: Json, names: Collection[str], holder: str = "") -> Json:
+    """A value less these fields, at any depth. `git.dirty` is `dirty` only inside a `git`."""
     if names and isinstance(value, dict):
-        return {name: without(item, names) for name, item in value.items() if name not in names}
-    return [without(item, names) for item in value] if names and isinstance(value, list) else value
+        kept = (it for it in value if it not in names and f"{holder}.{it}" not in names)
+        return {name: without(value[name], names, name) for name in kept}
+    is_list = names and isinstance(value, list)
+    return [without(item, names, holder) for item in value] if is_list else value
 
 
 def hiding(value: Json, names: Collection[str]) -> Json:

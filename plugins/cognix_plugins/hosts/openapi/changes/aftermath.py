@@ -11,7 +11,7 @@ from ..calls.comparing import differing, hiding
 from ..calls.request import Request
 from ..calls.transport import Reply
 from ..spec.document import mapping
-from . import declared, edits, forms, inverse, targets, tokens
+from . import declared, edits, forms, inverse, tokens
 from .promise import removal_of_put
 from .reading import Place, Reader, Reading
 from .survey import own_place
@@ -22,6 +22,8 @@ from .wording import some
 class Aftermath:
     seen: bool = False
     """Whether the change's effect was there."""
+    ignored: bool = False
+    """Whether all that it was to change was seen to be as before."""
     note: str = ""
     undo: JsonObject | None = None
     own: Reading | None = None
@@ -55,7 +57,7 @@ class Check:
         return self.reader.client.url
 
     async def _removal(self, back: Request, made: Reading, *, is_new: bool) -> JsonObject:
-        under = await self.reader.peek_all(targets.lists_under(self.reader.catalog, back)[0])
+        under = await self.reader.peek_all(self.reader.lists_under(back)[0])
         return tokens.of_creation(self._app, back, made, under, is_new=is_new)
 
     async def _after_creation(self) -> Aftermath:
@@ -69,8 +71,7 @@ class Check:
 
     async def _after_declared_creation(self, place: Place | None) -> Aftermath:
         catalog, request, said = self.reader.catalog, self.request, self.reply.value()
-        read = declared.made(catalog, request, said)
-        made = await self.reader.peek(Place.of(read)) if read else None
+        made = await self.reader.peek(self.reader.locate_made(request, said))
         if not made or made.whole is None:
             return Aftermath()
         found = await self._made(declared.removal(catalog, request, made.shown, said), made)
@@ -92,6 +93,7 @@ class Check:
         seen = tokens.state(before, view) != tokens.state(now.shown, view)
         return Aftermath(
             seen=seen,
+            ignored=bool(back and not seen),
             note="" if seen or not back else "The app accepted it, but shows no change.",
             undo=tokens.as_declared(self._app, back, view, before, now) if back else None,
             own=now,
@@ -144,7 +146,8 @@ class Check:
         if request.method == "POST" and (wiped := _wiped(edit, shown)):
             notes.append(f"The app also cleared {some(wiped)}.")
         seen = bool(asked) and not differing(edit.new, forms.as_written(after, edit.view), asked)
-        return Aftermath(seen=seen, note=" ".join(notes), undo=token, own=now)
+        ignored = bool(stayed) and stayed == asked
+        return Aftermath(seen=seen, ignored=ignored, note=" ".join(notes), undo=token, own=now)
 
     def _cleared(self, now: Json) -> list[str]:
         """What the edit cleared and no Undo could send back."""

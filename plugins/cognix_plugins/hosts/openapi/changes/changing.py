@@ -32,7 +32,7 @@ _SPARE_SECONDS = 2.0
 
 
 class Changes(Api):
-    """The API of an app that is known only by its spec and its classes."""
+    """The API of an app that is known by its spec and its classes. A host may know more."""
 
     def __init__(self, reader: Reader) -> None:
         super().__init__(reader.catalog)
@@ -45,10 +45,10 @@ class Changes(Api):
         return replies.present(request, reply, self.reader.hidden_fields(request))
 
     async def preview(self, intent: Intent) -> Preview:
-        catalog, [request] = self.catalog, self.prepare(intent)
-        found = await survey(self.reader, request, await self._own(request))
+        catalog, request = self.catalog, self.prepare(intent)[0]
+        found = await self._survey(request, await self._own(request))
         size = sum(thing.size for thing in found.things)
-        promised = await off_the_loop(size, promise.of, catalog, found)
+        promised = await off_the_loop(size, promise.of, self.reader, found)
         thing = await self._names.thing(found)
         rest = readable.beside_the_body(request, thing)
         names = await self._names.of_ids(found, promised.old, promised.new, *rest.values())
@@ -61,12 +61,12 @@ class Changes(Api):
             ),
         ]
         return Preview(
-            title=wording.title(self.reader, request),
+            title=intent.title or wording.title(self.reader, request),
             thing=thing,
             before=promised.before,
             after=request.body,
             subject=found.subject,
-            basis={"app": self.reader.client.url, "item": found.hidden},
+            basis=self._basis(found),
             readable=await off_the_loop(
                 size, readable.sides, promised.old, promised.new, rest, names
             ),
@@ -74,6 +74,12 @@ class Changes(Api):
             reversible=promised.reversible,
             note=" ".join(filter(None, notes)),
         )
+
+    async def _survey(self, request: Request, own: Reading | None) -> Survey:
+        return await survey(self.reader, request, own)
+
+    def _basis(self, found: Survey) -> Json:
+        return {"app": self.reader.client.url, "item": found.hidden}
 
     async def _own(self, request: Request) -> Reading | None:
         """What a change overwrites. Raises `ToolError` if its own GET fails, or finds nothing."""
@@ -86,32 +92,39 @@ class Changes(Api):
         return own
 
     async def change(self, intent: Intent, asked: Call) -> Result:
-        """Raises `OutcomeUnknown` unless the reply fits the spec or the effect can be seen."""
-        [request], sent_at = self.prepare(intent), datetime.now(UTC)
+        request, sent_at = self.prepare(intent)[0], datetime.now(UTC)
         self._names.forget()
-        reply = await self.send(request)
+        reply = await self._carry_out(intent, request)
         result, found, around = await self.result(request, reply), Aftermath(), None
         with trio.move_on_at(trio.current_effective_deadline() - _SPARE_SECONDS):
             found = await Check(self.reader, request, asked, reply, sent_at).look()
             if asked.subject is not None and not wording.deletes(self.catalog, request):
-                around = await survey(self.reader, request, found.own)
-        if not found.seen and (odd := answers.objection(request, reply)):
-            said = replies.excerpt(reply, self.reader.hidden_fields(request), 200)
-            raise OutcomeUnknown(
-                f"The app answered {request} with {reply.status} and {odd}, and no effect could "
-                f"be seen. {said}".strip()
-            )
+                around = await self._survey(request, found.own)
+        self._judge(request, reply, found)
         if found.undo is None:
             result.content["undo"] = "There is no Undo for this change. Tell the owner so."
         return evolve(
             result,
             undo=found.undo,
             note=found.note,
-            link=self._page(found.made, found.own, *(around.on_its_path if around else ())),
+            link=self._page(request, found, around),
             subject=self._subject(around),
         )
 
-    def _page(self, *readings: Reading | None) -> Screen | None:
+    async def _carry_out(self, intent: Intent, request: Request) -> Reply:
+        return await self.send(request)
+
+    def _judge(self, request: Request, reply: Reply, found: Aftermath) -> None:
+        """Raises `OutcomeUnknown` unless the reply fits the spec or the effect can be seen."""
+        if not found.seen and (odd := answers.objection(request, reply)):
+            said = replies.excerpt(reply, self.reader.hidden_fields(request), 200)
+            raise OutcomeUnknown(
+                f"The app answered {request} with {reply.status} and {odd}, and no effect could "
+                f"be seen. {said}".strip()
+            )
+
+    def _page(self, request: Request, found: Aftermath, around: Survey | None) -> Screen | None:
+        readings = found.made, found.own, *(around.on_its_path if around else ())
         things = (wording.thing(self.catalog, it) for it in readings if it)
         return next((Screen("app", it.title, it.url) for it in things if it and it.url), None)
 

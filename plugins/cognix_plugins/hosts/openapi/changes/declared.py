@@ -22,6 +22,11 @@ def values_of(request: Request, **more: Json) -> JsonObject:
 
 def fill(catalog: Catalog, template: CallTemplate, values: JsonObject) -> Request | None:
     """None if it does not apply, lacks a value, or is a call that no brain could ask for."""
+    parts = _filled(template, values)
+    return catalog.offer(template.method, *parts) if parts else None
+
+
+def _filled(template: CallTemplate, values: JsonObject) -> tuple[str, JsonObject, Json] | None:
     if not all(templates.holds(it, values) for it in template.when):
         return None
     if any(templates.holds(it, values) for it in template.unless):
@@ -29,11 +34,10 @@ def fill(catalog: Catalog, template: CallTemplate, values: JsonObject) -> Reques
     try:
         if len({str(it) for it in templates.fill(list(template.same), values)}) > 1:
             return None
-        path = templates.fill_path(template.path, values)
         query, body = templates.fill([template.query, template.body], values)
+        return templates.fill_path(template.path, values), query, body
     except templates.Missing:
         return None
-    return catalog.offer(template.method, path, query, body)
 
 
 def read(
@@ -68,16 +72,22 @@ def made(catalog: Catalog, request: Request, reply: Json = templates.LATER) -> R
     return read(catalog, request, makes, reply=reply) if makes else None
 
 
+def made_path(catalog: Catalog, request: Request, reply: Json) -> str | None:
+    makes = facts_of(catalog, request).makes
+    parts = _filled(makes, values_of(request, reply=reply)) if makes else None
+    return parts[0] if parts else None
+
+
 def removal(
     catalog: Catalog, request: Request, after: Json = templates.LATER, reply: Json = templates.LATER
 ) -> Request | None:
     """The call that deletes what a request makes."""
     facts = facts_of(catalog, request)
-    if facts.undo == () or not (thing := made(catalog, request, reply)):
+    if facts.undo == () or not (path := made_path(catalog, request, reply)):
         return None
     if ways := ways_back(facts, of_creation=True):
         return _first(catalog, ways, values_of(request, after=after, reply=reply))
-    return catalog.offer("DELETE", thing.path)
+    return catalog.offer("DELETE", path)
 
 
 def watched(facts: Facts) -> View:

@@ -1,6 +1,5 @@
 """What an edit writes, what was there before, and the call that writes that back. No I/O."""
 
-import json
 import re
 
 from attrs import field, frozen
@@ -21,6 +20,7 @@ from .forms import View
 from .inverse import content, read_only, writable
 
 _SAYS_EDIT = re.compile(r"(?:update|edit|modif(?:y|ie)|change|rename|save|set)s?\b")
+_EMPTY = {str: '""', int: "0", float: "0", bool: "false", list: "[]"}
 _MASK = re.compile(r"(?:update|field)mask")
 
 
@@ -156,9 +156,9 @@ def unsent_fields(catalog: Catalog, request: Request, thing: Json) -> list[str]:
 
 
 def _or_empty(name: str, sent: Json) -> str | None:
-    if not name.isidentifier() or type(sent) not in (str, int, bool, list):
+    if not name.isidentifier() or type(sent) not in _EMPTY:
         return None
-    return f"{{before.{name}|{json.dumps(type(sent)())}}}"
+    return f"{{before.{name}|{_EMPTY[type(sent)]}}}"
 
 
 def _offer(catalog: Catalog, request: Request, body: Json) -> Request | None:

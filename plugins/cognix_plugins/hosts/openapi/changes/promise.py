@@ -11,7 +11,7 @@ from ..calls.request import Catalog, Request
 from ..spec.document import mapping
 from . import declared, edits, forms, targets, wording
 from .inverse import promises_removal, recreation
-from .reading import Reading, items_of
+from .reading import Reader, Reading, items_of
 from .survey import Survey
 from .wording import some
 
@@ -31,11 +31,11 @@ class Promise:
     notes: Sequence[str] = ()
 
 
-def of(catalog: Catalog, found: Survey) -> Promise:
-    request, own = found.request, found.own
+def of(reader: Reader, found: Survey) -> Promise:
+    catalog, request, own = reader.catalog, found.request, found.own
     facts = declared.facts_of(catalog, request)
     if own is None or own.whole is None:
-        return _of_creation(catalog, request, own)
+        return _of_creation(reader, request, own)
     if declared.ways_back(facts):
         return _as_declared(catalog, request, own)
     if request.method == "DELETE":
@@ -53,11 +53,14 @@ def removal_of_put(catalog: Catalog, request: Request) -> Request | None:
     return catalog.offer("DELETE", request.path, request.query)
 
 
-def _of_creation(catalog: Catalog, request: Request, own: Reading | None) -> Promise:
+def _of_creation(reader: Reader, request: Request, own: Reading | None) -> Promise:
+    catalog = reader.catalog
     facts, is_sure = declared.facts_of(catalog, request), True
     if facts.makes:
         is_unread = not own and (facts.read or declared.ways_back(facts))
-        reversible = not is_unread and bool(declared.removal(catalog, request))
+        reversible = not is_unread and bool(
+            reader.locate_made(request) and declared.removal(catalog, request)
+        )
     elif own:
         reversible = bool(removal_of_put(catalog, request))
     else:
@@ -77,6 +80,8 @@ def _as_declared(catalog: Catalog, request: Request, own: Reading) -> Promise:
         old = before
     elif back and back.operation is request.operation:
         old = pick(back.body, list(mapping(request.body)))
+    elif back and (back.method, back.path) == ("PUT", request.path):
+        old = back.body
     else:
         old = None  # it adds or acts, so the body replaces nothing
     reversible = bool(declared.inverse(catalog, request, before))

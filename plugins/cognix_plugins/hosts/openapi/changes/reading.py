@@ -4,28 +4,48 @@ import contextlib
 import hashlib
 import json
 from collections.abc import Mapping, Sequence
+from typing import Protocol
 from urllib.parse import unquote
 
 import trio
 from attrs import evolve, field, frozen
 
-from cognix.plugin import REDACTED, Json, JsonObject, OutcomeUnknown, ToolError, off_the_loop
+from cognix.plugin import (
+    REDACTED,
+    HostConfig,
+    Json,
+    JsonObject,
+    OutcomeUnknown,
+    ToolError,
+    off_the_loop,
+)
 
 from ..calls import answers
-from ..calls.client import Client
 from ..calls.comparing import digest, hiding, steady, without
 from ..calls.envelopes import next_query
 from ..calls.request import Catalog, Request
 from ..calls.transport import Reply
 from ..classes.rules import Rule
+from ..classes.templates import LATER
 from ..spec.document import mapping
-from . import targets
+from . import declared, targets
 from .inverse import id_fields
 
 _AT_ONCE = 6
 _ALL_SECONDS = 10.0
 _MOST_PAGES = 5
 _REMEMBERED = 2048
+
+
+class Sender(Protocol):
+    @property
+    def url(self) -> str:
+        """Tells this app from any other."""
+
+    @property
+    def config(self) -> HostConfig: ...
+
+    async def send(self, request: Request, *, missing_ok: bool = False) -> Reply: ...
 
 
 @frozen
@@ -61,9 +81,9 @@ class Reading:
 
 
 class Reader:
-    """A host that reads its things in another way overrides `locate` or `value`."""
+    """A host that reads its things in another way overrides the first four methods."""
 
-    def __init__(self, catalog: Catalog, client: Client) -> None:
+    def __init__(self, catalog: Catalog, client: Sender) -> None:
         self.catalog, self.client = catalog, client
         self._last: dict[str, str] = {}
 
@@ -84,6 +104,14 @@ class Reader:
             return None
         listing = targets.list_reader(self.catalog, request, path)
         return Place(path, listing, id_fields(request.operation)) if listing else None
+
+    def locate_made(self, request: Request, reply: Json = LATER) -> Place | None:
+        """Where the thing that a line's `makes` names is read."""
+        read = declared.made(self.catalog, request, reply)
+        return Place.of(read) if read else None
+
+    def lists_under(self, item: Request) -> tuple[list[Request], list[str]]:
+        return targets.lists_under(self.catalog, item)
 
     async def value(self, place: Place) -> Json:
         """The thing as it is now: None if there is none, and `{}` if it has no content."""

@@ -86,7 +86,7 @@ async def survey(reader: Reader, request: Request, own: Reading | None) -> Surve
     named = [it for it in targets.referenced(catalog, request) if it.path != request.path]
     is_placed = own or is_known or targets.adds_one(catalog, request)
     places = [] if is_placed else targets.places(catalog, request)
-    lists = [] if is_known else _lists_at_stake(catalog, request, own, item)
+    lists = [] if is_known else _lists_at_stake(reader, request, own, item)
     links = linking(catalog, request, own.steady) if own else []
     others = [it for it in (item, *named) if it]
     read = await reader.peek_all([*others, *lists, *places, *filter(None, links)])
@@ -110,14 +110,14 @@ def linking(catalog: Catalog, deletion: Request, thing: Json) -> list[Request | 
 
 
 def _lists_at_stake(
-    catalog: Catalog, request: Request, own: Reading | None, item: Request | None
+    reader: Reader, request: Request, own: Reading | None, item: Request | None
 ) -> list[Request]:
     """What is listed under a thing that is deleted or acted on, as a cart's items are."""
     if request.method == "DELETE":
-        return targets.lists_under(catalog, request)[0] if own else []
-    if not item or request.method != "POST" or own or targets.adds_one(catalog, request):
+        return reader.lists_under(request)[0] if own else []
+    if not item or request.method != "POST" or own or targets.adds_one(reader.catalog, request):
         return []
-    reads = [it for it in targets.lists_under(catalog, item)[0] if it.path != request.path]
+    reads = [it for it in reader.lists_under(item)[0] if it.path != request.path]
     return reads if len(reads) <= _FEW_LISTS else []
 
 

@@ -102,7 +102,7 @@ def members(catalog: Catalog, request: Request) -> dict[str, Request]:
 
 def list_reader(catalog: Catalog, request: Request, path: str) -> Request | None:
     """The GET of the list that holds the item at `path`."""
-    if not request.operation.path.rstrip("/").endswith("}"):
+    if not (request.operation.path.rstrip("/").endswith("}") or path == item_path(request)):
         return None
     bare, parent = evolve(request, query={}), path.rstrip("/").rpartition("/")[0]
     return reader(catalog, bare, parent + "/") or (parent and reader(catalog, bare, parent)) or None

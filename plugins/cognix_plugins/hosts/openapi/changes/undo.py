@@ -21,7 +21,7 @@ from ..calls.comparing import differing, digest, pick
 from ..calls.headers import CONTENT_TYPE
 from ..calls.request import Request
 from ..calls.transport import Reply
-from . import targets, wording
+from . import wording
 from .forms import as_written
 from .reading import Place, Reader, Reading, items_of
 from .survey import linking
@@ -155,7 +155,7 @@ class Undo:
                     f"{back.path} has changed since{what}, and Undo would delete that too."
                 )
             doubts.append(_UNCHECKED)
-        reads, unread = targets.lists_under(self.reader.catalog, back)
+        reads, unread = self.reader.lists_under(back)
         grown = []
         for path, listed in (await self.reader.peek_all(reads)).items():
             if not listed:
@@ -195,7 +195,7 @@ class Undo:
 
 
 def _is_of_creation(token: JsonObject) -> bool:
-    return token["method"] == "DELETE" and "was" not in token
+    return token["method"] == "DELETE" and "view" not in token
 
 
 def _unread(back: Request) -> OutcomeUnknown:
