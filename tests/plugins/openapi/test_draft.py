@@ -480,3 +480,50 @@ def test_every_form_of_a_body_is_weighed_and_an_upload_is_no_read():
 
     assert rule.weigh({}, {"password": "x"})[0] is Risk.NEVER
     assert "probably a read" not in line
+
+
+def list_of(**fields):
+    return {"type": "array", "items": having(**fields)}
+
+
+@pytest.mark.parametrize(
+    ("line", "body", "risk"),
+    [
+        ("POST /batch", having(requests=list_of(method=TEXT, path=TEXT)), 3),
+        ("POST /run", having(calls=list_of(httpMethod=TEXT, relative_url=TEXT)), 3),
+        ("POST /composite", list_of(verb=TEXT, url=TEXT), 3),
+        ("POST /v1/$batch", None, 3),
+        ("POST /notes/batch", list_of(title=TEXT, url=TEXT), 2),
+        ("POST /notes/batch", None, 2),
+        ("POST /monitors", having(checks=list_of(method=TEXT, url=TEXT)), 2),
+    ],
+)
+def test_a_call_that_carries_other_calls_is_closed(line, body, risk):
+    assert drafted(line, body=body)[0].risk == risk
+
+
+@pytest.mark.parametrize(
+    ("names", "closed"),
+    [
+        ("_limit _token", []),
+        ("$top $skiptoken", []),
+        ("limit token", ["token"]),
+        ("_limit _api_token", ["_api_token"]),
+    ],
+)
+def test_a_token_among_a_list_s_own_controls_is_for_paging(names, closed):
+    rule, _ = drafted("GET /notes", query=dict.fromkeys(names.split(), TEXT))
+
+    assert [it.name for it in rule.fields] == closed
+
+
+@pytest.mark.parametrize(
+    ("line", "reads"),
+    [
+        ("POST /multi-search | Multi Search", True),
+        ("POST /facet-search | Perform a facet search", True),
+        ("POST /search | Save a search", False),
+    ],
+)
+def test_a_summary_that_only_repeats_a_read_s_name_leaves_it_probably_a_read(line, reads):
+    assert (draft.PROBABLY_A_READ in drafted(line)[1]) == reads

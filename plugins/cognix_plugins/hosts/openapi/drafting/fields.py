@@ -62,6 +62,7 @@ def raising(operation: Operation, reads: bool) -> list[FieldRule]:
         for name, it in operation.query.items()
         if _SECRET_NAME.search(spaced(name))
         and not PAGING.search(spaced(f"{name} {it.description}"))
+        and not _goes_with_paging(name, operation)
     ]
     for body in _bodies(operation):
         found = walk(body, _BODY_DEPTH)
@@ -89,6 +90,13 @@ def raising(operation: Operation, reads: bool) -> list[FieldRule]:
         if fold(name := re.sub(r"[^\w-]", "_", rule.name)):
             by_name.setdefault(name, FieldRule(name, rule.risk, rule.unless))
     return list(by_name.values())
+
+
+def _goes_with_paging(name: str, operation: Operation) -> bool:
+    """Whether a token has the mark of a list's own controls, as `$skiptoken` beside `$top`."""
+    controls = [spaced(it) for it in operation.query if it[:1] == name[:1] and it[:1] in "_$"]
+    is_paged = any(it == "top" or _PAGES.fullmatch(it) for it in controls)
+    return is_paged and spaced(name).replace(" ", "") in ("token", "skiptoken", "deltatoken")
 
 
 def always_acting(operation: Operation) -> str | None:

@@ -10,7 +10,7 @@ from ..spec import schema
 from ..spec.grammar import DELETES, is_plural, phrase, stems
 from ..spec.operations import PLACEHOLDER
 from ..spec.words import any_of, first_match, spaced
-from .fields import SECRET, inputs
+from .fields import SECRET, inputs, walk
 from .signs import Signs
 
 _SECRET = re.compile(rf"\b(?:{SECRET})s?\b(?! (?:count|usage|limit|polic))")
@@ -64,6 +64,9 @@ _MANY = any_of(
     r"|(?:by|matching) (?:a )?(?:query|filter)|older|unused|(?:delete|remove) \w+[^e]ed$"
 )
 _FILTER = any_of(r"filter|selector|query|q|where|match|pattern|prefix|before|until|older|all")
+_BATCH = any_of(r"batch|bulk|composite|multi|\w*request|call|operation")
+_METHOD = re.compile(r"(?:http |request )?(?:method|verb)")
+_TARGET = re.compile(r"(?:relative |request )?(?:path|url|uri|href|endpoint|route)")
 _MANY_OPERATIONS = 10
 """With this many under its path, a thing holds others, and deleting it is a bulk delete."""
 
@@ -72,6 +75,8 @@ def why_closed(signs: Signs) -> str | None:
     """Why an operation that acts is left to the owner, in the words of its line's comment."""
     if word := _drastic(signs):
         return f'may be drastic ("{word}")'
+    if _carries_calls(signs):
+        return "may carry other calls, of any class"
     if _deletes_many(signs):
         return "may delete in bulk"
     if word := _wipes(signs):
@@ -117,6 +122,19 @@ def _drastic(signs: Signs) -> str | None:
     if not found and (signs.on_app or first_match(any_of(_APP), signs.place)):
         found = first_match(_POWER, signs.place, *signs.deeds)
     return found
+
+
+def _carries_calls(signs: Signs) -> bool:
+    """Whether its body is a list of requests to the app, which no class would be checked for."""
+    body = signs.operation.body.schema if signs.operation.body else {}
+    if not (schema.fields(body) or schema.items(body)):
+        return re.fullmatch(r"(?:(?:api|rest|v ?\d+) )*batch(?: v ?\d+)?", signs.place) is not None
+    for name, field in ("", body), *walk(body, 2):
+        names = [spaced(it) for it in schema.fields(schema.items(field))]
+        is_request = any(map(_METHOD.fullmatch, names)) and any(map(_TARGET.fullmatch, names))
+        if is_request and first_match(_BATCH, spaced(name), " ".join(signs.last)):
+            return True
+    return False
 
 
 def _wipes(signs: Signs) -> str | None:

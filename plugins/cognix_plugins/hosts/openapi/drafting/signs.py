@@ -96,9 +96,10 @@ class Signs:
         if not grammar.is_attribute(self.last[-1]):  # a change returns something too
             verbs = [it for it in verbs if "return" not in stems(it)]
         marks = self.last in (["read"], ["view"]) and len(self.shape.parts) > 2
+        says_no_more = all(phrase(it)[-len(self.last) :] == self.last for it in self.openings[:1])
         return (
             self.operation.method == "POST"
-            and (bool(verbs) or (self.named_as_a_read and (self.says_read or not self.openings)))
+            and (bool(verbs) or (self.named_as_a_read and (self.says_read or says_no_more)))
             and not (marks or first_match(_LEAVES_A_MARK, *map(" ".join, self.sentences)))
             and not (self.says_act() or self._act_in_path() or always_acting(self.operation))
         )
