@@ -7,7 +7,7 @@ import pytest
 from cognix.plugin import HostConfig
 from cognix_plugins.hosts.openapi.loading import MAX_HOPS, load_spec
 from cognix_plugins.hosts.openapi.spec import schema
-from tests.plugins.openapi.harness import spec_of
+from tests.plugins.openapi.harness import Harness, spec_of
 from tests.support.notes_app import TOKEN, Answer, NotesApp
 
 ROOM = {"name": "room", "in": "query", "schema": {"$ref": "#/Kind"}}
@@ -33,6 +33,17 @@ async def test_references_are_followed_through_the_folder_and_back(tmp_path):
     spec = await load(tmp_path / "a b", FILES)
 
     assert (schema.outline(spec.operations[0].query["room"].schema), spec.skipped) == ("hall", [])
+
+
+async def test_a_file_that_is_referred_to_is_read_again_when_it_appears_or_changes(app, tmp_path):
+    paths = {"/a": {"$ref": "a.json"}, "/b": {"get": {}}}
+    (tmp_path / "api.json").write_text(json.dumps(spec_of(paths)))
+    host = Harness.on(app, tmp_path, "[classes]", spec=str(tmp_path / "api.json"))
+    await host.search("b")
+
+    for mark in 0, {"class": 2}:
+        (tmp_path / "a.json").write_text(json.dumps({"get": {"x-copilot": mark}}))
+        assert await host.risk("GET /a") == (2 if mark else 0)
 
 
 async def test_references_are_followed_in_the_origin_with_the_token(app, tmp_path):

@@ -6,11 +6,13 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 import trio
+from attrs import evolve
 
 from cognix.plugin import ConfigError, HostConfig, OutcomeUnknown, ToolError
 
 from .calls import auth
 from .calls.transport import exchange, origin
+from .source import stamp
 from .spec.document import MAX_BYTES, parse, parse_any
 from .spec.operations import Spec, is_url, read_operations, require_operations
 from .spec.references import References
@@ -35,9 +37,10 @@ async def load_spec(location: str, config: HostConfig) -> Spec:
     """Read a spec from a file or a URL. The token goes only to the app's own origin."""
     if not is_url(location):
         path = Path(await trio.Path(location).resolve())
+        stamps = {Path(location): stamp(Path(location))}
         data = await trio.to_thread.run_sync(_read, Path(location))
-        beside = partial(trio.to_thread.run_sync, partial(_read_beside, path.parent))
-        return await _assemble(data, location, path.as_uri(), beside)
+        beside = partial(trio.to_thread.run_sync, partial(_read_beside, path.parent, stamps))
+        return evolve(await _assemble(data, location, path.as_uri(), beside), stamps=stamps)
     try:
         return await _download(location, None)
     except AppDown:
@@ -110,13 +113,14 @@ async def _fetch_beside(spec_url: str, credential: auth.Credential | None, url: 
     return reply.data
 
 
-def _read_beside(folder: Path, url: str) -> bytes:
+def _read_beside(folder: Path, stamps: dict[Path, object], url: str) -> bytes:
     if not url.startswith("file:///"):
         raise _Unreadable("it is outside the spec's folder")
     try:
-        path = Path(unquote(urlsplit(url).path)).resolve()
-        if not path.is_relative_to(folder):
+        named = Path(unquote(urlsplit(url).path))
+        if not (path := named.resolve()).is_relative_to(folder):
             raise _Unreadable("it is outside the spec's folder")
+        stamps[named] = stamp(named)
         if not (path.suffix.lower() in (".json", ".yaml", ".yml") and path.is_file()):
             raise _Unreadable("there is no such .json or .yaml file")
     except (OSError, ValueError, RuntimeError):  # too long a name, a null byte, a loop of links

@@ -32,7 +32,7 @@ class Source:
         self.uploads: Files | None = None
         """What a call may upload. A host that takes uploads sets it when it is attached."""
         self._lock = trio.Lock()
-        self._spec: tuple[object, Spec] | None = None
+        self._spec: Spec | None = None
         self._api: Api | None = None
         self._classes = b""
         self._used = trio.Event()
@@ -49,17 +49,14 @@ class Source:
         async with self._lock:
             config = self._config
             self._used.set()
-            if config.spec:
-                version = _stamp(config.spec)
-                if self._spec is None or self._spec[0] != version:
-                    load_spec = await trio.to_thread.run_sync(_spec_loader)
-                    self._spec, self._api = (version, await load_spec(config.spec, config)), None
+            if config.spec and (self._spec is None or _was_edited(self._spec)):
+                load_spec = await trio.to_thread.run_sync(_spec_loader)
+                self._spec, self._api = await load_spec(config.spec, config), None
             data = await trio.to_thread.run_sync(_read_classes, config)
             if self._classes and not data:  # as while an editor saves it
                 raise ConfigError(f"{config.classes} is empty. It needs at least `[classes]`.")
             if self._api is None or self._classes != data:
-                spec = self._spec[1] if self._spec else None
-                self._api = await trio.to_thread.run_sync(self._build, spec, data)
+                self._api = await trio.to_thread.run_sync(self._build, self._spec, data)
                 self._classes = data
             return self._api
 
@@ -88,10 +85,14 @@ def _read_classes(config: HostConfig) -> bytes:
     return read_file(config.classes, option("--name", config))
 
 
-def _stamp(location: str) -> object:
+def _was_edited(spec: Spec) -> bool:
+    return any(stamp(path) != it for path, it in spec.stamps.items())
+
+
+def stamp(path: Path) -> object:
     """A value that changes when the file is edited."""
     try:
-        status = Path(location).stat()
-    except OSError:
-        return None  # a URL is fetched once; a missing file is reported when it is read
+        status = path.stat()
+    except (OSError, ValueError):
+        return None  # a missing file is reported when it is read
     return status.st_mtime_ns, status.st_size

@@ -70,7 +70,7 @@ def _suits(body: Body, value: Json, files: Files, offered: list[Body]) -> bool:
     if isinstance(value, dict):
         known = schema.fields(body.schema)
         has_file = any(
-            holds_files(schema.fields(it.schema).get(name, {})) and item is not None
+            _is_file_for(schema.fields(it.schema).get(name, {}), item)
             for it in offered
             if it.kind == "multipart" and body.kind != "multipart"
             for name, item in value.items()
@@ -83,6 +83,13 @@ def _suits(body: Body, value: Json, files: Files, offered: list[Body]) -> bool:
     is_patch = isinstance(value, list) and all(isinstance(it, dict) and "op" in it for it in value)
     takes_patch = is_patch and any("json-patch" in it.media_type for it in offered)
     return body.kind == "json" and takes_patch == ("json-patch" in body.media_type)
+
+
+def _is_file_for(expected: JsonObject, value: Json) -> bool:
+    """Some specs describe a file as the address that it reads back as."""
+    if holds_files(expected):
+        return value is not None
+    return _is_inline_file(value) and "string" in schema.types(expected)
 
 
 def unquoted(value: Json, expected: Body) -> Json:

@@ -5,6 +5,7 @@ case, or drop a suffix. A path is checked against each such reading. If one fits
 operation, the call is refused or gets the higher class.
 """
 
+import contextlib
 import re
 import unicodedata
 from collections import defaultdict
@@ -118,11 +119,16 @@ class Router:
 
         Bare slashes are taken as part of a value only where that is known to span segments.
         Elsewhere they are more often a wrong path, so the refusal only offers that spelling.
+        A last slash is added where the operation has one. It is never dropped: an empty id
+        would then turn a call on one thing into a call on all.
         """
         path = self._unstyled(method, path)
         try:
             return self.find(method, path)
         except Refused as refusal:
+            with contextlib.suppress(Refused):
+                if (route := self.find(method, f"{path}/")).operation.path.endswith("/"):
+                    return route
             if not (guess := self._joined(method, "/" + "/".join(_segments(path)))):
                 raise
             slot, value, spelling = guess

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 from attrs import field, frozen
 
@@ -22,6 +23,8 @@ PLACEHOLDER = re.compile(r"\{([^{}/]*)\}")
 _USABLE_PATH = re.compile(r"/|(?:/(?!\.\.?(?:/|$))[^/?#\\\x00-\x1f\x7f\ud800-\udfff]+)+/?(?<!\s)")
 _RESOURCE_NAME = re.compile(r"\{[\w.]+=([^{}]*/[^{}]*)\}")
 """As in `/v1/{name=shelves/*}`, which is the path `/v1/shelves/*`."""
+_ROUTE_VALUE = re.compile(r"(?<=/)(?::([a-zA-Z_]\w*)|<(?:\w+:)?(\w+)>)(?=/|$)")
+"""As in `/tasks/:id` or `/tasks/<int:id>`, where a spec keeps its router's spelling."""
 _MOST_BROKEN = 20
 
 
@@ -88,6 +91,8 @@ class Spec:
     version: str = ""
     description: str = ""
     docs_url: str = ""
+    stamps: Mapping[Path, object] = field(factory=dict)
+    """Each local file that it was read from or lacked, and how that stood at the time."""
 
 
 def read_spec(data: bytes, source: str) -> Spec:
@@ -108,7 +113,7 @@ def read_operations(references: References) -> Spec:
     for key, entry in resolve(document.get("paths")).items():
         if str(key).startswith("x-"):
             continue
-        path, item = _RESOURCE_NAME.sub(r"\1", str(key)), resolve(entry)
+        path, item = _braced(_RESOURCE_NAME.sub(r"\1", str(key))), resolve(entry)
         if entry and not item:
             skipped.append(f"{path} is skipped: its $ref leads nowhere.")
         for method in (method for method in METHODS if method.lower() in item):
@@ -146,7 +151,11 @@ def read_operations(references: References) -> Spec:
 
 def identify(method: str, path: str) -> str:
     """The same for two spellings that differ only in their placeholders' names."""
-    return f"{method.upper()} {PLACEHOLDER.sub('{}', path)}"
+    return f"{method.upper()} {PLACEHOLDER.sub('{}', _braced(path))}"
+
+
+def _braced(path: str) -> str:
+    return _ROUTE_VALUE.sub(r"{\1\2}", path)
 
 
 def is_url(source: str) -> bool:
