@@ -9,6 +9,7 @@ from cognix.plugin import host_config
 from cognix_plugins.hosts.connect import review
 from tests.plugins.mcp.harness import cognix
 from tests.support.mcp_server import tool
+from tests.support.notes_app import Answer, NotesApp
 
 
 @pytest.fixture
@@ -122,3 +123,28 @@ def test_a_command_that_names_a_file_here_starts_here(notes, monkeypatch):
     monkeypatch.chdir("/")
 
     assert "notes  ok" in cognix("hosts").output
+
+
+def test_a_wrong_address_is_given_the_right_one(home):
+    stream = b"event: endpoint\ndata: /messages\n\n"
+    served = {"/mcp": Answer(406, {"jsonrpc": "2.0"}), "/sse": Answer(200, stream)}
+    with NotesApp() as app:
+        app.intercept = lambda call: served.get(call.target, Answer(404))
+        bare = cognix("connect", "--name", "x", "--mcp", app.origin.removeprefix("http://"))
+        old = cognix("connect", "--mcp", f"{app.origin}/sse")
+
+    assert f"--name x --mcp {app.origin}/mcp`" in bare.output
+    assert "old HTTP+SSE transport" in old.output
+
+
+def test_a_server_that_replaces_an_app_takes_neither_its_title_nor_its_screens(home, notes):
+    (home / "config.toml").write_text(
+        '[host]\nkind = "openapi"\nurl = "http://127.0.0.1:9"\nspec = "a.json"\n'
+        'title = "Shop"\nscreens = { cart = "http://127.0.0.1:9/cart" }\n'
+    )
+
+    said = cognix("connect", "--mcp", "--no-sandbox", "--", *notes.command).output
+
+    assert (host_config().kind, host_config().title, host_config().screens) == ("mcp", None, {})
+    assert "Shop" not in said
+    assert "service stop" not in said

@@ -233,6 +233,44 @@ def test_a_spec_with_no_name_or_server_takes_them_from_the_app(app):
     assert (host_config().title, host_config().url) == ("Memos", app.url)
 
 
+@pytest.mark.parametrize(("refusal", "most"), [(401, 5), (403, 9)])
+def test_a_wrong_token_is_tried_in_each_scheme_once_and_then_once_a_check(app, refusal, most):
+    def attempts():
+        app.calls.clear()
+        assert "does not accept the token" in host.problems()[0]
+        return sum("wrong-one" in str(it.headers) for it in app.calls)
+
+    spec = spec_of({f"/{it}": {"get": {}} for it in ("cats", "dogs", "hens", "pigs", "rats")})
+    serve(app, {"/openapi.json": spec}, otherwise=Answer(refusal))
+    connect(app.origin)
+    host_config().token_file.write_text("wrong-one")
+    host = Harness(host_config()).host
+
+    assert attempts() <= most
+    assert [attempts(), attempts()] == [1, 1]
+
+    serve(app, {"/openapi.json": spec} | {path: [] for path in spec["paths"]})
+    assert host.problems() == []
+
+
+def test_a_read_that_is_switched_off_puts_the_token_in_no_other_scheme(app):
+    spec = spec_of({f"/{it}": {"get": {}} for it in ("me", "cats", "dogs")})
+    serve(app, {"/openapi.json": spec, "/me": Answer(403), "/cats": [], "/dogs": []})
+    connect(app.origin)
+    host_config().token_file.write_text(TOKEN)
+    app.calls.clear()
+
+    assert Harness(host_config()).host.problems() == []
+    assert not [it for it in app.calls if "x-api-key" in it.headers]
+
+
+def test_the_usual_places_are_tried_under_the_folder_that_the_app_redirects_to(app):
+    moved = Answer(307, None, {"Location": "/shop/"})
+    serve(app, {"/": moved, "/shop/openapi.json": spec_of(PATHS)}, base="/shop")
+
+    assert f"answered 200 at {app.origin}/shop," in connect(app.origin).output
+
+
 def test_the_doctor_tells_a_wrong_base_a_wrong_token_and_a_hung_app_apart(
     app, tmp_path, monkeypatch
 ):

@@ -1,5 +1,6 @@
 """Finds an app's spec from any address of the app, by GETs at that origin alone."""
 
+import contextlib
 import html
 import re
 from collections.abc import Iterator, Sequence
@@ -26,10 +27,11 @@ _USUAL_PLACES = (
     *("/openapi.yml", "/swagger.v1.json", "/swagger/v1/swagger.json", "/openapi/v1.json"),
     *("/swagger/doc.json", "/v3/api-docs", "/v2/api-docs", "/api-json", "/api/schema/"),
     *("/q/openapi", "/openapi/v2", "/api/openapi/specification", "/.well-known/openapi.json"),
+    *("/schema/openapi.json", "/documentation/json", "/docs/json", "/docs/api.json", "/__api__"),
 )
 _DOCS_PAGES = (
     *("/", "/api", "/docs", "/api/docs", "/api/v1/docs", "/api-docs", "/redoc", "/swagger"),
-    *("/swagger-ui/index.html", "/api/swagger", "/.well-known/api-catalog"),
+    *("/swagger-ui/index.html", "/api/swagger", "/apidocs/", "/.well-known/api-catalog"),
 )
 _FILE_ENDINGS = (".json", ".yaml", ".yml")
 _AT_ONCE = 6
@@ -98,7 +100,7 @@ async def _search(config: HostConfig, url: str) -> tuple[str, Spec]:
                 return found
             search.denied.clear()  # the token is not what is missing
     name = "NAME" if config.name == MAIN else config.name
-    if address := await _mcp_address(url):
+    if address := await mcp_address(url):
         raise ConfigError(
             f"No OpenAPI file is at {url}, but an MCP server is. Connect that: "
             f"`cognix connect --name {name} --mcp {address}`."
@@ -124,15 +126,19 @@ class _Search:
     denied: dict[str, Reply] = Factory(dict)
     moved: str | None = None
     """Another origin, to which the owner's address redirects."""
+    _folders: list[str] = Factory(list)
+    """Where the owner's address redirects to within the origin, if that is a folder."""
     _seen: set[str] = Factory(set)
     _followed: int = 0
 
     async def run(self) -> tuple[str, Spec] | None:
         url = self._url
-        roots = dict.fromkeys([url, bases.app_root(url), origin(url)])
+        if found := await self._visit([url]):
+            return found
+        roots = dict.fromkeys([url, *self._folders, bases.app_root(url), origin(url)])
         places = [root + it for root in roots for it in (*_USUAL_PLACES, *_DOCS_PAGES)]
-        for group in [url], *(places[at : at + _AT_ONCE] for at in range(0, len(places), _AT_ONCE)):
-            if found := await self._visit(group):
+        for at in range(0, len(places), _AT_ONCE):
+            if found := await self._visit(places[at : at + _AT_ONCE]):
                 return found
         return None
 
@@ -150,7 +156,9 @@ class _Search:
             elif spec := await self._as_spec(place, reply):
                 return place, spec
             else:
-                named += self._named_by(place, reply)
+                named += (more := list(self._named_by(place, reply)))
+                if place == self._url and not reply.ok:
+                    self._folders += [it.rstrip("/") for it in more[-1:] if it.endswith("/")]
         named = [it for it in dict.fromkeys(named) if it not in self._seen]
         named = named[: _MOST_NAMED - self._followed]
         self._followed += len(named)
@@ -226,7 +234,7 @@ def _sign_in_first(config: HostConfig, place: str, reply: Reply) -> SignInFirst:
     )
 
 
-async def _mcp_address(url: str) -> str | None:
+async def mcp_address(url: str) -> str | None:
     """An MCP server refuses a plain GET in JSON-RPC's words, or says where to sign in."""
     for address in dict.fromkeys([url, f"{url}/mcp", f"{origin(url)}/mcp", f"{url}/api/mcp"]):
         with trio.move_on_after(probing.SECONDS):
@@ -241,3 +249,11 @@ async def _mcp_address(url: str) -> str | None:
             if speaks or (is_named_so and (asks or takes_posts)):
                 return address
     return None
+
+
+async def speaks_old_mcp(url: str) -> bool:
+    """Such a server opens a stream that never ends, and first names where to post."""
+    with trio.move_on_after(probing.SECONDS), contextlib.suppress(ToolError, OutcomeUnknown):
+        reply = await exchange("GET", url, {"Accept": "text/event-stream"}, limit=16)
+        return re.match(rb"event: ?endpoint", reply.data) is not None
+    return False

@@ -1,6 +1,7 @@
 """What `cognix connect --mcp` and `cognix classes` do for an MCP server."""
 
 import os
+import re
 import shlex
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -37,6 +38,9 @@ from ..openapi.drafting import draft
 from ..openapi.spec.operations import is_url
 from ..openapi.tables import MAIN, option
 from . import review, table
+from .discover import mcp_address, speaks_old_mcp
+
+_BARE_ADDRESS = re.compile(r"[\w.-]+:\d+(?:/\S*)?")
 
 
 def connect(
@@ -54,6 +58,7 @@ def connect(
     config = _described(old, words)
     is_same = old.kind == "mcp" and options.identity(old) == options.identity(config)
     replaces = table.replaces(old, is_same_app=is_same)
+    config = evolve(config, title=None) if replaces else config
     kept = old.options if is_same else config.options
     given = evolve(kept, env=kept.env | _variables(env), sandbox=kept.sandbox and sandbox)
     named = table.with_files(
@@ -84,12 +89,12 @@ def connect(
         editing.replace_file(config.classes, draft.render(guesses))
         files.pin(tools)
     offer = _offer(config, tools)
-    _save(config)
+    _save(config, dropped=("title", "screens") if replaces else ())
 
     yield f"Found {len(tools)} tools at {config.url or shlex.join(config.options.command[:1])}."
     yield from offer.for_owner.classes.warnings
     yield f"{'Drafted' if is_new else 'Kept'} {config.classes}."
-    yield f"Set [{config.table}] in {config_path()}."
+    yield f"Set [{config.table}] in {config_path()}. No restart is needed."
     if replaces:
         yield f"That replaces {old.url or old.kind}, whose files are kept."
     if is_same and not classes_file:
@@ -98,8 +103,6 @@ def connect(
         editing.set_classes(config.classes, decided)
     lines = catalog.class_lines(_offer(config, tools))
     yield from review.report(config, lines, questions=_questions(config, lines))
-    if config.name == MAIN:
-        yield "If the service is running, `cognix service stop` first."
 
 
 def check(config: HostConfig, classes_file: Path | None) -> tuple[bool, list[str]]:
@@ -133,8 +136,9 @@ def accept(config: HostConfig, classes_file: Path | None, named: Sequence[str]) 
 def _described(old: HostConfig, words: Sequence[str]) -> HostConfig:
     """The server that the words name. A command that names a file here will start here too."""
     config = HostConfig(name=old.name, kind="mcp", title=old.title, launcher=launcher())
-    if len(words) == 1 and is_url(words[0]):
-        return evolve(config, url=words[0], options=Options())
+    url = f"http://{words[0]}" if _BARE_ADDRESS.fullmatch(words[0]) else words[0]
+    if len(words) == 1 and is_url(url):
+        return evolve(config, url=url, options=Options())
     paths = [it.rpartition("=")[2] for it in words[(0 if "/" in words[0] else 1) :]]
     is_local = any(it and not it.startswith("/") and os.path.lexists(it) for it in paths)
     return evolve(
@@ -181,7 +185,19 @@ def _first_contact(config: HostConfig) -> tuple[HostConfig, Tools]:
         if config.token_file:
             raise
         trio.run(_sign_in, config)
+    except ToolError as error:
+        if not (config.url and (advice := trio.run(_other_way_in, config, config.url))):
+            raise
+        raise ToolError(f"{str(error).rstrip('.')}. {advice}") from None
     return config, _tools(config)
+
+
+async def _other_way_in(config: HostConfig, url: str) -> str | None:
+    if await speaks_old_mcp(url):
+        return "It uses the old HTTP+SSE transport. Start it with streamable HTTP, or over stdio."
+    if (address := await mcp_address(url.rstrip("/"))) in (None, url.rstrip("/")):
+        return None
+    return f"One answers nearby: `cognix connect{option('--name', config)} --mcp {address}`."
 
 
 async def _sign_in(config: HostConfig) -> None:
@@ -256,13 +272,15 @@ def _accept(config: HostConfig, offer: Offer, names: Sequence[str], may_keep_cla
     Files(config).pin({name: offer.tools[name] for name in names})
 
 
-def _save(config: HostConfig) -> None:
+def _save(config: HostConfig, dropped: Sequence[str]) -> None:
+    """`dropped` are the keys that spoke of the app that was there before."""
     given: Options = config.options
     if given.env and config_path().exists():  # it may be about to hold a secret
         config_path().chmod(0o600)
     table.save(
         config,
         {
+            **dict.fromkeys(dropped),
             "kind": "mcp",
             "url": config.url,
             "command": list(given.command) or None,

@@ -13,7 +13,10 @@ from .spec.operations import is_url
 from .tables import option
 
 
-async def find_problems(config: HostConfig, source: Source) -> list[str]:
+async def find_problems(
+    config: HostConfig, source: Source, refused: dict[str, Finding]
+) -> list[str]:
+    """`refused` lasts from check to check, so that a wrong token is tried in every scheme once."""
     url, spec = config.url or "", config.spec or ""
     is_served = is_url(spec) and origin(spec) == origin(url)
     if is_served and isinstance(reply := await probing.get(origin(url) + probing.NOWHERE), str):
@@ -30,7 +33,7 @@ async def find_problems(config: HostConfig, source: Source) -> list[str]:
             f"{closed} of {total} operations have no class and are refused. "
             f"`cognix classes check{option('--host', config)}` lists them."
         )
-    return [*problems, *await _try(config, catalog)]
+    return [*problems, *await _try(config, catalog, refused)]
 
 
 def advice(config: HostConfig, finding: Finding, what: str = "token") -> str:
@@ -57,9 +60,13 @@ def credential_word(config: HostConfig, catalog: Catalog) -> str:
     return "user:password" if probing.first_scheme(config, catalog).lower() == "basic" else "token"
 
 
-async def _try(config: HostConfig, catalog: Catalog) -> list[str]:
+async def _try(config: HostConfig, catalog: Catalog, refused: dict[str, Finding]) -> list[str]:
     others = bases.candidates(bases.app_root(catalog.url), catalog.spec, config.spec or "")
-    found = await Prober(config, catalog).check(others)
+    token = auth.read_token(config.token_file)
+    found = await Prober(config, catalog).check(others, refused.get(token))
+    refused.clear()
+    if found.standing is Standing.WRONG_TOKEN:
+        refused[token] = found
     if found.standing is Standing.UNTRIED:
         reply = await probing.get(origin(catalog.url) + probing.NOWHERE)
         is_down = isinstance(reply, str)

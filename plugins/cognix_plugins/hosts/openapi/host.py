@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 import trio
-from attrs import Factory, define, frozen
+from attrs import Factory, define, field, frozen
 
 from cognix.plugin import (
     Attachment,
@@ -31,6 +31,7 @@ from .watch import value_kind
 
 if TYPE_CHECKING:
     from .api import Api
+    from .probing import Finding
     from .spec.operations import Spec
 
 
@@ -65,6 +66,7 @@ class _Life:
     _config: HostConfig
     _source: Source
     _service: trio.lowlevel.TrioToken | None = None
+    _refused: dict[str, Finding] = field(factory=dict, repr=False)
 
     def attach(self, link: Link) -> Attachment:
         self._source.uploads = link.files
@@ -80,9 +82,10 @@ class _Life:
         config = self._config
         if self._service:
             return trio.from_thread.run(
-                find_problems, config, self._source, trio_token=self._service
+                find_problems, config, self._source, self._refused, trio_token=self._service
             )
-        return trio.run(find_problems, config, Source(config, partial(_build, config)))
+        source = Source(config, partial(_build, config))
+        return trio.run(find_problems, config, source, self._refused)
 
 
 @frozen

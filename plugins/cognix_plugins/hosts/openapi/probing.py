@@ -62,6 +62,10 @@ class _Answer:
     reply: Reply
     works: bool
 
+    @property
+    def said(self) -> tuple[int, bytes]:
+        return self.reply.status, self.reply.data
+
     def __str__(self) -> str:
         reply = self.reply
         if self.works or not reply.ok:
@@ -158,19 +162,27 @@ class Prober:
         self._reads = _harmless_reads(catalog)
         self._schemes = [first_scheme(config, catalog), *auth.candidates(catalog.spec)]
 
-    async def check(self, others: Sequence[str] = ()) -> Finding:
-        """Try the host as it is set up. Only if that fails, try other schemes and `others` too."""
+    async def check(self, others: Sequence[str] = (), refused: Finding | None = None) -> Finding:
+        """Try the host as it is set up. Only if that fails, try other schemes and `others` too.
+
+        `refused` is what an earlier check found, if the app took this token in no scheme.
+        """
         url, scheme = self._catalog.url, self._schemes[0]
         credential = credentials(self._config, [scheme]).get(scheme)
+        if credential and await self._is_turned_away(url, credential, 1 if refused else _TRIES):
+            return refused or await self.find([url, *others], sparing=True)
         survey = await self._survey(url, credential) if self._reads else None
         if isinstance(survey, str):
             return Finding(Standing.DOWN, url, survey)
         if survey and survey.working and not survey.wants_sign_in:
             return Finding(Standing.WORKS, url, str(survey.working[0]))
-        return await self.find([url, *others])
+        return (survey and survey.denied and refused) or await self.find([url, *others])
 
-    async def find(self, bases: Sequence[str]) -> Finding:
-        """The base and the scheme with which a read works. `bases` has the likeliest first."""
+    async def find(self, bases: Sequence[str], *, sparing: bool = False) -> Finding:
+        """The base and the scheme with which a read works. `bases` has the likeliest first.
+
+        With `sparing`, a scheme that is refused at one base is tried at no other.
+        """
         if not self._reads:
             return Finding(Standing.UNTRIED, bases[0])
         surveys: list[_Survey] = []
@@ -184,7 +196,8 @@ class Prober:
                 break
         surveys.sort(key=lambda it: it.likelihood, reverse=True)
         best, signed = surveys[0], credentials(self._config, self._schemes)
-        if found := await self._sign_in(surveys[:1] if best.likelihood[0] else surveys, signed):
+        likely = surveys[:1] if best.likelihood[0] else surveys
+        if found := await self._sign_in(likely, signed, sparing):
             return found
         if best.wants_sign_in:
             standing = Standing.WRONG_TOKEN if signed else Standing.NO_TOKEN
@@ -195,13 +208,26 @@ class Prober:
         standing = Standing.FAILING if is_failing else Standing.NO_API
         return Finding(standing, best.url, str(best.answers[0]))
 
+    async def _is_turned_away(self, url: str, credential: auth.Credential, tries: int) -> bool:
+        """By one read at a time, since an app may count refusals. A 403 may be for one alone."""
+        for read in self._reads[:tries]:
+            reply = await get(url + read.target, credential)
+            if isinstance(reply, str) or not is_denial(reply):
+                return False
+            if reply.status != 403:
+                break
+        return bool(self._reads)
+
     async def _sign_in(
-        self, surveys: Sequence[_Survey], signed: dict[str, auth.Credential]
+        self, surveys: Sequence[_Survey], signed: dict[str, auth.Credential], sparing: bool
     ) -> Finding | None:
         """It makes few wrong attempts, since an app may count them."""
         nearest = None
         for scheme, credential in signed.items():
+            now: _Answer | str | None = None
             for survey in surveys:
+                if sparing and isinstance(now, _Answer) and is_denial(now.reply):
+                    break
                 hidden = [] if survey.working or scheme != self._schemes[0] else survey.answers
                 for tries, before in enumerate(survey.denied or hidden, 1):
                     now = await self._ask(survey.url, before.read, credential, survey.nowhere)
@@ -211,7 +237,8 @@ class Prober:
                         return Finding(Standing.WORKS, survey.url, str(now), scheme)
                     if not nearest and (near := await _got_in(survey.url, before, now, credential)):
                         nearest = Finding(near, survey.url, str(now), scheme)
-                    if now.reply.status == 401 or (tries == _TRIES and not nearest):
+                    is_ignored = scheme != self._schemes[0] and now.said == before.said
+                    if now.reply.status == 401 or ((tries == _TRIES or is_ignored) and not nearest):
                         break
             if nearest:
                 break

@@ -8,7 +8,7 @@ from attrs import Factory, define, field, frozen
 from cognix.plugin import ConfigError, CredentialNeeded, HostConfig, ToolError
 
 from .calls import auth
-from .calls.client import Client
+from .calls.client import Client, Forbidden
 from .calls.request import Catalog, Request
 from .calls.transport import Reply
 from .probing import Finding, Prober, Standing
@@ -37,9 +37,8 @@ class SigningClient(Client):
         used = config.auth or (proved and proved.scheme) or self.scheme
         try:
             return await Client(self.url, config, used).send(request, **options)
-        except ToolError as error:
-            is_denied = isinstance(error, CredentialNeeded) or f"{request} with 403." in str(error)
-            proved = await self._prove() if is_denied else None
+        except (CredentialNeeded, Forbidden):
+            proved = await self._prove()
             if not (proved and proved.scheme) or proved.scheme == used:
                 raise
             if config.auth:

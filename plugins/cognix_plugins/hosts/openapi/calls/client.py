@@ -25,6 +25,10 @@ from .transport import Reply, exchange
 _MAY_FOLLOW_SUCCESS = (302, 303)
 
 
+class Forbidden(ToolError):
+    """A 403, which some apps give for a token that is sent in the wrong way."""
+
+
 @frozen
 class Client:
     url: str
@@ -59,7 +63,7 @@ class Client:
         else:
             detail = excerpt(reply)
         unsure = reply.status >= 500 or reply.status in _MAY_FOLLOW_SUCCESS
-        failure = OutcomeUnknown if unsure else ToolError
+        failure = OutcomeUnknown if unsure else Forbidden if reply.status == 403 else ToolError
         raise failure(f"The app answered {request} with {reply.status}. {detail}".strip())
 
     def _refuse_own_key(self, request: Request) -> None:
