@@ -12,10 +12,10 @@ from cognix.plugin import ConfigError, HostConfig, OutcomeUnknown, ToolError
 
 from .calls import auth
 from .calls.transport import exchange, origin
-from .source import stamp
 from .spec.document import MAX_BYTES, parse, parse_any
 from .spec.operations import Spec, is_url, read_operations, require_operations
 from .spec.references import References
+from .stamps import stamp
 
 MAX_FILES = 1000
 MAX_HOPS = 20

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import gc
 from collections.abc import Awaitable, Callable
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import trio
 
 from cognix.plugin import ConfigError, Files, HostConfig, ToolError
 
+from .stamps import stamp
 from .tables import option
 
 if TYPE_CHECKING:
@@ -87,12 +87,3 @@ def _read_classes(config: HostConfig) -> bytes:
 
 def _was_edited(spec: Spec) -> bool:
     return any(stamp(path) != it for path, it in spec.stamps.items())
-
-
-def stamp(path: Path) -> object:
-    """A value that changes when the file is edited."""
-    try:
-        status = path.stat()
-    except (OSError, ValueError):
-        return None  # a missing file is reported when it is read
-    return status.st_mtime_ns, status.st_size
