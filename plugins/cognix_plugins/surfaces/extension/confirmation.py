@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Sequence
 
 from cognix.client import ApiError, Card
 from cognix.plugin import JsonObject
@@ -21,10 +22,16 @@ def decision(card: Card) -> str:
     raise ApiError(409, "conflict", f"There is nothing to confirm. {card.headline}: {card.title}")
 
 
-def confirmation(card: Card) -> JsonObject:
+def confirmation(card: Card, skip: Sequence[int] = ()) -> JsonObject:
     """The dialog. Its revision is a digest of all that it shows, for this action alone."""
     undoing = decision(card) == "undo"
-    parts = [card.title, card.diff, call_of(card), None if undoing else card.note]
+    if skip and (undoing or max(skip) >= len(card.steps)):
+        raise ApiError(400, "invalid", "This card has no such step to leave out.")
+    label, left_out = card.buttons[decision(card)], None
+    if skip:
+        label += f" {len(card.steps) - len(skip)} of {len(card.steps)}"
+        left_out = f"Steps that you left out: {', '.join(str(at + 1) for at in skip)}."
+    parts = [card.title, left_out, card.diff, call_of(card), None if undoing else card.note]
     message = "\n\n".join(filter(None, parts))
     if len(message) > MAX_CHARACTERS:
         raise ApiError(
@@ -36,7 +43,7 @@ def confirmation(card: Card) -> JsonObject:
     dialog = {
         "title": "Undo what Cognix did?" if undoing else card.headline,
         "message": message,
-        "confirmLabel": card.buttons[decision(card)],
+        "confirmLabel": label,
         "danger": not undoing,
     }
     revision = hashlib.sha256(json.dumps([card.id, dialog]).encode()).hexdigest()

@@ -35,6 +35,8 @@ _OPEN = {
 }
 """With all under them. A route that is not here, a plugin's above all, might hand out access."""
 
+_OPERATION = re.compile(r"([\w-]{1,80}?)(?:-skip-([0-9a-f]{1,250}))?", re.ASCII)
+
 _connecting = trio.Lock()
 
 
@@ -126,7 +128,8 @@ def as_meant(method: str, query: Mapping[str, str]) -> tuple[str, dict[str, str]
 
 
 async def _operation(request: Request) -> Response:
-    return JSONResponse({"confirmation": confirmation(await _action(request.path_params["id"]))})
+    action, skip = await _action(request.path_params["id"])
+    return JSONResponse({"confirmation": confirmation(action, skip)})
 
 
 async def _confirm(request: Request) -> Response:
@@ -134,17 +137,23 @@ async def _confirm(request: Request) -> Response:
     seen = request.headers.get("x-picode-owner-confirmed")
     if not seen or seen != body.get("revision"):
         raise ApiError(403, "forbidden", "A class 2 card is confirmed in PiCode's own dialog.")
-    action = await _action(str(body.get("operationId")))
-    if seen != confirmation(action)["revision"]:
+    action, skip = await _action(str(body.get("operationId")))
+    if seen != confirmation(action, skip)["revision"]:
         raise ApiError(409, "stale", "Nothing was done: this is not what the dialog showed.")
-    return JSONResponse(await _call(DIALOG, "POST", _path("actions", action.id, decision(action))))
+    path = _path("actions", action.id, decision(action))
+    return JSONResponse(await _call(DIALOG, "POST", path, body={"skip": skip} if skip else None))
 
 
-async def _action(operation: str) -> Card:
-    """Read a card. A dash may stand for the underscore, which the daemon may not take in an id."""
-    if not re.fullmatch(r"[\w-]{1,80}", operation, re.ASCII):
+async def _action(operation: str) -> tuple[Card, list[int]]:
+    """Read a card, and the steps to leave out of it, which are the bits of a number after its id.
+
+    A dash may stand for the underscore, which the daemon may not take in an id.
+    """
+    if not (found := _OPERATION.fullmatch(operation)):
         raise ApiError(404, "not_found", "There is no action with that id.")
-    return as_record(Card, await _call(PAGE, "GET", _path("actions", operation.replace("-", "_"))))
+    card = as_record(Card, await _call(PAGE, "GET", _path("actions", found[1].replace("-", "_"))))
+    bits = int(found[2] or "0", 16)
+    return card, [at for at in range(bits.bit_length()) if bits >> at & 1]
 
 
 async def _call(
@@ -158,6 +167,10 @@ async def _call(
 def _is_open(method: str, words: list[str]) -> bool:
     if words[0] == "tokens":
         return method in ("GET", "DELETE")
+    if words[0] == "hosts":
+        return method == "GET"
+    if words[0] == "files":  # their records, since the daemon carries no bytes
+        return method in ("GET", "DELETE") and len(words) <= 2
     return words[0] in _OPEN or "/".join(words[:2]) in _OPEN
 
 

@@ -23,6 +23,8 @@ _SHEETS = (
     "prose",
     "steps",
     "cards",
+    "plans",
+    "files",
     "composer",
     "screens",
 )

@@ -8,11 +8,13 @@ import { inBrowser } from "./storage.js";
 const PREFIX = "/api/copilot";
 /** What the drawer may do unseen. None of it consents to anything, or loosens a limit. */
 const HARMLESS =
-  /^\/(messages|stop|presence|warm|queue\/|voice\/|web\/markdown|tokens\/exchange|actions\/[^/]+\/deny)/;
+  /^\/(messages|stop|presence|warm|queue\/|voice\/|web\/markdown|tokens\/exchange|actions\/[^/]+\/(deny|stop))/;
 const UNSEEN =
   "This browser cannot vouch that nothing covers the drawer. Open Cognix in its own window to do that.";
+export const NO_FILES = "PiCode's relay cannot carry files. Run “cognix open” for a page that can.";
+const STALL_MS = 60_000;
 
-class ApiError extends Error {
+export class ApiError extends Error {
   /** `status` is 0 if no answer came. */
   constructor(status, code, message) {
     super(message);
@@ -35,12 +37,51 @@ export async function request(method, path, body, options) {
   if (method !== "GET" && !HARMLESS.test(path) && !inPlainSight()) {
     throw new ApiError(403, "unseen", UNSEEN);
   }
+  const send = place === "daemon" ? overBridge : overHttp;
+  return answerOf(() => send(method, path, body, options), options);
+}
+
+/** Store a file. Only this older interface tells how much of a request has gone. */
+export function upload(name, bytes, signal, onProgress) {
+  const send = (resolve, reject) => {
+    signal.throwIfAborted();
+    const line = new XMLHttpRequest();
+    let watchdog;
+    const expectMore = () => {
+      clearTimeout(watchdog);
+      watchdog = setTimeout(() => line.abort(), STALL_MS);
+    };
+    line.open("POST", PREFIX + route`/files?name=${name}`);
+    for (const header of Object.entries(headers())) line.setRequestHeader(...header);
+    line.upload.onprogress = ({ loaded, total }) => {
+      expectMore();
+      onProgress(loaded / total);
+    };
+    line.onload = () => resolve({ status: line.status, body: line.responseText });
+    line.onerror = line.onabort = reject;
+    signal.onabort = () => line.abort();
+    expectMore();
+    line.send(bytes);
+  };
+  return answerOf(() => new Promise(send));
+}
+
+/** A stored file's bytes, as a blob of this type. */
+export async function download(id, type) {
+  if (place === "daemon") throw new ApiError(0, "no_files", NO_FILES);
+  return answerOf(async () => {
+    const response = await open("GET", route`/files/${id}/content`);
+    if (!response.ok) return { status: response.status, body: await response.text() };
+    return { status: response.status, blob: new Blob([await response.blob()], { type }) };
+  });
+}
+
+async function answerOf(send, options) {
   const token = ownToken();
   let status, data;
   try {
-    const send = place === "daemon" ? overBridge : overHttp;
-    const answer = await send(method, path, body, options);
-    [status, data] = [answer.status, JSON.parse(answer.body)];
+    const answer = await send();
+    [status, data] = [answer.status, answer.blob ?? JSON.parse(answer.body)];
   } catch {
     throw new ApiError(0, "offline", "Cognix cannot be reached.");
   }
@@ -53,7 +94,7 @@ export async function request(method, path, body, options) {
 /** A list that may be too large for the bridge, which is then asked for in a smaller page. */
 export async function getPage(path, limit) {
   try {
-    return { ...(await get(`${path}${path.includes("?") ? "&" : "?"}limit=${limit}`)), limit };
+    return { ...(await get(withQuery(path, `limit=${limit}`))), limit };
   } catch (error) {
     if (error.status !== 413 || limit === 1) throw error;
     return getPage(path, Math.ceil(limit / 4));
@@ -65,13 +106,16 @@ export function open(method, path, body, { signal, token } = {}) {
     method,
     signal,
     body: body && JSON.stringify(body),
-    headers: {
-      Authorization: `Bearer ${token ?? ownToken()}`,
-      "Content-Type": "application/json",
-      "X-Cognix-Surface": "web",
-    },
+    headers: { ...headers(token), "Content-Type": "application/json" },
   });
 }
+
+const headers = (token) => ({
+  Authorization: `Bearer ${token ?? ownToken()}`,
+  "X-Cognix-Surface": "web",
+});
+
+const withQuery = (path, part) => `${path}${path.includes("?") ? "&" : "?"}${part}`;
 
 const ownToken = () => inBrowser.get("session")?.token;
 
@@ -80,6 +124,9 @@ async function overHttp(...details) {
   return { status: response.status, body: await response.text() };
 }
 
+/** The daemon is only known to carry GET and POST. */
 async function overBridge(method, path, body) {
+  if (method === "PATCH" || method === "DELETE")
+    return overBridge("POST", withQuery(path, `_method=${method}`), body);
   return (await door("process")).request(PREFIX + path, { method, body });
 }

@@ -60,8 +60,10 @@ export async function attempt(action) {
   }
 }
 
-export function openOwnWindow() {
-  window.open("/web/", "cognix", "width=480,height=760");
+export const openOwnWindow = () => openOwnWindowAt(null);
+
+export function openOwnWindowAt(address) {
+  window.open(address ? `/web/#/${address}` : "/web/", "cognix", "width=480,height=760");
 }
 
 /** A button that is busy while its action runs. `look` is a list of classes. */

@@ -23,6 +23,11 @@ export function count(number, noun) {
   return `${number.toLocaleString()} ${noun}${number === 1 ? "" : "s"}`;
 }
 
+export function bytes(size) {
+  if (size < 2 ** 10) return `${size} B`;
+  return size < 2 ** 20 ? `${Math.round(size / 2 ** 10)} KiB` : `${(size / 2 ** 20).toFixed(1)} MiB`;
+}
+
 export function dollars(amount) {
   return amount > 0 && amount < 0.005 ? "Under $0.01" : `$${amount.toFixed(2)}`;
 }

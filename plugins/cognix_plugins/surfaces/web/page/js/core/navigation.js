@@ -13,9 +13,10 @@ export const currentScreen = () => current.split("?")[0];
 
 export const screenQuery = () => new URLSearchParams(current.slice(currentScreen().length));
 
-export function go(address) {
+export function go(address, { replace = false } = {}) {
   if (address === current) return;
-  if (place === "page") history.pushState(null, "", address === "thread" ? "#" : `#/${address}`);
+  const url = address === "thread" ? "#" : `#/${address}`;
+  if (place === "page") history[replace ? "replaceState" : "pushState"](null, "", url);
   current = address;
   emit("screen");
 }
@@ -29,9 +30,11 @@ export function followAddress() {
   read();
 }
 
-/** Follow a "Show me" link: to a screen of ours, of the app around the drawer, or in a new tab. */
+/** Follow a "Show me" link: to a card, a screen of ours or of the app around us, or a new tab. */
 export async function showMe({ name, url }) {
-  if (url.startsWith("cognix:")) {
+  if (url.startsWith("cognix:action/")) {
+    emit("lead", url.slice("cognix:action/".length));
+  } else if (url.startsWith("cognix:")) {
     go(url.slice("cognix:".length));
     emit("point");
   } else if (state.screen && isWebAddress(url) && new URL(url).origin === state.screen.origin) {

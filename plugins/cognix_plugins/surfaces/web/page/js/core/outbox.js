@@ -5,6 +5,7 @@ import { post, request } from "./api.js";
 import { emit, on, once } from "./bus.js";
 import { state } from "./state.js";
 import { inBrowser, inTab, newId } from "./storage.js";
+import { forget, storeForSending } from "./uploads.js";
 
 const ANSWER_MS = 15_000;
 const RETRY_MS = 1000;
@@ -30,8 +31,8 @@ export const typedMessage = (id) => asTyped.get(id);
  * Gives the message's id. Then "sent" is emitted with its turn, or "refused" with the reason and
  * `messages`: this one and all that waited behind it, so that none overtakes it.
  */
-export function send(text, { id = newId(), context, edits, as_typed } = {}) {
-  const message = { id, text, context: context ?? undefined, edits, as_typed };
+export function send(text, { id = newId(), context, edits, as_typed, files } = {}) {
+  const message = { id, text, context: context ?? undefined, edits, as_typed, files };
   asTyped.set(id, message);
   keep(message);
   emit("unsent");
@@ -68,11 +69,15 @@ async function flush() {
 async function sendOldest() {
   const [message] = unsent();
   try {
+    const files = message.files && (await Promise.all(message.files.map(storeForSending)));
+    if (unsent()[0]?.id !== message.id) return true; // it was withdrawn meanwhile
+    if (asTyped.has(message.id)) asTyped.set(message.id, { ...message, files });
     // The thread may be busy by the time that this arrives, whatever it is now.
-    const body = { ...message, enqueue: true };
+    const body = { ...message, files: files?.map(({ id }) => id), enqueue: true };
     const signal = AbortSignal.timeout(ANSWER_MS);
     emit("sent", await request("POST", "/messages", body, { signal }));
     inBrowser.set(keyOf(message.id), null);
+    message.files?.forEach(forget);
   } catch (error) {
     if (error.status === 0 || error.status === 401 || error.status > 500) return false;
     // They belong in a composer that the owner can see.

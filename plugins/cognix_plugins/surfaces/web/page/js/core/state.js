@@ -33,6 +33,12 @@ export const isGrowing = (message) =>
 export const waitingCards = () =>
   [...state.actions.values()].filter((action) => action.state === "pending");
 
+/** Apply an `action.step` event to its plan. */
+export function moveStep(action, { step, state: standing, reason, progress }) {
+  Object.assign(action.steps[step], { state: standing, reason });
+  action.progress = progress ?? action.progress;
+}
+
 export const lastMessage = (test) => [...state.messages.values()].findLast(test);
 
 export const currentReply = () =>

@@ -4,7 +4,7 @@ import { get, getPage, route } from "./api.js";
 import { emit, on } from "./bus.js";
 import { poll, stream } from "./feed.js";
 import { place } from "./place.js";
-import { isGrowing, isWorking, state } from "./state.js";
+import { isGrowing, isWorking, moveStep, state } from "./state.js";
 
 const PAGE = 40;
 const LONGEST_RETRY_MS = 5000;
@@ -24,6 +24,9 @@ const APPLY = {
   "queue.removed": ({ id }) => (state.queue = state.queue.filter((entry) => entry.id !== id)),
   "queue.held": ({ held_until }) => (state.heldUntil = held_until),
   "action.changed": (action) => state.actions.set(action.id, action),
+  "action.step": (event) => {
+    if (state.actions.has(event.id)) moveStep(state.actions.get(event.id), event);
+  },
   "agent.changed": (agent) => state.agents.set(agent.id, agent),
   "settings.changed": (settings) => (state.settings = settings),
 };
@@ -83,9 +86,9 @@ function listen(cursor) {
 
 async function load() {
   const thread = await getPage("/thread", PAGE);
-  const [settings, pending, receipts, { agents }] = await Promise.all([
+  const [settings, open, receipts, { agents }] = await Promise.all([
     get("/settings"),
-    getPage("/actions?state=pending", 100),
+    Promise.all(["pending", "running"].map(actionsIn)),
     actionsOf(thread.messages),
     get("/agents").catch(() => ({ agents: [] })),
     refreshStatus(),
@@ -99,12 +102,23 @@ async function load() {
     heldUntil: thread.held_until,
     messages: byId(thread.messages),
     hasEarlier: thread.messages.length === thread.limit,
-    actions: byId([...receipts, ...pending.actions]),
+    actions: byId([...receipts, ...open.flat()]),
     agents: byId(agents),
     settings,
   });
   emit("loaded");
   return thread.cursor;
+}
+
+/** One plan may be more than the daemon's bridge can carry, and the thread must still open. */
+async function actionsIn(standing) {
+  try {
+    return (await getPage(`/actions?state=${standing}`, 100)).actions;
+  } catch (error) {
+    if (error.status !== 413) throw error;
+    emit("card-too-large");
+    return [];
+  }
 }
 
 /** A receipt whose action cannot be read still has its own text to show. */

@@ -11,6 +11,7 @@ import { apps } from "./apps.js";
 import { artifacts } from "./artifacts.js";
 import { brains } from "./brains.js";
 import { tokens } from "./devices.js";
+import { files } from "./files.js";
 import { gaps } from "./gaps.js";
 import { memory } from "./memory.js";
 import { pauseSetting, rows, section } from "./parts.js";
@@ -25,6 +26,7 @@ export const SCREENS = {
   watches: { title: "Watches", symbol: "bell", draw: watches },
   agents: { title: "Agents", symbol: "agent", draw: agents },
   artifacts: { title: "Artifacts", symbol: "file", draw: artifacts },
+  files: { title: "Files", symbol: "clip", draw: files },
   gaps: { title: "Doc gaps", symbol: "book", draw: gaps },
   settings: { title: "Settings", symbol: "settings", draw: settings },
   apps: { title: "Apps", symbol: "screen", draw: apps },
@@ -38,7 +40,7 @@ export const SCREENS = {
 };
 
 export const GROUPS = {
-  Profile: ["activity", "watches", "agents", "artifacts", "gaps"],
+  Profile: ["activity", "watches", "agents", "artifacts", "files", "gaps"],
   "Set up": ["settings", "apps", "brains", "persona", "memory", "spend", "tokens", "status"],
 };
 

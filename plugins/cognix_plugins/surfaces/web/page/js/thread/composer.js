@@ -10,11 +10,13 @@ import { icon } from "../core/icons.js";
 import { send, stopTurn } from "../core/outbox.js";
 import { hasKeyboard, place } from "../core/place.js";
 import { isWorking, state } from "../core/state.js";
+import { discard, store } from "../core/uploads.js";
 import { microphone } from "../voice/microphone.js";
+import { attachmentChip, fileInlets, joined } from "./attaching.js";
 import { meter } from "./meter.js";
 import { obstacle } from "./obstacle.js";
 import { isPaused, offerBack, pauseStrip, queue, toCardButton, workingLine } from "./progress.js";
-import { writing } from "./writing.js";
+import { hasContent, writing } from "./writing.js";
 
 const PRESENCE_MS = 30_000;
 const TYPING_MS = 2000;
@@ -31,13 +33,16 @@ export function composer() {
   const sendButton = iconButton("Send", "send", submit, "primary round");
   const stopButton = iconButton("Stop", "stop", () => stopTurn(), "solid round");
   const enqueue = button("Enqueue", submit);
+  const attached = h(".chips.attachments");
   const toCard = toCardButton();
   const box = h(
     ".composer",
     chips,
+    attached,
     field,
     h(
       ".composer-foot",
+      fileInlets(field, attach, showProblem),
       meter(),
       toCard,
       h("span.grow"),
@@ -56,12 +61,41 @@ export function composer() {
   }
 
   function submit() {
-    const { text, edits, context: itsOwn } = drafts.current();
-    if (!text.trim() && (edits || !drafts.waiting())) return;
+    const draft = drafts.current();
+    const { text, edits, files, context: itsOwn } = draft;
+    if (!hasContent(draft) && (edits || !drafts.waiting())) return;
     drafts.drop();
-    if (text.trim()) send(text.trim(), { context: itsOwn ?? (edits ? null : context()), edits });
+    if (hasContent(draft))
+      send(text.trim(), { context: itsOwn ?? (edits ? null : context()), edits, files });
     fill(problem);
     showDraft();
+  }
+
+  const attachments = () => drafts.current().files ?? [];
+
+  function attach(files) {
+    const [all, problems] = joined(attachments(), files);
+    drafts.attach(all);
+    if (problems.length) showProblem(`Not attached. ${problems.join(" ")}`);
+    else fill(problem);
+    showDraft();
+  }
+
+  async function detach(attachment) {
+    const nameOf = ({ key, id }) => key ?? id;
+    drafts.attach(attachments().filter((it) => nameOf(it) !== nameOf(attachment)));
+    showDraft();
+    await discard(attachment);
+  }
+
+  /** A chip says why its file has not gone, and sending tries again. */
+  function upload() {
+    Promise.allSettled(attachments().map(store));
+    emit("upload");
+  }
+
+  function showProblem(words, help) {
+    fill(problem, h(".strip.bad", icon("alert"), h("p.grow", words), help));
   }
 
   function stopEditing() {
@@ -73,8 +107,8 @@ export function composer() {
 
   function rewrite(messages) {
     // Whether a new message names the app's screen is for its chip to say.
-    const draftOf = ({ text, edits, context }) =>
-      edits || !context?.screen ? { text, edits, context } : { text };
+    const draftOf = ({ text, edits, context, files }) =>
+      edits || !context?.screen ? { text, edits, context, files } : { text, files };
     drafts.putFirst(messages.map(draftOf));
     showDraft();
   }
@@ -82,6 +116,7 @@ export function composer() {
   function showDraft() {
     field.value = drafts.current().text;
     changed();
+    upload();
     if (hasKeyboard() || field.value) field.focus();
   }
 
@@ -104,19 +139,22 @@ export function composer() {
       }),
     waiting > 0 && h("span.quiet.small", ` ${count(waiting, "other draft")} kept for afterwards`),
   ]);
+  const paintAttached = painter(attached, (all) => all.map((it) => attachmentChip(it, detach)));
 
   function update() {
     const hadFocus = [box, strip].some((part) => part.contains(document.activeElement));
-    const hasText = Boolean(field.value.trim());
+    const canSend = hasContent(drafts.current());
     const isEditing = Boolean(drafts.current().edits);
-    isInUse = Boolean(field.value) || isEditing || (isInUse && isPaused());
+    isInUse = Boolean(field.value) || canSend || isEditing || (isInUse && isPaused());
     box.hidden = isPaused() && !isInUse;
     [strip.hidden, toCard.hidden] = [!box.hidden, !isPaused()];
-    sendButton.hidden = isWorking() || isPaused();
-    sendButton.disabled = !hasText;
+    // While a card waits, only the service knows whether a message will queue: a "yes" does not.
+    sendButton.hidden = isWorking() || state.turn.state === "waiting_credential";
+    sendButton.disabled = !canSend;
     stopButton.hidden = !isWorking();
     stopButton.dataset.meaning = `Stop ${state.turn.turn}`;
-    enqueue.hidden = !(sendButton.hidden && hasText);
+    enqueue.hidden = !(sendButton.hidden && canSend);
+    paintAttached(attachments());
     paintChips(isEditing, context()?.screen, drafts.waiting());
     if (hadFocus && document.activeElement.closest("[hidden]")) focus();
   }
@@ -164,29 +202,26 @@ export function composer() {
   );
 
   on("loaded", changed);
+  on("loaded online", upload);
   on("turn.changed app-screen", update);
   on("compose", focus);
   on("suggest", (text) => {
     if (!field.value.endsWith(text)) drafts.type([field.value, text].filter(Boolean).join("\n\n"));
     showDraft();
   });
-  on("edit", ({ id, text, context }) => {
-    drafts.putFirst([{ text, context, edits: id, unedited: text }]);
+  on("edit", ({ id, text, context, files }) => {
+    drafts.putFirst([{ text, context, files, edits: id, unedited: text }]);
     showDraft();
   });
   on("rewrite", (message) => rewrite([message]));
   on("refused", ({ messages, error }) => {
     rewrite(messages);
-    fill(
-      problem,
-      h(
-        ".strip.bad",
-        icon("alert"),
-        h("p.grow", `Not sent. ${error.message}`),
-        error.status !== 409 && askAboutErrorButton(error.message),
-      ),
-    );
+    const help = error.status !== 409 && askAboutErrorButton(error.message);
+    showProblem(`Not sent. ${error.message}`, help);
   });
+  on("card-too-large", () =>
+    showProblem("A plan is too large to show in PiCode. Run “cognix open” to see it."),
+  );
 
   update();
   return h(".dock", h(".column", obstacle(), problem, queue(), workingLine(), strip, box));

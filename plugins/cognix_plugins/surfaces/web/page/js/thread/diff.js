@@ -8,8 +8,6 @@ const SHORT_LINES = 6;
 export const isShort = (diff) =>
   Boolean(diff) && rowsOf(diff).filter((row) => !row.file).length <= SHORT_LINES;
 
-export const changesOf = (diff) => diff?.replace(/^ .*\n?/gm, "");
-
 /** A change that is not known to be `applied` keeps its signs, and has no colour. */
 export function diffView(diff, { applied = true } = {}) {
   const draw = ({ file, line }) =>

@@ -11,7 +11,13 @@ import { openOutside } from "../core/place.js";
 import { isLastTurn, state } from "../core/state.js";
 import { actions, card } from "./card.js";
 
-const MARKS = { stopped: "stop", compacted: "memory", action: "undo", agent_ended: "agent" };
+const MARKS = {
+  stopped: "stop",
+  compacted: "memory",
+  action: "undo",
+  agent_ended: "agent",
+  card_waits: "shield",
+};
 
 /** Whether a note's buttons still apply. */
 export function isOpen(message) {
@@ -29,8 +35,8 @@ function doubted({ context }) {
 }
 
 function sendAsTyped(note) {
-  const { id, text, context } = typedMessage(note.context.message);
-  send(text, { id: `as-typed-${id}`, context, edits: id, as_typed: true });
+  const { id, text, context, files } = typedMessage(note.context.message);
+  send(text, { id: `as-typed-${id}`, context, files, edits: id, as_typed: true });
 }
 
 export function note(message, open) {

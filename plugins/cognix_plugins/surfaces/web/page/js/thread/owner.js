@@ -6,6 +6,8 @@ import { h } from "../core/dom.js";
 import { moment } from "../core/format.js";
 import { icon } from "../core/icons.js";
 import { withdraw } from "../core/outbox.js";
+import { attachmentChip } from "./attaching.js";
+import { filesOf } from "./files.js";
 import { offerBack } from "./progress.js";
 
 export function ownerMessage(message) {
@@ -19,11 +21,12 @@ export function ownerMessage(message) {
     "article.owner",
     { "aria-label": "You" },
     about(context),
-    h("p.bubble", text),
+    filesOf(message.files),
+    text && h("p.bubble", text),
     h(
       ".tools",
       h("span", facts.filter(Boolean).join(" · ")),
-      copyButton("Copy message", () => text),
+      text && copyButton("Copy message", () => text),
       iconButton("Edit message", "edit", () => emit("edit", message)),
     ),
   );
@@ -37,7 +40,11 @@ export function unsentMessage(message, offline) {
   return h(
     "article.owner.unsent",
     { "aria-label": "You" },
-    h("p.bubble", message.text),
+    h(
+      ".attachments",
+      message.files?.map((it) => attachmentChip(it)),
+    ),
+    message.text && h("p.bubble", message.text),
     h(
       ".tools",
       h("span", offline ? "Will be sent when Cognix is back" : "Sending…"),

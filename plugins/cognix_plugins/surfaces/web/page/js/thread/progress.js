@@ -7,6 +7,7 @@ import { h, keyed, painter, write } from "../core/dom.js";
 import { duration, moment } from "../core/format.js";
 import { icon } from "../core/icons.js";
 import { runningStep } from "../core/mood.js";
+import { typedMessage } from "../core/outbox.js";
 import { currentReply, isWorking, now, state } from "../core/state.js";
 import { wordsOf } from "./steps.js";
 
@@ -48,7 +49,7 @@ export function queue() {
     h(
       ".queued",
       h("span.tag", "Queued"),
-      h("span.grow", queued.text),
+      h("span.grow", gistOf(withFiles(queued))),
       iconButton("Remove from the queue", "close", () => unqueue(queued)),
     );
   const paint = painter(node, (entries, until) => [
@@ -61,12 +62,18 @@ export function queue() {
 
 async function unqueue(queued) {
   await remove(route`/queue/${queued.id}`);
-  offerBack("Taken out of the queue.", queued);
+  offerBack("Taken out of the queue.", withFiles(queued));
 }
+
+/** The queue does not list a message's files, so only the tab that sent it knows them. */
+const withFiles = (queued) => ({ files: typedMessage(queued.id)?.files, ...queued });
+
+const gistOf = ({ text, files }) =>
+  [text, ...(files ?? []).map(({ name }) => name)].filter(Boolean).join(" · ") || "Files";
 
 /** Says what became of a message, with a button that puts it in the composer. */
 export function offerBack(words, message) {
-  const letters = [...message.text];
+  const letters = [...gistOf(message)];
   const start = letters.slice(0, EXCERPT).join("") + (letters.length > EXCERPT ? "…" : "");
   offer(`${words} “${start}”`, "Bring it back", () => emit("rewrite", message));
 }

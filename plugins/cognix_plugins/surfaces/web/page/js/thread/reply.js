@@ -6,6 +6,7 @@ import { h, painter, write } from "../core/dom.js";
 import { moment } from "../core/format.js";
 import { icon } from "../core/icons.js";
 import { isGrowing, state } from "../core/state.js";
+import { filesOf } from "./files.js";
 import { Markdown } from "./markdown.js";
 import { chip } from "./steps.js";
 
@@ -61,8 +62,9 @@ export function reply() {
   };
 }
 
-function footer({ text, sources, unbacked, unanswered, links, brain, created_at }) {
+function footer({ text, sources, unbacked, unanswered, links, files, brain, created_at }) {
   return [
+    filesOf(files),
     unbacked.length > 0 &&
       h("p.caution", icon("alert"), `Cited, but never looked up: ${unbacked.join(", ")}`),
     unanswered && h("p.quiet.small", "The docs do not answer this. It is listed under Doc gaps."),

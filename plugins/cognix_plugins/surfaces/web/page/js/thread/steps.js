@@ -4,12 +4,14 @@ import { h, painter, write } from "../core/dom.js";
 import { duration } from "../core/format.js";
 import { icon } from "../core/icons.js";
 import { isGrowing, now } from "../core/state.js";
+import { codeView } from "./change.js";
 import { diffView, isShort } from "./diff.js";
 import { showAtSide } from "./side.js";
 
 const ICONS = { running: "dot", done: "check", pending: "pause", refused: "ban", failed: "alert" };
 /** While it runs, and once it has. */
 const VERBS = {
+  activity_read: ["Looking in Activity", "Looked in Activity"],
   agent_read: ["Checking on agents", "Checked on agents"],
   agent_set: ["Directing an agent", "Directed an agent"],
   api_call: ["Calling the app", "Called the app"],
@@ -20,11 +22,15 @@ const VERBS = {
   docs_search: ["Searching the docs", "Searched the docs"],
   memory_add: ["Remembering", "Remembered"],
   reminder_set: ["Setting a reminder", "Set a reminder"],
+  script_run: ["Running a script", "Ran a script"],
   settings_set: ["Changing settings", "Changed settings"],
   state_get: ["Checking the live state", "Checked the live state"],
+  thread_read: ["Reading a message or file", "Read a message or file"],
   ui_navigate: ["Finding a screen", "Found a screen"],
   watch_set: ["Setting a watch", "Set a watch"],
 };
+
+const isScript = ({ tool }) => tool === "script_run";
 
 /** Gives [what it does, to what]. The past tense is only for a step that did happen. */
 export function wordsOf(step) {
@@ -33,7 +39,7 @@ export function wordsOf(step) {
     .slice(step.tool.length + 2)
     .replaceAll('":', ": ")
     .replace(/[{}"]/g, "");
-  return [VERBS[step.tool][step.state === "done" ? 1 : 0], object];
+  return [VERBS[step.tool][step.state === "done" ? 1 : 0], isScript(step) ? "" : object];
 }
 
 export function chip() {
@@ -135,11 +141,15 @@ function row(list, onOpen) {
   return update;
 }
 
-function details({ label, state, summary, input, output, diff }) {
+function details(step) {
+  const { label, state, summary, input, output, diff } = step;
   const part = (title, text) => text && [h("p.caption", title), h("pre", text)];
+  const call = isScript(step)
+    ? [h("p.caption", "Script"), codeView(input)]
+    : part("Call", input || label);
   return [
-    diff ? diffView(diff, { applied: state === "done" }) : part("Call", input || label),
-    part("Result", output || summary),
+    diff ? diffView(diff, { applied: state === "done" }) : call,
+    part(isScript(step) && output ? "Its calls and result" : "Result", output || summary),
     state === "running" && h("p.caption", "Still running…"),
   ];
 }

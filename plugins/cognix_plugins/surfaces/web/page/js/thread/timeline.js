@@ -6,8 +6,9 @@ import { h, painter } from "../core/dom.js";
 import { unsent } from "../core/outbox.js";
 import { isGrowing, state } from "../core/state.js";
 import { loadEarlier } from "../core/sync.js";
-import { actionCard, receipt } from "./actions.js";
+import { actionCard } from "./actions.js";
 import { agentRun } from "./agent.js";
+import { followLeads } from "./lead.js";
 import { catchUp } from "./markdown.js";
 import { isOpen, note } from "./notes.js";
 import { notice } from "./notice.js";
@@ -56,8 +57,9 @@ export function timeline() {
 
   function showCards() {
     const open = [...state.actions.values()].filter(
-      ({ id, state: standing }) =>
-        standing === "pending" || (standing === "running" && cards.has(id)),
+      ({ id, state: standing, buttons }) =>
+        standing === "pending" ||
+        (standing === "running" && (cards.has(id) || (buttons.stop && !firstNoteOf(id)))),
     );
     for (const [id, { node }] of cards) {
       if (open.some((action) => action.id === id)) continue;
@@ -69,7 +71,7 @@ export function timeline() {
       if (!cards.has(action.id)) {
         const node = waiting.appendChild(h("div"));
         cards.set(action.id, { node, paint: painter(node, actionCard) });
-        announce(`Cognix needs you to decide: ${action.title}`);
+        if (action.state === "pending") announce(`Cognix needs you to decide: ${action.title}`);
       }
       cards.get(action.id).paint(action);
     }
@@ -133,7 +135,7 @@ export function timeline() {
   });
   // What the owner opens must stay where it is, even at the end.
   column.addEventListener("click", ({ target }) => {
-    if (target.closest("summary, .step-head")) pinned = false;
+    if (target.closest("summary, [aria-expanded]")) pinned = false;
   });
   const sizes = new ResizeObserver(() => {
     const atEnd = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < NEAR_END;
@@ -145,6 +147,7 @@ export function timeline() {
 
   on("loaded", showAll);
   on("latest", toEnd);
+  on("leaving-the-end", () => (pinned = false));
   on("card", showWaitingCard);
   on("message.added", (message) => list.append(show(message)));
   on("message.changed message.finished", show);
@@ -156,6 +159,7 @@ export function timeline() {
   );
   on("tick", () => [...state.messages.values()].filter(isGrowing).forEach(show));
   on("message.added queue.added unsent connection online", showRest);
+  followLeads();
 
   return h(".timeline", scroller, jump);
 }
@@ -176,18 +180,20 @@ function viewOf(message) {
 function draw(message, open, action) {
   if (message.role === "owner") return ownerMessage(message);
   if (message.notice) return notice(message);
-  return action ? receipt(action) : note(message, open);
+  return action ? actionCard(action) : note(message, open);
 }
 
 /** An action's first note is its receipt, which stays up to date. Later ones are only lines. */
 function receiptOf({ id, action }) {
-  const first = action && [...state.messages.values()].find((each) => each.action === action);
-  return first?.id === id && state.actions.get(action);
+  return Boolean(action) && firstNoteOf(action)?.id === id && state.actions.get(action);
 }
+
+const firstNoteOf = (action) =>
+  [...state.messages.values()].find((each) => each.action === action && each.kind === "action");
 
 /** How an agent's request ended is on its receipt. Only an Undo is news enough for a line. */
 function isAgentsResult(message) {
-  const action = state.actions.get(message.action);
+  const action = message.kind === "action" && state.actions.get(message.action);
   return Boolean(action?.agent) && !action.can_undo && action.state !== "undone";
 }
 

@@ -1,0 +1,85 @@
+// An action that has been decided: one line with its Undo, until the owner opens it.
+
+import { emit } from "../core/bus.js";
+import { askAboutErrorButton, button, showMeButton } from "../core/controls.js";
+import { fill, h } from "../core/dom.js";
+import { moment } from "../core/format.js";
+import { icon } from "../core/icons.js";
+import { actions } from "./card.js";
+import { exactCall, titleOf } from "./change.js";
+import { undo } from "./decisions.js";
+import { diffView } from "./diff.js";
+import { countsOf, stepsOf } from "./plan.js";
+
+/** A receipt's tone and icon, by its state. Its word is the card's headline. */
+const LOOKS = {
+  running: ["plain", "clock"],
+  applied: ["good", "check"],
+  undone: ["plain", "undo"],
+  denied: ["plain", "ban"],
+  cancelled: ["plain", "ban"],
+  expired: ["plain", "clock"],
+  stale: ["amber", "alert"],
+  refused: ["amber", "ban"],
+  failed: ["bad", "alert"],
+  unknown: ["bad", "question"],
+};
+const ONLY_ALLOWED = ["plain", "shield"];
+
+const opened = new Set();
+
+export function receipt(action) {
+  const { id, buttons, reason, undo_card: undoCard } = action;
+  const look = action.verdict === "Allowed" ? ONLY_ALLOWED : LOOKS[action.state];
+  const [tone, symbol] = look ?? LOOKS.unknown;
+  const isTrouble = tone === "amber" || tone === "bad";
+  const body = h(".receipt-body");
+  const head = h(
+    "button.receipt-head",
+    { type: "button", onclick: () => open(!opened.has(id)), "data-meaning": "receipt" },
+    icon(symbol),
+    h("span.card-label", action.headline),
+    h("span.gist", titleOf(action, { linked: false })),
+    h("span.time", moment(action.created_at)),
+    icon("next"),
+  );
+
+  // What went wrong is never folded away.
+  const outcome = (isOpen) => [
+    reason && (isOpen || isTrouble || tone === "good") && h(isOpen ? "p" : "p.clamped", reason),
+    undoCard && h("p.caution", "Undo waits for your decision on a card of its own."),
+    actions(
+      action.link && (isOpen || isTrouble) && showMeButton(action.link),
+      tone === "bad" && askAboutErrorButton(`${action.title}: ${reason}`),
+    ),
+  ];
+
+  function open(isOpen) {
+    opened[isOpen ? "add" : "delete"](id);
+    head.ariaExpanded = String(isOpen);
+    fill(body, isOpen && details(action, tone === "good"), outcome(isOpen));
+  }
+
+  open(opened.has(id));
+  return h(
+    `section.card.receipt.${tone}`,
+    { role: "group", "aria-label": action.headline, tabindex: -1, onled: () => open(true) },
+    h(
+      ".receipt-line",
+      head,
+      buttons.undo && button(buttons.undo, () => undo(action), { symbol: "undo" }),
+      undoCard && button("Go to its card", () => emit("lead", undoCard)),
+    ),
+    body,
+  );
+}
+
+function details(action, applied) {
+  return [
+    action.steps.length
+      ? [countsOf(action), stepsOf(action)]
+      : [h("p.card-title", titleOf(action)), action.diff && diffView(action.diff, { applied })],
+    exactCall(action),
+    h("p.quiet.small", `${moment(action.created_at)}, ${action.by}`),
+  ];
+}
