@@ -15,7 +15,8 @@ from cognix_plugins.surfaces.extension import relay
 from tests.support.fuzzing import fuzz, mutated, texts
 from tests.support.records import card
 
-CARD = card(id="a_1")
+STEP = {"call": {"tool": "write", "arguments": {}}, "title": "", "diff": "", "state": "pending"}
+CARD = card(id="a_1", steps=[STEP] * 5)
 CLOSED = ("/tokens", "/web/push", "/web/qr", "/telegram", "/events", "/notify")
 PATHS = texts(
     *("/", "/", "//", ".", "..", "%2e", "%2E%2e", "%2f", "%252f", "%5c", "%00", "%ff", "%3f", ";"),
@@ -27,11 +28,12 @@ PATHS = texts(
 @pytest.fixture
 def post(monkeypatch):
     """Gives the relay's status, and the paths that it posted to, as a server would read them."""
-    posted = []
+    posted, bodies = [], []
 
     async def request(method, path, **content):
         sent = httpx2.Request(method, f"http://service{path}", **content)
         posted.extend([sent.url.path] if method == "POST" else [])
+        bodies.append(content["json"])
         return records.unstructure(CARD)
 
     client = SimpleNamespace(request=request)
@@ -53,11 +55,29 @@ def post(monkeypatch):
         trio.run(app, scope, receive, send)
         return answer[0]["status"], posted
 
+    post.bodies = bodies
     return post
 
 
 def test_an_open_route_is_passed_on(post):
     assert post("/api/copilot/messages", {"text": "Hi"}) == (200, ["/messages"])
+
+
+def test_the_dialog_shows_which_steps_are_left_out_and_its_approval_fits_no_others(post):
+    def approve(operation, revision):
+        body = {"operationId": operation, "revision": revision}
+        return post("/__picode/confirm", body, [(b"x-picode-owner-confirmed", revision.encode())])
+
+    shown = relay.confirmation(CARD, [1, 4])
+    others = [approve(it, shown["revision"]) for it in ("a-1", "a-1-skip-2", "a-1-skip-32")]
+
+    assert others == [(409, []), (409, []), (400, [])]
+    assert (shown["confirmLabel"], "left out: 2, 5." in shown["message"]) == (
+        "Confirm 3 of 5",
+        True,
+    )
+    assert approve("a-1-skip-12", shown["revision"]) == (200, ["/actions/a_1/confirm"])
+    assert post.bodies[-1] == {"skip": [1, 4]}
 
 
 @fuzz(150, PATHS.filter(lambda path: "\ud800" not in path))

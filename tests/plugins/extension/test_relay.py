@@ -100,6 +100,24 @@ def test_a_post_can_stand_for_a_method_that_the_daemon_may_not_carry(extension, 
     assert code(extension.api("POST", "/tokens?_method=PATCH", {})) == (403, "forbidden")
 
 
+def test_the_page_can_read_the_apps_and_cannot_change_a_class(extension, service):
+    change = {"classes": {"DELETE /notes": 0}}
+
+    assert extension.api("GET", "/hosts").json() == service.call("GET", "/hosts")
+    for method, query in [("PATCH", ""), ("POST", "?_method=PATCH")]:
+        refused = extension.api(method, f"/hosts/main/classes{query}", change)
+        assert (refused.status_code, "inside PiCode" in refused.text) == (403, True)
+
+
+def test_the_page_can_list_and_delete_files_and_gets_none_of_their_bytes(extension, service):
+    file = service.http.post("/files?name=a.log", content=b"A log").json()
+
+    assert extension.api("GET", "/files").json() == {"files": [file]}
+    assert code(extension.api("GET", f"/files/{file['id']}/content")) == (403, "forbidden")
+    assert code(extension.api("POST", "/files?name=b.json", {"a": 1})) == (403, "forbidden")
+    assert extension.api("POST", f"/files/{file['id']}?_method=DELETE").json() == {"removed": True}
+
+
 @pytest.mark.parametrize(("asked", "sent"), [("25", "8"), ("0", "0"), ("soon", "soon")])
 def test_a_long_poll_is_cut_short_and_a_read_never_becomes_a_change(asked, sent):
     query = {"_method": "DELETE", "wait": asked}

@@ -2,6 +2,7 @@
 
 import json
 import mimetypes
+import re
 
 MIB = 2**20
 POLICY = "sandbox allow-scripts; default-src 'none'; script-src 'self'; style-src 'self'"
@@ -52,7 +53,10 @@ class Daemon:
         if name != "request":
             return None
         path = subject.removeprefix("/api/copilot").replace("wait=20", "wait=1")
-        response = self.service.http.request(options["method"], path, json=options.get("body"))
+        assert options["method"] in ("GET", "POST")
+        path, *meant = re.split(r"[?&]_method=", path)
+        method = meant[0] if meant else options["method"]
+        response = self.service.http.request(method, path, json=options.get("body"))
         if len(response.content) > MIB:
             return {"status": 413, "body": '{"error": {"code": "too_large", "message": "Large"}}'}
         return {"status": response.status_code, "body": response.text}

@@ -42,21 +42,26 @@ ONLY_LEADS = {
     "screens/apps.js": ['"Classes"'],
     "screens/classes.js": ['"Review them"', '"Show more"'],
     "screens/brains.js": ["brain-switch", '"All brains…"'],
+    "screens/files.js": ['"Show more"', "save(file)"],
     "screens/memory.js": ['"Edit"', '"Cancel"'],
     "screens/screens.js": ['icon("next")'],
     "screens/watches.js": ['"Edit"'],
     "screens/watch-form.js": ["toggle("],
     "shell/shell.js": ["go(", 'emit("', "openOwnWindow"],
     "shell/sign-in.js": ['"Close Cognix"', "askOwnWindow"],
-    "thread/actions.js": ['"Go to its card"'],
+    "thread/actions.js": ['"Say why…"'],
+    "thread/attaching.js": ['"Attach files"'],
     "thread/composer.js": ['iconButton(label, "close"'],
     "thread/drift.js": ['"More ways out"'],
+    "thread/files.js": ["button.picture", "save(file)"],
     "thread/markdown.js": ["button.citation"],
     "thread/meter.js": ["ghost.meter"],
     "thread/notes.js": ['"Switch brain"', "openOutside("],
     "thread/obstacle.js": ['"Try now"', '"Choose a brain"'],
     "thread/owner.js": ['"Edit message"'],
+    "thread/plan.js": ["drawPage(", "button.plan-head"],
     "thread/progress.js": ['"Go to the card"'],
+    "thread/receipt.js": ["button.receipt-head", '"Go to its card"'],
     "thread/reply.js": ["button.pill"],
     "thread/side.js": ['"Close"'],
     "thread/steps.js": ["button.step-head"],
@@ -214,6 +219,25 @@ def on_cards(owner, page, service):
     owner.twice(button(page, "Resume"), "POST /agents/ID/messages")
 
 
+def with_a_plan_that_runs(owner, page, service):
+    plan = service.call("GET", "/actions")["actions"][0]
+    plan |= {"id": "a_1", "state": "running", "buttons": {"stop": "Stop"}, "progress": "1 of 2"}
+    owner.answer("/actions?limit=30", {"actions": [plan]})
+    owner.answer("/actions/a_1/stop")
+    go(page, "activity")
+    owner.twice(button(page.locator(".card"), "Stop"), "POST /actions/ID/stop")
+    go(page, "thread")
+
+
+def with_files(owner, page, service):
+    logs = [{"name": name, "mimeType": "text/plain", "buffer": b"log"} for name in "abc"]
+    page.locator("[type=file]").set_input_files(logs)
+    expect(page.locator(".attachment .time")).to_have_text(["3 B"] * 3)
+    owner.twice(button(page, "Remove a"), "DELETE /files/ID")
+    go(page, "files")
+    owner.delete(page.locator(".row").first, "Delete", "DELETE /files/ID")
+
+
 def about_the_context(owner, page, service):
     service.call("PATCH", "/settings", {"drift_warning": True})
     for number in "123":
@@ -337,6 +361,8 @@ def test_a_double_click_on_any_control_that_acts_is_one_act(service, new_page):
     while_offline(owner, page)
     for part in (in_the_composer, on_cards, about_the_context, in_lists, in_apps, in_settings):
         part(owner, page, service)
+    with_a_plan_that_runs(owner, page, service)
+    with_files(owner, page, service)
     unguarded = page.evaluate("""() => [...listening]
         .filter((it) => !it.matches("button, a[href], [role=option]"))
         .map((it) => it.classList[0])""")

@@ -21,6 +21,7 @@ from tests.plugins.web.harness import (
     serving,
 )
 from tests.support import agent
+from tests.support.files import PNG
 from tests.support.notes_app import CLASSES, NotesApp
 
 pytestmark = pytest.mark.real
@@ -192,6 +193,20 @@ def test_a_confirm_that_the_app_disguises_opens_a_window_instead(service, page, 
     config.write_text(before)
 
 
+def test_a_file_is_attached_and_saved_in_the_drawer(service, page, drawer):
+    picture = {"name": "shot.png", "mimeType": "image/png", "buffer": PNG}
+    with page.expect_file_chooser() as chooser:
+        press(drawer, "Attach files")
+    chooser.value.set_files(picture)
+    say(drawer, "See this")
+
+    expect(drawer.get_by_alt_text("shot.png")).to_have_js_property("naturalWidth", 16)
+    expect(last_reply(drawer)).to_contain_text("OK")
+    with page.expect_download() as saved:
+        press(drawer, "Download shot.png")
+    assert saved.value.path().read_bytes() == PNG
+
+
 def test_signing_out_signs_out_the_drawer_that_borrowed_the_sign_in(app, service, signed_in, visit):
     page = visit()
     shop = page.context.new_page()
@@ -242,8 +257,14 @@ def test_the_exported_page_chats_pages_and_confirms_through_the_bridge(service, 
         service.until(lambda: ("open", "https://a.invalid/x") in daemon.asked)
         press(frame, "Memory")
         expect(frame.locator(".row", has_text="Bridged")).to_be_visible()
+        for _ in range(2):
+            press(frame.locator(".row", has_text="Bridged"), "Forget")
+        expect(frame.locator(".row", has_text="Bridged")).to_have_count(0)
+        frame.locator(".pinned").click()
+        press(frame, "Attach files")
+        expect(frame.locator(".strip.bad")).to_contain_text("cannot carry files")
         page.goto("about:blank")
 
-    assert sorted(facts(service)) == sorted([*before, "Bridged"])
+    assert facts(service) == before
     assert [door for door, _ in daemon.asked].count("operation") == 1
     assert not [path for _, path in daemon.asked if path.endswith("/confirm") or "events" in path]

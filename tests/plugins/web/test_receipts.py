@@ -64,7 +64,8 @@ def test_an_undo_that_asks_leads_to_its_card_and_is_not_undone_before(app, servi
     for decision in ["Confirm", *["Deny"] * 4]:
         press(page, decision)
     go(page, screen)
-    first = page.locator(".card:visible", has_text=title).filter(has_not_text="DELETE")
+    [*_, made] = (it for it in service.call("GET", "/actions")["actions"] if title in it["diff"])
+    first = page.locator(f"[data-action={made['id']}]:visible")
 
     press(first, "Undo")
 
@@ -73,7 +74,7 @@ def test_an_undo_that_asks_leads_to_its_card_and_is_not_undone_before(app, servi
     expect(button(asking, "Confirm")).to_be_in_viewport()
     expect(asking.locator(".removed", has_text=title)).to_be_visible()
     expect(first).to_have_accessible_name("Done")
-    expect(first.get_by_role("button")).to_have_text(["Go to its card"])
+    expect(first.locator(".button")).to_have_text(["Go to its card"])
     assert title in str(app.things)
 
     press(asking, "Confirm")
@@ -91,8 +92,9 @@ def test_an_agents_request_is_only_allowed_until_its_result_is_known(service, pa
     press(page, "Allow")
 
     allowed = card(page, "Allowed")
-    expect(allowed).to_have_class("card plain")
+    expect(allowed).to_contain_class("plain")
     expect(allowed.locator(".diff")).to_be_hidden()
+    allowed.locator(".receipt-head").click()
     expect(allowed.locator(".diff")).to_contain_class("unapplied")
 
 

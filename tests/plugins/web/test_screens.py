@@ -31,7 +31,7 @@ from tests.plugins.web.phone import Phone
 pytestmark = pytest.mark.real
 
 SCREENS = ["activity", "watches", "agents", "artifacts", "gaps", "settings", "brains", "persona"]
-SCREENS += ["apps", "memory", "spend", "tokens", "status", "profile"]
+SCREENS += ["apps", "files", "memory", "spend", "tokens", "status", "profile"]
 
 
 @pytest.fixture(scope="module")

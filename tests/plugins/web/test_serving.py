@@ -43,6 +43,7 @@ def test_the_policy_allows_only_our_own_files_and_the_listed_embedders(stranger)
     assert policy.pop("frame-ancestors") == ["https://app.example", "http://localhost:3000"]
     assert policy["default-src"] == ["'none'"]
     assert policy["require-trusted-types-for"] == ["'script'"]
+    assert policy.pop("img-src") == ["'self'", "blob:"]
     sources = {value for name in policy if name.endswith("-src") for value in policy[name]}
     assert sources == {"'none'", "'self'"}
 

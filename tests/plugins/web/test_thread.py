@@ -199,8 +199,11 @@ def test_a_card_is_confirmed_and_undone_by_keyboard_alone(service, page):
     for key in ("Enter", "Tab", "Tab", "Enter"):
         page.keyboard.press(key)
 
-    expect(card(page, "Done")).to_contain_text("confirmed by you on web")
+    expect(card(page, "Done")).to_contain_text("Tea at five")
     expect(composer(page)).to_be_focused()
+    page.wait_for_timeout(REPEAT_MS)
+    settled(card(page, "Done").locator(".receipt-head")).press("Enter")
+    expect(card(page, "Done")).to_contain_text("confirmed by you on web")
     assert "Tea at five" in facts(service)
     page.wait_for_timeout(REPEAT_MS)
     settled(card(page, "Done").get_by_role("button", name="Undo")).press("Enter")

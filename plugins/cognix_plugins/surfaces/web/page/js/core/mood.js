@@ -1,7 +1,14 @@
 // The one word for what Cognix is doing, and the pose that goes with it.
 
 import { emit, on } from "./bus.js";
-import { currentReply, isWorking, lastMessage, state, waitingCards } from "./state.js";
+import {
+  currentReply,
+  isOnlyRunningAPlan,
+  isWorking,
+  lastMessage,
+  state,
+  waitingCards,
+} from "./state.js";
 
 const DONE_MS = 4000;
 let doneAt = -Infinity;
@@ -19,6 +26,7 @@ function mood() {
   if (state.connection === "offline") return ["asleep", "Offline"];
   if (state.connection === "signed-out") return ["asleep", "Signed out"];
   if (!state.loaded) return ["asleep", "Connecting"];
+  if (isOnlyRunningAPlan()) return ["acting", "Acting"];
   if (waitingCards().length || state.turn.state.startsWith("waiting"))
     return ["needs-you", "Needs you"];
   if (isWorking()) return runningStep() ? ["acting", "Acting"] : ["thinking", "Thinking"];

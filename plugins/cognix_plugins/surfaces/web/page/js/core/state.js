@@ -33,6 +33,12 @@ export const isGrowing = (message) =>
 export const waitingCards = () =>
   [...state.actions.values()].filter((action) => action.state === "pending");
 
+/** A confirmed plan keeps its turn paused, although it no longer waits for the owner. */
+export const isOnlyRunningAPlan = () =>
+  state.turn.state !== "waiting_credential" &&
+  !waitingCards().length &&
+  [...state.actions.values()].some((action) => action.buttons.stop);
+
 /** Apply an `action.step` event to its plan. */
 export function moveStep(action, { step, state: standing, reason, progress }) {
   Object.assign(action.steps[step], { state: standing, reason });

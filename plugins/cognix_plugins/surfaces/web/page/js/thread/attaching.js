@@ -53,7 +53,7 @@ export function joined(attached, files) {
   const [all, problems] = [[...attached], []];
   for (const file of files) {
     if (all.length >= MAX_FILES) {
-      problems.push(`A message may have ${MAX_FILES} files: those from ${file.name} on are left out.`);
+      problems.push(`A message may have ${MAX_FILES} files, so ${file.name} does not fit.`);
       break;
     }
     try {

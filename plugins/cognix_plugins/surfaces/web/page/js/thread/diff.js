@@ -4,9 +4,17 @@ import { h } from "../core/dom.js";
 
 const LOOKS = { "+": ".added", "-": ".removed", "@": ".quiet" };
 const SHORT_LINES = 6;
+const GIST_CHARACTERS = 200;
 
 export const isShort = (diff) =>
   Boolean(diff) && rowsOf(diff).filter((row) => !row.file).length <= SHORT_LINES;
+
+/** The lines that it adds, or else those that it removes, for one line of a list. */
+export function gistOf(diff) {
+  const lines = rowsOf(diff).map(({ line }) => line ?? "");
+  const signed = (sign) => lines.filter((line) => line[0] === sign).slice(0, SHORT_LINES);
+  return (signed("+").join("  ") || signed("-").join("  ")).slice(0, GIST_CHARACTERS);
+}
 
 /** A change that is not known to be `applied` keeps its signs, and has no colour. */
 export function diffView(diff, { applied = true } = {}) {

@@ -1,14 +1,14 @@
 // A plan's counts, progress and steps. Only one page of steps is drawn, and a step's details only
 // once it is opened, so that the longest plan costs no more than a short one.
 
-import { iconButton } from "../core/controls.js";
+import { iconButton, outsideLink } from "../core/controls.js";
 import { fill, h, painter, write } from "../core/dom.js";
 import { count } from "../core/format.js";
 import { icon } from "../core/icons.js";
 import { moveStep } from "../core/state.js";
 import { following } from "./card.js";
 import { exactCall, noteOf, titleOf } from "./change.js";
-import { diffView } from "./diff.js";
+import { diffView, gistOf } from "./diff.js";
 import { leaveOut, leftOut } from "./left-out.js";
 
 const PAGE = 100;
@@ -134,7 +134,7 @@ function row(action, position, opened) {
     "button.plan-head",
     { type: "button", onclick: () => open(!opened.has(position)), "data-meaning": "step" },
     h("span.time", String(position + 1)),
-    h("span.grow", titleOf(step, { linked: false })),
+    h("span.grow", titleOf(step, { linked: false }), h("code.change", gistOf(step.diff))),
     isChoice ? !step.reversible && h("span.tag.amber", "No Undo") : standing,
     icon("next"),
   );
@@ -146,7 +146,7 @@ function row(action, position, opened) {
   function open(isOpen) {
     opened[isOpen ? "add" : "delete"](position);
     head.ariaExpanded = String(isOpen);
-    fill(detail, isOpen && details(step, isChoice));
+    fill(detail, isOpen && details(step));
   }
 
   function update() {
@@ -159,10 +159,10 @@ function row(action, position, opened) {
   return { node: h("li", isChoice && h("label.choice", box), head, why, detail), box, update };
 }
 
-function details(step, isChoice) {
+function details(step) {
   return [
-    step.thing?.url && h("p", titleOf({ ...step, title: `“${step.thing.title}”` })),
-    step.diff && diffView(step.diff, { applied: isChoice || step.state === "applied" }),
+    step.thing?.url && h("p", outsideLink(step.thing.url, step.thing.url)),
+    step.diff && diffView(step.diff, { applied: ["pending", "applied"].includes(step.state) }),
     noteOf(step),
     exactCall(step, { open: !step.diff }),
   ];

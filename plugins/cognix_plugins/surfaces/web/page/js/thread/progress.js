@@ -8,10 +8,11 @@ import { duration, moment } from "../core/format.js";
 import { icon } from "../core/icons.js";
 import { runningStep } from "../core/mood.js";
 import { typedMessage } from "../core/outbox.js";
-import { currentReply, isWorking, now, state } from "../core/state.js";
+import { currentReply, isOnlyRunningAPlan, isWorking, now, state } from "../core/state.js";
 import { wordsOf } from "./steps.js";
 
 const EXCERPT = 30;
+const RUNNING = "Cognix is carrying out the plan.";
 const PAUSES = {
   waiting_approval: "Cognix is waiting for your decision.",
   waiting_credential: "Cognix is waiting for you to sign in.",
@@ -82,6 +83,8 @@ export const toCardButton = () => button("Go to the card", () => emit("card"));
 
 export function pauseStrip() {
   const words = h("p.grow");
-  on("loaded turn.changed", () => write(words, PAUSES[state.turn.state] ?? ""));
+  on("loaded turn.changed action.changed", () =>
+    write(words, isOnlyRunningAPlan() ? RUNNING : (PAUSES[state.turn.state] ?? "")),
+  );
   return h(".strip.pause", icon("pause"), words, toCardButton());
 }
