@@ -70,7 +70,7 @@ def test_only_a_real_picture_is_shown_and_no_address_has_the_token(service, visi
     expect(message.get_by_role("img")).to_have_js_property("naturalWidth", 16)
     expect(last_reply(page)).to_contain_text("OK")
     with page.expect_download() as saved:
-        press(message, "Download drawing.png")
+        press(message, f"Download drawing.png {len(DRAWING)} B")
 
     token = page.evaluate("JSON.parse(localStorage['cognix.session']).token")
     assert (saved.value.suggested_filename, saved.value.path().read_bytes()) == (
@@ -132,7 +132,7 @@ def test_a_file_waits_offline_with_its_message_even_if_the_page_is_closed(servic
         tab.goto(f"{service.url}/web/", wait_until="commit")
 
     page = loaded(tabs[1])
-    expect(button(page, "Download night.log")).to_be_visible()
+    expect(button(page, "Download night.log 13 B")).to_be_visible()
     [file] = (it for it in service.call("GET", "/files")["files"] if it["name"] == "night.log")
     assert service.http.get(f"/files/{file['id']}/content").content == b"While offline"
     kept = "async () => (await (await caches.open('cognix-unsent')).keys()).length"

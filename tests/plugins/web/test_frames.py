@@ -203,7 +203,7 @@ def test_a_file_is_attached_and_saved_in_the_drawer(service, page, drawer):
     expect(drawer.get_by_alt_text("shot.png")).to_have_js_property("naturalWidth", 16)
     expect(last_reply(drawer)).to_contain_text("OK")
     with page.expect_download() as saved:
-        press(drawer, "Download shot.png")
+        press(drawer, f"Download shot.png {len(PNG)} B")
     assert saved.value.path().read_bytes() == PNG
 
 

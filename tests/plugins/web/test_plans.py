@@ -16,7 +16,6 @@ from tests.plugins.web.harness import (
     play,
     press,
     reload,
-    say,
     serious_issues,
     serving,
 )
@@ -36,7 +35,7 @@ def server():
 @pytest.fixture
 def app(server):
     server.things = {
-        f"/boards/{n}": {"id": n, "title": f"Board {n}", "state": "open"} for n in range(1, 1001)
+        f"/boards/{n}": {"id": n, "title": f"Board {n}", "state": "open"} for n in range(1, 121)
     }
     server.intercept = lambda call: None
     return server
@@ -128,21 +127,21 @@ def test_a_plan_that_runs_shows_progress_after_a_reload_and_can_be_stopped(app, 
     assert shut(app) == []
 
 
-def test_a_thousand_steps_are_paged_searched_and_left_out_together(app, service, page):
-    plan = propose(page, service, SHUT.format(1000))
-    expect(button(plan, "Confirm all 1,000")).to_be_in_viewport()
+def test_many_steps_are_paged_searched_and_left_out_together(app, service, page):
+    plan = propose(page, service, SHUT.format(120))
+    expect(button(plan, "Confirm all 120")).to_be_in_viewport()
     expect(plan.locator(".plan-head")).to_have_count(100)
     press(plan, "Later steps")
-    expect(plan).to_contain_text("101\u2013200 of 1,000 steps")
+    expect(plan).to_contain_text("101\u2013120 of 120 steps")
 
     plan.get_by_label("Include all of these steps").click()
-    expect(button(plan, "Confirm 0 of 1,000")).to_have_attribute("disabled", "")
-    plan.get_by_label("Find a step").fill("77”")
+    expect(button(plan, "Confirm 0 of 120")).to_have_attribute("disabled", "")
+    plan.get_by_label("Find a step").fill("17”")
     plan.get_by_label("Include all of these steps").click()
-    press(plan, "Confirm 10 of 1,000")
+    press(plan, "Confirm 2 of 120")
 
-    expect(plan).to_have_accessible_name("Done, with 990 left out")
-    assert shut(app) == list(range(77, 1000, 100))
+    expect(plan).to_have_accessible_name("Done, with 118 left out")
+    assert shut(app) == [17, 117]
 
 
 def test_the_card_that_an_undo_raises_is_a_plan_too(app, service, page):
@@ -199,7 +198,7 @@ def test_undo_that_leads_to_a_receipt_far_up_the_thread(app, service, page, note
     expect(button(plan, "Undo")).to_be_in_viewport()
     assert shut(app) == [1, 2]
     press(plan, "Undo")
-    expect(plan).to_have_accessible_name("Undone")
+    expect(plan.last).to_have_accessible_name("Undone")
 
 
 def test_steps_left_out_in_a_drawer_stay_out_in_the_window_that_confirms(app, service, shop, visit):

@@ -33,7 +33,7 @@ export function composer() {
   const sendButton = iconButton("Send", "send", submit, "primary round");
   const stopButton = iconButton("Stop", "stop", () => stopTurn(), "solid round");
   const enqueue = button("Enqueue", submit);
-  const attached = h(".chips.attachments");
+  const attached = h(".attachments");
   const toCard = toCardButton();
   const box = h(
     ".composer",

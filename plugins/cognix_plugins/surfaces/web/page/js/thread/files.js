@@ -28,12 +28,14 @@ export async function save({ id, name }) {
 }
 
 function entry(file) {
-  const label = [h("bdi", file.name), h("span.time", bytes(file.size))];
+  const size = bytes(file.size);
+  const label = [h("bdi", file.name), " ", h("span.time", size)];
+  const options = { symbol: "down", "aria-label": `Download ${file.name} ${size}` };
   return h(
     ".stored",
     { "data-file": file.id, "data-name": file.name },
     file.kind === "image" && place !== "daemon" && picture(file),
-    button(label, () => save(file), { symbol: "down", "aria-label": `Download ${file.name}` }),
+    button(label, () => save(file), options),
     file.note && h("p.caution", file.note),
   );
 }
