@@ -8,7 +8,7 @@ import { icon } from "../core/icons.js";
 import { actions } from "./card.js";
 import { exactCall, titleOf } from "./change.js";
 import { undo } from "./decisions.js";
-import { diffView } from "./diff.js";
+import { diffView, gistOf } from "./diff.js";
 import { countsOf, stepsOf } from "./plan.js";
 
 /** A receipt's tone and icon, by its state. Its word is the card's headline. */
@@ -33,13 +33,14 @@ export function receipt(action) {
   const look = action.verdict === "Allowed" ? ONLY_ALLOWED : LOOKS[action.state];
   const [tone, symbol] = look ?? LOOKS.unknown;
   const isTrouble = tone === "amber" || tone === "bad";
+  const change = !action.thing && !action.steps.length && gistOf(action.diff);
   const body = h(".receipt-body");
   const head = h(
     "button.receipt-head",
     { type: "button", onclick: () => open(!opened.has(id)), "data-meaning": "receipt" },
     icon(symbol),
     h("span.card-label", action.headline),
-    h("span.gist", titleOf(action, { linked: false })),
+    h("span.gist", titleOf(action, { linked: false }), change && h("code.change", change)),
     h("span.time", moment(action.created_at)),
     icon("next"),
   );
