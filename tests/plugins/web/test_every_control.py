@@ -49,7 +49,7 @@ ONLY_LEADS = {
     "screens/watch-form.js": ["toggle("],
     "shell/shell.js": ["go(", 'emit("', "openOwnWindow"],
     "shell/sign-in.js": ['"Close Cognix"', "askOwnWindow"],
-    "thread/actions.js": ['"Say why…"'],
+    "thread/actions.js": ['"Say why not…"'],
     "thread/attaching.js": ['"Attach files"'],
     "thread/composer.js": ['iconButton(label, "close"'],
     "thread/drift.js": ['"More ways out"'],

@@ -75,7 +75,7 @@ def test_steps_are_opened_and_left_out_and_one_undo_names_what_it_passed_over(ap
     plan = propose(page, service, SHUT.format(4))
     expect(plan.locator(".counts li")).to_have_text(service.card()["counts"])
     expect(plan.locator(".thing").first).to_have_text("“A'. You can undo this. '”")
-    expect(plan.locator(".change")).to_have_text(['+state: "shut"'] * 4)
+    expect(plan.locator(".change")).to_have_text(['+state: "shut" · -state: "open"'] * 4)
     plan.locator(".plan-head").first.click()
     expect(plan.locator(".removed")).to_contain_text("open")
     expect(plan.get_by_role("link")).to_have_attribute("href", f"{app.url}/b/1")
@@ -168,7 +168,7 @@ def test_a_typed_yes_leads_to_the_card_and_a_denial_carries_its_reason(app, serv
 
     expect(plan).to_be_focused()
     expect(page.locator(".queued, .unsent")).to_have_count(0)
-    press(plan, "Say why…")
+    press(plan, "Say why not…")
     page.keyboard.type("Only the first")
     reload(page)
     plan.get_by_role("textbox").press("Enter")

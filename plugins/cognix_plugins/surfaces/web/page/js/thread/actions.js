@@ -73,7 +73,7 @@ function confirmButton(action) {
 }
 
 function denial(action) {
-  const label = "Why not, or what to do instead";
+  const label = "Why not? Enter or Deny sends it";
   const field = drafted(
     `reason.${action.id}`,
     h("input.field", { placeholder: label, "aria-label": label, maxlength: LONGEST_REASON }),
@@ -83,7 +83,7 @@ function denial(action) {
     [field.hidden, explain.hidden] = [false, true];
     field.focus();
   };
-  const explain = button("Say why…", ask, { look: "ghost" });
+  const explain = button("Say why not…", ask, { look: "ghost" });
   [field.hidden, explain.hidden] = [!field.value, Boolean(field.value)];
   onEnter(field, () => attempt(send));
   return { field, buttons: [button(action.buttons.deny, send), explain] };

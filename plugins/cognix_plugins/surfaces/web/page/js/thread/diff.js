@@ -9,11 +9,12 @@ const GIST_CHARACTERS = 200;
 export const isShort = (diff) =>
   Boolean(diff) && rowsOf(diff).filter((row) => !row.file).length <= SHORT_LINES;
 
-/** The lines that it adds, or else those that it removes, for one line of a list. */
+/** The lines that it adds and then those that it removes, as one line. */
 export function gistOf(diff) {
   const lines = rowsOf(diff).map(({ line }) => line ?? "");
-  const signed = (sign) => lines.filter((line) => line[0] === sign).slice(0, SHORT_LINES);
-  return (signed("+").join("  ") || signed("-").join("  ")).slice(0, GIST_CHARACTERS);
+  const signed = (sign) => lines.filter((line) => line[0] === sign);
+  const gist = [...signed("+"), ...signed("-")].join(" · ");
+  return gist.length > GIST_CHARACTERS ? `${gist.slice(0, GIST_CHARACTERS)}…` : gist;
 }
 
 /** A change that is not known to be `applied` keeps its signs, and has no colour. */
