@@ -79,6 +79,8 @@ class Message:
     buttons: dict = field(default_factory=dict)
     """Each label and its data."""
     voice: bytes | None = None
+    file: tuple | None = None
+    """`photo` or `document`, its name and its content."""
 
     def styled(self, kind):
         data = self.text.encode("utf-16-le")
@@ -165,6 +167,15 @@ class Telegram:
         self._files[name] = audio
         voice = {"file_id": name, "duration": duration, "file_size": len(audio)}
         return self.write(voice=voice, **fields)
+
+    def attach(self, content, name=None, **fields):
+        """Send the bot a document or, with no name, a photo in two sizes."""
+        file = {"file_id": f"file_{next(self._ids)}", "file_size": len(content)}
+        self._files[file["file_id"]] = content
+        if name:
+            return self.write(document=file | {"file_name": name}, **fields)
+        sizes = [{"file_id": "thumbnail", "width": 90}, file | {"width": 1280}]
+        return self.write(photo=sizes, **fields)
 
     def tap(self, message, data, *, user=OWNER, group=None):
         """Press a button that has this data, if there is one or not. Gives the update."""
@@ -328,6 +339,22 @@ class Telegram:
         self.messages.append(message := Message(next(self._ids), int(chat_id), silent, voice=voice))
         return {"message_id": message.id}
 
+    def do_sendPhoto(self, photo, **fields):
+        if len(photo) > 10_000_000:
+            raise Violation("a photo must be at most 10 MB")
+        return self._send_file("photo", photo, **fields)
+
+    def do_sendDocument(self, document, **fields):
+        return self._send_file("document", document, **fields)
+
+    def _send_file(self, kind, content, chat_id, caption=b"", disable_notification=b"false"):
+        if len(caption.decode().encode("utf-16-le")) > 2 * 1024:
+            raise Violation("message caption is too long")
+        silent, file = json.loads(disable_notification), (kind, content.name, bytes(content))
+        message = Message(next(self._ids), int(chat_id), silent, caption.decode(), file=file)
+        self.messages.append(message)
+        return {"message_id": message.id}
+
     def do_editMessageText(self, chat_id, message_id, **content):
         return self._edit(self._find(chat_id, message_id), _content(**content))
 
@@ -373,9 +400,20 @@ def _content(text, entities=(), reply_markup=None, link_preview_options=None):
 def _buttons(markup):
     rows = markup["inline_keyboard"] if markup else []
     buttons = {button["text"]: button["callback_data"] for row in rows for button in row}
+    if len(buttons) > 100 or any(len(row) > 8 for row in rows):
+        raise Violation("reply markup is too long")
     if not all(label and 1 <= len(data.encode()) <= 64 for label, data in buttons.items()):
         raise Violation("BUTTON_DATA_INVALID")
     return buttons
+
+
+class _Part(bytes):
+    """A field of a form, with its file's name."""
+
+    def __new__(cls, part):
+        self = super().__new__(cls, part.get_payload(decode=True))
+        self.name = part.get_filename()
+        return self
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -395,7 +433,7 @@ class _Handler(BaseHTTPRequestHandler):
         if kind.startswith("multipart/"):
             form = email.message_from_bytes(f"Content-Type: {kind}\r\n\r\n".encode() + body)
             fields = {
-                part.get_param("name", header="content-disposition"): part.get_payload(decode=True)
+                part.get_param("name", header="content-disposition"): _Part(part)
                 for part in form.get_payload()
             }
         elif body:

@@ -32,7 +32,7 @@ class Mirror:
         self.cursor = 0
 
     def load(self, snapshot: Snapshot, cards: Iterable[Card] = ()) -> None:
-        """Start from a snapshot and the pending cards, as after `reset`."""
+        """Start from a snapshot, the pending cards and the running plans, as after `reset`."""
         self.status = TurnStatus(
             state=snapshot.state,
             turn=snapshot.turn,
@@ -40,8 +40,9 @@ class Mirror:
             activity=snapshot.activity,
         )
         self.queue = {entry.id: entry for entry in snapshot.queue}
-        self.cards = {card.id: card for card in cards}
-        self.plans, self.running = {}, {}
+        self.cards, self.plans, self.running = {}, {}, {}
+        for card in cards:
+            self._add_card(card)
         self.cursor = snapshot.cursor
         for message in snapshot.messages:
             self.add(message)
@@ -71,13 +72,8 @@ class Mirror:
                 self.status = record
             case QueueEntry():
                 self.queue[record.id] = record
-            case Card(state="pending"):
-                self.cards[record.id] = record
             case Card():
-                self.cards.pop(record.id, None)
-                self.plans.pop(record.id, None)
-                if record.progress:
-                    self.plans[record.id] = record
+                self._add_card(record)
             case None if event.name == "action.step":
                 return self._move_plan(data)
             case None if event.name == "queue.removed":
@@ -87,6 +83,13 @@ class Mirror:
             case Agent() | None:
                 pass
         return record
+
+    def _add_card(self, card: Card) -> None:
+        for held, belongs in (self.cards, card.state == "pending"), (self.plans, card.progress):
+            if belongs:
+                held[card.id] = card
+            else:
+                held.pop(card.id, None)
 
     def _add_text(self, message_id: str, field: str, offset: int, piece: str) -> Message | None:
         """A piece that starts past the end is dropped, since its saved copy will follow."""

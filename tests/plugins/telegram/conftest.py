@@ -9,11 +9,13 @@ from tests.support import agent, coder, plugins
 from tests.support.telegram import Telegram
 
 HURRY = """
-from cognix_plugins.surfaces.telegram import api, channel, chat, inbox, preview
+from cognix_plugins.surfaces.telegram import api, channel, chat, inbox, open_cards, preview
 
 chat.SECONDS_A_MESSAGE = chat.STILL_SECONDS = 0
 chat.FIRST_PAUSE = chat.LONGEST_PAUSE = channel.RECHECK_SECONDS = 0.1
 inbox.POLL_SECONDS = 0.3
+inbox.ALBUM_SECONDS = 0.6
+open_cards.PROGRESS_SECONDS = 0.1
 preview.FIRST_STEP = preview.LONGEST_STEP = 0.1
 """
 """A plugin that shortens the channel's waits. `test_pace.py` checks them at full length."""

@@ -128,7 +128,7 @@ def test_any_markdown_gives_messages_that_telegram_takes_and_loses_nothing(markd
 
 def test_a_card_over_several_messages_has_its_buttons_after_its_last_line():
     lines = [f"+line {number}" for number in range(1000)]
-    *others, last = posts = cards.draw(action("\n".join(lines)), UTC)
+    *others, last = posts = cards.draw(action("\n".join(lines)), UTC, "")
     assert set(lines) <= {line for post in posts for line in post.text.plain.split("\n")}
     assert [bool(post.buttons) for post in others] == [False, False]
     assert [button.label for button in last.buttons] == ["Confirm", "Deny"]
@@ -138,7 +138,7 @@ def test_a_card_over_several_messages_has_its_buttons_after_its_last_line():
 def test_a_long_note_is_whole_and_context_keeps_its_margin():
     card = action(f" -5 degrees\n+{'😀' * 1700}", note="Mind this. " * 100)
 
-    posts = cards.draw(card, UTC)
+    posts = cards.draw(card, UTC, "")
 
     shown = " ".join(post.text.plain for post in posts)
     assert shown.count("Mind") == 100
@@ -150,7 +150,7 @@ def test_a_long_note_is_whole_and_context_keeps_its_margin():
 
 def test_the_fullest_card_has_room_for_the_longest_verdict():
     closed = action("😀" * 3600, state="failed", headline="Failed", reason="😀" * 500)
-    for post in cards.draw(closed, UTC):
+    for post in cards.draw(closed, UTC, ""):
         check_text(post.text.plain, post.text.entities())
         assert not post.buttons
     assert "Failed (by Cognix). 😀" in post.text.plain

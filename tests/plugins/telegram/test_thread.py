@@ -159,9 +159,9 @@ def test_only_the_owners_own_words_are_the_text(telegram, service, fields, text,
     assert (question["text"], question["context"]) == (text, context)
 
 
-def test_a_photo_is_refused_in_words(telegram):
-    telegram.write(photo=[{"file_id": "x"}], caption="What is this?")
-    assert "not sent" in telegram.sees("text and voice notes only").text
+def test_a_video_is_refused_in_words(telegram):
+    telegram.write(video={"file_id": "x"}, caption="What is this?")
+    assert "not sent" in telegram.sees("photos and documents only").text
 
 
 def test_a_voice_note_says_what_to_install(telegram, service):

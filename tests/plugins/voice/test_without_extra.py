@@ -6,9 +6,9 @@ import sys
 import pytest
 import trio
 
-from cognix.client import ApiError, connect
+from cognix.client import ApiError, Card, as_record, connect
 from cognix.testing import Service
-from cognix_plugins.surfaces.voice.answer import Answer
+from cognix_plugins.surfaces.voice.answer import Answer, read_out
 from cognix_plugins.surfaces.voice.models import Models
 from tests.support import agent
 
@@ -159,6 +159,22 @@ async def test_a_class_2_card_is_read_out_and_cannot_be_confirmed(service, clien
     assert card["title"] in notepad.said
     assert "web page or the terminal" in notepad.said[-1]
     assert f"cognix confirm {card['id']}" in capsys.readouterr().out
+
+
+def test_a_plan_is_counted_aloud_and_its_steps_are_not_read(capsys):
+    call = {"tool": "api_call", "arguments": {}}
+    step = {"call": call, "title": "Close an issue", "diff": "+closed", "state": "pending"}
+    plan = {"id": "a_1", "class": 2, "created_at": None, "by": "by Cognix", "steps": [step] * 500}
+    plan |= {"title": "500 × Close", "counts": ["500 × Close"], "diff": "+closed\n" * 500}
+    notepad = Notepad()
+
+    read_out(as_record(Card, step | plan), notepad)
+
+    assert notepad.said == [
+        "A plan is waiting, with 500 changes.",
+        "It cannot be confirmed by voice. Use the web page or the terminal.",
+    ]
+    assert capsys.readouterr().out.count("\n") == 5
 
 
 def test_a_folder_of_models_says_what_it_has_and_lacks(tmp_path):

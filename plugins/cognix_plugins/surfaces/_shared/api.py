@@ -8,8 +8,19 @@ from urllib.parse import quote
 
 from attrs import define, evolve
 
-from cognix.client import Agent, ApiError, Card, Client, Message, Mirror, Snapshot, as_record
-from cognix.plugin import JsonObject, Source
+from cognix.client import (
+    Agent,
+    ApiError,
+    Card,
+    Client,
+    File,
+    Message,
+    Mirror,
+    PlanStep,
+    Snapshot,
+    as_record,
+)
+from cognix.plugin import Json, JsonObject, Screen, Source
 
 _DIFF_HEAD = re.compile(r"\A--- .*\n\+\+\+ .*\n@@ .*\n")
 
@@ -50,8 +61,40 @@ class Api:
     async def cards(self, **params: str | int) -> list[Card]:
         return [as_record(Card, it) for it in (await self.get("/actions", **params))["actions"]]
 
-    async def decide(self, card_id: str, decision: str) -> Card:
-        return as_record(Card, await self.post(f"{item('actions', card_id)}/{decision}"))
+    async def decide(self, card_id: str, decision: str, **fields: Json) -> Card:
+        route = f"{item('actions', card_id)}/{decision}"
+        return as_record(Card, await self.post(route, fields or None))
+
+    async def running_plans(self) -> list[Card]:
+        cards = [*await self.cards(state="running"), *await self.cards(state="undoing")]
+        return [card for card in cards if card.progress]
+
+    async def stop_plan(self, plan_id: str) -> None:
+        try:
+            await self.decide(plan_id, "stop")
+        except ApiError as error:
+            if error.status != 409:  # it has ended by itself
+                raise
+
+    async def stop_work(self) -> bool:
+        """Stop the running plans, or else the turn. False if there was neither.
+
+        The turn of a plan goes on, so that the brain can tell what is left.
+        """
+        if plans := await self.running_plans():
+            for plan in plans:
+                await self.stop_plan(plan.id)
+            return True
+        turn = (await self.thread()).turn
+        return bool(turn and (await self.post("/stop", {"turn": turn}))["stopped"])
+
+    async def files(self) -> list[File]:
+        return [as_record(File, file) for file in (await self.get("/files"))["files"]]
+
+    async def files_of(self, message_id: str) -> list[str]:
+        """The ids of a message's files that are still stored, for an edit of it to keep."""
+        stored = {file.id for file in await self.files()}
+        return [file.id for file in (await self.message(message_id)).files if file.id in stored]
 
     async def load(self, mirror: Mirror, limit: int = 50) -> Snapshot:
         """Bring a mirror up to date. Older messages that it was following are read as well."""
@@ -62,7 +105,7 @@ class Api:
             with suppress(ApiError):  # after a restore, it may be gone
                 older.append(await self.message(key))
         thread = evolve(thread, messages=(*older, *thread.messages))
-        mirror.load(thread, await self.cards(state="pending"))
+        mirror.load(thread, [*await self.cards(state="pending"), *await self.running_plans()])
         return thread
 
 
@@ -75,11 +118,22 @@ def place_of(source: Source) -> str:
     return " › ".join(filter(None, [source.path, source.heading]))
 
 
-def call_of(card: Card) -> str:
+def action_of(link: Screen) -> str | None:
+    """Return the id of the card or receipt that a link leads to, if it leads to one."""
+    before, _, action_id = link.url.partition("cognix:action/")
+    return None if before else action_id
+
+
+def own_words(card: Card | PlanStep) -> str:
+    """Return the title without the name of its thing, which anyone may have written."""
+    return card.title.removesuffix(f": “{card.thing.title}”") if card.thing else card.title
+
+
+def call_of(card: Card | PlanStep) -> str:
     """Return the card's exact call, on one line."""
     return f"{card.call.tool} {json.dumps(card.call.arguments, ensure_ascii=False)}"
 
 
-def diff_of(card: Card) -> str:
+def diff_of(card: Card | PlanStep) -> str:
     """Return the card's diff, from the first line that is compared."""
     return _DIFF_HEAD.sub("", card.diff).rstrip("\n")

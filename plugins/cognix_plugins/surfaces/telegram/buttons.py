@@ -1,16 +1,23 @@
 """Button presses. A button only names a thing; the service says whether it can still be done."""
 
+import math
+
+import trio
+
 from cognix.client import Agent, ApiError, as_record
 from cognix.plugin import JsonObject
 
 from .._shared.api import item
-from . import cards
+from . import cards, open_cards
 from .api import TelegramError
 from .commands import switch_brain
 from .connection import Connection
 from .messages import say_queued
 
 _TOAST_CHARACTERS = 200
+_PLAN_SECONDS = 5
+"""How long a press waits for a plan, before Telegram gives up on its answer."""
+_CHOOSING = ("choose", "leave", "keep")
 _SPENT_BY_A_PRESS = ("stop", "explain", "continue", "retry", "cancel")
 """The outbox closes the others, wherever they were decided."""
 
@@ -35,12 +42,20 @@ async def press(conn: Connection, query: JsonObject) -> None:
             conn.say(said)
     if message and verb in _SPENT_BY_A_PRESS and not refused:
         await conn.chat.remove_buttons(message)
+    card_id = target.partition(":")[0]
+    if verb in _CHOOSING and (shown := conn.state.now.cards.get(card_id)):
+        await open_cards.redraw(conn, card_id, shown)
 
 
 async def _act(conn: Connection, verb: str, target: str, message: int) -> str:
     match verb if target else "":
         case "confirm" | "deny" | "undo":
             return await _decide(conn, verb, target)
+        case "choose" | "leave" | "keep":
+            return await _choose(conn, verb, *target.partition(":")[::2])
+        case "end":
+            await conn.stop_plan(target)
+            return "Stopped."
         case "stop":
             stopped = (await conn.post("/stop", {"turn": target}))["stopped"]
             return "Stopped." if stopped else "That turn is already over."
@@ -65,11 +80,27 @@ async def _act(conn: Connection, verb: str, target: str, message: int) -> str:
 async def _decide(conn: Connection, verb: str, card_id: str) -> str:
     action = await conn.card(card_id)
     if verb == "confirm" and action.state == "pending" and not cards.is_shown_whole(action):
-        return cards.too_long(action)
-    action = await conn.decide(card_id, verb)
-    if action.state == "applied" and action.undo_card:  # the outbox sends that card
+        return cards.too_long(action, await conn.page())
+    skip = conn.state.now.left_out.get(card_id) if verb == "confirm" else None
+    with trio.move_on_after(_PLAN_SECONDS if action.steps else math.inf) as wait:
+        action = await conn.decide(card_id, verb, **({"skip": skip} if skip else {}))
+    if wait.cancelled_caught:
+        action = await conn.card(card_id)
+    if verb == "undo" and action.undo_card and action.state != "undone":  # the outbox sends it
         return "Nothing is undone yet. A card shows what Undo will delete: confirm it there."
-    return cards.verdict(action)
+    return action.progress or cards.verdict(action)
+
+
+async def _choose(conn: Connection, verb: str, card_id: str, step: str) -> str:
+    """The choice is saved before it shows, so a Confirm that follows at once has it."""
+    plan = await conn.card(card_id)
+    if plan.state != "pending":
+        return cards.verdict(plan)
+    left_out = {*conn.state.now.left_out.get(card_id, ())}
+    named = {at for at in range(len(plan.steps)) if str(at) == step}
+    left_out = left_out | named if verb == "leave" else left_out - named
+    conn.state.leave_out(card_id, left_out)
+    return f"{len(left_out)} of {len(plan.steps)} left out."
 
 
 async def _halt(conn: Connection, run_id: str) -> str:

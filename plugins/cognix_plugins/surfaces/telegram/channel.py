@@ -50,7 +50,7 @@ class Channel:
             conn = Connection(client, bot, Chat(bot, state, complaints), state, complaints)
             preview = Preview(conn)
             async with trio.open_nursery() as tasks:
-                tasks.start_soon(link.deliver, Outbox(conn, preview).deliver)
+                tasks.start_soon(link.deliver, Outbox(conn, preview, tasks).deliver)
                 tasks.start_soon(preview.run)
                 tasks.start_soon(conn.send_asides)
                 await Inbox(conn, link, tasks, self._pairing).run(lambda: config.holds(token))

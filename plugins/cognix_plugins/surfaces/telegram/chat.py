@@ -77,9 +77,12 @@ class Chat:
             if error.fault is Fault.REJECTED:  # as it is for a message over two days old
                 await self.remove_buttons(message)
 
-    async def send_voice(self, ogg: bytes, *, silent: bool) -> None:
-        upload = partial(self._bot.upload, "sendVoice", ("voice", "reply.ogg", ogg))
-        await self._paced(partial(upload, chat_id=self._owner, disable_notification=silent))
+    async def send_file(
+        self, kind: str, name: str, data: bytes, *, silent: bool, **fields: str
+    ) -> Json:
+        """`kind` is `voice`, `photo` or `document`."""
+        upload = partial(self._bot.upload, f"send{kind.title()}", (kind, name, data), **fields)
+        return await self._paced(partial(upload, chat_id=self._owner, disable_notification=silent))
 
     async def show_typing(self) -> None:
         if trio.current_time() >= self._banned_until:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Awaitable, Callable
 from datetime import datetime
+from functools import partial
 
 from cognix.client import ApiError
 from cognix.plugin import JsonObject
@@ -36,15 +37,15 @@ def menu() -> list[JsonObject]:
     return [{"command": name, "description": about} for name, about in _ABOUT.items()]
 
 
-async def run(conn: Connection, name: str, words: str) -> None:
+async def run(conn: Connection, name: str, words: str, replying_to: JsonObject | None) -> None:
     name = "help" if name == "start" else name
-    if name not in _COMMANDS:
+    if name not in _COMMANDS and name != "deny":
         conn.say(f"There is no command /{name}. /help lists them.")
         return
     if words and name in ("pause", "resume"):  # "/pause 2h" must not pause for good
         conn.say(f"Nothing was changed: /{name} takes no time and no other words. Send it alone.")
         return
-    _, command = _COMMANDS[name]
+    command = partial(_deny, replying_to) if name == "deny" else _COMMANDS[name][1]
     try:
         await conn.post("/presence")  # a command that only reads is the owner's input too
         await command(conn, words)
@@ -59,9 +60,24 @@ async def switch_brain(conn: Connection, name: str) -> str:
 
 async def _stop(conn: Connection, words: str) -> None:
     """The thread's own note tells of a turn that was stopped."""
-    turn = (await conn.thread()).turn
-    if not (turn and (await conn.post("/stop", {"turn": turn}))["stopped"]):
+    if not await conn.stop_work():
         conn.say("No reply is being written. /status has a Stop for each agent.")
+
+
+async def _deny(replying_to: JsonObject | None, conn: Connection, reason: str) -> None:
+    """For the card that this replies to, or the only one that waits."""
+    waiting = [card.id for card in await conn.cards(state="pending")]
+    if replying_to:
+        shown = conn.state.now.cards
+        waiting = [it for it in waiting if shown.get(it, 0) == replying_to.get("message_id")]
+    if not reason:
+        conn.say("Say why, as in: /deny keep the oldest. With no reason, press Deny on the card.")
+    elif len(waiting) == 1:
+        await conn.decide(waiting[0], "deny", reason=reason)
+    elif waiting or replying_to:
+        conn.say("Nothing was denied. Send it as a reply to the message with the card's buttons.")
+    else:
+        conn.say("No card is waiting.")
 
 
 async def _status(conn: Connection, words: str) -> None:
@@ -139,7 +155,7 @@ def _brain_title(status: JsonObject) -> str:
 
 
 _COMMANDS: dict[str, tuple[str, Callable[[Connection, str], Awaitable[None]]]] = {
-    "stop": ("Stop the reply that is being written", _stop),
+    "stop": ("Stop the running plan, or else the reply", _stop),
     "status": ("What Cognix and its agents are doing", _status),
     "brain": ("Show or switch the brain", _brain),
     "watches": ("List watches and reminders", _watches),
@@ -148,5 +164,6 @@ _COMMANDS: dict[str, tuple[str, Callable[[Connection, str], Awaitable[None]]]] =
     "help": ("List these commands", _help),
 }
 _ABOUT = {name: about for name, (about, _) in _COMMANDS.items()} | {
-    "astyped": "Send a message with what only looks like a secret left in"
+    "deny": "Deny the waiting card, and say why",
+    "astyped": "Send a message with what only looks like a secret left in",
 }

@@ -32,6 +32,7 @@ class Connection(Api):
     state: State
     complaints: Complaints
     originals: Originals = field(init=False, factory=Originals)
+    redrawing: trio.Lock = field(init=False, factory=trio.Lock)
     _asides: tuple[trio.MemorySendChannel[Post], trio.MemoryReceiveChannel[Post]] = field(
         init=False, factory=lambda: trio.open_memory_channel[Post](_ASIDES_KEPT)
     )
@@ -40,6 +41,9 @@ class Connection(Api):
         """The owner's time zone. None is the machine's."""
         name = (await self.get("/settings"))["timezone"]
         return ZoneInfo(name) if name else None
+
+    async def page(self) -> str:
+        return f"{(await self.get('/status'))['url']}/web/"
 
     async def ask(self, message: JsonObject) -> str | None:
         """Send the owner's message. If it has to wait, gives its turn."""

@@ -22,8 +22,11 @@ POLL_SECONDS = 25
 SHORTEST_POLL = 0.25
 """For a server that answers an empty poll at once."""
 ORDER_SECONDS = 2.0
-"""How long a command or a press may hold up the updates behind it, and a voice note
+"""How long a command or a press may hold up the updates behind it, and a voice note or a file
 the commands and presses behind it."""
+ALBUM_SECONDS = 1.5
+"""An album comes as one update for each file, and nothing says which is the last."""
+_SLOW = ("voice", "audio", "photo", "document")
 
 UNPAIRED = "The bot has no owner yet. Run `cognix telegram` to pair it."
 
@@ -61,9 +64,10 @@ class Inbox:
             conn.complaints.set("poll", None)
             for update in updates:  # `_overtake` may add to them
                 async with trio.open_nursery() as meanwhile:
-                    if messages.recording_in(update.get("message", {})):
+                    await self._await_album(update, updates)
+                    if any(map(update.get("message", {}).get, _SLOW)):
                         meanwhile.start_soon(self._overtake, updates)
-                    await self._handle(update)
+                    await self._handle(update, updates)
                     meanwhile.cancel_scope.cancel()
             offset = {"offset": max(it["update_id"] for it in updates) + 1} if updates else {}
             if wait and not updates:
@@ -75,19 +79,33 @@ class Inbox:
         updates = await self._conn.bot.call("getUpdates", allowed_updates=kinds, **fields)
         return [it if _is_well_formed(it) else {"update_id": it["update_id"]} for it in updates]
 
-    async def _overtake(self, updates: list[JsonObject]) -> None:
-        """Stop must not wait for a voice note to be heard. Messages do, to keep their order.
+    async def _poll_more(self, updates: list[JsonObject]) -> None:
+        """With no offset, a poll confirms nothing: after a crash, all of them are served again."""
+        with suppress(TelegramError):  # the next ordinary poll reports it
+            known = {it["update_id"] for it in updates}
+            updates += (it for it in await self._poll() if it["update_id"] not in known)
 
-        With no offset, a poll confirms nothing: after a crash, the note is served again.
-        """
+    async def _await_album(self, update: JsonObject, updates: list[JsonObject]) -> None:
+        """If this begins an album of the owner's, wait until that has stopped growing."""
+        saved, size = self._conn.state.now, 0
+        match update:
+            case {"message": {"media_group_id": _, "from": {"id": saved.owner}}}:
+                while update["update_id"] not in saved.handled and size < (
+                    size := len(_album(update, updates))
+                ):
+                    await trio.sleep(ALBUM_SECONDS)
+                    await self._poll_more(updates)
+            case _:
+                pass
+
+    async def _overtake(self, updates: list[JsonObject]) -> None:
+        """Stop must not wait for a voice note or a file. Messages do, to keep their order."""
         while True:
             await trio.sleep(ORDER_SECONDS)
-            with suppress(TelegramError):  # the next ordinary poll reports it
-                known = {it["update_id"] for it in updates}
-                updates += (it for it in await self._poll() if it["update_id"] not in known)
+            await self._poll_more(updates)
             for update in updates:
                 if "callback_query" in update or _command_in(update.get("message", {})):
-                    await self._handle(update)
+                    await self._handle(update, updates)
 
     def _adopt_owner(self) -> None:
         owner = self._conn.state.now.owner
@@ -101,7 +119,7 @@ class Inbox:
             scope = {"type": "chat", "chat_id": owner}
             await self._conn.bot.call("setMyCommands", commands=commands.menu(), scope=scope)
 
-    async def _handle(self, update: JsonObject) -> None:
+    async def _handle(self, update: JsonObject, updates: list[JsonObject]) -> None:
         conn, number = self._conn, update["update_id"]
         if number in conn.state.now.handled:
             return
@@ -112,7 +130,7 @@ class Inbox:
                     self._adopt_owner()
                     conn.say("Paired. Write or speak; /help lists the commands.")
                 elif user == conn.state.now.owner:
-                    await self._message(message, number)
+                    await self._message(_album(update, updates))
             case {"edited_message": {"chat": {"type": "private"}, "from": {"id": user}, "text": _}}:
                 if user == conn.state.now.owner:
                     conn.state.mark_handled(number)
@@ -130,14 +148,17 @@ class Inbox:
         who = f"{name} (id {sender['id']})"
         return bool(self._pairing and self._pairing.admits(message.get("text", ""), who))
 
-    async def _message(self, message: JsonObject, number: int) -> None:
-        conn = self._conn
+    async def _message(self, album: dict[int, JsonObject]) -> None:
+        conn, (number, message) = self._conn, next(iter(album.items()))
         if said := _command_in(message):
-            await self._at_most_once(number, partial(commands.run, conn, *said))
+            replying_to = message.get("reply_to_message")
+            await self._at_most_once(number, partial(commands.run, conn, *said, replying_to))
         else:
             message_id = f"{SURFACE}-{conn.bot.id}-{number}-{message.get('message_id')}"
-            await self._catching_errors(partial(messages.receive, conn, message, message_id))
-            conn.state.mark_handled(number)
+            await self._catching_errors(
+                partial(messages.receive, conn, [*album.values()], message_id)
+            )
+            conn.state.mark_handled(*album)
 
     async def _at_most_once(self, number: int, handler: Callable[[], Awaitable[None]]) -> None:
         """Mark an update and then handle it, so that a crash cannot repeat a Stop."""
@@ -162,6 +183,17 @@ class Inbox:
         except Exception:
             log.exception("An update could not be handled")
             self._conn.say("That could not be handled. Cognix's log says why.")
+
+
+def _album(update: JsonObject, updates: list[JsonObject]) -> dict[int, JsonObject]:
+    """By its update's number, this message and those after it in the same album."""
+    first, number = update["message"], update["update_id"]
+    album = {number: first}
+    for later in updates[updates.index(update) :] if first.get("media_group_id") else ():
+        message = later.get("message", {})
+        if all(message.get(key) == first.get(key) for key in ("media_group_id", "from", "chat")):
+            album[later["update_id"]] = message
+    return album
 
 
 def _command_in(message: JsonObject) -> tuple[str, str] | None:

@@ -1,10 +1,12 @@
 """The owner's messages. Only their own words become `text`; anyone else's go in `context`."""
 
-from cognix.client import ApiError
+from collections.abc import Sequence
+
+from cognix.client import ApiError, File
 from cognix.plugin import JsonObject
 
 from .._shared.as_typed import NOTHING_KEPT
-from . import commands, voice
+from . import commands, files, voice
 from .connection import Connection
 from .post import Button
 from .text import Text, join
@@ -14,11 +16,9 @@ _FORWARDED = ("forward_origin", "forward_date", "forward_from", "is_automatic_fo
 _QUOTES = ("blockquote", "expandable_blockquote")
 _SPEECH = ("voice", "audio")
 _MEDIA = (
-    "photo",
     "video",
     "video_note",
     "animation",
-    "document",
     "sticker",
     "location",
     "contact",
@@ -35,17 +35,18 @@ def is_forwarded(message: JsonObject) -> bool:
     return any(message.get(field) for field in _FORWARDED)
 
 
-def recording_in(message: JsonObject) -> JsonObject | None:
-    return next(filter(None, map(message.get, _SPEECH)), None)
+async def receive(conn: Connection, album: Sequence[JsonObject], message_id: str) -> None:
+    """Take one message, or those of an album as one.
 
-
-async def receive(conn: Connection, message: JsonObject, message_id: str) -> None:
-    """Safe to repeat, since the thread takes one `message_id` once."""
-    words, quoted = _own_and_quoted(message)
+    Safe to repeat, since the thread takes one `message_id` once.
+    """
+    message, texts = album[0], [*map(_own_and_quoted, album)]
+    words, quoted = ("\n".join(filter(None, parts)) for parts in zip(*texts, strict=True))
+    has_files = any(map(files.file_in, album))
     context: JsonObject = {}
     recording = ""
     heard = Text()
-    if note := recording_in(message):
+    if note := next(filter(None, map(message.get, _SPEECH)), None):
         try:
             spoken, language = await voice.transcribe(conn, note)
         except voice.TranscriptionError as why:
@@ -54,30 +55,48 @@ async def receive(conn: Connection, message: JsonObject, message_id: str) -> Non
             conn.say(transcript(recording := spoken))
         else:
             words, heard, context = spoken, transcript(spoken), {"spoken_in": language}
-    if is_forwarded(message) and (forwarded := recording or _text_of(message)):
+    forwarded = recording or "\n".join(filter(None, map(_text_of, album)))
+    if is_forwarded(message) and (forwarded or has_files):
         words, context = "I forwarded you a message.", _clipped(forwarded=forwarded)
-    elif any(map(message.get, _MEDIA)):
-        return conn.say("Cognix reads text and voice notes only, so that was not sent.")
-    elif not (words or quoted):
+    elif any(part.get(kind) for part in album for kind in _MEDIA):
+        return conn.say(
+            "Cognix reads text, voice notes, photos and documents only, so that was not sent."
+        )
+    elif not (words or quoted or has_files):
         return None  # Telegram's own word of something, such as a pinned message
     else:
         answered = _text_of(message.get("quote") or message.get("reply_to_message") or {})
         context |= _clipped(recording=recording, quoted=quoted, replying_to=answered)
 
-    fields: JsonObject = {"text": words or "I quoted something.", "id": message_id}
+    fields: JsonObject = {
+        "text": words or ("I quoted something." if quoted else ""),
+        "id": message_id,
+    }
     if (typed := commands.as_typed(words)) is not None:
         fields |= {"text": typed, "as_typed": True}
         if not typed:
             if not (offered := conn.originals.offered()):
                 return conn.say(NOTHING_KEPT)
             fields["edits"], fields["text"] = offered
+    return await _send(conn, fields | ({"context": context} if context else {}), album, heard)
+
+
+async def _send(
+    conn: Connection, fields: JsonObject, album: Sequence[JsonObject], heard: Text
+) -> None:
+    stored: list[File] = []
     try:
-        if turn := await conn.ask(fields | ({"context": context} if context else {})):
-            await say_queued(conn, turn, heard)
-        conn.originals.forget(fields.get("edits", ""))
-    except ApiError as error:
+        kept = await conn.files_of(fields["edits"]) if "edits" in fields else []
+        stored = await files.store(conn, album)
+        turn = await conn.ask(fields | {"files": [*kept, *(file.id for file in stored)]})
+    except (ApiError, files.FileError) as error:
+        await files.discard(conn, stored)
         conn.say(join("\n", [heard, f"Not sent. {error}"]))
-    return None
+        return
+    conn.originals.forget(fields.get("edits", ""))
+    conn.say("\n".join(f"{file.name}: {file.note}" for file in stored if file.note))
+    if turn:
+        await say_queued(conn, turn, heard)
 
 
 async def say_queued(conn: Connection, turn: str, heard: Text | None = None) -> None:

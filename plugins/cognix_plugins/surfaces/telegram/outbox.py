@@ -2,16 +2,18 @@
 
 import zlib
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import TypeVar
 
 import trio
 
-from cognix.client import ApiError, Message, Notice, as_record
+from cognix.client import ApiError, Card, File, Message, Notice, as_record
 from cognix.plugin import Delivery
 
+from .._shared.api import action_of
 from .._shared.as_typed import doubted_message
-from . import cards, post, views, voice
+from . import files, open_cards, post, views, voice
 from .connection import SURFACE, Connection
 from .post import Post
 from .preview import Preview
@@ -22,11 +24,15 @@ T = TypeVar("T")
 class Outbox:
     """Sends each delivery to the owner's chat."""
 
-    def __init__(self, conn: Connection, preview: Preview) -> None:
+    def __init__(self, conn: Connection, preview: Preview, tasks: trio.Nursery) -> None:
         self._conn = conn
         self._chat = conn.chat
         self._state = conn.state
         self._preview = preview
+        self._tasks = tasks
+        self._followed: set[str] = set()
+        for action_id in conn.state.now.cards:  # a plan may still be running
+            self._follow(action_id)
 
     async def deliver(self, delivery: Delivery) -> None:
         silent = delivery.silent
@@ -55,14 +61,16 @@ class Outbox:
 
     async def _reply(self, message: Message, silent: bool) -> None:
         posts = await trio.to_thread.run_sync(views.reply, message)
-        await self._send(message.id, posts, silent)
+        await self._send_with_links(message, [*posts, *message.files], silent)
         await self._preview.retire(message.id)
         saved = self._state.now
         if saved.spoken_in and saved.turn == message.turn:
             if message.outcome == "completed" and (
                 ogg := await voice.speak(self._conn, message.text, saved.spoken_in)
             ):
-                await self._chat.retry(partial(self._chat.send_voice, ogg, silent=True))
+                await self._chat.retry(
+                    partial(self._chat.send_file, "voice", "reply.ogg", ogg, silent=True)
+                )
             self._state.change(spoken_in=None)
 
     async def _note(self, message: Message, silent: bool) -> None:
@@ -71,6 +79,8 @@ class Outbox:
             name = agent.name if agent else "Agent"
             posts = await trio.to_thread.run_sync(views.agent_run, message, name)
             return await self._send(message.id, posts, silent=True)
+        if message.kind == "card_waits":
+            return await self._send_with_links(message, [*views.note(message, None)], silent)
         card = await _find(self._conn.card, message.action)
         can_undo = card and card.can_undo
         keep = partial(self._state.remember, f"undo:{message.action}") if can_undo else None
@@ -82,6 +92,30 @@ class Outbox:
         if message.kind == "stopped" and message.outcome:  # a reply that never began
             await self._preview.retire(message.id)
         return None
+
+    async def _send_with_links(
+        self, message: Message, parts: list[Post | File], silent: bool
+    ) -> None:
+        """Send a message, and then again each card or receipt that it leads to."""
+        await self._send(message.id, parts, silent)
+        for action_id in dict.fromkeys(filter(None, map(action_of, message.links))):
+            if not (card := await _find(self._conn.card, action_id)):
+                continue
+            if card.state == "pending":
+                parts += await open_cards.posts_of(self._conn, card)
+                keep = partial(self._state.open_card, card.id)
+            else:
+                parts += views.receipt(card)
+                keep = partial(self._state.remember, f"undo:{card.id}")
+            earlier = self._message_with_buttons(card)
+            await self._send(message.id, parts, silent, keep)
+            if earlier and earlier != self._message_with_buttons(card):
+                await self._chat.remove_buttons(earlier)
+
+    def _message_with_buttons(self, card: Card) -> int | None:
+        saved = self._state.now
+        is_open = card.state == "pending"
+        return saved.cards.get(card.id) if is_open else saved.posts.get(f"undo:{card.id}")
 
     async def _notice(self, message: Message, notice: Notice, silent: bool) -> None:
         """Send a notice. One that has grown is sent again, and the old message is deleted."""
@@ -98,39 +132,58 @@ class Outbox:
             return
         allowed = f"allowed:{action_id}"  # an agent's request, whose result may never be known
         card = self._state.now.cards.get(action_id) or self._state.now.posts.get(allowed)
-        if action.state == "pending" and not card:
-            agent = await _find(self._conn.agent, action.agent)
-            posts = cards.draw(action, await self._conn.zone(), agent.message if agent else None)
-            await self._send(action_id, posts, silent, partial(self._state.open_card, action_id))
+        runs_alone = action.progress and not action.undo_card  # or that card shows its progress
+        if (action.state == "pending" or runs_alone) and not card:
+            posts = await open_cards.posts_of(self._conn, action)
+            keep = partial(self._state.open_card, action_id)
+            name = f"{action_id}:{action.progress}" if runs_alone else action_id
+            await self._send(name, posts, silent or bool(runs_alone), keep)
         elif action.state != "pending" and card:
-            closed = cards.draw(action, await self._conn.zone())[-1]
-            await self._chat.retry(partial(self._chat.edit, card, closed))
+            await open_cards.redraw(self._conn, action_id, card)
             if allowed in self._state.now.posts:
                 self._state.forget(allowed)
             if action.verdict == "Allowed":
                 self._state.remember(allowed, card)
             if action.state != "running":
                 self._state.close_card(action_id)
+        if action.progress:
+            self._follow(action_id)
         receipt, shown = f"undo:{action_id}", self._state.now.posts
-        if receipt in shown and action.state not in ("applied", "running"):
+        if receipt in shown and not (
+            action.can_undo or action.undo_card or action.state == "running"
+        ):
             await self._chat.remove_buttons(shown[receipt])
             self._state.forget(receipt)
+
+    def _follow(self, action_id: str) -> None:
+        async def follow() -> None:
+            with suppress(ApiError):  # it may be gone
+                await open_cards.show_progress(self._conn, action_id)
+            self._followed.remove(action_id)
+
+        if action_id not in self._followed:
+            self._followed.add(action_id)
+            self._tasks.start_soon(follow)
 
     async def _send(
         self,
         name: str,
-        posts: Sequence[Post],
+        posts: Sequence[Post | File],
         silent: bool,
         keep: Callable[[int], None] | None = None,
     ) -> None:
         """Send posts, going on after a crash from where it was. `keep` gets the last one's id."""
         saved = self._state.now
         for number in range(saved.sent if saved.sending == name else 0, len(posts)):
-            send = partial(self._chat.send, posts[number], silent=silent or number > 0)
-            if (message := await self._chat.retry(send)) is None:
+            part, quiet = posts[number], silent or number > 0
+            if isinstance(part, File):
+                await files.send(self._conn, part, silent=quiet)
+            elif (
+                message := await self._chat.retry(partial(self._chat.send, part, silent=quiet))
+            ) is None:
                 # The rest goes with it: a card with a gap must not get its buttons.
                 return self._conn.say("Telegram rejected a message. Read it on another surface.")
-            if keep and number == len(posts) - 1:
+            elif keep and number == len(posts) - 1:
                 keep(message)
             self._state.change(sending=name, sent=number + 1)
         return None

@@ -25,10 +25,16 @@ class Post:
 
     text: Text
     buttons: Sequence[Button] = ()
+    grid: Sequence[Button] = ()
+    """Small buttons, above the others."""
 
     def keyboard(self) -> JsonObject:
-        row = [{"text": b.label, "callback_data": f"{b.verb}:{b.target}"} for b in self.buttons]
-        return {"inline_keyboard": [row[at : at + 2] for at in range(0, len(row), 2)]}
+        return {"inline_keyboard": [*_rows(self.grid, 6), *_rows(self.buttons, 2)]}
+
+
+def _rows(buttons: Sequence[Button], width: int) -> list[list[JsonObject]]:
+    keys = [{"text": it.label, "callback_data": f"{it.verb}:{it.target}"} for it in buttons]
+    return [keys[at : at + width] for at in range(0, len(keys), width)]
 
 
 def posts(text: Text | str, *buttons: Button) -> list[Post]:

@@ -18,6 +18,8 @@ class Saved:
     """The Telegram message that shows a receipt, a notice or the preview. The latest are kept."""
     cards: dict[str, int] = field(factory=dict)
     """The one that shows each open card. It is kept until the card closes, however long."""
+    left_out: dict[str, list[int]] = field(factory=dict)
+    """By its id, the steps to skip of each plan whose steps are being chosen."""
     sending: str = ""
     sent: int = 0
     """How many of the messages that make up `sending` have gone out."""
@@ -46,8 +48,8 @@ class State:
             self.now = Saved(bot=self.now.bot, owner=owner, handled=self.now.handled)
         self.mark_handled(update)
 
-    def mark_handled(self, update: int) -> None:
-        self.change(handled=[*self.now.handled, update][-_UPDATES_KEPT:])
+    def mark_handled(self, *updates: int) -> None:
+        self.change(handled=[*self.now.handled, *updates][-_UPDATES_KEPT:])
 
     def remember(self, key: str, message: int) -> None:
         self.change(posts=dict([*self.now.posts.items(), (key, message)][-_POSTS_KEPT:]))
@@ -58,5 +60,11 @@ class State:
     def open_card(self, action: str, message: int) -> None:
         self.change(cards={**self.now.cards, action: message})
 
+    def leave_out(self, action: str, steps: set[int]) -> None:
+        self.change(left_out={**self.now.left_out, action: sorted(steps)})
+
     def close_card(self, action: str) -> None:
-        self.change(cards={it: message for it, message in self.now.cards.items() if it != action})
+        self.change(
+            cards={it: message for it, message in self.now.cards.items() if it != action},
+            left_out={it: steps for it, steps in self.now.left_out.items() if it != action},
+        )

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from cognix.client import Card, Message, Notice
 from cognix.plugin import Screen
 
-from .._shared.api import place_of
+from .._shared.api import action_of, place_of
+from .._shared.attached import described
 from .markdown import render
 from .post import Button, Post, posts
 from .text import Text, join
@@ -15,7 +16,8 @@ _NOTE_MARKS = {"stopped": "⏹", "limit": "⚠️", "failed": "⚠️", "credent
 
 def question(message: Message) -> list[Post]:
     where = message.surface or "another surface"
-    return posts(join("\n", [Text.styled(f"You, on {where}:", "italic"), message.text]))
+    files = (f"📎 {described(file)}" for file in message.files)
+    return posts(join("\n", [Text.styled(f"You, on {where}:", "italic"), message.text, *files]))
 
 
 def transcript(words: str) -> Text:
@@ -61,6 +63,11 @@ def note(message: Message, card: Card | None, hint: str = "") -> list[Post]:
     return posts(join("\n", [text, hint, *_links(message.links)]), *buttons)
 
 
+def receipt(card: Card) -> list[Post]:
+    undo = [Button(card.buttons["undo"], "undo", card.id)] if card.can_undo else []
+    return posts(f"▫️ {card.headline}: {card.title}", *undo)
+
+
 def notice(message: Message, content: Notice) -> list[Post]:
     mark = "🚨" if content.urgent else "🔔"
     links = [line.link for line in content.lines if line.link]
@@ -73,5 +80,6 @@ def _links(links: Sequence[Screen]) -> list[str]:
     lines = (
         f"→ {it.title}, in Cognix" if it.url.startswith("cognix:") else f"→ {it.title}: {it.url}"
         for it in links
+        if not action_of(it)  # its card or receipt is sent again
     )
     return list(dict.fromkeys(lines))

@@ -7,20 +7,26 @@ import signal
 import sys
 from collections.abc import Coroutine
 from contextlib import aclosing, suppress
+from itertools import pairwise
 
 from cognix.client import Card, Client, Message, NotRunningError, Snapshot
 from cognix.plugin import JsonObject
 
 from .._shared.api import item
+from .attachments import Attachments
 from .commands.history import explain_route, own_message
 from .commands.watches import reminder
 from .dialogs import agrees
+from .notes import show_note
+from .progress import progress_lines
+from .review import review
 from .screen import Screen
 from .terminal import PROBLEMS, CommandError, Terminal
 from .transcript import Transcript
 
 _RECONNECT_SECONDS = 15
 """How long a service that went away has to come back."""
+_WITHIN_A_TURN = ("message.text", "message.step", "action.step")
 _INTERRUPTED = 128 + signal.SIGINT
 
 
@@ -38,13 +44,23 @@ class Question:
         self._tasks: set[asyncio.Task[None]] = set()
         self._prompt: tuple[str, asyncio.Task[None]] | None = None
 
-    async def ask(self, text: str, edits: str | None = None, *, as_typed: bool = False) -> int:
+    async def ask(
+        self,
+        text: str,
+        edits: str | None = None,
+        *,
+        as_typed: bool = False,
+        attachments: Attachments | None = None,
+    ) -> int:
         """Returns the exit status."""
-        body: JsonObject = {"text": text, "enqueue": True}
+        body: JsonObject = {"text": text, "enqueue": True, "files": []}
         if as_typed:
             body["as_typed"] = True
         if edits:
             body["edits"] = (await own_message(self._term, edits)).id
+            body["files"] += await self._term.files_of(body["edits"])
+        if attachments:
+            body["files"] += await attachments.store(self._term.client)
         return await self._run("/messages", body)
 
     async def remind(self, words: str) -> int:
@@ -62,6 +78,8 @@ class Question:
         asyncio.get_running_loop().add_signal_handler(signal.SIGINT, pressed.set)
         sent = await self._term.post(route, body)
         self._turn = sent["turn"]
+        if self._turn == before.turn and await self._led_to_card(sent["id"]):
+            return 1
         self._spawn(self._stop_when(pressed))
         if sent["queued"]:
             self._term.screen.hint(_why_queued(self._term, before))
@@ -77,6 +95,14 @@ class Question:
             raise CommandError("The question was taken out of the queue.")
         return 0 if reply.outcome == "completed" else 1
 
+    async def _led_to_card(self, message_id: str) -> bool:
+        """A typed yes begins no turn. Print the note that answers it, with the card."""
+        for asked, note in pairwise((await self._term.thread(20)).messages):
+            if asked.id == message_id and note.kind == "card_waits":
+                await show_note(self._term, note)
+                return True
+        return False
+
     async def _follow(self, cursor: int) -> Message | None:
         """Print the turn, and return its reply if it ever had one."""
         transcript = Transcript(self._term, only_turn=self._turn, answers=self._answers)
@@ -91,7 +117,8 @@ class Question:
                     continue
                 deadline.reschedule(None)
                 self._update_prompt(transcript)
-                if last is None and event.name not in ("message.text", "message.step"):
+                self._term.screen.live(" · ".join(progress_lines(transcript.mirror, "Ctrl-C")))
+                if last is None and event.name not in _WITHIN_A_TURN:
                     last = await self._thread_if_over()
                 if last is not None and event.cursor >= last.cursor:
                     return transcript.last_reply
@@ -119,8 +146,11 @@ class Question:
         if not self._term.interactive:
             self._term.screen.hint(f"Waiting for `cognix confirm {card.id}` or `cognix deny`.")
             return
-        decision = "confirm" if await agrees(f"\n{card.title}: run it?") else "deny"
-        await asyncio.shield(self._term.decide(card.id, decision))
+        decision = await review(self._term, card)
+        if decision.confirmed:
+            await asyncio.shield(self._term.decide(card.id, "confirm", skip=decision.skip))
+        else:
+            await asyncio.shield(self._term.decide(card.id, "deny", reason=decision.reason))
 
     async def _sign_in(self) -> None:
         if self._term.interactive and await agrees("\nSigned in, and ready to try again?"):

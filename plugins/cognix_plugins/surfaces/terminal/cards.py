@@ -1,38 +1,112 @@
 """Cards. They are drawn from stored actions, and never from a model's words."""
 
 import json
+from collections.abc import Collection, Iterable
 
+from rich.console import RenderableType
+from rich.padding import Padding
+from rich.table import Table
 from rich.text import Text
 
-from cognix.client import Card
+from cognix.client import Card, PlanStep
 from cognix.plugin import JsonObject
 
-from .._shared.api import diff_of
-from .screen import styled
+from .._shared.api import diff_of, own_words
+from .screen import one_line, styled
 from .terminal import Terminal
 
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "dim"}
+_THING_STYLE = "italic cyan"
 _ONE_LINE_CALL = 60
+_ONE_SCREEN_STEPS = 15
+_CHANGE_CHARACTERS = 60
 
 
-def draw(term: Terminal, card: Card) -> None:
-    """Print a card whole: however long it is, the scrollback has the rest."""
-    arguments = (_as_lines if card.agent else _as_json)(card.call.arguments)
-    body = [styled((card.call.tool, "bold"), (arguments, ""))]
-    if card.diff:
-        lines = diff_of(card).split("\n")
-        body += [Text(), *(styled((line, _DIFF_STYLES.get(line[:1], ""))) for line in lines)]
-    body.append(Text())
+def draw(term: Terminal, card: Card, *, exact: bool = False, skip: Collection[int] = ()) -> None:
+    """Print a card whole: however long it is, the scrollback has the rest.
+
+    The call of a change to an app is left out if a diff shows it, unless `exact`.
+    """
+    body, show = _thing(card), f"{term.prefix}show {card.id}"
+    if card.steps:
+        body += _plan(card, skip)
+        body.append(styled((f"{show} 1,3-5 opens steps, with their diffs and exact calls.", "dim")))
+    elif card.host and card.diff and not exact:
+        body += [*_diff(card), Text(), styled((f"{show} has the exact call.", "dim"))]
+    else:
+        body += [_call(card, as_lines=bool(card.agent)), *_diff(card), Text()]
     if card.state == "pending":
         term.shown.add(card.id)
         if card.note:
             body += [styled((card.note, "yellow")), Text()]
+        confirm = f"{term.prefix}confirm {card.id}{' [--skip 1,3-5]' if card.steps else ''}"
         expiry = f" · expires {term.time(card.expires_at)}" if card.expires_at else ""
-        foot = f"{term.prefix}confirm {card.id} · {term.prefix}deny {card.id}{expiry}"
-        term.screen.frame(f"{card.headline}: {card.title}", body, foot, style="magenta")
+        foot = f"{confirm} · {term.prefix}deny {card.id}{expiry}"
+        term.screen.frame(f"{card.headline}: {own_words(card)}", body, foot, style="magenta")
     else:
-        foot = " · ".join(filter(None, [verdict(card), card.by, undo_hint(term, card)]))
-        term.screen.frame(card.title, body, foot, style="blue")
+        facts = [verdict(card), card.progress, card.by, undo_hint(term, card)]
+        term.screen.frame(own_words(card), body, " · ".join(filter(None, facts)), style="blue")
+
+
+def open_steps(term: Terminal, card: Card, positions: Iterable[int]) -> None:
+    for position in sorted(positions):
+        step = card.steps[position]
+        body = [*_thing(step), _call(step), *_diff(step)]
+        if step.note:
+            body.append(styled((step.note, "yellow")))
+        head = f"Step {position + 1} of {len(card.steps)}: {own_words(step)}"
+        foot = ": ".join(filter(None, [step.state, step.reason]))
+        term.screen.frame(head, body, foot, style="blue")
+
+
+def _thing(card: Card | PlanStep) -> list[RenderableType]:
+    """Anyone may have written its title, so that stands in, where the card's words never do."""
+    if not card.thing:
+        return []
+    lines = [(f"“{card.thing.title}”", _THING_STYLE), (card.thing.url, "cyan")]
+    return [Padding.indent(styled((text, style)), 4) for text, style in lines if text]
+
+
+def _call(card: Card | PlanStep, *, as_lines: bool = False) -> Text:
+    arguments = (_as_lines if as_lines else _as_json)(card.call.arguments)
+    return styled((card.call.tool, "bold"), (arguments, ""))
+
+
+def _diff(card: Card | PlanStep) -> list[RenderableType]:
+    """The signs have a column of their own, so that a folded line cannot begin with one."""
+    table = Table.grid()
+    table.add_column(width=1)
+    table.add_column(overflow="fold")
+    for line in diff_of(card).split("\n"):
+        style = _DIFF_STYLES.get(line[:1], "")
+        table.add_row(styled((line[:1], style)), styled((line[1:], style)))
+    return [Text(), table] if card.diff else []
+
+
+def _plan(card: Card, skip: Collection[int]) -> list[RenderableType]:
+    """The counts come again under a long list, which has pushed them off the screen."""
+    counts = [*(styled((line, "bold")) for line in card.counts), Text()]
+    table = Table.grid(padding=(0, 1))
+    table.add_column(justify="right", style="dim")
+    table.add_column(overflow="fold")
+    for position, step in enumerate(card.steps):
+        state = "skipped" if position in skip else step.state
+        table.add_row(f"{position + 1}.", _step_line(step, "" if state == "pending" else state))
+    return [*counts, table, Text(), *(counts if len(card.steps) > _ONE_SCREEN_STEPS else ())]
+
+
+def _step_line(step: PlanStep, state: str) -> Text:
+    """The end of its link tells apart two things with one title."""
+    url = step.thing and step.thing.url
+    changed = [line for line in diff_of(step).split("\n") if line.startswith(("+", "-"))]
+    shown = [line for line in changed if line[0] == "+"] or changed
+    return styled(
+        (f"[{state}] " if state else "", "yellow"),
+        (own_words(step), ""),
+        (f" “{step.thing.title}”" if step.thing else "", _THING_STYLE),
+        (f" {'/'.join(url.split('/')[3:][-2:])}" if url else "", "cyan"),
+        (f" {one_line(' '.join(shown), _CHANGE_CHARACTERS)}", "dim"),
+    )
 
 
 def verdict(card: Card) -> str:

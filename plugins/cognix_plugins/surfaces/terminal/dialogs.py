@@ -14,6 +14,14 @@ from .terminal import PROBLEMS, CommandError, Terminal
 
 
 async def agrees(question: str) -> bool:
+    return is_yes(await answer_to(question))
+
+
+def is_yes(answer: str) -> bool:
+    return answer.lower() in {"y", "yes"}
+
+
+async def answer_to(question: str) -> str:
     """Ask at the terminal. Keys pressed before the question appeared do not count."""
     termios.tcflush(sys.stdin, termios.TCIFLUSH)
     print(f"{clean(question)} [y/N] ", end="", file=sys.stderr, flush=True)
@@ -25,7 +33,7 @@ async def agrees(question: str) -> bool:
         loop.remove_reader(sys.stdin)
         if not typed.is_set():
             print(file=sys.stderr)
-    return sys.stdin.buffer.readline().strip().lower() in {b"y", b"yes"}
+    return sys.stdin.buffer.readline().decode(errors="replace").strip()
 
 
 async def edit(

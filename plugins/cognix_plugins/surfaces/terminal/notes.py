@@ -2,11 +2,13 @@
 
 from contextlib import suppress
 
+from rich.table import Table
+
 from cognix.client import Message
 
 from .._shared.as_typed import doubted_message, shell_hint
 from . import cards
-from .reply import show_links
+from .reply import show_files, show_links
 from .screen import styled
 from .terminal import PROBLEMS, Terminal
 
@@ -33,7 +35,8 @@ def show_question(term: Terminal, message: Message) -> None:
     ]
     label = ", ".join(filter(None, labels))
     line = styled((message.text, "bold"), (f"  ({label})" if label else "", "dim"))
-    term.screen.show(line, style="bold", mark="›")
+    term.screen.show(line, style="bold", mark="›", group=message.id)
+    show_files(term.screen, message, term.prefix, group=message.id)
 
 
 async def show_note(term: Terminal, note: Message) -> None:
@@ -47,22 +50,40 @@ async def show_note(term: Terminal, note: Message) -> None:
     elif note.kind == "automation":
         text = f"Automation: {text}"
     elif note.kind == "action" and note.action:
-        mark, style, hint = await _receipt(term, note.action)
+        return await _show_receipt(term, note, note.action)
+    elif note.kind == "card_waits" and note.action:
+        return await _lead_to_card(term, note, note.action)
     elif doubted := doubted_message(note):
         hint = term.originals.offer(doubted) if in_chat else shell_hint(doubted)
     line = styled((text, style), (f"\n{hint}" if hint else "", "dim"))
     term.screen.show(line, style=style, mark=mark, group=note.id)
-    show_links(term.screen, note, term.prefix, group=note.id)
+    return show_links(term.screen, note, term.prefix, group=note.id)
 
 
-async def _receipt(term: Terminal, action_id: str) -> tuple[str, str, str]:
+async def _lead_to_card(term: Terminal, note: Message, action_id: str) -> None:
+    term.screen.show(note.text, style="yellow", mark="!")
+    with suppress(*PROBLEMS):
+        if (card := await term.card(action_id)).state == "pending":
+            cards.draw(term, card)
+
+
+async def _show_receipt(term: Terminal, note: Message, action_id: str) -> None:
+    """One line, cut to fit. A receipt that gives a reason is whole."""
+    mark, style, hint, is_cut = "•", "yellow", "", False
     with suppress(*PROBLEMS):
         action = await term.card(action_id)
+        hint, is_cut = cards.undo_hint(term, action), note.text.endswith(f"({action.by}).")
         if action.state in ("applied", "undone") and not action.agent:  # it was only allowed
-            return "✓", "green", cards.undo_hint(term, action)
-        if action.state in ("failed", "unknown"):
-            return "✗", "red", ""
-    return "•", "yellow", ""
+            mark, style = "✓", "green"
+        elif action.state in ("failed", "unknown"):
+            mark, style = "✗", "red"
+    text, line = styled((note.text, style)), Table.grid(padding=(0, 1))
+    text.no_wrap = is_cut
+    line.add_column(overflow="ellipsis" if is_cut else "fold")
+    line.add_column(no_wrap=True)
+    line.add_row(text, styled((hint, "dim")))
+    term.screen.show(line, style=style, mark=mark, group=note.id)
+    show_links(term.screen, note, term.prefix, group=note.id)
 
 
 def _reset_in_owners_time(term: Terminal, note: Message) -> str:

@@ -4,7 +4,7 @@ import asyncio
 import math
 import re
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -53,6 +53,7 @@ class Prompt:
         self._lines: asyncio.Queue[tuple[str, frozenset[str]]] = asyncio.Queue()
         self._seen: frozenset[str] | None = None
         self._stopping: str | None = None
+        self._stopping_plan = False
         self._stop_pressed_at = -math.inf
         self._leaving = False
         self._present_at = 0.0
@@ -143,6 +144,9 @@ class Prompt:
             elif _STRAY_BYTE.search(self._buffer.text):
                 self._buffer.text = _STRAY_BYTE.sub("\ufffd", self._buffer.text)
                 self._term.screen.warn("Not sent: each \ufffd was a byte that is not UTF-8.")
+            elif self._buffer.text.strip() == "/stop" and self._transcript.mirror.plans:
+                self._buffer.reset(append_to_history=True)
+                self._stop()  # at once, since the line that began the plan is not over yet
             elif self._buffer.text.strip():
                 self._lines.put_nowait((self._buffer.text, self._seen or frozenset()))
                 self._seen, self._stop_pressed_at = None, -math.inf
@@ -166,7 +170,7 @@ class Prompt:
             if self._buffer.text:
                 self._seen = None
                 self._buffer.reset()
-            elif self._transcript.mirror.status.turn:
+            elif self._transcript.mirror.status.turn or self._transcript.mirror.plans:
                 self._stop()
             else:
                 self._term.screen.hint("Ctrl-D leaves.", group="leave")
@@ -181,24 +185,37 @@ class Prompt:
         return keys
 
     def _stop(self) -> None:
-        async def stop(turn: str) -> None:
+        async def stop(request: Awaitable[object]) -> None:
             try:
-                await self._session.stop(turn)
+                await request
             except PROBLEMS as problem:
                 self._stopping = None
                 self._term.screen.warn(str(problem))
 
+        async def stop_plan(plan: str) -> None:
+            self._stopping_plan = True
+            self._app.invalidate()
+            await stop(self._term.stop_plan(plan))
+            self._stopping_plan = False
+
         earlier, self._stop_pressed_at = self._stop_pressed_at, time.monotonic()
         if self._stopping and self._stop_pressed_at - earlier < _DOUBLE_PRESS_SECONDS:
             return  # the first press has stopped its turn, and the next in the queue may have begun
-        if (turn := self._transcript.mirror.status.turn) and self._transcript.connected:
+        if not self._transcript.connected:
+            return
+        if plan := next(iter(self._transcript.mirror.plans), None):
+            self._stopping = plan
+            self._app.create_background_task(stop_plan(plan))
+        elif turn := self._transcript.mirror.status.turn:
             self._stopping = turn
-            self._app.create_background_task(stop(turn))
+            self._app.create_background_task(stop(self._term.post("/stop", {"turn": turn})))
 
     def _rows(self) -> StyleAndTextTuples:
-        rows = status_rows.rows(
-            self._transcript, stopping=self._stopping == self._transcript.mirror.status.turn
-        )
+        mirror = self._transcript.mirror
+        stopping = self._stopping_plan if mirror.plans else self._stopping == mirror.status.turn
+        rows = [*status_rows.rows(self._transcript, stopping=stopping)]
+        if names := self._session.attachments.names:
+            rows.append(("ansicyan", f"▤ {one_line(', '.join(names), 60)} · /attach none"))
         above: StyleAndTextTuples = [(style, f"{clean(text)}\n") for style, text in rows]
         return [("", "\n"), *above, ("bold ansicyan", "› ")]
 
@@ -224,6 +241,8 @@ class _Completer(Completer):
                 return {f"/{name}": about for name, (_, about) in USAGE.items()}
             case ["/confirm" | "/deny" | "/show"]:
                 return {key: card.title for key, card in cards.items() if key in seen}
+            case ["/files"]:
+                return dict.fromkeys(["save", "delete"], "")
             case ["/agents"]:
                 return dict.fromkeys(["show", "stop", "rename", "message"], "")
             case ["/agents", _]:

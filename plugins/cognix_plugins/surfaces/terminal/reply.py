@@ -3,7 +3,8 @@
 from cognix.client import Agent, Message, Step
 from cognix.plugin import Screen as Link
 
-from .._shared.api import place_of
+from .._shared.api import action_of, place_of
+from .._shared.attached import described
 from .markdown import Markdown, closed_length
 from .screen import AgentScreen, Screen, one_line, styled
 from .terminal import Terminal
@@ -96,6 +97,7 @@ class Reply:
         for source in message.sources:
             self._screen.hint(f"{lead}: {place_of(source)}", group="sources")
         show_links(self._screen, message, self._prefix, group="sources")
+        show_files(self._screen, message, self._prefix, group="sources")
         if message.unbacked:
             pages = ", ".join(message.unbacked)
             self._aside.warn(f"The answer cites {pages}, which no tool returned. Check it.")
@@ -124,13 +126,22 @@ class Reply:
 
 
 def show_links(screen: Screen, message: Message, prefix: str, *, group: str) -> None:
-    lead = "" if message.kind == "handoff" else "Show me "  # those titles say what to do
     for link in message.links:
+        says_what_to_do = message.kind == "handoff" or action_of(link)
+        lead = "" if says_what_to_do else "Show me "
         line = styled((f"{lead}{link.title}: ", ""), (link_target(link, prefix), "cyan"))
         screen.show(line, mark="→", group=group)
 
 
+def show_files(screen: Screen, message: Message, prefix: str, *, group: str) -> None:
+    for file in message.files:
+        how = "" if message.role == "owner" else f" · {prefix}files save {file.id}"
+        screen.show(styled((described(file), ""), (how, "cyan")), mark="▤", group=group)
+
+
 def link_target(link: Link, prefix: str) -> str:
+    if action_id := action_of(link):
+        return f"{prefix}{'undo' if link.name == 'undo' else 'show'} {action_id}"
     name = own_screen(link)
     return f"{prefix}{name}" if name else link.url
 

@@ -62,6 +62,7 @@ class Screen:
         self._margin = "  " if margin or self.is_terminal else ""
         self._group: object = None
         self._empty = True
+        self._live = ""
 
     def show(
         self, content: str | RenderableType, *, style: str = "", mark: str = "", group: str = ""
@@ -99,6 +100,14 @@ class Screen:
         """Print a link or a token of our own on one line, so that it can be copied."""
         self._print([(self._margin, styled((word, "cyan")))], "", "")
 
+    def live(self, text: str) -> None:
+        """Show one line in place of the last such, until anything else is printed."""
+        if text != self._live and self._console.is_interactive and self.is_terminal:
+            line, self._live = styled((text, "")), text
+            line.truncate(self._console.width - 1, overflow="ellipsis")
+            self._file.write(f"\r\x1b[K{line.plain}")
+            self._file.flush()
+
     def stream(self, text: str) -> None:
         """Write text as it is, for a pipe."""
         self._empty = False
@@ -132,6 +141,7 @@ class Screen:
         self._write(block, gap=[Text()] if spaced else [])
 
     def _write(self, block: list[Text], gap: list[Text]) -> None:
+        self.live("")
         self._console.print(Text("\n").join([*gap, *block]), soft_wrap=True)
 
 

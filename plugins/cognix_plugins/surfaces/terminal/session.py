@@ -11,6 +11,7 @@ from cognix.plugin import Json, JsonObject
 
 from .._shared.api import item
 from .._shared.as_typed import NOTHING_KEPT
+from .attachments import Attachments
 from .commands import HANDLERS
 from .commands.history import explain_route, own_message
 from .commands.status import brain_title
@@ -20,7 +21,7 @@ from .screen import one_line, styled
 from .terminal import PROBLEMS, CommandError, Terminal, start_service, unknown
 from .transcript import Transcript
 from .usage import USAGE
-from .words import split_word
+from .words import split_word, typed_paths
 
 COMMAND = re.compile(r"/[\w?-]*(\s|$)")
 """A line that starts with a path, such as /etc/hosts, is a message."""
@@ -50,6 +51,7 @@ class Session:
     def __init__(self, term: Terminal) -> None:
         self.term = term
         self.transcript = Transcript(term)
+        self.attachments = Attachments()
         self.over = False
         self.on_change: Callable[[], None] = lambda: None
         self.on_offer: Callable[[str], None] = term.screen.show
@@ -57,10 +59,10 @@ class Session:
         self._changed = asyncio.Event()
         self._own_messages: set[str] = set()
         self._own_turns: set[str | None] = set()
-        self._unsent: dict[tuple[Json, ...], str] = {}
+        self._unsent: dict[tuple[str, str], str] = {}
         self._refused_as_busy = ""
         self._commands: dict[str, Callable[[str], Awaitable[None]]] = {
-            "stop": lambda _: self.stop(self.transcript.mirror.status.turn),
+            "attach": self._attach,
             "continue": lambda _: self._send("Continue."),
             "queue": self._queue,
             "unqueue": self._unqueue,
@@ -113,7 +115,7 @@ class Session:
             else:
                 await start_service()
                 again = bool(self._refused_as_busy) and line.startswith(self._refused_as_busy)
-                await self._send(line.strip(), enqueue=enqueue or again)
+                await self._send_own(line.strip(), enqueue=enqueue or again)
         except PROBLEMS as problem:
             self.term.screen.warn(str(problem), group="refusal")
             busy = isinstance(problem, ApiError) and problem.code in _BUSY
@@ -135,11 +137,6 @@ class Session:
                 return
             await self._changed.wait()
 
-    async def stop(self, turn: str | None) -> None:
-        if turn is None:
-            raise CommandError("Nothing is running.")
-        await self.term.post("/stop", {"turn": turn})
-
     async def _run(self, command: str, words: str) -> None:
         name = _ALIASES.get(command[1:], command[1:].lower())
         if name not in USAGE:
@@ -154,9 +151,24 @@ class Session:
         else:
             await self._commands[name](words)
 
+    async def _attach(self, words: str) -> None:
+        if words == "none":
+            self.attachments.clear()
+        elif words:
+            self.attachments.add(typed_paths(words))
+        names = ", ".join(self.attachments.names)
+        self.term.screen.hint(f"Your next message takes {names or 'no files'}.")
+
+    async def _send_own(self, text: str, **fields: Json) -> None:
+        """Send the owner's own words, with what they attached."""
+        kept = await self.term.files_of(fields["edits"]) if "edits" in fields else []
+        files = [*kept, *await self.attachments.store(self.term.client)]
+        await self._send(text, files=files, **fields)
+        self.attachments.clear()
+
     async def _send(self, text: str, *, enqueue: bool = False, **fields: Json) -> None:
         # Sent again after a lost answer, a text keeps its id, so the thread holds it once.
-        key = (text, *fields.items())
+        key = (text, repr(fields))
         message_id = self._unsent.setdefault(key, f"m_{secrets.token_hex(6)}")
         self.term.originals.keep(message_id, text)
         self._own_messages.add(message_id)
@@ -184,7 +196,7 @@ class Session:
 
     async def _queue(self, words: str) -> None:
         if words:
-            await self._send(words, enqueue=True)
+            await self._send_own(words, enqueue=True)
             return
         entries = (await self.term.thread()).queue
         self.term.screen.table(
@@ -206,16 +218,16 @@ class Session:
         message_id, text = split_word(words)
         message = await own_message(self.term, message_id or "last")
         if text:
-            await self._send(text, enqueue=True, edits=message.id)
+            await self._send_own(text, enqueue=True, edits=message.id)
         else:
             self.on_offer(f"/edit {message.id} {message.text}")
 
     async def _send_as_typed(self, words: str) -> None:
         if words:
-            await self._send(words, enqueue=True, as_typed=True)
+            await self._send_own(words, enqueue=True, as_typed=True)
         elif offered := self.term.originals.offered():
             message_id, text = offered
-            await self._send(text, enqueue=True, as_typed=True, edits=message_id)
+            await self._send_own(text, enqueue=True, as_typed=True, edits=message_id)
             self.term.originals.forget(message_id)
         else:
             raise CommandError(NOTHING_KEPT)

@@ -4,6 +4,7 @@ import io
 import os
 import sys
 from collections.abc import Awaitable, Callable
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -29,21 +30,36 @@ def chat() -> None:
 @click.option("--json", "as_json", is_flag=True, help="Print only the reply message, as JSON.")
 @click.option("--edit", metavar="ID", help="TEXT replaces this message of yours; ID may be `last`.")
 @click.option("--as-typed", is_flag=True, help="Leave in what only looks like a secret.")
-def ask(words: tuple[str, ...], as_json: bool, edit: str | None, as_typed: bool) -> None:
+@click.option("--attach", metavar="FILE", multiple=True, help="Send a file too. May be repeated.")
+def ask(
+    words: tuple[str, ...], as_json: bool, edit: str | None, as_typed: bool, attach: tuple[str, ...]
+) -> None:
     """Ask one question and print the answer.
 
     With - for TEXT, the question is read from standard input. The exit status is 0 only if the
     answer was completed.
     """
     from .ask import Question
+    from .attachments import Attachments
+    from .screen import clean
+    from .terminal import CommandError
 
+    attachments = Attachments()
+    try:
+        attachments.add(Path(os.path.expanduser(name)) for name in attach)  # noqa: PTH111 (never raises)
+    except CommandError as error:
+        raise click.ClickException(clean(str(error))) from error
     if words == ("-",):
         text = decode_text(sys.stdin.buffer.read(), "Standard input")
     else:
         text = _joined(words)
     if not text.strip():
         raise click.UsageError("The question is empty.")
-    _run(lambda client: Question(client, as_json=as_json).ask(text, edit, as_typed=as_typed))
+    _run(
+        lambda client: Question(client, as_json=as_json).ask(
+            text, edit, as_typed=as_typed, attachments=attachments
+        )
+    )
 
 
 @click.command()

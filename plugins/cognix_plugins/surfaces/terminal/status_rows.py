@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 
 from .meter import ACTIVITIES, meter
+from .progress import progress_lines
 from .reply import name_of
 from .screen import one_line
 from .transcript import Transcript
@@ -23,6 +24,9 @@ def rows(transcript: Transcript, *, stopping: bool) -> Iterator[tuple[str, str]]
     for run in transcript.runs.values():
         verb = "Waiting for you" if run.agent.state == "waiting" else one_line(run.verb, 45)
         yield "ansiblue", f"◇ {name_of(run.agent)} · {verb}"
+    if lines := progress_lines(transcript.mirror, "Esc", stopping=stopping):
+        yield from (("ansicyan", f"… {line}") for line in lines)
+        return
     style, text = _thread(transcript, stopping=stopping)
     if text := _joined(
         text, f"{len(transcript.mirror.queue)} queued" if transcript.mirror.queue else ""

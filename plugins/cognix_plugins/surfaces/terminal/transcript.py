@@ -134,6 +134,10 @@ class Transcript:
         elif self._term.in_chat:
             show_question(self._term, message)
             self.sent[key] = message.text
+        else:
+            for file in message.files:
+                if file.note:
+                    self._screen.warn(f"{file.name}: {file.note}")
         if message.outcome:
             self.last_reply = message
         self._replies.pop(key, None)

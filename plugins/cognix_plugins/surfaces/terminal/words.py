@@ -4,7 +4,9 @@ import json
 import math
 import os
 import re
+import shlex
 from pathlib import Path
+from urllib.parse import unquote
 
 from cognix.plugin import Json
 
@@ -69,6 +71,26 @@ def written(value: Json) -> str:
 
 def typed_path(typed: str) -> Path:
     """A path as it is typed, or as a terminal quotes it when a file is dropped on it."""
-    if len(typed) > 1 and typed[0] == typed[-1] and typed[0] in "'\"":
-        typed = typed[1:-1]
-    return Path(os.path.expanduser(typed.replace("\\ ", " ")))  # noqa: PTH111 (never raises)
+    words = _shell_words(typed)
+    return _path(words[0] if len(words) == 1 else typed.replace("\\ ", " "))
+
+
+def typed_paths(typed: str) -> list[Path]:
+    """One path with its spaces left bare, or any number that are quoted as in a shell."""
+    if os.path.lexists(whole := _path(typed)):
+        return [whole]
+    paths = [*map(_path, _shell_words(typed))]
+    return paths if any(map(os.path.lexists, paths)) else [typed_path(typed)]
+
+
+def _shell_words(typed: str) -> list[str]:
+    try:
+        return shlex.split(typed)
+    except ValueError:  # a lone quote is part of the name
+        return [typed.replace("\\ ", " ")]
+
+
+def _path(word: str) -> Path:
+    if word.startswith("file:///"):
+        return Path(unquote(word.removeprefix("file://")))
+    return Path(os.path.expanduser(word))  # noqa: PTH111 (never raises)

@@ -6,8 +6,9 @@ from contextlib import aclosing
 from cognix.client import ApiError, Card, Client, Message, Mirror, NotRunningError, Snapshot
 from cognix.plugin import Risk
 
-from .._shared.api import Api, call_of
+from .._shared.api import Api, action_of, call_of
 from .._shared.as_typed import doubted_message, shell_hint
+from .._shared.attached import described
 from .screen import screen
 from .speaker import OWN_LANGUAGE, Speaker
 
@@ -38,7 +39,7 @@ class Answer:
                 event = await anext(events)
                 if event.name == "connection.lost":
                     raise NotRunningError("The service went away before it answered.")
-                if event.name not in ("message.text", "message.step"):
+                if event.name not in ("message.text", "message.step", "action.step"):
                     thread = await self._catch_up()  # only a snapshot shows a whole transaction
                 elif isinstance(message := self._mirror.apply(event), Message):
                     await self._tell(message)
@@ -65,6 +66,7 @@ class Answer:
             if message.outcome:
                 self._told.add(message.id)
                 screen.end_line()
+                self._mention_the_rest(message)
         elif message.role == "note":
             self._told.add(message.id)
             screen.hint(message.text)
@@ -72,6 +74,22 @@ class Answer:
                 screen.hint(shell_hint(doubted))
             if message.kind in _SPOKEN_NOTES:
                 self._speaker.say(message.text, OWN_LANGUAGE)
+
+    def _mention_the_rest(self, reply: Message) -> None:
+        """What a reply has besides words is printed, and only mentioned aloud."""
+        sentences = []
+        for file in reply.files:
+            screen.show(f"File: {described(file)} · cognix files save {file.id}")
+        if count := len(reply.files):
+            files = "a file" if count == 1 else f"{count} files"
+            sentences.append(f"The reply has {files}, on the web page and in the terminal.")
+        undos = [link for link in reply.links if link.name == "undo" and action_of(link)]
+        for link in undos:
+            screen.show(f"{link.title} · cognix undo {action_of(link)}")
+        if undos:
+            sentences.append("Nothing is undone yet. Use the web page or the terminal.")
+        for sentence in sentences if self._language else ():
+            self._speaker.say(sentence, OWN_LANGUAGE)
 
     async def _grow(self, text: str, *, final: bool = False) -> None:
         if more := text[len(self._text) :]:
@@ -111,8 +129,13 @@ def read_out(card: Card, speaker: Speaker) -> None:
         if card.risk <= Risk.REVERSIBLE
         else "It cannot be confirmed by voice. Use the web page or the terminal."
     )
-    lines = [f"Card: {card.title}", call_of(card), card.diff, card.note, how]
-    screen.show("\n".join(filter(None, lines)))
+    if count := len(card.steps):
+        spoken = [f"A plan is waiting, with {count} {'change' if count == 1 else 'changes'}."]
+        details = [*card.counts, f"cognix show {card.id} lists its steps."]
+    else:
+        spoken = ["A card is waiting.", card.title]
+        details = [(card.thing and card.thing.url) or "", call_of(card), card.diff]
+    screen.show("\n".join(filter(None, [f"Card: {card.title}", *details, card.note, how])))
     screen.show(f"cognix confirm {card.id} · cognix deny {card.id}")
-    for sentence in filter(None, ["A card is waiting.", card.title, card.note, how]):
+    for sentence in filter(None, [*spoken, card.note, how]):
         speaker.say(sentence, OWN_LANGUAGE)

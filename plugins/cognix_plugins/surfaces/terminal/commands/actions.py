@@ -1,38 +1,70 @@
 """Commands that decide a card, undo a change or list what was done."""
 
+import re
+from collections.abc import Collection
+
 from cognix.client import Card
 
+from ..._shared.steps import numbers
 from ..cards import draw, undo_hint, verdict
-from ..dialogs import agrees
+from ..progress import carry_out
+from ..review import SKIP, open_card, review, steps_to_skip
 from ..terminal import CommandError, Terminal
+from ..words import split_word
 
 _ACTIVITY_ROWS = 20
+_LIKE_AN_ID = re.compile(r"a_\S*|\w*[0-9a-f]{8}\w*")
 
 
 async def confirm(term: Terminal, words: str) -> None:
-    card = await _card(term, "confirm", words)
-    if card.state == "pending" and not await _has_read(term, card, named=bool(words)):
-        raise CommandError(f"Nothing was run. To run this card: {term.prefix}confirm {card.id}")
-    await _run(term, card)
+    name, *skipped = SKIP.split(words, maxsplit=1)
+    card = await _card(term, "confirm", name := name.strip())
+    skip = steps_to_skip(card, skipped[0]) if skipped else set()
+    if card.state != "pending" or (term.in_chat and _was_read(term, card, named=bool(name))):
+        return await _run(term, card, skip)
+    draw(term, card, skip=skip)
+    if name and not (term.in_chat or term.interactive):
+        return await _run(term, card, skip)
+    return await _ask(term, card, skip, "Nothing was run. To run this card")
 
 
 async def deny(term: Terminal, words: str) -> None:
-    card = await _card(term, "deny", words)
-    _report(term, await term.decide(card.id, "deny"), wanted="denied")
+    name, reason = split_word(words)
+    if term.in_chat and not _LIKE_AN_ID.fullmatch(name):
+        name, reason = "", words
+    elif reason.startswith("a_"):
+        name = words
+    await _deny(term, await _card(term, "deny", name), reason)
 
 
 async def undo(term: Terminal, words: str) -> None:
-    action = await term.decide(words or (await _last_change(term)).id, "undo")
-    if action.state == "applied" and action.undo_card:
-        await _ask_before_undoing(term, await term.card(action.undo_card))
-    else:
-        _report(term, action, wanted="undone")
+    change = await term.card(words) if words else await _last_change(term)
+    action = await carry_out(term, change, "undo")
+    if not action.undo_card or action.state == "undone":
+        return _report(term, action, wanted="undone")
+    card = await term.card(action.undo_card)  # an Undo that deletes something asks first
+    if card.id not in term.shown:
+        draw(term, card)
+    return await _ask(term, card, (), "Nothing is undone yet. To go on")
+
+
+async def stop(term: Terminal, words: str) -> None:
+    if not await term.stop_work():
+        raise CommandError("Nothing is running.")
+    if not term.in_chat:
+        term.screen.show("Stopped.")
 
 
 async def show(term: Terminal, words: str) -> None:
-    actions = [await term.card(words)] if words else await term.cards(state="pending")
+    name, steps = split_word(words)
+    if not _LIKE_AN_ID.fullmatch(name) and (name == "all" or name[:1].isdigit()):
+        name, steps = "", words
+    if words:
+        open_card(term, await _card(term, "show", name), steps)
+        return
+    actions = await term.cards(state="pending")
     for action in actions:
-        draw(term, action)
+        open_card(term, action, "")
     if not actions:
         term.screen.show("No card is waiting.")
 
@@ -54,26 +86,36 @@ async def activity(term: Terminal, words: str) -> None:
 
 
 async def _last_change(term: Terminal) -> Card:
-    applied = await term.cards(state="applied")
-    changes = [action for action in applied if action.risk > 0 and not action.undoes]
-    if not changes:
-        raise CommandError("There is nothing to undo.")
-    if not (changes[-1].can_undo or changes[-1].undo_card):
-        raise CommandError(f"The last change cannot be undone: {changes[-1].title}")
-    return changes[-1]
+    """A plan that stopped halfway counts, whatever stopped it."""
+    page = await term.cards()
+    while page:
+        for action in reversed(page):
+            if action.can_undo or action.undo_card:
+                return action
+            if action.state == "applied" and action.risk > 0 and not action.undoes:
+                raise CommandError(f"The last change cannot be undone: {action.title}")
+        page = await term.cards(before=page[0].id)
+    raise CommandError("There is nothing to undo.")
 
 
-async def _ask_before_undoing(term: Terminal, card: Card) -> None:
-    """An Undo that deletes something has a card of its own."""
-    if card.id not in term.shown:
-        draw(term, card)
-    if term.in_chat or not (term.interactive and await agrees("Run it?")):
-        raise CommandError(f"Nothing is undone yet. To go on: {term.prefix}confirm {card.id}")
-    await _run(term, card)
+async def _ask(term: Terminal, card: Card, skip: Collection[int], otherwise: str) -> None:
+    """Ask about a card that is drawn, if this is a shell with someone at it."""
+    if term.interactive and not term.in_chat:
+        decision = await review(term, card, skip)
+        if decision.confirmed:
+            return await _run(term, card, decision.skip)
+        if decision.reason:
+            return await _deny(term, card, decision.reason)
+    option = f" --skip {numbers(skip)}" if skip else ""
+    raise CommandError(f"{otherwise}: {term.prefix}confirm {card.id}{option}")
 
 
-async def _run(term: Terminal, card: Card) -> None:
-    _report(term, await term.decide(card.id, "confirm"), wanted="applied")
+async def _run(term: Terminal, card: Card, skip: Collection[int]) -> None:
+    _report(term, await carry_out(term, card, "confirm", skip=sorted(skip)), wanted="applied")
+
+
+async def _deny(term: Terminal, card: Card, reason: str) -> None:
+    _report(term, await term.decide(card.id, "deny", reason=reason), wanted="denied")
 
 
 async def _card(term: Terminal, name: str, words: str) -> Card:
@@ -89,22 +131,16 @@ async def _card(term: Terminal, name: str, words: str) -> Card:
     return cards[0]
 
 
-async def _has_read(term: Terminal, card: Card, *, named: bool) -> bool:
-    """Whether the owner's word can be taken for this very card. Draws it if there is doubt."""
+def _was_read(term: Terminal, card: Card, *, named: bool) -> bool:
+    """Whether the owner's word in the chat can be taken for this very card."""
     # A card beside the thread comes unasked and waits for hours: a bare word may be for another.
-    was_read = card.id in term.shown if named else card.id in term.seen and not card.beside
-    if term.in_chat and was_read:
-        return True
-    draw(term, card)
-    if term.in_chat:
-        return False
-    return await agrees("Run it?") if term.interactive else named
+    return card.id in term.shown if named else card.id in term.seen and not card.beside
 
 
 def _report(term: Terminal, action: Card, *, wanted: str) -> None:
     if term.in_chat:
         return  # the thread's own events tell of it
-    line = f"{action.title} · {verdict(action)}"
+    line, hint = f"{action.title} · {verdict(action)}", undo_hint(term, action)
     if action.state != wanted:
-        raise CommandError(line)
-    term.screen.show(" · ".join(filter(None, [line, undo_hint(term, action)])))
+        raise CommandError(f"{line}\n{hint}".strip())
+    term.screen.show(" · ".join(filter(None, [line, hint])))

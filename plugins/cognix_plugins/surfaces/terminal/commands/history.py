@@ -1,7 +1,6 @@
 """Commands on the thread's past: searching it, saving it, and finding a message or notice."""
 
 import json
-import os
 import sys
 from datetime import datetime
 
@@ -12,6 +11,7 @@ from ..notices import draw_notice
 from ..screen import clean, one_line
 from ..terminal import CommandError, Terminal
 from ..words import split_word, typed_path
+from .files import save_new
 
 _EXCERPT = 240
 _RECENT_MESSAGES = 200
@@ -46,13 +46,7 @@ async def export(term: Terminal, words: str) -> None:
         return
     suffix = "json" if form == "json" else "md"
     path = typed_path(name or f"cognix-{datetime.now().astimezone():%Y%m%d-%H%M%S}.{suffix}")
-    try:
-        descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
-        with os.fdopen(descriptor, "w", encoding="utf-8") as file:
-            file.write(text)
-    except OSError as error:
-        raise CommandError(f"Cannot write {path}: {error.strerror}.") from error
-    term.screen.show(f"Saved to {path.absolute()}")
+    save_new(term, path, text.encode())
 
 
 async def own_message(term: Terminal, message_id: str) -> Message:
