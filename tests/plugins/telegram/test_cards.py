@@ -61,7 +61,7 @@ def test_only_the_owners_button_decides(telegram, service):
     telegram.tap(card, card.buttons["Confirm"], user=STRANGER)
     telegram.tap(card, card.buttons["Confirm"], group=-100)
     telegram.write("Yes, confirm")
-    telegram.sees("only its buttons decide it")
+    telegram.sees("Nothing is confirmed by typing")
     assert service.card()["state"] == "pending"
     assert not telegram.called("answerCallbackQuery")
 

@@ -80,8 +80,7 @@ def test_a_voice_note_cannot_confirm_a_card(telegram, service):
     telegram.write(agent.script(["call", "memory_add", {"text": "Likes tea"}]))
     telegram.sees("Likes tea", "Confirm")
     telegram.record(voice.spoken("Yes, I confirm it."))
-    assert "confirm" in telegram.sees("only its buttons decide it").text
+    telegram.sees("Nothing is confirmed by typing")
     assert service.card()["state"] == "pending"
-    service.call("POST", "/stop", {"turn": service.thread()["queue"][0]["turn"]})
     telegram.write("/stop")
     telegram.sees("Stopped by you.")

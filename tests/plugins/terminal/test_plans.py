@@ -49,7 +49,7 @@ def test_in_the_chat_a_plan_is_opened_trimmed_stopped_and_undone(chat, service, 
     service.send(closing(20))
     shown, plan = chat.sees("┗ /confirm"), service.card()
     assert (
-        shown.index(f"┃ {plan['counts'][0][:40]}") < shown.index("┃ 1. ") < shown.index("“Board 6”")
+        shown.index(f"┃ {plan['counts'][0][:40]}") < shown.index("┃  1. ") < shown.index("“Board 6”")
     )
     chat.enter("/show 2")
     chat.sees("┏ Step 2 of 20", '"/boards/2"')
@@ -74,17 +74,19 @@ def test_in_the_chat_a_plan_is_opened_trimmed_stopped_and_undone(chat, service, 
     assert app.closed == []
 
 
-def test_ask_takes_steps_to_leave_out_and_shows_progress(terminal, app):
+def test_ask_takes_steps_to_leave_out_and_ends_with_the_receipt(terminal, app):
     go = app.hold(4)
-    ask = terminal("ask", closing(4))
+    ask = terminal("ask", closing(20))
     ask.sees("Run it? [y/N]")
     ask.enter("skip 1-2")
     ask.sees("Run it without 1-2? [y/N]")
     ask.enter("y")
-    ask.sees("1 of 2 done · Ctrl-C to stop")
+    ask.sees("1 of 18 done · Ctrl-C to stop")
+    ask.press("\x03")
     go.set()
 
-    assert (ask.exit_status(), app.closed) == (0, [3, 4])
+    assert (ask.exit_status(), app.closed[:2]) == (130, [3, 4])
+    assert f"Stopped after {len(app.closed)} of 18" in ask.text
     assert "Ctrl-C to stop" not in ask.text
 
 

@@ -118,7 +118,9 @@ class Question:
                 deadline.reschedule(None)
                 self._update_prompt(transcript)
                 self._term.screen.live(" · ".join(progress_lines(transcript.mirror, "Ctrl-C")))
-                if last is None and event.name not in _WITHIN_A_TURN:
+                # A plan that is stopped outlasts its turn by a step, and its receipt has the Undo.
+                planning = any(it.turn == self._turn for it in transcript.mirror.plans.values())
+                if last is None and not planning and event.name not in _WITHIN_A_TURN:
                     last = await self._thread_if_over()
                 if last is not None and event.cursor >= last.cursor:
                     return transcript.last_reply
