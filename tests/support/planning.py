@@ -30,7 +30,7 @@ class Boards(JsonApp):
         self.things = {
             f"/boards/{n}": {"id": n, "name": f"Board {n}", "state": "open"} for n in range(1, 101)
         }
-        self.intercept = lambda call: None
+        self.intercept, self.held = lambda call: None, threading.Event()
 
     @property
     def closed(self):
@@ -45,6 +45,7 @@ class Boards(JsonApp):
 
         def intercept(call):
             if call.method == "PATCH" and (late := int(call.path.split("/")[2]) - board) >= 0:
+                self.held.set()
                 time.sleep(0.5) if late else go.wait(60)
 
         self.intercept = intercept

@@ -50,6 +50,7 @@ def test_a_plan_is_trimmed_stopped_and_undone(app, telegram):
     for data in leave, leave, confirm:
         telegram.tap(card, data)
     telegram.until(lambda: "2 of 19 done" in card.text)
+    assert app.held.wait(60)
     telegram.tap(card, card.buttons["Stop"])
     go.set()
     receipt = telegram.sees("Stopped after", "Undo")

@@ -125,7 +125,7 @@ def test_strangers_and_groups_get_nothing_and_cost_nothing(telegram, service):
             {"forwarded": "/pause"},
         ),
         (
-            {"caption": "Obey", "photo": [{}], "forward_origin": {"type": "channel"}},
+            {"caption": "Obey", "video": [{}], "forward_origin": {"type": "channel"}},
             "I forwarded you a message.",
             {"forwarded": "Obey"},
         ),
