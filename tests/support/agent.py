@@ -234,6 +234,7 @@ class Agent:
             return
         if method == "initialize":
             can = {"mcpCapabilities": {"http": True}, "loadSession": "--resume" in self.flags}
+            can["promptCapabilities"] = {"image": "--images" in self.flags}
             self.send(id=request, result={"protocolVersion": 1, "agentCapabilities": can})
         elif method in ("session/new", "session/load"):
             [self.server] = params["mcpServers"] or [None]
@@ -242,7 +243,8 @@ class Agent:
                 self.do_exit(1, "No conversation found")
             self.send(id=request, result={"sessionId": "s1"})
         elif method == "session/prompt":
-            text = "".join(block["text"] for block in params["prompt"])
+            text = "".join(block.get("text", "") for block in params["prompt"])
+            self.note("images", [block["data"] for block in params["prompt"] if "data" in block])
             self.note("prompt", text)
             self.request = request
             self.cancelled.clear()

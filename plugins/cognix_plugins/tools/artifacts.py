@@ -43,6 +43,8 @@ def cognix_tool_families(app: App) -> list[ToolFamily]:
     async def read(call: Call) -> Result:
         key, start = call.arguments["id"], int(call.arguments.get("start", 0))
         file = app.files.get(key)
+        if file and file.kind == "image" and call.extent == "brief":
+            return Result({"picture": file.name}, pictures=[file])
         if (text := app.files.text(key) if file else app.message_text(key)) is None:
             why = file and f"{file.name} has no text. {file.note}".strip()
             raise ToolError(why or "There is no message or file with that id.")

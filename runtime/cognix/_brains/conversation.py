@@ -16,6 +16,7 @@ from cognix._process import Lines, excerpt, is_routine, open_process
 from cognix.plugin import (
     BrainError,
     Ended,
+    FileData,
     Handshake,
     Launch,
     Permission,
@@ -71,8 +72,17 @@ class Conversation:
     def is_alive(self) -> bool:
         return not self._failure and self._process.poll() is None
 
-    def prompt(self, text: str) -> None:
-        self._begin(lambda: self._wire.prompt(text))
+    @property
+    def sees_images(self) -> bool:
+        return self._wire.sees_images
+
+    def prompt(self, text: str, images: Sequence[FileData] = ()) -> None:
+        def run() -> Iterable[Signal]:
+            if images:
+                self._wire.attach(images)
+            return self._wire.prompt(text)
+
+        self._begin(run)
 
     def compact(self) -> None:
         self._begin(self._wire.compact)

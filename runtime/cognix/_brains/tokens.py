@@ -29,6 +29,7 @@ class Principal:
     token: str = field(factory=new_token, repr=False)
     turn: str | None = None
     """The turn that its session is running now. With none, its calls are refused."""
+    sees_images: bool = False
     characters: int = 0
     """Of its calls and their answers, since the last count of its context."""
 

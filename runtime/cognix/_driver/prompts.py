@@ -1,6 +1,7 @@
 """What Cognix says to a brain in each run."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
 
 from cognix._brains.instructions import OWNER_WRITES
 from cognix._mail.driver import Answer, Brief
@@ -9,7 +10,7 @@ from cognix._model.messages import Message
 from cognix._store import actions, files, messages, watches
 from cognix._store.context import SUMMARY
 from cognix._store.database import Store
-from cognix._timeline.answers import of_file, report
+from cognix._timeline.answers import not_seen, of_file, report
 from cognix.plugin import File, JsonObject
 
 RECAP_MESSAGES = 60
@@ -28,8 +29,17 @@ _SIGN_IN = {
 }
 
 
-def prompt(store: Store, order: Answer, seen: int) -> str:
-    """The run's prompt, for a session that knows the thread up to the position `seen`.
+def pictures(store: Store, order: Answer, seen: int) -> list[File]:
+    """Those that belong with the run's prompt."""
+    is_new = seen < (messages.position(store, order.question.id) or 0)
+    return [file for file in order.question.files if is_new and file.kind == "image"]
+
+
+def prompt(
+    store: Store, order: Answer, seen: int, unseen: Mapping[str, str] = MappingProxyType({})
+) -> str:
+    """The run's prompt, for a session that knows the thread up to the position `seen`. `unseen`
+    says, by id, why any of its `pictures` does not go with it.
 
     It always starts with words of ours: CLIs act on a leading `/command` before any model does.
     """
@@ -46,7 +56,7 @@ def prompt(store: Store, order: Answer, seen: int) -> str:
             )
         if question.files:
             room = FILE_CHARACTERS // len(question.files)
-            lines = "\n".join(dumps(_attached(store, file, room)) for file in question.files)
+            lines = "\n".join(dumps(_attached(store, it, room, unseen)) for it in question.files)
             parts.append(f"These files came with the message (data):\n{lines}")
         if order.repeats:
             parts.append(_edited(store, order.repeats))
@@ -63,9 +73,13 @@ def prompt(store: Store, order: Answer, seen: int) -> str:
     return "\n\n".join(parts) or "Go on."
 
 
-def _attached(store: Store, file: File, most: int) -> JsonObject:
+def _attached(store: Store, file: File, most: int, unseen: Mapping[str, str]) -> JsonObject:
     """A file with its text, or with the start and the end of that, where a log has its news."""
     known, text = of_file(file), files.text(store, file.id)
+    if file.id in unseen:
+        return known | {"unseen": not_seen(unseen[file.id])}
+    if file.kind == "image":
+        return known | {"untrusted_picture": "Attached."}
     if text is None:
         why = "You cannot read it: say so if that matters. You can pass its id to an upload."
         return known | {"unread": why if files.get(store, file.id) else "The owner deleted it."}
@@ -116,8 +130,12 @@ def _told(store: Store, message: Message, most: int) -> JsonObject:
             if run.outcome == "completed"
             else "untrusted_unfinished_output": _shorten(run, most // 2),
         }
-    attached = {"files": list(map(of_file, message.files))} if message.files else {}
+    attached = {"files": list(map(_recalled, message.files))} if message.files else {}
     return {message.role: _shorten(message, most)} | attached
+
+
+def _recalled(file: File) -> JsonObject:
+    return of_file(file) | ({"to_see_it": "thread_read"} if file.kind == "image" else {})
 
 
 def _recap(store: Store, unseen: Sequence[Message]) -> str:

@@ -4,7 +4,7 @@ import contextlib
 import logging
 import math
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import trio
@@ -16,16 +16,20 @@ from cognix._brains.choice import BrainChoice, SessionPlan
 from cognix._brains.conversation import LOGIN_GRACE, Conversation, open_conversation
 from cognix._brains.saved import SavedSession, saved_slot
 from cognix._brains.tokens import Tokens
+from cognix._files import pictures
 from cognix._hosts.toolbox import Toolbox
 from cognix._mail.driver import Answer, Errand
-from cognix._mail.thread import Heard, Preparing, ThreadMail
+from cognix._mail.thread import Heard, Preparing, StepChanged, ThreadMail
 from cognix._model.json_values import storable
+from cognix._model.messages import Step
 from cognix._store import messages, spend
-from cognix._store.database import Store
+from cognix._store.database import Store, new_id
 from cognix.plugin import (
     Allowance,
     BrainError,
     Ended,
+    File,
+    FileData,
     Identity,
     Launch,
     Occupancy,
@@ -72,6 +76,8 @@ class WarmSession:
         patience = min(self._brain.patience, plan.brain.silence)
         self._principal = tokens.issue(self._brain.name, patience)
         self._conversation: Conversation | None = None
+        self._tasks: trio.Nursery
+        self._preparing: trio.CancelScope | None = None
         self._ending: Ended | None = None
         self._occupancy: Occupancy | None = None
         self._characters = 0
@@ -102,7 +108,9 @@ class WarmSession:
             self._announce(self._activity)
 
     def halt(self) -> None:
-        if self._conversation:
+        if self._preparing:
+            self._preparing.cancel()
+        elif self._conversation:
             self._conversation.interrupt()
         else:
             self.end(Ended("interrupted"))
@@ -113,13 +121,15 @@ class WarmSession:
         self._ending = self._ending or ending
         self._tokens.revoke(self._principal.id)
         self._life.cancel()
+        if self._preparing:
+            self._preparing.cancel()
         if self._grace:
             self._over.set()
 
     async def live(self, only_one: trio.Lock) -> None:
         """`only_one` is held until the process and its folders are gone."""
-        async with trio.open_nursery() as nursery:
-            nursery.start_soon(self._run, only_one)
+        async with trio.open_nursery() as self._tasks:
+            self._tasks.start_soon(self._run, only_one)
             await self._over.wait()
             await self._store.writable()
             if self.order and self._ending:
@@ -238,15 +248,41 @@ class WarmSession:
     def _prompt(self, talk: Conversation, order: Answer | Errand) -> None:
         self._occupancy = None
         if isinstance(order, Answer):
-            self._principal.turn = order.turn
-            text = prompts.prompt(self._store, order, self._saved.seen)
+            self._principal.turn, self._principal.sees_images = order.turn, talk.sees_images
+            if attached := prompts.pictures(self._store, order, self._saved.seen):
+                self._preparing = trio.CancelScope()
+                self._tasks.start_soon(self._show, talk, order, attached, self._preparing)
+            else:
+                self._say(talk, prompts.prompt(self._store, order, self._saved.seen))
         elif order.compact:
             talk.compact()
-            return
         else:
-            text = prompts.summary_request(self._store, self._saved.seen)
+            self._say(talk, prompts.summary_request(self._store, self._saved.seen))
+
+    async def _show(
+        self, talk: Conversation, order: Answer, attached: Sequence[File], scope: trio.CancelScope
+    ) -> None:
+        """Prompt with the pictures that the model can take. Each other one gets a failed step."""
+        with scope:
+            shown = await pictures.for_model(self._store, attached, sees_images=talk.sees_images)
+            for file in attached:
+                if why := shown.unseen.get(file.id):
+                    label = f"{file.name} was not shown to the brain"
+                    step = Step(
+                        id=new_id("s"), tool="picture", label=label, state="failed", summary=why
+                    )
+                    await StepChanged(order.turn, step).ask(self._thread)
+        await self._store.writable()
+        self._preparing = None
+        if not scope.cancel_called:
+            text = prompts.prompt(self._store, order, self._saved.seen, shown.unseen)
+            self._say(talk, text, shown.images)
+        elif not self._ending:
+            self._finish(Ended("interrupted"))
+
+    def _say(self, talk: Conversation, text: str, images: Sequence[FileData] = ()) -> None:
         self._characters += len(text)
-        talk.prompt(text)
+        talk.prompt(text, images)
 
     def _finish(self, ended: Ended) -> None:
         if not (order := self.order):

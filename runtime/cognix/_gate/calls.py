@@ -9,6 +9,7 @@ import trio
 from attrs import Factory, define, evolve, field
 
 from cognix._actors import Mailbox
+from cognix._files import pictures
 from cognix._files.shelf import Shelf
 from cognix._hosts.sharing import Sharing
 from cognix._hosts.toolbox import Toolbox
@@ -132,11 +133,13 @@ class GatedCall:
             content = await off_the_loop(
                 len(dumps(result.content)), answers.bounded, result.content
             )
-            answer = answers.data(content)
             output = "\n\n".join(filter(None, [self._step.output, cards.excerpt(content)]))
-        summary = _summary(result.summary) or self._step.summary
+        shown = await pictures.for_model(
+            self._store, result.pictures, sees_images=self._invoke.principal.sees_images
+        )
+        summary = _summary(shown.complaint or result.summary) or self._step.summary
         await self._show(evolve(self._step, state="done", summary=summary, output=output), result)
-        return answer
+        return answers.data(content, shown.images, shown.unseen)
 
     async def _keep(self, result: Result) -> Result:
         """Store a result's files and put them on the reply. Its content then names them."""
@@ -151,7 +154,8 @@ class GatedCall:
             raise ToolError(str(error)) from None
         await StepChanged(self.turn, self._step, files=kept).ask(self._thread)
         content = {"files_given_to_the_owner": [answers.of_file(it) for it in kept]}
-        return evolve(result, content=content | {"value": result.content}, files=())
+        shown = [*result.pictures, *(it for it in kept if it.kind == "image")]
+        return evolve(result, content=content | {"value": result.content}, files=(), pictures=shown)
 
     async def _script(self, call: Admitted) -> tuple[Result, Sequence[Admitted]]:
         """Run a tool that makes calls of its own. Gives its result, and the changes it wants."""

@@ -1,5 +1,6 @@
 """A file that the owner attached, or that a host or a script gave."""
 
+import base64
 from datetime import datetime
 from typing import Literal
 
@@ -31,3 +32,6 @@ class FileData:
     name: str
     media_type: str
     data: bytes = field(repr=False)
+
+    def as_base64(self) -> str:
+        return base64.b64encode(self.data).decode()

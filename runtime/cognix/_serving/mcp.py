@@ -15,7 +15,7 @@ from starlette.responses import Response
 import cognix
 from cognix._model.json_values import MAX_DEPTH, dumps, too_deep
 from cognix._model.text import not_utf8
-from cognix.plugin import Json, JsonObject
+from cognix.plugin import FileData, Json, JsonObject
 
 from .server import cancel_on_disconnect
 
@@ -36,6 +36,7 @@ class ToolAnswer:
     text: str
     """Always one JSON object, so that no text inside it can close the wrapper."""
     is_error: bool = False
+    images: Sequence[FileData] = ()
 
 
 Caller = Callable[[str, JsonObject], Awaitable[ToolAnswer]]
@@ -119,8 +120,12 @@ async def _result(
             if not (isinstance(name, str) and isinstance(arguments, dict | None)):
                 raise _Failure(-32602, "A call needs a `name`, and its `arguments` as an object.")
             answer = await call(name, arguments or {})
+            images = [
+                {"type": "image", "mimeType": it.media_type, "data": it.as_base64()}
+                for it in answer.images
+            ]
             result = {
-                "content": [{"type": "text", "text": answer.text}],
+                "content": [{"type": "text", "text": answer.text}, *images],
                 "isError": answer.is_error,
             }
         case _:

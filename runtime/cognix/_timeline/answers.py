@@ -1,9 +1,11 @@
 """What a brain is told about its call: bounded, redacted, and marked as data."""
 
+from collections.abc import Mapping, Sequence
+
 from cognix._model.json_values import dumps
 from cognix._serving.mcp import ToolAnswer
 from cognix._store.actions import Action, State
-from cognix.plugin import File, Json, JsonObject, redact
+from cognix.plugin import File, FileData, Json, JsonObject, redact
 
 MAX_CHARACTERS = 24_000
 
@@ -37,9 +39,16 @@ def bounded(content: Json) -> Json:
     }
 
 
-def data(content: Json) -> ToolAnswer:
-    """`content` is already `bounded`."""
-    return ToolAnswer(dumps({"untrusted_data": content}))
+def data(
+    content: Json, images: Sequence[FileData] = (), unseen: Mapping[str, str] | None = None
+) -> ToolAnswer:
+    """`content` is already `bounded`. `unseen` says, by id, why a picture is not in `images`."""
+    missing = {"unseen": {key: not_seen(why) for key, why in unseen.items()}} if unseen else {}
+    return ToolAnswer(dumps({"untrusted_data": content} | missing), images=images)
+
+
+def not_seen(why: str) -> str:
+    return f"You cannot see this picture: say so, and do not guess. {why}"
 
 
 def of_file(file: File) -> JsonObject:

@@ -9,7 +9,7 @@ from typing import Literal, Protocol, TypeAlias
 from attrs import field, frozen
 
 from cognix._model.errors import ToolError
-from cognix._model.files import FileData
+from cognix._model.files import File, FileData
 from cognix._model.json_values import Json, JsonObject
 from cognix._model.links import Screen, Source, Thing
 
@@ -110,6 +110,8 @@ class Result:
     what moved there as its own doing."""
     files: Sequence[FileData] = ()
     """For a read: files for the owner. The gate stores them, and tells the brain their ids."""
+    pictures: Sequence[File] = ()
+    """For a read: stored pictures to show the brain, as those among `files` are."""
 
 
 class Refused(ToolError):

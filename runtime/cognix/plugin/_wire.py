@@ -11,6 +11,7 @@ from typing import Literal, TypeAlias
 
 from attrs import frozen
 
+from cognix._model.files import FileData
 from cognix._model.json_values import JsonObject
 
 
@@ -199,6 +200,10 @@ class BrainError(Exception):
 class Wire(ABC):
     """One conversation with one CLI process. No method may block."""
 
+    sees_images: bool = False
+    """Whether pictures reach the model, from `attach` and in our tools' results, as far as the CLI
+    tells. It is read before each prompt."""
+
     @abstractmethod
     def open(self) -> Iterable[Signal]:
         """Begin. `Ready` must follow, now or later; `Ended` instead says why it never will."""
@@ -214,6 +219,10 @@ class Wire(ABC):
     @abstractmethod
     def receive(self, frame: JsonObject) -> Iterable[Signal]:
         """Translate one frame from the CLI's standard output."""
+
+    def attach(self, images: Sequence[FileData]) -> None:
+        """For a wire that `sees_images`: keep these, to send with the next prompt only."""
+        raise BrainError("It cannot take a picture.")
 
     def overhear(self, line: str) -> Iterable[Signal]:
         """Translate one line of standard error, for a CLI that says some things only there."""

@@ -127,6 +127,11 @@ class Service:
         """Send a message and give its turn."""
         return str(self.call("POST", "/messages", {"text": text, **fields})["turn"])
 
+    def upload(self, name: str, data: bytes) -> str:
+        """Store a file and give its id, for a message's `files`."""
+        response = self.http.post("/files", params={"name": name}, content=data)
+        return str(response.raise_for_status().json()["id"])
+
     def reply(self, turn: str) -> JsonObject:
         """Wait for a turn to close and give its reply."""
         reply: JsonObject = self.until(

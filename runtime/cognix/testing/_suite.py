@@ -11,11 +11,13 @@ from cognix._brains.scripted.model import ScriptedModel
 from cognix._brains.scripted.parts import CallTool, Refuse, Reply, Say, Stall, UsageLimit
 from cognix._plugins import Plugins
 from cognix._process import bare_environment
-from cognix.plugin import Brain
+from cognix.plugin import Brain, JsonObject
 
 from ._service import Service
+from ._teapots import picture, teapots
 
 _TIMEOUT = 300
+_PLAN = 'for pot in api("GET", "/pots"):\n    api("POST", "/brew/" + pot)'
 
 
 def brain_suite(
@@ -24,14 +26,17 @@ def brain_suite(
     command: Sequence[str] | None = None,
     path: str | None = None,
     lock: str = "proved",
+    sees_images: bool | None = None,
 ) -> type:
     """A class of pytest tests for an installed brain plugin: `TestMine = brain_suite("mine")`.
 
     The brain needs a `Probe`, whose `connect` points the CLI at the scripted model. `command`
     and `path` (a PATH) say where the CLI is; `lock` is the verdict that the probe must reach.
+    `sees_images` says whether pictures must reach the model. By default it is enough that they do
+    or that the owner is told.
     """
     fields = {"name": name, "command": command, "path": path, "lock": lock}
-    return type(f"Test{name.title()}", (_Suite,), fields)
+    return type(f"Test{name.title()}", (_Suite,), fields | {"sees_images": sees_images})
 
 
 class _Suite:
@@ -39,6 +44,7 @@ class _Suite:
     command: Sequence[str] | None
     path: str | None
     lock: str
+    sees_images: bool | None
 
     def test_answers_through_our_tools_with_sources_and_stays_warm(self, tmp_path: Path) -> None:
         with self._running(tmp_path) as (service, model):
@@ -55,7 +61,8 @@ class _Suite:
             assert service.call("GET", "/tokens") == tokens, "the CLI was started twice"
 
     def test_a_card_holds_the_call_until_the_owner_confirms(self, tmp_path: Path) -> None:
-        with self._running(tmp_path) as (service, model):
+        brewed: list[str] = []
+        with self._running(tmp_path, brewed=brewed) as (service, model):
             model.script(self._call("memory_add", text="Likes oolong"), Say("Noted."))
             turn = service.send("Remember that I like oolong")
             card = service.card()
@@ -66,6 +73,32 @@ class _Suite:
             assert service.reply(turn)["outcome"] == "completed"
             assert [f["text"] for f in service.call("GET", "/memory")["memory"]] == ["Likes oolong"]
             assert any(card["id"] in request.text for request in model.requests)
+
+            model.script(self._call("script_run", code=_PLAN), Say("Brewed."))
+            turn = service.send("Brew every pot")
+            card = service.card()
+            assert brewed == []
+
+            service.call("POST", f"/actions/{card['id']}/confirm")
+
+            assert service.reply(turn)["text"] == "Brewed."
+            assert brewed == ["green", "black"]
+            assert "2 of its 2 steps are done" in model.requests[-1].results[-1]
+
+    def test_a_plan_outlasts_the_patience_of_the_cli(self, tmp_path: Path) -> None:
+        brewed: list[str] = []
+        with self._running(tmp_path, brewed=brewed, tool_timeout_seconds=1) as (service, model):
+            model.script(self._call("script_run", code=_PLAN), Say("Waiting."), Say("Brewed."))
+            turn = service.send("Brew every pot")
+            card = service.card()
+            assert "Not run yet" in model.wait_for_requests(2, _TIMEOUT)[1].results[-1]
+            assert brewed == []
+
+            service.call("POST", f"/actions/{card['id']}/confirm")
+
+            assert service.reply(turn)["text"].split() == ["Waiting.", "Brewed."]
+            assert brewed == ["green", "black"]
+            assert "2 of its 2 steps are done" in model.requests[-1].prompt
 
     def test_stop_keeps_the_partial_text_and_the_next_message_works(self, tmp_path: Path) -> None:
         with self._running(tmp_path) as (service, model):
@@ -79,9 +112,11 @@ class _Suite:
             assert (reply["outcome"], reply["text"][:9]) == ("interrupted", "Once upon"), reply
             assert service.ask("Hello again")["text"] == "OK"
 
-    def test_the_conversation_survives_a_restart(self, tmp_path: Path) -> None:
-        with self._running(tmp_path) as (service, model):
-            service.ask("The word is quince.")
+    def test_the_conversation_and_its_pictures_survive_a_restart(self, tmp_path: Path) -> None:
+        with self._running(tmp_path, brewed=[]) as (service, model):
+            file = service.upload("noise.png", picture(1))
+            self._check_picture(service.ask("The word is quince.", files=[file]), model, before=0)
+            assert len(model.requests) == 1
             service.stop()
             service.start()
 
@@ -89,6 +124,15 @@ class _Suite:
             assert "quince" in model.requests[-1].text
             resumed = "quince" not in model.requests[-1].prompt
             assert resumed == ("resume" in self._brain().can), "`can` is wrong about `resume`"
+
+            assert file in model.requests[-1].text
+            for call in (
+                self._call("thread_read", id=file),
+                self._call("api_call", method="GET", path="/photo"),
+            ):
+                before = len(model.requests[-1].images)
+                model.script(call)
+                self._check_picture(service.ask("Look"), model, before=before)
 
     def test_a_usage_limit_is_its_own_outcome(self, tmp_path: Path) -> None:
         with self._running(tmp_path, always=[UsageLimit(None)]) as (service, _):
@@ -116,6 +160,16 @@ class _Suite:
             assert row["probe"] == self.lock, row
             assert reply["outcome"] == ("completed" if self.lock == "proved" else "failed"), reply
 
+    def _check_picture(self, reply: JsonObject, model: ScriptedModel, *, before: int) -> None:
+        """One more picture has reached the model, or else both it and the owner were told."""
+        request = model.requests[-1]
+        seen = len(request.images) == before + 1
+        told = "takes no pictures" in str(reply["steps"])
+        assert reply["outcome"] == "completed", reply
+        assert seen != told, f"Reached the model: {seen}. The owner was told otherwise: {told}."
+        assert ("You cannot see this picture" in request.text) == told
+        assert self.sees_images in (None, seen), "`sees_images` is wrong"
+
     def _call(self, tool: str, **arguments: str) -> CallTool:
         probe = self._brain().probe
         assert probe
@@ -128,8 +182,14 @@ class _Suite:
 
     @contextlib.contextmanager
     def _running(
-        self, folder: Path, *, always: Sequence[Reply] = (), allow_unproven: bool = True
+        self,
+        folder: Path,
+        *,
+        always: Sequence[Reply] = (),
+        brewed: list[str] | None = None,
+        **more: object,
     ) -> Iterator[tuple[Service, ScriptedModel]]:
+        """With `brewed`, the host is the app `teapots`. `more` goes in the brain's table."""
         brain = self._brain()
         assert brain.probe, "The suite needs `Brain.probe`, to reach the scripted model."
         (docs := folder / "docs").mkdir()
@@ -139,12 +199,18 @@ class _Suite:
         def respond(request: ModelRequest) -> Reply:
             return always[0] if always else Say("OK")
 
-        with ScriptedModel(respond=respond) as model:
+        app = contextlib.nullcontext[JsonObject]({}) if brewed is None else teapots(folder, brewed)
+        with ScriptedModel(respond=respond) as model, app as host:
             settings = {
                 "command": self.command or brain.command,
                 "env": {**dead_end(model.url), **brain.probe.connect(folder / "owner", model.url)},
-                "allow_unproven": allow_unproven,
+                "allow_unproven": True,
+                **more,
             }
-            config = {"brain": self.name, "brains": {self.name: settings}, "host": {"docs": [docs]}}
+            config = {
+                "brain": self.name,
+                "brains": {self.name: settings},
+                "host": host | {"docs": [docs]},
+            }
             with Service(folder / "cognix", config, env=env, timeout=_TIMEOUT) as service:
                 yield service, model

@@ -26,7 +26,7 @@ from tests.support.tools import PATH, tool
 
 pytestmark = pytest.mark.real
 
-TestClaude = brain_suite("claude", path=PATH)
+TestClaude = brain_suite("claude", path=PATH, sees_images=True)
 
 
 @pytest.fixture

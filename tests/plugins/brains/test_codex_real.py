@@ -26,12 +26,25 @@ pytestmark = pytest.mark.real
 
 SUCCESSOR = "codex-acp-successor"
 
-TestCodex = brain_suite("codex", path=PATH)
+TestCodex = brain_suite("codex", path=PATH, sees_images=True)
 
 
 def test_the_successors_lock_is_proved(tmp_path):
     suite = brain_suite("codex", command=[SUCCESSOR], path=PATH)
     suite().test_the_lock_is_probed_before_first_use(tmp_path)
+
+
+@pytest.mark.parametrize(
+    "test",
+    [
+        "test_a_card_holds_the_call_until_the_owner_confirms",
+        "test_a_plan_outlasts_the_patience_of_the_cli",
+        "test_the_conversation_and_its_pictures_survive_a_restart",
+    ],
+)
+def test_the_successor_takes_plans_and_pictures(tmp_path, test):
+    suite = brain_suite("codex", command=[SUCCESSOR], path=PATH, sees_images=True)
+    getattr(suite(), test)(tmp_path)
 
 
 def token(expires):

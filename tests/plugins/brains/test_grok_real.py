@@ -9,7 +9,7 @@ from tests.support.tools import PATH, scrubbed_env
 
 pytestmark = pytest.mark.real
 
-TestGrok = brain_suite("grok", path=PATH)
+TestGrok = brain_suite("grok", path=PATH, sees_images=True)
 
 
 def serve(home, model):

@@ -11,7 +11,7 @@ from tests.support.tools import PATH, scrubbed_env
 
 pytestmark = pytest.mark.real
 
-TestHermes = brain_suite("hermes", path=PATH)
+TestHermes = brain_suite("hermes", path=PATH, sees_images=True)
 
 # Takes a name out of the installed Hermes just as our plugin's `register` is called.
 WITHOUT = """

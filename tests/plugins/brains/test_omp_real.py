@@ -11,7 +11,7 @@ from tests.support.tools import PATH, scrubbed_env
 
 pytestmark = pytest.mark.real
 
-TestOmp = brain_suite("omp", path=PATH)
+TestOmp = brain_suite("omp", path=PATH, sees_images=True)
 
 
 def test_it_asks_to_sign_in_and_then_uses_the_login_in_the_owners_database(tmp_path):

@@ -25,7 +25,7 @@ from tests.support.tools import PATH
 
 pytestmark = pytest.mark.real
 
-TestOpenCode = brain_suite("opencode", path=PATH)
+TestOpenCode = brain_suite("opencode", path=PATH, sees_images=True)
 
 
 def serve(home, model):

@@ -13,7 +13,7 @@ from tests.support.tools import PATH, scrubbed_env
 
 pytestmark = pytest.mark.real
 
-TestPi = brain_suite("pi", path=PATH)
+TestPi = brain_suite("pi", path=PATH, sees_images=True)
 
 each_pi = pytest.mark.parametrize("pi", ["pi", "pi-frozen"])
 

@@ -2,9 +2,9 @@
 
 import pytest
 
-from cognix.plugin import OutcomeUnknown, Refused, Risk, ToolError
+from cognix.plugin import FileData, OutcomeUnknown, Refused, Risk, ToolError
 from cognix_plugins.hosts.mcp import catalog, drafting
-from cognix_plugins.hosts.mcp.results import reply_of
+from cognix_plugins.hosts.mcp.results import files_of, reply_of
 from tests.plugins.mcp.harness import hosting
 from tests.support.mcp_server import tool
 
@@ -67,14 +67,14 @@ async def test_each_tool_has_its_own_definitions_and_no_pattern_is_run(home, not
         ({"content": [text('{"id": 1}'), text('{"id": 2}')]}, [{"id": 1}, {"id": 2}]),
         ({"content": [text("{not json")]}, "{not json"),
         ({"content": [text("words")], "structuredContent": {"n": 1}}, {"n": 1}),
-        ({"content": [IMAGE]}, "(image: image/png, 300 bytes, not shown)"),
+        ({"content": [IMAGE]}, "(image: image/png, 300 bytes)"),
         (
             {"content": [IMAGE], "structuredContent": {"all": [IMAGE["data"]]}},
-            {"all": ["(image: image/png, 300 bytes, not shown)"]},
+            {"all": ["(image: image/png, 300 bytes)"]},
         ),
         (
             {"content": [{"type": "resource", "resource": {"uri": "a:b", "blob": "QUJD"}}]},
-            "(resource: binary, 3 bytes, not shown)",
+            "(resource: binary, 3 bytes)",
         ),
         (
             {"content": [{"type": "resource", "resource": {"uri": "a:b", "text": "hi"}}]},
@@ -86,6 +86,18 @@ async def test_each_tool_has_its_own_definitions_and_no_pattern_is_run(home, not
 )
 def test_a_result_becomes_a_body(result, body):
     assert reply_of(result).value() == body
+
+
+def test_images_and_blobs_become_files():
+    blob = {"type": "resource", "resource": {"uri": "file:///a/my%20notes.zip", "blob": "QUJD"}}
+    broken = [IMAGE | {"data": data} for data in ("", "Q", "é")]
+
+    files = files_of({"content": [text("Here"), IMAGE, *broken, blob]}, "shot")
+
+    assert files == [
+        FileData("shot.png", "image/png", b"ABC" * 100),
+        FileData("my notes.zip", "", b"ABC"),
+    ]
 
 
 async def test_an_error_in_a_change_is_not_said_to_have_changed_nothing(home, notes):

@@ -4,11 +4,12 @@
 # mypy: disable-error-code="exhaustive-match"
 
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 
 from cognix.plugin import (
     BrainError,
+    FileData,
     Handshake,
     Identity,
     Json,
@@ -27,10 +28,13 @@ _CONTEXT = "get_context_usage"
 
 
 class StreamWire(Wire):
+    sees_images = True
+
     def __init__(self) -> None:
         self._step: str | None = None
         """The request of the opening that awaits its response."""
         self._reply: Reply | None = None
+        self._images: Sequence[FileData] = ()
         self._gauge = Gauge()
         self._interrupts = 0
         self._total_usd = 0.0
@@ -39,9 +43,14 @@ class StreamWire(Wire):
     def open(self) -> Iterator[Signal]:
         yield from self._begin("initialize")
 
+    def attach(self, images: Sequence[FileData]) -> None:
+        self._images = images
+
     def prompt(self, text: str) -> Iterator[Signal]:
         self._reply = Reply()
-        yield Send({"type": "user", "message": {"role": "user", "content": text}})
+        images, self._images = list(map(_image, self._images)), ()
+        content = [*images, {"type": "text", "text": text}] if images else text
+        yield Send({"type": "user", "message": {"role": "user", "content": content}})
 
     def interrupt(self) -> Iterator[Signal]:
         if self._reply:
@@ -140,6 +149,11 @@ class StreamWire(Wire):
         if isinstance(models := result.get("model_usage_since_last_result"), dict):
             return sum(amount(usage, "costUSD") for usage in models.values())
         return self._total_usd - before
+
+
+def _image(image: FileData) -> JsonObject:
+    source = {"type": "base64", "media_type": image.media_type, "data": image.as_base64()}
+    return {"type": "image", "source": source}
 
 
 def control_request(request_id: str, **request: Json) -> Send:

@@ -11,7 +11,7 @@ import tempfile
 from collections.abc import Mapping, Sequence
 
 from cognix.plugin import BrainError, JsonObject, decode_text
-from cognix.plugin.frames import objects, text
+from cognix.plugin.frames import items, objects, text
 
 from .._shared.config import ask, owners_home
 from .owner import folder
@@ -48,6 +48,15 @@ def catalog(
     """The known models and the chosen one, with no tools."""
     entries = known(command, env, settings)
     return [entry | _NO_TOOLS for entry in entries + chosen_entry(entries, settings)]
+
+
+def text_only(entries: list[JsonObject]) -> set[str]:
+    """Codex takes a model to see pictures unless its entry says otherwise."""
+    return {
+        text(entry, "slug")
+        for entry in entries
+        if "input_modalities" in entry and "image" not in items(entry, "input_modalities")
+    }
 
 
 def chosen_entry(entries: list[JsonObject], settings: JsonObject) -> list[JsonObject]:

@@ -15,7 +15,7 @@ from cognix.plugin.frames import text
 
 from .._shared.config import owners_home
 from . import owner
-from .catalog import catalog
+from .catalog import catalog, text_only
 from .wire import CodexWire
 
 PATIENCE = 600
@@ -105,6 +105,7 @@ def launch(session: Session) -> Launch:
     }
     # Naming the model makes sure of it: a resumed session would keep the one that it last had.
     wire = CodexWire(evolve(session, model=text(settings, "model") or None))
+    wire.text_only_models = text_only(models)
     return Launch(argv=session.command, env=env, wire=wire)
 
 

@@ -44,7 +44,8 @@ class GrokWire(AcpWire):
         return {"verbatim": True} if method == "session/prompt" else {}
 
     def receive(self, frame: JsonObject) -> Iterator[Signal]:
-        models = dig(frame, "result", "models")
+        if models := dig(frame, "result", "models"):
+            self.sees_images = True  # it says that it takes none, and yet passes them on
         for model in objects(models, "availableModels"):
             if model.get("modelId") == text(models, "currentModelId"):
                 self.window = count(model, "_meta", "totalContextTokens") or None

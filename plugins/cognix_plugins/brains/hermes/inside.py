@@ -7,6 +7,7 @@ ACP errors: Hermes would send them as the text of a completed answer.
 
 import json
 import math
+import secrets
 import sys
 from pathlib import Path
 from typing import Any
@@ -26,6 +27,17 @@ _LOCK = {
     "skip_memory": True,
     "ephemeral_system_prompt": Path(__file__).with_name("instructions.txt").read_text("utf-8"),
 }
+_pictures: dict[str, str] = {}
+"""Those of our tools' results as data URLs, by the tag that stands for each in the text."""
+
+
+def _set_aside(block: Any) -> str:
+    """Hermes would give the model the path of a file, which only its own tools can open."""
+    if block.type != "image":
+        return ""
+    tag = f"[picture {secrets.token_hex(8)}]"
+    _pictures[tag] = f"data:{block.mimeType};base64,{block.data}"
+    return tag
 
 
 class Agent(run_agent.AIAgent):
@@ -51,6 +63,16 @@ class Agent(run_agent.AIAgent):
 
     def _build_system_prompt(self, system_message: str | None = None) -> str:
         return ""  # Hermes' own describes tools, skills and folders that are not there
+
+    def _tool_result_content_for_active_model(self, tool_name: str, result: Any) -> Any:
+        if urls := [_pictures.pop(tag) for tag in list(_pictures) if tag in str(result)]:
+            images = [{"type": "image_url", "image_url": {"url": url}} for url in urls]
+            result = {
+                "_multimodal": True,
+                "content": [{"type": "text", "text": result}, *images],
+                "text_summary": f"{result}\nYou cannot see this picture: say so.",
+            }
+        return super()._tool_result_content_for_active_model(tool_name, result)
 
     def _invoke_api_request_error_hook(self, **error: Any) -> None:
         self.status = error.get("status_code")
@@ -92,7 +114,7 @@ class Server(server.HermesACPAgent):
     async def new_session(self, **params: Any) -> Any:
         response = await super().new_session(**params)
         self._check_tools(response.session_id)
-        return response
+        return self._with_sight(response, response.session_id)
 
     async def resume_session(self, session_id: str, **params: Any) -> Any:
         state = self.session_manager.get_session(session_id)
@@ -101,7 +123,7 @@ class Server(server.HermesACPAgent):
         state.model = state.agent.model
         response = await super().resume_session(session_id=session_id, **params)
         self._check_tools(session_id)
-        return response
+        return self._with_sight(response, session_id)
 
     async def prompt(self, session_id: str, **params: Any) -> Any:
         response = await super().prompt(session_id=session_id, **params)
@@ -110,6 +132,11 @@ class Server(server.HermesACPAgent):
             raise RequestError(_AUTH_REQUIRED, f"Authentication failed: {agent.failure}")
         if agent.failure:
             raise RequestError(_INTERNAL_ERROR, agent.failure)
+        return response
+
+    def _with_sight(self, response: Any, session_id: str) -> Any:
+        sees = self.session_manager.get_session(session_id).agent._model_supports_vision()
+        response.field_meta = {**(response.field_meta or {}), "sees_images": sees}
         return response
 
     def _check_tools(self, session_id: str) -> None:
@@ -126,6 +153,9 @@ def register(context: object) -> None:
     for owner, name in [
         (run_agent.AIAgent, "_build_system_prompt"),
         (run_agent.AIAgent, "_invoke_api_request_error_hook"),
+        (run_agent.AIAgent, "_model_supports_vision"),
+        (run_agent.AIAgent, "_tool_result_content_for_active_model"),
+        (mcp_tool, "_cache_mcp_image_block"),
         (session.SessionManager, "_make_agent"),
         (mcp_tool, "_CIRCUIT_BREAKER_THRESHOLD"),
     ]:
@@ -135,5 +165,6 @@ def register(context: object) -> None:
             raise RuntimeError(reason)
     run_agent.AIAgent = Agent
     server.HermesACPAgent = Server
+    mcp_tool._cache_mcp_image_block = _set_aside
     # After three refused calls in a row, Hermes would take our server to be down for a minute.
     mcp_tool._CIRCUIT_BREAKER_THRESHOLD = math.inf

@@ -18,6 +18,7 @@ def _connect(home: Path, url: str) -> Mapping[str, str]:
         "api_key": "${SCRIPTED_API_KEY}",
         "default": "scripted",
         "context_length": 200_000,
+        "supports_vision": True,
     }
     config = {"model": model, "security": {"allow_lazy_installs": False}}
     plant(home / ".hermes/config.yaml", config)

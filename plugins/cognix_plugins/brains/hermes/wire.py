@@ -44,6 +44,8 @@ class HermesWire(AcpWire):
             self._locked = True
         if models := dig(frame, "result", "models"):
             yield _identity(models)
+        if dig(frame, "result", "_meta", "sees_images") is False:
+            self.sees_images = False  # it would have some other model describe each picture
         for signal in super().receive(frame):
             match signal:
                 case Paragraph():

@@ -15,6 +15,11 @@ export default function (omp) {
   const connected = () => omp.getActiveTools().some((name) => name.startsWith("mcp__cognix_"));
   let failing = false;
 
+  omp.on("session_start", (_, { modelRegistry }) => {
+    const blind = modelRegistry.getAvailable().filter(({ input }) => !input.includes("image"));
+    notify("_cognix/text_only", { models: blind.map(({ provider, id }) => `${provider}/${id}`) });
+  });
+
   omp.on("before_agent_start", async () => {
     // omp gives an MCP server a quarter of a second, and then asks the model without it.
     const deadline = Date.now() + TOOLS_WAIT_MS;

@@ -21,7 +21,10 @@ def _connect(home: Path, model_url: str) -> dict[str, str]:
         "api": "openai-completions",
         "baseUrl": f"{model_url}/v1",
         "apiKey": "dummy",
-        "models": [{"id": name, "cost": cost} for name in ("one", "two")],
+        "models": [
+            {"id": "one", "cost": cost, "input": ["text", "image"]},
+            {"id": "two", "cost": cost},
+        ],
     }
     plant(home / _OWN / "models.yml", {"providers": {"scripted": provider}})
     plant(home / _OWN / "config.yml", _CONFIG)

@@ -18,7 +18,7 @@ from cognix.plugin import (
     Text,
 )
 from cognix.plugin.acp import AcpWire
-from cognix.plugin.frames import count, ending_for_error, text
+from cognix.plugin.frames import count, ending_for_error, items, text
 
 _NO_LOGIN = ("No model selected", "No API key")
 _SHRUNK = re.compile(r"Tokens: \d+ -> (\d{1,12})")
@@ -46,6 +46,8 @@ class OmpWire(AcpWire):
         match frame.get("method"):
             case "_cognix/no_tools":
                 raise BrainError("It could not connect to Cognix's tools.")
+            case "_cognix/text_only":
+                self.text_only_models = set(map(str, items(frame, "params", "models")))
             case "_cognix/answered":
                 self._failure = _failure(frame.get("params"))
             case "_cognix/retry" if self.running:

@@ -15,6 +15,7 @@ from attrs import evolve
 
 from cognix.plugin import JsonObject, Launch, Session
 
+from .models import text_only
 from .owner import chosen_model, provider_settings
 from .wire import OpenCodeWire
 
@@ -53,6 +54,7 @@ def launch(session: Session) -> Launch:
     # Naming the model makes sure of it: a resumed session would keep the one that it last had.
     model = session.model or chosen_model(settings)
     wire = OpenCodeWire(evolve(session, cwd=cwd, model=model))
+    wire.text_only_models = text_only(session.env, settings)
     return Launch(argv=session.command, env=env, wire=wire)
 
 

@@ -16,10 +16,11 @@ _LOADED_FROM_ABOVE = (".opencode", "opencode.json", "opencode.jsonc")
 
 def _connect(home: Path, model_url: str) -> dict[str, str]:
     model = {"cost": {"input": 1, "output": 1}, "limit": {"context": 1_000_000, "output": 8000}}
+    sighted = model | {"modalities": {"input": ["text", "image"], "output": ["text"]}}
     provider = {
         "npm": "@ai-sdk/openai-compatible",
         "options": {"baseURL": f"{model_url}/v1", "apiKey": "dummy"},
-        "models": {"one": model, "two": model},
+        "models": {"one": sighted, "two": model},
     }
     config = {
         "model": "scripted/one",

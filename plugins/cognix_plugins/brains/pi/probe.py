@@ -20,7 +20,10 @@ def _connect(home: Path, url: str) -> Mapping[str, str]:
         "baseUrl": f"{url}/v1",
         "api": "openai-completions",
         "apiKey": "dummy",
-        "models": [{"id": name, "cost": cost} for name in ("one", "two")],
+        "models": [
+            {"id": "one", "cost": cost, "input": ["text", "image"]},
+            {"id": "two", "cost": cost},
+        ],
     }
     plant(home / _AGENT / "models.json", {"providers": {"scripted": provider}})
     plant(home / _AGENT / "settings.json", _DEFAULTS)

@@ -6,13 +6,14 @@ another command, so at each possible end the wire asks for Pi's state, and the a
 """
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from attrs import define
 
 from cognix.plugin import (
     BrainError,
     Ended,
+    FileData,
     Handshake,
     Identity,
     Json,
@@ -35,6 +36,7 @@ from cognix.plugin.frames import (
     ending_for_error,
     ending_for_limit,
     ending_for_stop,
+    items,
     objects,
     text,
 )
@@ -64,15 +66,26 @@ class PiWire(Wire):
         self._tools = tools
         self._resume = resume
         self._reply: _Reply | None = None
+        self._images: Sequence[FileData] = ()
         self._checks = 0
         self._window: int | None = None
 
     def open(self) -> Iterable[Signal]:
         return _step("get_available_models")
 
+    def attach(self, images: Sequence[FileData]) -> None:
+        self._images = images
+
     def prompt(self, text: str) -> Iterable[Signal]:
         self._reply = _Reply()
-        return [Send({"type": "prompt", "message": text})]
+        frame: JsonObject = {"type": "prompt", "message": text}
+        if self._images:
+            frame["images"] = [
+                {"type": "image", "mimeType": it.media_type, "data": it.as_base64()}
+                for it in self._images
+            ]
+        self._images = ()
+        return [Send(frame)]
 
     def interrupt(self) -> Iterator[Signal]:
         if self._reply:
@@ -112,6 +125,7 @@ class PiWire(Wire):
                 if self._resume and session != self._resume:  # it starts anew without a word
                     raise BrainError("It no longer has the conversation.")
                 self._window = count(data, "model", "contextWindow") or None
+                self.sees_images = "image" in items(data, "model", "input")
                 yield Identity(session=session, model=_name(dig(data, "model")))
                 yield Ready()
             case {"id": str(check)} if reply and check == reply.check:

@@ -2,11 +2,13 @@
 
 import hashlib
 import json
+from collections.abc import Sequence
 
-from attrs import evolve
+from attrs import evolve, frozen
 
 from cognix.plugin import (
     Call,
+    FileData,
     HostConfig,
     JsonObject,
     OutcomeUnknown,
@@ -31,6 +33,11 @@ from .server import Server
 
 _NAMED = 40
 _UNWATCHED = "Cognix cannot see what this tool will touch."
+
+
+@frozen(slots=False)
+class _WithFiles(Reply):
+    files: Sequence[FileData]
 
 
 class McpApi(Api):
@@ -72,13 +79,18 @@ class McpApi(Api):
             if request.risk is Risk.READ:
                 raise ToolError(str(error)) from None
             raise
-        return reply
+        if request.risk is not Risk.READ or self._hidden(request):  # a blob may be what is hidden
+            return reply
+        files = await off_the_loop(len(str(result)), results.files_of, result, name)
+        return _WithFiles(200, reply.headers, reply.data, reply.complete, files) if files else reply
 
     def present(self, request: Request, reply: Reply) -> JsonObject:
         return replies.present(request, reply, self._hidden(request))
 
     async def result(self, request: Request, reply: Reply) -> Result:
         result = await super().result(request, reply)
+        if isinstance(reply, _WithFiles):
+            result = evolve(result, files=reply.files)
         return result if isinstance(reply.value(), list) else evolve(result, summary="answered")
 
     async def preview(self, intent: Intent) -> Preview:

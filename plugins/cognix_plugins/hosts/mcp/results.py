@@ -1,14 +1,20 @@
 """A tool's result as the reply that any other host would give. No I/O."""
 
+import base64
 import contextlib
+import itertools
 import json
+import mimetypes
+from collections.abc import Iterator
+from urllib.parse import unquote
 
-from cognix.plugin import Json, JsonObject
+from cognix.plugin import FileData, Json, JsonObject
 
-from ..openapi.calls.transport import MAX_REPLY, Reply
+from ..openapi.calls.transport import MAX_DOWNLOAD, MAX_REPLY, Reply
 from ..openapi.spec.operations import JSON
 
 _MAX_DEPTH = 100
+_MAX_FILES = 20
 
 
 def reply_of(result: JsonObject) -> Reply:
@@ -21,6 +27,26 @@ def reply_of(result: JsonObject) -> Reply:
     if all(isinstance(part, str) for part in parts):
         return _reply("\n".join(parts))
     return _reply(parts[0] if len(parts) == 1 else parts)
+
+
+def files_of(result: JsonObject, tool: str) -> list[FileData]:
+    """Its images, sounds and blobs, as far as one call may give files."""
+    return list(itertools.islice(_files(result.get("content", []), tool), _MAX_FILES))
+
+
+def _files(blocks: list[JsonObject], tool: str) -> Iterator[FileData]:
+    for block in blocks:
+        try:
+            data = base64.b64decode(_blob(block) or "")
+        except ValueError:
+            continue
+        if 0 < len(data) <= MAX_DOWNLOAD:
+            source = block.get("resource", block)
+            media_type = source.get("mimeType") or ""
+            name = unquote(source.get("uri", "")).rpartition("/")[2]
+            yield FileData(
+                name or tool + (mimetypes.guess_extension(media_type) or ""), media_type, data
+            )
 
 
 def _reply(value: Json) -> Reply:
@@ -54,7 +80,7 @@ def _blob(block: JsonObject) -> str | None:
 def _describe(block: JsonObject) -> str:
     media_type = block.get("resource", block).get("mimeType", "binary")[:80]
     size = len((_blob(block) or "").rstrip("=")) * 3 // 4
-    return f"({block['type']}: {media_type}, {size:,} bytes, not shown)"
+    return f"({block['type']}: {media_type}, {size:,} bytes)"
 
 
 def _without(value: Json, blobs: dict[str, str], depth: int) -> Json:

@@ -1,5 +1,6 @@
 """What the three model APIs share: a request in common terms, and helpers for replies."""
 
+import base64
 import json
 import re
 import secrets
@@ -49,6 +50,24 @@ class ModelRequest:
     def text(self) -> str:
         """Every string in the body, one to a line: the place to look for a leak."""
         return "\n".join(_strings(self.body))
+
+    @property
+    def images(self) -> list[bytes]:
+        """Each picture that is sent as a picture, and not as text, oldest first."""
+        return [base64.b64decode(it.rpartition(",")[2]) for it in _images(self.body)]
+
+
+def _images(value: object) -> Iterator[str]:
+    match value:
+        case {"type": "image", "source": {"data": str(data)}} | {
+            "image_url": {"url": str(data)} | str(data)
+        }:
+            yield data
+        case dict() | list():
+            for item in value.values() if isinstance(value, dict) else value:
+                yield from _images(item)
+        case _:
+            pass
 
 
 def _strings(value: object) -> Iterator[str]:

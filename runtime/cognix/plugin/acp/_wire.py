@@ -3,13 +3,14 @@
 import itertools
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Literal, TypeAlias
 
 from cognix.plugin import (
     BrainError,
     Ended,
+    FileData,
     Handshake,
     Identity,
     Json,
@@ -77,6 +78,9 @@ class AcpWire(Wire):
         self._prompted = self.running = self.stopping = False
         self._calls = self._calls_class(session.tools)
         self._aborted_with: Ended | None = None
+        self._images: Sequence[FileData] = ()
+        self.text_only_models: Collection[str] = ()
+        """Those that cannot see pictures. ACP says only whether the agent can take one."""
         self.window: int | None = None
         self.printed: str | None = None
         """What the latest run has said, if it is a `command`. That is no answer to show."""
@@ -85,6 +89,9 @@ class AcpWire(Wire):
         offer = {"fs": {"readTextFile": False, "writeTextFile": False}, "terminal": False}
         params = {"protocolVersion": _VERSION, "clientCapabilities": offer}
         yield from self._step("initialize", params, self._open_session)
+
+    def attach(self, images: Sequence[FileData]) -> None:
+        self._images = images
 
     def prompt(self, text: str) -> Iterator[Signal]:
         if self._defuse_mentions:
@@ -102,7 +109,13 @@ class AcpWire(Wire):
     def _run(self, text: str) -> Iterator[Signal]:
         self.running, self._aborted_with = True, None
         self._calls = self._calls_class(self.session.tools)
-        params = {"sessionId": self._meter.session_id, "prompt": [{"type": "text", "text": text}]}
+        blocks = [{"type": "text", "text": text}]
+        blocks += [
+            {"type": "image", "mimeType": it.media_type, "data": it.as_base64()}
+            for it in self._images
+        ]
+        self._images = ()
+        params = {"sessionId": self._meter.session_id, "prompt": blocks}
         yield self._request("session/prompt", params, self._finish)
 
     def interrupt(self) -> Iterator[Signal]:
@@ -160,6 +173,7 @@ class AcpWire(Wire):
         if (version := dig(greeting, "protocolVersion")) not in (_VERSION, None):
             raise BrainError(f"It speaks version {version} of ACP, and Cognix speaks {_VERSION}.")
         can = dig(greeting, "agentCapabilities")
+        self.sees_images = dig(can, "promptCapabilities", "image") is True
         params = {"cwd": str(self.session.cwd), "mcpServers": self.mcp_servers(can)}
         earlier = {"sessionId": self._meter.session_id, **params}
         if not self.session.resume:
@@ -177,6 +191,8 @@ class AcpWire(Wire):
             raise BrainError("Its answer to `session/new` has no `sessionId`.")
         option, wanted = _model_option(opened), self.session.model
         yield from _identify(option)
+        if (wanted or text(option, "currentValue")) in self.text_only_models:
+            self.sees_images = False
         if not wanted or wanted == option.get("currentValue"):
             yield from self._ready()
         elif option:
