@@ -6,7 +6,7 @@ import pytest
 
 from cognix.plugin.acp import AcpWire
 from cognix.testing import brain_suite
-from cognix_plugins.brains.codex import catalog
+from cognix_plugins.brains.codex.catalog import text_only
 from cognix_plugins.brains.opencode import models
 from tests.support.acp import Agent, session
 from tests.support.files import PNG
@@ -34,7 +34,7 @@ def test_codex_goes_by_its_catalog():
         {"slug": "text", "input_modalities": ["text"]},
     ]
 
-    assert catalog.text_only(entries) == {"text"}
+    assert text_only(entries) == {"text"}
 
 
 def test_opencode_goes_by_the_owners_settings_and_then_by_its_catalog(tmp_path):

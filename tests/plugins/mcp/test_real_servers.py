@@ -110,12 +110,15 @@ def test_the_everything_server_gives_bodies_and_no_secret(service):
     connect(service, "all", "--env", f"DEMO_TOKEN={secret}", "--", server)
 
     weather = call(service, "get-structured-content", location="Chicago")["untrusted_data"]["body"]
-    image = call(service, "get-tiny-image")["untrusted_data"]["body"]
+    image = call(service, "get-tiny-image")["untrusted_data"]
+    [file], image = image["files_given_to_the_owner"], image["value"]["body"]
     confirm(service, "get-env")
     env = agent.records(service.home, "result")[-1]["untrusted_data"]["body"]
 
     assert weather.keys() == {"temperature", "conditions", "humidity"}
     assert ("image/png" in image, len(image) < 300) == (True, True)
+    assert file["name"] == "get-tiny-image.png"
+    assert service.http.get(f"/files/{file['id']}/content").content.startswith(b"\x89PNG")
     assert (env["DEMO_TOKEN"], "COGNIX_HOME" in env) == ("[redacted]", False)
     assert secret not in (service.home / "fake.jsonl").read_text() + service.log
 
