@@ -56,7 +56,8 @@ def test_opencode_goes_by_the_owners_settings_and_then_by_its_catalog(tmp_path):
 @pytest.mark.parametrize("name", ["omp", "opencode", "pi"])
 def test_the_owner_is_told_of_a_model_that_cannot_see(tmp_path, name):
     suite = brain_suite(name, path=PATH, sees_images=False)()
-    with suite._running(tmp_path, model="scripted/two") as (service, model):
+    with suite._running(tmp_path) as (service, model):
+        service.call("PATCH", "/settings", {"model": "scripted/two"})
         reply = service.ask("Look", files=[service.upload("a.png", PNG)])
 
         suite._check_picture(reply, model, before=0)
