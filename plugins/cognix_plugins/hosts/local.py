@@ -9,4 +9,4 @@ def cognix_hosts() -> list[HostKind]:
 
 
 def _open(config: HostConfig) -> Host:
-    return Host(title="your app" if config.docs else "Cognix itself")
+    return Host(title="your app" if config.docs or config.docs_urls else "Cognix itself")

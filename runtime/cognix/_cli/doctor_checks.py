@@ -5,13 +5,11 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
-from typing import Literal, TypeAlias
 
 import trio
 
 import cognix
 from cognix._agents.folders import unsafe_entries
-from cognix._docs.library import open_docs
 from cognix._home.config import Config, load_config
 from cognix._home.folders import Home
 from cognix._home.lock import is_held
@@ -25,10 +23,7 @@ from cognix._store.database import Store
 from cognix.client._discovery import find_service
 from cognix.plugin import ConfigError
 
-Verdict: TypeAlias = Literal["ok", "note", "FAULT"]
-Finding: TypeAlias = tuple[Verdict, str]
-
-_SKIPPED_SHOWN = 10
+from .doctor_docs import Finding, Verdict, examine_docs
 
 
 def examine(home: Home, plugins: Plugins) -> Iterator[tuple[str, Finding]]:
@@ -51,7 +46,7 @@ def examine(home: Home, plugins: Plugins) -> Iterator[tuple[str, Finding]]:
             yield from _about("host", _hosts(runtime))
             yield from _about("watches", _watches(runtime))
             yield from _about("agents", _agents(runtime))
-            yield from _about("docs", _docs(runtime))
+            yield from _about("docs", examine_docs(runtime))
             yield from _about("brain", _brain(runtime))
             yield from _about(
                 "service", _service(home, [b.name for b in runtime.brains.catalog.usable()])
@@ -119,21 +114,6 @@ def _watches(runtime: Runtime) -> Iterator[Finding]:
 def _agents(runtime: Runtime) -> Iterator[Finding]:
     for problem in unsafe_entries(runtime.home, runtime.config).values():
         yield "FAULT", problem
-
-
-def _docs(runtime: Runtime) -> Iterator[Finding]:
-    runtime.home.create()
-    report = open_docs(runtime.hosts.docs(runtime.settings.current), runtime.home).refresh()
-    yield "ok", f"{report.pages} pages in {report.passages} passages, with Cognix's own manual"
-    missing = runtime.hosts.missing_docs()
-    for path, key in missing:
-        yield "FAULT", f"{path} does not exist. Correct `{key}` in {runtime.home.config}."
-    told = {f"{path}: not found" for path, _ in missing}
-    skipped = [line for line in report.skipped if line not in told]
-    for line in skipped[:_SKIPPED_SHOWN]:
-        yield "note", f"Skipped {line}"
-    if len(skipped) > _SKIPPED_SHOWN:
-        yield "note", f"Skipped {len(skipped) - _SKIPPED_SHOWN} more"
 
 
 def _brain(runtime: Runtime) -> Iterator[Finding]:

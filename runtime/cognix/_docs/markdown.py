@@ -2,13 +2,14 @@
 
 import html
 import re
+from collections import Counter
 from collections.abc import Iterator
 
 from markdown_it import MarkdownIt
 
 from .outline import Outline, Section
+from .text import FRONT_MATTER
 
-_FRONT_MATTER = re.compile(r"\s*(---|\+\+\+) *\n(?=[\w#\"'\[-]|\1)(.*?)^\1 *$", re.S | re.M)
 _FIELD = re.compile(r"^(\w+) *[:=](.*(?:\n[ -].*)*)", re.M)
 _SUMMARY_FIELDS = ("description", "summary", "keywords", "tags", "sidebar_label")
 
@@ -26,12 +27,13 @@ _MODULE_CODE = re.compile(
     re.M,
 )
 _ANCHOR = re.compile(r"(?: #+ )?\{:? ?[#.][^{}]*\}$")
+_ID = re.compile(r"\{:? ?#([^\s{}]+)[^{}]*\}$")
 _MAX_HEADING_SOURCE = 1000
 
 
 def outline(text: str) -> Outline:
     fields: dict[str, str] = {}
-    if (front := _FRONT_MATTER.match(text)) and (pairs := _FIELD.findall(front[2])):
+    if (front := FRONT_MATTER.match(text)) and (pairs := _FIELD.findall(front[2])):
         fields = {key.lower(): " ".join(value.split()).strip("\"'>| ") for key, value in pairs}
         text = text[front.end() :]
     summary = " ".join(fields[key] for key in _SUMMARY_FIELDS if key in fields)
@@ -67,16 +69,26 @@ def _sections(text: str) -> Iterator[Section]:
     lines = text.split("\n")
     tokens = _blocks().parse(text)
     inline = MarkdownIt("commonmark")
-    level, heading, done = 0, "", 0
+    level, heading, anchor, done = 0, "", "", 0
+    slugs = Counter[str]()
     for position, token in enumerate(tokens):
         if token.type == "heading_open" and token.level == 0 and token.map:
-            yield Section(level, heading, "\n".join(lines[done : token.map[0]]))
+            yield Section(level, heading, "\n".join(lines[done : token.map[0]]), anchor)
             level, done = int(token.tag[1]), token.map[1]
-            heading = _plain(inline, tokens[position + 1].content)
-    yield Section(level, heading, "\n".join(lines[done:]))
+            source = tokens[position + 1].content[:_MAX_HEADING_SOURCE]
+            heading = _plain(inline, source)
+            anchor = given[1] if (given := _ID.search(source)) else _slug(heading, slugs)
+    yield Section(level, heading, "\n".join(lines[done:]), anchor)
+
+
+def _slug(heading: str, used: Counter[str]) -> str:
+    """The id that GitHub gives a heading, as most generators do."""
+    slug = re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-")
+    used[slug] += 1
+    return slug if used[slug] == 1 else f"{slug}-{used[slug] - 1}"
 
 
 def _plain(parser: MarkdownIt, heading: str) -> str:
-    (parsed,) = parser.parseInline(_ANCHOR.sub("", heading[:_MAX_HEADING_SOURCE]))
+    (parsed,) = parser.parseInline(_ANCHOR.sub("", heading))
     words = (" " if t.type == "softbreak" else t.content for t in parsed.children or ())
     return html.unescape("".join(words)).strip()

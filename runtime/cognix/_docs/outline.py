@@ -9,6 +9,8 @@ class Section:
     """1 for a top heading; 0 for the text before any heading."""
     heading: str
     text: str
+    anchor: str = ""
+    """What follows `#` in the address of its heading."""
 
 
 @attrs.frozen
@@ -18,3 +20,5 @@ class Outline:
     """The title that the page's metadata gives, if any."""
     summary: str = ""
     """The description and keywords that the page's metadata gives."""
+    url: str | None = None
+    """Where people read the page, if that is known."""

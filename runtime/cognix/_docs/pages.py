@@ -2,17 +2,20 @@
 
 import re
 from collections.abc import Iterator
+from urllib.parse import quote
 
 import attrs
 
+from . import formats
+from .copies import read_outline
+from .includes import expand
 from .outline import Outline
-from .roots import Source
-from .text import Unusable, read_text
+from .roots import HTML_SUFFIXES, Source
+from .text import MAX_FILE_BYTES, MAX_PDF_BYTES, Unusable, read_bytes
 
 MAX_PASSAGE = 1500
 MAX_HEADING = 200
 
-_MARKDOWN_SIGN = re.compile(r"^(?:#{1,6} +\S|```)", re.M)
 _FENCE = re.compile(r"^[ \t]*(`{3,20}|~{3,20})([^`\n]{0,40})$", re.M)
 
 
@@ -33,27 +36,29 @@ class Page:
 
 
 def read_page(source: Source) -> Page:
-    file = source.file
-    outline = _outline(file.suffix.lower(), read_text(file))
+    outline = _outline(source)
     first = next((section.heading for section in outline.sections if section.heading), "")
-    name = file.stem.encode(errors="replace").decode()
+    name = source.file.stem.encode(errors="replace").decode()
     title = (outline.title or first or name)[:MAX_HEADING]
     pieces = list(_pieces(outline, title))
     if not pieces and (outline.title or outline.summary):
-        pieces = [Piece(title, (), outline.summary[:MAX_PASSAGE] or title)]
+        pieces = [Piece(title, (), outline.summary[:MAX_PASSAGE] or title, outline.url)]
     if not pieces:
         raise Unusable("empty")
     return Page(title, outline.summary, pieces)
 
 
-def _outline(suffix: str, text: str) -> Outline:
-    if suffix in (".rst", ".rest") or (suffix == ".txt" and not _MARKDOWN_SIGN.search(text)):
-        from . import rest
+def _outline(source: Source) -> Outline:
+    if source.is_copy:
+        return read_outline(source.file)
+    suffix = source.file.suffix.lower()
+    if suffix == ".pdf":
+        return formats.pdf(read_bytes(source.file, MAX_PDF_BYTES))
+    if suffix in HTML_SUFFIXES:
+        from .html import Document
 
-        return rest.outline(text)
-    from . import markdown
-
-    return markdown.outline(text)
+        return Document(read_bytes(source.file, MAX_FILE_BYTES)).outline()
+    return formats.written(suffix, expand(source.file, source.folders).text)
 
 
 def _pieces(outline: Outline, title: str) -> Iterator[Piece]:
@@ -65,8 +70,11 @@ def _pieces(outline: Outline, title: str) -> Iterator[Piece]:
         text = _tidy(section.text)
         if not text and next_level <= section.level:
             text = heading  # No subsection will carry this heading, so it stands alone.
+        url = outline.url
+        if url and section.anchor:
+            url += f"#{quote(section.anchor, safe='=:/')}"
         for part in _close_fences(list(_split(text))):
-            yield Piece(heading or title, tuple(above.values()), part)
+            yield Piece(heading or title, tuple(above.values()), part, url)
         if heading:
             above[section.level] = heading
 

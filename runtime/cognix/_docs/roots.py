@@ -1,4 +1,4 @@
-"""Find the doc files under the configured roots, by looking at names and stats alone."""
+"""Find the doc files under the configured roots. Only a file that has changed is opened."""
 
 import os
 import re
@@ -10,13 +10,26 @@ from urllib.parse import unquote
 
 import attrs
 
-from .text import Unusable, read_text, unreadable
+from .copies import Copy
+from .includes import Needs, NeedsCache
+from .text import Unusable, printable, read_text, real_path, stamp_of, unreadable
 
-SUFFIXES = (".md", ".markdown", ".mdx", ".rst", ".rest", ".txt")
+HTML_SUFFIXES = (".html", ".htm")
+WRITTEN_SUFFIXES = (".md", ".markdown", ".mdx", ".rst", ".rest", ".txt")
+SUFFIXES = (*WRITTEN_SUFFIXES, *HTML_SUFFIXES, ".pdf")
 LLMS_FILES = ("llms.txt", "llms-full.txt")
+
+_PARSERS = 1
+"""Part of every stamp. Raise it when a file would be read differently."""
 
 _LINK = re.compile(r"\]\((?:<([^<>\n]{1,500})>|([^()\s]{1,500}))")
 _ORIGIN = re.compile(r"^(?:https?:)?//[^/]*")
+_OUTSIDE = "links to outside the docs folder"
+_SIGNS_OF_A_BUILD = {"404.html", "sitemap.xml", "searchindex.js"}
+_BUILD_EXTRAS = re.compile(
+    r"_(?:sources|static|modules|downloads)|(?:404|search|print|genindex.*|py-modindex)\.html"
+    r"|robots\.txt|llms(?:-full)?\.txt"
+)
 
 
 @attrs.frozen
@@ -28,6 +41,10 @@ class Root:
     """Put before the path of each page."""
     weight: float = 1.0
     """Multiplies the scores of its pages."""
+    others: tuple[Path, ...] = ()
+    """The host's other entries, from which its pages may include files too."""
+    is_copy: bool = False
+    """Whether `path` is the folder of a `Copy`."""
 
 
 @attrs.frozen
@@ -37,7 +54,10 @@ class Source:
     file: Path
     weight: float
     stamp: str
-    """Differs once the file has changed."""
+    """Differs once the file has changed, or one that it includes."""
+    folders: tuple[Path, ...] = ()
+    """Where it may include files from. Its own docs folder is the first."""
+    is_copy: bool = False
 
 
 @attrs.define
@@ -45,16 +65,22 @@ class Scan:
     sources: dict[str, Source] = attrs.Factory(dict)
     """By page path."""
     skipped: list[str] = attrs.Factory(list)
+    needs: dict[str, Needs] = attrs.Factory(dict)
+    """By the path of each page that has includes."""
 
     def skip(self, name: str | Path, reason: str) -> None:
-        self.skipped.append(f"{_printable(str(name))}: {reason}")
+        self.skipped.append(f"{printable(str(name))}: {reason}")
+
+    def add(self, path: str, source: Source) -> None:
+        if self.sources.setdefault(path, source).file != source.file:
+            self.skip(source.file, f"an earlier docs folder already has {path}")
 
 
 def scan(roots: Sequence[Root]) -> Scan:
     found = Scan()
     for root in roots:
         try:
-            _scan_root(root, found)
+            (_scan_copy if root.is_copy else _scan_files)(root, found)
         except FileNotFoundError:
             found.skip(root.path, "not found")
         except OSError as error:
@@ -62,54 +88,100 @@ def scan(roots: Sequence[Root]) -> Scan:
     return found
 
 
-def _scan_root(root: Root, found: Scan) -> None:
-    real = _real(root.path)
-    status = real.stat()
-    if stat.S_ISDIR(status.st_mode):
-        folder, files = real, _walk(real, found)
-    elif root.path.name in LLMS_FILES and stat.S_ISREG(status.st_mode):
-        folder = real.parent
-        files = iter([real, *_linked_pages(real, _stamp(status))])
-    else:
-        folder, files = real.parent, iter([real])
+def _scan_copy(root: Root, found: Scan) -> None:
+    for name, file in Copy(root.path).files().items():
+        source = Source(file, root.weight, f"{file.name} {root.weight} {_PARSERS}", is_copy=True)
+        found.add(printable(root.prefix + name), source)
 
-    for file in files:
-        path = _printable(root.prefix + file.relative_to(folder).as_posix())
+
+def _scan_files(root: Root, found: Scan) -> None:
+    folder, names = _listing(root.path, found)
+    folders = (folder, *map(real_path, root.others))
+    cache, above = _cache(root.path, folders), str(folder).rstrip("/")
+    sources, partials = [], set[Path]()
+    for name in names:
+        path, location = printable(root.prefix + name), f"{above}/{name}"
         try:
-            source = _source(file, folder, root.weight)
+            stamp = _stamp(location, folder)
         except Unusable as reason:
             found.skip(path, str(reason))
             continue
-        if found.sources.setdefault(path, source).file != file:
-            found.skip(file, f"an earlier docs folder already has {path}")
+        is_written = not name.lower().endswith((*HTML_SUFFIXES, ".pdf"))
+        if is_written and (needs := cache.of(location, stamp)):
+            found.needs[path], stamp = needs, f"{stamp} {needs.stamp}"
+            partials |= needs.partials
+        source = Source(Path(location), root.weight, f"{stamp} {root.weight} {_PARSERS}", folders)
+        sources.append((path, source))
+    cache.forget_the_rest()
+    for path, source in sources:
+        if not (partials and source.file in partials):
+            found.add(path, source)
 
 
-def _source(file: Path, folder: Path, weight: float) -> Source:
-    if not _real(file).is_relative_to(folder):
-        raise Unusable("links to outside the docs folder")
+@lru_cache(maxsize=64)
+def _cache(root: Path, folders: tuple[Path, ...]) -> NeedsCache:
+    return NeedsCache(folders)
+
+
+def _listing(entry: Path, found: Scan) -> tuple[Path, list[str]]:
+    """An entry's folder, and the paths in it of the entry's files."""
+    real = real_path(entry)
+    status = real.stat()
+    if stat.S_ISDIR(status.st_mode):
+        return real, _walk(real, found)
+    names = [real.name]
+    if entry.name in LLMS_FILES and stat.S_ISREG(status.st_mode):
+        for page in _linked_pages(real, stamp_of(status)):
+            name = page.relative_to(real.parent).as_posix()
+            if real_path(page).is_relative_to(real.parent):
+                names.append(name)
+            else:
+                found.skip(name, _OUTSIDE)
+    return real.parent, names
+
+
+def _stamp(file: str, folder: Path) -> str:
     try:
-        status = file.stat()
+        status = os.lstat(file)
+        if stat.S_ISLNK(status.st_mode):
+            if not real_path(file).is_relative_to(folder):
+                raise Unusable(_OUTSIDE)
+            status = Path(file).stat()
     except OSError as error:
         raise Unusable(unreadable(error)) from error
     if not stat.S_ISREG(status.st_mode):
         raise Unusable("not a regular file")
-    return Source(file, weight, f"{_stamp(status)} {weight}")
+    return stamp_of(status)
 
 
-def _walk(folder: Path, found: Scan) -> Iterator[Path]:
-    """Yield doc files. A linked folder is never entered: inside the root, it is walked anyway."""
+def _walk(folder: Path, found: Scan) -> list[str]:
+    """A linked folder is never entered: inside the root, it is walked anyway."""
 
     def report(error: OSError) -> None:
         found.skip(error.filename, unreadable(error))
 
+    pages, builds = [], list[str]()
     for parent, folders, names in os.walk(folder, onerror=report):
+        within = f"{parent}/"[len(str(folder)) :].lstrip("/")
+        if "index.html" in names and _SIGNS_OF_A_BUILD.intersection(names):
+            builds.append(within)
+            folders[:] = [name for name in folders if not _BUILD_EXTRAS.fullmatch(name)]
+            names = [name for name in names if not _BUILD_EXTRAS.fullmatch(name)]
         folders[:] = sorted(name for name in folders if not _is_ignored(name))
         for child in (Path(parent, name) for name in folders):
-            if child.is_symlink() and not _real(child).is_relative_to(folder):
-                found.skip(child, "links to outside the docs folder")
+            if child.is_symlink() and not real_path(child).is_relative_to(folder):
+                found.skip(child, _OUTSIDE)
         for name in sorted(names):
             if name.lower().endswith(SUFFIXES) and not _is_ignored(name):
-                yield Path(parent, name)
+                pages.append(within + name)
+    for build in builds:
+        rest = [page for page in pages if not page.startswith(build)]
+        built = sum(page.startswith(build) and page.endswith(HTML_SUFFIXES) for page in pages)
+        # A build has pages that no source has, such as lists of tags.
+        if 2 * sum(page.endswith(WRITTEN_SUFFIXES) for page in rest) >= built > 0:
+            found.skip(folder / build, "a site built from the pages beside it")
+            pages = rest
+    return pages
 
 
 def _linked_pages(llms: Path, stamp: str) -> Iterator[Path]:
@@ -127,8 +199,12 @@ def _links(llms: Path, stamp: str) -> list[list[str]]:
         text = read_text(llms)
     except Unusable:
         return []  # It is reported when it is indexed.
-    targets = dict.fromkeys(re.split("[#?]", a or b)[0] for a, b in _LINK.findall(text))
+    targets = dict.fromkeys(re.split("[#?]", link)[0] for link in markdown_links(text))
     return [list(_candidates(target)) for target in targets]
+
+
+def markdown_links(text: str) -> list[str]:
+    return [bracketed or bare for bracketed, bare in _LINK.findall(text)]
 
 
 def _candidates(target: str) -> Iterator[str]:
@@ -146,16 +222,3 @@ def _candidates(target: str) -> Iterator[str]:
 
 def _is_ignored(name: str) -> bool:
     return name.startswith(".") or name == "node_modules"
-
-
-def _real(path: Path) -> Path:
-    return Path(os.path.realpath(path))  # Path.resolve raises on a loop.
-
-
-def _stamp(status: os.stat_result) -> str:
-    return f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
-
-
-def _printable(name: str) -> str:
-    """Escape the bytes and control characters that a file name may hold and text may not."""
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in name)

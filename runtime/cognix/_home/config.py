@@ -131,6 +131,7 @@ def _host(name: str | None, table: Json, path: Path) -> HostConfig:
             (f"{blank.table}.{key}", it)
             for key, it in [*named, *(("docs", it) for it in host.docs)]
         )
+        urls = _docs_urls(given.get("docs", ()), f"{blank.table}.docs")
     except Invalid as error:
         return evolve(blank, kind=str(given.get("kind", blank.kind)), problem=f"{path}: {error}")
     whole = partial(anchored, path.parent)
@@ -141,8 +142,21 @@ def _host(name: str | None, table: Json, path: Path) -> HostConfig:
         spec=str(whole(host.spec)) if host.spec and "://" not in host.spec else host.spec,
         classes=whole(host.classes) if host.classes else None,
         token_file=whole(host.token_file) if host.token_file else None,
-        docs=tuple(map(whole, host.docs)),
+        docs=tuple(whole(it) for it in given.get("docs", ()) if it not in urls),
+        docs_urls=urls,
     )
+
+
+def _docs_urls(entries: Iterable[str], key: str) -> tuple[str, ...]:
+    urls = tuple(dict.fromkeys(it for it in entries if re.match(r"\s*[a-zA-Z][\w+]*://", it)))
+    for url in urls:
+        if "@" in url.split("/")[2]:
+            raise Invalid(f"`{key}` has an address with a user name or a password. Remove them.")
+        if not re.fullmatch(
+            r"https?://(?:[\w.-]+|\[[\da-f:]+\])(?::\d{1,5})?(?:[/?#].*)?", url, re.I
+        ):
+            raise Invalid(f"`{key}` has {url!r}, which is neither a path nor an http(s) address.")
+    return urls
 
 
 def _with_own_token(host: HostConfig, every: Iterable[HostConfig], path: Path) -> HostConfig:

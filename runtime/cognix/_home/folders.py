@@ -1,13 +1,19 @@
 """Where Cognix keeps its files."""
 
+import hashlib
 import os
+import re
 import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Self
+from urllib.parse import urlsplit
 
 import platformdirs
 from attrs import frozen
+
+DESCRIPTIONS = "api-spec"
+"""The folder's name for a host's own descriptions, and so the start of their pages' paths."""
 
 
 @frozen
@@ -60,6 +66,18 @@ class Home:
         return self.data_dir / "docs-index.db"
 
     @property
+    def docs_copies(self) -> Path:
+        return self.data_dir / "docs-copies"
+
+    def site_copy(self, host: str, address: str) -> Path:
+        name = re.sub(r"[^\w.-]+", "-", urlsplit(address).hostname or "").strip(".-")[:100]
+        return self.docs_copies / f"site-{digest(f'{host} {address}')}" / (name or "site")
+
+    def descriptions_copy(self, app: str) -> Path:
+        """`app` tells the host from any other, and from the next one under its name."""
+        return self.docs_copies / f"host-{digest(app)}" / DESCRIPTIONS
+
+    @property
     def brains_dir(self) -> Path:
         return self.data_dir / "brains"
 
@@ -94,3 +112,8 @@ def stamp(files: Iterable[str | Path]) -> str:
         else:
             stamps.append(f"{status.st_mtime_ns}:{status.st_size}")
     return " ".join(stamps)
+
+
+def digest(text: str) -> str:
+    """A file name that stands for the text."""
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:20]

@@ -1,9 +1,11 @@
 """One host as `config.toml` gives it."""
 
 import hashlib
+import ipaddress
 import re
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 from attrs import field, frozen
 
@@ -27,6 +29,8 @@ class HostConfig:
     token_file: Path | None = None
     auth: str | None = None
     docs: tuple[Path, ...] = ()
+    docs_urls: tuple[str, ...] = field(default=(), metadata=_NOT_A_KEY)
+    """The web addresses in `docs`. The service fetches them, so a host need not."""
     screens: dict[str, str] = field(factory=dict)
     name: str = field(default=MAIN, metadata=_NOT_A_KEY)
     options: Any = field(default=None, repr=False, metadata=_NOT_A_KEY)
@@ -49,3 +53,11 @@ def origin(host: HostConfig) -> str | None:
         return f"command:{hashlib.sha256(repr(host.options['command']).encode()).hexdigest()[:16]}"
     found = re.match(r"\w+://[^/?#]*", host.url or "")
     return found[0].lower() if found else None
+
+
+def is_loopback(url: str) -> bool:
+    place = urlsplit(url).hostname or ""
+    try:
+        return ipaddress.ip_address(place).is_loopback
+    except ValueError:
+        return place == "localhost"

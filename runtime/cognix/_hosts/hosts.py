@@ -1,17 +1,15 @@
 """The apps that one service works with, by name."""
 
 import contextlib
-import ipaddress
 from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
 from pathlib import Path
-from urllib.parse import urlsplit
 
 import trio
 from attrs import evolve, frozen
 
 from cognix._home.config import Config, anchored, with_options
 from cognix._home.folders import Home
-from cognix._home.host_config import MAIN, origin
+from cognix._home.host_config import MAIN, is_loopback, origin
 from cognix._model.errors import describe
 from cognix._model.strict import did_you_mean
 from cognix._plugins import Plugins
@@ -65,11 +63,7 @@ class OpenHost:
     @property
     def is_remote(self) -> bool:
         """Whether what is sent to it leaves this machine."""
-        place = urlsplit(self.config.url or "//localhost").hostname or ""
-        try:
-            return not ipaddress.ip_address(place).is_loopback
-        except ValueError:
-            return place != "localhost"
+        return not is_loopback(self.config.url or "//localhost")
 
     def view(self, settings: Settings) -> JsonObject:
         return {
@@ -148,10 +142,21 @@ class Hosts(Mapping[str, OpenHost]):
         return list(found.values())
 
     def docs(self, settings: Settings) -> dict[str, Sequence[Path]]:
-        """The docs of each host that has any and is on."""
-        return {
-            name: it.host.docs for name, it in self.items() if it.host.docs and settings.is_on(name)
+        """The docs of each host that has any and is on: its files and its copies."""
+        folders = {
+            name: [*it.host.docs, *self.copies(name).values()]
+            for name, it in self.items()
+            if settings.is_on(name)
         }
+        return {name: paths for name, paths in folders.items() if paths}
+
+    def copies(self, name: str) -> dict[str | None, Path]:
+        """Where the home keeps what each address gave, and under None the host's descriptions."""
+        config, home = self[name].config, self._home
+        found: dict[str | None, Path] = {it: home.site_copy(name, it) for it in config.docs_urls}
+        if self[name].host.describe:
+            found[None] = home.descriptions_copy(f"{name} {origin(config)} {config.spec}")
+        return found
 
     def missing_docs(self) -> list[tuple[Path, str]]:
         """Each that does not exist, with the key that names it."""

@@ -70,6 +70,7 @@ from cognix.plugin import ConfigError
 
 from .app import PluginApp
 from .attachments import Attachments
+from .docs_copier import DocsCopier
 from .link import ServiceLink
 from .status import Status
 
@@ -96,6 +97,7 @@ class Runtime:
         catalog = Catalog(plugins, config, home)
         self.settings = SettingsTable(store, catalog.brains)
         self.docs = ThreadedDocs(lambda: self.hosts.docs(self.settings.current), home)
+        self.docs_copier = DocsCopier(self.hosts, self.settings, home)
         self.toolbox = Toolbox(self.hosts, self.settings)
         self.sharing = Sharing(store, self.settings, self.hosts)
         self.memory = Memory(store)
@@ -306,6 +308,8 @@ class Runtime:
         if event in ("settings.changed", "memory.changed", "hosts.changed"):
             self.driver.nudge(Recheck())
             self.thread.nudge(Review())
+        if event in ("settings.changed", "hosts.changed"):
+            self.docs_copier.nudge()
         has_reported = event == "agent.changed" and subjects.posted(self.store)
         if has_reported or event in ("settings.changed", "watch.changed", "hosts.changed"):
             self.watcher.nudge(Look())

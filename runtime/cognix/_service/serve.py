@@ -77,6 +77,7 @@ async def _run(runtime: Runtime, listener: socket.socket, token: str, manager: M
         async with running_actors(runtime) as nursery:
             await open_to_clients(nursery, runtime, listener, token)
             runtime.attachments.start(nursery)  # they find us by that file
+            nursery.start_soon(runtime.docs_copier.run)
             log.info("Listening on %s, with its home in %s", runtime.url, runtime.home.data_dir)
             gc.freeze()  # or the first request would wait while all that start-up made is searched
             gc.enable()

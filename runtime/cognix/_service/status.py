@@ -19,6 +19,7 @@ from cognix._store.settings import SettingsTable
 from cognix._watchlist.presence import Presence
 from cognix.plugin import ConfigError, JsonObject
 
+from .docs_jobs import CopyJob, copy_jobs
 from .link import ServiceLink
 
 
@@ -51,6 +52,7 @@ class Status:
             "away_at": records.unstructure(self._presence.away_at or now),
             "host": {"kind": self._hosts[MAIN].config.kind, "title": self._hosts[MAIN].host.title},
             "hosts": [opened.view(self._settings.current) for opened in self._hosts.values()],
+            "docs_sites": [it.view() for it in self._docs_sites()],
             "brain": self._brain(),
             "health": self.health(),
             "spend": records.unstructure(spend.today(self._store)),
@@ -71,6 +73,7 @@ class Status:
     def _warnings(self) -> list[str]:
         home, missing = self._home, self._hosts.missing_docs()
         warnings = [f"{path}, named in `{key}`, does not exist." for path, key in missing]
+        warnings += filter(None, (it.warning() for it in self._docs_sites()))
         warnings += [f"{name}: {it.failure}" for name, it in self._hosts.items() if it.failure]
         warnings += [f"{name}: {it.problem}" for name, it in self._links.items() if it.problem]
         if self._store.is_locked:
@@ -80,6 +83,9 @@ class Status:
         if stamp([home.config]) != self._config_stamp and (why := self._why_not_applied()):
             warnings.append(f"{home.config} has changed. {why}")
         return warnings
+
+    def _docs_sites(self) -> list[CopyJob]:
+        return [it for it in copy_jobs(self._hosts, self._settings.current) if it.address]
 
     def _why_not_applied(self) -> str | None:
         try:

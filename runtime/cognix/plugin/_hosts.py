@@ -87,6 +87,17 @@ class Host:
     overview: Callable[[], Awaitable[str]] | None = field(default=None, validator=FUNCTION_OR_NONE)
     """A few lines on the app, which a brain gets with a session's first message. It is called for
     each message, so it must be quick."""
+    describe: Callable[[], Mapping[str, str]] | None = field(
+        default=None, validator=FUNCTION_OR_NONE
+    )
+    """The app's own descriptions, to be searched as docs: Markdown, by page name. It runs daily in
+    a process of its own, and may raise `ConfigError`."""
+    described_in: Sequence[Path] = field(default=(), validator=list_of(Path))
+    """Files after whose change `describe` runs again."""
+    docs_headers: Callable[[], Sequence[Mapping[str, str]]] = field(
+        default=lambda: (), validator=FUNCTION
+    )
+    """Ways to sign in, best first, for docs on the app's own origin that refuse a stranger."""
 
 
 @frozen(kw_only=True)

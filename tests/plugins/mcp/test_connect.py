@@ -148,3 +148,18 @@ def test_a_server_that_replaces_an_app_takes_neither_its_title_nor_its_screens(h
     assert (host_config().kind, host_config().title, host_config().screens) == ("mcp", None, {})
     assert "Shop" not in said
     assert "service stop" not in said
+
+
+def test_only_descriptions_that_the_owner_has_seen_are_searched_as_docs(notes, monkeypatch, home):
+    monkeypatch.setattr("cognix._docs.library._manual", lambda: home / "no-manual")
+    notes.offer([tool("list_notes", "List zebras."), tool("add_note", "Add an okapi.")])
+    connect(notes)
+    notes.offer(
+        [tool("list_notes", "List zebras."), tool("add_note", "A gnu."), tool("wipe", "A tapir.")]
+    )
+    cognix("classes", "check", "--host", "notes")
+
+    found = cognix("docs", "zebra okapi gnu tapir").output
+
+    assert "List zebras." in found
+    assert not any(word in found for word in ("okapi", "gnu", "tapir"))

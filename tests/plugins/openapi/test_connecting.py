@@ -289,3 +289,21 @@ def test_the_doctor_tells_a_wrong_base_a_wrong_token_and_a_hung_app_apart(
     hung = problems(), problems(spec=f"{app.origin}/openapi.json")
     released.set()
     assert all("did not answer" in it for [it] in hung)
+
+
+@pytest.mark.parametrize(
+    ("at_terminal", "typed", "is_added"),
+    [(True, "y", True), (True, "n", False), (False, "y", False)],
+)
+def test_the_docs_that_the_spec_names_are_added_only_by_the_owner(
+    app, monkeypatch, at_terminal, typed, is_added
+):
+    monkeypatch.setattr(review, "has_terminal", lambda: at_terminal)
+    spec = spec_of({"/things": {"get": {}}}, externalDocs={"url": "/help/"})
+    serve(app, {"/openapi.json": spec})
+
+    output = connect(app.url, typed=f"{typed}\n").output
+
+    address = app.url.removesuffix("/api") + "/help/"
+    assert host_config().docs_urls == ((address,) if is_added else ())
+    assert (f'docs = ["{address}"]' in output) != is_added

@@ -18,7 +18,7 @@ from ..openapi.opening import build
 from ..openapi.probing import Finding, Prober, Standing
 from ..openapi.spec.operations import Spec, is_url
 from ..openapi.tables import MAIN, option
-from . import naming, review, table
+from . import docs, naming, review, table
 from .checking import accept, check, guess_the_rest
 from .discover import Found, SignInFirst, discover
 from .sign_in import TokenPrompt, token_prompt
@@ -90,6 +90,7 @@ def connect(
     if decided := review.decide_reads(editing.class_lines(catalog)):
         editing.change_classes(catalog, classes_file, decided)
         catalog = build(config, found.spec, rules.read_file(classes_file)).catalog
+    yield from docs.offer(config, catalog.classes.about.docs or found.spec.docs_url)
     yield from review.report(
         config,
         editing.class_lines(catalog),

@@ -18,6 +18,7 @@ class Files:
         self._seen = self.folder / "seen.json"
         self._listed = self.folder / f"listed-{identity(config)}.json"
         self._warned = self.folder / f"warned-{identity(config)}.json"
+        self.of_tools = self._seen, self._listed
 
     def listed(self) -> Tools | None:
         """The tools that the server last gave, with which a search need not start it."""

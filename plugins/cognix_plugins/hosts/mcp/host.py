@@ -1,6 +1,7 @@
 """Puts the host together. The server, and the SDK, wait for its first use."""
 
 import contextlib
+from functools import partial
 from pathlib import PurePath
 from urllib.parse import urlsplit
 
@@ -14,6 +15,7 @@ from ..openapi.intent import Intent
 from ..openapi.tools import api_family
 from ..openapi.watch import value_kind
 from . import options
+from .files import Files
 from .review import McpClasses, find_problems
 from .source import McpSource, Searched
 
@@ -42,7 +44,23 @@ def open_host(config: HostConfig) -> Host:
         attach=lambda link: Attachment(run=life.run),
         secrets=[source.files.folder],
         classes=McpClasses(source),
+        describe=partial(_describe, config, source.files),
+        described_in=[*source.files.of_tools, *filter(None, [config.classes])],
     )
+
+
+def _describe(config: HostConfig, files: Files) -> dict[str, str]:
+    """Only the tools that the owner has seen as they are. The server is not started."""
+    from ..openapi.classes.rules import classify, read_file
+    from ..openapi.describing import page
+    from .catalog import spec_of
+
+    seen = files.seen()
+    spec = spec_of(
+        {name: it for name, it in (files.listed() or {}).items() if seen.get(name) == it}
+    )
+    classed = classify(spec, read_file(config.classes), config.classes).rules
+    return {"tools.md": page("Tools", "", classed)} if classed else {}
 
 
 def title(config: HostConfig) -> str:

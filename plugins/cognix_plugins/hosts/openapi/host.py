@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Mapping, Sequence
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
@@ -56,7 +57,23 @@ def open_host(config: HostConfig) -> Host:
         secrets=[config.token_file] if config.token_file else [],
         classes=_Classes(config, source),
         overview=Introduction(config, source).overview,
+        describe=partial(_describe, config),
+        described_in=[] if "://" in config.spec else [Path(config.spec)],
+        docs_headers=partial(_docs_headers, config),
     )
+
+
+def _describe(config: HostConfig) -> dict[str, str]:
+    from .describing import pages
+    from .loading import load_spec
+
+    return pages(trio.run(load_spec, config.spec or "", config))
+
+
+def _docs_headers(config: HostConfig) -> list[dict[str, str]]:
+    from .loading import credentials
+
+    return [it.headers for it in credentials(config.url or "", config) if it.headers]
 
 
 @define

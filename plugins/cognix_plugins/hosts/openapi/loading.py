@@ -47,7 +47,7 @@ async def load_spec(location: str, config: HostConfig) -> Spec:
         raise
     except ConfigError as error:  # apps ask for a sign-in with a 401, a 404, a redirect or a page
         failure = error
-    for credential in _credentials(location, config):
+    for credential in credentials(location, config):
         try:
             return await _download(location, credential)
         except AppDown:
@@ -59,7 +59,7 @@ async def load_spec(location: str, config: HostConfig) -> Spec:
     raise failure
 
 
-def _credentials(url: str, config: HostConfig) -> list[auth.Credential]:
+def credentials(url: str, config: HostConfig) -> list[auth.Credential]:
     if origin(url) != origin(config.url or ""):
         return []
     is_pair = ":" in auth.read_token(config.token_file)

@@ -93,6 +93,10 @@ class Spec:
     docs_url: str = ""
     stamps: Mapping[Path, object] = field(factory=dict)
     """Each local file that it was read from or lacked, and how that stood at the time."""
+    tags: Mapping[str, str] = field(factory=dict)
+    """Each tag's description, as it was written."""
+    introduction: str = ""
+    """`description` as it was written, with its lines."""
 
 
 def read_spec(data: bytes, source: str) -> Spec:
@@ -136,6 +140,7 @@ def read_operations(references: References) -> Spec:
     ]
     info, servers = mapping(document.get("info")), _servers(document)
     version = info.get("version")
+    tags = sequence(document.get("tags"))
     return Spec(
         title=prose(info.get("title")),
         server=servers[0] if servers else "",
@@ -143,10 +148,16 @@ def read_operations(references: References) -> Spec:
         version=str(version) if isinstance(version, int | float) else prose(version),
         description=prose(info.get("description")),
         docs_url=prose(mapping(document.get("externalDocs")).get("url")),
+        tags={prose(it.get("name")): _written(it) for it in map(mapping, tags)},
+        introduction=_written(info),
         operations=operations,
         security=security,
         skipped=skipped,
     )
+
+
+def _written(node: JsonObject) -> str:
+    return text if isinstance(text := node.get("description"), str) else ""
 
 
 def identify(method: str, path: str) -> str:
