@@ -98,7 +98,7 @@ def test_a_spec_is_searched_below_real_docs_and_follows_its_edits(home):
 @pytest.mark.real
 def test_the_service_fetches_by_itself_and_signs_in_only_at_the_apps_own_origin(tmp_path):
     def locked(headers):
-        return html("Gnus") if headers["Authorization"] == "Bearer open-sesame" else (401, {})
+        return html("Tigers") if headers["Authorization"] == "Bearer open-sesame" else (401, {})
 
     (tmp_path / "token").write_text("open-sesame")
     with docs_site() as app, docs_site() as other:
@@ -108,7 +108,7 @@ def test_the_service_fetches_by_itself_and_signs_in_only_at_the_apps_own_origin(
         with Service(tmp_path, {"brain": "none", "host": host}) as service:
             while (
                 "fetching" in str(sites := service.call("GET", "/status")["docs_sites"])
-                or len(service.call("GET", "/docs", q="gnu okapi")["results"]) < 2
+                or len(service.call("GET", "/docs", q="tiger okapi")["results"]) < 2
             ):
                 time.sleep(0.2)
 
