@@ -159,8 +159,13 @@ class _Writer:
             raise Unusable(f"nested more than {_MAX_DEPTH} deep")
         self._depth += 1
         parts: list[str] = []
+        items = 0
         for child in node.iter(include_text=True):
-            text = self._node(child)
+            if child.tag == "li":
+                items += 1
+                text = self._item(child, f"{items}. " if node.tag == "ol" else "- ")
+            else:
+                text = self._node(child)
             if child.tag == "-text" and (not parts or parts[-1].endswith(("\n", " "))):
                 text = text.lstrip(" ") if parts or node.tag in (*_BLOCKS, "li") else text
             if text:
@@ -178,8 +183,6 @@ class _Writer:
                 return _code_block(node)
             case "code" | "kbd" | "samp" | "tt" if not node.css_first("pre"):
                 return f"`{code}`" if (code := _line(node.text())) else ""
-            case "li":
-                return self._item(node)
             case "table" if not node.css_first("pre, h1, h2, h3, td table"):
                 return self._table(node)
             case "dt" if node.id and "sig" in (node.attrs.get("class") or "").split():
@@ -194,11 +197,10 @@ class _Writer:
         self._headings.append((level, _line(name), anchor))
         return f"\n\n{_BREAK}{len(self._headings) - 1}{_BREAK}\n\n"
 
-    def _item(self, node: LexborNode) -> str:
+    def _item(self, node: LexborNode, marker: str) -> str:
         text = _tidy(self._children(node))
         if _BREAK in text:
             return f"\n\n{text}\n\n"
-        marker = "1. " if node.parent and node.parent.tag == "ol" else "- "
         return marker + text.replace("\n", "\n" + " " * len(marker)) + "\n" if text else ""
 
     def _table(self, node: LexborNode) -> str:
