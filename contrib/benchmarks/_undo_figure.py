@@ -21,6 +21,7 @@ from cognix_plugins.hosts.openapi.calls.router import Router
 from cognix_plugins.hosts.openapi.calls.transport import Reply
 from cognix_plugins.hosts.openapi.changes.changing import Changes
 from cognix_plugins.hosts.openapi.changes.reading import Reader, items_of
+from cognix_plugins.hosts.openapi.changes.wrapping import holder_in
 from cognix_plugins.hosts.openapi.classes.rules import Classes
 from cognix_plugins.hosts.openapi.drafting import draft
 from cognix_plugins.hosts.openapi.intent import Intent
@@ -133,7 +134,9 @@ class _Mock:
         if kinds and not any("json" in kind for kind in kinds):
             return Reply(200, {"content-type": kinds[0]}, b"\x00\xff", complete=True)
         if request.operation not in self._samples:
-            self._samples[request.operation] = _sample(request.operation.reply)
+            shape = request.operation.reply
+            depth = _DEPTH + 2 * bool(holder_in(request.operation, shape))  # to reach its fields
+            self._samples[request.operation] = _sample(shape, depth)
         value = self._samples[request.operation]
         if not request.operation.path.rstrip("/").endswith("}"):
             for item in items_of(value)[:1]:

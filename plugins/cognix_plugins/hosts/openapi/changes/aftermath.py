@@ -11,7 +11,7 @@ from ..calls.comparing import differing, hiding
 from ..calls.request import Request
 from ..calls.transport import Reply
 from ..spec.document import mapping
-from . import declared, edits, forms, inverse, tokens
+from . import declared, edits, forms, inverse, tokens, wrapping
 from .promise import removal_of_put
 from .reading import Place, Reader, Reading
 from .survey import own_place
@@ -56,16 +56,20 @@ class Check:
     def _app(self) -> str:
         return self.reader.client.url
 
+    def _bare(self, value: Json) -> Json:
+        return wrapping.bare(self.request.operation, value)
+
     async def _removal(self, back: Request, made: Reading, *, is_new: bool) -> JsonObject:
         under = await self.reader.peek_all(self.reader.lists_under(back)[0])
         return tokens.of_creation(self._app, back, made, under, is_new=is_new)
 
     async def _after_creation(self) -> Aftermath:
         catalog, reply = self.reader.catalog, self.reply
+        said = self._bare(reply.value() or self.request.body)
         for path in inverse.created_paths(catalog, self.request, reply):
             back = catalog.offer("DELETE", path)
             made = await self.reader.peek(self.reader.locate(back)) if back else None
-            if made and inverse.is_same_thing(made.steady, reply.value() or self.request.body):
+            if made and inverse.is_same_thing(self._bare(made.steady), said):
                 return await self._made(back, made)
         return Aftermath()
 
@@ -78,7 +82,7 @@ class Check:
         return evolve(found, own=made if place else None)
 
     async def _made(self, back: Request | None, made: Reading) -> Aftermath:
-        new = inverse.is_new(self.request, self.reply, made.whole, self.sent_at)
+        new = inverse.is_new(self.request, self.reply, self._bare(made.whole), self.sent_at)
         if new is False:
             return Aftermath(note=f"Nothing new was made: {made.place.path} was there already.")
         undo = await self._removal(back, made, is_new=bool(new)) if back else None
@@ -127,16 +131,16 @@ class Check:
             back = None if place.keys else removal_of_put(catalog, request)
             made = await self._removal(back, now, is_new=True) if back and now else None
             return Aftermath(seen=bool(now), undo=made, own=now)
+        own, now = now, now and now.bare(request)
         size, after = len(json.dumps(before)), now.whole if now else None
+        said = wrapping.target(request, self.reply.value())
         edit = await off_the_loop(size, edits.of, catalog, request, before, after)
-        token = (
-            tokens.of_edit(self._app, edit, place, now, self.reply.value()) if edit.back else None
-        )
+        token = tokens.of_edit(self._app, edit, place, now, said) if edit.back else None
         if not now:
             return Aftermath(undo=token)
         shown = forms.as_written(hiding(now.whole, now.hide), edit.view)
         if lost := self._cleared(shown):
-            return Aftermath(seen=True, note=f"The app also cleared {some(lost)}.", own=now)
+            return Aftermath(seen=True, note=f"The app also cleared {some(lost)}.", own=own)
         asked = differing(edit.new, edit.old, list(mapping(edit.new)))
         readable = [name for name in asked if name in mapping(edit.old) and name not in now.hide]
         stayed = [name for name in readable if not differing(edit.old, shown, [name])]
@@ -147,11 +151,13 @@ class Check:
             notes.append(f"The app also cleared {some(wiped)}.")
         seen = bool(asked) and not differing(edit.new, forms.as_written(after, edit.view), asked)
         ignored = bool(stayed) and stayed == asked
-        return Aftermath(seen=seen, ignored=ignored, note=" ".join(notes), undo=token, own=now)
+        return Aftermath(seen=seen, ignored=ignored, note=" ".join(notes), undo=token, own=own)
 
     def _cleared(self, now: Json) -> list[str]:
         """What the edit cleared and no Undo could send back."""
-        unsent = edits.unsent_fields(self.reader.catalog, self.request, self.asked.subject)
+        thing = {k: v for k, v in mapping(self.asked.subject).items() if not k.startswith("/")}
+        thing = wrapping.target(self.request, thing)
+        unsent = edits.unsent_fields(self.reader.catalog, self.request, thing)
         return [name for name in unsent if not mapping(now).get(name)]
 
 

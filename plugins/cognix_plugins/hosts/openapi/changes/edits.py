@@ -14,10 +14,10 @@ from ..classes.templates import Steps
 from ..spec import schema
 from ..spec.document import mapping, sequence
 from ..spec.words import spaced
-from . import forms, patches, targets
+from . import forms, patches, targets, wrapping
 from .declared import facts_of
 from .forms import View
-from .inverse import content, read_only, writable
+from .inverse import content, read_only
 
 _SAYS_EDIT = re.compile(r"(?:update|edit|modif(?:y|ie)|change|rename|save|set)s?\b")
 _EMPTY = {str: '""', int: "0", float: "0", bool: "false", list: "[]"}
@@ -36,6 +36,7 @@ class Edit:
     """The body as it goes out."""
     replaces: bool = False
     back: Request | None
+    """Like `sent`, its body lacks any envelope. `wrapping.with_body` puts that back."""
 
     @property
     def sources(self) -> list[str] | None:
@@ -66,7 +67,11 @@ def replaces(catalog: Catalog, request: Request) -> bool:
 
 
 def of(catalog: Catalog, request: Request, before: Json, after: Json = None) -> Edit:
-    """`after` is the thing once it is changed. It settles the forms that `before` leaves open."""
+    """`after` is the thing once it is changed. It settles the forms that `before` leaves open.
+
+    Both are out of any envelope.
+    """
+    request = wrapping.unwrapped(request, before)
     sent = request.body
     if isinstance(before, dict) and (members := targets.members(catalog, request)):
         return _of_members(catalog, request, members, before, after)
@@ -101,13 +106,13 @@ def _of_members(
         old |= {f"{key}.{name}": value for name, value in mapping(edit.old).items()}
         new |= {f"{key}.{name}": value for name, value in mapping(edit.new).items()}
         if edit.back and not any(isinstance(it, str) for it in ways.values()):
-            bodies.append({"id": item["id"], **edit.back.body})
+            bodies.append({"id": item["id"], **wrapping.wrap(edit.back, edit.back.body)})
     back = _offer(catalog, request, bodies) if len(bodies) == len(members) else None
     return Edit(fields=list(view), view=view, old=old, new=new, sent=request.body, back=back)
 
 
 def _of_fields(catalog: Catalog, request: Request, before: JsonObject, after: Json) -> Edit:
-    sent, shapes = request.body, writable(request.operation)
+    sent, shapes = request.body, wrapping.writable(request)
     names, view = _written(catalog, request, before), dict[str, Steps | str]()
     declared, omits = facts_of(catalog, request).old, catalog.classes.about.omits_empty
     known = []
@@ -133,10 +138,10 @@ def _of_fields(catalog: Catalog, request: Request, before: JsonObject, after: Js
 def _written(catalog: Catalog, request: Request, thing: JsonObject) -> list[str]:
     if not replaces(catalog, request):
         return list(request.body)
-    operation = request.operation
-    names = request.body | writable(operation)
+    operation, shapes = request.operation, wrapping.writable(request)
+    names = request.body | shapes
     parts = schema.parts(operation.body.schema) if operation.body else []
-    if not writable(operation) or any("additionalProperties" in part for part in parts):
+    if not shapes or any("additionalProperties" in part for part in parts):
         fixed = read_only(operation)
         names |= {name: None for name in thing if name not in fixed}
     return list(names)
@@ -149,9 +154,7 @@ def unsent_fields(catalog: Catalog, request: Request, thing: Json) -> list[str]:
     if (written := of(catalog, request, thing).sources) is None:
         return []
     return [
-        name
-        for name in content(catalog, request, thing)
-        if thing[name] and name not in written and not name.startswith("/")
+        name for name in content(catalog, request, thing) if thing[name] and name not in written
     ]
 
 
@@ -168,10 +171,12 @@ def _offer(catalog: Catalog, request: Request, body: Json) -> Request | None:
     if request.files or _query_acts(catalog, request):
         return None
     kind = pick(request.headers, [CONTENT_TYPE])
-    back = catalog.offer(request.method, request.path, request.query, body, kind)
+    back = catalog.offer(
+        request.method, request.path, request.query, wrapping.wrap(request, body), kind
+    )
     if not back or set(back.mismatches) - set(request.mismatches):
         return None
-    return back
+    return wrapping.like(request, back, body)
 
 
 def _query_acts(catalog: Catalog, request: Request) -> bool:

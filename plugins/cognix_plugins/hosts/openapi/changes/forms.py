@@ -21,6 +21,7 @@ View: TypeAlias = Mapping[str, Steps | str]
 
 _NUMBERS = ("id", "value", "pk")
 _TEXTS = ("value", "id", "uuid", "key", "slug", "code", "login", "username", "name")
+_IDS = ("id", "uuid", "uid", "pk", "key", "slug", "login", "username", "name", "url")
 _PLAIN = {"integer": int, "number": int, "string": str}
 
 
@@ -49,7 +50,7 @@ def sources(how: Steps | str) -> list[str]:
 def find(name: str, sent: Json, shape: JsonObject, before: JsonObject, after: Json) -> Steps | None:
     """The way to a field's value, if a read has it. `after` is None until the change is made."""
     if (source := _source(name, before)) is None:
-        return None
+        return _in_a_part(name, sent, before, after)
     old, new = before[source], mapping(after).get(source)
     sample = new or old
     steps = [source, "*"] if isinstance(sample, list) else [source]
@@ -72,6 +73,8 @@ def writable_part(value: Json, shape: JsonObject) -> Json:
     """A value less what is read-only in it. A thing that it refers to goes by its id, if it may."""
     if isinstance(value, list):
         return [writable_part(item, schema.items(shape)) for item in value]
+    if type(value) is int and value in (0, 1) and schema.types(shape)[:1] == ["boolean"]:
+        return bool(value)
     if not (isinstance(value, dict) and (known := schema.fields(shape))):
         return value
     if type(value.get("id")) is int and "integer" in schema.types(shape):
@@ -91,6 +94,19 @@ def _source(name: str, thing: JsonObject) -> str | None:
     stem = "".join(words)
     spellings = {"id": [stem], "ids": [f"{stem}s", f"{stem}es", f"{stem[:-1]}ies"]}.get(last, [])
     return next((it for it in thing if fold(it) in (fold(name), *spellings)), None)
+
+
+def _in_a_part(name: str, sent: Json, before: JsonObject, after: Json) -> Steps | None:
+    """As `rating` is in `exif`. An object with an id is another thing, and no part of this one."""
+    parts = [
+        key
+        for key, it in before.items()
+        if name in mapping(it) and not any(fold(inner) in _IDS for inner in it)
+    ]
+    if len(parts) != 1 or isinstance(before[parts[0]][name], dict):
+        return None
+    way = [parts[0], name]
+    return way if after is None or sent is None or _same(part(after, way), sent) else None
 
 
 def _plain_kinds(sent: Json, shape: JsonObject) -> set[type]:

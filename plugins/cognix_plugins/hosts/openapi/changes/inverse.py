@@ -15,6 +15,7 @@ from ..spec import schema
 from ..spec.document import mapping
 from ..spec.operations import PLACEHOLDER, Operation
 from .targets import adds_one, below, reader
+from .wrapping import bare, bare_shape, holder_in, unwrapped
 
 _SAME_CLOCK = timedelta(seconds=3)
 _TICK = timedelta(milliseconds=20)
@@ -28,6 +29,7 @@ def recreation(catalog: Catalog, request: Request, before: Json) -> Request | No
     read = reader(catalog, request)
     if read is None or read.query != request.query:  # the query does something that we cannot see
         return None
+    before = bare(request.operation, before)
     held = content(catalog, request, before)
     parent = request.path.rstrip("/").rpartition("/")[0]
     for method, path in ("POST", parent), ("POST", parent + "/"), ("PUT", request.path):
@@ -38,7 +40,8 @@ def recreation(catalog: Catalog, request: Request, before: Json) -> Request | No
         lost = [name for name in held if before[name] and name not in body]
         if lost or is_hidden(body) or not (body or (method == "PUT" and not operation.body)):
             continue
-        again = catalog.offer(method, path, request.query, body or None)
+        key = holder_in(operation, operation.body.schema) if operation.body else None
+        again = catalog.offer(method, path, request.query, {key: body} if key else body or None)
         if again and not again.mismatches:
             return again
     return None
@@ -68,7 +71,7 @@ def content(catalog: Catalog, request: Request, thing: JsonObject) -> list[str]:
 
 
 def writable(operation: Operation) -> dict[str, Json]:
-    return schema.fields(operation.body.schema) if operation.body else {}
+    return schema.fields(bare_shape(operation, operation.body.schema)) if operation.body else {}
 
 
 def read_only(operation: Operation) -> set[str]:
@@ -76,7 +79,7 @@ def read_only(operation: Operation) -> set[str]:
     return {
         name
         for shape in shapes
-        for part in schema.parts(shape)
+        for part in schema.parts(bare_shape(operation, shape))
         for name, field in part.get("properties", {}).items()
         if field.get("readOnly")
     }
@@ -88,7 +91,7 @@ def promises_removal(catalog: Catalog, request: Request) -> bool:
         return False
     return request.operation.gives_location or any(
         name in part.get("properties", {})
-        for part in schema.parts(request.operation.created)
+        for part in schema.parts(bare_shape(request.operation, request.operation.created))
         for name in id_fields(operation)
     )
 
@@ -120,7 +123,7 @@ def created_paths(catalog: Catalog, request: Request, reply: Reply) -> Iterator[
         return  # where 201 means "made", another status means that it was there already
     collection, end = request.path.rstrip("/") + "/", "/" * operation.path.endswith("/")
     location = urljoin(catalog.url + request.path, reply.headers.get("location", ""))
-    made = reply.value()
+    made = bare(request.operation, reply.value())
     keys: list[Json] = [unquote(location.removeprefix(catalog.url + collection).rstrip("/"))]
     if isinstance(made, dict):
         keys += [made.get(name) for name in id_fields(operation)]
@@ -148,8 +151,8 @@ def is_same_thing(found: Json, made: Json) -> bool:
 def renamed_paths(request: Request, before: Json) -> Iterator[str]:
     """Where a target may be after a change to the field that its path is made of."""
     parent, _, last = request.path.rstrip("/").rpartition("/")
-    if isinstance(before, dict) and isinstance(request.body, dict):
-        for name, new in request.body.items():
+    if isinstance(before, dict):
+        for name, new in mapping(unwrapped(request, before).body).items():
             if isinstance(new, str) and str(before.get(name)).lower() == unquote(last).lower():
                 yield f"{parent}/{quote(new, safe='')}" + "/" * request.path.endswith("/")
 
@@ -165,7 +168,7 @@ def is_new(request: Request, reply: Reply, thing: Json, sent_at: datetime) -> bo
         skew = parsedate_to_datetime(reply.headers.get("date", "")) - datetime.now(UTC)
         if abs(skew) > _SAME_CLOCK:
             sent_at += skew - _SAME_CLOCK
-    sent = mapping(request.body)
+    sent = mapping(bare(request.operation, request.body))
     fresh = []
     for name, value in mapping(thing).items():
         with contextlib.suppress(ValueError):

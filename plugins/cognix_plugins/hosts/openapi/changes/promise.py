@@ -41,7 +41,7 @@ def of(reader: Reader, found: Survey) -> Promise:
     if request.method == "DELETE":
         return _of_deletion(catalog, found, own)
     if edits.is_edit(catalog, request):
-        return _of_edit(catalog, request, own)
+        return _of_edit(catalog, request, own.bare(request))
     return Promise(new=request.body)
 
 
@@ -110,13 +110,13 @@ def _of_edit(catalog: Catalog, request: Request, own: Reading) -> Promise:
     if not replaces:
         thing = hiding(own.whole, own.hide)
     edit = edits.of(catalog, request, thing)
-    before, old = pick(thing, edit.sources), edit.old
+    before, old, sent = pick(thing, edit.sources), edit.old, edit.sent
     if edit.view and isinstance(before, dict):  # of a thing that is referred to, only its id counts
         before |= pick(own.shown, [name for name in before if name not in old or name in edit.view])
     unsent = edits.unsent_fields(catalog, request, thing)
     if replaces and request.method == "POST" and isinstance(old, dict):
-        unsent += [name for name, value in old.items() if value and name not in request.body]
-        old = pick(old, list(request.body))
+        unsent += [name for name, value in old.items() if value and name not in sent]
+        old = pick(old, list(sent))
     if unsent:
         notes.append(f"The app may clear what a {request.method} does not send: {some(unsent)}.")
     if isinstance(request.body, list) and not own.place.members:  # a JSON Patch, step by step

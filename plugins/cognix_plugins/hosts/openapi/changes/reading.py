@@ -28,7 +28,7 @@ from ..calls.transport import Reply
 from ..classes.rules import Rule
 from ..classes.templates import LATER
 from ..spec.document import mapping
-from . import declared, targets
+from . import declared, targets, wrapping
 from .inverse import id_fields
 
 _AT_ONCE = 6
@@ -78,6 +78,14 @@ class Reading:
     @property
     def shown(self) -> Json:
         return hiding(self.steady, self.hide)
+
+    def bare(self, change: Request) -> "Reading":
+        """Less any envelope around what the change writes to."""
+        whole = wrapping.target(change, self.whole)
+        shown = wrapping.target(change, hiding(self.whole, self.hide))
+        if whole is self.whole or shown != hiding(whole, self.hide):  # the envelope is hidden
+            return self
+        return evolve(self, whole=whole, steady=wrapping.bare(change.operation, self.steady))
 
 
 class Reader:

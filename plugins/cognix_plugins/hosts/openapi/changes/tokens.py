@@ -13,6 +13,7 @@ from ..calls.comparing import differing, digest, is_hidden, pick
 from ..calls.headers import CONTENT_TYPE
 from ..calls.request import Request
 from ..spec.document import mapping
+from . import wrapping
 from .edits import Edit
 from .forms import View, as_written, part
 from .patches import Way, pointer
@@ -45,11 +46,12 @@ def of_edit(app: str, edit: Edit, place: Place, now: Reading | None, replied: Js
     assert edit.back
     back, view, sent = edit.back, dict(edit.view), edit.new
     left = _as_left(sent, as_written(replied, view), as_written(now.whole, view)) if now else sent
-    back = evolve(back, body=_with_new_versions(back.body, edit.sent, left))
+    back = wrapping.with_body(back, _with_new_versions(back.body, edit.sent, left))
     if now and now.place.path != place.path:
         back = evolve(back, path=now.place.path)
     token = _token(app, back, pick(left, edit.fields), now.place if now else place)
     token["places"] = list(dict.fromkeys([*token["places"], place.path]))
+    token["bare"] = True  # it compares the thing out of any envelope
     if edit.fields is None or not isinstance(left, dict):
         return token | {"changed": differing(edit.old, left, None)}
     old = {}
@@ -126,7 +128,7 @@ def _as_left(sent: Json, replied: Json, read: Json) -> Json:
     if not all(isinstance(it, dict) for it in (sent, replied, read)):
         return read
     confirmed = [name for name in sent if name in read and name in replied]
-    return read | {name: sent[name] for name in confirmed if replied[name] == sent[name]}
+    return read | {name: replied[name] for name in confirmed if replied[name] == sent[name]}
 
 
 def _with_new_versions(old: Json, sent: Json, now: Json) -> Json:

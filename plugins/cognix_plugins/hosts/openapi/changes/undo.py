@@ -21,7 +21,8 @@ from ..calls.comparing import differing, digest, pick
 from ..calls.headers import CONTENT_TYPE
 from ..calls.request import Request
 from ..calls.transport import Reply
-from . import wording
+from ..spec.document import mapping
+from . import wording, wrapping
 from .forms import as_written
 from .reading import Place, Reader, Reading, items_of
 from .survey import linking
@@ -77,7 +78,7 @@ class Undo:
         changed = token["changed"]
         if changed and (left := await self._not_back(back, token)) not in (None, changed):
             raise Conflict(_progress(changed, left))  # as after an Undo that half worked
-        current = await self.reader.value(place)
+        current = _target(token, back, await self.reader.value(place))
         if (
             digest(pick(as_written(current, token.get("view", {})), token["fields"]))
             != token["digest"]
@@ -189,13 +190,17 @@ class Undo:
         for path in token["places"]:
             thing = await self.reader.peek(self._locate(token, back, path))
             if thing and thing.whole is not None:
-                now = as_written(thing.whole, token.get("view", {}))
+                now = as_written(_target(token, back, thing.whole), token.get("view", {}))
                 return differing(token.get("old", back.body), now, token["changed"])
         return None
 
 
 def _is_of_creation(token: JsonObject) -> bool:
     return token["method"] == "DELETE" and "view" not in token
+
+
+def _target(token: JsonObject, back: Request, read: Json) -> Json:
+    return wrapping.target(back, read) if token.get("bare") else read
 
 
 def _unread(back: Request) -> OutcomeUnknown:
@@ -217,8 +222,7 @@ def _check_remade(back: Request, reply: Reply, *, is_edit: bool) -> None:
     """Not a `ToolError`: that would leave Undo on offer, and a second one would make a copy."""
     if odd := answers.objection(back, reply):
         raise OutcomeUnknown(f"The app answered {back} with {odd}.")
-    made = reply.value()
-    if not is_edit and isinstance(back.body, dict) and isinstance(made, dict):
-        shown = [name for name in back.body if name in made]
-        if lost := differing(back.body, made, shown):
-            raise OutcomeUnknown(f"The app took {back}, but not the old {', '.join(lost)}.")
+    sent, made = (wrapping.bare(back.operation, it) for it in (back.body, reply.value()))
+    shown = [name for name in mapping(sent) if name in mapping(made)]
+    if shown and not is_edit and (lost := differing(sent, made, shown)):
+        raise OutcomeUnknown(f"The app took {back}, but not the old {', '.join(lost)}.")

@@ -16,6 +16,7 @@ from ..spec.operations import PLACEHOLDER
 from ..spec.words import spaced
 from .declared import facts_of, values_of
 from .reading import Reader, Reading
+from .wrapping import bare
 
 _SENTENCE_END = re.compile(r"(?<=[^.\s]{2})[.!?]\s|\.$")
 _HAS_ADDRESS = re.compile(r"(?:^|[\s:])/")
@@ -75,7 +76,8 @@ def thing(catalog: Catalog, reading: Reading) -> Thing | None:
     value, read = reading.shown, reading.place.read
     if not isinstance(value, dict) or reading.place.members:
         return None
-    name, page = name_in(value), _first_text(value, _PAGES)
+    fields = bare(read.operation, value)
+    name, page = name_in(fields), _first_text(fields, _PAGES)
     if not reading.place.keys:
         facts, values = facts_of(catalog, read), values_of(read, thing=value)
         with contextlib.suppress(templates.Missing):
