@@ -111,9 +111,13 @@ async def test_a_relationship_goes_back_and_no_other_is_written(app, tmp_path):
     def giving(key):
         return {"data": {"type": "things", "id": "1", "relationships": {"owner": link(key)}}}
 
-    host = serve(app, tmp_path, "patch", taking({}), thing, write)
+    vague = {"200": {"content": {"application/json": {"schema": record(data={"type": "object"})}}}}
+    host = serve(app, tmp_path, "patch", taking({}, responses=vague), thing, write)
     await goes_back(host, "PATCH /things/1", giving("2"), thing)
     assert sent == [giving("2"), giving("1")]
+
+    more = {"data": giving("2")["data"] | {"meta": {"notify": True}}}
+    assert (await host.preview("PATCH /things/1", more)).readable[1]["data"] == more["data"]
 
 
 @pytest.mark.parametrize("rest", [{}, {"id": 1, "name": "Outer"}])

@@ -40,7 +40,11 @@ def recreation(catalog: Catalog, request: Request, before: Json) -> Request | No
         lost = [name for name in held if before[name] and name not in body]
         if lost or is_hidden(body) or not (body or (method == "PUT" and not operation.body)):
             continue
-        key = holder_in(operation, operation.body.schema) if operation.body else None
+        shape = operation.body.schema if operation.body else {}
+        if (key := holder_in(operation, shape)) and writable(operation) != schema.fields(
+            schema.children(shape, read_only=True)[key]
+        ):
+            continue  # JSON:API wants the thing's type too
         again = catalog.offer(method, path, request.query, {key: body} if key else body or None)
         if again and not again.mismatches:
             return again

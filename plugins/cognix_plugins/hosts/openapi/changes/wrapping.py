@@ -58,12 +58,15 @@ def unwrapped(request: Request, thing: Json) -> Request:
     key, fields = _holder(operation, body), bare(operation, body)
     if key is None or len(body) > 1 or not isinstance(thing, dict) or key in thing:
         return request
-    if key in schema.children(bare_shape(operation, operation.reply), read_only=True):
+    replied = schema.children(bare_shape(operation, operation.reply), read_only=True)
+    if key in replied and _holder(operation, dict.fromkeys(replied, replied)) != key:
         return request  # a read leaves it out while it is empty
     is_declared = operation.body and holder_in(operation, operation.body.schema)
     if not (is_declared or fields.keys() & thing.keys()):
         return request
-    return _Unwrapped(**asdict(request, recurse=False) | {"body": fields}, wrapper=body)
+    found = _Unwrapped(**asdict(request, recurse=False) | {"body": fields}, wrapper=body)
+    has_more = _is_json_api(body[key]) and body[key].keys() & {"meta", "links"}
+    return request if has_more or wrap(found, fields) != body else found  # a card shows all of it
 
 
 def wrap(request: Request, fields: Json) -> Json:
@@ -102,8 +105,8 @@ def writable(request: Request) -> dict[str, JsonObject]:
 def holder_in(operation: Operation, shape: JsonObject) -> str | None:
     """The field that holds the thing, if a schema is that of an envelope."""
     fields = schema.children(shape, read_only=True)
-    sketch = {name: schema.children(it, read_only=True) or None for name, it in fields.items()}
-    return _holder(operation, sketch)
+    key = _holder(operation, dict.fromkeys(fields, fields))
+    return key if key and schema.children(fields[key], read_only=True) else None
 
 
 def bare_shape(operation: Operation, shape: JsonObject) -> JsonObject:
