@@ -183,7 +183,7 @@ class _Writer:
                 return _code_block(node)
             case "code" | "kbd" | "samp" | "tt" if not node.css_first("pre"):
                 return f"`{code}`" if (code := _line(node.text())) else ""
-            case "table" if not node.css_first("pre, h1, h2, h3, td table"):
+            case "table" if not node.css_first("pre, h1, h2, h3, h4, h5, h6, dt.sig, td table"):
                 return self._table(node)
             case "dt" if node.id and "sig" in (node.attrs.get("class") or "").split():
                 return f"{self._heading(7, node.id, node.id)}`{_line(node.text())}`\n\n"
@@ -205,7 +205,7 @@ class _Writer:
 
     def _table(self, node: LexborNode) -> str:
         rows = [
-            [_line(cell.text(separator=" ")).replace("|", "\\|") for cell in row.iter()]
+            [_line(self._children(cell)).replace("|", "\\|") for cell in row.css("th, td")]
             for row in node.css("tr")
         ]
         if rows:

@@ -19,7 +19,7 @@ WRITTEN_SUFFIXES = (".md", ".markdown", ".mdx", ".rst", ".rest", ".txt")
 SUFFIXES = (*WRITTEN_SUFFIXES, *HTML_SUFFIXES, ".pdf")
 LLMS_FILES = ("llms.txt", "llms-full.txt")
 
-_PARSERS = 1
+_PARSERS = 2
 """Part of every stamp. Raise it when a file would be read differently."""
 
 _LINK = re.compile(r"\]\((?:<([^<>\n]{1,500})>|([^()\s]{1,500}))")

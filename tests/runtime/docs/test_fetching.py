@@ -192,3 +192,10 @@ def test_a_whole_app_is_never_walked_with_the_token(site, fetch, copy):
 def test_one_process_at_a_time_refreshes_a_copy(fetch, copy):
     with copy.locked(), pytest.raises(Busy):
         fetch("/")
+
+
+def test_a_first_page_that_is_alone_in_its_folder_says_so(site, fetch, copy):
+    site.pages = {"/docs/intro/": html("Intro", "/docs/intro/", "/docs/next/")}
+
+    assert len(fetch("/docs/intro/")) == 1
+    assert copy.state().skipped == [f"its links: none leads to a page under {site.url}/docs/intro/"]

@@ -11,7 +11,7 @@ PAGE = """<!doctype html><html><head><title>Site</title><script>menu()</script>
 <p>Use <code>&lt;div&gt;</code> <a href="b">here</a>.</p><ol><li>One<li>Two</ol>
 <h2 id="a b">Code</h2><div class="language-sh"><button>menu</button>
 <pre><span class="linenos">1</span># no heading<br>  run</pre></div>
-<h2><a name="old"></a>Table</h2><table><tr><th>Key<th>Value<tr><td>a|b<td>2</table>
+<h2><a name="old"></a>Table</h2><table><tr><th>Key<th>Value<tr><td>a|b<td><code>2</code>.</table>
 </section></div><footer>menu</footer>"""
 
 
@@ -31,7 +31,7 @@ def test_html_keeps_headings_code_and_tables_and_loses_its_menus(indexed, saved)
     assert [(it.heading, it.url.partition("/a/")[2], it.text) for it in passages] == [
         ("Café", "#start", "Use `<div>` here.\n\n1. One\n2. Two"),
         ("Code", "#a%20b", "```sh\n# no heading\n  run\n```"),
-        ("Table", "#old", "| Key | Value |\n| --- | --- |\n| a\\|b | 2 |"),
+        ("Table", "#old", "| Key | Value |\n| --- | --- |\n| a\\|b | `2`. |"),
     ]
 
 

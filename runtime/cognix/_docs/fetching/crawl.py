@@ -118,6 +118,8 @@ class _Crawl:
             raise Halt("it needs the token, and is the whole app. Name the folder of its docs")
         self._names.add(self._scope.name(self._first))
         self._take(self._first, visit)
+        if self._follows_links and visit.links and not self._queue and not visit.problem:
+            self._skipped["its links"] = f"none leads to a page under {self._scope.folder}"
 
     def _first_visit(self, credentials: Credentials) -> _Visit:
         """The token is tried only if the docs cannot be had without it."""

@@ -16,6 +16,7 @@ MAX_DEPTH = 8
 MAX_INCLUDES = 500
 OUTSIDE = "is outside the docs' folders"
 
+_MAX_INDENT = 40
 _PROSE = (".md", ".markdown", ".mdx", ".rst", ".rest", ".inc", ".txt", ".html", "")
 _USUAL_FOLDERS = ("", "_includes", "includes", "snippets", "_snippets", "content", "examples")
 _FROM_THE_TOP = re.compile(r"^(?:@site|@|~)?/")
@@ -42,7 +43,9 @@ class Expansion:
         """`chain` leads from the page to the file that `text` is from."""
         parts, done = [], 0
         for directive in directives(text, is_rest=as_rest):
-            before = text[text.rfind("\n", 0, directive.start) + 1 : directive.start]
+            before = text[max(directive.start - _MAX_INDENT, 0) : directive.start].rpartition("\n")[
+                2
+            ]
             pieces = [self._piece(it, directive, chain, as_rest) for it in directive.includes]
             if directive.in_code and None in pieces:
                 continue  # most likely an example of the directive
