@@ -107,3 +107,12 @@ def test_a_registered_value_is_redacted_whatever_it_looks_like():
     register_secret("plain words here")
 
     assert redact({"a plain words here": "plain words here!"}) == {"a [redacted]": "[redacted]!"}
+
+
+def test_a_text_that_repeats_is_judged_by_each_place_and_each_time():
+    records = [{"note": "Winter2024!"}, {"password": "Winter2024!"}, {"note": "harmless so far"}]
+    assert redact(records) == [records[0], {"password": "[redacted]"}, records[2]]
+
+    register_secret("harmless so far")
+
+    assert redact(records)[2] == {"note": "[redacted]"}

@@ -1,11 +1,11 @@
 """Hides the secrets of a text or a JSON value, and of what is encoded in it."""
 
-from functools import partial
+from functools import lru_cache, partial
 from urllib.parse import unquote
 
 from ..json_values import Json
 from .encoded import base64_texts, in_base64, in_json
-from .fields import hide_fields
+from .fields import Cleaner, hide_fields
 from .shapes import hide_sure
 from .spans import REDACTED, hide
 from .text import doubtful_spans
@@ -15,6 +15,8 @@ _SHORTEST = 7
 _DEEPEST = 4
 """How many encodings, one inside another, are opened. Text that lies deeper is hidden."""
 _MOST_ROUNDS = 5
+_REMEMBERED = 4096
+"""Texts of one value. None is kept longer, since a secret may be registered at any time."""
 
 
 def redact(value: Json, *, doubtful: bool = True) -> Json:
@@ -24,7 +26,10 @@ def redact(value: Json, *, doubtful: bool = True) -> Json:
     stands beside a name such as `password`; with `doubtful=False` those are kept. Base64 is
     decoded, redacted and encoded again. This catches accidents; it cannot recognise every secret.
     """
-    return hide_fields(value, partial(_clean_fully, doubtful=doubtful), doubtful=doubtful)
+    clean: Cleaner = partial(_clean_fully, doubtful=doubtful)
+    if isinstance(value, dict | list):  # records repeat their field names, and many of their values
+        clean = lru_cache(_REMEMBERED, typed=True)(clean)
+    return hide_fields(value, clean, doubtful=doubtful)
 
 
 def holds_placeholder(value: Json) -> bool:
