@@ -33,7 +33,10 @@ class Drawn:
 
     @property
     def sets(self) -> str:
-        after = self.preview.readable[1] if self.preview.readable else self.preview.after
+        """What it changes, without a line that stands on both sides only to say where."""
+        before, after = self.preview.readable or (None, self.preview.after)
+        if isinstance(before, dict) and isinstance(after, dict):
+            after = {name: it for name, it in after.items() if (name, it) not in before.items()}
         fields = redact(after).items() if isinstance(after, dict) else ()
         return ", ".join(f"{dumps(name)[1:-1]} → {dumps(value)}" for name, value in fields)
 
