@@ -88,7 +88,7 @@ def typo(prompt: str) -> Solution:
 
 
 def attach(prompt: str) -> Solution:
-    files = {"attachment": re.findall(r"\bf_\w+", prompt)[0]}
+    files = {"attachment": re.findall(r"\bfile_\w+", prompt)[0]}
     path = f"{SHOP}/issues/7/assets"
     yield [CallTool("api_call", {"method": "POST", "path": path, "files": files})]
 

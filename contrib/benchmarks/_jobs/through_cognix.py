@@ -4,6 +4,7 @@ import contextlib
 import subprocess
 import sys
 from collections.abc import Iterator
+from http import HTTPStatus
 from pathlib import Path
 
 from cognix.plugin import JsonObject
@@ -48,7 +49,10 @@ def undo(service: Service) -> int:
     for action in reversed(service.call("GET", "/actions")["actions"]):
         if action["can_undo"]:
             presses += 1
-            if card := service.call("POST", f"/actions/{action['id']}/undo", {})["undo_card"]:
+            answer = service.http.post(f"/actions/{action['id']}/undo", json={})
+            if answer.status_code == HTTPStatus.CONFLICT:  # refused, as the end state will show
+                continue
+            if card := answer.raise_for_status().json()["undo_card"]:
                 presses += 1
                 service.call("POST", f"/actions/{card}/confirm", {})
     return presses
