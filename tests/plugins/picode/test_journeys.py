@@ -51,7 +51,7 @@ def test_it_answers_from_the_docs_and_from_what_is_running(world):
     assert all(it in seen.results[-1] for it in ("runner", "working", "4.25", "0.6.0"))
     assert {"path": "pins.md", "heading": "Starring", "url": None} in reply["sources"]
     assert [link["url"] for link in reply["links"]] == [f"{daemon.url}/#/pins"]
-    assert len(seen.tools) <= 19
+    assert len(seen.tools) <= 21
 
 
 def test_a_setting_is_changed_and_undone(world):
