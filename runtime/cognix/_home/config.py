@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar, cast
+from urllib.parse import urlsplit
 
 from attrs import asdict, evolve, field, fields, fields_dict, frozen
 
@@ -152,11 +153,17 @@ def _docs_urls(entries: Iterable[str], key: str) -> tuple[str, ...]:
     for url in urls:
         if "@" in url.split("/")[2]:
             raise Invalid(f"`{key}` has an address with a user name or a password. Remove them.")
-        if not re.fullmatch(
-            r"https?://(?:[\w.-]+|\[[\da-f:]+\])(?::\d{1,5})?(?:[/?#].*)?", url, re.I
-        ):
+        if not _is_web_address(url):
             raise Invalid(f"`{key}` has {url!r}, which is neither a path nor an http(s) address.")
     return urls
+
+
+def _is_web_address(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        return False
 
 
 def _with_own_token(host: HostConfig, every: Iterable[HostConfig], path: Path) -> HostConfig:

@@ -64,7 +64,10 @@ def test_the_doctor_counts_each_entry_and_one_with_no_pages_is_a_fault(home):
         assert line in report
 
 
-@pytest.mark.parametrize("address", ["ftp://a/b", "https://", "https://me:sesame@a.example/"])
+@pytest.mark.parametrize(
+    "address",
+    ["ftp://a/b", "https://", "http://[:]/", "http://a:99999/", "https://me:sesame@a.example/"],
+)
 def test_an_address_that_cannot_be_used_is_refused(home, address):
     (home / "config.toml").write_text(f'host.docs = ["{address}"]')
 
