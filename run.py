@@ -18,7 +18,7 @@ CHECKOUT = Path(__file__).resolve().parent
 VENV = CHECKOUT / ".venv"
 PYTHON = VENV / "bin" / "python"
 STAMP = VENV / "installed-from"
-EXTRAS = {"test": {"test"}, "test-real": {"test", "voice"}}
+EXTRAS = {"test": {"test"}, "test-real": {"search", "test", "voice"}}
 HAS_ENSUREPIP = find_spec("ensurepip") is not None  # Debian and Ubuntu package it apart
 
 

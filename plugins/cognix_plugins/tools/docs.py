@@ -19,19 +19,25 @@ from cognix.plugin import (
 _PART_CHARACTERS = 14_000
 """Well inside the gate's bound: a passage that was cut off must not count as a source."""
 _PASSAGE_OVERHEAD = 40
+_SURE_RESULTS = 3
+_RESULT_CHARACTERS = 4000
+"""A fourth and a fifth result are given only within this."""
 
 
 @hookimpl
 def cognix_tool_families(app: App) -> list[ToolFamily]:
     async def search(call: Call) -> Result:
-        parts = _parts(await app.docs.search(call.arguments["query"]))
-        found = parts[0] if parts else []
+        findings = await app.docs.find([call.arguments["query"], *call.arguments.get("also", ())])
+        found = list(findings.passages)
+        while len(found) > _SURE_RESULTS and sum(len(it.text) for it in found) > _RESULT_CHARACTERS:
+            found.pop()
+        content = [{"path": it.path, "heading": it.heading, "text": it.text} for it in found]
+        if findings.outline:
+            content.append({"weak_match": f"If none answers, docs_read one of: {findings.outline}"})
+        if findings.note:
+            content.append({"note": findings.note})
         summary = f"{len(found)} result{'' if len(found) == 1 else 's'}"
-        return Result(
-            [{"path": it.path, "heading": it.heading, "text": it.text} for it in found],
-            summary,
-            _sources(found),
-        )
+        return Result(content, f"{summary} so far" if findings.note else summary, _sources(found))
 
     async def read(call: Call) -> Result:
         path, number = call.arguments["path"], int(call.arguments.get("part", 1))
@@ -52,8 +58,10 @@ def cognix_tool_families(app: App) -> list[ToolFamily]:
     tools = [
         Tool(
             name="docs_search",
-            description="Search the installed docs. Gives the best passages.",
-            parameters=parameters(query=text),
+            description="Search the docs. In `also`, give 2-4 rewordings in the docs' likely terms.",
+            parameters=parameters(
+                query=text, also={"type": "array", "items": text}, optional=["also"]
+            ),
             risk=Risk.READ,
             run=search,
         ),

@@ -1,52 +1,65 @@
-"""The index file: pages, their passages, and an FTS5 table of the passages' terms."""
+"""The index file: pages, their passages, and where each term stands in each page.
+
+One writer at a time holds a lock file. Readers take no lock, and see its last commit.
+"""
 
 import fcntl
 import json
-import logging
+import marshal
+import os
 import sqlite3
-from collections.abc import Callable, Collection
-from contextlib import closing
-from pathlib import Path, PurePosixPath
-from typing import TypeVar
+from collections import Counter
+from collections.abc import Collection, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import NamedTuple
 
 import attrs
 
-from cognix._store.sqlite import Database
 from cognix.plugin import Passage
 
 from .pages import Page
+from .postings import count_terms, standing, wordiness
 from .roots import Source
-from .terms import index_terms, language_of
 
-T = TypeVar("T")
-
-logger = logging.getLogger(__name__)
-
-FORMAT = 7
+FORMAT = 20
 """Raise this whenever the schema, the parsers or the terms change."""
 
-_OPENING_CHARS = 300
-_MAX_COMPLETIONS = 12
+MANUAL = "cognix/"
+"""The paths of Cognix's own pages start with this."""
 
+DAMAGE = (sqlite3.DatabaseError, UnicodeDecodeError)
+"""Damage shows as almost any database error."""
+
+_MAX_COMPLETIONS = 12
+_USUAL_PAGE = 1200
+"""In terms."""
+
+# The ids of a page's passages are consecutive, and none is ever used again.
 _SCHEMA = f"""
 BEGIN;
 CREATE TABLE pages (
-    path TEXT PRIMARY KEY, stamp TEXT NOT NULL, weight REAL NOT NULL, length INTEGER NOT NULL,
-    problem TEXT
+    id INTEGER PRIMARY KEY, path TEXT NOT NULL UNIQUE, stamp TEXT NOT NULL, problem TEXT,
+    title TEXT, language TEXT, weight REAL, length INTEGER, first INTEGER, passages INTEGER,
+    file BLOB, changed TEXT
 );
 CREATE TABLE passages (
-    id INTEGER PRIMARY KEY, path TEXT NOT NULL, length INTEGER NOT NULL,
-    heading TEXT NOT NULL, text TEXT NOT NULL, url TEXT
+    id INTEGER PRIMARY KEY AUTOINCREMENT, page INTEGER NOT NULL,
+    parents TEXT NOT NULL, heading TEXT NOT NULL, text TEXT NOT NULL, url TEXT
 );
-CREATE INDEX passages_by_page ON passages (path, length);
-CREATE VIRTUAL TABLE terms USING fts5 (
-    title, summary, opening, parents, heading, body, tokenize = "ascii tokenchars '_'"
-);
-CREATE VIRTUAL TABLE occurrences USING fts5vocab (terms, instance);
-CREATE VIRTUAL TABLE vocabulary USING fts5vocab (terms, row);
+CREATE TABLE postings (
+    page INTEGER, term TEXT, impact REAL, in_names REAL, in_text INTEGER, passages INTEGER,
+    detail BLOB, PRIMARY KEY (page, term)
+) WITHOUT ROWID;
+CREATE INDEX postings_by_impact ON postings (term, impact DESC);
+CREATE TABLE terms (term TEXT PRIMARY KEY, passages INTEGER NOT NULL) WITHOUT ROWID;
+CREATE TABLE totals (pages, passages, length, waiting, language, edition);
+INSERT INTO totals VALUES (0, 0, 0, 0, NULL, '');
 PRAGMA user_version = {FORMAT};
 COMMIT;
 """
+_LISTED = "(SELECT value FROM json_each(?))"
+_PASSAGES = "SELECT path, heading, text, url FROM passages JOIN pages ON page = pages.id"
 
 
 @attrs.frozen
@@ -54,53 +67,75 @@ class Totals:
     pages: int
     passages: int
     length: int
+    waiting: int
+    """Pages that the writer has yet to index."""
+    language: str | None
+    """That of most of the hosts' docs."""
+    edition: str
+    """Stands for the files that are indexed; empty until all of them are."""
 
 
-@attrs.frozen
-class Hit:
-    """Where some terms occur in one field of one passage."""
-
-    passage: int
-    field: str
-    offsets: list[int]
-    passage_length: int
+class PageRow(NamedTuple):
     path: str
-    page_length: int
     weight: float
+    length: int
+    first: int
+    """The id of its first passage."""
+
+    @property
+    def is_manual(self) -> bool:
+        return self.path.startswith(MANUAL)
 
 
-def with_index_file(file: Path, job: Callable[["IndexFile"], T]) -> T:
-    """Run `job` with the index to itself, starting over once with a new file if it fails.
+@contextmanager
+def locked(file: Path, *, wait: bool = True) -> Iterator[None]:
+    """Be the only writer. The lock is a file of its own, since it also covers replacing the index.
 
-    Damage shows as almost any database error; one with another cause recurs, and is raised.
-    The lock is a file of its own, since it must also cover replacing the index.
+    Raises `BlockingIOError` if there is another and `wait` is false.
     """
     file.parent.mkdir(parents=True, exist_ok=True)
     with Path(f"{file}.lock").open("a") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        try:
-            return _run(file, job)
-        except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
-            logger.info("Rebuilding the docs index %s: %s", file, error)
-        for suffix in ("", "-journal", "-wal", "-shm"):
-            Path(f"{file}{suffix}").unlink(missing_ok=True)
-        return _run(file, job)
+        fcntl.flock(lock, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+        yield
 
 
-def _run(file: Path, job: Callable[["IndexFile"], T]) -> T:
-    with closing(sqlite3.connect(file)) as connection:
-        db = Database(connection, execute_plugins=False)
-        if not db.table_names():
-            db.executescript(_SCHEMA)
+def discard(file: Path) -> None:
+    for suffix in ("-journal", "-wal", "-shm", ""):
+        Path(f"{file}{suffix}").unlink(missing_ok=True)
+
+
+@contextmanager
+def reading(file: Path) -> Iterator["IndexFile"]:
+    """One snapshot of the index. One that is missing or in another format reads as empty."""
+    if file.exists():
+        with closing(sqlite3.connect(file)) as db:
+            db.execute("BEGIN")
+            if db.execute("PRAGMA user_version").fetchone() == (FORMAT,):
+                yield IndexFile(db)
+                return
+    with closing(sqlite3.connect(":memory:")) as db:
+        db.executescript(_SCHEMA)
+        yield IndexFile(db)
+
+
+@contextmanager
+def writing(file: Path) -> Iterator["IndexWriter"]:
+    """Needs the lock."""
+    with closing(sqlite3.connect(file)) as db:
+        db.executescript("PRAGMA synchronous = NORMAL; PRAGMA cache_size = -64000")
+        if not db.execute("SELECT 1 FROM sqlite_master").fetchone():
+            db.executescript(f"PRAGMA journal_mode = WAL; {_SCHEMA}")
         if db.execute("PRAGMA user_version").fetchone() != (FORMAT,):
             raise sqlite3.DatabaseError("it is in another format")
-        with db.atomic():
-            return job(IndexFile(db))
+        yield IndexWriter(db)
 
 
-@attrs.frozen
 class IndexFile:
-    _db: Database
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+
+    def totals(self) -> Totals:
+        return Totals(*self._db.execute("SELECT * FROM totals").fetchone())
 
     def stamps(self) -> dict[str, str]:
         return dict(self._db.execute("SELECT path, stamp FROM pages"))
@@ -109,69 +144,151 @@ class IndexFile:
         rows = self._db.execute("SELECT path, problem FROM pages WHERE problem IS NOT NULL")
         return [f"{path}: {problem}" for path, problem in rows]
 
-    def totals(self) -> Totals:
-        sql = "SELECT count(DISTINCT path), count(*), coalesce(sum(length), 0) FROM passages"
-        return Totals(*self._db.execute(sql).fetchone())
+    def paths(self) -> list[str]:
+        sql = "SELECT path FROM pages WHERE problem IS NULL ORDER BY path"
+        return [path for (path,) in self._db.execute(sql)]
 
-    def hits(self, terms: Collection[str]) -> list[Hit]:
-        """Terms are bound as values, so no text is ever read as FTS5 query syntax."""
-        sql = f"""
-            SELECT doc, col, offsets, passages.length, path, pages.length, weight
-            FROM (
-                SELECT doc, col, json_group_array(offset) AS offsets FROM occurrences
-                WHERE term IN ({", ".join("?" * len(terms))}) GROUP BY doc, col
-            )
-            JOIN passages ON id = doc JOIN pages USING (path)
-        """
-        rows = self._db.execute(sql, list(terms))
-        return [Hit(doc, col, json.loads(offsets), *rest) for doc, col, offsets, *rest in rows]
+    def frequencies(self, terms: Collection[str]) -> dict[str, int]:
+        """How many passages hold each of `terms` that any holds."""
+        sql = f"SELECT term, passages FROM terms WHERE term IN {_LISTED} AND passages"
+        return dict(self._db.execute(sql, [_json(terms)]))
 
     def terms_starting(self, prefix: str) -> set[str]:
-        sql = "SELECT term FROM vocabulary WHERE term > ? AND term < ? LIMIT ?"
+        sql = "SELECT term FROM terms WHERE term > ? AND term < ? AND passages LIMIT ?"
         rows = self._db.execute(sql, [prefix, f"{prefix}\U0010ffff", _MAX_COMPLETIONS])
         return {term for (term,) in rows}
 
+    def pages_about(self, term: str, limit: int) -> list[tuple[int, float]]:
+        """The pages where a term weighs most, each with that weight."""
+        sql = "SELECT page, impact FROM postings WHERE term = ? ORDER BY impact DESC LIMIT ?"
+        return self._db.execute(sql, [term, limit]).fetchall()
+
+    def pages(self, ids: Collection[int]) -> dict[int, PageRow]:
+        sql = f"SELECT id, path, weight, length, first FROM pages WHERE id IN {_LISTED}"
+        return {page: PageRow(*row) for page, *row in self._db.execute(sql, [_json(ids)])}
+
+    def manual_pages(self) -> set[int]:
+        rows = self._db.execute(f"SELECT id FROM pages WHERE path GLOB '{MANUAL}*'")
+        return {page for (page,) in rows}
+
+    def page_counts(
+        self, pages: Collection[int], terms: Collection[str]
+    ) -> list[tuple[int, str, float, int]]:
+        """Page, term, and the `in_names` and `in_text` of that posting."""
+        sql = f"""
+            SELECT page, term, in_names, in_text FROM postings
+            WHERE page IN {_LISTED} AND term IN {_LISTED}
+        """
+        return self._db.execute(sql, [_json(pages), _json(terms)]).fetchall()
+
+    def passage_counts(self, page: int, term: str) -> tuple[dict[int, float], dict[int, int]]:
+        """The `counts` and `places` of a posting."""
+        sql = "SELECT detail FROM postings WHERE page = ? AND term = ?"
+        try:
+            counts, places = marshal.loads(self._db.execute(sql, [page, term]).fetchone()[0])
+        except (EOFError, TypeError, ValueError) as error:
+            raise sqlite3.DatabaseError("a posting cannot be read") from error
+        return counts, places
+
+    def pages_of(self, passages: Collection[int]) -> dict[int, int]:
+        sql = f"SELECT id, page FROM passages WHERE id IN {_LISTED}"
+        return dict(self._db.execute(sql, [_json(passages)]))
+
     def passage(self, passage: int) -> Passage:
-        sql = "SELECT path, heading, text, url FROM passages WHERE id = ?"
+        sql = f"{_PASSAGES} WHERE passages.id = ?"
         return Passage(*self._db.execute(sql, [passage]).fetchone())
 
     def page(self, path: str) -> list[Passage]:
-        sql = "SELECT path, heading, text, url FROM passages WHERE path = ? ORDER BY id"
+        if not path.isprintable():
+            return []
+        sql = f"""{_PASSAGES} WHERE path = ? AND passages.id >= first
+            AND passages.id < first + pages.passages ORDER BY passages.id"""
         return [Passage(*row) for row in self._db.execute(sql, [path])]
 
+    def every_passage(self) -> Iterator[tuple[int, str, str, str, str, str]]:
+        """Id, path, the page's title, the headings above, heading and text."""
+        return self._db.execute(
+            "SELECT passages.id, path, title, parents, heading, text"
+            " FROM passages JOIN pages ON page = pages.id"
+        )
+
+    def has_changed(self, path: str) -> bool:
+        """Whether an indexed page's own file has changed since."""
+        sql = "SELECT file, changed FROM pages WHERE path = ?"
+        file, changed = self._db.execute(sql, [path]).fetchone()
+        return bool(_changed_at(file) != changed)
+
+
+class IndexWriter(IndexFile):
+    def __init__(self, db: sqlite3.Connection) -> None:
+        super().__init__(db)
+        self._frequencies = Counter[str]()
+
     def add(self, path: str, source: Source, page: Page) -> None:
-        language = language_of(" ".join([page.title, *(piece.text for piece in page.pieces)]))
-        title = f"{page.title} {PurePosixPath(path).with_suffix('')}"
-        summary, opening, length = page.summary, page.pieces[0].text[:_OPENING_CHARS], 0
-        for piece in page.pieces:
-            texts = (title, summary, opening, " ".join(piece.parents), piece.heading, piece.text)
-            fields = [index_terms(text, language) for text in texts]
-            row = self._db.execute(
-                "INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?)",
-                [path, len(fields[-1]), piece.heading, piece.text, piece.url],
-            )
-            self._db.execute(
-                "INSERT INTO terms (rowid, title, summary, opening, parents, heading, body)"
-                " VALUES (?, ?, ?, ?, ?, ?, ?)",
-                [row.lastrowid, *map(" ".join, fields)],
-            )
-            summary = opening = ""  # The first passage alone carries these.
-            length += len(fields[-1])
-        self._add_page(path, source, length, None)
+        counted, weight = count_terms(path, page), source.weight * standing(path)
+        file = bytes(source.file)
+        number = self._db.execute(
+            "INSERT INTO pages VALUES (NULL, ?, ?, NULL, ?, ?, ?, ?,"
+            " (SELECT coalesce(max(seq), 0) + 1 FROM sqlite_sequence), ?, ?, ?)",
+            (
+                *(path, source.stamp, page.title, counted.language, weight, counted.length),
+                *(len(page.pieces), file, _changed_at(file)),
+            ),
+        ).lastrowid
+        self._db.executemany(
+            "INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?)",
+            [(number, " > ".join(it.parents), it.heading, it.text, it.url) for it in page.pieces],
+        )
+        norm, rows = wordiness(counted.length, _USUAL_PAGE, 0.75), []
+        for term, it in sorted(counted.postings.items()):
+            impact = weight * (it.in_names + it.in_text / norm)
+            detail = marshal.dumps((dict(it.counts), dict(it.places)))
+            rows.append((number, term, impact, it.in_names, it.in_text, len(it.counts), detail))
+            self._frequencies[term] += len(it.counts)
+        self._db.executemany("INSERT INTO postings VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
 
     def add_problem(self, path: str, source: Source, problem: str) -> None:
         """Remember a file that cannot be indexed, so it is not read again until it changes."""
-        self._add_page(path, source, 0, problem)
+        sql = "INSERT INTO pages (path, stamp, problem) VALUES (?, ?, ?)"
+        self._db.execute(sql, [path, source.stamp, problem])
 
     def remove(self, path: str) -> None:
-        self._db.execute(
-            "DELETE FROM terms WHERE rowid IN (SELECT id FROM passages WHERE path = ?)", [path]
-        )
-        self._db.execute("DELETE FROM passages WHERE path = ?", [path])
-        self._db.execute("DELETE FROM pages WHERE path = ?", [path])
+        sql = "SELECT id, first, first + passages - 1 FROM pages WHERE path = ?"
+        for page, *span in self._db.execute(sql, [path]).fetchall():
+            rows = self._db.execute("SELECT term, passages FROM postings WHERE page = ?", [page])
+            self._frequencies.subtract(dict(rows))
+            self._db.execute("DELETE FROM postings WHERE page = ?", [page])
+            self._db.execute("DELETE FROM passages WHERE id BETWEEN ? AND ?", span)
+            self._db.execute("DELETE FROM pages WHERE id = ?", [page])
 
-    def _add_page(self, path: str, source: Source, length: int, problem: str | None) -> None:
-        self._db.execute(
-            "INSERT INTO pages VALUES (?, ?, ?, ?, ?)",
-            [path, source.stamp, source.weight, length, problem],
+    def commit(self, waiting: int, edition: str = "") -> None:
+        """Show readers what has been done so far."""
+        self._db.executemany(
+            "INSERT INTO terms VALUES (?, ?)"
+            " ON CONFLICT (term) DO UPDATE SET passages = passages + excluded.passages",
+            sorted(self._frequencies.items()),
         )
+        self._frequencies.clear()
+        self._db.execute(
+            """
+            UPDATE totals SET waiting = ?, edition = ?, (pages, passages, length) = (
+                SELECT count(first), coalesce(sum(passages), 0), coalesce(sum(length), 0) FROM pages
+            ), language = (
+                SELECT language FROM pages WHERE problem IS NULL AND path NOT GLOB ?
+                GROUP BY language ORDER BY sum(length) DESC
+            )
+            """,
+            [waiting, edition, f"{MANUAL}*"],
+        )
+        self._db.commit()
+
+
+def _json(values: Collection[object]) -> str:
+    return json.dumps(list(values), ensure_ascii=False)
+
+
+def _changed_at(file: bytes) -> str | None:
+    try:
+        return str(os.stat(file).st_mtime_ns)  # noqa: PTH116 (a name need not be text)
+    except OSError:
+        return None

@@ -1,178 +1,165 @@
-"""Rank passages for a question: each scores BM25F for itself plus BM25F for its whole page.
+"""Score passages by a question's words: BM25F for the passage plus BM25F for its whole page.
 
-FTS5's own bm25() cannot count a word and its synonyms as one term, nor see a page as a whole.
+The work is bounded whatever the size of the docs. Each term names the pages where it weighs most,
+the likeliest of those are scored as pages, and only the best have their passages scored.
 The numbers come from the development sets of the docs search benchmark.
 """
 
 import math
-import re
-from collections import Counter, defaultdict
-from collections.abc import Sequence
-from itertools import pairwise
+from collections import defaultdict
+from collections.abc import Mapping, Sequence, Set
+from itertools import islice, pairwise
 
 import attrs
 
-from .index_file import Hit, IndexFile, Totals
+from .index_file import IndexFile, PageRow, Totals
+from .postings import wordiness
 from .query import Concept
 
-# What a word counts for in each field: towards its passage, and towards its page.
-_FIELDS = {
-    "title": (0.5, 6.0),
-    "summary": (2.0, 3.0),
-    "opening": (0.0, 1.0),
-    "parents": (0.5, 0.0),
-    "heading": (2.0, 1.0),
-    "body": (1.0, 1.0),
-}
 _SYNONYM = 0.4
 _LONGER_WORD = 0.3
 _WEAK_WORD = 0.4
-
-# A passage says in its first words what it is about, so they count twice.
-_LEAD_WORDS = 25
 
 # The count at which a concept earns half of what it is worth.
 _PASSAGE_SATURATION = 1.5
 _PAGE_SATURATION = 5.0
 _PAGE_SHARE = 2.5
 
-_NEARBY_WORDS = 3
 _NEARBY_BONUS = 0.5
 
-_LEADING_PAGES = 3
-_SAME_PAGE_AGAIN = 0.8
-
-# Pages that mention much and explain little, or that are not written for users.
-_LESSER_PAGES = {
-    r"(change[-_]?log|changes|history|news|release(s|[-_]notes)|announce|blog)[./]": 0.6,
-    r"contribut(e|ing|ors?)[./]": 0.7,
-    r"index\.": 0.85,
-}
+_PAGES_PER_WORD = 200
+_PAGES_PER_OTHER_TERM = 25
+_LIKELY_PER_SCORED = 2
 
 
-@attrs.define
-class _Evidence:
-    """Where one concept occurs."""
+@attrs.frozen
+class Sought:
+    """A concept as these docs have it."""
 
-    worth: float = 0.0
-    in_passages: defaultdict[int, float] = attrs.Factory(lambda: defaultdict(float))
-    in_pages: defaultdict[str, float] = attrs.Factory(lambda: defaultdict(float))
-    places: set[tuple[int, str, int]] = attrs.Factory(set)
-    """Passage, field and offset."""
+    concept: Concept
+    terms: dict[str, float]
+    """Those that occur, each with how like the question's own word it is."""
+    worth: float
 
 
-def rank(store: IndexFile, concepts: Sequence[Concept]) -> list[int]:
-    """Return the ids of the relevant passages, best first."""
-    totals = store.totals()
-    only_vague = all(concept.vague for concept in concepts)
-    relevant: dict[int, Hit] = {}
-    evidence = []
+@attrs.frozen
+class Scored:
+    """A passage's points plus its page's run from 0 to about 1, for one all about every word."""
+
+    passages: dict[int, float]
+    pages: dict[int, float]
+
+
+def seek(store: IndexFile, concepts: Sequence[Concept]) -> list[Sought]:
+    passages, sought = store.totals().passages, []
     for concept in concepts:
-        hits = _find(store, concept)
-        if only_vague or not concept.vague:
-            relevant.update((hit.passage, hit) for hit, _ in hits)
-        if hits:
-            evidence.append(_weigh(concept, hits, totals))
-
-    scores = {passage: _bm25(hit, evidence) for passage, hit in relevant.items()}
-    for first, second in pairwise(evidence):
-        for passage in _nearby(first, second) & scores.keys():
-            scores[passage] += _NEARBY_BONUS * min(first.worth, second.worth)
-    for passage, hit in relevant.items():
-        scores[passage] *= _standing(hit)
-    return _spread(scores, relevant)
+        longer = store.terms_starting(concept.prefix) if concept.prefix else ()
+        likeness = dict.fromkeys(longer, _LONGER_WORD)
+        likeness |= dict.fromkeys(concept.synonyms, _SYNONYM) | dict.fromkeys(concept.terms, 1.0)
+        frequencies = store.frequencies(likeness)
+        # As if the terms fell on passages independently.
+        matches = passages * (1 - math.prod(1 - it / passages for it in frequencies.values()))
+        rarity = math.log(1 + (passages - matches + 0.5) / (matches + 0.5))
+        # Damped, because a question's rarest word is often just a turn of phrase.
+        worth = rarity**0.6 * (_WEAK_WORD if concept.weak else 1)
+        sought.append(Sought(concept, {term: likeness[term] for term in frequencies}, worth))
+    return sought
 
 
-def foreign_words(store: IndexFile, concepts: Sequence[Concept]) -> list[str]:
-    """The telling words that the docs never use, if those are at least half of the question's."""
-    telling = [concept for concept in concepts if concept.word and not concept.weak]
-    foreign = [concept.word for concept in telling if not _find(store, concept)]
-    return foreign if 2 * len(foreign) >= len(telling) else []
+def score(store: IndexFile, sought: Sequence[Sought], pages: int) -> Scored:
+    """Score the relevant passages of the best `pages` pages."""
+    present = [it for it in sought if it.terms]
+    manual = store.manual_pages()
+    rows = store.pages(_best(_likely_pages(store, present), manual, pages * _LIKELY_PER_SCORED))
+    counts: defaultdict[int, dict[str, tuple[float, int]]] = defaultdict(dict)
+    for page, term, *found in store.page_counts(rows, {t for it in present for t in it.terms}):
+        counts[page][term] = (found[0], int(found[1]))
 
-
-def _find(store: IndexFile, concept: Concept) -> list[tuple[Hit, float]]:
-    """Every hit, with how like the question's own word it is."""
-    longer = store.terms_starting(concept.prefix) if concept.prefix else set()
-    kinds = [
-        (concept.terms, 1.0),
-        (concept.synonyms, _SYNONYM),
-        (longer - concept.terms - concept.synonyms, _LONGER_WORD),
-    ]
-    return [(hit, likeness) for terms, likeness in kinds for hit in store.hits(terms)]
-
-
-def _weigh(concept: Concept, hits: list[tuple[Hit, float]], totals: Totals) -> _Evidence:
-    found = _Evidence()
-    titles: defaultdict[str, float] = defaultdict(float)
-    for hit, likeness in hits:
-        in_passage, in_page = (len(hit.offsets) * likeness * x for x in _FIELDS[hit.field])
-        if hit.field in ("heading", "body"):
-            found.places.update((hit.passage, hit.field, offset) for offset in hit.offsets)
-            in_page /= _wordiness(hit.page_length, totals.length / totals.pages, 0.75)
-        if hit.field == "body":
-            in_passage /= _wordiness(hit.passage_length, totals.length / totals.passages, 0.4)
-            in_passage += likeness * sum(offset < _LEAD_WORDS for offset in hit.offsets)
-        found.in_passages[hit.passage] += in_passage
-        if hit.field == "title":  # Every passage repeats it, but the page has it once.
-            titles[hit.path] = max(titles[hit.path], in_page)
-        else:
-            found.in_pages[hit.path] += in_page
-    for path, count in titles.items():
-        found.in_pages[path] += count
-
-    matches = len(found.in_passages)
-    rarity = math.log(1 + (totals.passages - matches + 0.5) / (matches + 0.5))
-    # Damped, because a question's rarest word is often just a turn of phrase.
-    found.worth = rarity**0.6 * (_WEAK_WORD if concept.weak else 1)
-    return found
-
-
-def _wordiness(length: int, average: float, share: float) -> float:
-    """BM25's length norm: a word in a long text counts for less."""
-    return 1 - share + share * length / max(average, 1)
-
-
-def _bm25(hit: Hit, evidence: list[_Evidence]) -> float:
-    score = 0.0
-    for found in evidence:
-        in_passage = found.in_passages.get(hit.passage, 0)
-        in_page = found.in_pages.get(hit.path, 0)
-        score += found.worth * in_passage / (in_passage + _PASSAGE_SATURATION)
-        score += found.worth * _PAGE_SHARE * in_page / (in_page + _PAGE_SATURATION)
-    return score
-
-
-def _nearby(first: _Evidence, second: _Evidence) -> set[int]:
-    """The passages where two concepts stand close together."""
-    fewer, more = sorted([first.places, second.places], key=len)
-    return {
-        passage
-        for passage, field, offset in fewer
-        for step in range(-_NEARBY_WORDS, _NEARBY_WORDS + 1)
-        if step and (passage, field, offset + step) in more
+    totals = store.totals()
+    ideal = (1 + _PAGE_SHARE) * sum(it.worth for it in sought if it.terms or it.concept.word)
+    by_page = {
+        page: _page_score(present, counts[page], row, totals) * row.weight / ideal
+        for page, row in rows.items()
     }
+    only_vague = all(it.concept.vague for it in sought)
+    passages = {}
+    for page in _best(by_page, manual, pages):
+        row = rows[page]
+        own = _passage_scores(store, present, page, counts[page], only_vague=only_vague)
+        for number, points in own.items():
+            passages[row.first + number] = points * row.weight / ideal
+    return Scored(passages, by_page)
 
 
-def _spread(scores: dict[int, float], hits: dict[int, Hit]) -> list[int]:
-    """Lead with one passage from each of the best pages. After that, repeats count for less."""
-    leaders: list[int] = []
-    others: dict[int, float] = {}
-    seen: Counter[str] = Counter()
-    for passage in _best_first(scores):
-        path = hits[passage].path
-        if not seen[path] and len(leaders) < _LEADING_PAGES:
-            leaders.append(passage)
-        else:
-            others[passage] = scores[passage] * _SAME_PAGE_AGAIN ** seen[path]
-        seen[path] += 1
-    return leaders + _best_first(others)
+def _best(scores: Mapping[int, float], manual: Set[int], limit: int) -> set[int]:
+    """The best pages. The manual's and the hosts' each keep some places, whatever they score."""
+    ranked = sorted(scores, key=scores.__getitem__, reverse=True)
+    ours = islice((page for page in ranked if page in manual), limit // 5)
+    theirs = islice((page for page in ranked if page not in manual), limit // 2)
+    return {*ranked[:limit], *ours, *theirs}
 
 
-def _standing(hit: Hit) -> float:
-    path = f"/{hit.path.lower()}"
-    weights = (weight for name, weight in _LESSER_PAGES.items() if re.search(f"/{name}", path))
-    return hit.weight * min(weights, default=1)
+def _likely_pages(store: IndexFile, sought: Sequence[Sought]) -> dict[int, float]:
+    scores: defaultdict[int, float] = defaultdict(float)
+    for it in sought:
+        counts: defaultdict[int, float] = defaultdict(float)
+        for term, likeness in it.terms.items():
+            is_main = likeness == 1 and not it.concept.weak
+            reach = _PAGES_PER_WORD if is_main else _PAGES_PER_OTHER_TERM
+            for page, impact in store.pages_about(term, reach):
+                counts[page] += impact * likeness
+        for page, count in counts.items():
+            scores[page] += it.worth * count / (count + _PAGE_SATURATION)
+    return scores
 
 
-def _best_first(scores: dict[int, float]) -> list[int]:
-    return sorted(scores, key=lambda passage: (-scores[passage], passage))
+def _page_score(
+    sought: Sequence[Sought], counts: Mapping[str, tuple[float, int]], row: PageRow, totals: Totals
+) -> float:
+    norm, points = wordiness(row.length, totals.length / totals.pages, 0.75), 0.0
+    for it in sought:
+        count = 0.0
+        for term in it.terms.keys() & counts.keys():
+            in_names, in_text = counts[term]
+            count += it.terms[term] * (in_names + in_text / norm)
+        points += it.worth * _PAGE_SHARE * count / (count + _PAGE_SATURATION)
+    return round(points, 9)  # Sets have no order, and equal pages must score alike.
+
+
+def _passage_scores(
+    store: IndexFile,
+    sought: Sequence[Sought],
+    page: int,
+    terms: Mapping[str, object],
+    *,
+    only_vague: bool,
+) -> dict[int, float]:
+    """By each relevant passage's number in the page."""
+    points: defaultdict[int, float] = defaultdict(float)
+    relevant: set[int] = set()
+    located = []
+    for it in sought:
+        counts: dict[int, float] = {}
+        places: dict[int, int] = {}
+        for term, likeness in it.terms.items():
+            if term in terms:
+                term_counts, term_places = store.passage_counts(page, term)
+                for number, count in term_counts.items():
+                    counts[number] = counts.get(number, 0) + count * likeness
+                for number, bits in term_places.items():
+                    places[number] = places.get(number, 0) | bits
+        for number, count in counts.items():
+            points[number] += it.worth * count / (count + _PASSAGE_SATURATION)
+        if only_vague or not it.concept.vague:
+            relevant.update(counts)
+        located.append((it.worth, places))
+
+    for (worth, places), (next_worth, next_places) in pairwise(located):
+        for number in places.keys() & next_places.keys():
+            if _within_three_words(places[number]) & next_places[number]:
+                points[number] += _NEARBY_BONUS * min(worth, next_worth)
+    return {number: points[number] for number in relevant}
+
+
+def _within_three_words(places: int) -> int:
+    return places << 1 | places << 2 | places << 3 | places >> 1 | places >> 2 | places >> 3

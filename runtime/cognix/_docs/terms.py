@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from cognix._model.words import LETTER, Language, split_words, stem, without_accents
 
@@ -27,12 +28,17 @@ def language_of(text: str) -> Language:
 def index_terms(text: str, language: Language) -> list[str]:
     """Scripts that are written without spaces give each character and each adjacent pair."""
     terms = []
-    for unspaced, word in _TOKEN.findall(_fold(_LINK_TARGET.sub("]", text))):
+    for unspaced, word in _TOKEN.findall(_fold(without_link_targets(text))):
         if unspaced:
             terms += [*unspaced, *_pairs(unspaced)]
         else:
-            terms += (stem(part, language) for part in _parts(word))
+            terms += _word_terms(word, language)
     return terms
+
+
+@lru_cache(maxsize=16384)
+def _word_terms(word: str, language: Language) -> tuple[str, ...]:
+    return tuple(stem(part, language) for part in _parts(word))
 
 
 def query_words(text: str) -> Iterator[str]:
@@ -46,6 +52,10 @@ def stems(word: str) -> frozenset[str]:
     if _UNSPACED_RUN.match(word):
         return frozenset([word])
     return frozenset([stem(word, "english"), stem(word, "portuguese")])
+
+
+def without_link_targets(text: str) -> str:
+    return _LINK_TARGET.sub("]", text)
 
 
 def _fold(text: str) -> str:

@@ -15,7 +15,8 @@ from .exchange import answer, limit, removed, text_parameter
 def routes(store: Store, docs: Docs) -> list[Route]:
     async def search_docs(request: Request) -> Response:
         query = text_parameter(request, "q")
-        return answer({"results": await docs.search(query, limit(request, 5, 50))})
+        found = await docs.find([query], limit(request, 5, 50))
+        return answer({"results": found.passages, **({"note": found.note} if found.note else {})})
 
     async def read_docs(request: Request) -> Response:
         if not (passages := await docs.read(text_parameter(request, "path"))):

@@ -310,6 +310,7 @@ class Runtime:
             self.thread.nudge(Review())
         if event in ("settings.changed", "hosts.changed"):
             self.docs_copier.nudge()
+            self.docs.check_soon()
         has_reported = event == "agent.changed" and subjects.posted(self.store)
         if has_reported or event in ("settings.changed", "watch.changed", "hosts.changed"):
             self.watcher.nudge(Look())

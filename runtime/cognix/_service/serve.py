@@ -59,6 +59,7 @@ async def running_actors(runtime: Runtime) -> AsyncIterator[trio.Nursery]:
         for supervised in runtime.actors().values():
             nursery.start_soon(supervised)
         nursery.start_soon(runtime.store.write_postponed)
+        nursery.start_soon(runtime.docs.keep_current)
         yield nursery
         nursery.cancel_scope.cancel()
 
@@ -78,6 +79,7 @@ async def _run(runtime: Runtime, listener: socket.socket, token: str, manager: M
             await open_to_clients(nursery, runtime, listener, token)
             runtime.attachments.start(nursery)  # they find us by that file
             nursery.start_soon(runtime.docs_copier.run)
+            nursery.start_soon(runtime.docs.meaning.run)
             log.info("Listening on %s, with its home in %s", runtime.url, runtime.home.data_dir)
             gc.freeze()  # or the first request would wait while all that start-up made is searched
             gc.enable()

@@ -10,7 +10,7 @@ from cognix._model.secrets import REDACTED, holds_placeholder, redact, register_
 from cognix._model.text import NotTextError, decode_text, visible
 from cognix._model.words import split_words, stem
 
-from ._app import Activity, Agents, App, Docs, Files, Passage, Settings, Texts, Watches
+from ._app import Activity, Agents, App, Docs, Files, Findings, Passage, Settings, Texts, Watches
 from ._brains import Account, Brain, BrainProtocol
 from ._hooks import API_VERSION, hookimpl
 from ._hosts import Classes, ClassLine, Host, HostKind, Launcher, config_path, host_config, launcher
@@ -85,6 +85,7 @@ __all__ = [
     "File",
     "FileData",
     "Files",
+    "Findings",
     "Gateway",
     "Handshake",
     "Host",

@@ -22,11 +22,26 @@ class Passage:
     """The real page at that heading, where there is one."""
 
 
+@frozen
+class Findings:
+    """What a search of the docs found."""
+
+    passages: Sequence[Passage]
+    """Best first."""
+    outline: str | None = None
+    """The docs' pages to choose from, if the passages match weakly."""
+    note: str | None = None
+    """Why the passages may be incomplete, such as that indexing is under way."""
+
+
 class Docs(Protocol):
     """The installed docs: the host's, and Cognix's own manual."""
 
     async def search(self, query: str, limit: int = 5) -> Sequence[Passage]:
         """The passages that best answer a question, best first."""
+
+    async def find(self, phrasings: Sequence[str], limit: int = 5) -> Findings:
+        """Search for up to five phrasings of one question together."""
 
     async def read(self, path: str) -> Sequence[Passage]:
         """All of one page, in order; nothing if there is no such page."""

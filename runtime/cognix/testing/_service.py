@@ -46,6 +46,7 @@ class Service:
         self.env = {
             "PATH": str(home / "bin"),
             "HOME": str(home / "owner"),
+            "COGNIX_SEARCH_MODEL": "off",
             **(env or {}),
             "COGNIX_HOME": str(home),
         }

@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 
 from cognix._docs.index import Indexed
-from cognix._docs.index_file import IndexFile
+from cognix._docs.index_file import IndexFile, locked, writing
 from cognix._docs.pages import read_page
 from cognix._docs.roots import Root
 
@@ -96,7 +96,7 @@ def test_a_real_error_is_raised_and_not_shown_as_no_results(indexed, monkeypatch
     def fail(store, terms):
         raise sqlite3.OperationalError("disk I/O error")
 
-    monkeypatch.setattr(IndexFile, "hits", fail)
+    monkeypatch.setattr(IndexFile, "frequencies", fail)
 
     with pytest.raises(sqlite3.OperationalError, match="disk I/O error"):
         indexed({"a.md": "zebra"}).search("zebra")
@@ -137,9 +137,47 @@ def test_searching_a_fresh_index_imports_no_parser(indexed, file, folder):
     assert output.split() == ["1", "False"]
 
 
-def test_a_closed_index_refuses_calls(indexed):
-    index = indexed({})
-    index.close()
+def test_pages_are_counted_for_the_root_that_they_come_from(indexed, folder):
+    roots = Root(folder / "a"), Root(folder / "b", "b/"), Root(folder / "c", "c/")
+    index = indexed({"a/1.md": "One", "b/1.md": "One", "b/2.md": "Two", "c/1.md": ""}, *roots)
 
-    with pytest.raises(ValueError, match="closed"):
-        index.search("zebra")
+    assert index.refresh().pages_by_prefix == {"": 1, "b/": 2, "c/": 0}
+
+
+def test_large_docs_are_searched_as_they_stand_while_another_writes(indexed, file, monkeypatch):
+    monkeypatch.setattr("cognix._docs.index._FEW_FILES", 1)
+    index = indexed({"a.md": "zebra one", "b.md": "zebra two"})
+    index.refresh()
+    indexed({"a.md": "zebra edited"})
+
+    with locked(file), writing(file) as writer:
+        writer.remove("b.md")
+        assert texts(index.search("zebra")) == ["zebra one", "zebra two"]
+    assert texts(index.search("zebra")) == ["zebra edited", "zebra two"]
+
+
+def test_indexing_that_was_cut_short_keeps_its_work_and_goes_on(indexed, monkeypatch):
+    def read_until_c(source):
+        if source.file.name == "c.md":
+            raise KeyboardInterrupt
+        return read_page(source)
+
+    index = indexed({"a.md": "zebra", "b.md": "zebra", "c.md": "zebra"})
+    with monkeypatch.context() as patch:
+        patch.setattr("cognix._docs.index._COMMIT_SECONDS", 0)
+        patch.setattr("cognix._docs.index.read_page", read_until_c)
+        with pytest.raises(KeyboardInterrupt):
+            index.refresh()
+    totals = index.look(IndexFile.totals)
+
+    assert (totals.pages, totals.waiting, totals.edition) == (2, 1, "")
+    assert len(index.search("zebra")) == 3
+
+
+def test_an_edited_index_counts_terms_as_a_new_one_does(indexed, folder):
+    index = indexed({"a.md": "zebra\n# Two\nzebra yak", "b.md": "zebra gnu"})
+    index.refresh()
+    (folder / "b.md").unlink()
+    indexed({"a.md": "zebra"}).refresh()
+
+    assert index.look(lambda store: store.frequencies(["zebra", "yak", "gnu"])) == {"zebra": 1}

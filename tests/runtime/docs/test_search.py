@@ -159,3 +159,23 @@ def test_words_side_by_side_outrank_the_same_words_apart(indexed):
     )
 
     assert paths(index.search("socket closed")) == ["b.md", "a.md"]
+
+
+def test_the_page_about_a_word_is_found_among_hundreds_that_mention_it(indexed):
+    pages = {f"{number}.md": "The proxy has a port." for number in range(250)}
+    index = indexed({**pages, "z.md": "# Proxy\nSet its port."})
+
+    assert paths(index.search("proxy port", 1)) == ["z.md"]
+
+
+def test_the_manual_answers_about_cognix_and_does_not_crowd_out_the_app(indexed, folder):
+    ours = {f"ours/{n}.md": "# Tokens\nCognix tokens sign in. Pair Telegram." for n in range(30)}
+    host = {f"host/{n}.md": f"{'word ' * 50} Make a token." for n in range(3)}
+    index = indexed(ours | host, Root(folder / "ours", "cognix/", 0.7), Root(folder / "host"))
+
+    def from_manual(query):
+        return [path.startswith("cognix/") for path in paths(index.search(query))]
+
+    assert from_manual("token") == [True, False, True, False, False]
+    assert from_manual("word token") == [False, False, False, True, True]
+    assert from_manual("Cognix token") == from_manual("telegram") == [True] * 5
