@@ -58,7 +58,7 @@ def cognix_tool_families(app: App) -> list[ToolFamily]:
     tools = [
         Tool(
             name="docs_search",
-            description="Search the docs. In `also`, give 2-4 rewordings in the docs' likely terms.",
+            description="Search the docs. In `also`, put 2-4 rewordings in the docs' own terms.",
             parameters=parameters(
                 query=text, also={"type": "array", "items": text}, optional=["also"]
             ),

@@ -80,17 +80,17 @@ class Meaning:
         lines, log_at = Lines(), 0.0
         try:
             async for data in process.stdout:
-                for line in lines.feed(data):
-                    match json.loads(line):
-                        case {"ready": True}:
-                            self._input = process.stdin
-                        case {"nearest": nearest}:
-                            self._asked.popleft().send_nowait(nearest)
-                        case {"progress": progress}:
-                            self.progress = progress
-                            if progress and trio.current_time() >= log_at:
-                                log.info(progress)
-                                log_at = trio.current_time() + _LOG_SECONDS
+                for line in lines.feed(bytes(data)):
+                    message = json.loads(line)
+                    if "ready" in message:
+                        self._input = process.stdin
+                    elif "nearest" in message:
+                        self._asked.popleft().send_nowait(message["nearest"])
+                    else:
+                        self.progress = message["progress"]
+                        if self.progress and trio.current_time() >= log_at:
+                            log.info(self.progress)
+                            log_at = trio.current_time() + _LOG_SECONDS
         finally:
             self._input = None
             while self._asked:

@@ -69,6 +69,14 @@ def test_sources_are_what_a_tool_returned_in_this_very_turn(service):
     assert (from_memory["sources"], from_memory["unbacked"]) == ([], ["look.md"])
 
 
+def test_docs_search_takes_rewordings_and_gives_the_outline_when_weak(service):
+    service.ask(script(["call", "docs_search", {"query": "zebra", "also": ["dark theme"]}]))
+    assert "Pick a dark theme." in result(service)["untrusted_data"][0]["text"]
+
+    service.ask(script(["call", "docs_search", {"query": "zebra"}]))
+    assert "look.md pay.md" in result(service)["untrusted_data"][0]["weak_match"]
+
+
 @pytest.mark.parametrize("path", ["../service.json", "/etc/passwd", "../manual/pay.md"])
 def test_docs_read_gives_indexed_pages_only(service, path):
     reads = [["call", "docs_read", {"path": name}] for name in ("pay.md#Billing", path)]
