@@ -77,7 +77,7 @@ class Meaning:
 
     async def _listen(self, process: trio.Process) -> None:
         assert process.stdout
-        lines, log_at = Lines(), 0.0
+        lines, log_at, logged = Lines(), 0.0, ""
         try:
             async for data in process.stdout:
                 for line in lines.feed(bytes(data)):
@@ -88,9 +88,10 @@ class Meaning:
                         self._asked.popleft().send_nowait(message["nearest"])
                     else:
                         self.progress = message["progress"]
-                        if self.progress and trio.current_time() >= log_at:
+                        stage = (self.progress or "").partition(":")[0]
+                        if stage and (stage != logged or trio.current_time() >= log_at):
                             log.info(self.progress)
-                            log_at = trio.current_time() + _LOG_SECONDS
+                            log_at, logged = trio.current_time() + _LOG_SECONDS, stage
         finally:
             self._input = None
             while self._asked:
