@@ -4,8 +4,10 @@ import contextlib
 import hashlib
 import logging
 import math
+import os
 import time
 from collections.abc import Callable, Mapping, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
@@ -30,6 +32,8 @@ _COMMIT_SECONDS = 2.0
 # Up to this many files, and this much to read, a search brings the index up to date first.
 _FEW_FILES = 500
 _FEW_BYTES = 1_500_000
+_MANY_FILES = 2000
+"""Of any kind, images too."""
 
 
 @attrs.frozen
@@ -92,7 +96,7 @@ class DocsIndex:
     def catch_up(self) -> bool:
         """Index what has changed if that is quick. False means that `refresh` may have work."""
         totals = self.look(IndexFile.totals)
-        if not _are_few(totals):
+        if not _are_few(totals) or (not totals.edition and _look_large(self._roots)):
             return False
         # The editions differ if the file was rebuilt, or written for other roots.
         if self._clock() < self._next_scan and totals.edition == self._edition:
@@ -173,6 +177,12 @@ def _update(store: IndexWriter, found: Scan) -> None:
 
 def _are_few(totals: Totals) -> bool:
     return totals.pages + totals.waiting <= _FEW_FILES
+
+
+def _look_large(roots: Sequence[Root]) -> bool:
+    """A glance at docs that are not yet indexed, since a scan of many takes seconds and memory."""
+    names = (name for root in roots for _, _, files in os.walk(root.path) for name in files)
+    return any(islice(names, _MANY_FILES, None))
 
 
 def _changed(found: Scan, stamps: Mapping[str, str]) -> dict[str, Source]:

@@ -181,3 +181,10 @@ def test_an_edited_index_counts_terms_as_a_new_one_does(indexed, folder):
     indexed({"a.md": "zebra"}).refresh()
 
     assert index.look(lambda store: store.frequencies(["zebra", "yak", "gnu"])) == {"zebra": 1}
+
+
+def test_a_search_does_not_scan_large_docs_that_are_not_yet_indexed(indexed, monkeypatch):
+    monkeypatch.setattr("cognix._docs.index._MANY_FILES", 1)
+    monkeypatch.delattr("cognix._docs.index.scan")
+
+    assert indexed({"a.md": "One", "b.md": "Two"}).catch_up() is False
