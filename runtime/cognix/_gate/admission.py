@@ -76,7 +76,7 @@ class Admission:
             if not (others := self._toolbox.other_hosts(tool, arguments)):
                 raise
             hint = f"That went to `{self.host}`. For {', '.join(others)}, give `host`."
-            raise Refused(f"{refusal} {hint}", refusal.screen) from None
+            raise type(refusal)(f"{refusal} {hint}", refusal.screen) from None
         call = Admitted(offered, arguments, self.risk, self.host)
         self.check(call)
         if call.host and not offered.tool.describes_host:

@@ -28,6 +28,7 @@ from cognix._timeline.turn import CardTold
 from cognix._timeline.view import OpenTurn
 from cognix.plugin import (
     Call,
+    Misspelt,
     Refused,
     Result,
     Risk,
@@ -120,6 +121,7 @@ class GatedCall:
             await self._store.writable()
             action = self._log.open(refused, Input.REFUSE)
             self._thread.post(StepHasAction(self.turn, self._step, action.id))
+            return answers.report(action, may_retry=isinstance(refusal, Misspelt))
         except ToolError as error:
             self._admission.pause_for(error, self._admission.host)
             await self._show(evolve(self._step, state="failed", summary=_summary(explain(error))))

@@ -8,7 +8,9 @@ from attrs import evolve
 
 from cognix._home.host_config import MAIN
 from cognix._model.errors import describe
+from cognix._model.json_values import dumps
 from cognix._model.strict import did_you_mean
+from cognix._model.words import split_words, stem
 from cognix._store.settings import SettingsTable
 from cognix.plugin import (
     Call,
@@ -68,7 +70,7 @@ def taking_host(tool: Tool) -> Tool:
 
 
 def on_every_host(tools: Mapping[str, Tool], settings: SettingsTable) -> Tool:
-    """One search of every host that is on, with the best results of each."""
+    """One search of every host that is on, with the best results of each, likeliest host first."""
 
     async def run(call: Call) -> Result:
         found: dict[str, Json] = {name: [] for name in tools if settings.current.is_on(name)}
@@ -88,12 +90,19 @@ def on_every_host(tools: Mapping[str, Tool], settings: SettingsTable) -> Tool:
                 for name in found:
                     tasks.start_soon(search, name)
         each = max(_RESULTS // max(sum(map(bool, found.values())), 1), _FEWEST_EACH)
-        results = [{"host": name, **item} for name, items in found.items() for item in items[:each]]
+        asked = _stems(dumps(list(call.arguments.values())))
+        fit = {name: len(asked & _stems(dumps(items[:1]))) for name, items in found.items()}
+        names = sorted(found, key=lambda name: -fit[name])  # hosts' own scores do not compare
+        results = [{"host": name, **item} for name in names for item in found[name][:each]]
         failures = [{"host": name, "problem": problem} for name, problem in problems.items()]
         content = [*results, *failures] or "Nothing matches on any host. Try other words."
         return Result(content, f"{len(results)} found")
 
     return evolve(next(iter(tools.values())), run=run)
+
+
+def _stems(text: str) -> set[str]:
+    return set(map(stem, split_words(text)))
 
 
 def watch_kinds(hosts: Hosts) -> list[WatchKind]:

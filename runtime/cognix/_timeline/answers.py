@@ -60,9 +60,11 @@ def error(reason: str) -> ToolAnswer:
     return ToolAnswer(dumps({"status": "error", "untrusted_reason": bounded(reason)}), True)
 
 
-def report(action: Action, script_value: Json = None) -> ToolAnswer:
+def report(action: Action, script_value: Json = None, *, may_retry: bool = False) -> ToolAnswer:
     """`script_value` is already `bounded`."""
     meaning, plan, is_refused = _MEANINGS[action.state], action.plan, action.state is State.REFUSED
+    if may_retry:
+        meaning = "Not run: the call is not written as any that is allowed. Correct it."
     if plan and plan.applied and not action.is_open:
         left_out = plan.total - plan.chosen
         meaning = f"{plan.applied} of its {plan.total} steps are done."

@@ -122,6 +122,10 @@ class Refused(ToolError):
         self.screen = screen
 
 
+class Misspelt(Refused):
+    """The call names nothing that has a class. The brain may correct it and try again."""
+
+
 class Conflict(ToolError):
     """The target changed since the action, so Undo would overwrite someone's work."""
 

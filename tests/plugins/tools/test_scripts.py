@@ -211,3 +211,11 @@ async def test_a_picture_that_the_app_returns_goes_to_the_owner(rig):
     [file] = rig.reply(rig.turn)["files"]
     assert answer["untrusted_data"]["files_given_to_the_owner"][0]["id"] == file["id"]
     assert (file["name"], rig.runtime.files.content(file["id"]).data) == ("logo.png", PNG)
+
+
+async def test_a_misspelt_path_may_be_corrected_and_a_class_3_call_may_not(rig):
+    answer = await rig.call("api_call", method="GET", path="/board/1")
+    never = await rig.call("demolish", key="a")
+
+    assert (answer["status"], "Correct it" in answer["meaning"]) == ("refused", True)
+    assert "Do not look for another way" in never["meaning"]

@@ -14,7 +14,7 @@ from urllib.parse import unquote
 
 from attrs import frozen
 
-from cognix.plugin import Refused
+from cognix.plugin import Misspelt
 
 from ..spec.operations import PLACEHOLDER, Operation
 from . import paths
@@ -76,7 +76,7 @@ class Router:
             self._templates[template.operation.method, len(template.precision)].append(template)
 
     def find(self, method: str, path: str) -> Route:
-        """The one operation that a call means. Raises `Refused` if there is none, or doubt."""
+        """The one operation that a call means. Raises `Misspelt` if there is none, or doubt."""
         segments = _segments(path)
         plain, size = "/" + "/".join(segments), sum(map(bool, segments))
         templates = self._templates.get((method, size), [])
@@ -96,12 +96,12 @@ class Router:
             fitting = rivals if best else fitting
         for rival in rivals:
             if rival not in fitting and not (best and rival.precision == best.precision):
-                raise Refused(
+                raise Misspelt(
                     f"The app could take {method} {path} for {rival.operation}. "
                     "Spell the path exactly as api_search gives it."
                 )
         if best is None:
-            raise Refused(
+            raise Misspelt(
                 f"{method} {path} is not an operation of this API. Find one with api_search, "
                 "and give its path with nothing in front."
             )
@@ -125,8 +125,8 @@ class Router:
         path = self._unstyled(method, path)
         try:
             return self.find(method, path)
-        except Refused as refusal:
-            with contextlib.suppress(Refused):
+        except Misspelt as refusal:
+            with contextlib.suppress(Misspelt):
                 if (route := self.find(method, f"{path}/")).operation.path.endswith("/"):
                     return route
             if not (guess := self._joined(method, "/" + "/".join(_segments(path)))):
@@ -134,7 +134,7 @@ class Router:
             slot, value, spelling = guess
             if slot.spans:
                 return self.find(method, spelling)
-            raise Refused(f"{refusal} If {value!r} is one value, write {spelling}") from None
+            raise Misspelt(f"{refusal} If {value!r} is one value, write {spelling}") from None
 
     def _with_empty_value(self, method: str, plain: str, size: int) -> _Template | None:
         """The operation for `/contents/`, which is the top folder of `/contents/{path}`."""
@@ -146,7 +146,7 @@ class Router:
         return max(found, key=lambda it: it.precision, default=None)
 
     def _misreadings(self, best: _Template, path: str, values: list[str]) -> Iterator[_Template]:
-        """The rivals of a path with a slash in a value, a style or a leading dot, or `Refused`."""
+        """The rivals of a path with a slash in a value, a style or a leading dot, or `Misspelt`."""
         method, sent = best.operation.method, paths.on_the_wire(best.operation, path)
         slashed = [at for at, value in enumerate(values) if "/" in value]
         decoded = unquote(sent).split("/")[1:]
@@ -169,7 +169,7 @@ class Router:
                 or (is_stretched and sum(it.precision) > sum(best.precision))
                 or (is_alike and is_careless and method != "GET")
             ):
-                raise Refused(
+                raise Misspelt(
                     f"The app could take {method} {path} for {it.operation}, so it is not sent."
                 )
             if is_alike and (
@@ -235,33 +235,33 @@ def _takes_slashes(slot: paths.Slot) -> bool:
 def _check_values(template: _Template, given: Sequence[tuple[paths.Slot, str]]) -> None:
     for slot, value in given:
         if slot.name.startswith("*") and value in ("*", "**"):
-            raise Refused(f"Put a real value in place of {value} in the path.")
+            raise Misspelt(f"Put a real value in place of {value} in the path.")
         if slot.parameter.style == "label" and value.startswith("."):
-            raise Refused(f"`{slot.name}` cannot start with a dot.")
+            raise Misspelt(f"`{slot.name}` cannot start with a dot.")
         if "/" in value and not (_takes_slashes(slot) and any(template.precision)):
-            raise Refused(f"`{slot.name}` of {template.operation} cannot hold a slash.")
+            raise Misspelt(f"`{slot.name}` of {template.operation} cannot hold a slash.")
         if slot.spans and value and "" in value.split("/"):
-            raise Refused(f"Give `{slot.name}` with no slash at either end, and none doubled.")
+            raise Misspelt(f"Give `{slot.name}` with no slash at either end, and none doubled.")
         if not all(_loosen(it) for it in value.split("/") if it):
-            raise Refused(f"No part of `{slot.name}` may be only dots.")
+            raise Misspelt(f"No part of `{slot.name}` may be only dots.")
 
 
 def _segments(path: str) -> list[str]:
     if len(path) > MAX_PATH or unquote(path).count("/") > MAX_PARTS:
-        raise Refused(f"The path is over {MAX_PATH} characters or {MAX_PARTS} parts.")
+        raise Misspelt(f"The path is over {MAX_PATH} characters or {MAX_PARTS} parts.")
     if not path.startswith("/") or "//" in path:
-        raise Refused("The path must be like /notes/4: no scheme, host or empty part.")
+        raise Misspelt("The path must be like /notes/4: no scheme, host or empty part.")
     if "?" in path:
-        raise Refused("The path cannot hold a query. Pass it in `query`.")
+        raise Misspelt("The path cannot hold a query. Pass it in `query`.")
     segments = [unquote(segment) for segment in path.split("/")[1:]]
     for part in filter(None, "/".join(segments).split("/")):
         if _UNSAFE.search(unicodedata.normalize("NFKC", part)) or not _loosen(part):
-            raise Refused(
+            raise Misspelt(
                 f"The path cannot hold {part!a}: a part may not be only dots, be encoded "
                 "twice, or contain \\ ? # ; or a control character."
             )
         if PLACEHOLDER.fullmatch(part) and '"' not in part:
-            raise Refused(f"Put a real value in place of {part} in the path.")
+            raise Misspelt(f"Put a real value in place of {part} in the path.")
     return [segment.replace("/", _INNER) for segment in segments]
 
 
