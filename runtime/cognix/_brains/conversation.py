@@ -76,6 +76,14 @@ class Conversation:
     def sees_images(self) -> bool:
         return self._wire.sees_images
 
+    @property
+    def steers(self) -> bool:
+        return self._wire.steers
+
+    @property
+    def tells_reasons(self) -> bool:
+        return self._wire.tells_reasons
+
     def prompt(self, text: str, images: Sequence[FileData] = ()) -> None:
         def run() -> Iterable[Signal]:
             if images:
@@ -86,6 +94,11 @@ class Conversation:
 
     def compact(self) -> None:
         self._begin(self._wire.compact)
+
+    def steer(self, text: str) -> None:
+        """If the run cannot take it, nothing is sent, and no `Steered` comes before `Ended`."""
+        if self.steers and self._running and not self._stopping:
+            self._translate(lambda: self._wire.steer(text))
 
     def permit(self, request: str, *, allowed: bool) -> None:
         self._answer(request, lambda: self._wire.permit(request, allowed))

@@ -48,6 +48,9 @@ class Launch:
     """For a coding agent: what those rules deny even to commands. The sandbox hides it."""
     read_only: Sequence[Path] = ()
     """Likewise, what they deny writing to."""
+    settings: tuple[str, ...] = ()
+    """For a coding agent: globs, matched at any depth of the project, for the files and folders
+    from which its CLI takes settings, rules or code. A write to one always takes a card."""
 
 
 @frozen(kw_only=True)

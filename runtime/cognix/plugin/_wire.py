@@ -164,6 +164,11 @@ class Permission:
 
 
 @frozen
+class Steered:
+    """The model has been given the oldest text from `Wire.steer` that was not yet reported."""
+
+
+@frozen
 class Ended:
     """The CLI is done with the prompt."""
 
@@ -184,6 +189,7 @@ News: TypeAlias = (
     | Allowance
     | Work
     | Permission
+    | Steered
     | Ended
 )
 """What the runtime passes on. It acts on the other two signals itself."""
@@ -203,6 +209,10 @@ class Wire(ABC):
     sees_images: bool = False
     """Whether pictures reach the model, from `attach` and in our tools' results, as far as the CLI
     tells. It is read before each prompt."""
+    steers: bool = False
+    """For a coding agent: whether it has `steer`. It is read after `Ready`."""
+    tells_reasons: bool = False
+    """For a coding agent: whether `refuse` gives the model the reason within the run."""
 
     @abstractmethod
     def open(self) -> Iterable[Signal]:
@@ -232,6 +242,12 @@ class Wire(ABC):
         """For a brain that can `compact`: a run that does so. As in any run, `Occupancy` comes
         before `Ended`."""
         raise BrainError("It cannot compact.")
+
+    def steer(self, text: str) -> Iterable[Signal]:
+        """For a wire that `steers`: give the model these words at the run's next step, never as a
+        command or an attachment. `Steered` follows once it has them. Words with no `Steered`
+        before `Ended` must never reach it: they come again as a prompt."""
+        raise BrainError("It cannot take a message during a run.")
 
     def permit(self, request: str, allowed: bool) -> Iterable[Signal]:
         """For a coding agent: answer the `Permission` with this id, for that one call only."""

@@ -41,6 +41,7 @@ _ENV = {
     "CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR": "1",  # no `cd` moves the next command
     "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1",  # each would start a run when it ends
 }
+_SETTINGS = (".claude", ".claude.json", ".claude-plugin", ".mcp.json")
 _COST = "get_session_cost"
 _DOLLARS = re.compile(r"\$(\d+\.\d+)")
 _IMPORT = re.compile(r"(?<!\S)@([\w./-]*\w)")
@@ -69,6 +70,7 @@ def start(job: Job) -> Launch:
         guards=rules.guards,
         hidden=rules.sandboxed("denyRead"),
         read_only=rules.sandboxed("denyWrite"),
+        settings=_SETTINGS,
     )
 
 
@@ -91,6 +93,8 @@ def _instructions(job: Job, rules: Rules) -> str:
 
 
 class ClaudeAgentWire(StreamWire):
+    tells_reasons = True
+
     def __init__(self) -> None:
         super().__init__()
         self._steps: dict[str, Work] = {}

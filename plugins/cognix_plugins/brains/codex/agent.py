@@ -44,6 +44,7 @@ _TAKEN_FOR_SAFE = """
 """Zed's adapter runs these unasked, also inside a second shell, unless a rule says otherwise."""
 _SHELLS = ("bash", "sh", "zsh")
 _SYSTEM = ("/bin", "/usr/bin", "/usr/local/bin", "/opt/homebrew/bin")
+_SETTINGS = (".agents", ".codex", ".codex-plugin")
 _SHOWN = ("additionalPermissions", "additional_permissions", "changes", "cwd", "reason", "url")
 
 
@@ -78,6 +79,7 @@ def start(job: Job) -> Launch:
         wire=AgentWire(inner, partial(CodexStep, rules=rules)),
         hidden=rules.unreadable(),
         read_only=rules.read_only(),
+        settings=_SETTINGS,
     )
 
 

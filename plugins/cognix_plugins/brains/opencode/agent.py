@@ -42,6 +42,7 @@ _TOOLS = {
     **dict.fromkeys(["bash", "doom_loop", "edit", "external_directory", "grep", "read"], "ask"),
     **dict.fromkeys(["webfetch", "websearch"], "ask"),
 }
+_SETTINGS = (".agents", ".claude", ".opencode", "opencode.json*", "tui.json*")
 _OTHER_AGENTS = ("title", "build", "plan", "general", "explore")
 _POSTURE = {
     "default_agent": "cognix",
@@ -80,7 +81,7 @@ def start(job: Job) -> Launch:
     changed = {name: job.env.get(name) for name in env if env[name] != job.env.get(name)}
     env["COGNIX_SHELL_ENV"] = json.dumps(changed | {"COGNIX_SHELL_ENV": None})
     wire = OpenCodeAgentWire(OpenCodeWire(session_for(job, owner.chosen_model(settings))))
-    return Launch(argv=job.command, env=env, wire=wire, guards=rules.guards)
+    return Launch(argv=job.command, env=env, wire=wire, guards=rules.guards, settings=_SETTINGS)
 
 
 def _permission(rules: Rules) -> JsonObject:
@@ -183,6 +184,8 @@ class _OpenCodeStep(Step):
 
 class OpenCodeAgentWire(AgentWire):
     """Also hears from the plugin in `ask.js`."""
+
+    tells_reasons = True
 
     def __init__(self, inner: AcpWire) -> None:
         super().__init__(inner, _OpenCodeStep)
