@@ -9,10 +9,11 @@ _STATES = {"waiting": "is waiting for you", "finished": "finishes", "failed": "f
 
 @hookimpl
 def cognix_watch_kinds() -> list[WatchKind]:
-    name = {"type": "string", "pattern": r"\S", "description": "Only the agent with this name"}
+    name = {"type": "string", "pattern": r"\S", "description": "Only the agent with this name."}
     return [
         WatchKind(
             name=f"agent.{state}",
+            label=f"An agent {words}",
             description=f"An agent {words}.",
             title=partial(_title, words),
             parameters=parameters(name=name, optional=["name"]),

@@ -35,10 +35,14 @@ def cognix_watch_kinds() -> list[WatchKind]:
     name = {"type": "string", "minLength": 1, "maxLength": 255}
     kind = WatchKind(
         name="ci",
-        description="GitHub Actions failed or recovered. repo is owner/name.",
+        label="A build fails on GitHub",
+        description="GitHub Actions failed or recovered, in a repo such as acme/shop.",
         title=_title,
         parameters=parameters(
-            repo=name, branch=name, workflow=name, optional=("branch", "workflow")
+            repo={**name, "title": "Repository"},
+            branch={**name, "description": "If not the default one."},
+            workflow={**name, "description": "Only the one with this name."},
+            optional=("branch", "workflow"),
         ),
         check=_check,
         poll=_poll,

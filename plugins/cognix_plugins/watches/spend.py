@@ -35,12 +35,14 @@ def cognix_watch_kinds(app: App) -> list[WatchKind]:
 
     spend = WatchKind(
         name="spend",
+        label="Spend runs ahead",
         description="Spend is ahead of pace for the daily cap.",
         title=lambda fields: "Spend ahead of pace",
         poll=poll_spend,
     )
     limit = WatchKind(
         name="limit",
+        label="A limit is near",
         description="A usage limit or the daily cap is near.",
         title=lambda fields: f"A limit is {fields.get('percent', _NEAR_PERCENT)}% used",
         parameters=parameters(

@@ -41,6 +41,7 @@ SCHEDULED = {
         ),
         WatchKind(
             name="summary",
+            label="Daily summary",
             description="The brain sums up the last day's notices; at 18:00 unless you say when.",
             title=lambda fields: "Daily summary",
         ),

@@ -2,6 +2,7 @@
 
 import contextlib
 import hashlib
+import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import datetime
@@ -110,7 +111,12 @@ class WatchList:
                 more = {"every_minutes": {"type": "integer", "default": kind.every_minutes}}
             schema = {**kind.parameters, "properties": {**kind.parameters["properties"], **more}}
             described.append(
-                {"name": kind.name, "description": kind.description, "parameters": schema}
+                {
+                    "name": kind.name,
+                    "label": kind.label or re.sub(r"[_.]", " ", kind.name).capitalize(),
+                    "description": kind.description,
+                    "parameters": schema,
+                }
             )
         return described
 

@@ -78,6 +78,8 @@ class WatchKind:
     is first called as the watch is added, with a blank notebook. What it gives then is only shown,
     as an example."""
     every_minutes: int = field(default=5, validator=_MINUTES)
+    label: str = ""
+    """What the owner picks it by, such as "A build fails". A field's is its schema's `title`."""
 
     @property
     def is_polled(self) -> bool:

@@ -23,14 +23,19 @@ def value_kind(source: Source) -> WatchKind:
     text, number = {"type": "string", "maxLength": 1000}, {"type": "number"}
     return WatchKind(
         name="value",
+        label="A value in the app changes",
         description="A value (JSON pointer) at an API path?query changed or crossed a bound.",
         title=_title,
         parameters=parameters(
-            path=text,
-            pointer={**text, "description": "JSON pointer; a list is counted"},
+            path={**text, "title": "API path"},
+            pointer={**text, "title": "Value", "description": "Such as /count. A list is counted."},
             above=number,
             below=number,
-            body={"type": "object", "description": "To POST"},
+            body={
+                "type": "object",
+                "title": "Search",
+                "description": "JSON, if the read is a POST.",
+            },
             optional=("pointer", "above", "below", "body"),
         ),
         check=check,

@@ -37,17 +37,19 @@ def watch_kinds(daemon: Daemon) -> list[WatchKind]:
 
     spend = WatchKind(
         name="picode.spend",
-        description="PiCode's agents together have spent more than `usd`; by default, today.",
+        label="PiCode spends too much",
+        description="PiCode's agents together have spent more than an amount; by default, today.",
         title=lambda it: f"PiCode spend over ${it['usd']:.2f} {_SPANS[it.get('range', 'today')]}",
         parameters=parameters(
-            usd={"type": "number", "minimum": 0},
-            range={"type": "string", "enum": list(_SPANS)},
+            usd={"type": "number", "minimum": 0, "title": "Dollars"},
+            range={"type": "string", "enum": list(_SPANS), "title": "Period"},
             optional=["range"],
         ),
         poll=poll_spend,
     )
     updates = WatchKind(
         name="picode.updates",
+        label="PiCode has updates",
         description="PiCode knows of a newer CLI or Pi package, or was itself updated.",
         title=lambda fields: "Updates in PiCode",
         poll=poll_updates,

@@ -14,12 +14,17 @@ _NAMES = {
 
 @hookimpl
 def cognix_watch_kinds() -> list[WatchKind]:
+    name = {"type": "string", "maxLength": 214}
     kind = WatchKind(
         name="update",
-        description="A newer Cognix, or pypi or npm package (installed: `command --version`).",
+        label="An update is out",
+        description="A newer Cognix, or a PyPI or npm package newer than the installed command.",
         title=_title,
         parameters=parameters(
-            **{name: {"type": "string", "maxLength": 214} for name in _NAMES}, optional=[*_NAMES]
+            pypi={**name, "title": "PyPI package"},
+            npm={**name, "title": "npm package"},
+            command={**name, "title": "Program", "description": "Run for the installed version."},
+            optional=[*_NAMES],
         ),
         check=_check,
         poll=_poll,
