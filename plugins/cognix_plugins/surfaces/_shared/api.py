@@ -20,7 +20,7 @@ from cognix.client import (
     Snapshot,
     as_record,
 )
-from cognix.plugin import Json, JsonObject, Screen, Source
+from cognix.plugin import Json, JsonObject, Screen
 
 _DIFF_HEAD = re.compile(r"\A--- .*\n\+\+\+ .*\n@@ .*\n")
 
@@ -112,10 +112,6 @@ class Api:
 def item(collection: str, item_id: str) -> str:
     """Return the route of one item, whatever was given for its id."""
     return f"/{collection}/{quote(item_id, safe='').replace('.', '%2E')}"
-
-
-def place_of(source: Source) -> str:
-    return " › ".join(filter(None, [source.path, source.heading]))
 
 
 def action_of(link: Screen) -> str | None:

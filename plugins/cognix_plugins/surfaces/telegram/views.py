@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 
 from cognix.client import Card, Message, Notice
-from cognix.plugin import Screen
+from cognix.plugin import Screen, Source
 
-from .._shared.api import action_of, place_of
+from .._shared.api import action_of
 from .._shared.attached import described
+from .._shared.sources import Footnotes, address_of, place_of
 from .markdown import render
 from .post import Button, Post, posts
 from .text import Text, join
@@ -26,20 +27,27 @@ def transcript(words: str) -> Text:
 
 def reply(message: Message) -> list[Post]:
     lead = "Looked at" if message.unanswered else "Source"
-    places = map(place_of, message.sources)
+    footnotes = Footnotes()
+    text = render(footnotes.number(message.text))
+    places = [join("", [footnotes.mark(it), _source(it)]) for it in message.sources]
     small_print: list[Text | str] = [
-        *(join(": ", [Text.styled(lead, "italic"), Text.styled(it, "code")]) for it in places),
+        *(join(": ", [Text.styled(lead, "italic"), it]) for it in places),
+        *(f"Cited: {it}" for it in footnotes.without_source(message.sources)),
         *(f"⚠️ It cites {page}, which no tool returned. Check it." for page in message.unbacked),
         *_links(message.links),
     ]
-    return posts(join("\n\n", [render(message.text), join("\n", small_print)]))
+    return posts(join("\n\n", [text, join("\n", small_print)]))
+
+
+def _source(source: Source) -> Text:
+    return join("\n", [Text.styled(place_of(source), "code"), address_of(source)])
 
 
 def preview(message: Message) -> Post:
     """The end of a reply that is still growing."""
     running = [step.label for step in message.steps if step.state == "running"]
     doing = Text.styled(f"{running[-1]}…" if running else "…", "italic")
-    text = render(message.text) if message.text.strip() else Text("⏳ Working")
+    text = render(Footnotes().number(message.text)) if message.text.strip() else Text("⏳ Working")
     return posts(join("\n", [text, doing]), Button("Stop", "stop", message.turn or ""))[-1]
 
 

@@ -1,14 +1,21 @@
 """A reply or an agent's run, printed as it grows."""
 
+from collections.abc import Callable
+from typing import TypeAlias
+
 from cognix.client import Agent, Message, Step
 from cognix.plugin import Screen as Link
 
-from .._shared.api import action_of, place_of
+from .._shared.api import action_of
 from .._shared.attached import described
+from .._shared.sources import Footnotes, address_of, place_of, whole_length
 from .markdown import Markdown, closed_length
 from .screen import AgentScreen, Screen, one_line, styled
 from .terminal import Terminal
 from .usage import SCREENS
+
+_Ready: TypeAlias = Callable[[str], int]
+"""Says how much of a text can be printed now."""
 
 _STEP_ENDINGS = {"done": "", "refused": " (refused)", "failed": " (failed)"}
 _RUN_ENDINGS = {
@@ -33,6 +40,7 @@ class Reply:
         """How many characters of each text have been printed."""
         self._steps: dict[str, Step] = {}
         self._latest = "Working"
+        self._footnotes = Footnotes()
 
     @property
     def verb(self) -> str:
@@ -45,7 +53,7 @@ class Reply:
         if new := self._extend("thinking", message.thinking):
             self._latest = "Thinking"
             if "\n" in new:
-                self._print_thinking(whole_blocks=True)
+                self._print_thinking(closed_length)
         for step in message.steps:
             self._add_step(step)
         if message.outcome:
@@ -54,7 +62,7 @@ class Reply:
             self._latest = "Writing"
             self._print_thinking()
             if self._streams or "\n" in new:
-                self._print_text(whole_blocks=not self._streams)
+                self._print_text(whole_length if self._streams else closed_length)
 
     def flush(self) -> None:
         """Print what waits for its block to close."""
@@ -66,9 +74,9 @@ class Reply:
         self._texts[field] += new
         return new
 
-    def _take(self, field: str, whole_blocks: bool) -> str:
+    def _take(self, field: str, ready: _Ready) -> str:
         rest = self._texts[field][self._printed[field] :]
-        taken = rest[: closed_length(rest)] if whole_blocks else rest
+        taken = rest[: ready(rest)]
         self._printed[field] += len(taken)
         return taken
 
@@ -89,13 +97,12 @@ class Reply:
     def _finish(self, message: Message) -> None:
         if not message.text.startswith(self._texts["text"][: self._printed["text"]].rstrip()):
             self._printed["text"] = 0  # the last form rewrote what was printed
+            self._footnotes = Footnotes()
         self._texts["text"] = message.text
         self.flush()
         if self._streams and message.text and not message.text.endswith("\n"):
             self._screen.stream("\n")
-        lead = "Looked at" if message.unanswered else "Source"
-        for source in message.sources:
-            self._screen.hint(f"{lead}: {place_of(source)}", group="sources")
+        self._print_sources(message)
         show_links(self._screen, message, self._prefix, group="sources")
         show_files(self._screen, message, self._prefix, group="sources")
         if message.unbacked:
@@ -108,17 +115,30 @@ class Reply:
                 mark="?",
             )
 
+    def _print_sources(self, message: Message) -> None:
+        lead = "Looked at" if message.unanswered else "Source"
+        for source in message.sources:
+            place = self._footnotes.mark(source) + place_of(source)
+            self._screen.hint(f"{lead}: {place}", group="sources")
+            if address := address_of(source):
+                self._screen.show_unbroken(f"  {address}", is_joined=True)
+        for cited in self._footnotes.without_source(message.sources):
+            self._screen.hint(f"Cited: {cited}", group="sources")
+
+    def _with_footnotes(self, text: str) -> str:
+        return self._footnotes.number(text)
+
     def _describe(self, step: Step) -> str:
         """Return the step's line, or nothing if a card or a receipt shows the step."""
         return "" if step.action else _step_line(step)
 
-    def _print_thinking(self, *, whole_blocks: bool = False) -> None:
-        text = self._take("thinking", whole_blocks).strip()
+    def _print_thinking(self, ready: _Ready = len) -> None:
+        text = self._take("thinking", ready).strip()
         if text and self._shows_thinking:
             self._aside.show(text, style="dim italic", mark="~")
 
-    def _print_text(self, *, whole_blocks: bool = False) -> None:
-        text = self._take("text", whole_blocks)
+    def _print_text(self, ready: _Ready = len) -> None:
+        text = self._with_footnotes(self._take("text", ready))
         if text and self._streams:
             self._screen.stream(text)
         elif text.strip():
@@ -176,6 +196,10 @@ class AgentOutput(Reply):
     def _finish(self, message: Message) -> None:
         super()._finish(message)
         self._agent_screen.close(*_RUN_ENDINGS[str(message.outcome)], reason=message.reason or "")
+
+    def _with_footnotes(self, text: str) -> str:
+        """An agent has no sources."""
+        return text
 
     def _describe(self, step: Step) -> str:
         """Show a step that had a card too, since the card only says that it was allowed."""

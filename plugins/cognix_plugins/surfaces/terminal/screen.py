@@ -96,9 +96,16 @@ class Screen:
         margins = [f"{bar} " for bar in bars[0] + bars[1] * (len(lines) - 2) + bars[2]]
         self._print(zip(margins, lines, strict=True), style, "")
 
-    def show_unbroken(self, word: str) -> None:
-        """Print a link or a token of our own on one line, so that it can be copied."""
-        self._print([(self._margin, styled((word, "cyan")))], "", "")
+    def show_unbroken(self, word: str, *, is_joined: bool = False) -> None:
+        """Print a link or a token on one line, so that it can be opened or copied.
+
+        With `is_joined`, it goes right under the last block.
+        """
+        line = styled((self._margin, ""), (word, "cyan"))
+        if is_joined:
+            self._write([line], gap=[])
+        else:
+            self._print([("", line)], "", "")
 
     def live(self, text: str) -> None:
         """Show one line in place of the last such, until anything else is printed."""

@@ -14,16 +14,16 @@ from markdown_it.tree import SyntaxTreeNode
 
 from cognix.plugin import Json
 
+from .._shared.sources import CITATION
+
 MAX_DEPTH = 32
 
 # A reference could be defined after the block that uses it has been drawn.
 _PARSER = MarkdownIt("js-default", {"maxNesting": MAX_DEPTH}).disable("reference")
 _LISTS = ("bullet_list", "ordered_list")
 _BOXES = {"[ ] ": "☐ ", "[x] ": "☑ ", "[X] ": "☑ "}
-_PAGE = r"((?!\.)[^\[\]()#\s:]{1,300}\.(?:md|mdx|markdown|rst|txt))(?:#([^\[\]\n]{0,300}))?"
-_CITATION = re.compile(rf"\[{_PAGE}\]")
 _ADDRESS = r"https?://[^\s<>]*[^\s<>.,;:!?'\")\]]"
-_IN_TEXT = re.compile(f"{_CITATION.pattern}|{_ADDRESS}")
+_IN_TEXT = re.compile(f"{CITATION.pattern}|{_ADDRESS}")
 _OPENABLE = re.compile(r"https?://|mailto:", re.IGNORECASE)
 
 
@@ -124,7 +124,7 @@ def _opens_item(text: SyntaxTreeNode) -> bool:
 def _link(target: str, words: list[Json]) -> list[Json]:
     if _OPENABLE.match(target):
         return [["a", {"href": target}, *words]]
-    if cited := _CITATION.fullmatch(f"[{unquote(target)}]"):
+    if cited := CITATION.fullmatch(f"[{unquote(target)}]"):
         return [*words, " ", _citation(cited)]
     return words
 

@@ -3,7 +3,8 @@
 from cognix.client import as_record
 from cognix.plugin import Source
 
-from ..._shared.api import item, place_of
+from ..._shared.api import item
+from ..._shared.sources import address_of, place_of
 from ..screen import one_line, styled
 from ..terminal import Terminal
 
@@ -15,10 +16,10 @@ async def docs(term: Terminal, words: str) -> None:
         raise term.usage_error("docs")
     results = (await term.get("/docs", q=words))["results"]
     for result in results:
-        excerpt = one_line(result["text"], _EXCERPT)
-        term.screen.show(
-            styled((f"{place_of(as_record(Source, result))}\n", "cyan"), (excerpt, ""))
-        )
+        source, excerpt = as_record(Source, result), one_line(result["text"], _EXCERPT)
+        term.screen.show(styled((f"{place_of(source)}\n", "cyan"), (excerpt, "")))
+        if address := address_of(source):
+            term.screen.show_unbroken(address, is_joined=True)
     if not results:
         term.screen.show("Nothing in the docs matches.")
 

@@ -7,6 +7,8 @@ export const hasKeyboard = () => matchMedia("(pointer: fine)").matches;
 
 export const isWebAddress = (url) => /^(https?:\/\/|mailto:)/i.test(url);
 
+export const isWebPage = (url) => /^https?:\/\//i.test(url);
+
 /** One of the daemon's abilities, which it lends to the page through its bridge. */
 export async function door(name) {
   const found = await window.picode?.use(name);

@@ -1,10 +1,11 @@
 // What a model writes: its thinking, its steps and its text. One view serves from first to last.
 
 import { emit } from "../core/bus.js";
-import { copyButton, showMeButton } from "../core/controls.js";
+import { copyButton, outsideLink, showMeButton } from "../core/controls.js";
 import { h, painter, write } from "../core/dom.js";
 import { moment } from "../core/format.js";
 import { icon } from "../core/icons.js";
+import { isWebPage } from "../core/place.js";
 import { isGrowing, state } from "../core/state.js";
 import { filesOf } from "./files.js";
 import { Markdown } from "./markdown.js";
@@ -80,12 +81,13 @@ function footer({ text, sources, unbacked, unanswered, links, files, brain, crea
   ];
 }
 
+/** Opens the real page where there is one, and else our copy of it. */
 function source(cited) {
+  const name = h("span", cited.heading || cited.path);
+  if (isWebPage(cited.url)) {
+    const link = outsideLink(cited.url, icon("book"), name, icon("out"));
+    return Object.assign(link, { className: "pill" });
+  }
   const onclick = () => emit("source", cited);
-  return h(
-    "button.pill",
-    { type: "button", title: cited.path, onclick },
-    icon("book"),
-    h("span", cited.heading || cited.path),
-  );
+  return h("button.pill", { type: "button", title: cited.path, onclick }, icon("book"), name);
 }

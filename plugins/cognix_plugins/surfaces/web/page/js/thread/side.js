@@ -2,10 +2,12 @@
 
 import { get, route } from "../core/api.js";
 import { on } from "../core/bus.js";
-import { iconButton } from "../core/controls.js";
+import { iconButton, outsideLink } from "../core/controls.js";
 import { fill, h } from "../core/dom.js";
 import { bare, moment } from "../core/format.js";
+import { icon } from "../core/icons.js";
 import { live } from "../core/live.js";
+import { isWebPage } from "../core/place.js";
 import { catchUp, prose } from "./markdown.js";
 
 const roomBeside = matchMedia("(min-width: 1100px)");
@@ -34,7 +36,7 @@ export function showSource({ path, heading }) {
     const sections = passages.map((passage, index) =>
       h(
         passage.heading === cited ? "section.passage.cited" : "section.passage",
-        passage.heading !== passages[index - 1]?.heading && h("h3", passage.heading),
+        passage.heading !== passages[index - 1]?.heading && headingOf(passage),
         prose(passage.text),
       ),
     );
@@ -45,6 +47,9 @@ export function showSource({ path, heading }) {
   page.dataset.folder = path.slice(0, path.lastIndexOf("/") + 1); // for its links to other pages
   showAtSide(path, page);
 }
+
+const headingOf = ({ heading, url }) =>
+  h("h3", isWebPage(url) ? outsideLink(url, heading, icon("out")) : heading);
 
 export function showMessage({ id, created_at }) {
   const message = live("", async () => {
