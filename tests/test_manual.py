@@ -36,7 +36,7 @@ QUESTIONS = {
         "channels.md#reach-cognix-from-your-phone "
         "telegram.md#telegram web.md#use-cognix-on-your-phone"
     ),
-    "How do I set up a reminder for every morning?": "watches.md#set-a-reminder",
+    "How do I set up a reminder for every morning?": "reminders.md#set-a-reminder",
     "Can it tell me when my website goes down?": (
         "watch-sources.md#get-a-notice-when-your-website-or-app-is-down"
     ),
