@@ -247,6 +247,15 @@ def watch_and_be_told(api):
     trigger = api("POST /watches", body={"kind": "automation", "text": "Look", "on": polled})["id"]
     api.service.reply(api("POST /watches/{id}/run", trigger)["turn"])
     reminder = api("POST /watches", body={"kind": "reminder", "text": "Tea", "when": "at 5am"})
+    api("POST /watches/preview", body={"id": reminder["id"], "when": "in 2 hours"})
+    doubt = api("POST /watches/preview", body={"when": "tomorrow at 7"}, status=400)["error"]
+    assert [it["when"] for it in doubt["choices"]] == ["tomorrow at 7am", "tomorrow at 7pm"]
+    api("POST /notices/{id}/snooze", notice["id"], status=409)
+    api("POST /watches", body={"kind": "reminder", "text": "Stir", "when": "in 0 seconds"})
+    [due] = api.service.until(
+        lambda: [m for m in api("GET /thread")["messages"] if m["text"] == "Reminder: Stir"]
+    )
+    api("POST /notices/{id}/snooze", due["id"])
     api("PATCH /watches/{id}", reminder["id"], body={"paused": True})
     api("DELETE /watches/{id}", api.one("GET /watches")["id"])
 

@@ -2,7 +2,7 @@
 
 from cognix.plugin import App, Call, Result, Risk, Tool, ToolFamily, hookimpl, parameters
 
-_OF_A_WATCH = ("id", "kind", "title", "schedule", "urgent", "paused", "problem")
+_OF_A_WATCH = ("id", "kind", "title", "schedule", "urgent", "paused", "problem", "held")
 
 
 @hookimpl

@@ -25,6 +25,7 @@ _MOVING = (
     "next_at",
     "schedule",
     "problem",
+    "held",
     "example",
     "runs",
     "has_hook",

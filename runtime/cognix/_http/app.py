@@ -24,6 +24,7 @@ from cognix._model.errors import RequestError
 from cognix._serving import mcp
 from cognix._store.database import Store
 from cognix._timeline import answers
+from cognix._watchlist.watchlist import WhichTimeError
 from cognix.plugin import Attachment, JsonObject, ToolError
 
 from .access import Access, Callers
@@ -80,6 +81,8 @@ async def _on_error(request: Request, error: Exception) -> Response:
     match error:
         case RequestError():
             return refuse(error)
+        case WhichTimeError():
+            return refuse(RequestError("invalid", str(error)), choices=error.choices)
         case ToolError():
             return refuse(RequestError("invalid", str(error)))
         case HTTPException(status_code=405):

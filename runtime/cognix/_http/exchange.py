@@ -37,8 +37,8 @@ def answer(content: Json, status: int = 200) -> Response:
     return Response(dumps(records.unstructure(content)), status, media_type="application/json")
 
 
-def refuse(refusal: RequestError) -> Response:
-    error = {"code": refusal.code, "message": redact(str(refusal))}
+def refuse(refusal: RequestError, **more: Json) -> Response:
+    error = {"code": refusal.code, "message": redact(str(refusal)), **more}
     response = answer({"error": error}, _STATUSES.get(refusal.code, 409))
     if refusal.code == "unauthorized":
         response.headers["WWW-Authenticate"] = "Bearer"

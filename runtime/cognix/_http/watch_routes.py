@@ -29,6 +29,11 @@ class Notification:
     id: str | None = None
 
 
+@frozen
+class Snooze:
+    when: str | None = None
+
+
 def routes(watches: WatchList, watcher: Mailbox[WatchMail], url: str) -> list[Route]:
     async def list_watches(request: Request) -> Response:
         return answer({"watches": watches.all()})
@@ -38,6 +43,15 @@ def routes(watches: WatchList, watcher: Mailbox[WatchMail], url: str) -> list[Ro
 
     async def add_watch(request: Request) -> Response:
         return answer(await watches.put(await json_body(request)), 201)
+
+    async def preview(request: Request) -> Response:
+        fields = await json_body(request)
+        watch_id = fields.pop("id", None)
+        return answer(watches.preview(fields, _found(str(watch_id))["id"] if watch_id else None))
+
+    async def snooze(request: Request) -> Response:
+        said = await body(request, Snooze) if await request.body() else Snooze()
+        return answer(await watches.snooze(request.path_params["id"], said.when), 201)
 
     async def edit_watch(request: Request) -> Response:
         changes = await json_body(request)
@@ -93,7 +107,10 @@ def routes(watches: WatchList, watcher: Mailbox[WatchMail], url: str) -> list[Ro
         return answer({})
 
     def _watch(request: Request) -> JsonObject:
-        if not (watch := watches.get(request.path_params["id"])):
+        return _found(request.path_params["id"])
+
+    def _found(watch_id: str) -> JsonObject:
+        if not (watch := watches.get(watch_id)):
             raise RequestError("not_found", "There is no watch with that id.")
         return watch
 
@@ -101,12 +118,14 @@ def routes(watches: WatchList, watcher: Mailbox[WatchMail], url: str) -> list[Ro
         Route("/watches", list_watches),
         Route("/watches", add_watch, methods=["POST"]),
         Route("/watches/kinds", list_kinds),
+        Route("/watches/preview", preview, methods=["POST"]),
         Route("/watches/{id}", edit_watch, methods=["PATCH"]),
         Route("/watches/{id}", delete_watch, methods=["DELETE"]),
         Route("/watches/{id}/check", check_watch, methods=["POST"]),
         Route("/watches/{id}/run", run_now, methods=["POST"]),
         Route("/watches/{id}/hook", add_hook, methods=["POST"]),
         Route("/watches/{id}/hook", delete_hook, methods=["DELETE"]),
+        Route("/notices/{id}/snooze", snooze, methods=["POST"]),
         Route("/notify", notify, methods=["POST"]),
         Route("/presence", presence, methods=["POST"]),
     ]

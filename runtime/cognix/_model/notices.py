@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from attrs import evolve, frozen
+from attrs import Factory, evolve, frozen
 
 from .links import Screen
 
@@ -43,6 +43,7 @@ class Notice:
     more: int = 0
     """How many lines were left out for lack of room."""
     silent: bool = False
+    can_snooze: bool = Factory(lambda self: self.kind == "reminder", takes_self=True)
 
     def __str__(self) -> str:
         head = ["While you were away:"] if self.kind == "digest" else []

@@ -55,6 +55,11 @@ class Subject:
     """The last notice about it, of each kind."""
     backlog: tuple[Pending, ...] = ()
 
+    @property
+    def holding(self) -> set[str]:
+        """The watches for which a line is held."""
+        return {watch for pending in self.backlog if pending.held for watch in pending.watches}
+
 
 def get(store: Store, key: str) -> Subject | None:
     return _select(store, "key = ?", key).get(key)
@@ -66,6 +71,11 @@ def with_backlog(store: Store, *, held: bool = False) -> dict[str, Subject]:
 
 def any_held(store: Store) -> bool:
     return bool(store.query("SELECT 1 FROM copilot_subjects WHERE backlog = 2 LIMIT 1"))
+
+
+def holding(store: Store) -> set[str]:
+    """The watches that have something held."""
+    return {watch for it in with_backlog(store, held=True).values() for watch in it.holding}
 
 
 def save(tx: Transaction, key: str, subject: Subject | None) -> None:

@@ -54,6 +54,8 @@ class Watch:
     """The digest of the secret in its hook address."""
     runs: tuple[Run, ...] = ()
     """Of an automation, newest first."""
+    is_spent: bool = False
+    """A reminder has fired for the last time, and is listed only while its notice is held."""
 
     @property
     def is_fed(self) -> bool:
@@ -68,6 +70,11 @@ class Watch:
 def id_for_turn(turn: str) -> str:
     """Of the reminder that a message set by itself, so that an edit moves it and adds no other."""
     return f"w{turn[1:]}"
+
+
+def id_for_snooze(message: str) -> str:
+    """Of the reminder that repeats a notice, so that a second press moves it and adds no other."""
+    return f"w_snoozed{message[1:]}"
 
 
 def load(store: Store) -> dict[str, Watch]:

@@ -133,6 +133,7 @@ class WatchEngine:
                 if batch.owner.away:
                     batch.welcome()
                     self._save(batch)
+                    self._alarms.sweep()
                 self._presence.mark(batch.now)
                 return False
             case Look():
@@ -148,6 +149,7 @@ class WatchEngine:
         batch = self._batch()
         batch.release()
         self._save(batch)
+        self._alarms.sweep()
         may_be_earlier = not self._last_tick or batch.now < self._last_tick
         self._last_tick = batch.now
         self._alarms.ring(self._batch(), may_be_earlier=may_be_earlier)

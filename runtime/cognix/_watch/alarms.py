@@ -9,7 +9,7 @@ from cognix._brains.choice import BrainChoice
 from cognix._limits import obstacle
 from cognix._mail.thread import Review, ThreadMail
 from cognix._model.clock import spoken
-from cognix._store import messages, queue, watches
+from cognix._store import messages, queue, subjects, watches
 from cognix._store.database import Store, new_id
 from cognix._store.queue import Entry
 from cognix._store.settings import Settings, SettingsTable
@@ -33,7 +33,7 @@ _SUMMARY_CHARACTERS = 12_000
 
 def may_ring(watch: Watch, settings: Settings) -> bool:
     """Pause holds a reminder's notice, and keeps an automation from running at all."""
-    return watch.kind == "reminder" or not settings.paused
+    return not watch.is_spent and (watch.kind == "reminder" or not settings.paused)
 
 
 @frozen
@@ -53,21 +53,26 @@ class Alarms:
         moved: dict[str, Watch | None] = {}
         runs: list[Entry] = []
         for watch in self._watches.active():
-            if not (watch.schedule and watch.next_at):
+            if watch.is_spent or not (watch.schedule and watch.next_at):
                 continue
             zone = schedule.zone_of(watch.schedule, settings)
             has_travelled = watch.schedule.cron and watch.zone != str(zone)
             if watch.next_at <= now and may_ring(watch, settings):
                 late = watch.next_at < self._started or now - watch.next_at > LATE_AFTER
                 due = f"It was due {spoken(watch.next_at, zone, now)}." if late else ""
+                next_at = schedule.following(watch.schedule, watch.next_at, now, zone)
                 ran = watch
                 if watch.kind == "reminder":
-                    _remind(batch, watch, due)
+                    _remind(batch, watch, due, is_last=not next_at)
                 elif self.can_run(batch, watch):
                     runs.append(self.run_of(watch, {"late": due} if due else {}))
                     ran = with_run(watch, runs[-1], now, "Its time came")
-                next_at = schedule.following(watch.schedule, watch.next_at, now, zone)
-                moved[watch.id] = evolve(ran, next_at=next_at, zone=str(zone)) if next_at else None
+                if next_at:
+                    moved[watch.id] = evolve(ran, next_at=next_at, zone=str(zone))
+                elif watch.kind == "reminder" and batch.owner.holds(urgent=watch.urgent):
+                    moved[watch.id] = evolve(watch, is_spent=True)
+                else:
+                    moved[watch.id] = None
             elif has_travelled or (
                 may_be_earlier and schedule.is_stranded(watch.schedule, watch.next_at, now, zone)
             ):
@@ -90,6 +95,15 @@ class Alarms:
         self._watches.remember(moved)
         if runs:
             self._thread.nudge(Review())
+
+    def sweep(self) -> None:
+        """Remove the spent reminders whose notices have gone out."""
+        spent = {watch.id for watch in self._watches.current.values() if watch.is_spent}
+        if spent and (done := spent - subjects.holding(self._store)):
+            with self._store.transaction() as tx:
+                for watch_id in done:
+                    watches.remove(tx, watch_id)
+            self._watches.remember(dict.fromkeys(done))
 
     def obstacle(self) -> str | None:
         """Why no automation can run now."""
@@ -136,14 +150,14 @@ def with_run(watch: Watch, entry: Entry, now: datetime, cause: str) -> Watch:
     return evolve(watch, runs=(Run(entry.turn, entry.id, now, cause), *watch.runs)[:MOST_PER_HOUR])
 
 
-def _remind(batch: NoticeBatch, watch: Watch, due: str) -> None:
-    assert watch.schedule
+def _remind(batch: NoticeBatch, watch: Watch, due: str, *, is_last: bool) -> None:
+    """The last firing comes again if the reminder is edited while its notice is held."""
     report = Report(
         subject="",
         state="due",
         text=f"Reminder: {watch.fields['text']}",
         detail=due,
-        id=str(watch.next_at),
+        id=new_id("r") if is_last else str(watch.next_at),
     )
     interest = Interest(
         kind="reminder",
@@ -152,5 +166,5 @@ def _remind(batch: NoticeBatch, watch: Watch, due: str) -> None:
         channels=watch.channels,
         late=bool(due),
     )
-    # A one-off's watch is gone once it has fired, so its subject ages out as those of a feed do.
-    batch.hear(FED + watch.id if watch.schedule.at else f"{watch.id}/due", report, interest)
+    # The watch is gone after its last firing, so its subject ages out as those of a feed do.
+    batch.hear(FED + watch.id if is_last else f"{watch.id}/due", report, interest)

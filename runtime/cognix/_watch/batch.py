@@ -51,6 +51,7 @@ class NoticeBatch:
         """By watch, what it has to tell, now or once that is no longer held."""
         self._subjects: dict[str, Subject] = {}
         self._seen: set[str] = set()
+        self._held_or_let_out: set[str] = set()
         self._new: dict[str, Message] = {}
         self._revised: dict[str, Message] = {}
         self._retold: dict[str, tuple[timedelta, bool]] = {}
@@ -82,6 +83,7 @@ class NoticeBatch:
                     assert interest
                     told = self._tell(effect, interest, subject.told.get(_group(interest, effect)))
                     subject = evolve(subject, told={**subject.told, _group(interest, effect): told})
+        self._held_or_let_out |= subject.holding ^ (before.holding if before else set())
         if subject != before:
             self._subjects[key] = subject
 
@@ -101,6 +103,8 @@ class NoticeBatch:
             subjects.mark_seen(tx, self._seen)
             for key, subject in self._subjects.items():
                 subjects.save(tx, key, subject)
+            for watch in self._held_or_let_out:
+                tx.emit("watch.changed", {"id": watch})
             for message in self._new.values():
                 messages.add(tx, _worded(message))
             for message in map(_worded, self._revised.values()):
@@ -112,6 +116,10 @@ class NoticeBatch:
                 tx.emit("watch.read", {})
 
     def _sum_up(self, changed: Mapping[str, Subject], notice: Notice | None) -> None:
+        if changed:
+            held = subjects.with_backlog(self._store, held=True)
+            for key in held.keys() & changed.keys():
+                self._held_or_let_out |= held[key].holding - changed[key].holding
         self._subjects |= changed
         if notice:  # so that its lines are marked when they are resolved; nothing folds into it
             told = Told(self._post(notice).id, self.now - timedelta(days=1))

@@ -15,6 +15,7 @@ from . import schedule, time_phrases
 
 TIMES = ("when", "at", "cron", "every_minutes")
 MAX_MINUTES = 366 * 24 * 60
+LONGEST_REMINDER = 900
 RUNS_PER_HOUR, MOST_PER_HOUR = 6, 60
 _JUST_MISSED = timedelta(minutes=1)
 _LAST_YEAR = 2200
@@ -26,7 +27,9 @@ SCHEDULED = {
             name="reminder",
             description="Tells you a text, once or again and again.",
             title=lambda fields: f"Reminder: {fields['text']}",
-            parameters=parameters(text={"type": "string", "pattern": r"\S", "maxLength": 900}),
+            parameters=parameters(
+                text={"type": "string", "pattern": r"\S", "maxLength": LONGEST_REMINDER}
+            ),
         ),
         WatchKind(
             name="automation",

@@ -4,16 +4,16 @@ import contextlib
 import hashlib
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from datetime import datetime
 
 import trio
 from attrs import evolve, fields_dict
 
 from cognix._home.host_config import MAIN
-from cognix._model.clock import check_zone
+from cognix._model.clock import check_zone, spoken
 from cognix._model.convert import records
-from cognix._model.errors import describe
+from cognix._model.errors import RequestError, describe
 from cognix._model.json_values import dumps, storable
 from cognix._model.strict import Invalid, did_you_mean
 from cognix._model.text import legible
@@ -25,11 +25,13 @@ from cognix.plugin import JsonObject, ToolError, WatchKind, redact
 
 from . import drafts, schedule
 from .drafts import SCHEDULED, TIMES, Common
+from .time_phrases import AmbiguousTimeError
 
 MAX_WATCHES = 2000
 MAX_FIELD_BYTES = 16 * 1024
 _CHECK_SECONDS = 25.0
 _RUNS_SHOWN = 5
+_SNOOZE = "in 10 minutes"
 _DERIVED = (
     "id",
     "title",
@@ -37,11 +39,20 @@ _DERIVED = (
     "next_at",
     "schedule",
     "problem",
+    "held",
     "example",
     "runs",
     "has_hook",
 )
 """Shown with a watch, and ignored if they come back with it."""
+
+
+class WhichTimeError(ToolError):
+    """A watch's `when` has several meanings. Each choice is a `label` and a `when`."""
+
+    def __init__(self, doubt: AmbiguousTimeError) -> None:
+        super().__init__(str(doubt))
+        self.choices = [{"label": when, "when": when} for when in doubt.choices]
 
 
 def feed_health_key(host: str) -> str:
@@ -121,10 +132,60 @@ class WatchList:
         return described
 
     def all(self) -> list[JsonObject]:
-        return [self._view(watch) for watch in self.current.values()]
+        holding = subjects.holding(self._store)
+        return [self._view(watch, holding) for watch in self.current.values()]
 
     def get(self, watch_id: str) -> JsonObject | None:
         return self._view(self.current[watch_id]) if watch_id in self.current else None
+
+    def preview(self, fields: JsonObject, watch_id: str | None = None) -> JsonObject:
+        """When it would fire. A form asks while the owner types, so `text` may be missing."""
+        old = self.current.get(watch_id or "")
+        given = {"kind": "reminder"} | _edited(old, fields)
+        if given["kind"] in ("reminder", "automation") and not str(given.get("text", "")).strip():
+            given["text"] = "…"
+        with _refusing():
+            watch, _ = self._read(given, watch_id or "", old, self._store.now())
+        view, settings = self._view(watch), self._settings.current
+        zone = schedule.zone_of(watch.schedule, settings) if watch.schedule else settings.zone
+        return {
+            "schedule": view["schedule"],
+            "next_at": view["next_at"],
+            "timezone": str(zone),
+            "quiet": self.quiet(watch),
+        }
+
+    def quiet(self, watch: Watch) -> str | None:
+        """A warning, if quiet hours will hold a reminder's next notice."""
+        settings = self._settings.current
+        if watch.kind != "reminder" or watch.urgent or not (watch.schedule and watch.next_at):
+            return None
+        if not (end := settings.quiet_until(watch.next_at)):
+            return None
+        until = spoken(end, schedule.zone_of(watch.schedule, settings), self._store.now())
+        return f"That is in your quiet hours, so it will wait until {until}, unless it is urgent."
+
+    async def snooze(self, message_id: str, when: str | None) -> JsonObject:
+        """Set the reminder of a notice again, once. A repeat keeps its own times."""
+        message = messages.get(self._store, message_id)
+        if not (message and (notice := message.notice)):
+            raise RequestError("not_found", "There is no notice with that id.")
+        if not notice.can_snooze:
+            raise RequestError("conflict", "Only a reminder's notice can be snoozed.")
+        line = notice.lines[0]
+        fields = {
+            "kind": "reminder",
+            "text": line.text.partition(": ")[2][: drafts.LONGEST_REMINDER],
+            "when": _SNOOZE if when is None else when,
+            "urgent": notice.urgent,
+            "paused": False,
+            "channels": None if line.channels is None else [*{*line.channels} & {*self.channels}],
+        }
+        draft = await self._draft(fields, None, self._store.now())
+        if not (draft.schedule and draft.schedule.at):
+            raise ToolError("A snooze takes one time, and not a repeat.")
+        view = await self.put(fields, watches.id_for_snooze(message_id))
+        return view | {"quiet": self.quiet(draft)}
 
     async def check(self, fields: JsonObject, watch_id: str | None = None) -> JsonObject:
         watch = await self._draft(fields, watch_id, self._store.now())
@@ -145,7 +206,8 @@ class WatchList:
         if not old and len(self.current) >= MAX_WATCHES:
             raise ToolError(f"There are {MAX_WATCHES:,} watches, which is the limit. Delete one.")
         with self._store.transaction() as tx:
-            if old and (watch.paused or (old.fields != watch.fields and not watch.schedule)):
+            has_new_source = old and old.fields != watch.fields and not watch.schedule
+            if old and (watch.paused or old.is_spent or has_new_source):
                 self._forget(tx, watch.id)
             watches.save(tx, watch)
             tracked.save(tx, watch.id, written)
@@ -211,23 +273,13 @@ class WatchList:
         if old and changes.get("kind", old.kind) != old.kind:
             raise ToolError("A watch's `kind` cannot change. Delete it, and add another.")
         if old and changes.keys() == {"paused"} and isinstance(changes["paused"], bool):
-            return evolve(old, paused=changes["paused"])  # even if its source is gone
-        given = _settable(old) if old else {}
-        starts = (*TIMES, "on")
-        if old and old.kind in SCHEDULED and any(changes.get(it) is not None for it in starts):
-            replaced = starts if changes.get("on") else (*starts, "max_per_hour")
-            given = {name: value for name, value in given.items() if name not in replaced}
-        given = {k: v for k, v in (given | changes).items() if v is not None and k not in _DERIVED}
-        try:
-            watch, kind = self._read(given, watch_id or new_id("w"), old, now)
+            return evolve(old, paused=changes["paused"], is_spent=False)  # its source may be gone
+        with _refusing():
+            watch, kind = self._read(_edited(old, changes), watch_id or new_id("w"), old, now)
             if not old or old.fields != watch.fields:
                 with trio.fail_after(_CHECK_SECONDS):
                     await kind.check(dict(watch.fields))
             title = _title(kind, watch)
-        except Invalid as error:
-            raise ToolError(str(error)) from None
-        except Exception as error:
-            raise error if isinstance(error, ToolError) else ToolError(describe(error)) from None
         origin = old.origin if old and old.fields == watch.fields else self._origin_of(watch)
         watch = evolve(watch, hook=old.hook, runs=old.runs) if old else watch
         return evolve(watch, title=title, origin=origin)
@@ -292,7 +344,14 @@ class WatchList:
                 return _title(kind, watch)
         return watch.title
 
-    def _view(self, watch: Watch) -> JsonObject:
+    def _held(self, watch: Watch) -> str:
+        settings, now = self._settings.current, self._store.now()
+        if settings.paused or not (end := settings.quiet_until(now)):
+            return "Held until you resume notices."
+        return f"Held by quiet hours until {spoken(end, settings.zone, now)}."
+
+    def _view(self, watch: Watch, holding: Collection[str] | None = None) -> JsonObject:
+        holding = subjects.holding(self._store) if holding is None else holding
         in_words = None
         if watch.schedule and watch.next_at:
             zone = schedule.zone_of(watch.schedule, self._settings.current)
@@ -315,6 +374,7 @@ class WatchList:
             "created_at": records.unstructure(watch.created_at),
             "next_at": records.unstructure(watch.next_at),
             "problem": next((health.detail for health in troubled), problem),
+            "held": self._held(watch) if watch.id in holding else None,
             "has_hook": bool(watch.hook),
             "runs": [self._run_view(run) for run in watch.runs[:_RUNS_SHOWN]],
         }
@@ -335,6 +395,29 @@ class WatchList:
             else "dropped",
             "message": reply and reply.id,
         }
+
+
+@contextlib.contextmanager
+def _refusing() -> Iterator[None]:
+    """Whatever goes wrong with a draft is a `ToolError`."""
+    try:
+        yield
+    except AmbiguousTimeError as doubt:
+        raise WhichTimeError(doubt) from None
+    except Invalid as error:
+        raise ToolError(str(error)) from None
+    except Exception as error:
+        raise error if isinstance(error, ToolError) else ToolError(describe(error)) from None
+
+
+def _edited(old: Watch | None, changes: JsonObject) -> JsonObject:
+    """A watch's fields after the changes. A new time replaces the old, of whatever form."""
+    given = _settable(old) if old else {}
+    starts = (*TIMES, "on")
+    if old and old.kind in SCHEDULED and any(changes.get(it) is not None for it in starts):
+        replaced = starts if changes.get("on") else (*starts, "max_per_hour")
+        given = {name: value for name, value in given.items() if name not in replaced}
+    return {k: v for k, v in (given | changes).items() if v is not None and k not in _DERIVED}
 
 
 def _title(kind: WatchKind, watch: Watch) -> str:
