@@ -227,7 +227,7 @@ def test_a_sign_in_and_a_watch_name_their_host(world):
 
     said = {it["kind"] or it["role"]: it["text"] for it in world.service.thread()["messages"]}
     assert watch["title"].startswith("books: ")
-    assert said["notice"] == 'books: title of /notes/1 is now "Receipts".'
+    assert said["notice"] == 'books: Title of note 1 is now "Receipts".'
     assert said["credential"].count("`books`") == 1
 
 

@@ -37,7 +37,7 @@ _WHEN = 'when ("in 20 minutes", "tomorrow at 9am", "every weekday at 17:30"), at
 def cognix_tool_families(app: App) -> list[ToolFamily]:
     scheduled = ("reminder", "automation", "summary")
     kinds = [kind for kind in app.watches.kinds() if kind["name"] not in scheduled]
-    listing = " ".join(f"{_signature(kind)}: {kind['description']}" for kind in kinds)
+    listing = " ".join(map(_listed, kinds))
     return [
         _family(app, "watches", "watch", [k["name"] for k in kinds], f"kind, and: {listing}"),
         _family(app, "reminders", "reminder", ["reminder"], f"text, and {_WHEN}."),
@@ -52,9 +52,15 @@ def cognix_tool_families(app: App) -> list[ToolFamily]:
     ]
 
 
+def _listed(kind: JsonObject) -> str:
+    ready = ", ".join(dict.fromkeys(map(_signature, kind["ready"])))
+    return f"{_signature(kind)}: {kind['description']}" + (ready and f" Or ready=one of {ready}.")
+
+
 def _signature(kind: JsonObject) -> str:
-    required = kind["parameters"].get("required", ())
-    names = (name for name in kind["parameters"]["properties"] if name != "every_minutes")
+    """Less the fields that are seldom needed. An error names those when they are."""
+    required, fields = kind["parameters"].get("required", ()), kind["parameters"]["properties"]
+    names = (it for it in fields if it != "every_minutes" and not fields[it].get("x-advanced"))
     return f"{kind['name']}({', '.join(n if n in required else f'{n}?' for n in names)})"
 
 

@@ -152,6 +152,8 @@ def _routed(kinds: Mapping[str, WatchKind], hosts: Hosts) -> WatchKind:
         check=lambda fields: kind_of(fields).check(_without_host(fields)),
         poll=poll if first.poll else None,
         track=track if first.track else None,
+        shared_by=first.shared_by and (*first.shared_by, "host"),
+        ready=lambda: [evolve(it, host=host) for host in kinds for it in kinds[host].ready()],
     )
 
 

@@ -1,6 +1,7 @@
 """What each watch remembers between its polls, such as the items that it has seen."""
 
 from collections.abc import Iterable, Mapping
+from typing import Any
 
 from cognix._model.json_values import dumps
 
@@ -13,9 +14,12 @@ MAX_KEYS = 200_000
 class Notes:
     """The `Notebook` of one poll. What is written is saved with its notices, or not at all."""
 
-    def __init__(self, store: Store, watch_id: str | None) -> None:
+    def __init__(
+        self, store: Store, watch_id: str | None, shared: dict[str, Any] | None = None
+    ) -> None:
         """With no watch, it starts blank."""
         self._store, self._watch = store, watch_id
+        self.is_new, self.shared = watch_id is None, {} if shared is None else shared
         self.written: dict[str, str] = {}
 
     def read(self, keys: Iterable[str]) -> dict[str, str]:

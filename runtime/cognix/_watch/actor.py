@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from functools import partial
-from typing import assert_never
+from typing import Any, assert_never
 
 import trio
 from attrs import evolve
@@ -85,6 +85,9 @@ class WatchEngine:
         self._feeds: dict[str, tuple[OpenHost, trio.CancelScope]] = {}
         self._polls = trio.CapacityLimiter(POLLS_AT_ONCE)
         self._polling: set[str] = set()
+        self._queued: set[str] = set()
+        """The sources whose poll is running, or waiting for its turn."""
+        self._started_at = store.now()
         self._polled: dict[str, tuple[Watch, datetime, bool]] = {}
         """For each watch: how it stood when it was last polled, when that was, and if it failed."""
         self._read_at: dict[str, datetime] = {}
@@ -265,25 +268,46 @@ class WatchEngine:
         watches = {it.id: it for it in active if it.poll_minutes and not self._is_off(it)}
         self._polled = {key: last for key, last in self._polled.items() if key in watches}
         self._read_at = {key: at for key, at in self._read_at.items() if key in watches}
+        groups: dict[str, list[Watch]] = {}
         for watch in watches.values():
-            if last := self._polled.get(watch.id):
-                every = timedelta(minutes=watch.poll_minutes or 0)
-                every = min(every, _RETRY) if last[2] else every
-                if last[0].fields == watch.fields and abs(now - last[1]) + _SLACK < every:
-                    continue
-            if watch.id not in self._polling:
-                self._polling.add(watch.id)
-                self._tasks.start_soon(self._poll, watch, bool(last and not last[2]))
+            kind = self._watches.declared.get(watch.kind)
+            groups.setdefault(sources.source_of(watch, kind), []).append(watch)
+            if kind and kind.shared_by and watch.created_at >= self._started_at:
+                self._polled.setdefault(watch.id, (watch, watch.created_at, False))  # as it was put
+        for source, group in groups.items():
+            if source not in self._queued and any(self._is_due(it, now) for it in group):
+                self._queued.add(source)
+                self._tasks.start_soon(self._poll_together, source, group)
+
+    def _is_due(self, watch: Watch, now: datetime) -> bool:
+        if watch.id in self._polling:
+            return False
+        if not (last := self._polled.get(watch.id)):
+            return True
+        every = timedelta(minutes=watch.poll_minutes or 0)
+        every = min(every, _RETRY) if last[2] else every
+        return last[0].fields != watch.fields or abs(now - last[1]) + _SLACK >= every
+
+    async def _poll_together(self, source: str, group: Sequence[Watch]) -> None:
+        shared: dict[str, Any] = {}
+        async with self._polls:
+            started, free = self._store.now(), [it for it in group if it.id not in self._polling]
+            self._polling.update(it.id for it in free)
+            for watch in free:
+                last = self._polled.get(watch.id)
+                await self._poll(watch, bool(last and not last[2]), started, shared)
+        self._queued.discard(source)
 
     def _is_off(self, watch: Watch) -> bool:
         host = self._hosts.of_watch(watch)
         return host is not None and not self._settings.current.is_on(host)
 
-    async def _poll(self, watch: Watch, was_readable: bool, *, at_once: bool = False) -> None:
-        last, notes = self._read_at.get(watch.id), tracked.Notes(self._store, watch.id)
-        started, kind = self._store.now(), self._watches.declared.get(watch.kind)
-        async with contextlib.nullcontext() if at_once else self._polls:
-            found = await sources.read(watch, kind, self._hosts.origin_of(watch), notes)
+    async def _poll(
+        self, watch: Watch, was_readable: bool, started: datetime, shared: dict[str, Any]
+    ) -> None:
+        last, notes = self._read_at.get(watch.id), tracked.Notes(self._store, watch.id, shared)
+        kind = self._watches.declared.get(watch.kind)
+        found = await sources.read(watch, kind, self._hosts.origin_of(watch), notes)
         if not isinstance(found, str):
             self._read_at[watch.id] = started
         self._polled[watch.id] = watch, started, isinstance(found, str)
@@ -314,7 +338,7 @@ class WatchEngine:
         watch = self._watches.current.get(watch_id)
         if watch and not (watch.paused or self._is_off(watch)):
             self._polling.add(watch.id)
-            await self._poll(watch, was_readable, at_once=True)
+            await self._poll(watch, was_readable, self._store.now(), {})
 
     def _on_poll(self, polled: Polled) -> None:
         watch = self._watches.current.get(polled.watch.id)

@@ -1,5 +1,6 @@
 """The engine's child tasks, which read the sources so that its mailbox loop never waits."""
 
+import json
 import logging
 from collections.abc import Sequence
 
@@ -20,6 +21,14 @@ POLL_SECONDS = 60.0
 FEED_GRACE = 30.0
 """A feed that is back within this time was only restarted."""
 _LONGEST_PAUSE = 60.0
+
+
+def source_of(watch: Watch, kind: WatchKind | None) -> str:
+    """The same for watches that are polled together."""
+    if not (kind and kind.shared_by):
+        return watch.id
+    named = [watch.fields.get(name) for name in kind.shared_by]
+    return json.dumps([watch.kind, watch.poll_minutes, named], sort_keys=True)
 
 
 async def read(

@@ -23,7 +23,7 @@ from cognix._store.settings import SettingsTable
 from cognix._store.watches import Run, Watch
 from cognix.plugin import JsonObject, ToolError, WatchKind, redact
 
-from . import drafts, schedule
+from . import drafts, ready, schedule
 from .drafts import SCHEDULED, TIMES, Common
 from .time_phrases import AmbiguousTimeError
 
@@ -127,6 +127,7 @@ class WatchList:
                     "label": kind.label or re.sub(r"[_.]", " ", kind.name).capitalize(),
                     "description": kind.description,
                     "parameters": schema,
+                    "ready": ready.described(kind),
                 }
             )
         return described
@@ -290,6 +291,7 @@ class WatchList:
         name = given.pop("kind", "")
         if not (isinstance(name, str) and (kind := self.declared.get(name))):
             raise Invalid(f"`kind` is not known. {did_you_mean(str(name), list(self.declared))}")
+        given = ready.filled_in(given, kind)
         if len(dumps(given).encode()) > MAX_FIELD_BYTES:
             raise Invalid("The watch is over the limit of 16 KiB.")
         if redact(given, doubtful=False) != given:

@@ -35,7 +35,7 @@ from ._tools import (
     ToolFamily,
     parameters,
 )
-from ._watches import Feed, Notebook, Publish, Report, WatchKind
+from ._watches import Feed, Notebook, Publish, ReadyWatch, Report, WatchKind
 from ._wire import (
     Allowance,
     BrainError,
@@ -113,6 +113,7 @@ __all__ = [
     "Publish",
     "Reading",
     "Ready",
+    "ReadyWatch",
     "Refused",
     "Report",
     "Result",

@@ -1,7 +1,7 @@
 """What a source of notices declares, and what it reports."""
 
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
-from typing import Literal, Protocol, TypeAlias
+from typing import Any, Literal, Protocol, TypeAlias
 
 from attrs import field, frozen
 
@@ -9,7 +9,7 @@ from cognix._model.json_values import Json, JsonObject
 from cognix._model.links import Screen
 
 from ._tools import parameters
-from ._validators import FUNCTION, FUNCTION_OR_NONE, TEXT, matching, must_be
+from ._validators import FUNCTION, FUNCTION_OR_NONE, NAME, TEXT, list_of, matching, must_be
 
 
 @frozen(kw_only=True)
@@ -41,6 +41,11 @@ class Report:
 class Notebook(Protocol):
     """What one watch remembers between polls. It is saved with their notices, or not at all."""
 
+    is_new: bool
+    """Whether the watch is being added, so that what is reported is only an example."""
+    shared: dict[str, Any]
+    """Not saved. The watches of one source get the same one as they are polled, one by one."""
+
     def read(self, keys: Iterable[str]) -> dict[str, str]:
         """The values of those keys that have one."""
 
@@ -53,6 +58,20 @@ _MINUTES = must_be("a whole number above 0", lambda it: isinstance(it, int) and 
 
 async def _accept(fields: JsonObject) -> None:
     pass
+
+
+@frozen(kw_only=True)
+class ReadyWatch:
+    """A watch that needs only a few plain answers, such as "A new issue" in some repository."""
+
+    name: str = field(validator=NAME)
+    title: str = field(validator=TEXT)
+    fields: Callable[[JsonObject], JsonObject] = field(validator=FUNCTION)
+    """The watch's fields, given the answers."""
+    parameters: JsonObject = field(factory=parameters, validator=_SCHEMA)
+    """A JSON Schema for the answers."""
+    host: str | None = None
+    """Cognix sets it."""
 
 
 @frozen(kw_only=True)
@@ -80,6 +99,9 @@ class WatchKind:
     every_minutes: int = field(default=5, validator=_MINUTES)
     label: str = ""
     """What the owner picks it by, such as "A build fails". A field's is its schema's `title`."""
+    shared_by: Sequence[str] = field(default=(), validator=list_of(str))
+    """With `track`: the fields that name the source. Watches alike in these are polled together."""
+    ready: Callable[[], Sequence[ReadyWatch]] = field(default=lambda: (), validator=FUNCTION)
 
     @property
     def is_polled(self) -> bool:

@@ -1,11 +1,14 @@
 """A server's tools as operations: their names, schemas and results."""
 
+import json
+
 import pytest
 
 from cognix.plugin import FileData, OutcomeUnknown, Refused, Risk, ToolError
 from cognix_plugins.hosts.mcp import catalog, drafting
 from cognix_plugins.hosts.mcp.results import files_of, reply_of
 from tests.plugins.mcp.harness import hosting
+from tests.plugins.watches.sources import Tracker
 from tests.support.mcp_server import tool
 
 NAMES = {
@@ -207,3 +210,12 @@ def test_hints_only_inform_the_draft(described, draft):
 
     assert guess.risk == (Risk.NEVER if draft == "closed" else Risk.CONSEQUENTIAL)
     assert guess.probably_reads == (draft == "read")
+
+
+async def test_the_items_of_a_tool_are_watched_and_their_links_say_where_they_lead(home, notes):
+    listed = {"notes": [{"id": "a", "title": "Milk", "url": "https://notes.example/a"}]}
+    body = {"do": {"give": {"content": [{"type": "text", "text": json.dumps(listed)}]}}}
+    async with hosting(home, notes) as host:
+        [report] = (await Tracker(host.host, path="/list_notes", body=body).add()).example
+
+    assert (report.text, report.link.title) == ("New note: “Milk”", "Open on notes.example")

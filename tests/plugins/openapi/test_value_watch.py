@@ -26,7 +26,7 @@ async def test_a_picked_value_has_a_new_state_only_when_it_changes(app, host):
 
     assert first == same
     assert changed.state != first.state
-    assert (changed.text, changed.tone) == ('title of /notes/1 is now "Errands".', "news")
+    assert (changed.text, changed.tone) == ('Title of note 1 is now "Errands".', "news")
 
 
 async def test_fields_that_move_by_themselves_count_only_when_picked(host):
@@ -55,7 +55,9 @@ async def test_a_bound_is_crossed_only_past_it(app, host, value, state, text):
 
 
 async def test_a_paged_list_counts_all_its_items(host):
-    assert (await read(host, "/notes?limit=1", above=1)).text == "/notes?limit=1 is 2, above 1."
+    assert (
+        await read(host, "/notes?limit=1", above=1)
+    ).text == "The number of notes is 2, above 1."
     assert (await read(host, "/notes?q=holi", above=1)).state == "within"
 
 
@@ -73,7 +75,7 @@ async def test_a_search_by_post_can_be_watched_if_it_is_class_0(app, tmp_path):
 
     report = await read(Harness.on(app, tmp_path), "/find", body={"q": "x"}, pointer="/hits")
 
-    assert report.text == "hits of /find is now 3."
+    assert report.text == "Hits of the app is now 3."
     assert app.calls[-1].body == {"q": "x"}
 
 

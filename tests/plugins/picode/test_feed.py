@@ -8,6 +8,7 @@ import trio
 from cognix.plugin import ToolError
 from cognix_plugins.hosts.picode import daemon as client
 from cognix_plugins.hosts.picode import feed
+from tests.plugins.watches.sources import Tracker
 from tests.support.picode import REPLAY_LIMIT
 from tests.support.picode_state import Rejected
 
@@ -219,7 +220,7 @@ async def test_events_of_an_unknown_kind_or_shape_are_passed_over(daemon, engine
 
 
 async def test_the_spend_watch_trips_over_its_amount(daemon, host):
-    spend, _ = host.host.watch_kinds
+    spend, *_ = host.host.watch_kinds
     assert [it.text for it in await spend.poll({"usd": 5})] == [""]
     daemon.spend = 5.5
     [report] = await spend.poll({"usd": 5})
@@ -231,7 +232,7 @@ async def test_the_spend_watch_trips_over_its_amount(daemon, host):
 
 
 async def test_the_updates_watch_names_what_is_behind(daemon, host):
-    _, updates = host.host.watch_kinds
+    _, updates, _ = host.host.watch_kinds
     assert [it for it in await updates.poll({}) if it.tone == "problem"] == []
     daemon.cli_updates = {"codex": "2.0.0"}
     daemon.package_updates = [{"source": "npm:roles", "current": "1.0", "latest": "1.1"}]
@@ -249,3 +250,13 @@ async def test_a_malformed_event_blocks_none_that_follow(daemon, engine, agent):
         daemon.emit("run.finished", {"status": "failed", "id": "r", "automationId": 4})
         daemon.emit("task.failed", {"error": None}, agent["id"])
     assert (engine.told, engine.failures) == ([("failed", "builder")], [])
+
+
+async def test_a_list_of_the_daemon_is_watched_with_links_to_its_pages(daemon, host):
+    watched = await Tracker(host.host, path="/api/inbox").add()
+    item = daemon.file("fyi", "system", "note", "Disk is full")
+
+    [report] = await watched.reports()
+
+    assert report.text == "New item in inbox: “Disk is full”"
+    assert report.link.url.endswith(f"/#/inbox/{item['id']}")

@@ -3,6 +3,7 @@
 import json
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 import jsonschema
@@ -15,6 +16,34 @@ async def poll(kind, **fields):
     jsonschema.validate(fields, kind.parameters)
     await kind.check(fields)
     return await kind.poll(fields)
+
+
+class Tracker:
+    """One watch of a kind that tracks, with its notes, as the engine keeps them."""
+
+    def __init__(self, host, **fields):
+        [self.kind] = [it for it in host.watch_kinds if it.name == "items"]
+        self.fields, self.notes = fields, {}
+
+    async def add(self):
+        jsonschema.validate(self.fields, self.kind.parameters)
+        await self.kind.check(self.fields)
+        self.example = await self.reports(is_new=True)
+        return self
+
+    async def reports(self, *, is_new=False):
+        written = {}
+
+        def read(keys):
+            return {key: it for key in keys if (it := written.get(key, self.notes.get(key)))}
+
+        book = SimpleNamespace(read=read, write=written.update, shared={}, is_new=is_new)
+        found = await self.kind.track(self.fields, book)
+        self.notes |= written
+        return found
+
+    async def titles(self):
+        return [it.text.partition("“")[2].removesuffix("”") for it in await self.reports()]
 
 
 def installed(site, name, version):

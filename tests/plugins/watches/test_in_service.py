@@ -32,9 +32,9 @@ def test_48_unchanged_polls_say_nothing_and_the_crossing_says_it_once(tmp_path):
 
         for key in 3, 4, 5:
             app.notes[key] = {"id": key, "title": "More"}
-            assert check(service, count) == ["/notes is 3, above 2."]
+            assert check(service, count) == ["The number of notes is 3, above 2."]
         app.notes[1]["title"] = "Errands"
-        assert check(service, title) == ['title of /notes/1 is now "Errands".']
+        assert check(service, title) == ['Title of note 1 is now "Errands".']
         assert [line["count"] for line in lines(service, count)] == [1]
 
         (tmp_path / "classes.toml").write_text(CLASSES.replace('/{id}" = 0', '/{id}" = 2'))
@@ -127,10 +127,10 @@ def test_values_on_a_real_gitea(tmp_path):
             assert check(service, watch) == []
 
         gitea.api.post(issues, json={"title": "Prune the roses"}).raise_for_status()
-        assert check(service, backlog) == [f"{issues}?state=open&limit=1 is 2, above 1."]
+        assert check(service, backlog) == ["The number of issues in repo ada garden is 2, above 1."]
         assert check(service, whole) == []
         gitea.api.patch(f"{issues}/1", json={"state": "closed"}).raise_for_status()
 
-        assert check(service, state) == [f'state of {issues}/1 is now "closed".']
-        assert check(service, whole) == [f"{issues}/1 changed."]
+        assert check(service, state) == ['State of issue 1 in repo ada garden is now "closed".']
+        assert check(service, whole) == ["Issue 1 in repo ada garden changed."]
         assert check(service, backlog)[-1].endswith("is back at 1.")

@@ -13,7 +13,7 @@ from cognix.plugin import Attachment, ConfigError, Host, HostConfig, JsonObject,
 from ..openapi.calls import auth
 from ..openapi.intent import Intent
 from ..openapi.tools import api_family
-from ..openapi.watch import value_kind
+from ..openapi.watches.kinds import watch_kinds
 from . import options
 from .files import Files
 from .review import McpClasses, find_problems
@@ -40,7 +40,7 @@ def open_host(config: HostConfig) -> Host:
         title=title(config),
         families=[evolve(family, tools=tools)],
         problems=life.problems,
-        watch_kinds=[value_kind(source)],
+        watch_kinds=watch_kinds(source, config),
         attach=lambda link: Attachment(run=life.run),
         secrets=[source.files.folder],
         classes=McpClasses(source),

@@ -16,6 +16,7 @@ from cognix.plugin import (
     Preview,
     Result,
     Risk,
+    Screen,
     ToolError,
     off_the_loop,
     redact,
@@ -95,7 +96,7 @@ class Api(ABC):
             if not reply.complete:
                 raise ToolError(f"The reply to {request} is too large to read. Ask for less.")
             result, is_shown = (
-                Result(await self._body(request, reply), replies.summary(reply)),
+                Result(await self.body(request, reply), replies.summary(reply)),
                 True,
             )
         file = replies.as_file(request, reply) if is_shown else None
@@ -109,10 +110,11 @@ class Api(ABC):
             if request.risk is not Risk.READ:
                 raise ToolError(f"{request} is class {request.risk:d}, so it cannot be paged.")
             reply = await self.send(request)
-            await off_the_loop(len(reply.data), pager.take, reply, await self._body(request, reply))
+            await off_the_loop(len(reply.data), pager.take, reply, await self.body(request, reply))
         return Result(pager.items, f"{len(pager.items):,} items, in {pager.pages:,} requests")
 
-    async def _body(self, request: Request, reply: Reply) -> Json:
+    async def body(self, request: Request, reply: Reply) -> Json:
+        """With its hidden fields hidden, and not yet redacted."""
         if is_stray_page(request.operation, reply):
             raise ToolError(f"The app answered {request} with a web page. Is the token valid?")
         presented = await off_the_loop(len(reply.data), self.present, request, reply)
@@ -126,6 +128,10 @@ class Api(ABC):
 
     def shown_rule(self, operation: Operation) -> Rule | None:
         return self.catalog.classes.rules.get(operation)
+
+    def screen(self, path: str) -> Screen | None:
+        """The page of the thing at a path, in an app whose pages its host knows."""
+        return None
 
     @functools.cached_property
     def _index(self) -> Index:

@@ -28,7 +28,7 @@ from .introduction import Introduction
 from .source import Source
 from .tables import check_url, key, option
 from .tools import api_family
-from .watch import value_kind
+from .watches.kinds import watch_kinds
 
 if TYPE_CHECKING:
     from .api import Api
@@ -52,7 +52,7 @@ def open_host(config: HostConfig) -> Host:
         title=f"the app at {urlsplit(url).netloc}",
         families=[api_family(source)],
         problems=life.problems,
-        watch_kinds=[value_kind(source)],
+        watch_kinds=watch_kinds(source, config),
         attach=life.attach,
         secrets=[config.token_file] if config.token_file else [],
         classes=_Classes(config, source),

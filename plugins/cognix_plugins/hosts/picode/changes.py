@@ -70,7 +70,7 @@ class Changes(changing.Changes):
         if card.reversible and old == new:
             raise ToolError("That is how it is already.")
         new = new and new | {it.path.rpartition("/")[2]: it.body for it in following if it.body}
-        thing = card.thing and evolve(card.thing, url=self._screen(request.path).url)
+        thing = card.thing and evolve(card.thing, url=self.screen(request.path).url)
         return evolve(card, thing=thing, readable=(old, new), note=f"{warning} {card.note}".strip())
 
     async def _own(self, request: Request) -> Reading | None:
@@ -128,7 +128,7 @@ class Changes(changing.Changes):
     def _page(self, request: Request, found: Aftermath, around: Survey | None) -> Screen | None:
         if wording.deletes(self.catalog, request):
             return None
-        return self._screen(found.made.place.path if found.made else request.path)
+        return self.screen(found.made.place.path if found.made else request.path)
 
     async def preview_undo(self, token: JsonObject) -> Preview | None:
         return await super().preview_undo(await self._converted(token))
@@ -152,7 +152,7 @@ class Changes(changing.Changes):
             raise Conflict("It has changed since, so Undo would overwrite that.")
         return new | {"view": {}}
 
-    def _screen(self, path: str) -> Screen:
+    def screen(self, path: str) -> Screen:
         return screen_for(self.daemon.address, path)
 
     @contextlib.contextmanager
@@ -161,7 +161,7 @@ class Changes(changing.Changes):
         try:
             yield
         except Refused as refusal:
-            raise Refused(str(refusal), self._screen(path)) from None
+            raise Refused(str(refusal), self.screen(path)) from None
 
 
 def _call(request: Request) -> JsonObject:

@@ -22,7 +22,7 @@ from cognix.plugin import (
     redact,
 )
 
-from ..openapi.calls.transport import Reply, cause, client_for, exchange
+from ..openapi.calls.transport import Reply, Throttled, cause, client_for, exchange
 from .address import Address
 
 EXTENSION_API = "/api/ext/v1"
@@ -148,6 +148,8 @@ class Daemon:
         message = f"PiCode answered {call} with {reply.status}. {said[:500]}".strip()
         if reply.status >= 500 and reply.status != 503:  # 503 is for a missing CLI or tmux
             raise OutcomeUnknown(message)
+        if reply.status == 429:
+            raise Throttled(message, reply.headers)
         raise NotFound(message) if reply.status == 404 else ToolError(message)
 
 

@@ -15,6 +15,7 @@ from ..openapi.calls.transport import normal_url
 from ..openapi.source import Source
 from ..openapi.tables import key, option
 from ..openapi.tools import api_family
+from ..openapi.watches.kinds import items_kind
 from . import release
 from .families import adapt
 from .feed import follow
@@ -39,7 +40,7 @@ def open_host(config: HostConfig) -> Host:
         adapt=partial(adapt, daemon, source, has_docs=bool(config.docs)),
         docs=config.docs,
         screens=list(screens(address).values()),
-        watch_kinds=watch_kinds(daemon),
+        watch_kinds=[*watch_kinds(daemon), items_kind(source, config)],
         feed=partial(follow, daemon),
         attach=lambda link: Attachment(
             run=partial(_run, Inbox(daemon, link), source), is_channel=True

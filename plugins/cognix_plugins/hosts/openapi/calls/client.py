@@ -20,7 +20,7 @@ from .auth import credential
 from .headers import cookies
 from .replies import excerpt
 from .request import Request
-from .transport import Reply, exchange
+from .transport import Reply, Throttled, exchange
 
 _MAY_FOLLOW_SUCCESS = (302, 303)
 
@@ -55,6 +55,8 @@ class Client:
         await off_the_loop(len(reply.data), reply.value)  # which it keeps
         if reply.ok or (missing_ok and reply.status in (404, 410)):
             return reply
+        if reply.status == 304 and request.unless:
+            return reply
         if reply.status == 401 or (reply.status == 403 and self.config.token_file and not signed):
             raise CredentialNeeded(self._how_to_sign_in(), self._files)
         if reply.status < 400:
@@ -64,7 +66,8 @@ class Client:
             detail = excerpt(reply)
         unsure = reply.status >= 500 or reply.status in _MAY_FOLLOW_SUCCESS
         failure = OutcomeUnknown if unsure else Forbidden if reply.status == 403 else ToolError
-        raise failure(f"The app answered {request} with {reply.status}. {detail}".strip())
+        said = f"The app answered {request} with {reply.status}. {detail}".strip()
+        raise Throttled(said, reply.headers) if reply.status == 429 else failure(said)
 
     def _refuse_own_key(self, request: Request) -> None:
         """The config may sign in under a name that the spec takes for an ordinary parameter."""

@@ -26,12 +26,16 @@ def list_place(value: Json) -> Place | None:
 
     def lists(part: Json, place: Place) -> Iterator[tuple[bool, bool, int, Place]]:
         if isinstance(part, list):
-            yield bool(part), bool(place and _ITEMS.fullmatch(fold(place[-1]))), len(part), place
+            yield bool(part), is_usual(place), len(part), place
         elif isinstance(part, dict) and len(place) < _DEPTH:
             for name, inner in part.items():
                 yield from lists(inner, (*place, name))
 
     return best[-1] if (best := max(lists(value, ()), default=None)) else None
+
+
+def is_usual(place: Place) -> bool:
+    return bool(place and _ITEMS.fullmatch(fold(place[-1])))
 
 
 def at(value: Json, place: Place) -> Json:

@@ -26,10 +26,15 @@ _FROM_ZERO = re.compile(r"\b(?:0|zero)[ -](?:based|indexed)|\b(?:from|at) (?:0|z
 _USUAL_SIZE = 100
 
 
+class Partial(ToolError):
+    """There is more to the list than could be read."""
+
+
 class Pager:
     """Send `call`, give its reply to `take`, and go on until `call` is None."""
 
-    def __init__(self, request: Request) -> None:
+    def __init__(self, request: Request, *, resize: bool = False) -> None:
+        """With `resize`, pages are of the usual size even if the request asks for smaller ones."""
         self._request, operation = request, request.operation
         in_body = schema.fields(operation.body.schema) if operation.body else {}
         self._declared = in_body | {
@@ -41,15 +46,17 @@ class Pager:
         given = {**(request.body if isinstance(request.body, dict) else {}), **request.query}
         self._given = {k: v for k, v in given.items() if k not in (self._offset, self._page)}
         self._values: JsonObject | None = dict(self._given)
-        if self._size and self._size not in given:
-            self._values[self._size] = min(
-                _USUAL_SIZE, self._bound(self._size, "maximum") or _USUAL_SIZE
-            )
+        if self._size:
+            usual = min(_USUAL_SIZE, self._bound(self._size, "maximum") or _USUAL_SIZE)
+            asked = str(given.get(self._size))
+            if self._size not in given or (resize and asked.isdecimal() and int(asked) < usual):
+                self._values[self._size] = usual
         self.items: list[Json] = []
         self.pages = 0
         self._bytes = self._counted = self._longest = 0
         self._total: int | None = None
-        self._place: Place | None = None
+        self.place: Place | None = None
+        """Where a reply has its items. Unless it is set, the first page decides."""
         self._previous: list[Json] = []
         self._known: set[str] = set()
         self._asked: set[str] = set()
@@ -74,7 +81,7 @@ class Pager:
         self.pages, self._bytes = self.pages + 1, self._bytes + len(reply.data)
         page = self._items_of(reply, shown)
         envelope, is_repeat = (
-            Envelope(reply, self._place or ()),
+            Envelope(reply, self.place or ()),
             bool(page and page == self._previous),
         )
         if not is_repeat:
@@ -95,9 +102,9 @@ class Pager:
     def _items_of(self, reply: Reply, shown: Json) -> list[Json]:
         if not reply.complete:
             raise self._partial(f"a page is over {MAX_REPLY >> 20} MiB. Ask for smaller ones")
-        if self._place is None:
-            self._place = envelopes.list_place(shown)
-        found = shown if self._place is None else envelopes.at(shown, self._place)
+        if self.place is None:
+            self.place = envelopes.list_place(shown)
+        found = shown if self.place is None else envelopes.at(shown, self.place)
         if isinstance(shown, str) or not (isinstance(found, list) or found in (None, {})):
             raise ToolError(f"{self._request} gives no list. Read it with api().")
         return found or []
@@ -186,7 +193,7 @@ class Pager:
         said = (self._bound(name, keyword) for keyword in ("default", "minimum"))
         return next((it for it in said if it in (0, 1)), 0)
 
-    def _partial(self, why: str) -> ToolError:
-        return ToolError(
+    def _partial(self, why: str) -> Partial:
+        return Partial(
             f"{self._request} cannot be read whole: after {len(self.items):,} items, {why}."
         )

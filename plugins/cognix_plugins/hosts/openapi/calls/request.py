@@ -51,6 +51,8 @@ class Request:
     headers: JsonObject = field(factory=dict)
     """Its declared headers and cookies, and `Content-Type` if the call chose one."""
     files: Files = field(factory=dict, repr=False)
+    unless: Mapping[str, str] = field(factory=dict)
+    """Headers that make a read conditional, so that its reply may be a 304. No brain sets them."""
 
     @property
     def method(self) -> str:
@@ -74,7 +76,7 @@ class Request:
 
     @property
     def sent_headers(self) -> dict[str, str]:
-        return header_rules.on_the_wire(self.headers, self.operation)
+        return header_rules.on_the_wire(self.headers, self.operation) | dict(self.unless)
 
     @property
     def media(self) -> Body:

@@ -30,6 +30,14 @@ _TIMEOUT = httpx2.Timeout(25, connect=5)
 logging.getLogger("httpx2").setLevel(logging.WARNING)  # it logs each URL, and so a key in a query
 
 
+class Throttled(ToolError):
+    """A 429, whose headers may say how long to wait."""
+
+    def __init__(self, message: str, headers: Mapping[str, str]) -> None:
+        super().__init__(message)
+        self.headers = headers
+
+
 @frozen(slots=False)
 class Reply:
     status: int

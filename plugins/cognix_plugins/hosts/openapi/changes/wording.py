@@ -76,9 +76,17 @@ def thing(catalog: Catalog, reading: Reading) -> Thing | None:
     value, read = reading.shown, reading.place.read
     if not isinstance(value, dict) or reading.place.members:
         return None
-    fields = bare(read.operation, value)
-    name, page = name_in(fields), _first_text(fields, _PAGES)
-    if not reading.place.keys:
+    own = None if reading.place.keys else read
+    name, page = title_and_page(catalog, own, value, bare(read.operation, value))
+    return Thing(name, own_page(catalog, page)) if name else None
+
+
+def title_and_page(
+    catalog: Catalog, read: Request | None, value: Json, fields: Json
+) -> tuple[str, str]:
+    """Either may be empty. `read` is the GET that gives `value`, whose own fields are `fields`."""
+    name, page = name_in(fields), first_text(fields, _PAGES)
+    if read:
         facts, values = facts_of(catalog, read), values_of(read, thing=value)
         with contextlib.suppress(templates.Missing):
             name = str(templates.fill(facts.title, values)) or name
@@ -87,15 +95,15 @@ def thing(catalog: Catalog, reading: Reading) -> Thing | None:
                 page = _site(catalog) + templates.fill_path(facts.link, values, safe="/")
             elif facts.link:
                 page = str(templates.fill(facts.link, values))
-    return Thing(name, _own_page(catalog, page)) if name else None
+    return name, page
 
 
 def name_in(value: Json) -> str:
     fields = mapping(value)
-    return _first_text(fields, (*_TITLES, *_KEYS)) or _first_text(fields.get("metadata"), _TITLES)
+    return first_text(fields, (*_TITLES, *_KEYS)) or first_text(fields.get("metadata"), _TITLES)
 
 
-def _first_text(value: Json, names: tuple[str, ...]) -> str:
+def first_text(value: Json, names: tuple[str, ...]) -> str:
     texts = {fold(name): it for name, it in mapping(value).items() if isinstance(it, str)}
     return next((texts[it] for it in names if texts.get(it, "").strip() not in ("", REDACTED)), "")
 
@@ -107,7 +115,7 @@ def _site(catalog: Catalog) -> str:
     return url.removesuffix(api) if url.endswith(api) else urljoin(url, "/").rstrip("/")
 
 
-def _own_page(catalog: Catalog, page: str) -> str | None:
+def own_page(catalog: Catalog, page: str) -> str | None:
     """Anyone may have written a field, so a link that leaves the app's site is dropped."""
     root = urljoin(catalog.url, "/")
     url = root + page[1:] if page.startswith("/") and not page.startswith("//") else page

@@ -13,7 +13,7 @@ from attrs import field, fields_dict, frozen
 from cognix.plugin import Json, JsonObject
 
 from ..spec.operations import METHODS, PLACEHOLDER
-from . import templates
+from . import ready, templates
 
 PAGE = re.compile(r"/(?![/\\])")
 _PATH_SLOT = re.compile(r"(?<=[{|]path\.)[\w$@-]+")
@@ -81,6 +81,8 @@ class About:
     """Operations that, all together, only this app has."""
     omits_empty: bool = False
     """Whether a read leaves out the fields that are empty."""
+    watches: Mapping[str, JsonObject] = field(factory=dict)
+    """Ready-made `items` watches."""
 
 
 FACTS, ABOUT = tuple(fields_dict(Facts)), tuple(fields_dict(About))
@@ -91,6 +93,8 @@ def read_about(table: JsonObject) -> About:
         if key == "screens":
             if not (isinstance(value, dict) and all(map(_is_page, value.values()))):
                 raise ValueError('`screens` must be a table of paths, like { home = "/" }')
+        elif key == "watches":
+            ready.read(value)
         elif key in ("questions", "recognise"):
             if not (isinstance(value, list) and all(isinstance(it, str) for it in value)):
                 raise ValueError(f"`{key}` must be a list of texts")

@@ -6,7 +6,8 @@ from attrs import asdict, frozen
 
 from ..spec.operations import Operation, Spec
 from .facts import About
-from .rules import Rule, classify, identity_of, read_profile, shipped
+from .rules import Rule, classify, identity_of, read_profile
+from .shipping import shipped
 
 
 @frozen(kw_only=True)

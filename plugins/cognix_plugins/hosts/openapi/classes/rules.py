@@ -12,6 +12,7 @@ from cognix.plugin import ConfigError, Json, JsonObject, Risk, decode_text
 
 from ..spec.operations import Operation, Spec, identify
 from .facts import ABOUT, FACTS, PAGE, About, Facts, read_about, read_facts, renamed
+from .shipping import shipped
 
 _KEY = re.compile(r"\s*(GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS|TRACE)\s+(/.*?)\s*", re.IGNORECASE)
 _OWNERS_ALONE = ("class", "fields", "hide")
@@ -129,11 +130,6 @@ def classify(spec: Spec, data: bytes, path: Path | None) -> Classes:
             it: evolve(rule, volatile=(*rule.volatile, *volatile)) for it, rule in rules.items()
         }
     return Classes(rules, warnings, file.about)
-
-
-def shipped() -> dict[str, Path]:
-    """The file of each profile, by its name."""
-    return {it.stem: it for it in sorted(Path(__file__).with_name("shipped").glob("*.toml"))}
 
 
 def read_profile(name: str) -> ClassesFile:

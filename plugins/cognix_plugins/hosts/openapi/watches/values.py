@@ -3,27 +3,26 @@
 import json
 import re
 from decimal import Decimal
-from urllib.parse import parse_qs
 
-from cognix.plugin import Json, JsonObject, Report, Risk, ToolError, redact
+from cognix.plugin import Json, JsonObject, Report, ToolError, redact
 
-from .api import Api
-from .calls.answers import is_stray_page
-from .calls.comparing import digest, hiding, steady, without
-from .calls.envelopes import next_query
-from .calls.request import Request
-from .calls.transport import MAX_REPLY, Reply
+from ..api import Api
+from ..calls.answers import is_stray_page
+from ..calls.comparing import digest, hiding, steady, without
+from ..calls.envelopes import next_query
+from ..calls.transport import MAX_REPLY, Reply
+from . import calling, names
 
 _NUMBER = re.compile(r"-?[0-9]{1,30}(?:\.[0-9]{1,30})?")
 _LONGEST_SHOWN = 120
 
 
-async def poll(api: Api, fields: JsonObject, name: str) -> list[Report]:
-    request, steps = prepare(api, fields), _steps(fields.get("pointer", ""))
+async def poll(api: Api, fields: JsonObject) -> list[Report]:
+    request, steps = calling.request_of(api, fields), _steps(fields.get("pointer", ""))
     rule = api.catalog.classes.rules[request.operation]
 
     async def read() -> tuple[Reply, Json]:
-        reply = await api.send(request)
+        reply = await calling.send(api, request)
         if not reply.complete:
             raise ToolError(f"The reply is over {MAX_REPLY >> 20} MiB. Ask for less in `path`.")
         if is_stray_page(request.operation, reply):
@@ -37,8 +36,10 @@ async def poll(api: Api, fields: JsonObject, name: str) -> list[Report]:
     if not fields.keys() & {"above", "below"}:
         if isinstance(value, dict | list):
             _, value = await steady(read_value, value)
-        return [_change(name, value, steps)]
+        return [_change(fields, value, steps)]
+    name = names.value_name(fields)
     if isinstance(value, list):
+        name = fields.get("name") or f"The number of {name[:1].lower()}{name[1:]}"
         total = reply.headers.get("x-total-count", "")
         if _NUMBER.fullmatch(total) and not steps:
             value = total
@@ -52,20 +53,10 @@ async def poll(api: Api, fields: JsonObject, name: str) -> list[Report]:
     return [_crossing(name, fields, value, steps)]
 
 
-def prepare(api: Api, fields: JsonObject) -> Request:
-    path, _, search = fields["path"].partition("?")
-    query = {
-        name: values if len(values) > 1 else values[0]
-        for name, values in parse_qs(search, keep_blank_values=True).items()
-    }
-    method = "POST" if "body" in fields else "GET"
-    request = api.catalog.prepare(method, path, query, fields.get("body"))
-    if request.risk is not Risk.READ:
-        raise ToolError(
-            f"{request.operation} is class {request.risk:d}, and a watch calls only class 0. "
-            "Watch another operation."
-        )
-    return request
+def _subject(fields: JsonObject) -> str:
+    """What its state is stored under. It is never shown."""
+    pointer = fields.get("pointer", "").removeprefix("/")
+    return f"{pointer} of {fields['path']}" if pointer else str(fields["path"])
 
 
 def _steps(pointer: str) -> list[str]:
@@ -79,21 +70,23 @@ def _pick(value: Json, steps: list[str]) -> Json:
         if isinstance(value, list):
             value = {str(index): item for index, item in enumerate(value)}
         if not isinstance(value, dict) or step not in value:
-            names = ", ".join(list(value)[:20]) if isinstance(value, dict) else ""
+            there = ", ".join(list(value)[:20]) if isinstance(value, dict) else ""
             raise ToolError(
                 f"The reply has no {step!r}. Correct `pointer`: "
-                f"at that place there is {redact(names)[:300] or 'nothing'}."
+                f"at that place there is {redact(there)[:300] or 'nothing'}."
             )
         value = value[step]
     return value
 
 
-def _change(name: str, value: Json, steps: list[str]) -> Report:
+def _change(fields: JsonObject, value: Json, steps: list[str]) -> Report:
     how = "changed" if isinstance(value, dict | list) else f"is now {_show(value, steps)}"
-    return Report(subject=name, state=digest(value), text=f"{name} {how}.")
+    text = f"{names.value_name(fields)} {how}."
+    return Report(subject=_subject(fields), state=digest(value), text=text)
 
 
 def _crossing(name: str, fields: JsonObject, value: Json, steps: list[str]) -> Report:
+    subject = _subject(fields)
     if not (type(value) in (int, float) or (isinstance(value, str) and _NUMBER.fullmatch(value))):
         found = "an object" if isinstance(value, dict) else _show(value, steps)
         raise ToolError(f"{name} is {found}. Set `pointer` to a number or a list.")
@@ -101,8 +94,9 @@ def _crossing(name: str, fields: JsonObject, value: Json, steps: list[str]) -> R
     for side, sign in ("above", 1), ("below", -1):
         if side in fields and number.compare(Decimal(str(fields[side]))) == sign:
             text = f"{name} is {value}, {side} {fields[side]}."
-            return Report(subject=name, state=side, text=text, tone="problem")
-    return Report(subject=name, state="within", text=f"{name} is back at {value}.", tone="recovery")
+            return Report(subject=subject, state=side, text=text, tone="problem")
+    text = f"{name} is back at {value}."
+    return Report(subject=subject, state="within", text=text, tone="recovery")
 
 
 def _show(value: Json, steps: list[str]) -> str:
