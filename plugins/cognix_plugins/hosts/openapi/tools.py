@@ -117,7 +117,7 @@ def api_family(source: Source) -> ToolFamily:
 
     search_tool = Tool(
         name="api_search",
-        description="Find operations of the app's API by what they do. Use it before api_call.",
+        description="Find operations of the app's API by what they do, unless you have them.",
         parameters=parameters(query={"type": "string", "maxLength": 500}),
         risk=Risk.READ,
         run=search,
