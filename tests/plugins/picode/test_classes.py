@@ -6,7 +6,17 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-from cognix.plugin import REDACTED, Refused, Risk, ToolError
+from cognix.plugin import (
+    REDACTED,
+    Call,
+    Refused,
+    Result,
+    Risk,
+    Tool,
+    ToolError,
+    ToolFamily,
+    parameters,
+)
 from cognix_plugins.hosts.picode import catalog, picode_docs
 from tests.plugins.picode.harness import Harness, api
 
@@ -312,6 +322,17 @@ async def test_a_broken_classes_file_closes_the_api(home, newer):
     with pytest.raises(ToolError, match="not valid TOML"):
         await newer.run(*api("GET /api/version"))
     assert "classes.toml" in (await newer.problems())[0]
+
+
+@pytest.mark.parametrize("urls", [(), ("https://docs.example/llms.txt",)])
+async def test_docs_at_an_address_count_as_installed(daemon, home, urls):
+    async def run(call):
+        return Result({})
+
+    own = Tool(name="state_get", description="", parameters=parameters(), risk=Risk.READ, run=run)
+    [state] = Harness(docs_urls=urls).host.adapt(ToolFamily("state", [own])).tools
+
+    assert ("docs" in (await state.run(Call({}))).content["picode"]) is not bool(urls)
 
 
 async def test_the_doctor_notices_a_newer_daemon(daemon, host):

@@ -37,7 +37,7 @@ def open_host(config: HostConfig) -> Host:
     return Host(
         title="PiCode (also called COGNIX[WS])",
         families=[api_family(source)],
-        adapt=partial(adapt, daemon, source, has_docs=bool(config.docs)),
+        adapt=partial(adapt, daemon, source, has_docs=bool(config.docs or config.docs_urls)),
         docs=config.docs,
         screens=list(screens(address).values()),
         watch_kinds=[*watch_kinds(daemon), items_kind(source, config)],
