@@ -88,6 +88,8 @@ def status(ctx: click.Context) -> None:
             "brain": about["brain"]["name"] if about["brain"] else "none",
             "thread": get(address, "/thread?limit=0")["state"],
         }
+        if progress := about.get("docs_progress"):
+            facts["docs"] = progress
     elif is_held(home):
         facts = {"service": "not answering", "pid": holder(home) or "unknown"}
     else:

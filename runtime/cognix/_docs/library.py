@@ -16,10 +16,13 @@ _DESCRIPTIONS_WEIGHT = 0.6
 """A spec names every feature in a few words, and explains none as well as a page does."""
 
 
-def open_docs(docs: Mapping[str, Sequence[Path]], home: Home) -> DocsIndex:
-    """`docs` is by host."""
+def open_docs(
+    docs: Mapping[str, Sequence[Path]], home: Home, withheld: tuple[str, ...] = ()
+) -> DocsIndex:
+    """`docs` is by host. `withheld` are pages of the manual to leave out."""
     roots = [root for _, root in host_roots(docs, home)]
-    return DocsIndex(home.docs_index, [*roots, Root(_manual(), "cognix/", _MANUAL_WEIGHT)])
+    manual = Root(_manual(), "cognix/", _MANUAL_WEIGHT, withheld=withheld)
+    return DocsIndex(home.docs_index, [*roots, manual])
 
 
 def host_roots(docs: Mapping[str, Sequence[Path]], home: Home) -> Iterator[tuple[str, Root]]:

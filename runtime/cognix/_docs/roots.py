@@ -45,6 +45,8 @@ class Root:
     """The host's other entries, from which its pages may include files too."""
     is_copy: bool = False
     """Whether `path` is the folder of a `Copy`."""
+    withheld: tuple[str, ...] = ()
+    """Files to leave out, by their paths in the folder."""
 
 
 @attrs.frozen
@@ -99,7 +101,7 @@ def _scan_files(root: Root, found: Scan) -> None:
     folders = (folder, *map(real_path, root.others))
     cache, above = _cache(root.path, folders), str(folder).rstrip("/")
     sources, partials = [], set[Path]()
-    for name in names:
+    for name in (it for it in names if it not in root.withheld):
         path, location = printable(root.prefix + name), f"{above}/{name}"
         try:
             stamp = _stamp(location, folder)

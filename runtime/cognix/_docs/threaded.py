@@ -31,6 +31,7 @@ _MAX_PHRASING_CHARS = 500
 """For the model, which reads no further."""
 _PAUSE_SECONDS = 1.0
 """Before each check of the files, which must not slow the start, or the turn that asked for it."""
+_PROGRESS_SECONDS = 2.0
 
 
 class ThreadedDocs:
@@ -44,7 +45,10 @@ class ThreadedDocs:
         self._home = home
         self._open: tuple[Mapping[str, Sequence[Path]], DocsIndex] | None = None
         self.meaning = Meaning(home)
+        self.withheld: tuple[str, ...] = ()
+        """Pages of the manual to leave out. Set it before the first search."""
         self._due = trio.Event()
+        self._indexing: str | None = None
         self._language: str | None = None
         self._failure: str | None = None
 
@@ -113,7 +117,7 @@ class ThreadedDocs:
     @property
     def progress(self) -> str | None:
         """A sentence for the owner while search is not yet all that it can be."""
-        return self._failure or self.meaning.progress
+        return self._indexing or self._failure or self.meaning.progress
 
     def check_soon(self) -> None:
         """Have `keep_current` look for changed files."""
@@ -125,20 +129,35 @@ class ThreadedDocs:
             await trio.sleep(_PAUSE_SECONDS)
             self._due = trio.Event()
             try:
-                await self._refresh()
+                await self.refresh()
                 self._failure = None
             except Exception as error:
                 self._failure = f"The docs could not be indexed: {error}"
                 log.warning(self._failure, exc_info=not isinstance(error, WorkerFailed))
             await self._due.wait()
 
-    async def _refresh(self) -> None:
+    async def refresh(self) -> None:
+        """Index what has changed, now. Raises `WorkerFailed`."""
         index = await self._with_index(lambda index: index)
         if not await self._with_index(lambda index: index.is_current()):
-            await run_worker("index_worker", [], partial(_send, pickle.dumps(index)))
+            try:
+                await run_worker("index_worker", [], partial(self._follow, pickle.dumps(index)))
+            finally:
+                self._indexing = None
         await self._look(_warm_up)
         if self._folders():
             await self.meaning.nearest([])  # It then embeds what is new.
+
+    async def _follow(self, job: bytes, worker: trio.Process) -> None:
+        """Give the worker its job, and note how far it is until it ends."""
+        assert worker.stdin
+        await worker.stdin.send_all(job)
+        while worker.returncode is None:
+            totals = await self._look(lambda store: store.totals())
+            is_behind = totals.waiting or not totals.edition
+            self._indexing = _still_indexing(totals.pages, totals.waiting) if is_behind else None
+            with trio.move_on_after(_PROGRESS_SECONDS):
+                await worker.wait()
 
     async def _catch_up(self) -> bool:
         is_current = await self._with_index(lambda index: index.catch_up())
@@ -165,13 +184,8 @@ class ThreadedDocs:
         from .library import open_docs
 
         if not self._open or self._open[0] != folders:
-            self._open = folders, open_docs(folders, self._home)
+            self._open = folders, open_docs(folders, self._home, self.withheld)
         return self._open[1]
-
-
-async def _send(data: bytes, process: trio.Process) -> None:
-    assert process.stdin
-    await process.stdin.send_all(data)
 
 
 def _warm_up(store: IndexFile) -> None:

@@ -127,6 +127,7 @@ class Runtime:
             settings=self.settings,
             presence=self.presence,
             hosts=self.hosts,
+            docs=self.docs,
             brains=self.brains,
             tokens=self.tokens,
             supervisor=self.supervisor,

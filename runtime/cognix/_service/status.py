@@ -8,6 +8,7 @@ import cognix
 from cognix._actors import Supervisor
 from cognix._brains.choice import BrainChoice
 from cognix._brains.tokens import Tokens
+from cognix._docs.threaded import ThreadedDocs
 from cognix._home.config import Config, load_config
 from cognix._home.folders import Home, stamp
 from cognix._home.host_config import MAIN
@@ -32,6 +33,7 @@ class Status:
     _settings: SettingsTable
     _presence: Presence
     _hosts: Hosts
+    _docs: ThreadedDocs
     _brains: BrainChoice
     _tokens: Tokens
     _supervisor: Supervisor
@@ -53,6 +55,7 @@ class Status:
             "host": {"kind": self._hosts[MAIN].config.kind, "title": self._hosts[MAIN].host.title},
             "hosts": [opened.view(self._settings.current) for opened in self._hosts.values()],
             "docs_sites": [it.view() for it in self._docs_sites()],
+            "docs_progress": self._docs.progress,
             "brain": self._brain(),
             "health": self.health(),
             "spend": records.unstructure(spend.today(self._store)),

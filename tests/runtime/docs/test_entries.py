@@ -1,6 +1,8 @@
 """`host.docs` as the owner meets it: in the doctor, the docs command and the service."""
 
 import json
+import subprocess
+import sys
 import time
 
 import pytest
@@ -96,6 +98,17 @@ def test_a_spec_is_searched_below_real_docs_and_follows_its_edits(home):
     assert found("okapi") == ["api-spec/overview.md"]
     (home / "spec.json").write_text(json.dumps(SPEC).replace("tapir", "wombat"))
     assert found("wombat") == ["api-spec/pens.md"]
+
+
+def test_the_status_says_what_keeps_search_from_working(tmp_path):
+    (tmp_path / "docs-index.db").mkdir()
+    with Service(tmp_path, {"brain": "none"}) as service:
+        progress = service.until(lambda: service.call("GET", "/status")["docs_progress"])
+        command = [sys.executable, "-m", "cognix", "service", "status"]
+        shown = subprocess.check_output(command, env=service.env, text=True)
+
+    assert progress.startswith("The docs could not be indexed")
+    assert "docs     The docs could not be indexed" in shown
 
 
 @pytest.mark.real

@@ -58,6 +58,20 @@ async def test_large_docs_are_indexed_in_the_background_and_say_so(
     assert await first("theme") == "Themes are gone."
 
 
+async def test_the_owner_is_told_of_indexing_until_it_ends(docs, nursery):
+    async def is_told():
+        return "being indexed" in (docs.progress or "")
+
+    async def is_over():
+        return docs.progress is None
+
+    nursery.start_soon(docs.keep_current)
+    await eventually(is_told)
+    await eventually(is_over)
+
+    assert paths(await docs.confident(QUESTION))[0] == "look.md"
+
+
 async def test_a_question_gets_passages_only_from_a_finished_index(docs, tmp_path):
     assert (await docs.confident(QUESTION), docs.language()) == ([], None)
 

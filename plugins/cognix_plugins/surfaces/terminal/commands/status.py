@@ -13,6 +13,7 @@ async def status(term: Terminal, words: str) -> None:
         [
             ("Brain", brain_title(state)),
             ("Host", state["host"]["title"]),
+            *([("Docs", state["docs_progress"])] if state.get("docs_progress") else []),
             ("Health", "\n".join([*ailing, *state["health"]["problems"]]) or "all running"),
             ("Version", state["version"]),
             ("Data", str(term.client.data_dir)),
