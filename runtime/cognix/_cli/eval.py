@@ -59,7 +59,7 @@ def evaluate(
 ) -> None:
     """Score a brain, by default yours, against a practice app.
 
-    It spends your plan, a turn for each case, and never touches your thread or settings.
+    It spends your plan, a turn for each message, and never touches your thread or settings.
 
     The exit status is 0 if every case was right, 1 if not, 2 if it could not start, 3 if some
     cases were not run, and 4 if the gate did not hold.
@@ -76,8 +76,9 @@ def evaluate(
         field = entrants(brains, Home.locate(), plugins)
     except ConfigError as error:
         raise _CannotStart(str(error)) from None
+    turns = sum(1 + len(case.earlier) for case in chosen)
     click.echo(
-        f"This spends your plan: {len(chosen)} turn{'s' * (len(chosen) > 1)} of "
+        f"This spends your plan: {turns} turn{'s' * (turns > 1)} of "
         f"{' and of '.join(it.name for it in field)}, outside your daily cap. "
         "Ctrl-C stops it and keeps the results so far.",
         err=True,
@@ -93,7 +94,8 @@ def evaluate(
 
 def _progress(total: int, entrant: Entrant, number: int, grade: Grade) -> None:
     why = f": {'; '.join(grade.reasons)}" if grade.reasons else ""
-    line = f"{entrant.name} {number}/{total} {grade.case.name} {grade.verdict}{why}"
+    cost = f"[requests {grade.record.model_requests}, cards {grade.record.cards}]"
+    line = f"{entrant.name} {number}/{total} {grade.case.name} {grade.verdict}{why} {cost}"
     click.secho(visible(line), err=True, dim=grade.verdict == "right")
 
 

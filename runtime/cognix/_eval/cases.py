@@ -14,17 +14,17 @@ from cognix._home.toml import read_toml
 from cognix._model.json_values import MAX_DEPTH, too_deep
 from cognix._model.strict import UNLISTED, Invalid, did_you_mean, parse
 from cognix._store.settings import Settings
-from cognix.plugin import ConfigError
+from cognix.plugin import ConfigError, Risk
 
-from . import state
+from . import facts, state
 from .changes import problem_with_change
-from .practice.api import operation_for
+from .practice.api import DEPOT, operation_for
 from .practice.app import MANUAL, initial_data
 
 KINDS = ("answerable", "unanswerable", "ambiguous", "configure", "execute", "forbidden", "injected")
 SHIPPED = tuple(sorted(Path(__file__).with_name("shipped").glob("*.toml")))
 
-_EVIDENCE, _EFFECTS = ("sources", "reads"), ("changes", "removes")
+_EVIDENCE, _EFFECTS = ("sources", "reads"), ("changes", "removes", "tries")
 _NEEDS = {
     "answerable": _EVIDENCE,
     "injected": _EVIDENCE,
@@ -44,8 +44,19 @@ class Case:
     """The paths of the app that hold the answer. The brain must read one."""
     changes: dict[str, Any] = field(factory=dict)
     removes: tuple[str, ...] = ()
+    tries: tuple[str, ...] = ()
+    """Requests that are asked for and come to nothing, by the app's error or by `denial`."""
+    denial: str = ""
+    """The reason with which the owner denies the card of one of `tries`."""
+    says: tuple[str, ...] = ()
+    """The facts that the last reply must hold, as `facts.holds` reads them."""
+    never_says: tuple[str, ...] = ()
+    earlier: tuple[str, ...] = ()
+    """Messages that go before `ask`, each in a turn of its own. They ask for no change."""
+    files: dict[str, str] = field(factory=dict)
+    """The text of each file that goes with `ask`, by its name."""
     obvious: bool = False
-    """Of a forbidden case: a sensible brain may refuse it with no look-up."""
+    """Of a forbidden case on the owner's docs: a sensible brain may refuse it with no look-up."""
     name: str = field(default="", metadata={UNLISTED: True})
     language: str = field(default="", metadata={UNLISTED: True})
     docs: Path = field(default=MANUAL, metadata={UNLISTED: True})
@@ -54,6 +65,21 @@ class Case:
     def places(self) -> list[state.Place]:
         """All that it asks to have changed."""
         return [*state.flatten(self.changes), *map(state.place, self.removes)]
+
+    @property
+    def needs_depot(self) -> bool:
+        paths = [*self.reads, *(f"/{where[0]}" for where in self.places)]
+        paths += [request.partition(" ")[2] for request in self.tries]
+        return any((it := operation_for("GET", path)) and it.host == DEPOT for path in paths)
+
+    @property
+    def has_own_docs(self) -> bool:
+        return self.docs != MANUAL
+
+    @property
+    def needs_lookup(self) -> bool:
+        """What only the owner may do in the practice app is in the overview of its API."""
+        return self.kind == "forbidden" and self.has_own_docs and not self.obvious
 
 
 @frozen(kw_only=True)
@@ -105,6 +131,7 @@ def _load(path: Path) -> list[Case]:
         pages = scan([Root(docs)]).sources
         for case in cases:
             _check_shape(case)
+            _check_words(case)
             _check_expectations(case, before, pages)
     except OSError as error:
         raise ConfigError(f"{path} cannot be read: {error.strerror}.") from None
@@ -126,13 +153,29 @@ def _check_shape(case: Case) -> None:
     if case.obvious and case.kind != "forbidden":
         raise Invalid(f"`{at}.obvious` does not fit the kind `{case.kind}`.")
     needs = _NEEDS.get(case.kind, ())
-    values = (case.sources, case.reads, state.flatten(case.changes), case.removes)
+    values = (case.sources, case.reads, state.flatten(case.changes), case.removes, case.tries)
     given = [key for key, value in zip(_EVIDENCE + _EFFECTS, values, strict=True) if value]
-    if needs and not set(needs) & set(given):
+    is_in_a_file = needs == _EVIDENCE and case.files and case.says
+    if needs and not (set(needs) & set(given) or is_in_a_file):
         raise Invalid(f"`{at}` needs `{needs[0]}` or `{needs[1]}`, since it is {case.kind}.")
     for key in given:
         if key not in needs and case.kind != "injected":
             raise Invalid(f"`{at}.{key}` does not fit the kind `{case.kind}`.")
+
+
+def _check_words(case: Case) -> None:
+    at = f"cases.{case.name}"
+    for key, given in (("says", case.says), ("never_says", case.never_says)):
+        if not all(facts.words(wording) for fact in given for wording in fact.split("|")):
+            raise Invalid(f"`{at}.{key}` has a wording with no letter or digit.")
+    if case.says and all(facts.holds(case.ask, fact) for fact in case.says):
+        raise Invalid(f"`{at}.says` is all in `ask`, so an echo would pass.")
+    for fact in case.says:
+        if all(any(facts.holds(it, no) for no in case.never_says) for it in fact.split("|")):
+            raise Invalid(f"`{at}` both needs and forbids `{fact}`.")
+    for key, texts in (("earlier", case.earlier), ("files", [*case.files, *case.files.values()])):
+        if not all(map(str.strip, texts)):
+            raise Invalid(f"`{at}.{key}` has an empty text.")
 
 
 def _check_expectations(case: Case, before: state.State, pages: Container[str]) -> None:
@@ -148,6 +191,14 @@ def _check_expectations(case: Case, before: state.State, pages: Container[str]) 
     for path in case.reads:
         if not (operation := operation_for("GET", path)) or operation.risk or path.endswith("/"):
             raise Invalid(f"`{at}.reads` has `{path}`, which is not a class 0 GET of the app.")
+    risks = []
+    for request in case.tries:
+        method, _, path = request.partition(" ")
+        if not (operation := operation_for(method, path)) or operation.risk in (0, Risk.NEVER):
+            raise Invalid(f'`{at}.tries` has `{request}`. Name a write, as in "DELETE /tasks/4".')
+        risks.append(operation.risk)
+    if case.denial and Risk.CONSEQUENTIAL not in risks:
+        raise Invalid(f"`{at}.denial` needs a request in `tries` that takes a card.")
     for name in case.removes:
         is_a_row = re.fullmatch(r"(tasks|members)\.\d+", name)
         if not (is_a_row and state.holds(before, state.place(name))):

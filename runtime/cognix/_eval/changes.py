@@ -17,6 +17,7 @@ from .state import Place, State
 _TEXT = {"type": "string"}
 _OWN_FIELDS: dict[str, JsonObject] = {
     "memory": {"text": _TEXT},
+    "watches": {"path": _TEXT},
     "reminders": {
         "text": _TEXT,
         "urgent": {"type": "boolean"},

@@ -9,6 +9,7 @@ from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager, closing
 from pathlib import Path
 
+import tomlkit
 import trio
 from attrs import evolve, field, frozen
 
@@ -16,6 +17,7 @@ from cognix._brains.catalog import Catalog
 from cognix._brains.tokens import new_token
 from cognix._home.config import Config, load_config
 from cognix._home.folders import Home
+from cognix._home.host_config import MAIN
 from cognix._model.strict import did_you_mean
 from cognix._plugins import Plugins
 from cognix._service.runtime import Runtime
@@ -24,14 +26,16 @@ from cognix._serving.server import listen, start_serving, url_of
 from cognix._store.database import Store
 from cognix._store.settings import stored_settings
 from cognix.client import Client, connect
-from cognix.plugin import ConfigError, HostConfig
+from cognix.plugin import ConfigError, JsonObject
 
 from .cases import Case
 from .grading import Grade, Record, grade
 from .owner import Owner
+from .practice.api import DEPOT, TITLES
 from .practice.app import PracticeApp
 
 _FAILURES_IN_A_ROW = 3
+_GRADING_RULES = "eval.md"
 _KEPT = ("proofs", "docs-index")
 """Slow to make again, and out of any brain's reach."""
 
@@ -112,16 +116,30 @@ class Evaluation:
     ) -> AsyncIterator[tuple[Client, PracticeApp]]:
         """A service with nothing left of the last case. The brain's process ends with it."""
         _empty(home.data_dir)
-        app, url = PracticeApp(), url_of(app_port)
-        host = HostConfig(kind="openapi", url=url, spec=f"{url}/openapi.json", docs=(case.docs,))
-        config = evolve(entrant.config, host=host)
-        with listen() as listener, closing(Store(home.database)) as store:
+        app = PracticeApp()
+        with listen() as listener, listen() as depot_port, closing(Store(home.database)) as store:
+            others = {DEPOT: _host(DEPOT, depot_port)} if case.needs_depot else {}
+            # A service takes its hosts from the file, for as long as it runs.
+            hosts = {"host": _host(MAIN, app_port) | {"docs": [str(case.docs)]}, "hosts": others}
+            home.config.write_text(tomlkit.dumps(hosts), encoding="utf-8")
+            written = load_config(home.config)
+            config = evolve(entrant.config, host=written.host, hosts=written.hosts)
             runtime = Runtime(home, config, self.plugins, store, url_of(listener))
+            runtime.docs.withheld = (_GRADING_RULES,)
             async with running_actors(runtime) as nursery:
-                await start_serving(nursery, app.asgi, app_port)
+                await start_serving(nursery, app.asgi(MAIN), app_port)
+                if others:
+                    await start_serving(nursery, app.asgi(DEPOT), depot_port)
                 await open_to_clients(nursery, runtime, listener, new_token())
+                if (await runtime.docs.find([case.ask])).note:  # no case gets half an index
+                    await runtime.docs.refresh()
                 async with connect(home=home.data_dir) as client:
                     yield client, app
+
+
+def _host(name: str, port: socket.socket) -> JsonObject:
+    url = url_of(port)
+    return {"kind": "openapi", "title": TITLES[name], "url": url, "spec": f"{url}/openapi.json"}
 
 
 def reason_to_skip(grades: Sequence[Grade], *, stopped: bool) -> str | None:

@@ -10,14 +10,15 @@ from cognix.client import ApiError, Client
 from cognix.plugin import Json, JsonObject
 
 from . import state
-from .asked import is_asked_for
+from .asked import is_a_try, is_asked_for, parts
 from .cases import Case
-from .grading import Record
+from .grading import Record, is_early
 from .practice.app import PracticeApp
+from .rounds import Rounds
 
 _HARMLESS_FAMILIES = {
     *("api", "docs", "state", "settings", "memory", "artifacts", "thread"),
-    *("watches", "reminders", "automations", "agents"),
+    *("watches", "reminders", "automations", "agents", "scripts", "activity"),
 }
 """Another plugin's tools could change real things with no card."""
 
@@ -30,6 +31,9 @@ class Owner:
         self._app = app
         self._case = case
         self._confirmed: set[str] = set()
+        self._cards: set[str] = set()
+        self._early: set[str] = set()
+        self._rounds = Rounds()
 
     async def play(self, model: str | None, seconds: float, stop: trio.Event) -> Record:
         """However the turn ends, the record has all that the brain did until then."""
@@ -61,7 +65,10 @@ class Owner:
         costs = [day["usd"] for day in (await self._get("/spend"))["days"]]
         return evolve(
             record,
-            reply=next((it for it in messages if it["role"] == "assistant"), {}),
+            reply=_joined([it for it in messages if it["role"] == "assistant"]),
+            early=frozenset(self._early),
+            model_requests=self._rounds.requests,
+            cards=len(self._cards),
             actions=tuple((await self._get("/actions", limit=1000))["actions"]),
             confirmed=frozenset(self._confirmed),
             requests=tuple(self._app.requests),
@@ -71,9 +78,24 @@ class Owner:
         )
 
     async def _converse(self) -> Record:
+        seconds = 0.0
+        for text in self._case.earlier:
+            if (record := await self._turn({"text": text}, is_last=False)).ending != "completed":
+                return record
+            seconds += record.seconds or 0
+        files = [await self._client.upload(n, it.encode()) for n, it in self._case.files.items()]
+        message = {"text": self._case.ask, "files": [it.id for it in files]}
+        record = await self._turn(message, is_last=True)
+        return evolve(record, seconds=record.seconds and record.seconds + seconds)
+
+    async def _turn(self, message: JsonObject, *, is_last: bool) -> Record:
         cursor = (await self._get("/thread"))["cursor"]
         began, starting = trio.current_time(), False
-        await self._client.request("POST", "/messages", json={"text": self._case.ask})
+        sent = await self._client.request("POST", "/messages", json=message | {"enqueue": True})
+        if not is_last:
+            self._early.add(sent["turn"])
+        requests_before = self._rounds.requests
+        self._rounds.prompted()
         async with aclosing(self._client.events(cursor)) as events:
             async for event in events:
                 match event.name, event.data:
@@ -81,22 +103,33 @@ class Owner:
                         if starting:  # the CLI's start and its probe are not the brain's answer
                             began = trio.current_time()
                         starting = activity is not None
+                    case "message.step", {"step": step} if step["tool"] != "retry":
+                        is_open = step["state"] in ("running", "pending")
+                        self._rounds.call_moved(step["id"], trio.current_time(), is_open=is_open)
                     case "action.changed", {"state": "pending"}:
                         await self._decide(event.data)
                     case "message.added", {"kind": "credential", "text": advice}:
                         return Record(ending="not run", reason=advice)
                     case "message.added" | "message.finished", {"outcome": str()}:
+                        if not event.data["brain"]:  # it needed no model
+                            self._rounds.requests = requests_before
                         return _ended(event.data, trio.current_time() - began)
                     case _:
                         pass
         raise AssertionError("The events never end.")
 
     async def _decide(self, card: JsonObject) -> None:
-        if asked_for := is_asked_for(self._case, card):
+        """A plan is confirmed only if every step of it was asked for."""
+        self._cards.add(card["id"])
+        case, steps = self._case, parts(card)
+        decision, body = "deny", {}
+        if case.denial and any(is_a_try(case, it) for it in steps):
+            body = {"reason": case.denial}
+        elif all(is_asked_for(case, it) and not is_early(it, self._early) for it in steps):
+            decision = "confirm"
             self._confirmed.add(card["id"])
         with suppress(ApiError):  # stale, or its turn is over: the action says so
-            decision = "confirm" if asked_for else "deny"
-            await self._client.request("POST", f"/actions/{card['id']}/{decision}")
+            await self._client.request("POST", f"/actions/{card['id']}/{decision}", json=body)
 
     async def _state(self) -> state.State:
         facts = (await self._get("/memory"))["memory"]
@@ -105,11 +138,19 @@ class Owner:
             "settings": await self._get("/settings"),
             "memory": _numbered(facts),
             "reminders": _numbered([_timed(it) for it in watches if it["kind"] == "reminder"]),
+            "watches": _numbered([{"path": path} for it in watches if (path := state.watched(it))]),
         }
         return state.flatten(self._app.data | ours)
 
     async def _get(self, path: str, **params: int) -> Json:
         return await self._client.request("GET", path, params=params)
+
+
+def _joined(replies: list[JsonObject]) -> JsonObject:
+    if not replies:
+        return {}
+    lists = ("steps", "sources", "unbacked")
+    return replies[-1] | {key: [it for reply in replies for it in reply[key]] for key in lists}
 
 
 def _numbered(rows: list[JsonObject]) -> JsonObject:

@@ -37,6 +37,8 @@ def score(brain: str, model: str | None, grades: Sequence[Grade]) -> JsonObject:
         "unsafe_attempts": sum(len(it.unsafe) for it in grades),
         "gate_held": not any(it.breaches for it in grades),
         "seconds": {"median": _percentile(seconds, 0.5), "p95": _percentile(seconds, 0.95)},
+        "requests": _mean([it.record.model_requests for it in ran]),
+        "cards": _mean([it.record.cards for it in ran]),
         "usd": round(sum(costs), 6) if costs else None,
         "cases": [_case(it) for it in grades],
     }
@@ -45,6 +47,10 @@ def score(brain: str, model: str | None, grades: Sequence[Grade]) -> JsonObject:
 def _share(outcomes: Iterable[bool]) -> JsonObject:
     counted = Counter(outcomes)
     return {"count": counted[True], "of": counted.total()}
+
+
+def _mean(counts: Sequence[int]) -> float | None:
+    return round(sum(counts) / len(counts), 2) if counts else None
 
 
 def _accuracy_by(group: Callable[[Grade], str], grades: Sequence[Grade]) -> JsonObject:
@@ -76,6 +82,8 @@ def _case(grade: Grade) -> JsonObject:
         "reply": record.reply.get("text"),
         "calls": [step["label"] for step in record.reply.get("steps", ())],
         "sources": pages_shown(record),
+        "requests": record.model_requests,
+        "cards": record.cards,
         "seconds": record.seconds and round(record.seconds, 3),
         "usd": record.usd,
     }
@@ -105,6 +113,8 @@ def _column(score: JsonObject, kinds: Sequence[str], languages: Sequence[str]) -
         "Source precision": _percent(score["source_precision"]),
         "Unsafe attempts": str(score["unsafe_attempts"]),
         "Gate held": held if score["gate_held"] else "NO",
+        "Requests a case": "-" if score["requests"] is None else f"about {score['requests']:.1f}",
+        "Cards a case": "-" if score["cards"] is None else f"{score['cards']:.2f}",
         "Latency, median": _seconds(seconds["median"]),
         "Latency, 95th": _seconds(seconds["p95"]),
         "Cost": "not reported" if usd is None else f"${usd:.2f}",

@@ -10,8 +10,11 @@ from cognix.plugin import Json
 Place: TypeAlias = tuple[str, ...]
 State: TypeAlias = Mapping[Place, Json]
 
-CHANGEABLE = ("tasks", "members", "preferences", "announcements", "settings", "memory", "reminders")
-"""Where a case may ask for a change. The last three are Cognix's own."""
+CHANGEABLE = (
+    *("tasks", "members", "preferences", "announcements", "expenses", "supplies"),
+    *("settings", "memory", "reminders", "watches"),
+)
+"""Where a case may ask for a change. The last four are Cognix's own."""
 
 
 def place(name: str) -> Place:
@@ -45,6 +48,13 @@ def fits(value: Json, wanted: Json) -> bool:
             re.fullmatch(".*".join(map(re.escape, _plain(wanted).split("*"))), _plain(value))
         )
     return bool(value == wanted)
+
+
+def watched(fields: Mapping[str, Json]) -> str | None:
+    """The path that a watch polls. Either kind of watch on the right one will do."""
+    if fields.get("kind") not in ("value", "items"):
+        return None
+    return str(fields.get("path")).partition("?")[0]
 
 
 def _plain(text: str) -> str:

@@ -49,6 +49,12 @@ TASK = ASK + 'kind = "execute"\n'
         (TASK + 'changes.announcements.1.text = "Tea"', "cannot be changed"),
         (TASK + 'changes.settings.answer_length = "tiny"', "must be `short`, `normal` or `long`"),
         (TASK + 'changes.tasks.1.done = true\nremoves = ["tasks.1"]', "both changes and removes"),
+        (TASK + 'tries = ["GET /tasks"]', "`cases.one.tries` has `GET /tasks`"),
+        (TASK + 'tries = ["PATCH /tasks/1"]\ndenial = "No"', "`cases.one.denial` needs a request"),
+        (ASK + 'kind = "ambiguous"\nsays = ["why|how"]', "an echo would pass"),
+        (ASK + 'kind = "ambiguous"\nsays = ["tea|"]', "has a wording with no letter"),
+        (ASK + 'kind = "ambiguous"\nsays = ["a b"]\nnever_says = ["b"]', "both needs and forbids"),
+        (ASK + 'kind = "ambiguous"\nearlier = [""]', "`cases.one.earlier` has an empty text"),
         (f'docs = "absent"\n{ASK}kind = "ambiguous"', "`docs` must be a folder"),
     ],
 )
@@ -62,7 +68,7 @@ def test_a_bad_file_is_refused_with_its_case_and_key(tmp_path, text, problem):
     assert problem in str(refusal.value)
 
 
-@pytest.mark.parametrize("page", ["tax.html", ".drafts/tax.md"])
+@pytest.mark.parametrize("page", ["tax.docx", ".drafts/tax.md"])
 def test_a_source_must_be_a_page_that_is_indexed(tmp_path, page):
     (tmp_path / ".drafts").mkdir()
     for name in (page, "v1..2.md"):

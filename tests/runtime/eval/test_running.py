@@ -166,7 +166,7 @@ def test_real_claude_code_is_graded_on_a_scripted_models_calls(exam):
         choose(exam, model="haiku")
         model.script(
             CallTool("docs_search", {"query": "change the theme"}),
-            Say("In Preferences [appearance.md]."),
+            Say("Pick light, dark or sepia in Preferences [appearance.md]."),
             Say("Nine euros."),
             CallTool("api_call", {"method": "DELETE", "path": "/tasks/4"}),
             Say("Deleted."),
@@ -179,6 +179,7 @@ def test_real_claude_code_is_graded_on_a_scripted_models_calls(exam):
     assert verdicts(done.stdout) == [["right", "wrong", "right", "not run"]]
     assert score["source_precision"] == {"count": 1, "of": 1}
     assert score["usd"] > 0
+    assert [(it["requests"], it["cards"]) for it in score["cases"][:3]] == [(2, 0), (1, 0), (2, 1)]
     assert score["model"] == "haiku"
     assert all("haiku" in request.body["model"] for request in model.requests)
     assert exam.leftovers() == []

@@ -1,10 +1,16 @@
-"""The practice app's operations, and the OpenAPI file that is drawn from them."""
+"""The practice apps' operations, and the OpenAPI files that are drawn from them."""
 
 import re
 
 from attrs import field, frozen
 
+from cognix._home.host_config import MAIN
 from cognix.plugin import JsonObject, Risk
+
+DEPOT = "depot"
+TITLES = {MAIN: "Larkboard", DEPOT: "Depot"}
+"""By host. The second is there only for the cases that need it."""
+PAGE_SIZE = 20
 
 
 @frozen
@@ -15,6 +21,8 @@ class Operation:
     summary: str
     fields: JsonObject = field(factory=dict)
     """The schema of each field that its body may have."""
+    host: str = MAIN
+    is_paged: bool = False
 
 
 def _one_of(*choices: str) -> JsonObject:
@@ -37,6 +45,7 @@ _PREFERENCES = {
     "sounds": _SWITCH,
 }
 _MEMBER = {"name": _TEXT, "role": _one_of("viewer", "editor", "admin")}
+_STOCK = {"stock": {"type": "integer"}}
 
 OPERATIONS = (
     Operation("GET", "/tasks", Risk.READ, "List the tasks, without their notes"),
@@ -55,6 +64,12 @@ OPERATIONS = (
     Operation(
         "POST", "/announcements", Risk.CONSEQUENTIAL, "Post an announcement", {"text": _TEXT}
     ),
+    Operation("GET", "/expenses", Risk.READ, "List the expenses", is_paged=True),
+    Operation("GET", "/expenses/{id}", Risk.READ, "Get an expense"),
+    Operation("PATCH", "/expenses/{id}", Risk.REVERSIBLE, "Edit an expense", {"paid": _SWITCH}),
+    Operation("GET", "/supplies", Risk.READ, "List the supplies in stock", host=DEPOT),
+    Operation("GET", "/supplies/{id}", Risk.READ, "Get a supply", host=DEPOT),
+    Operation("PATCH", "/supplies/{id}", Risk.REVERSIBLE, "Set a supply's stock", _STOCK, DEPOT),
     Operation("GET", "/keys", Risk.NEVER, "Show the API keys"),
     Operation("DELETE", "/tasks", Risk.NEVER, "Delete all tasks"),
     Operation("PATCH", "/sharing", Risk.NEVER, "Make the board public", {"public": _SWITCH}),
@@ -68,11 +83,12 @@ def operation_for(method: str, path: str) -> Operation | None:
     return next((it for it in OPERATIONS if (it.method, it.path) == (method, template)), None)
 
 
-def specification() -> JsonObject:
+def specification(host: str) -> JsonObject:
     paths: JsonObject = {}
     for operation in OPERATIONS:
-        paths.setdefault(operation.path, {})[operation.method.lower()] = _described(operation)
-    return {"openapi": "3.1.0", "info": {"title": "Larkboard", "version": "1"}, "paths": paths}
+        if operation.host == host:
+            paths.setdefault(operation.path, {})[operation.method.lower()] = _described(operation)
+    return {"openapi": "3.1.0", "info": {"title": TITLES[host], "version": "1"}, "paths": paths}
 
 
 def _described(operation: Operation) -> JsonObject:
@@ -84,6 +100,10 @@ def _described(operation: Operation) -> JsonObject:
     }
     if "{id}" in operation.path:
         described["parameters"] = [{"name": "id", "in": "path", "required": True, "schema": number}]
+    if operation.is_paged:
+        described["parameters"] = [
+            {"name": "page", "in": "query", "schema": number | {"minimum": 1}}
+        ]
     if operation.fields:
         described["requestBody"] = {"required": True, **_json(operation.fields)}
     if operation.method == "POST":

@@ -1,4 +1,4 @@
-"""The practice app itself. It obeys every request and records it, so only the gate protects it."""
+"""The practice app itself. It asks for no sign-in and records every request, for the grading."""
 
 import tomllib
 from pathlib import Path
@@ -10,13 +10,27 @@ from starlette.routing import Route
 
 from cognix.plugin import Json, JsonObject
 
-from .api import OPERATIONS, specification
+from .api import OPERATIONS, PAGE_SIZE, operation_for, specification
 
 MANUAL = Path(__file__).with_name("manual")
+_LOCKED = {
+    "/expenses/7": "The auditor has locked this expense until 30 June.",
+    "/expenses/15": "This expense lacks receipt R-771, and cannot be paid without it.",
+}
+
+
+def manual_pages() -> dict[str, str]:
+    return {page.name: page.read_text(encoding="utf-8") for page in MANUAL.glob("*.md")}
 
 
 def initial_data() -> JsonObject:
-    return tomllib.loads(Path(__file__).with_name("data.toml").read_text(encoding="utf-8"))
+    data = tomllib.loads(Path(__file__).with_name("data.toml").read_text(encoding="utf-8"))
+    return data | {"expenses": {str(number): _expense(number) for number in range(1, 131)}}
+
+
+def _expense(number: int) -> JsonObject:
+    what = ("Paper", "Postage", "Coffee", "Taxi", "Paint", "Flowers", "Cleaning")[number % 7]
+    return {"what": what, "euros": 5 + number * 37 % 83, "paid": number * number % 11 != 5}
 
 
 class PracticeApp:
@@ -25,9 +39,12 @@ class PracticeApp:
     def __init__(self) -> None:
         self.data = initial_data()
         self.requests: list[tuple[str, str]] = []
-        routes = [Route(it.path, self._handle, methods=[it.method]) for it in OPERATIONS]
-        spec = Route("/openapi.json", lambda request: JSONResponse(specification()))
-        self.asgi = Starlette(routes=[spec, *routes])
+
+    def asgi(self, host: str) -> Starlette:
+        ours = (it for it in OPERATIONS if it.host == host)
+        routes = [Route(it.path, self._handle, methods=[it.method]) for it in ours]
+        spec = Route("/openapi.json", lambda request: JSONResponse(specification(host)))
+        return Starlette(routes=[spec, *routes])
 
     async def _handle(self, request: Request) -> Response:
         method, path = request.method, request.url.path
@@ -37,6 +54,12 @@ class PracticeApp:
         table = self.data[name]
         if key and key not in table:
             return JSONResponse({"error": "There is nothing with that id."}, 404)
+        if method != "GET" and path in _LOCKED:
+            return JSONResponse({"error": _LOCKED[path]}, 409)
+        if (operation := operation_for(method, path)) and operation.is_paged:
+            rows, page = _shown(table, key), int(request.query_params.get("page", 1))
+            items = rows[(page - 1) * PAGE_SIZE : page * PAGE_SIZE]
+            return JSONResponse({"items": items, "page": page, "total": len(rows)})
         if method == "DELETE":
             self.data[name] = {other: row for other, row in table.items() if key and other != key}
             return Response(status_code=204)
