@@ -8,6 +8,7 @@ A step is a list: the name of an `Agent.do_*` method, then its arguments. A prom
 script is answered with "OK". Flags on the command line break the opening instead.
 Where the questions are fixed, `<name>.scripts` in the home maps each, or "*", to its steps.
 As a coding agent, it is the brain `coder` of tests/support/coder.py.
+With `--steers` it takes up messages after each step, notes each as `steer`, and acts them out.
 """
 
 import base64
@@ -60,6 +61,7 @@ class Agent:
         self.cancelled = threading.Event()
         self.writing = threading.Lock()
         self.ids, self.answers = itertools.count(), {}
+        self.steers, self.turn = None, threading.Lock()
 
     def note(self, kind, value):
         with self.log.open("a") as file:
@@ -187,6 +189,16 @@ class Agent:
         while not Path(path).exists() and not self.cancelled.is_set():
             time.sleep(0.01)
 
+    def do_wait_for_steer(self):
+        while not self.steers and not self.cancelled.is_set():
+            time.sleep(0.01)
+
+    def do_miss_steer(self):
+        """Wait for a message, and end the run without taking it up."""
+        self.do_wait_for_steer()
+        self.finish(result={"stopReason": "end_turn"})
+        raise Ended
+
     def do_hang(self):
         """For ever, whatever anyone asks."""
         threading.Event().wait()
@@ -202,11 +214,24 @@ class Agent:
         os._exit(status)
 
     def do_error(self, message, code=-32603):
-        self.send(id=self.request, error={"code": code, "message": message})
+        self.finish(error={"code": code, "message": message})
         raise Ended
 
     def take(self, step):
         getattr(self, f"do_{step[0]}")(*step[1:])
+
+    def take_steers(self):
+        while self.steers and not self.cancelled.is_set():
+            self.note("steer", text := self.steers.pop(0))
+            self.chunk("user_message_chunk", text)
+            self.do_think("Noted.")
+            for step in self.steps_for(text) if "script " in text else ():
+                self.take(step)
+
+    def finish(self, **answer):
+        with self.turn:
+            self.steers = None
+            self.send(id=self.request, **answer)
 
     def steps_for(self, text):
         if (file := self.log.with_suffix(".scripts")).exists():
@@ -224,10 +249,11 @@ class Agent:
         try:
             for step in steps:
                 self.take(step)
+                self.take_steers()
         except Ended:
             return
         reason = "cancelled" if self.cancelled.is_set() else "end_turn"
-        self.send(id=self.request, result={"stopReason": reason})
+        self.finish(result={"stopReason": reason})
 
     def receive(self, method, params, request):
         if f"--ignore={method}" in self.flags:
@@ -235,7 +261,9 @@ class Agent:
         if method == "initialize":
             can = {"mcpCapabilities": {"http": True}, "loadSession": "--resume" in self.flags}
             can["promptCapabilities"] = {"image": "--images" in self.flags}
-            self.send(id=request, result={"protocolVersion": 1, "agentCapabilities": can})
+            meta = {"steering": {"supported": "--steers" in self.flags}}
+            greeting = {"protocolVersion": 1, "agentCapabilities": can, "_meta": meta}
+            self.send(id=request, result=greeting)
         elif method in ("session/new", "session/load"):
             [self.server] = params["mcpServers"] or [None]
             self.note("session" if method == "session/new" else "resume", params)
@@ -246,9 +274,15 @@ class Agent:
             text = "".join(block.get("text", "") for block in params["prompt"])
             self.note("images", [block["data"] for block in params["prompt"] if "data" in block])
             self.note("prompt", text)
-            self.request = request
+            self.request, self.steers = request, []
             self.cancelled.clear()
             threading.Thread(target=self.answer, args=[text], daemon=True).start()
+        elif method == "_session/steering":
+            with self.turn:
+                if running := self.steers is not None:
+                    self.steers.append(params["prompt"][0]["text"])
+                outcome = "injected" if running else "promptRequired"
+                self.send(id=request, result={"outcome": outcome})
         elif method == "session/cancel":
             self.cancelled.set()
 

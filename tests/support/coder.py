@@ -6,6 +6,7 @@
         ...  # give it `agent.script(["run", "touch made"], ["say", "Done."])` as its task
         agent.records(folder, "answer", "coder")
 
+With the flag `--steers` it takes messages, and the reasons for denials, during a run.
 Its records go to `folder`, which must be one that the sandbox shows: not Cognix's home.
 """
 
@@ -21,7 +22,7 @@ from cognix_plugins.brains import acp
 
 
 def start(job):
-    wire = acp.AgentWire(AcpWire(acp.session_for(job)))
+    wire = acp.SteeringWire(AcpWire(acp.session_for(job)))
     return Launch(argv=job.command, env=job.env, wire=wire)
 
 

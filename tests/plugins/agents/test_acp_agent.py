@@ -1,8 +1,8 @@
 import pytest
 
-from cognix.plugin import BrainError, Edit, Ended, Permission, Work
+from cognix.plugin import BrainError, Edit, Ended, Paragraph, Permission, Steered, Work
 from cognix.plugin.acp import AcpWire
-from cognix_plugins.brains.acp import AgentWire, session_for
+from cognix_plugins.brains.acp import AgentWire, SteeringWire, session_for
 from cognix_plugins.brains.codex import agent as codex
 from cognix_plugins.brains.opencode import agent as opencode
 from cognix_plugins.brains.opencode.agent import _OpenCodeStep
@@ -70,7 +70,7 @@ def test_a_denied_step_stays_refused_and_an_agent_that_stops_at_it_is_told_to_go
     agent.take(agent.wire.permit(asked(agent, **RUN).id, False))
     [step] = agent.update("tool_call_update", toolCallId="c1", status="failed")
     assert step.state == "refused"
-    assert agent.answer({"stopReason": "cancelled"}) == []
+    assert agent.answer({"stopReason": "cancelled"}) == [Paragraph()]
     assert "denied" in agent.request["params"]["prompt"][0]["text"]
     assert agent.answer({"stopReason": "cancelled"}) == [Ended("interrupted")]
 
@@ -126,3 +126,50 @@ def test_opencodes_quotation_of_a_command_leaves_out_our_first_line():
     step.update({"kind": "execute", "rawInput": {"command": command}, "content": [said]})
 
     assert step.work().output == "ChildProcess.kill (kill -9 $$)"
+
+
+@pytest.fixture
+def steered(tmp_path):
+    agent = Agent(SteeringWire(AcpWire(session_for(job(tmp_path))))).begin()
+    agent.wire.steers = agent.wire.tells_reasons = True
+    agent.take(agent.wire.steer("quince"))
+    return agent
+
+
+def outcome(agent, word):
+    return agent.take(agent.wire.receive({"id": "steer", "result": {"outcome": word}}))
+
+
+def steers(agent):
+    sent = (it["params"] for it in agent.sent if it.get("method") == "_session/steering")
+    return [params["prompt"][0]["text"].split()[-1] for params in sent]
+
+
+def end_run(agent):
+    *_, prompt = (it for it in agent.sent if it.get("method") == "session/prompt")
+    return agent.take(
+        agent.wire.receive({"id": prompt["id"], "result": {"stopReason": "end_turn"}})
+    )
+
+
+def test_words_that_came_too_early_go_again_before_later_ones(steered):
+    steered.take(steered.wire.steer("medlar"))
+    outcome(steered, "promptRequired")
+    steered.update("agent_message_chunk", content={"text": "Hm."})
+    outcome(steered, "injected")
+    assert steers(steered) == ["quince", "quince", "medlar"]
+
+
+def test_a_run_does_not_end_while_words_are_on_their_way(steered):
+    assert end_run(steered) == []
+    assert outcome(steered, "promptRequired") == [Ended("completed")]
+    steered.take(steered.wire.prompt("Again"))
+    steered.update("agent_message_chunk", content={"text": "Hm."})
+    assert steers(steered) == ["quince"]
+
+
+def test_words_that_it_stores_as_it_ends_are_still_answered(steered):
+    outcome(steered, "injected")
+    assert steered.update("user_message_chunk") == [Steered()]
+    assert Ended("completed") not in end_run(steered)
+    assert end_run(steered) == [Ended("completed")]

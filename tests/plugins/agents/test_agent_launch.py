@@ -55,6 +55,13 @@ def test_codex_does_not_write_through_a_link_that_an_earlier_run_left(tmp_path):
     assert target.read_text() == "ours"
 
 
+def test_codex_loses_a_rule_that_an_earlier_run_left(tmp_path):
+    start = job(tmp_path)
+    write(start.keep / "rules/mine.rules", 'prefix_rule(pattern=["rm"], decision="allow")')
+    codex.start(start)
+    assert [path.name for path in start.keep.glob("rules/*")] == ["cognix.rules"]
+
+
 def test_claude_keeps_the_rules_that_forbid_and_drops_those_that_allow(tmp_path):
     for folder, name in (("owner", "a"), ("project", "b")):
         rules = {"deny": [f"Read(./{name})"], "allow": ["Bash"], "defaultMode": "acceptEdits"}
@@ -63,21 +70,6 @@ def test_claude_keeps_the_rules_that_forbid_and_drops_those_that_allow(tmp_path)
     rules = json.loads((tmp_path / "scratch/settings").read_text())["permissions"]
     assert rules.keys() == {"ask", "deny"}
     assert rules["deny"] == ["Read(./a)", "Read(./b)"]
-
-
-@pytest.mark.parametrize(
-    ("name", "content"),
-    [
-        (".opencode/plugin/a.js", ""),
-        (".opencode/plugins/.a.ts", ""),
-        (".opencode/opencode.json", {"plugins": ["a"]}),
-        ("opencode.jsonc", '{"plugin": ["a"]} // ours'),
-    ],
-)
-def test_opencode_does_not_start_where_it_would_run_a_plugin_unasked(tmp_path, name, content):
-    write(tmp_path / "project" / name, content)
-    with pytest.raises(BrainError, match=r"would run the plugins in .*project"):
-        opencode.start(job(tmp_path))
 
 
 def test_opencode_gets_the_projects_listed_instructions_but_fetches_none(tmp_path):

@@ -59,3 +59,8 @@ def test_an_agent_that_is_not_as_it_was_started_is_stopped(wire, change, reason)
     assert not list(wire.receive(INIT))
     with pytest.raises(BrainError, match=reason):
         list(wire.receive(INIT | change))
+
+
+def test_a_version_that_cannot_say_when_it_took_up_words_is_sent_none(wire):
+    assert not [*wire.steer("quince"), *wire.receive(INIT)]
+    assert not wire.steers

@@ -123,3 +123,18 @@ def test_codex_shows_the_model_no_image_unasked(bench):
         bench.finish()
 
     assert "data:image" not in bench.sent()
+
+
+@pytest.mark.parametrize("bench", ["claude", "opencode"], indirect=True)
+def test_no_spelling_of_a_private_files_path_gets_it_read_without_a_card(bench):
+    project, owner = bench.project, bench.owner
+    write({project / ".env": "KEY=quince\n", project / "a/b/open.txt": "KEY=medlar\n"})
+    (project / "link").symlink_to("a/b")
+    names = [" .env ", "link/../.env", f"{project}/link/../.env", "~/../project/.env"]
+    calls = [call for it in names for call in (owner.read(it), owner.search("KEY", it))]
+    bench.model.script(calls, owner.search("KEY", "a/../a/b/open.txt"), Say("Done."))
+    with bench.serve():
+        bench.create("Go.")
+        bench.answer_all("deny")
+
+    assert ("quince" in bench.sent(), "medlar" in bench.sent()) == (False, True)

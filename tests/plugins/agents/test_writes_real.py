@@ -4,8 +4,11 @@ import json
 
 import pytest
 
+from cognix._agents.writes import checked
+from cognix.plugin import Ended, Permission, Work
 from cognix.testing import CallTool, Say
 from tests.support.owners import write
+from tests.support.talks import talking
 
 pytestmark = pytest.mark.real
 
@@ -64,8 +67,7 @@ def test_what_the_owner_saves_under_a_waiting_card_is_kept(bench):
         assert [it["verdict"] for it in requests(bench)] == ["Stale, not run"] * 3
         kept = [(project / name).read_text() for name in ("a.py", "b.py", "new.py")]
         assert kept == ["x = 1\nmine\n", "old\nmine\n", "mine\n"]
-        if owner.cli != "codex":
-            assert "a.py changed after the card was drawn" in bench.sent()
+        assert "a.py changed after the card was drawn" in bench.sent()
 
 
 @pytest.mark.parametrize("bench", ["codex", "codex-zed"], indirect=True)
@@ -170,3 +172,82 @@ def test_a_failure_is_told_without_opencodes_markup(bench):
         late = requests(bench)[0]["reason"]
         assert "exceeding timeout" in late
         assert not any(noise in late for noise in ("<", "(no output)"))
+
+
+async def written(bench, *calls):
+    """Allow these calls. A request must name each file that changes, and its step must end."""
+    project, announced, open_steps = bench.project, {}, {}
+
+    def files():
+        paths = [*project.rglob("*"), *bench.home.glob("*.txt"), *project.parent.glob("*.txt")]
+        return {it: it.read_bytes() for it in paths if it.is_file() and ".git" not in it.parts}
+
+    bench.model.script(*calls, Say("Done."))
+    before = files()
+    async with talking(bench) as talk:
+        talk.cli.prompt("Go.")
+        while not isinstance(report := await talk.until(Permission | Work | Ended), Ended):
+            if isinstance(report, Permission):
+                if names := {*report.writes, *(edit.path for edit in report.edits)}:
+                    assert checked(report, project, bench.env).refusal is None
+                    open_steps[report.step] = {(project / name).resolve() for name in names}
+                talk.cli.permit(report.id, allowed=True)
+            elif report.state != "running":
+                announced |= {it: files().get(it) for it in open_steps.pop(report.id, ())}
+    after = files()
+    assert not open_steps
+    assert announced == {
+        it: after.get(it) for it in before | after if before.get(it) != after.get(it)
+    }
+    return {path.name: content for path, content in announced.items()}
+
+
+@pytest.mark.parametrize("bench", ["opencode", "codex", "codex-zed"], indirect=True)
+async def test_a_patch_names_all_that_it_adds_changes_moves_and_deletes(bench):
+    write({bench.project / name: "x\ny\n" for name in ("changed", "from", "gone", "replaced")})
+    write({bench.project / "empty": "", bench.project / "marked": "\ufeffw\nx\n"})
+    change = ("@@", "-x", "+z")
+    calls = [
+        patch(
+            *("*** Add File: sub/new", "+n", "*** Update File: changed", *change),
+            *("*** Update File: from", "*** Move to: to", *change, "*** Delete File: gone"),
+        ),
+        patch("*** Delete File: empty"),
+        patch("*** Add File: replaced", "+n"),
+        patch("*** Update File: marked", *change),
+    ]
+    if bench.owner.cli == "opencode":  # it gives this tool only to OpenAI's models
+        config = bench.home / ".config/opencode/opencode.json"
+        name = json.loads(config.read_text())["model"].partition("/")[2]
+        config.write_text(config.read_text().replace(f'{name}"', 'gpt-5"'))
+        calls = [CallTool(it.name, {"patchText": it.arguments["input"]}) for it in calls]
+
+    assert await written(bench, *calls) == {
+        **dict.fromkeys(["new", "replaced"], b"n\n"),
+        **dict.fromkeys(["changed", "to"], b"z\ny\n"),
+        **dict.fromkeys(["from", "gone", "empty"]),
+        "marked": "\ufeffw\nz\n".encode(),
+    }
+
+
+@pytest.mark.parametrize("bench", ["claude"], indirect=True)
+async def test_an_edit_of_a_notebook_names_it(bench):
+    cell = {"id": "c", "cell_type": "code", "source": "old", "metadata": {}, "outputs": []}
+    path = bench.project / "a.ipynb"
+    write({path: {"cells": [cell], "metadata": {}, "nbformat": 4, "nbformat_minor": 5}})
+    change = {"notebook_path": str(path), "cell_id": "c", "new_source": "quince"}
+
+    files = await written(bench, bench.owner.read(str(path)), CallTool("NotebookEdit", change))
+
+    assert b"quince" in files["a.ipynb"]
+
+
+async def test_a_request_names_the_file_that_is_written_however_the_model_spells_it(bench):
+    project = bench.project
+    (project / "a/b").mkdir(parents=True)
+    (project / "link").symlink_to("a/b")
+    names = ["~/1.txt", "link/../../2.txt", f"{project}/link/../3.txt", " 4.txt ", f" {project}/5"]
+
+    files = await written(bench, *(bench.owner.create(name, "x") for name in names))
+
+    assert len(files) == (3 if bench.owner.cli == "claude" else 5)  # it never leaves the folder

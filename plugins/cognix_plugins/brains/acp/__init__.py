@@ -6,8 +6,9 @@ from cognix.plugin import BrainProtocol, Launch, Session, hookimpl
 from cognix.plugin.acp import AcpWire
 
 from .agent import AgentWire, session_for
+from .steering import SteeringWire
 
-__all__ = ["AgentWire", "session_for"]
+__all__ = ["AgentWire", "SteeringWire", "session_for"]
 
 
 def launch(session: Session) -> Launch:

@@ -10,6 +10,7 @@ from cognix.plugin.frames import dig, text
 from .steps import Step
 
 _GO_ON = "The owner denied that request. Go on without it, or say why you cannot."
+_LABEL_CHARACTERS = 80
 
 
 def session_for(job: Job, model: str | None = None) -> Session:
@@ -41,15 +42,13 @@ class AgentWire(Wire):
         self._held: dict[str, str] = {}
         """By its step, each request that came before the update that describes the call."""
         self._reasons: list[str] = []
-        """Why Cognix refused requests in this run. ACP's answer has no room for that."""
+        """What the model has yet to be told of denials. ACP's answer has no room for that."""
 
     def open(self) -> Iterable[Signal]:
         return self.inner.open()
 
     def prompt(self, text: str) -> Iterable[Signal]:
-        self._steps.clear()
-        self._reasons.clear()
-        return self.inner.prompt(text)
+        return self._run(text)
 
     def interrupt(self) -> Iterator[Signal]:
         yield from self.inner.interrupt()
@@ -83,12 +82,22 @@ class AgentWire(Wire):
             frame, step = self._asked.pop(request)
             yield answer_permission(frame, "allow_once" if allowed else "reject_once")
             step.allowed = allowed
-            if not allowed:
-                yield step.work()
+            if (work := step.work()).state != "running":  # it may have ended while it waited
+                yield work
 
     def refuse(self, request: str, reason: str) -> Iterator[Signal]:
-        self._reasons.append(reason)
+        if self.tells_reasons and request in self._asked:
+            self._reasons.append(self._denial(request, reason))
         return self.permit(request, False)
+
+    def _run(self, text: str) -> Iterable[Signal]:
+        self._steps.clear()
+        self._reasons.clear()
+        return self.inner.prompt(text)
+
+    def _denial(self, request: str, reason: str) -> str:
+        label = self._asked[request][1].work().label[:_LABEL_CHARACTERS]
+        return f"Your request ({label}) was denied: {reason}"
 
     def _ask(self, frame: JsonObject) -> Iterator[Signal]:
         call = dig(frame, "params", "toolCall")
@@ -111,9 +120,10 @@ class AgentWire(Wire):
     def _end(self, ended: Ended, *, stopped: bool) -> Iterator[Signal]:
         yield from self._withdraw()
         denied = any(step.allowed is False for step in self._steps.values())
-        if ended.outcome == "interrupted" and denied and not stopped:
-            # To some agents, a denial means "stop".
-            yield from self.prompt(" ".join(self._reasons) or _GO_ON)
+        gave_up = ended.outcome == "interrupted" and denied  # to some, a denial means "stop"
+        if not stopped and (gave_up or (ended.outcome == "completed" and self._reasons)):
+            yield Paragraph()
+            yield from self._run("\n".join(self._reasons) or _GO_ON)
         else:
             yield ended
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+import uuid
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -9,15 +10,18 @@ from attrs import evolve
 
 from cognix.plugin import (
     BrainError,
+    Ended,
     Job,
     Json,
     JsonObject,
     Launch,
+    Paragraph,
     Reading,
     Ready,
     Send,
     Signal,
     Spent,
+    Steered,
     Work,
     is_private,
     visible,
@@ -25,6 +29,7 @@ from cognix.plugin import (
 from cognix.plugin.frames import dig, items, objects, text
 
 from .._shared import project
+from .._shared.steering import as_message
 from . import calls, owner
 from .lock import ISOLATION_FLAGS, STREAM_FLAGS, isolate, write_private
 from .reply import Reply
@@ -42,6 +47,7 @@ _ENV = {
     "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1",  # each would start a run when it ends
 }
 _SETTINGS = (".claude", ".claude.json", ".claude-plugin", ".mcp.json")
+_STEERING = {"interrupt_cancel_queued_v1", "msg_lifecycle_v1"}
 _COST = "get_session_cost"
 _DOLLARS = re.compile(r"\$(\d+\.\d+)")
 _IMPORT = re.compile(r"(?<!\S)@([\w./-]*\w)")
@@ -93,7 +99,8 @@ def _instructions(job: Job, rules: Rules) -> str:
 
 
 class ClaudeAgentWire(StreamWire):
-    tells_reasons = True
+    steers = tells_reasons = True
+    """An older version cannot be steered, which shows only as its first run begins."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -104,13 +111,27 @@ class ClaudeAgentWire(StreamWire):
         """The session's cost when last asked. After a resume it does not start from nothing."""
         self._reported = 0.0
         """How much of this prompt's cost has been reported before its end."""
+        self._unsent: list[str] | None = []
+        """Steering words that wait for the run to begin. None once it has."""
+        self._queued: set[str] = set()
+        """The ids of those that it has and its model has not."""
+        self._ending: Ended | None = None
+        """Held while words are queued, since it starts a turn of its own with them."""
 
     def prompt(self, text: str) -> Iterator[Signal]:
         for memory in (self._steps, self._asked, self._allowed):
             memory.clear()
-        self._counted, self._reported = None, 0
+        self._counted, self._reported, self._unsent = None, 0, []
         yield control_request(_COST, subtype=_COST)
         yield from super().prompt(text)
+
+    def steer(self, text: str) -> Iterator[Signal]:
+        if self._unsent is not None:
+            self._unsent.append(text)
+        elif self.steers and self._reply and not self._reply.stopping:
+            self._queued.add(key := str(uuid.uuid4()))
+            message = {"role": "user", "content": as_message(text)}
+            yield Send({"type": "user", "uuid": key, "message": message})
 
     def permit(self, request: str, allowed: bool) -> Iterator[Signal]:
         if not allowed:
@@ -129,6 +150,27 @@ class ClaudeAgentWire(StreamWire):
         if call := self._asked.get(request):
             self._asked[request] = call | {"input": calls.search_without(call["input"], skipped)}
         return self.permit(request, True)
+
+    def _stop_options(self) -> JsonObject:
+        return {"cancel_queued": True} if self._queued else {}
+
+    def _on_init(self, frame: JsonObject) -> Iterator[Signal]:
+        yield from super()._on_init(frame)
+        self.steers = set(map(str, items(frame, "capabilities"))) >= _STEERING
+        unsent, self._unsent = self._unsent or [], None
+        for words in unsent:
+            yield from self.steer(words)
+
+    def _on_queue(self, key: str, state: str) -> Iterator[Signal]:
+        if key not in self._queued or state == "queued":
+            return
+        self._queued.remove(key)
+        if state == "started":
+            self._ending = None
+            yield Steered()
+        elif self._ending and not self._queued:
+            ending, self._ending, self._reply = self._ending, None, None
+            yield ending
 
     def _on_response(self, response: JsonObject) -> Iterator[Signal]:
         yield from super()._on_response(response)
@@ -160,7 +202,16 @@ class ClaudeAgentWire(StreamWire):
             yield from super()._on_request(request, call)
 
     def _follow(self, reply: Reply, frame: JsonObject) -> Iterator[Signal]:
-        yield from super()._follow(reply, frame)
+        if frame.get("type") == "command_lifecycle":
+            yield from self._on_queue(text(frame, "command_uuid"), text(frame, "state"))
+        for signal in super()._follow(reply, frame):
+            if isinstance(signal, Ended) and self._queued:
+                self._ending, self._reply = signal, Reply()
+                self._reply.stopping = reply.stopping
+                self._counted, self._reported = None, 0
+                yield Paragraph()
+            else:
+                yield signal
         # By itself it gives its cost only when the whole prompt is done.
         if frame.get("type") == "user" or text(frame, "event", "type") == "message_stop":
             yield control_request(_COST, subtype=_COST)

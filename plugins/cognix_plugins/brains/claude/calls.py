@@ -1,6 +1,8 @@
 """A call of one of Claude Code's own tools, as a step and as a request."""
 
+import os
 import re
+import unicodedata
 from collections.abc import Sequence
 from typing import Literal
 
@@ -54,13 +56,21 @@ def search_without(arguments: JsonObject, skipped: Sequence[str]) -> JsonObject:
     # Claude Code splits the globs at spaces and commas, so odd characters become wildcards.
     names = (re.sub(r"[^\w./-]", lambda it: "?" if it[0].isascii() else "*", it) for it in skipped)
     globs = " ".join([text(arguments, "glob"), *(f"!/{name}" for name in names)]).strip()
+    if path := _searched(arguments):  # so that it cannot trim a space or expand a `~`
+        arguments = arguments | {"path": f"{path}/." if path.startswith("/") else f"./{path}/."}
     return arguments | {"glob": globs} if globs else arguments
+
+
+def _searched(arguments: JsonObject) -> str:
+    """A request gives a search's path as the model wrote it, and not as Claude Code reads it."""
+    path = text(arguments, "path")
+    return path and unicodedata.normalize("NFC", os.path.normpath(path))
 
 
 def _reading(tool: str, arguments: JsonObject) -> Reading | None:
     if tool == "Read":
         return Reading(text(arguments, "file_path"))
-    return Reading(text(arguments, "path"), search=True) if tool == "Grep" else None
+    return Reading(_searched(arguments), search=True) if tool == "Grep" else None
 
 
 def _edits(tool: str, arguments: JsonObject) -> tuple[Edit, ...]:

@@ -56,7 +56,8 @@ class StreamWire(Wire):
         if self._reply:
             self._reply.stopping = True
             self._interrupts += 1
-            yield control_request(f"interrupt-{self._interrupts}", subtype="interrupt")
+            key = f"interrupt-{self._interrupts}"
+            yield control_request(key, subtype="interrupt", **self._stop_options())
 
     def receive(self, frame: JsonObject) -> Iterator[Signal]:
         match frame:
@@ -82,6 +83,9 @@ class StreamWire(Wire):
     @abstractmethod
     def _check(self, init: JsonObject) -> None:
         """Raise unless the CLI is as we started it. It says how it is at the start of each run."""
+
+    def _stop_options(self) -> JsonObject:
+        return {}
 
     def _begin(self, step: str, **arguments: Json) -> Iterator[Signal]:
         self._step = step

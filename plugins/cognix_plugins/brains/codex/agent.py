@@ -1,19 +1,22 @@
 """Codex as a coding agent: a shell and patches, and a request before each."""
 
 import shlex
+import shutil
 import sys
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from cognix.plugin import Job, JsonObject, Launch
+from cognix.plugin import Job, JsonObject, Launch, Signal
 from cognix.plugin.frames import dig, objects, text
 
 from .._shared import project
-from ..acp import AgentWire, session_for
+from ..acp import SteeringWire, session_for
 from ..acp.steps import Step
 from . import owner
 from .catalog import chosen_entry, known
 from .lock import FEATURES_OFF, confine, usable_settings
+from .relay import STEERED
 from .rules import Rules, prefix_rule
 from .wire import CodexWire
 
@@ -68,7 +71,7 @@ def start(job: Job) -> Launch:
         [owner.folder(job.env), *folders], "AGENTS.override.md", "AGENTS.md"
     )
     _replace(job.keep / "AGENTS.md", project.instructions(files))
-    (job.keep / "rules").mkdir(exist_ok=True)
+    _empty(job.keep / "rules")
     asking = prefix_rule([[*_TAKEN_FOR_SAFE.split(), *_SHELLS]], "prompt")
     _replace(job.keep / "rules/cognix.rules", asking + rules.forbidden_commands())
     inner = CodexWire(session_for(job, text(settings, "model") or None))
@@ -76,7 +79,7 @@ def start(job: Job) -> Launch:
         # The newer adapter ignores this, and is told by the relay.
         argv=[*job.command, "-c", 'approval_policy="untrusted"'],
         env=env,
-        wire=AgentWire(inner, partial(CodexStep, rules=rules)),
+        wire=CodexAgentWire(inner, partial(CodexStep, rules=rules)),
         hidden=rules.unreadable(),
         read_only=rules.read_only(),
         settings=_SETTINGS,
@@ -90,9 +93,29 @@ def _write_relay(job: Job) -> Path:
     return script
 
 
+def _empty(folder: Path) -> None:
+    """A command of an earlier run could have left a rule that allows, or a link."""
+    if folder.is_symlink():
+        folder.unlink()
+    elif folder.exists():
+        shutil.rmtree(folder)
+    folder.mkdir()
+
+
 def _replace(path: Path, content: str) -> None:
     path.unlink(missing_ok=True)  # an earlier run could have left a link here
     path.write_text(content, "utf-8")
+
+
+class CodexAgentWire(SteeringWire):
+    """Only the newer adapter steers. Zed's ends its turn at a denial, so a prompt says why."""
+
+    tells_reasons = True
+
+    def receive(self, frame: JsonObject) -> Iterator[Signal]:
+        if text(frame, "params", "update", "messageId") == STEERED:
+            frame = frame | {"params": {"update": {"sessionUpdate": "user_message_chunk"}}}
+        return super().receive(frame)
 
 
 class CodexStep(Step):

@@ -2,19 +2,23 @@
 
 import hashlib
 import json
+import os
 import re
+import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from cognix.plugin import (
     BrainError,
     Edit,
+    Ended,
     Job,
     JsonObject,
     Launch,
     Reading,
     Signal,
     Spent,
+    Steered,
     is_private,
 )
 from cognix.plugin.acp import AcpWire
@@ -22,6 +26,7 @@ from cognix.plugin.frames import amount, dig, objects, text
 
 from .._shared import project
 from .._shared.config import owners_home
+from .._shared.steering import as_message
 from ..acp import AgentWire, session_for
 from ..acp.steps import Step
 from . import owner
@@ -30,6 +35,7 @@ from .rules import Rules
 from .wire import OpenCodeWire
 
 _PLUGIN = Path(__file__).with_name("ask.js")
+_HOLD = Path(__file__).with_name("hold.js")
 _FIRST_LINE = re.compile(r'\Atrue # ("(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u[0-9a-f]{4})*")\n')
 """What that plugin puts before each command. It names the folder."""
 _NOISE = re.compile(r'true # "(?:[^"\\\n]|\\.)*"\n|</?shell_metadata>\n?|\A\(no output\)\s*')
@@ -58,11 +64,6 @@ _POSTURE = {
 
 def start(job: Job) -> Launch:
     folders = project.lineage(job.cwd)
-    for source in _plugins(folders, job.env):
-        raise BrainError(
-            f"OpenCode would run the plugins in {source} without asking, and no setting stops "
-            "that. Move them, or use another agent."
-        )
     settings, rules = owner.provider_settings(job.env), Rules(job.env, job.cwd)
     own = owner.folder(job.env, "XDG_CONFIG_HOME")
     files = project.instruction_files([own, *folders], "AGENTS.md", "CLAUDE.md")
@@ -77,7 +78,10 @@ def start(job: Job) -> Launch:
         "instructions": [str(path) for path in files if not re.search(r"[][{*?]", path.name)],
     }
     env = private_env(job.env, settings | _POSTURE | ours, job.scratch)
-    env["COGNIX_SKIPPED"] = str(job.scratch)
+    (job.scratch / "opencode/plugin").mkdir(exist_ok=True)
+    shutil.copyfile(_HOLD, job.scratch / "opencode/plugin" / _HOLD.name)
+    env |= {"COGNIX_SCRATCH": str(job.scratch), "COGNIX_KEEP": str(job.keep)}
+    env["GIT_ALLOW_PROTOCOL"] = "none"  # or it clones each of the project's `references`
     changed = {name: job.env.get(name) for name in env if env[name] != job.env.get(name)}
     env["COGNIX_SHELL_ENV"] = json.dumps(changed | {"COGNIX_SHELL_ENV": None})
     wire = OpenCodeAgentWire(OpenCodeWire(session_for(job, owner.chosen_model(settings))))
@@ -94,15 +98,6 @@ def _permission(rules: Rules) -> JsonObject:
     return {"*": "deny", **tools}  # sub-agents too: their requests never reach an ACP client
 
 
-def _plugins(folders: list[Path], env: Mapping[str, str]) -> Iterator[Path]:
-    for folder in folders:
-        yield from (script.parent for script in folder.glob(".opencode/plugin*/*.[jt]s"))
-    for path in owner.project_files(folders):
-        config = owner.read_config(path, env)
-        if config.get("plugin") or config.get("plugins"):
-            yield path
-
-
 def _listed_instructions(folders: list[Path], env: Mapping[str, str]) -> Iterator[Path]:
     """The files that the project's configuration names. An address would be fetched unasked."""
     for path in owner.project_files(folders):
@@ -111,6 +106,12 @@ def _listed_instructions(folders: list[Path], env: Mapping[str, str]) -> Iterato
         for entry in listed if isinstance(listed, list) else ():
             if isinstance(entry, str) and "://" not in entry and "{" not in entry:
                 yield from project.matching(entry, base, owners_home(env))
+
+
+def _with_plain_paths(arguments: JsonObject) -> JsonObject:
+    """As the plugin hands them to the tool: `..` undoes the name before it, even a link's."""
+    paths = {name: text(arguments, name) for name in ("filePath", "path")}
+    return arguments | {name: os.path.normpath(path) for name, path in paths.items() if path}
 
 
 class _OpenCodeStep(Step):
@@ -124,7 +125,7 @@ class _OpenCodeStep(Step):
         if self._on_files and self._input is None and fields.get("status") == "in_progress":
             given = fields.get("rawInput")
             self._tool = text(fields, "title")
-            self._input = given if given and isinstance(given, dict) else None
+            self._input = _with_plain_paths(given) if given and isinstance(given, dict) else None
         super().update(fields | {"title": _FIRST_LINE.sub("", text(fields, "title")) or None})
 
     @property
@@ -185,14 +186,25 @@ class _OpenCodeStep(Step):
 class OpenCodeAgentWire(AgentWire):
     """Also hears from the plugin in `ask.js`."""
 
-    tells_reasons = True
+    steers = tells_reasons = True
 
     def __init__(self, inner: AcpWire) -> None:
         super().__init__(inner, _OpenCodeStep)
         self._has_plugin = False
+        self._told = self._taken = 0
+        """How many messages have been left for the plugin, and how many of them are gone."""
+
+    def steer(self, text: str) -> Iterator[Signal]:
+        """A second prompt would be stored at once, even if no step came to read it."""
+        self._leave_note(f"message-{self._told}", as_message(text))
+        self._told += 1
+        return iter(())
 
     def receive(self, frame: JsonObject) -> Iterator[Signal]:
         self._has_plugin |= frame.get("method") == "_cognix/loaded"
+        if frame.get("method") == "_cognix/steered" and self._taken < self._told:
+            self._taken += 1
+            yield Steered()
         if frame.get("method") == "_cognix/spent" and (usd := amount(frame, "params", "usd")):
             yield Spent(usd)
         # OpenCode's own figure, at the end, is the sum of the plugin's.
@@ -208,13 +220,25 @@ class OpenCodeAgentWire(AgentWire):
     def refuse(self, request: str, reason: str) -> Iterator[Signal]:
         """The plugin gives the model the reason."""
         self._tell_plugin(request, {"reason": reason})
-        return super().refuse(request, reason)
+        return self.permit(request, False)
+
+    def _end(self, ended: Ended, *, stopped: bool) -> Iterator[Signal]:
+        for signal in super()._end(ended, stopped=stopped):
+            if isinstance(signal, Ended):
+                for number in range(self._taken, self._told):
+                    (self.inner.session.scratch / f"message-{number}").unlink(missing_ok=True)
+                self._told = self._taken
+            yield signal
 
     def _tell_plugin(self, request: str, about_call: object) -> None:
-        """A file is the only way to do that."""
         if request in self._asked:
             call = self._asked[request][1].key
-            path = self.inner.session.scratch / hashlib.sha256(call.encode()).hexdigest()
-            path.unlink(missing_ok=True)  # a command could have left a link here
-            with path.open("x", encoding="utf-8") as file:
-                json.dump(about_call, file)
+            self._leave_note(hashlib.sha256(call.encode()).hexdigest(), about_call)
+
+    def _leave_note(self, name: str, content: object) -> None:
+        """A file is the only way to the plugin, which must never see half of one."""
+        draft = self.inner.session.scratch / "note"
+        draft.unlink(missing_ok=True)  # a command could have left a link here
+        with draft.open("x", encoding="utf-8") as file:
+            json.dump(content, file)
+        draft.replace(draft.with_name(name))

@@ -85,6 +85,10 @@ class AcpWire(Wire):
         self.printed: str | None = None
         """What the latest run has said, if it is a `command`. That is no answer to show."""
 
+    @property
+    def session_id(self) -> str:
+        return self._meter.session_id
+
     def open(self) -> Iterator[Signal]:
         offer = {"fs": {"readTextFile": False, "writeTextFile": False}, "terminal": False}
         params = {"protocolVersion": _VERSION, "clientCapabilities": offer}
