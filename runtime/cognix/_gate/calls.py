@@ -195,11 +195,9 @@ class GatedCall:
             drawn = await self._admission.draw(call)
             await self._store.writable()
             current = self._admission.check(call)
-            suspect, settings = (
-                bool(drawn.strangers) or current.from_outside,
-                self._settings.current,
-            )
-            asks = policy.needs_card(drawn.step, same(self._earlier()), settings, suspect=suspect)
+            earlier, settings = self._earlier(), self._settings.current
+            suspect = bool(drawn.strangers) or current.from_outside or policy.said_no(earlier)
+            asks = policy.needs_card(drawn.step, same(earlier), settings, suspect=suspect)
             action = self._twin(same) or (
                 self._ask(drawn.step, current)
                 if asks

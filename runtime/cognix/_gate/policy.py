@@ -67,10 +67,19 @@ def twin(same: Sequence[Action], turn: str, unheard: Collection[str]) -> Action 
     return None
 
 
+def said_no(earlier: Sequence[Action]) -> bool:
+    """Whether the owner has denied, trimmed or stopped a plan. Its steps could come again singly."""
+    return any(
+        it.plan and (it.state in (State.DENIED, State.CANCELLED) or it.plan.chosen < it.plan.total)
+        for it in earlier
+    )
+
+
 def needs_card(
     action: Action, same: Sequence[Action], settings: Settings, *, suspect: bool
 ) -> bool:
-    """`suspect`: it could carry one host's data to another, or outside content started its turn."""
+    """`suspect`: it could carry one host's data to another, outside content started its turn, or
+    the owner has said no in that turn."""
     states = [it.state for it in same]
     return (
         action.risk is not Risk.REVERSIBLE

@@ -38,6 +38,7 @@ _OWN_SCREENS = {
     "spend": "Spend",
     "tokens": "Tokens",
     "artifacts": "Artifacts",
+    "files": "Files",
     "status": "Status",
 }
 

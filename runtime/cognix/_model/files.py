@@ -7,6 +7,8 @@ from typing import Literal
 from attrs import field, frozen
 
 MAX_FILE_BYTES = 20 * 2**20
+MAX_FILES = 10
+"""On one message."""
 
 
 @frozen(kw_only=True)

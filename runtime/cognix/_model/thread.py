@@ -4,6 +4,7 @@ from datetime import datetime
 
 from attrs import frozen
 
+from .files import File
 from .messages import Message
 
 
@@ -20,6 +21,7 @@ class QueueEntry:
     id: str
     turn: str
     text: str
+    files: tuple[File, ...] = ()
 
 
 @frozen(kw_only=True)

@@ -32,7 +32,8 @@ class Entry:
     files: tuple[File, ...] = ()
 
     def view(self) -> JsonObject:
-        return {"id": self.id, "turn": self.turn, "text": self.text}
+        files = records.unstructure(self.files)
+        return {"id": self.id, "turn": self.turn, "text": self.text, "files": list(files)}
 
 
 @frozen

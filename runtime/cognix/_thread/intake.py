@@ -7,6 +7,7 @@ from pathlib import Path
 from cognix._brains.choice import BrainChoice
 from cognix._mail.thread import Submit
 from cognix._model.errors import RequestError
+from cognix._model.files import MAX_FILES
 from cognix._model.json_values import dumps, storable, too_deep
 from cognix._model.messages import Message
 from cognix._store import files, messages
@@ -21,7 +22,6 @@ from .shortcuts import recognise
 MAX_MESSAGE_BYTES = 256 * 1024
 MAX_CONTEXT_BYTES = 16 * 1024
 MAX_QUEUE = 100
-MAX_FILES = 10
 MAX_ID_CHARACTERS = 128
 _MAX_TOKEN_BYTES = 16 * 1024
 

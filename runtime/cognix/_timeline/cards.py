@@ -153,7 +153,7 @@ def step_of(step: Step, action: Action) -> Step:
         case State.PENDING if action.beside:
             return evolve(step, state="done", summary="its card waits for you")
         case State.PENDING | State.RUNNING:
-            return evolve(step, state="pending", summary="waiting for you")
+            return evolve(step, state="pending", summary="see its card")
         case State.APPLIED | State.UNDOING | State.UNDONE:
             return evolve(step, state="done")
         case State.FAILED | State.UNKNOWN:

@@ -8,7 +8,7 @@ async with connect(surface="mine", start=True) as client:
 """
 
 from cognix._model.cards import Card, PlanStep
-from cognix._model.files import MAX_FILE_BYTES, File
+from cognix._model.files import MAX_FILE_BYTES, MAX_FILES, File
 from cognix._model.messages import Message, Step
 from cognix._model.notices import Line, Notice
 from cognix._model.thread import Agent, QueueEntry, Snapshot, TurnStatus
@@ -19,6 +19,7 @@ from ._mirror import Mirror
 from ._records import Event, as_record
 
 __all__ = [
+    "MAX_FILES",
     "MAX_FILE_BYTES",
     "Agent",
     "ApiError",

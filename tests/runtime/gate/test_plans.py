@@ -249,3 +249,13 @@ async def test_a_script_gets_a_read_redacted(rig):
 
     assert "hunter2" not in json.dumps([answer, rig.thread])
     assert rig.reply(rig.turn)["steps"][0]["output"].startswith("a: done")
+
+
+@pytest.mark.parametrize("decision", [{"decision": "deny"}, {"decision": "confirm", "skip": [1]}])
+async def test_a_step_that_the_owner_turned_down_does_not_run_by_itself(rig, decision):
+    await rig.call("job", calls=setting("a", "b"))
+    await rig.decide(**decision)
+
+    answer = await rig.call("job", calls=setting("b"))
+
+    assert (answer["status"], "b" in rig.house.values) == ("pending", False)

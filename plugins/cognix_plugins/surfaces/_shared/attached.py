@@ -2,7 +2,6 @@
 
 from cognix.client import MAX_FILE_BYTES, File
 
-MAX_FILES = 10
 FILE_LIMIT = f"{MAX_FILE_BYTES // 2**20} MiB"
 
 
