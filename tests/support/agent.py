@@ -174,6 +174,10 @@ class Agent:
     def do_sleep(self, seconds):
         time.sleep(seconds)
 
+    def do_all(self, *steps):
+        for step in steps:
+            self.take(step)
+
     def do_together(self, *steps):
         threads = [threading.Thread(target=self.take, args=[step]) for step in steps]
         for thread in threads:

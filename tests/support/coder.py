@@ -23,7 +23,7 @@ from cognix_plugins.brains import acp
 
 def start(job):
     wire = acp.SteeringWire(AcpWire(acp.session_for(job)))
-    return Launch(argv=job.command, env=job.env, wire=wire)
+    return Launch(argv=job.command, env=job.env, wire=wire, settings=(".coder*",))
 
 
 @hookimpl

@@ -18,6 +18,9 @@ from cognix.plugin import (
 _LISTED = ("id", "name", "cli", "folder", "state", "reason")
 _NO_SANDBOX = "There is NO SANDBOX here: it could read Cognix's tokens, and so approve itself."
 _DOWNLOADS = "Starting it downloads code and runs it."
+_OPTIONS = {"copy": "Work on a copy"}
+_CHOICE = "The agent's edits can. It asks before each one or, on a copy, you review them once."
+_FOLLOW_UP = " Once it has finished, Cognix goes on with the follow-up, and asks for each change."
 
 
 @hookimpl
@@ -42,6 +45,7 @@ def cognix_tool_families(app: App) -> list[ToolFamily]:
             cli=arguments.get("cli"),
             folder=arguments.get("folder"),
             name=arguments.get("name"),
+            follow_up=arguments.get("then"),
         )
         title = f"Start the agent {plan['name']} ({plan['cli']}) in {plan['folder']}"
         warnings = [] if plan["sandboxed"] else [_NO_SANDBOX]
@@ -50,7 +54,10 @@ def cognix_tool_families(app: App) -> list[ToolFamily]:
         if warnings:
             title = f"{title}. {' '.join(warnings)}"
         basis = {key: value for key, value in plan.items() if key != "name"}
-        return Preview(title=title, after=plan, basis=basis, reversible=False)
+        note = _CHOICE + _FOLLOW_UP * ("follow_up" in plan)
+        return Preview(
+            title=title, after=plan, basis=basis, reversible=False, note=note, options=_OPTIONS
+        )
 
     async def preview(arguments: JsonObject) -> Preview:
         if arguments["action"] == "create":
@@ -77,7 +84,7 @@ def cognix_tool_families(app: App) -> list[ToolFamily]:
         agent_id, undo = call.arguments.get("id", ""), None
         match call.arguments["action"]:
             case "create":
-                agent = await agents.create(call.after, call.turn)
+                agent = await agents.create(call.after, call.turn, on_copy=call.option == "copy")
             case "message":
                 agent = await agents.message(agent_id, call.arguments["text"], call.turn)
             case "stop":
@@ -85,7 +92,8 @@ def cognix_tool_families(app: App) -> list[ToolFamily]:
             case _:
                 agent = agents.rename(agent_id, call.after)
                 undo = {"id": agent_id, "before": call.before, "after": agent["name"]}
-        return Result({key: agent[key] for key in _LISTED}, undo=undo)
+        listed = {key: agent[key] for key in _LISTED}
+        return Result(listed, undo=undo, note=agent.get("delivery", ""))
 
     async def undo(saved: JsonObject) -> None:
         if find(saved)["name"] != saved["after"]:
@@ -103,10 +111,11 @@ def cognix_tool_families(app: App) -> list[ToolFamily]:
     set_tool = Tool(
         name="agent_set",
         description="Hand any coding work to an agent, which runs in the background: create (text "
-        "is its whole task; folder, cli, name), message (id, text), stop (id), rename (id, name).",
+        "is its whole task; folder, cli, name; then: what you must do once it has finished), "
+        "message (id, text), stop (id), rename (id, name).",
         parameters=parameters(
             action={**text, "enum": ["create", "message", "stop", "rename"]},
-            **dict.fromkeys(fields := ["id", "text", "folder", "cli", "name"], text),
+            **dict.fromkeys(fields := ["id", "text", "folder", "cli", "name", "then"], text),
             optional=fields,
         ),
         risk=lambda it: Risk.REVERSIBLE if it["action"] == "rename" else Risk.CONSEQUENTIAL,

@@ -3,10 +3,8 @@
 import contextlib
 import math
 import shutil
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Iterator
 from pathlib import Path
-from typing import TypeVar
 
 import trio
 from attrs import evolve
@@ -32,13 +30,13 @@ from cognix.plugin import (
     Ended,
     Identity,
     Job,
-    Launch,
     Occupancy,
     Paragraph,
     Permission,
     Ready,
     Retrying,
     Spent,
+    Steered,
     Text,
     Thinking,
     ToolError,
@@ -46,13 +44,13 @@ from cognix.plugin import (
     redact,
 )
 
-from . import folders, records, writes
+from . import folders, launching, records, writes
 from .budget import Budget
+from .handover import Handover
+from .journal import Journal
 from .local import LocalAgents
-from .reads import ReadRules
-
-T = TypeVar("T")
-Asked = TypeVar("Asked")
+from .steering import Steering
+from .workplace import InPlace
 
 SILENCE_SECONDS = 1800.0
 """A build or a test run can be quiet for long."""
@@ -60,7 +58,11 @@ _DIFFED_CHARACTERS = 200_000
 _CHECK_SECONDS = 1.0
 _EXPOSED = "A file that the sandbox hid from it was replaced. Message it to go on in a new one."
 _EXPIRED = "Its request got no answer in 12 hours, which counts as a denial. Message it to go on."
-_GO_ON = "Cognix paused you to ask the owner about the cost. Go on from where you were."
+_GO_ON = "Go on from where you were."
+_ON_COPY = (
+    "{} is your copy of the project. The owner reviews your changes to its files when you are "
+    "done. Commits are not kept."
+)
 _FAILURE_CHARACTERS = 300
 
 
@@ -72,28 +74,33 @@ class AgentRun:
         store: Store,
         settings: SettingsTable,
         local: LocalAgents,
+        handover: Handover,
         gate: Mailbox[GateMail],
-        agent_id: str,
         note: Message,
         text: str,
     ) -> None:
+        assert note.agent
         self._store, self._settings, self._local, self._gate = store, settings, local, gate
-        self._id = agent_id
-        self._text = text
+        self._handover, self._id, self._text = handover, note.agent, text
         self._draft = Draft(store, note, live=False)
+        self._steering = Steering(self._draft)
         self._life = trio.CancelScope()
         self._talk: Conversation | None = None
         self._stop: tuple[str, bool] | None = None
+        self._is_ending = False
         self._box: sandbox.Sandbox | None = None
         self._as_hidden: list[int | None] = []
         self._asking = 0
-        self._reads: ReadRules | None = None
+        self._workplace: InPlace | None = None
+        self._earlier_edits = ""
         self._budget = Budget()
         self._excess: str | None = None
         """Set from when it reaches its cap until the owner lets it go on."""
         self._begun: set[str] = set()
-        self._awaiting_result: dict[str, list[str]] = {}
-        """The actions that the owner has allowed, by the step that will tell how they went."""
+        self._states: dict[str, str] = {}
+        """The last state of each step, of which its note keeps only the newest."""
+        self._under_way: dict[str, list[tuple[Permission, Action | None]]] = {}
+        """The requests that were allowed, by the step that will tell how they went."""
         self._unsaved = trio.Event()
         self.over = trio.Event()
 
@@ -111,22 +118,44 @@ class AgentRun:
         else:
             self._life.cancel()
 
+    def steer(self, text: str) -> str | None:
+        """Says when the agent will get the message. None if this run takes no more."""
+        return None if self._stop or self._is_ending else self._steering.add(text, self._talk)
+
     async def live(self) -> None:
         ended = Ended("interrupted")
         try:
             with self._life:
-                ended = await self._work(self._text)
-                while self._excess and ended.outcome != "completed" and await self._may_go_on():
-                    ended = await self._work(_GO_ON)
+                ended = await self._work_to_the_end()
         except trio.Cancelled:
             self._draft.drain()
             if not self._store.is_locked:
                 self._draft.save()
             raise
+        self._is_ending = True
         self._gate.post(WithdrawRequests(self._id))
+        try:
+            await self._handover.after_run(self._id)
+        except (OSError, RequestError) as error:
+            ended = Ended("failed", f"Its edits could not be shown. {error}")
         await self._store.writable()
         self._close(ended)
         self.over.set()
+
+    async def _work_to_the_end(self) -> Ended:
+        try:
+            self._earlier_edits = await self._handover.before_run(self._id)
+        except (OSError, RequestError) as error:
+            return Ended("failed", str(error))
+        ended = await self._work(self._text)
+        while not self._stop:
+            if ended.outcome == "completed" and self._steering:
+                ended = await self._work(_GO_ON)
+            elif ended.outcome != "completed" and await self._may_go_on():
+                ended = await self._work(f"Cognix paused you to ask about the cost. {_GO_ON}")
+            else:
+                break
+        return ended
 
     async def _work(self, text: str) -> Ended:
         session = self.agent.session
@@ -135,7 +164,7 @@ class AgentRun:
             ended = await self._try(None, self._text)  # the CLI may have lost that conversation
         self._talk = None
         self._begun.clear()  # another process may use the same ids
-        self._awaiting_result.clear()
+        self._under_way.clear()
         return ended
 
     async def _may_go_on(self) -> bool:
@@ -158,19 +187,24 @@ class AgentRun:
             with self._folders() as root:
                 cli = self._local.cli(self.agent.cli)
                 session = session if "resume" in cli.declared.can else None
-                launch = await self._launch(cli, root, session)
-                folder = Path(self.agent.folder)
-                prompt = self._prompt(text, resumed=bool(session))
-                async with open_conversation(launch, folder, silence=SILENCE_SECONDS) as talk:
-                    async with trio.open_nursery() as tasks:
-                        tasks.start_soon(self._keep_saving)
-                        tasks.start_soon(self._keep_hidden)
-                        ended = await self._listen(talk, tasks, prompt)
-                        tasks.cancel_scope.cancel()
-                    await talk.hang_up()
-                    return ended
+                journal = self._handover.journal(self._id)
+                ready = await self._prepare(cli, root, session, journal)
+                prompt = self._prompt(text, ready.cwd, resumed=bool(session))
+                ended = await self._converse(ready, prompt)
+                await trio.to_thread.run_sync(journal.after_write)
+                return ended
         except (BrainError, OSError, RequestError, ToolError) as error:
             return Ended("failed", str(error))
+
+    async def _converse(self, ready: launching.Prepared, prompt: str) -> Ended:
+        async with open_conversation(ready.launch, ready.cwd, silence=SILENCE_SECONDS) as talk:
+            async with trio.open_nursery() as tasks:
+                tasks.start_soon(self._keep_saving)
+                tasks.start_soon(self._keep_hidden)
+                ended = await self._listen(talk, tasks, prompt)
+                tasks.cancel_scope.cancel()
+            await talk.hang_up()
+            return ended
 
     @contextlib.contextmanager
     def _folders(self) -> Iterator[Path]:
@@ -183,10 +217,10 @@ class AgentRun:
         finally:
             shutil.rmtree(root / "scratch", ignore_errors=True)
 
-    async def _launch(self, cli: ConfiguredBrain, root: Path, session: str | None) -> Launch:
-        agent = self.agent
-        assert cli.declared.agent
-        box = await self._local.sandbox(cli)
+    async def _prepare(
+        self, cli: ConfiguredBrain, root: Path, session: str | None, journal: Journal
+    ) -> launching.Prepared:
+        agent, box = self.agent, await self._local.sandbox(cli)
         if agent.sandboxed and not box:
             raise BrainError("The sandbox that it was approved with no longer works.")
         job = Job(
@@ -197,16 +231,11 @@ class AgentRun:
             keep=root / "keep",
             resume=session,
         )
-        launch = await cli.run_plugin(Launch, cli.declared.agent, job)
-        self._reads = ReadRules(job.cwd, cli.env, launch.guards)
-        if not box:
-            if denied := next(filter(Path.exists, [*launch.hidden, *launch.read_only]), None):
-                raise BrainError(f"Your rules guard {denied}, and there is no sandbox to do that.")
-            return launch
-        home = Path(cli.env.get("HOME", job.cwd))
-        box = box.narrowed(launch.hidden, launch.read_only, home)
-        self._box, self._as_hidden = box, box.state()
-        return evolve(launch, argv=box.wrap(launch.argv, [job.cwd, job.scratch, job.keep, home]))
+        copy = self._handover.copy(agent) if agent.on_copy else None
+        ready = await launching.prepare(cli, job, box, copy, journal, self._local.versions)
+        self._workplace, self._box = ready.workplace, ready.box
+        self._as_hidden = ready.box.state() if ready.box else []
+        return ready
 
     async def _listen(self, talk: Conversation, tasks: trio.Nursery, prompt: str) -> Ended:
         while True:
@@ -218,7 +247,9 @@ class AgentRun:
             match report:
                 case Ready() if not self._talk:
                     self._talk = talk
-                    talk.prompt(prompt)
+                    talk.prompt("\n\n".join([prompt, *self._steering.take_all()]))
+                case Steered() if self._steering:
+                    self._steering.take()
                 case Identity(session=str(session)) if session != self.agent.session:
                     with self._store.transaction(durable=False) as tx:
                         agents.save(tx, evolve(self.agent, session=session))
@@ -234,9 +265,12 @@ class AgentRun:
                     self._draft.hear(report)
                     self._unsaved.set()
                 case Work():
-                    self._follow(talk, report)
+                    await self._follow(talk, report)
                 case Permission():
                     tasks.start_soon(self._ask, talk, report)
+                case Ended("completed") if self._steering and not (self._stop or self._excess):
+                    self._draft.hear(Paragraph())
+                    talk.prompt("\n\n".join(self._steering.take_all()))
                 case Ended():
                     return report
                 case _:
@@ -248,16 +282,25 @@ class AgentRun:
             agents.save(tx, evolve(self.agent, usd=(self.agent.usd or 0) + usd))
             spend.add_for_agent(tx, self._id, usd=usd)
 
-    def _follow(self, talk: Conversation, work: Work) -> None:
+    async def _follow(self, talk: Conversation, work: Work) -> None:
         self._draft.record(_step(work))
         cut_short = (self._stop or self._excess) and work.state != "done"  # so nothing is known
-        if work.state != "running" and not cut_short:
-            for action in self._awaiting_result.pop(work.id, ()):
-                self._gate.post(RequestEnded(action, _failure(work)))
+        if not cut_short:
+            self._states[work.id] = work.state
         if work.id not in self._begun:
             self._begun.add(work.id)
             self._budget.steps += 1
             self._check_cap(talk)
+        if work.state != "running" and not cut_short:
+            for request, action in self._under_way.pop(work.id, ()):
+                await self._end(request)
+                if action:
+                    self._gate.post(RequestEnded(action.id, _failure(work)))
+
+    async def _end(self, request: Permission) -> None:
+        assert self._workplace
+        with contextlib.suppress(OSError):  # it is read again when the run ends
+            await self._workplace.end(request)
 
     def _check_cap(self, talk: Conversation) -> None:
         """This comes as a step begins, so that a run that is giving its answer is left to end."""
@@ -267,12 +310,15 @@ class AgentRun:
             self._gate.post(WithdrawRequests(self._id))
             talk.interrupt()
 
-    def _prompt(self, text: str, *, resumed: bool) -> str:
+    def _prompt(self, text: str, cwd: Path, *, resumed: bool) -> str:
         """It starts with words of ours: CLIs act on a leading `/command` before any model does."""
-        task = self.agent.task
-        if resumed or task == text:
-            return f"Your task:\n{text}"
-        return f"You began this task earlier:\n{task}\n\nNow:\n{text}"
+        agent = self.agent
+        parts = [f"Your task:\n{text}", self._earlier_edits]
+        if not (resumed or agent.task == text):
+            parts[0] = f"You began this task earlier:\n{agent.task}\n\nNow:\n{text}"
+        if agent.copy and not resumed:
+            parts.append(_ON_COPY.format(cwd))
+        return "\n\n".join(filter(None, parts))
 
     async def _keep_saving(self) -> None:
         while True:
@@ -293,44 +339,44 @@ class AgentRun:
             self._life.cancel()
 
     async def _ask(self, talk: Conversation, request: Permission) -> None:
-        allowed, why_not = False, None
-        if not (self._stop or self._excess):
-            allowed, why_not = await self._decide(request)
-        skipped = None
-        if allowed and request.reads and request.reads.search:
-            assert self._reads
-            try:
-                skipped = await _in_thread(self._reads.skipped, request.reads)
-            except OSError:
-                allowed = False
+        assert self._workplace
+        allowed, why_not, skipped = False, None, None
+        try:
+            if not (self._stop or self._excess):
+                allowed, why_not = await self._decide(request, talk)
+            if allowed and request.reads and request.reads.search:
+                skipped = await self._workplace.skipped(request.reads)
+        except (OSError, ValueError) as error:
+            allowed, why_not = False, f"Not run. {error}"
+        if not allowed:
+            await self._end(request)
         self._check_sandbox()
         if self._excess:
             return  # the pause has withdrawn the request, which is no denial
         if why_not:
-            talk.refuse(request.id, f"Not run. {why_not}")
+            talk.refuse(request.id, why_not)
         elif skipped is None or self._stop:
             talk.permit(request.id, allowed=allowed and not self._stop)
         else:
             talk.permit_search(request.id, skipped)
 
-    async def _decide(self, request: Permission) -> tuple[bool, str | None]:
-        """Whether it is allowed, and the reason if Cognix itself stood in the way."""
-        agent, command = self.agent, request.command
-        if request.edits or request.writes:
-            assert self._reads
-            check = partial(writes.checked, folder=self._reads.folder, env=self._reads.env)
-            request = await _in_thread(check, request)
-        elif command and folders.needs_no_card(self._local.home, agent.folder, command):
-            return True, None
-        elif request.reads and self._reads:
-            if not await _in_thread(self._reads.takes_a_card, request.reads):
-                return True, None
-            request = evolve(request, reads=self._reads.followed(request.reads))
-        action = await self._ask_owner(request, command or request.tool)
-        if not (action and action.state is State.APPLIED):
-            return False, action.reason if action else None
+    async def _decide(self, request: Permission, talk: Conversation) -> tuple[bool, str | None]:
+        """Whether it is allowed, and the reason if there is one for the agent."""
+        assert self._workplace
+        home, command, action = self._local.home, request.command, None
+        is_listed = bool(command and folders.needs_no_card(home, self.agent.folder, command))
+        if card := await self._workplace.card_for(request, is_listed=is_listed):
+            if not (action := await self._ask_owner(card, command or request.tool)):
+                return False, None
+            if action.state is State.DENIED and action.reason:
+                if not talk.tells_reasons:
+                    self._steering.add(f"I denied your request: {action.reason}", talk)
+                return False, f"The owner denied this, and says: {action.reason}"
+            if action.state is not State.APPLIED:
+                return False, action.reason and f"Not run. {action.reason}"
+        await self._workplace.begin(request, card)
         if request.step:
-            self._awaiting_result.setdefault(request.step, []).append(action.id)
+            self._under_way.setdefault(request.step, []).append((request, action))
         return True, None
 
     async def _ask_owner(self, request: Permission, detail: str) -> Action | None:
@@ -360,20 +406,19 @@ class AgentRun:
 
     def _close(self, ended: Ended) -> None:
         """Once a stop was asked for, it was interrupted, whatever the CLI goes on to say."""
+        self._steering.give_up()
         agent, unasked = self.agent, False
         if self._stop:
-            agent, unasked = evolve(agent, state="interrupted", reason=self._stop[0]), self._stop[1]
+            reason, unasked = self._stop
+            follow_up = agent.follow_up if unasked else None
+            agent = evolve(agent, state="interrupted", reason=reason, follow_up=follow_up)
         elif ended.outcome == "completed":
             agent = evolve(agent, state="finished")
         else:
             agent = evolve(agent, state="failed", reason=cause_of(ended))
         with self._store.transaction() as tx:
             run = self._draft.finish(tx, completed=agent.state == "finished")
-            records.end(tx, agent, run, unasked=unasked)
-
-
-async def _in_thread(judge: Callable[[Asked], T], asked: Asked) -> T:
-    return await trio.to_thread.run_sync(judge, asked, abandon_on_cancel=True)
+            records.end(tx, agent, run, self._states.values(), unasked=unasked)
 
 
 def _failure(work: Work) -> str | None:

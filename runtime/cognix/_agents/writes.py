@@ -27,7 +27,7 @@ _MARGIN_LINES = 200
 _UNSHOWN = "(all that the file holds now)"
 
 
-class _Unfit(Exception):
+class Unfit(Exception):
     """No true card can be drawn for the request."""
 
 
@@ -43,8 +43,8 @@ def checked(request: Permission, folder: Path, env: Mapping[str, str]) -> Writin
     if writing.private and request.edits:  # a CLI's arguments may quote the neighbouring lines
         writing = evolve(writing, arguments={"paths": list(names)})
     try:
-        return evolve(writing, edits=tuple(map(_for_a_card, _real_edits(request, folder))))
-    except (_Unfit, OSError, ValueError) as error:
+        return evolve(writing, edits=tuple(map(for_a_card, _real_edits(request, folder))))
+    except (Unfit, OSError, ValueError) as error:
         return evolve(writing, edits=(), refusal=storable(str(error)))
 
 
@@ -77,37 +77,37 @@ def _real_edits(request: Permission, folder: Path) -> Iterator[Edit]:
     for edit in request.edits:
         before, after = (it.removeprefix("\ufeff") for it in (edit.before, edit.after))
         by_file.setdefault(edit.path, []).append(evolve(edit, before=before, after=after))
-    others = {name: _text(folder, name) for name in request.writes if name not in by_file}
+    others = {name: text_of(folder, name) for name in request.writes if name not in by_file}
     for name, edits in by_file.items():
         if not edits[-1].before:
             yield _overwriting(folder, edits[-1])
-        elif (real := _applied(edits, _text(folder, name))) is not None:
+        elif (real := _applied(edits, text_of(folder, name))) is not None:
             yield from real
         elif moved := next(filter(None, (_applied(edits, it) for it in others.values())), None):
             yield from (_overwriting(folder, Edit(name, "", "")), *moved)
         else:
-            raise _Unfit(f"{within(folder, name)} does not hold the text that the edit replaces.")
+            raise Unfit(f"{within(folder, name)} does not hold the text that the edit replaces.")
 
 
-def _text(folder: Path, name: str) -> str:
+def text_of(folder: Path, name: str) -> str:
     """With the file's own line endings. It is empty if there is no file."""
     path, shown = folder / name, within(folder, name)
     if not path.is_file():
         return ""
     if path.stat().st_size > _READ_BYTES:
-        raise _Unfit(f"{shown} is over the limit of 16 MiB, too large to check.")
+        raise Unfit(f"{shown} is over the limit of 16 MiB, too large to check.")
     data = path.read_bytes()
     try:
         decode_text(data, shown)
     except NotTextError as error:
-        raise _Unfit(f"The edit could damage the file. {error}") from None
+        raise Unfit(f"The edit could damage the file. {error}") from None
     return data.decode(json.detect_encoding(data))
 
 
 def _overwriting(folder: Path, edit: Edit) -> Edit:
     try:
-        old = _text(folder, edit.path)
-    except _Unfit:
+        old = text_of(folder, edit.path)
+    except Unfit:
         if "\ufffd" in edit.after:  # it would write back what it could not read
             raise
         old = _UNSHOWN
@@ -138,7 +138,7 @@ def _applied(edits: Sequence[Edit], old: str) -> Sequence[Edit] | None:
     return [Edit(edits[0].path, old, new)] if is_placed else edits
 
 
-def _for_a_card(edit: Edit) -> Edit:
+def for_a_card(edit: Edit) -> Edit:
     """Lines far from any change are dropped, or left blank where they keep the numbering."""
     edit = without_carriage_returns(edit)
     old, new = edit.before.split("\n"), edit.after.split("\n")

@@ -21,6 +21,8 @@ class Input(Enum):
     ASK = auto()
     APPLY = auto()
     REFUSE = auto()
+    RECORD = auto()
+    """An agent has made these edits, each of which the owner allowed."""
     CONFIRM = auto()
     DENY = auto()
     CANCEL = auto()
@@ -52,6 +54,7 @@ _TABLE: dict[tuple[State | None, Input], Transition] = {
     (None, Input.ASK): (State.PENDING, ()),
     (None, Input.APPLY): (State.RUNNING, (Effect.EXECUTE,)),
     (None, Input.REFUSE): (State.REFUSED, (Effect.RECEIPT,)),
+    (None, Input.RECORD): (State.APPLIED, (Effect.RECEIPT,)),
     (State.PENDING, Input.CONFIRM): (State.RUNNING, (Effect.EXECUTE,)),
     (State.PENDING, Input.DENY): (State.DENIED, (Effect.RECEIPT,)),
     (State.PENDING, Input.CANCEL): (State.CANCELLED, (Effect.RECEIPT,)),

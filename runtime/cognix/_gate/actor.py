@@ -19,14 +19,17 @@ from cognix._mail.gate import (
     GateMail,
     Invoke,
     RequestEnded,
+    Running,
+    ShowEdits,
     Withdraw,
+    WithdrawEdits,
     WithdrawRequests,
     Writing,
 )
 from cognix._mail.thread import ThreadMail
 from cognix._model.errors import CUT_SHORT, RequestError
 from cognix._model.json_values import storable
-from cognix._store import actions
+from cognix._store import actions, plans
 from cognix._store.actions import Action, State
 from cognix._store.database import Store
 from cognix._store.settings import SettingsTable
@@ -35,7 +38,7 @@ from cognix._timeline.turn import CardSettled, Phase
 from cognix._timeline.view import open_turn
 from cognix.plugin import Risk, redact
 
-from . import permissions
+from . import agent_edits, permissions
 from .action import Input, Outcome
 from .action_log import ActionLog, Effects
 from .calls import GatedCall
@@ -93,7 +96,7 @@ class Gate:
             for action in actions.in_state(self._store, state):
                 self._log.advance(action.id, Input.LOSE_TRACK, reason=_LOST)
         for action in actions.in_state(self._store, State.PENDING):
-            if action.agent:  # nobody is waiting for the answer any more
+            if action.is_request:  # nobody is waiting for the answer any more
                 self._log.advance(action.id, Input.CANCEL)
             elif self._refresh(action).state is State.PENDING:
                 self._log.watch_expiry(action)
@@ -122,6 +125,11 @@ class Gate:
             case WithdrawRequests(agent):
                 for action in self._requests_of(agent):
                     self._log.advance(action.id, Input.CANCEL)
+            case ShowEdits():
+                message.reply.give(self._show_edits(message))
+            case WithdrawEdits():
+                self._withdraw_edits(message.agent)
+                self._tasks.start_soon(self._wait_for_edits, message)
             case RequestEnded(action_id, None):
                 self._log.advance(action_id, Input.REPORT_SUCCESS, carried_out=True)
             case RequestEnded(action_id, failure):
@@ -150,7 +158,27 @@ class Gate:
                 self._log.advance(action.id, Input.CANCEL)
 
     def _requests_of(self, agent: str) -> list[Action]:
-        return [it for it in actions.in_state(self._store, State.PENDING) if it.agent == agent]
+        return [it for it in self._of_agent(agent, State.PENDING) if it.is_request]
+
+    def _of_agent(self, agent: str, state: State) -> list[Action]:
+        return [it for it in actions.in_state(self._store, state) if it.agent == agent]
+
+    def _show_edits(self, edits: ShowEdits) -> Action:
+        if known := actions.get(self._store, edits.id):
+            return known
+        self._withdraw_edits(edits.agent.id)
+        card, steps, how = agent_edits.plan_for(edits, self._store.now())
+        return self._log.open(card, how, steps=steps)
+
+    def _withdraw_edits(self, agent: str) -> None:
+        for action in self._of_agent(agent, State.PENDING):
+            if action.plan:
+                self._log.advance(action.id, Input.CANCEL)
+
+    async def _wait_for_edits(self, withdrawal: WithdrawEdits) -> None:
+        for action in self._of_agent(withdrawal.agent, State.RUNNING):
+            await self._log.wait_until_settled(action.id)
+        withdrawal.reply.give(None)
 
     async def _open_request(self, asking: AskPermission) -> Action:
         card = await permissions.card_for(asking.agent, asking.request, self._store.now())
@@ -165,7 +193,7 @@ class Gate:
         card = await self._open_request(asking)
         if not asking.reply.wanted:
             self._log.advance(card.id, Input.CANCEL)
-        if isinstance(asking.request, Writing):
+        if isinstance(asking.request, Writing | Running):
             self._log.staleness[card.id] = asking.request.staleness
         asking.reply.give(await self._log.wait_until_settled(card.id))
         self._log.staleness.pop(card.id, None)
@@ -184,10 +212,7 @@ class Gate:
             )
         match decide.decision:
             case "confirm":
-                skip, on = _steps_to_skip(action, decide.skip), surface.name
-                moved = self._log.advance(
-                    action.id, Input.CONFIRM, skip=skip, surface=on, confirmed_on=on
-                )
+                moved = self._confirm(action, decide)
             case "deny":
                 moved = self._log.advance(
                     action.id, Input.DENY, surface=surface.name, reason=_as_stored(decide.reason)
@@ -202,10 +227,22 @@ class Gate:
             case "undo" if action.undo_card and action.state is not State.UNDOING:
                 moved = action  # asked twice, it gives the same card
             case "undo":
-                moved = self._log.advance(action.id, Input.UNDO, surface=surface.name)
+                only = tuple(_steps_named(action, decide.only, "only"))
+                plan = action.plan and evolve(action.plan, undo_only=only)
+                moved = self._log.advance(action.id, Input.UNDO, surface=surface.name, plan=plan)
         if not moved:
             raise RequestError("conflict", f"Nothing was done: this action is {action.state}.")
         return action
+
+    def _confirm(self, action: Action, decide: Decide) -> Action | None:
+        skip, on, option = _steps_named(action, decide.skip, "skip"), decide.surface, decide.option
+        waiting = plans.in_state(self._store, action.id, State.PENDING) if skip else {}
+        if waiting and waiting.keys() <= skip:
+            raise RequestError("invalid", "That leaves out every step. Deny the card instead.")
+        if option is not None and option not in action.options:
+            raise RequestError("invalid", "`option` must be one of the card's `options`.")
+        changes = {"surface": on.name, "confirmed_on": on.name, "option": option}
+        return self._log.advance(action.id, Input.CONFIRM, skip=skip, **changes)
 
     async def _report(self, decide: Decide, was: Action) -> None:
         action = await self._log.wait_until_settled(decide.action)
@@ -234,15 +271,13 @@ def _as_stored(reason: str) -> str | None:
     return storable(redact(reason.strip()))[:_REASON_CHARACTERS] or None
 
 
-def _steps_to_skip(action: Action, skip: Sequence[int]) -> set[int]:
+def _steps_named(action: Action, positions: Sequence[int], name: str) -> set[int]:
     total = action.plan.total if action.plan else 0
-    if skip and not total:
-        raise RequestError("invalid", "`skip` is for a plan, and this action has no steps.")
-    if not all(0 <= position < total for position in skip):
-        raise RequestError("invalid", f"`skip` counts from 0, so its steps are 0 to {total - 1}.")
-    if skip and len({*skip}) == total:
-        raise RequestError("invalid", "That leaves out every step. Deny the card instead.")
-    return {*skip}
+    if positions and not total:
+        raise RequestError("invalid", f"`{name}` is for a plan, and this action has no steps.")
+    if not all(0 <= position < total for position in positions):
+        raise RequestError("invalid", f"`{name}` counts from 0, so its steps are 0 to {total - 1}.")
+    return {*positions}
 
 
 def _is_not_undone(action: Action, was: Action) -> bool:

@@ -60,6 +60,7 @@ def of_call(
         targets.drawn(draft, preview, words),
         arguments=arguments,
         reversible=bool(has_way_back),
+        options=dict(preview.options),
         note=storable(" ".join(filter(None, notes))),
     )
 

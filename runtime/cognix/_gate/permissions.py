@@ -3,7 +3,7 @@
 from datetime import datetime
 from functools import partial
 
-from cognix._mail.gate import GoingOn, Writing
+from cognix._mail.gate import GoingOn, Running, Writing
 from cognix._model.json_values import dumps, storable, too_deep
 from cognix._store.actions import Action, State
 from cognix._store.agents import Agent
@@ -12,6 +12,7 @@ from cognix._timeline import diffs
 from cognix._timeline.cards import within
 from cognix.plugin import Edit, Json, Permission, Risk, off_the_loop, redact
 
+from . import agent_edits
 from .action_log import BESIDE_LIFE
 from .targets import plain
 
@@ -43,23 +44,28 @@ async def card_for(agent: Agent, request: Permission, now: datetime) -> Action:
     if isinstance(request, Writing):
         changes = diffs.changed_lines(changes) if request.private else changes
         reason = request.refusal or reason
-    wish = f"asks to {_wish(request, agent.folder)}"
+    wish, note = f"asks to {_wish(request, agent.folder)}", None
     if isinstance(request, GoingOn):
-        wish = f"has {request.excess}, and asks to go on for as much again"
+        wish, note = f"has {request.excess}, and asks to go on for as much again", _AT_THE_CAP
+    if isinstance(request, Running) and request.unseen:
+        reason = reason or agent_edits.excess(request.unseen)
+        changes = "" if reason else "\n".join(it.diff for it in request.unseen)
+        note = f"It comes after the edits shown, to {agent_edits.count(request.unseen)}."
+    place = f"its copy of {agent.folder}" if agent.copy else agent.folder
     return Action(
         id=new_id("a"),
         state=State.PENDING,
         risk=Risk.CONSEQUENTIAL,
         tool=storable(redact(request.tool)),
         arguments=arguments,
-        title=storable(f"Agent {agent.name} {wish}, in {agent.folder}{hidden}"),
+        title=storable(f"Agent {agent.name} {wish}, in {place}{hidden}"),
         turn="",
         principal=f"agent:{agent.id}",
         created_at=now,
         expires_at=now + BESIDE_LIFE,
         after=arguments or None,
         diff="\n".join(filter(None, [*commands, changes])),
-        note=_AT_THE_CAP if isinstance(request, GoingOn) else None,
+        note=note,
         reason=reason,
         beside=True,
         agent=agent.id,

@@ -63,7 +63,7 @@ class PlanExecution:
 
     async def revert(self) -> None:
         """Ask once for all the steps whose Undo must ask. If none must, take them all back."""
-        steps = plans.in_state(self._store, self._action.id, State.APPLIED)
+        steps = self._to_undo(self._action)
         found, _ = await look_at_each(steps, self._undo_card)
         if not (asking := [it for it in reversed(found.values()) if it]):
             await self._conclude(await self._take_back(self._action, {}))
@@ -160,8 +160,7 @@ class PlanExecution:
         """Newest first. `cards` has what the owner confirmed, by the id of the step that asked."""
         assert plan.plan
         self._so_far, kept = plan.plan, list[tuple[int, Action, str]]()
-        steps = plans.in_state(self._store, plan.id, State.APPLIED)
-        for position, step in reversed(steps.items()):
+        for position, step in reversed(self._to_undo(plan).items()):
             at, card = cards.get(step.id, (0, None))
             try:
                 await self._undo_step(plan, position, step, card)
@@ -181,6 +180,11 @@ class PlanExecution:
                     evolve(self._action, state=plan.state), at, evolve(card, state=ended)
                 )
         return self._taken_back(plan, (kept and f"Not undone: {_listed(kept)}") or None)
+
+    def _to_undo(self, plan: Action) -> dict[int, Action]:
+        assert plan.plan
+        steps, only = plans.in_state(self._store, plan.id, State.APPLIED), plan.plan.undo_only
+        return {at: step for at, step in steps.items() if not only or at in only}
 
     async def _undo_step(
         self, plan: Action, position: int, step: Action, card: Action | None

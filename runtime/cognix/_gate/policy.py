@@ -68,7 +68,7 @@ def twin(same: Sequence[Action], turn: str, unheard: Collection[str]) -> Action 
 
 
 def said_no(earlier: Sequence[Action]) -> bool:
-    """Whether the owner has denied, trimmed or stopped a plan. Its steps could come again singly."""
+    """Whether the owner has denied, trimmed or stopped a plan, whose steps could come singly."""
     return any(
         it.plan and (it.state in (State.DENIED, State.CANCELLED) or it.plan.chosen < it.plan.total)
         for it in earlier

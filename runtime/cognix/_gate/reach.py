@@ -169,6 +169,7 @@ class Reach:
             action.turn,
             action.created_at,
             preview.subject,
+            option=action.option,
         )
         with trio.fail_after(TOOL_SECONDS):
             result = await tool.run(call)

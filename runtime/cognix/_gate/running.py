@@ -54,7 +54,7 @@ class Execution:
         """`fresh` is the preview of a call that needed no card, and so needs no second look."""
         try:
             await self._store.writable()
-            if self._action.agent:  # the agent does it, once it hears
+            if self._action.is_request:  # the agent does it, once it hears
                 staleness = self._log.staleness.get(self._action.id)
                 if staleness and (reason := await staleness()):
                     raise Stale(reason)

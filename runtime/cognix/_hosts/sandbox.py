@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Self
 
 import trio
-from attrs import evolve, frozen
+from attrs import evolve, field, frozen
 
 from cognix._process import open_process
 from cognix.plugin import BrainError
@@ -54,6 +54,12 @@ class Sandbox:
     hidden: Sequence[Path]
     read_only: Sequence[Path]
     sockets: Sequence[Path]
+    copies: Mapping[Path, Path] = field(factory=dict)
+    """By a folder, the copy that takes its place. Only if it `mounts`."""
+
+    @property
+    def mounts(self) -> bool:
+        return sys.platform != "darwin"
 
     def state(self) -> list[int | None]:
         """It changes if something hidden is replaced or created, which brings it into view."""
@@ -79,22 +85,32 @@ class Sandbox:
         for path in (path.resolve() for path in shown if path.exists()):
             if rules.get(path) != "hidden" and any(map(path.is_relative_to, rules)):
                 rules[path] = "shown"
+        rules |= dict.fromkeys(self.copies, "shown")
         ordered = sorted(rules.items(), key=lambda rule: len(rule[0].parts))  # the innermost wins
-        options = _seatbelt(ordered) if sys.platform == "darwin" else _bubblewrap(ordered)
+        options = _bubblewrap(ordered, self.copies) if self.mounts else _seatbelt(ordered)
         return [self.program, *options, *argv]
 
 
-def _bubblewrap(rules: Sequence[tuple[Path, str]]) -> list[str]:
+def _bubblewrap(rules: Sequence[tuple[Path, str]], copies: Mapping[Path, Path]) -> list[str]:
+    def bind(option: str, path: Path) -> list[str]:
+        """Within a copy, only what is there, and no link, which could lead to what is hidden."""
+        within = (it / path.relative_to(at) for at, it in copies.items() if path.is_relative_to(at))
+        source = next(within, path)
+        is_there = source == path or (source.exists() and source.resolve() == source)
+        return [option, str(source), str(path)] if is_there else []
+
     # With process ids of its own, it cannot look into ours, and nothing that it starts outlives it.
     options = ["--bind", "/", "/"]
+    for folder, copy in copies.items():
+        options += ["--bind", str(copy), str(folder)]
     # A mount point cannot be renamed, even when another mount covers it. Each parent is covered by
     # the next, so files still move and link between them as on one file system.
     for parent in _parents(rules):
-        options += ["--bind", str(parent), str(parent)]
+        options += bind("--bind", parent)
     options += ["--dev", "/dev", "--unshare-pid", "--proc", "/proc"]
     for path, rule in rules:
         if rule != "hidden":
-            options += ["--bind" if rule == "shown" else "--ro-bind", str(path), str(path)]
+            options += bind("--bind" if rule == "shown" else "--ro-bind", path)
         elif path.is_dir():
             options += ["--tmpfs", str(path)]
         else:

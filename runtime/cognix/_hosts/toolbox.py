@@ -56,8 +56,12 @@ class Offered:
 class Toolbox:
     """Every tool on offer. Hosts' tools of one name are one tool to the brain, with a `host`."""
 
-    def __init__(self, hosts: Hosts, settings: SettingsTable) -> None:
+    def __init__(
+        self, hosts: Hosts, settings: SettingsTable, unlisted: Sequence[Offered] = ()
+    ) -> None:
+        """`unlisted` carry out actions that no brain can ask for."""
         self._hosts, self._settings = hosts, settings
+        self._unlisted = {it.tool.name: it for it in unlisted}
         self.tools: dict[str, Offered] = {}
         self.problems: list[str] = []
         self.listing: list[JsonObject] = []
@@ -114,7 +118,7 @@ class Toolbox:
         if offers := self._of_hosts.get(name):
             offered = offers.get(host or MAIN)
         else:
-            offered = self._get(name)
+            offered = self._unlisted.get(name) or self._get(name)
         if not offered or (host and offered.host != host):
             raise ToolError(f"The host `{host or MAIN}` is gone, or cannot be opened.")
         return offered
@@ -132,7 +136,7 @@ class Toolbox:
         is_routed = not (
             flaw or offered.unadapted or "host" in tool.parameters.get("properties", ())
         )
-        if not flaw and tool.name in self.tools:
+        if not flaw and (tool.name in self.tools or tool.name in self._unlisted):
             others = self._of_hosts.get(tool.name)
             flaw = (
                 None

@@ -7,7 +7,7 @@ from starlette.routing import Route
 
 from cognix._agents.local import Busy, LocalAgents
 from cognix._model.errors import RequestError
-from cognix.plugin import JsonObject
+from cognix.plugin import JsonObject, ToolError
 
 from .exchange import answer, body
 
@@ -43,6 +43,12 @@ def routes(agents: LocalAgents) -> list[Route]:
     async def stop_agent(request: Request) -> Response:
         return answer(await agents.stop(_agent(request)["id"]))
 
+    async def review_copy(request: Request) -> Response:
+        try:
+            return answer(await agents.review(_agent(request)["id"], drop=request.method != "POST"))
+        except ToolError as refusal:
+            raise RequestError("conflict", f"Nothing was done. {refusal}") from None
+
     def _agent(request: Request) -> JsonObject:
         if not (agent := agents.get(request.path_params["id"])):
             raise RequestError("not_found", "There is no agent with that id.")
@@ -54,4 +60,6 @@ def routes(agents: LocalAgents) -> list[Route]:
         Route("/agents/{id}", rename_agent, methods=["PATCH"]),
         Route("/agents/{id}/messages", message_agent, methods=["POST"]),
         Route("/agents/{id}/stop", stop_agent, methods=["POST"]),
+        Route("/agents/{id}/review", review_copy, methods=["POST"]),
+        Route("/agents/{id}/copy", review_copy, methods=["DELETE"]),
     ]

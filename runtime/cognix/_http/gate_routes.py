@@ -26,6 +26,12 @@ _REASON_CHARACTERS = 1000
 @frozen
 class Confirmation:
     skip: tuple[int, ...] | None = None
+    option: str | None = None
+
+
+@frozen
+class Undoing:
+    only: tuple[int, ...] | None = None
 
 
 @frozen
@@ -59,7 +65,13 @@ def routes(
 
     async def confirm(request: Request) -> Response:
         given = await body(request, Confirmation) if await request.body() else Confirmation()
-        return await decide("confirm", request, skip=given.skip or ())
+        return await decide("confirm", request, skip=given.skip or (), option=given.option)
+
+    async def undo(request: Request) -> Response:
+        given = await body(request, Undoing) if await request.body() else Undoing()
+        if given.only == ():
+            raise RequestError("invalid", "`only` names no step. Leave it out to undo them all.")
+        return await decide("undo", request, only=given.only or ())
 
     async def deny(request: Request) -> Response:
         given = await body(request, Denial) if await request.body() else Denial()
@@ -83,7 +95,7 @@ def routes(
         Route("/actions/{id}/confirm", confirm, methods=["POST"]),
         Route("/actions/{id}/deny", deny, methods=["POST"]),
         Route("/actions/{id}/stop", partial(decide, "stop"), methods=["POST"]),
-        Route("/actions/{id}/undo", partial(decide, "undo"), methods=["POST"]),
+        Route("/actions/{id}/undo", undo, methods=["POST"]),
         Route("/settings", get_settings),
         Route("/settings", patch_settings, methods=["PATCH"]),
         Route("/spend", get_spend),

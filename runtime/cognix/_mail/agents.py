@@ -10,10 +10,19 @@ from cognix._store.agents import Agent
 
 @frozen
 class Start(Request[None]):
-    """Begin a run of a new agent, or of one that is at rest."""
+    """Begin the first run of a new agent."""
 
     agent: Agent
+
+
+@frozen
+class Tell(Request[str | None]):
+    """A message steers an agent that runs, and resumes any other. The first says when it will
+    be heard."""
+
+    agent: str
     text: str
+    turn: str | None
 
 
 @frozen
@@ -24,8 +33,21 @@ class StopAgent(Request[None]):
 
 
 @frozen
+class ReviewCopy(Request[None]):
+    """Show the card for an agent's copy again, or drop the copy."""
+
+    agent: str
+    drop: bool
+
+
+@frozen
 class TurnStopped:
     turn: str
 
 
-AgentsMail: TypeAlias = Start | StopAgent | TurnStopped
+@frozen
+class CardsMoved:
+    """The owner may have decided on the edits on a copy."""
+
+
+AgentsMail: TypeAlias = Start | Tell | StopAgent | ReviewCopy | TurnStopped | CardsMoved

@@ -14,6 +14,9 @@ from cognix.plugin import JsonObject, Permission, Surface
 
 Decision: TypeAlias = Literal["confirm", "deny", "stop", "undo"]
 
+FILE_TOOL = "agent_file"
+"""The tool that carries out a `FileChange`. No brain is offered it."""
+
 
 @frozen
 class Invoke(Request[ToolAnswer]):
@@ -35,6 +38,10 @@ class Decide(Request[Action]):
     """To confirm a plan: the steps to leave out, counted from 0."""
     reason: str = ""
     """To deny: why, for the brain or the agent."""
+    option: str | None = None
+    """To confirm: one of the card's further ways."""
+    only: Sequence[int] = ()
+    """To undo a plan: the steps to take back, if not all."""
 
 
 @frozen
@@ -42,6 +49,21 @@ class Withdraw:
     """The turn is stopping or over: its cards go with it."""
 
     turn: str
+
+
+@frozen(kw_only=True)
+class FileChange:
+    """What an agent did to one file. `old` and `new` name kept versions; None is no file."""
+
+    path: str
+    old: str | None
+    new: str | None
+    folders: int = 0
+    """How many of the folders above it exist only while it does."""
+    obstacle: str | None = None
+    """Why it cannot be applied, or taken back."""
+    diff: str = ""
+    """Redacted."""
 
 
 @frozen(kw_only=True)
@@ -61,6 +83,14 @@ class Writing(Permission):
     refusal: str | None = None
 
 
+@frozen(kw_only=True)
+class Running(Permission):
+    """A request that may run code, on a copy that has edits which the owner has not seen."""
+
+    unseen: Sequence[FileChange]
+    staleness: Callable[[], Awaitable[str | None]]
+
+
 @frozen
 class AskPermission(Request[Action]):
     """An agent asks for permission. Answered once the card has settled."""
@@ -76,6 +106,25 @@ class WithdrawRequests:
     agent: str
 
 
+@frozen(kw_only=True)
+class ShowEdits(Request[Action]):
+    """A run has ended. Its edits become a plan: a card if they are on a copy, or else a receipt."""
+
+    id: str
+    """For the action. The same id again gives the same action."""
+    agent: Agent
+    changes: Sequence[FileChange]
+    on_copy: bool
+    note: str = ""
+
+
+@frozen
+class WithdrawEdits(Request[None]):
+    """Cancel the card with the edits on an agent's copy. Answered once none is being applied."""
+
+    agent: str
+
+
 @frozen
 class RequestEnded:
     """An agent has done what it was allowed to do, or has failed for this reason."""
@@ -84,4 +133,13 @@ class RequestEnded:
     failure: str | None
 
 
-GateMail: TypeAlias = Invoke | Decide | Withdraw | AskPermission | WithdrawRequests | RequestEnded
+GateMail: TypeAlias = (
+    Invoke
+    | Decide
+    | Withdraw
+    | AskPermission
+    | WithdrawRequests
+    | RequestEnded
+    | ShowEdits
+    | WithdrawEdits
+)

@@ -41,6 +41,8 @@ class Card:
     headline: str = ""
     buttons: dict[str, str] = field(factory=dict)
     """The label for each decision that is open now: `confirm` and `deny`, `stop`, or `undo`."""
+    options: dict[str, str] = field(factory=dict)
+    """While it waits: the label for each further way to confirm, by the name to confirm with."""
     diff: str = ""
     note: str = ""
     reversible: bool = False

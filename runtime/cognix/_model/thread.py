@@ -52,6 +52,16 @@ class Agent:
     message: str | None = None
     """The note of its last run."""
     usd: float | None = None
+    verdict: str | None = None
+    """How its last run ended, such as "Finished, with 1 step failed"."""
+    on_copy: bool = False
+    """The owner chose that it works on a copy."""
+    copy: str | None = None
+    """Where that copy is, until it is applied or dropped."""
+    edits: str | None = None
+    """The action with the edits of its last run."""
+    follow_up: str | None = None
+    """What the brain will be asked once it has finished."""
 
     @property
     def is_running(self) -> bool:

@@ -11,7 +11,9 @@ from starlette.routing import Route
 
 from cognix._actors import Actor, Mailbox, Supervisor, run_actor
 from cognix._agents.actor import AgentRunner
+from cognix._agents.file_tool import file_tool
 from cognix._agents.local import LocalAgents
+from cognix._agents.versions import Versions
 from cognix._brains.catalog import Catalog
 from cognix._brains.choice import BrainChoice
 from cognix._brains.tokens import Tokens
@@ -27,7 +29,7 @@ from cognix._home.host_config import MAIN
 from cognix._hosts.hosts import Hosts
 from cognix._hosts.routing import watch_kinds
 from cognix._hosts.sharing import Sharing
-from cognix._hosts.toolbox import Toolbox
+from cognix._hosts.toolbox import Offered, Toolbox
 from cognix._http import (
     agent_routes,
     context_routes,
@@ -46,7 +48,7 @@ from cognix._http import (
 )
 from cognix._http.access import Callers
 from cognix._http.app import BrainsOnly, build_app
-from cognix._mail.agents import AgentsMail
+from cognix._mail.agents import AgentsMail, CardsMoved
 from cognix._mail.driver import DriverMail, Recheck
 from cognix._mail.gate import GateMail
 from cognix._mail.thread import Review, ThreadMail
@@ -98,7 +100,8 @@ class Runtime:
         self.settings = SettingsTable(store, catalog.brains)
         self.docs = ThreadedDocs(lambda: self.hosts.docs(self.settings.current), home)
         self.docs_copier = DocsCopier(self.hosts, self.settings, home)
-        self.toolbox = Toolbox(self.hosts, self.settings)
+        versions = Versions(home.agents_dir / "versions")
+        self.toolbox = Toolbox(self.hosts, self.settings, [Offered("agents", file_tool(versions))])
         self.sharing = Sharing(store, self.settings, self.hosts)
         self.memory = Memory(store)
         self.brains = BrainChoice(
@@ -116,7 +119,7 @@ class Runtime:
         self.outbox = Outbox(store)
         self.presence = Presence(store)
         self.watches = WatchList(store, self.settings, self.hosts.origin_of)
-        self.agents = LocalAgents(store, home, self.hosts, self.brains, self.agent_runner)
+        self.agents = LocalAgents(store, home, self.hosts, self.brains, self.agent_runner, versions)
         self.summaries = Summaries(store, self.settings, self.brains, self.artifacts, self.driver)
         self.attachments = Attachments(plugins, self.hosts, self._new_link, self.supervisor)
         self.status = Status(
@@ -207,7 +210,12 @@ class Runtime:
             thread=self.thread,
         )
         runner = partial(
-            AgentRunner, store=store, settings=settings, agents=self.agents, gate=self.gate
+            AgentRunner,
+            store=store,
+            settings=settings,
+            agents=self.agents,
+            gate=self.gate,
+            thread=self.thread,
         )
         builders: dict[str, tuple[Mailbox[Any], Callable[..., Actor]]] = {
             "thread": (self.thread, thread),
@@ -312,6 +320,8 @@ class Runtime:
         if event in ("settings.changed", "hosts.changed"):
             self.docs_copier.nudge()
             self.docs.check_soon()
+        if event == "action.changed":
+            self.agent_runner.nudge(CardsMoved())
         has_reported = event == "agent.changed" and subjects.posted(self.store)
         if has_reported or event in ("settings.changed", "watch.changed", "hosts.changed"):
             self.watcher.nudge(Look())

@@ -4,7 +4,7 @@ import json
 from datetime import UTC, datetime
 from enum import StrEnum
 
-from attrs import frozen
+from attrs import field, frozen
 
 from cognix._model.cards import Card
 from cognix._model.convert import records
@@ -48,6 +48,8 @@ class Plan:
     """How many have a way back: before it runs, as their cards promise."""
     rests_at: State = State.APPLIED
     """The state to which an Undo returns it, if that must ask or takes nothing back."""
+    undo_only: tuple[int, ...] = ()
+    """The steps that its latest Undo is for, if not for all."""
 
 
 @frozen(kw_only=True)
@@ -74,6 +76,9 @@ class Action:
     """Whether its card promised an Undo. None if the card did not say."""
     note: str | None = None
     expires_at: datetime | None = None
+    options: dict[str, str] = field(factory=dict)
+    option: str | None = None
+    """The one of `options` with which the owner confirmed it."""
     confirmed_on: str | None = None
     surface: str | None = None
     """Where the owner last decided something about it."""
@@ -86,7 +91,7 @@ class Action:
     beside: bool = False
     """Its card pauses no turn, and outlives the one that raised it."""
     agent: str | None = None
-    """Set if this is that agent's request for permission, which no tool carries out."""
+    """Set if this is that agent's request for permission or, as a plan, its edits."""
     carried_out: bool = False
     """The agent has reported that what it was allowed to do went well."""
     undoes: str | None = None
@@ -100,6 +105,11 @@ class Action:
     @property
     def is_open(self) -> bool:
         return self.state in (State.PENDING, State.RUNNING)
+
+    @property
+    def is_request(self) -> bool:
+        """Whether an agent asked for it, so that no tool carries it out."""
+        return bool(self.agent and not self.plan)
 
     @property
     def can_undo(self) -> bool:

@@ -51,6 +51,12 @@ def running(store: Store) -> list[Agent]:
     return _select(store, "state IN ('working', 'waiting')")
 
 
+def with_more_to_come(store: Store) -> list[Agent]:
+    """Those that have a copy or a follow-up."""
+    fields = "json_extract(record, '$.copy'), json_extract(record, '$.follow_up')"
+    return _select(store, f"coalesce({fields}) IS NOT NULL")
+
+
 def latest(store: Store) -> list[Agent]:
     """The newest, and any older one that is running; oldest first."""
     newest = _select(store, "1 ORDER BY rowid DESC LIMIT ?", LISTED)[::-1]

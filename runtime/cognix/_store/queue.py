@@ -26,7 +26,7 @@ class Entry:
     edits: str | None = None
     queued_at: datetime | None = None
     automation: str | None = None
-    """The watch whose prompt this is; None if the owner wrote it just now."""
+    """The watch or agent whose prompt this is; None if the owner wrote it just now."""
     from_outside: bool = False
     """What someone else wrote started it, so each change in its turn takes a card."""
     files: tuple[File, ...] = ()

@@ -51,6 +51,7 @@ def card(source: Store | Transaction, action: Action) -> Card:
         thing=action.thing,
         headline=_headline(action),
         buttons=_buttons(action),
+        options=action.options if action.state is State.PENDING else {},
         diff=visible(diff),
         note=_note(action),
         reversible=bool(action.reversible),
@@ -95,7 +96,9 @@ def progress(state: State, plan: Plan) -> str | None:
 
 def receipt(action: Action) -> str:
     text = unbroken(f"{_verdict(action)}: {action.title} ({_by(action)}).")
-    return f"{text} {_in_one_line(action.reason)}" if action.reason else text
+    has_edits = action.agent and action.plan and action.state in (State.APPLIED, State.UNDONE)
+    more = filter(None, [action.reason, action.note if has_edits else None])
+    return " ".join([text, *map(_in_one_line, more)])
 
 
 def label(tool: str, arguments: JsonObject) -> str:
@@ -179,13 +182,15 @@ def _headline(action: Action) -> str:
     if action.state is not State.PENDING:
         return _verdict(action) or "Running"
     if action.agent:
-        return "An agent asks for permission"
+        return "Review an agent's edits" if action.plan else "An agent asks for permission"
     if action.beside and not action.undoes:
         return "Confirm for an automation"
     return "Confirm these changes" if action.plan else "Confirm this change"
 
 
 def _buttons(action: Action) -> dict[str, str]:
+    if action.state is State.PENDING and action.agent and action.plan:
+        return {"confirm": "Apply", "deny": "Drop"}
     if action.state is State.PENDING:
         return {"confirm": "Allow" if action.agent else "Confirm", "deny": "Deny"}
     if action.plan and action.state in (State.RUNNING, State.UNDOING):
@@ -194,8 +199,10 @@ def _buttons(action: Action) -> dict[str, str]:
 
 
 def _verdict(action: Action) -> str | None:
-    if action.agent and action.state is State.APPLIED and not action.carried_out:
+    if action.is_request and action.state is State.APPLIED and not action.carried_out:
         return "Allowed"
+    if action.agent and action.plan and action.state is State.DENIED:
+        return "Dropped"
     if (plan := action.plan) and (verdict := _VERDICTS.get(action.state)) and not action.undoes:
         if plan.undone and plan.applied:
             return f"Undone in part, {plan.undone:,} of {plan.undone + plan.applied:,}"
@@ -229,7 +236,8 @@ def _by(action: Action) -> str:
     else:
         words = ["by an automation" if action.beside and not action.undoes else "by Cognix"]
     if action.confirmed_on:
-        words.append(f"confirmed by you on {action.confirmed_on}")
+        how = f" with “{action.options[action.option]}”" if action.option else ""
+        words.append(f"confirmed by you on {action.confirmed_on}{how}")
     if action.state in (State.DENIED, State.UNDONE):
         words.append(f"{action.state} by you on {action.surface}")
     return ", ".join(words)

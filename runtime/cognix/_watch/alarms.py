@@ -79,7 +79,8 @@ class Alarms:
                 next_at = schedule.first(watch.schedule, now, zone)
                 moved[watch.id] = evolve(watch, next_at=next_at, zone=str(zone))
         queued = queue.entries(self._store) if moved or settings.paused else ()
-        waiting = {entry.automation for entry in queued if entry.automation}
+        known = self._watches.current  # an agent's follow-up is queued as an automation too
+        waiting = {entry.automation for entry in queued if entry.automation in known}
         if not (moved or waiting):
             return
         with batch.saving() as tx:

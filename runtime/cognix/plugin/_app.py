@@ -114,11 +114,17 @@ class Agents(Protocol):
         """`{clis, folders, limit}`."""
 
     async def plan(
-        self, task: str, *, cli: str | None, folder: str | None, name: str | None
+        self,
+        task: str,
+        *,
+        cli: str | None,
+        folder: str | None,
+        name: str | None,
+        follow_up: str | None = None,
     ) -> JsonObject:
         """What `create` would start: `{name, cli, command, downloads, folder, task, sandboxed}`."""
 
-    async def create(self, plan: JsonObject, turn: str) -> JsonObject: ...
+    async def create(self, plan: JsonObject, turn: str, *, on_copy: bool = False) -> JsonObject: ...
 
     def check_message(self, agent_id: str, text: str) -> None: ...
 

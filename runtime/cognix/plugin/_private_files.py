@@ -74,7 +74,7 @@ def private_within(
 
     Unless `ignored`, Git is not asked. `also` names more files.
     """
-    listed = {*_listed_with_nested(scope, env)} if ignored else set()
+    listed = {*listed_in(scope, env)} if ignored else set()
     listed |= {str(parent) for name in listed for parent in PurePath(name).parents}
     for at, folders, files in os.walk(scope):
         here = Path(at).relative_to(scope)
@@ -129,11 +129,12 @@ def _is_ignored(path: Path, folder: Path, env: Mapping[str, str]) -> bool:
     return not all(_listed(at, env, to.relative_to(at)) for at, to in itertools.pairwise(stops))
 
 
-def _listed_with_nested(folder: Path, env: Mapping[str, str]) -> Iterator[str]:
+def listed_in(folder: Path, env: Mapping[str, str]) -> Iterator[str]:
+    """The files that Git tracks or would track, those of nested repositories too."""
     for name in _listed(folder, env, Path()):
         inner = folder / name
         if (inner / ".git").exists() and not inner.is_symlink() and inner != folder:
-            yield from (str(PurePath(name, it)) for it in _listed_with_nested(inner, env))
+            yield from (str(PurePath(name, it)) for it in listed_in(inner, env))
         else:
             yield name
 

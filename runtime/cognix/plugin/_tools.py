@@ -1,6 +1,6 @@
 """What a tool family declares, and what its tools give back."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from datetime import datetime
 from enum import IntEnum
 from pathlib import Path
@@ -59,6 +59,8 @@ class Call:
     extent: Extent = "brief"
     gateway: Gateway | None = None
     """For a tool that `plans`."""
+    option: str | None = None
+    """For a change: the one of `Preview.options` with which the owner confirmed it."""
 
 
 @frozen(kw_only=True)
@@ -88,6 +90,8 @@ class Preview:
     """What else the owner should know before they confirm."""
     call: JsonObject | None = None
     """For the card of an Undo: the exact call that it will make."""
+    options: Mapping[str, str] = field(factory=dict)
+    """Further ways to confirm, each a name and its button's label. Only the owner can pick one."""
 
 
 @frozen

@@ -5,7 +5,9 @@ import trio
 from attrs import evolve
 
 from cognix._agents import records, writes
+from cognix._agents.handover import Handover
 from cognix._agents.run import AgentRun
+from cognix._agents.workplace import InPlace
 from cognix._gate.permissions import card_for
 from cognix._mail.gate import AskPermission
 from cognix._store import agents, messages
@@ -20,7 +22,10 @@ from tests.support.world import open_world
 
 def run_of(rig, note):
     runtime = rig.runtime
-    return AgentRun(rig.store, runtime.settings, runtime.agents, runtime.gate, ADA.id, note, "Go")
+    handover = Handover(rig.store, runtime.agents, runtime.gate, runtime.thread)
+    run = AgentRun(rig.store, runtime.settings, runtime.agents, handover, runtime.gate, note, "Go")
+    run._workplace = InPlace(None, handover.journal(ADA.id))
+    return run
 
 
 ADA = Agent(

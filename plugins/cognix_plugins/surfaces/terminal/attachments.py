@@ -4,7 +4,7 @@ import stat
 from collections.abc import Iterable
 from pathlib import Path
 
-from cognix.client import MAX_FILES, MAX_FILE_BYTES, Client
+from cognix.client import MAX_FILE_BYTES, MAX_FILES, Client
 
 from .._shared.attached import FILE_LIMIT, size_of
 from .terminal import CommandError
