@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from cognix._model.strict import Invalid
 from cognix._watchlist import schedule
-from cognix._watchlist.reminder_phrases import split_reminder
+from cognix._watchlist.reminder_phrases import is_understood, understand_request
 from cognix._watchlist.time_phrases import understand
 from tests.support.fuzzing import fuzz, texts
 
@@ -16,6 +16,7 @@ WORDS = """
     in em daqui every cada at às on the next today tonight tomorrow amanhã monday sextas weekday day
     noon meia-noite morning noite da de e and half an meia hora hours minutes s week march fevereiro
     0 1 9 12 29 31st 9999999 1.5 9:30 24:00 9h 9pm 2027-02-30 9999-12-31 0001-01-01 0000 9999 to
+    until até for por month mês todo dia last other 25/12 times from starting end of year weekend
 """
 PHRASES = texts(*(f"{word} " for word in WORDS.split()), most=5)
 
@@ -40,16 +41,16 @@ def spellings(draw):
 @fuzz(100, spellings())
 def test_every_spelling_of_a_moment_gives_that_moment(example):
     words, now, zone, meant = example
-    when, text = split_reminder(f"Remind me {words} to water the plants")
+    reading = understand_request(f"Remind me {words} to water the plants", now, zone)
 
-    assert (understand(when, now, zone).at, text) == (meant, "water the plants")
+    assert (reading.understood(now, zone).schedule.at, reading.text) == (meant, "water the plants")
 
 
 @fuzz(150, st.tuples(PHRASES, NOW, ZONES.map(ZoneInfo)))
 def test_any_phrase_gives_a_time_or_is_refused(example):
     words, now, zone = example
     try:
-        understood = understand(words, now, zone)
+        understood = understand(words, now, zone).schedule
     except Invalid:
         return
 
@@ -60,6 +61,9 @@ def test_any_phrase_gives_a_time_or_is_refused(example):
 def test_a_reminder_loses_no_word_of_its_request(example):
     before, after = example
 
-    if parts := split_reminder(f"remind me {before} to call {after}"):
+    message, now = f"remind me {before} to call {after}", datetime(2030, 1, 15, tzinfo=UTC)
+    if is_understood(message, now, UTC):
+        reading = understand_request(message, now, UTC)
+        parts = reading.when, reading.text
         said = f"{before} to call {after}".rstrip().rstrip(".!?").split()
         assert sorted([*" ".join(parts).split(), "to"]) == sorted(said)

@@ -30,7 +30,10 @@ _MOVING = (
     "runs",
     "has_hook",
 )
-_WHEN = 'when ("in 20 minutes", "tomorrow at 9am", "every weekday at 17:30"), at (RFC 3339) or cron'
+_WHEN = (
+    'when ("in 20 minutes", "tomorrow at 9am", "every weekday at 17:30"), at (RFC 3339) or cron; '
+    "until?, times?"
+)
 
 
 @hookimpl

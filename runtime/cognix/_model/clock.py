@@ -103,15 +103,43 @@ def moment(day: date, at: time, zone: tzinfo) -> datetime:
     return datetime.combine(day, at, zone).astimezone(UTC)
 
 
-def spoken(at: datetime, zone: tzinfo, now: datetime) -> str:
+def end_of_day(day: date, zone: tzinfo) -> datetime:
+    return moment(day, time(23, 59, 59), zone)
+
+
+@frozen(kw_only=True)
+class Calendar:
+    """How a language writes a date."""
+
+    weekdays: tuple[str, ...]
+    months: tuple[str, ...]
+    day: str
+    year: str
+    at: str
+
+    def date(self, day: date, today: date) -> str:
+        weekday, month = self.weekdays[day.weekday()], self.months[day.month - 1]
+        year = "" if day.year == today.year else self.year.format(year=day.year)
+        return self.day.format(weekday=weekday, day=day.day, month=month) + year
+
+
+ENGLISH_CALENDAR = Calendar(
+    weekdays=("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"),
+    months=("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"),
+    day="{weekday} {day} {month}",
+    year=" {year}",
+    at=" at ",
+)
+
+
+def spoken(at: datetime, zone: tzinfo, now: datetime, names: Calendar = ENGLISH_CALENDAR) -> str:
     """Such as "Fri 25 Dec at 09:00 (Europe/Lisbon)"."""
     local = at.astimezone(zone)
-    year = "" if local.year == now.astimezone(zone).year else f" {local.year}"
     seconds = f":{local:%S}" if abs(at - now) < timedelta(minutes=2) and local.second else ""
     name = str(zone)
     if name.startswith("Etc/GMT"):  # whose sign reads backwards
         name = str(timezone(local.utcoffset() or timedelta()))
-    return f"{local:%a} {local.day} {local:%b}{year} at {local:%H:%M}{seconds} ({name})"
+    return f"{names.date(local, now.astimezone(zone))}{names.at}{local:%H:%M}{seconds} ({name})"
 
 
 @frozen

@@ -6,6 +6,8 @@ from attrs import Factory, evolve, frozen
 
 from .links import Screen
 
+_MARKS = {"en": ("times", "late"), "pt": ("vezes", "atrasado")}
+
 
 @frozen(kw_only=True)
 class Line:
@@ -21,11 +23,13 @@ class Line:
     late: bool = False
     resolved: bool = False
     channels: tuple[str, ...] | None = None
+    language: str = "en"
 
     def __str__(self) -> str:
-        marks = [f"{self.count} times"] if self.count > 1 else []
+        times, late = _MARKS[self.language]
+        marks = [f"{self.count} {times}"] if self.count > 1 else []
         if self.late:
-            marks.append("late")
+            marks.append(late)
         if self.resolved:
             marks.append("resolved")
         text = f"{self.text} ({', '.join(marks)})" if marks else self.text

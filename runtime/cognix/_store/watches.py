@@ -14,11 +14,16 @@ from .database import Store, Transaction
 
 @frozen(kw_only=True)
 class Schedule:
-    """One of the first three is set."""
+    """One of the first four is set."""
 
     at: datetime | None = None
     cron: str | None = None
     every_minutes: int | None = None
+    every_months: int | None = None
+    starts: datetime | None = None
+    """A repeat has no time before this, and an interval is counted from it."""
+    until: datetime | None = None
+    times: int | None = None
     timezone: str | None = None
     """None follows the owner's."""
 
@@ -54,6 +59,10 @@ class Watch:
     """The digest of the secret in its hook address."""
     runs: tuple[Run, ...] = ()
     """Of an automation, newest first."""
+    fired: int = 0
+    """How many of its schedule's `times` are used."""
+    language: str = "en"
+    """Of what is said of it with no model."""
     is_spent: bool = False
     """A reminder has fired for the last time, and is listed only while its notice is held."""
 

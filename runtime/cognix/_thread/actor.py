@@ -180,7 +180,8 @@ class Thread:
             return Accepted(entry.id, turn.id, queued=False)
         if turn and not submit.enqueue:
             raise intake.busy(view.public_state(turn))
-        brain = intake.brain_for(entry, self._brains, self._hosts.screens)
+        now = self._store.now().astimezone(self._settings.current.zone)
+        brain = intake.brain_for(entry, self._brains, self._hosts.screens, now)
         if refusal := obstacle(self._store, self._settings.current, brain):
             raise refusal
         must_wait = brain and ((waiting and submit.enqueue) or RUNNING.read(self._store))

@@ -13,7 +13,6 @@ from cognix._brains.configured import ConfiguredBrain
 from cognix._docs.threaded import ThreadedDocs
 from cognix._mail.driver import Answer, DriverMail
 from cognix._mail.thread import Heard, StepChanged, ThreadMail
-from cognix._model.clock import spoken
 from cognix._model.errors import RequestError
 from cognix._model.messages import Step
 from cognix._model.strict import Invalid
@@ -23,7 +22,8 @@ from cognix._store.watches import id_for_turn
 from cognix._timeline.sign_in import wanted
 from cognix._timeline.turn import RunEnded, SignIn, SignInNeeded
 from cognix._timeline.view import open_turn
-from cognix._watchlist.reminder_phrases import understand_request
+from cognix._watchlist.languages import LANGUAGES
+from cognix._watchlist.reminder_phrases import language_of_request, understand_request
 from cognix._watchlist.watchlist import WatchList
 from cognix.plugin import BrainError, Ended, Passage, Result, Source, Text, ToolError, redact
 
@@ -90,7 +90,7 @@ class LocalAnswers:
         try:
             text = await self._words(turn, shortcut)
         except ToolError as error:
-            ended = Ended("failed", f"No reminder was set. {error}")
+            ended = Ended("failed", str(error))
         except Exception as error:
             what = (
                 "The reminder was not set"
@@ -140,23 +140,22 @@ class LocalAnswers:
         current, settings = open_turn(self._store), self._settings.current
         watch_id = id_for_turn(current.repeats[-1] if current and current.repeats else turn)
         asked_at = (current and current.queued_at) or self._store.now()
+        says = (language_of_request(message) or LANGUAGES["en"]).says
         try:
-            when, text = understand_request(message, asked_at, settings.zone)
-        except Invalid as question:
-            raise ToolError(str(question)) from None
-        fields = {"kind": "reminder", "text": text, "when": when}
-        await self._store.writable()
-        view = await self._watches.put(fields, watch_id, asked_at=asked_at)
-        sentences = [f"I will remind you {view['schedule']}: {text}"]
-        now, due = self._store.now(), self._watches.current[watch_id].next_at
+            reading = understand_request(message, asked_at, settings.zone)
+            fields = {"kind": "reminder", "text": reading.text, "when": reading.when}
+            fields["language"] = reading.language.code
+            await self._store.writable()
+            view = await self._watches.put(fields, watch_id, asked_at=asked_at)
+        except (Invalid, ToolError) as why:
+            raise ToolError(says.not_set.format(why=why)) from None
+        sentences = [says.will_remind.format(schedule=view["schedule"], text=reading.text)]
+        if other := reading.understood(asked_at, settings.zone).other_hour:
+            sentences.append(says.took_hour.format(other=other, words=says.clock(other)))
         if settings.paused:
-            sentences.append("Notices are paused, so it will wait until you resume them.")
-        elif due and (end := settings.quiet_until(due)):
-            until = spoken(end, settings.zone, now)
-            sentences.append(
-                f"That is in your quiet hours, so it will wait until {until}, "
-                f"unless you make it urgent: `cognix watch edit {watch_id} --urgent`."
-            )
+            sentences.append(says.paused)
+        elif quiet := self._watches.quiet(self._watches.current[watch_id]):
+            sentences.append(f"{quiet} {says.make_urgent.format(id=watch_id)}")
         return "\n\n".join(sentences)
 
 

@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Sequence
+from datetime import datetime
 from pathlib import Path
 
 from cognix._brains.choice import BrainChoice
@@ -118,9 +119,11 @@ def point_to_card(tx: Transaction, entry: Entry, card: Action) -> None:
     messages.add_note(tx, "card_waits", text, entry.turn, action=card.id, links=(link,))
 
 
-def brain_for(entry: Entry, brains: BrainChoice, screens: Sequence[Screen]) -> str | None:
-    """Who answers this message; None if no model does."""
-    obvious = not (entry.automation or entry.files) and recognise(entry.text, screens)
+def brain_for(
+    entry: Entry, brains: BrainChoice, screens: Sequence[Screen], now: datetime
+) -> str | None:
+    """Who answers this message; None if no model does. `now` is on the owner's clock."""
+    obvious = not (entry.automation or entry.files) and recognise(entry.text, screens, now=now)
     return None if obvious else brains.name
 
 

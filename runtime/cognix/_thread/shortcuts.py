@@ -3,11 +3,12 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from datetime import UTC, datetime
 from typing import TypeAlias
 
 from attrs import frozen
 
-from cognix._watchlist.reminder_phrases import is_reminder, split_reminder
+from cognix._watchlist.reminder_phrases import is_understood, language_of_request
 from cognix.plugin import Screen
 
 _LONGEST, _LONGEST_YES = 500, 40
@@ -62,13 +63,20 @@ class Remind:
 Shortcut: TypeAlias = StopIt | Introduce | Open | SearchDocs | Remind
 
 
-def recognise(text: str, screens: Sequence[Screen], *, brainless: bool = False) -> Shortcut | None:
-    """The command, if the whole message is one. Anything less than certain goes to the brain."""
+def recognise(
+    text: str, screens: Sequence[Screen], *, now: datetime | None = None, brainless: bool = False
+) -> Shortcut | None:
+    """The command, if the whole message is one. Anything less than certain goes to the brain.
+
+    `now` is on the owner's clock. Without it, no reminder is certain.
+    """
     if len(text) > _LONGEST:
         return None
     if search := _SEARCH.fullmatch(text):
         return SearchDocs(search[1].strip())
-    if split_reminder(text) or (brainless and is_reminder(text)):
+    if language_of_request(text) and (
+        brainless or (now and is_understood(text, now.astimezone(UTC), now.tzinfo or UTC))
+    ):
         return Remind(text)
     words = _plain(text)
     if _STOP.fullmatch(words):

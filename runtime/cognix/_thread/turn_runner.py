@@ -186,7 +186,12 @@ class TurnRunner:
             text="",
             turn=turn.id,
             created_at=tx.now,
-            brain=intake.brain_for(entry, self._brains, self._hosts.screens),
+            brain=intake.brain_for(
+                entry,
+                self._brains,
+                self._hosts.screens,
+                tx.now.astimezone(self._settings.current.zone),
+            ),
         )
         messages.add(tx, reply)
         self._draft = Draft(self._store, reply)

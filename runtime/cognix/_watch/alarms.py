@@ -17,6 +17,7 @@ from cognix._store.subjects import FED
 from cognix._store.watches import Run, Watch
 from cognix._watchlist import schedule
 from cognix._watchlist.drafts import MOST_PER_HOUR
+from cognix._watchlist.languages import LANGUAGES
 from cognix._watchlist.watchlist import WatchList, health_key
 from cognix.plugin import JsonObject, Report
 
@@ -59,8 +60,12 @@ class Alarms:
             has_travelled = watch.schedule.cron and watch.zone != str(zone)
             if watch.next_at <= now and may_ring(watch, settings):
                 late = watch.next_at < self._started or now - watch.next_at > LATE_AFTER
-                due = f"It was due {spoken(watch.next_at, zone, now)}." if late else ""
+                language = LANGUAGES[watch.language]
+                at = spoken(watch.next_at, zone, now, language.calendar)
+                due = language.says.was_due.format(at=at) if late else ""
                 next_at = schedule.following(watch.schedule, watch.next_at, now, zone)
+                if watch.schedule.times and watch.fired + 1 >= watch.schedule.times:
+                    next_at = None
                 ran = watch
                 if watch.kind == "reminder":
                     _remind(batch, watch, due, is_last=not next_at)
@@ -68,7 +73,8 @@ class Alarms:
                     runs.append(self.run_of(watch, {"late": due} if due else {}))
                     ran = with_run(watch, runs[-1], now, "Its time came")
                 if next_at:
-                    moved[watch.id] = evolve(ran, next_at=next_at, zone=str(zone))
+                    fired = watch.fired + 1
+                    moved[watch.id] = evolve(ran, next_at=next_at, zone=str(zone), fired=fired)
                 elif watch.kind == "reminder" and batch.owner.holds(urgent=watch.urgent):
                     moved[watch.id] = evolve(watch, is_spent=True)
                 else:
@@ -76,7 +82,7 @@ class Alarms:
             elif has_travelled or (
                 may_be_earlier and schedule.is_stranded(watch.schedule, watch.next_at, now, zone)
             ):
-                next_at = schedule.first(watch.schedule, now, zone)
+                next_at = schedule.following(watch.schedule, now, now, zone) or watch.next_at
                 moved[watch.id] = evolve(watch, next_at=next_at, zone=str(zone))
         queued = queue.entries(self._store) if moved or settings.paused else ()
         known = self._watches.current  # an agent's follow-up is queued as an automation too
@@ -156,7 +162,7 @@ def _remind(batch: NoticeBatch, watch: Watch, due: str, *, is_last: bool) -> Non
     report = Report(
         subject="",
         state="due",
-        text=f"Reminder: {watch.fields['text']}",
+        text=LANGUAGES[watch.language].says.title.format(text=watch.fields["text"]),
         detail=due,
         id=new_id("r") if is_last else str(watch.next_at),
     )
@@ -166,6 +172,7 @@ def _remind(batch: NoticeBatch, watch: Watch, due: str, *, is_last: bool) -> Non
         urgent=watch.urgent,
         channels=watch.channels,
         late=bool(due),
+        language=watch.language,
     )
     # The watch is gone after its last firing, so its subject ages out as those of a feed do.
     batch.hear(FED + watch.id if is_last else f"{watch.id}/due", report, interest)

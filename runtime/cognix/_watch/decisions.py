@@ -37,6 +37,7 @@ class Interest:
     flapping: timedelta = timedelta()
     """A subject that changes again within this time stays in its notice. Zero: never fold."""
     late: bool = False
+    language: str = "en"
     digest_only: bool = False
     """The thread shows it already."""
 
@@ -96,6 +97,7 @@ def hear(
         at=now,
         problem=problem,
         late=interest.late,
+        language=interest.language,
         channels=interest.channels,
     )
     held = owner.holds(urgent=interest.urgent) and not interest.digest_only

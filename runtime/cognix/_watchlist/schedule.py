@@ -1,44 +1,69 @@
 """When a schedule fires. Pure: the time and the zone are given."""
 
+import calendar
 import itertools
-from datetime import UTC, datetime, timedelta, tzinfo
+from collections.abc import Iterator
+from datetime import UTC, date, datetime, timedelta, tzinfo
+from typing import TypeVar
 
 from cronsim import CronSim, CronSimError
 
-from cognix._model.clock import spoken, zone_named
+from cognix._model.clock import end_of_day, spoken, zone_named
 from cognix._model.strict import Invalid
 from cognix._store.settings import Settings
 from cognix._store.watches import Schedule
 
+from .languages.tables import DAY, HOUR, MINUTE, MONTH, WEEK, YEAR, Language
+
+Day = TypeVar("Day", bound=date)
+
 _DAY = 24 * 60
-_UNITS = ((7 * _DAY, "week"), (_DAY, "day"), (60, "hour"), (1, "minute"))
+_MINUTES = ((7 * _DAY, WEEK), (_DAY, DAY), (60, HOUR), (1, MINUTE))
+_MONTHS = ((12, YEAR), (1, MONTH))
 
 
 def zone_of(schedule: Schedule, settings: Settings) -> tzinfo:
     return zone_named(schedule.timezone) if schedule.timezone else settings.zone
 
 
+def add_months(day: Day, months: int) -> Day:
+    """A month too short for that day gives its last."""
+    year, month = divmod(day.year * 12 + day.month - 1 + months, 12)
+    last = calendar.monthrange(year, month + 1)[1]
+    return day.replace(year=year, month=month + 1, day=min(day.day, last))
+
+
 def first(schedule: Schedule, now: datetime, zone: tzinfo) -> datetime:
-    """Raises `Invalid` for a `cron` that is wrong or never fires."""
+    """Raises `Invalid` for a repeat that is wrong or never fires."""
     if at := schedule.at or following(schedule, now, now, zone):
         return at
+    if schedule.until:
+        raise Invalid("It ends before its next time. Change `until`.")
     raise Invalid("`cron` names a date that never comes.")
 
 
 def following(schedule: Schedule, due: datetime, now: datetime, zone: tzinfo) -> datetime | None:
     """The first time after `now`: however many were missed, they fired as one."""
-    if schedule.every_minutes:
-        step = timedelta(minutes=schedule.every_minutes)
-        start = (
-            due if schedule.every_minutes % _DAY else due.astimezone(zone)
-        )  # days keep their hour
-        times = (start + step * n for n in itertools.count(max((now - due) // step, 1)))
-        return next(at.astimezone(UTC) for at in times if at.astimezone(UTC) > now)
+    # In the second pass of a repeated hour, the times of the first pass come up again.
+    times = (at.astimezone(UTC) for at in _times(schedule, due, now, zone))
+    at = next((at for at in times if at > now), None)
+    return None if at and schedule.until and at > schedule.until else at
+
+
+def _times(schedule: Schedule, due: datetime, now: datetime, zone: tzinfo) -> Iterator[datetime]:
+    """Its times, from about `now` on."""
+    start, skipped = (schedule.starts, 0) if schedule.starts else (due, 1)
+    if minutes := schedule.every_minutes:
+        step = timedelta(minutes=minutes)
+        counts = itertools.count(max((now - start) // step, skipped))
+        start = start if minutes % _DAY else start.astimezone(zone)  # days keep their hour
+        return (start + step * n for n in counts)
+    if months := schedule.every_months:
+        return (add_months(start.astimezone(zone), months * n) for n in itertools.count(skipped))
     if schedule.cron:
-        # In the second pass of a repeated hour, the times of the first pass come up again.
-        coming = (at.astimezone(UTC) for at in _cron(schedule.cron, now.astimezone(zone)))
-        return next((at for at in coming if at > now), None)
-    return None
+        since = max(now, schedule.starts - timedelta(seconds=1)) if schedule.starts else now
+        return _cron(schedule.cron, since.astimezone(zone))
+    return iter(())
 
 
 def is_stranded(schedule: Schedule, next_at: datetime, now: datetime, zone: tzinfo) -> bool:
@@ -51,15 +76,39 @@ def is_stranded(schedule: Schedule, next_at: datetime, now: datetime, zone: tzin
     return bool(later and later < next_at)
 
 
-def in_words(schedule: Schedule, next_at: datetime, now: datetime, zone: tzinfo) -> str:
-    coming = spoken(next_at, zone, now)
+def in_words(
+    schedule: Schedule,
+    next_at: datetime,
+    now: datetime,
+    zone: tzinfo,
+    language: Language,
+    fired: int = 0,
+) -> str:
+    says, names = language.says, language.calendar
+    coming = spoken(next_at, zone, now, names)
+    if schedule.at:
+        return says.once.format(at=coming)
+    rhythm = _rhythm(schedule, now, language)
+    if schedule.until:
+        last = schedule.until.astimezone(zone)
+        is_whole_day = schedule.until == end_of_day(last.date(), zone)
+        hour = "" if is_whole_day else f"{names.at}{last:%H:%M}"
+        rhythm = says.until.format(rhythm=rhythm, day=names.date(last, now.astimezone(zone)) + hour)
+    if schedule.times:
+        left = schedule.times - fired
+        rhythm = (says.times_left if left > 1 else says.last_time).format(rhythm=rhythm, count=left)
+    return says.repeating.format(rhythm=rhythm, at=coming)
+
+
+def _rhythm(schedule: Schedule, now: datetime, language: Language) -> str:
     if schedule.cron:
-        rhythm = _cron(schedule.cron, now).explain()
-        return f"{rhythm[0].lower()}{rhythm[1:]}, next on {coming}"
-    if minutes := schedule.every_minutes:
-        count, unit = next((minutes // size, name) for size, name in _UNITS if not minutes % size)
-        return f"every {unit if count == 1 else f'{count} {unit}s'}, next on {coming}"
-    return f"on {coming}"
+        words = language.says.cron(schedule.cron.split()) or _cron(schedule.cron, now).explain()
+        return f"{words[0].lower()}{words[1:]}"
+    total = schedule.every_months or schedule.every_minutes or 0
+    sizes = _MONTHS if schedule.every_months else _MINUTES
+    count, unit = next((total // size, unit) for size, unit in sizes if not total % size)
+    one, many = language.says.units[unit]
+    return language.says.every.format(span=one if count == 1 else f"{count} {many}")
 
 
 def _cron(expression: str, start: datetime) -> CronSim:

@@ -25,7 +25,8 @@ from cognix.plugin import JsonObject, ToolError, WatchKind, redact
 
 from . import drafts, ready, schedule
 from .drafts import SCHEDULED, TIMES, Common
-from .time_phrases import AmbiguousTimeError
+from .languages import LANGUAGES
+from .time_moments import AmbiguousTimeError
 
 MAX_WATCHES = 2000
 MAX_FIELD_BYTES = 16 * 1024
@@ -163,8 +164,9 @@ class WatchList:
             return None
         if not (end := settings.quiet_until(watch.next_at)):
             return None
-        until = spoken(end, schedule.zone_of(watch.schedule, settings), self._store.now())
-        return f"That is in your quiet hours, so it will wait until {until}, unless it is urgent."
+        zone, language = schedule.zone_of(watch.schedule, settings), LANGUAGES[watch.language]
+        until = spoken(end, zone, self._store.now(), language.calendar)
+        return language.says.quiet.format(end=until)
 
     async def snooze(self, message_id: str, when: str | None) -> JsonObject:
         """Set the reminder of a notice again, once. A repeat keeps its own times."""
@@ -180,6 +182,7 @@ class WatchList:
             "when": _SNOOZE if when is None else when,
             "urgent": notice.urgent,
             "paused": False,
+            "language": line.language,
             "channels": None if line.channels is None else [*{*line.channels} & {*self.channels}],
         }
         draft = await self._draft(fields, None, self._store.now())
@@ -200,7 +203,9 @@ class WatchList:
         watch = await self._draft(fields, watch_id, asked_at or self._store.now())
         if old and old.paused and not watch.paused and watch.schedule:  # missed times are no debt
             zone = schedule.zone_of(watch.schedule, self._settings.current)
-            watch = evolve(watch, next_at=schedule.first(watch.schedule, self._store.now(), zone))
+            with _refusing():
+                next_at = schedule.first(watch.schedule, self._store.now(), zone)
+            watch = evolve(watch, next_at=next_at)
         example, written = await self._first_look(watch, old)
         if self.current.get(watch.id) != old:
             raise ToolError("That watch fired, or was changed, in the meantime. Look at it again.")
@@ -325,14 +330,16 @@ class WatchList:
         stored_zone = old.schedule.timezone if old and old.schedule else None
         if common.timezone and common.timezone != stored_zone:
             check_zone(common.timezone)
-        times = drafts.schedule_of(common, name, now, settings)
-        if old and old.schedule == times:
-            return evolve(watch, schedule=times, next_at=old.next_at, zone=old.zone), kind
-        next_at, zone = drafts.first_time(times, now, settings), schedule.zone_of(times, settings)
-        return evolve(watch, schedule=times, next_at=next_at, zone=str(zone)), kind
+        if name == "reminder":
+            watch = evolve(watch, language=drafts.language_for(common, given["text"]).code)
+        times = drafts.schedule_of(common, watch, old.schedule if old else None, now, settings)
+        return drafts.timed(watch, times, old, now, schedule.zone_of(times, settings)), kind
 
     def _check_trigger(self, fields: JsonObject, common: Common) -> None:
-        if any(getattr(common, name) is not None for name in TIMES) or "on" not in fields:
+        if (
+            any(getattr(common, name) is not None for name in (*TIMES, "starts", "until", "times"))
+            or "on" not in fields
+        ):
             raise Invalid("Give a time, or else `on`. Only `on` goes with `max_per_hour`.")
         source = self.current.get(fields["on"])
         if not source or source.kind in SCHEDULED:
@@ -348,16 +355,22 @@ class WatchList:
 
     def _held(self, watch: Watch) -> str:
         settings, now = self._settings.current, self._store.now()
+        language = LANGUAGES[watch.language]
         if settings.paused or not (end := settings.quiet_until(now)):
-            return "Held until you resume notices."
-        return f"Held by quiet hours until {spoken(end, settings.zone, now)}."
+            return language.says.held_paused
+        return language.says.held_quiet.format(
+            end=spoken(end, settings.zone, now, language.calendar)
+        )
 
     def _view(self, watch: Watch, holding: Collection[str] | None = None) -> JsonObject:
         holding = subjects.holding(self._store) if holding is None else holding
         in_words = None
         if watch.schedule and watch.next_at:
             zone = schedule.zone_of(watch.schedule, self._settings.current)
-            in_words = schedule.in_words(watch.schedule, watch.next_at, self._store.now(), zone)
+            now, language = self._store.now(), LANGUAGES[watch.language]
+            in_words = schedule.in_words(
+                watch.schedule, watch.next_at, now, zone, language, watch.fired
+            )
         problem = None
         if watch.is_triggered:
             source = self.current.get(watch.fields["on"])
@@ -417,12 +430,16 @@ def _edited(old: Watch | None, changes: JsonObject) -> JsonObject:
     given = _settable(old) if old else {}
     starts = (*TIMES, "on")
     if old and old.kind in SCHEDULED and any(changes.get(it) is not None for it in starts):
-        replaced = starts if changes.get("on") else (*starts, "max_per_hour")
+        replaced = [*starts, *(("until", "times") if changes.get("on") else ["max_per_hour"])]
+        if any(changes.get(it) is not None and it not in given for it in starts):
+            replaced.append("starts")
         given = {name: value for name, value in given.items() if name not in replaced}
     return {k: v for k, v in (given | changes).items() if v is not None and k not in _DERIVED}
 
 
 def _title(kind: WatchKind, watch: Watch) -> str:
+    if watch.kind == "reminder":
+        return _one_line(LANGUAGES[watch.language].says.title.format(text=watch.fields["text"]))
     return _one_line(kind.title(dict(watch.fields)))
 
 
@@ -440,6 +457,7 @@ def _settable(watch: Watch) -> JsonObject:
         "kind": watch.kind,
         **watch.fields,
         **{name: value for name, value in times.items() if value is not None},
+        **({} if watch.language == "en" else {"language": watch.language}),
         "urgent": watch.urgent,
         "paused": watch.paused,
         "channels": None if watch.channels is None else list(watch.channels),

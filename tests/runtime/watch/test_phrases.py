@@ -1,7 +1,9 @@
 """Times as people say them."""
 
 import re
+import runpy
 from datetime import UTC, datetime
+from pathlib import Path
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -9,9 +11,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cognix._model.strict import Invalid
-from cognix._watchlist.reminder_phrases import split_reminder, understand_request
+from cognix._watchlist.reminder_phrases import is_understood, understand_request
+from cognix._watchlist.time_moments import AmbiguousTimeError
 from cognix._watchlist.time_phrases import understand
 
+CHECKOUT = Path(__file__).parents[3]
 ZONE = ZoneInfo("America/Sao_Paulo")
 NOW = datetime(2030, 1, 15, 14, tzinfo=ZONE).astimezone(UTC)  # a Tuesday
 
@@ -59,11 +63,9 @@ SAID = {
     "remind me in 1h30 to stretch": "01-15 15:30",
     "remind me on Friday at midnight to stretch": "01-19 00:00",
     "remind me to stretch day after tomorrow": "01-17 09:00",
-    "me lembre amanhã às 3 de stretch": "01-16 03:00",
     "me lembre amanhã às 6:30 de stretch": "01-16 06:30",
     "me lembre amanhã 6:30 de stretch": "01-16 06:30",
     "me lembre 6:30 de stretch": "01-16 06:30",
-    "me lembre às 5 de stretch": "01-16 05:00",
     "me lembre de stretch às 12": "01-16 12:00",
     "me lembre todo dia às 6 de stretch": "0 6 * * *",
     "remind me every Friday night at 1 to stretch": "0 1 * * 6",
@@ -83,16 +85,24 @@ SAID = {
 }
 
 
-def meaning(when, now=NOW):
-    read = understand(when, now, ZONE)
+def split_reminder(message):
+    if not is_understood(message, NOW, ZONE):
+        return None
+    reading = understand_request(message, NOW, ZONE)
+    return reading.when, reading.text
+
+
+def meaning(when, now=NOW, language=None):
+    read = understand(when, now, ZONE, language=language).schedule
     at = read.at and f"{read.at.astimezone(ZONE):%m-%d %H:%M}"
     return at or read.cron or read.every_minutes
 
 
 @pytest.mark.parametrize("message", SAID)
 def test_a_reminder_is_understood(message):
-    when, text = split_reminder(message)
-    assert (text, meaning(when)) == ("stretch", SAID[message])
+    assert split_reminder(message)[1] == "stretch"
+    reading = understand_request(message, NOW, ZONE)
+    assert meaning(reading.when, language=reading.language) == SAID[message]
 
 
 @pytest.mark.parametrize(
@@ -120,20 +130,13 @@ def test_the_text_is_kept_as_written(message, text):
         "remind me about what happened on Monday",
         "don't remind me in 5 minutes to call",
         "How do I make it remind me tomorrow to call?",
-        "remind me to pay rent on the 1st at 9",
-        "remind me to pay rent in 2 days at 9",
-        "remind me to call on Sat at 9",
         "remind me to call tomorrow by 5pm",
         "remind me to call Bob tomorrow about the lease at 5",
         "remind me to call the day before Friday",
         "remind me to take my pills every day at 8 and at 20",
-        "remind me to stretch every day except Sunday",
         "remind me at 9 to stretch every other Monday",
         "remind me to call 10 minutes before 5pm",
         "remind me in 1,000 minutes to call",
-        "me lembre de pagar dia 20 às 9",
-        "me lembre de tomar remédio de 8 em 8 horas",
-        "me lembre de correr de segunda a sexta às 7h",
         "Could you remind me about the bug we discussed on Friday?",
         "Remind me, do I have a meeting tomorrow?",
         "remind me of my meetings tomorrow",
@@ -149,7 +152,17 @@ def test_the_text_is_kept_as_written(message, text):
         "remind me when CI fails to look",
         "remind me every weekday at 6:30 to wake up",
         "remind me at 12 to eat",
-        "me lembre amanhã às três de ligar",
+        "me lembre amanhã às seis de ligar",
+        "remind me to get some sun at 5pm",
+        "remind me to buy 2 tonight",
+        "remind me every day at 9am to do 20 push-ups 3 times",
+        "remind me every day at 9am to walk for 30 minutes",
+        "remind me to wait 10 minutes",
+        "remind me to review the 1st",
+        "remind me to prepare the agenda of next week",
+        "remind me to celebrate Christmas Eve",
+        "me lembre de confirmar a reunião das 15h",
+        "me lembre de revisar a ata de amanhã",
         "remind me next Friday at 9am to call",
         "remind me at 9pm in the morning to call",
         "remind me at 11 in the afternoon to call",
@@ -189,9 +202,10 @@ def test_what_is_not_certain_is_left_to_the_brain(message):
     ("message", "meanings"),
     [
         ("remind me every weekday at 6:30 to wake up", ["30 6 * * 1-5", "30 18 * * 1-5"]),
-        ("remind me to eat tomorrow at 12", ["01-16 00:00", "01-16 12:00"]),
-        ("Tomorrow at 9 o'clock, remind me to go", ["01-16 09:00", "01-16 21:00"]),
-        ("me lembre amanhã às três e meia de ligar", ["01-16 03:30", "01-16 15:30"]),
+        ("me lembre amanhã às 3 de ligar", ["01-16 03:00", "01-16 15:00"]),
+        ("remind me tomorrow at 5 to wake Ana", ["01-16 05:00", "01-16 17:00"]),
+        ("Tomorrow at 7 o'clock, remind me to go", ["01-16 07:00", "01-16 19:00"]),
+        ("me lembre amanhã às seis e meia de ligar", ["01-16 06:30", "01-16 18:30"]),
         ("remind me next Friday at 9am to call", ["01-18 09:00", "01-25 09:00"]),
         ("remind me on Tuesday at 5pm to call", ["01-15 17:00", "01-22 17:00"]),
         ("remind me at 8am to stretch every day", ["0 8 * * *", "01-16 08:00"]),
@@ -207,13 +221,34 @@ def test_the_question_gives_a_message_for_each_meaning(message, meanings):
         understand_request(message, NOW, ZONE)
 
     answers = re.findall("`(.+?)`", str(question.value))
-    assert [meaning(understand_request(it, NOW, ZONE)[0]) for it in answers] == meanings
+    assert [meaning(understand_request(it, NOW, ZONE).when) for it in answers] == meanings
     assert all(map(split_reminder, answers))
 
 
 def test_a_field_that_could_be_either_hour_names_both():
     with pytest.raises(Invalid, match='"tomorrow at 6:30am" or "tomorrow at 6:30pm"'):
         understand("tomorrow at 6:30", NOW, ZONE)
+
+
+def test_the_benchmarks_tuning_phrases_are_all_right():
+    runner = runpy.run_path(str(CHECKOUT / "contrib/benchmarks/reminder_phrases.py"))
+    cases = dict(runner["cases"](runner["QUESTIONS"] / "tuning.tsv"))
+    verdicts = {phrase: runner["judge"](phrase, expected) for phrase, expected in cases.items()}
+    assert {phrase: it for phrase, it in verdicts.items() if it[0] != "right"} == {}
+    assert runner["judge"]("tomorrow at 9pm", ["2030-01-16 09:00", "-"])[0] == "wrong"
+
+
+@pytest.mark.parametrize(
+    "when", ["next Friday at 7", "sexta que vem às 3", "3/4 at 6", "2h", "daily until next Friday"]
+)
+def test_choosing_settles_a_doubt(when):
+    def meanings(words):
+        try:
+            return [understand(words, NOW, ZONE).schedule]
+        except AmbiguousTimeError as doubt:
+            return [it for choice in doubt.choices for it in meanings(choice)]
+
+    assert len(meanings(when)) == len(set(meanings(when))) > 1
 
 
 def test_next_monday_is_taken_when_this_week_has_none_left():
@@ -228,7 +263,8 @@ def test_days_keep_their_hour_when_the_clocks_change():
     lisbon = ZoneInfo("Europe/Lisbon")
     now = datetime(2030, 3, 30, 10, tzinfo=lisbon).astimezone(UTC)
     hours = [
-        understand(it, now, lisbon).at.astimezone(lisbon).hour for it in ("in 2 days", "in 48h")
+        understand(it, now, lisbon).schedule.at.astimezone(lisbon).hour
+        for it in ("in 2 days", "in 48h")
     ]
     assert hours == [10, 11]
 
@@ -241,11 +277,11 @@ WORDS = (
 @given(st.lists(st.sampled_from(WORDS.split()), max_size=5).map(" ".join))
 def test_any_words_give_a_schedule_or_a_clear_error(words):
     try:
-        read = understand(words, NOW, ZONE)
+        read = understand(words, NOW, ZONE).schedule
     except Invalid as error:
         assert str(error).endswith(".")  # noqa: PT017
     else:
-        assert sum(map(bool, (read.at, read.cron, read.every_minutes))) == 1
+        assert sum(map(bool, (read.at, read.cron, read.every_minutes, read.every_months))) == 1
 
 
 @pytest.mark.parametrize("when", ["at 9am", "tomorrow", "in 2 days", "every day at 9am"])
@@ -295,7 +331,7 @@ def test_a_harmless_text_is_taken_at_once(message):
 
 
 def test_an_offer_says_what_it_would_set():
-    with pytest.raises(Invalid, match='for a week"` to be reminded with no end'):
-        understand_request("remind me every day at 8am to take antibiotics for a week", NOW, ZONE)
+    with pytest.raises(Invalid, match='until it rains"` to be reminded with no end'):
+        understand_request("remind me every day at 8am to water it until it rains", NOW, ZONE)
     with pytest.raises(Invalid, match="once, on Wed 16 Jan at 09:00"):
         understand_request("remind me at 9am to call Bob on payday", NOW, ZONE)
