@@ -28,6 +28,7 @@ export function toast(text, ...actions) {
   passing?.remove();
   toasts.append((passing = node));
   setTimeout(expire, TOAST_MS);
+  return node;
 }
 
 /** A toast with the way back from a loss. It stays until it is taken or dismissed. */

@@ -15,6 +15,7 @@ const POSES = {
     "M12 14.5v2M20 14.5v2M10 9.5q2-1.5 4 0M18 9.5q2-1.5 4 0M13.5 22q2.5 1.5 5 0",
     "rotate(-12deg)",
   ],
+  news: [BLUE, "M12 11v4M20 11v4M16 20a1.6 1.6 0 1 0 .01 0", "translateY(-2px)"],
   done: ["#23875a", "M9.5 15q2.2-3.5 4.5 0M18 15q2.2-3.5 4.5 0M12 20q4 4 8 0", "translateY(2px)"],
   error: ["#cf3b54", "M12 13v2M20 13v2M13 22.5q3-2.5 6 0", "translateX(-2px)"],
   asleep: ["#767b8a", "M10 15.5h3.5M18.5 15.5H22M14.5 22h3"],

@@ -1,6 +1,7 @@
 // The one word for what Cognix is doing, and the pose that goes with it.
 
 import { emit, on } from "./bus.js";
+import { count } from "./format.js";
 import {
   currentReply,
   isOnlyRunningAPlan,
@@ -9,6 +10,7 @@ import {
   state,
   waitingCards,
 } from "./state.js";
+import { unseenNotices } from "./unseen.js";
 
 const DONE_MS = 4000;
 let doneAt = -Infinity;
@@ -30,6 +32,7 @@ function mood() {
   if (waitingCards().length || state.turn.state.startsWith("waiting"))
     return ["needs-you", "Needs you"];
   if (isWorking()) return runningStep() ? ["acting", "Acting"] : ["thinking", "Thinking"];
+  if (unseenNotices().length) return ["news", count(unseenNotices().length, "notice")];
   if (!state.settings.enabled) return ["asleep", "Off"];
   if (state.listening) return ["listening", "Listening"];
   const outcome = lastMessage((message) => message.role === "assistant")?.outcome;

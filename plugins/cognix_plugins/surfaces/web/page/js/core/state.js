@@ -1,4 +1,6 @@
-// What the page knows. The service owns all of it but the last two fields.
+// What the page knows. The service owns all of it but the last four fields.
+
+import { place } from "./place.js";
 
 export const state = {
   /** "connecting", "online", "offline" or "signed-out". */
@@ -21,6 +23,10 @@ export const state = {
   screen: null,
   /** Whether the owner is typing or speaking. */
   listening: false,
+  /** False while the drawer that holds the page is closed. */
+  isOpen: place !== "drawer",
+  /** Whether the thread is scrolled to its end. */
+  isAtEnd: true,
 };
 
 export const now = () => Date.now() + state.skew;

@@ -21,6 +21,9 @@ const STYLE = `
     color: CanvasText; box-shadow: 0 4px 16px #0002; font: 14px/1.25 system-ui, sans-serif; }
   svg { flex: none; width: 28px; height: 28px; }
   strong, small { display: block; }
+  b { margin-left: auto; padding: 0 6px; border-radius: 9px; background: #4a5fe0; color: #fff;
+    font: 600 11px/18px system-ui, sans-serif; }
+  b:empty { display: none; }
   aside { position: fixed; inset: 0 0 0 auto; z-index: 2147483647; width: min(420px, 100vw);
     background: Canvas; color: CanvasText; box-shadow: -1px 0 #8884, -12px 0 32px #0002; }
   iframe { display: block; width: 100%; height: 100%; border: 0; }
@@ -28,11 +31,13 @@ const STYLE = `
 `;
 
 const [drawing, words] = [face(), h("small", "Connecting")];
+const badge = h("b", { "aria-hidden": "true" });
 const row = h(
   "button",
   { type: "button", title: "Alt+C", "aria-expanded": "false", onclick: pressRow },
   drawing.node,
   h("span", h("strong", "Cognix"), words),
+  badge,
 );
 const frame = h("iframe", {
   title: "Cognix",
@@ -72,6 +77,7 @@ function setOpen(isOpen) {
   panel.hidden = !isOpen;
   row.ariaExpanded = String(isOpen);
   inTab.set("open", isOpen);
+  tell({ type: "panel", isOpen });
 }
 
 function open() {
@@ -113,14 +119,16 @@ function reveal(control) {
 const HEAR = {
   ready() {
     [isReady, trouble.hidden, frame.hidden, toldScreen] = [true, true, false, null];
+    tell({ type: "panel", isOpen: !panel.hidden });
     tellScreen();
     if (suggestion) ask(suggestion);
     suggestion = null;
   },
-  mood({ pose, text, face: hasFace }) {
+  mood({ pose, text, face: hasFace, due }) {
     drawing.show(pose);
     drawing.node.toggleAttribute("hidden", !hasFace);
     write(words, text);
+    write(badge, due ? String(due) : "");
   },
   show: (link) => show(link).then(reveal),
   close,

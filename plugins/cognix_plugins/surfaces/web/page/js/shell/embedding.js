@@ -1,5 +1,6 @@
 // What passes between the drawer and the app around it. The app may name its screen and suggest a
-// question. It learns the face's state, and where the owner asked to be shown: never any text.
+// question. It learns the face's state, how many things wait, and where the owner asked to be
+// shown: never any text.
 
 import { emit, on } from "../core/bus.js";
 import { onMood } from "../core/mood.js";
@@ -7,6 +8,7 @@ import { go } from "../core/navigation.js";
 import { startOver } from "../core/presses.js";
 import { state } from "../core/state.js";
 import { onShortcut } from "../drawer/shortcut.js";
+import { dueCount } from "./attention.js";
 
 const LONGEST_NAME = 80;
 const LONGEST_TEXT = 2000;
@@ -29,6 +31,9 @@ export function talkToApp() {
     } else if (data?.type === "suggest") {
       go("thread");
       emit("suggest", String(data.text).slice(0, LONGEST_TEXT));
+    } else if (data?.type === "panel") {
+      state.isOpen = Boolean(data.isOpen);
+      emit("sight");
     } else if (data?.type === "opened") {
       startOver();
       window.focus();
@@ -40,7 +45,8 @@ export function talkToApp() {
   on("close", () => tell({ type: "close" }));
   on("show", (link) => tell({ type: "show", ...link }));
   onMood((pose, text) => {
-    const message = { type: "mood", pose, text, face: state.settings.show_face !== false };
+    const face = state.settings.show_face !== false;
+    const message = { type: "mood", pose, text, face, due: dueCount() };
     if (JSON.stringify(message) !== told) tell(message);
     told = JSON.stringify(message);
   });

@@ -16,6 +16,7 @@ import { composer } from "../thread/composer.js";
 import { driftBanner } from "../thread/drift.js";
 import { side } from "../thread/side.js";
 import { timeline } from "../thread/timeline.js";
+import { badge, drawAttention } from "./attention.js";
 import { palette } from "./palette.js";
 
 const MODIFIER = /Mac|iP/.test(navigator.platform) ? "⌘" : "Ctrl";
@@ -23,6 +24,8 @@ const MODIFIER = /Mac|iP/.test(navigator.platform) ? "⌘" : "Ctrl";
 export function shell() {
   const thread = h(".view", threadBar(), driftBanner(), timeline(), composer());
   const other = h(".view", { hidden: true });
+  const back = iconButton("Back to the thread", "back", () => go("thread"), "ghost narrow");
+  if (place === "drawer") back.append(badge()); // it has neither sidebar nor tabs
 
   function showScreen() {
     const name = currentScreen();
@@ -33,7 +36,6 @@ export function shell() {
       return emit("compose");
     }
     const title = h("h1", { tabindex: -1 }, screen.title);
-    const back = iconButton("Back to the thread", "back", () => go("thread"), "ghost narrow");
     const body = h(".scroller", { tabindex: 0 }, h(".column.screen", screen.draw()));
     fill(other, h("header.bar", back, title, h("span.grow"), drawerButtons()), body);
     title.focus();
@@ -43,10 +45,8 @@ export function shell() {
   once("loaded", showScreen);
   on("point", () => other.querySelector("h1")?.classList.add("pointed"));
   addEventListener("keydown", onKey);
-  onMood((pose) => {
-    document.title = pose === "needs-you" ? "● Cognix needs you" : "Cognix";
-    document.body.classList.toggle("faceless", state.settings.show_face === false);
-  });
+  onMood(() => document.body.classList.toggle("faceless", state.settings.show_face === false));
+  drawAttention();
   return h(
     ".app",
     sidebar(),
@@ -118,7 +118,7 @@ function sidebar() {
   return h(
     "nav.sidebar",
     { "aria-label": "Screens" },
-    link("thread", presence(h("strong", "Cognix")), { look: "ghost item pinned" }),
+    link("thread", [presence(h("strong", "Cognix")), badge()], { look: "ghost item pinned" }),
     button(search, () => emit("palette"), { look: "ghost item", symbol: "search" }),
     Object.entries(GROUPS).map(([title, names]) => [h("p.caption", title), names.map(item)]),
   );
@@ -132,7 +132,7 @@ function tabs() {
     drawing.show(pose);
     write(words, text === "Ready" ? "Cognix" : text);
   });
-  const centre = link("thread", [drawing.node, words], {
+  const centre = link("thread", [drawing.node, words, badge()], {
     look: "ghost tab centre",
     symbol: "steps",
   });

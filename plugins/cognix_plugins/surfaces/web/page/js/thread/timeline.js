@@ -112,8 +112,14 @@ export function timeline() {
     }
   }
 
+  function pin(isAtEnd) {
+    const hasMoved = isAtEnd !== state.isAtEnd;
+    pinned = jump.hidden = state.isAtEnd = isAtEnd;
+    if (hasMoved) emit("sight");
+  }
+
   function toEnd() {
-    [pinned, jump.hidden] = [true, true];
+    pin(true);
     scroller.scrollTop = scroller.scrollHeight;
     lastTop = scroller.scrollTop;
   }
@@ -130,7 +136,8 @@ export function timeline() {
     if (scrollHeight - scrollTop - clientHeight < NEAR_END) pinned = true;
     else if (pinned && isMovedByLayout()) return toEnd();
     else if (scrollTop < lastTop) pinned = false;
-    [lastTop, jump.hidden] = [scrollTop, pinned];
+    lastTop = scrollTop;
+    pin(pinned);
     if (!pinned && scrollTop < clientHeight / 2 && state.hasEarlier) attempt(showEarlier);
   });
   // What the owner opens must stay where it is, even at the end.
@@ -140,7 +147,7 @@ export function timeline() {
   const sizes = new ResizeObserver(() => {
     const atEnd = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < NEAR_END;
     if (pinned) toEnd();
-    else [pinned, jump.hidden] = [atEnd, atEnd];
+    else pin(atEnd);
   });
   sizes.observe(column);
   sizes.observe(scroller);
