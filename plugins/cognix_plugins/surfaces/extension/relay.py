@@ -32,6 +32,7 @@ _OPEN = {
     *("actions", "agents", "artifacts", "brains", "changes", "context", "credential", "docs"),
     *("export", "gaps", "health", "memory", "messages", "presence", "queue", "search"),
     *("settings", "spend", "status", "stop", "thread", "voice", "warm", "watches", "web/markdown"),
+    "notices",
 }
 """With all under them. A route that is not here, a plugin's above all, might hand out access."""
 

@@ -63,6 +63,8 @@ async def _act(conn: Connection, verb: str, target: str, message: int) -> str:
             return await _halt(conn, target)
         case "explain":
             return await _explain(conn, target, message)
+        case "snooze":
+            return await _snooze(conn, *target.partition(":")[::2])
         case "continue":
             return await _go_on(conn, target)
         case "retry" | "cancel":
@@ -123,6 +125,12 @@ async def _explain(conn: Connection, notice: str, message: int) -> str:
     if accepted["queued"]:
         await say_queued(conn, accepted["turn"])
     return "Asked Cognix to explain."
+
+
+async def _snooze(conn: Connection, notice: str, minutes: str) -> str:
+    """A second press moves the same reminder."""
+    again = await conn.post(f"{item('notices', notice)}/snooze", {"when": f"in {minutes} minutes"})
+    return f"Again {again['schedule']}. {again['quiet'] or ''}".strip()
 
 
 async def _go_on(conn: Connection, note: str) -> str:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Awaitable, Callable
-from datetime import datetime
 from functools import partial
 
 from cognix.client import ApiError
@@ -115,14 +114,15 @@ async def _brain(conn: Connection, words: str) -> None:
 
 
 async def _watches(conn: Connection, words: str) -> None:
-    zone, lines = await conn.zone(), []
+    lines = []
     for watch in (await conn.get("/watches"))["watches"]:
-        due = watch["next_at"] and datetime.fromisoformat(watch["next_at"]).astimezone(zone)
         facts = [
             watch["title"],
             watch["urgent"] and "urgent",
             watch["paused"] and "paused",
-            f"next {due:%a %d %b %H:%M}" if due and not watch["paused"] else "",
+            not watch["paused"] and watch["schedule"],
+            *(f"last run {run['outcome']}" for run in watch["runs"][:1]),
+            watch["held"],
             watch["problem"] and f"⚠️ {watch['problem']}",
         ]
         lines.append(f"• {' · '.join(filter(None, facts))}")

@@ -12,6 +12,7 @@ from .markdown import render
 from .post import Button, Post, posts
 from .text import Text, join
 
+_SNOOZES = (("Snooze 10 minutes", 10), ("Snooze an hour", 60))
 _NOTE_MARKS = {"stopped": "⏹", "limit": "⚠️", "failed": "⚠️", "credential": "⚠️", "secret": "⚠️"}
 
 
@@ -80,7 +81,8 @@ def notice(message: Message, content: Notice) -> list[Post]:
     mark = "🚨" if content.urgent else "🔔"
     links = [line.link for line in content.lines if line.link]
     text = join("\n", [f"{mark} {message.text}", *_links(links)])
-    return posts(text, Button("Explain", "explain", message.id))
+    snoozes = [Button(label, "snooze", f"{message.id}:{minutes}") for label, minutes in _SNOOZES]
+    return posts(text, *snoozes * content.can_snooze, Button("Explain", "explain", message.id))
 
 
 def _links(links: Sequence[Screen]) -> list[str]:

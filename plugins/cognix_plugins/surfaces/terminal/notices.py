@@ -80,10 +80,11 @@ def without_retold(messages: Sequence[Message]) -> list[Message]:
 
 def draw_notice(term: Terminal, message_id: str, notice: Notice) -> None:
     head = "While you were away" if notice.kind == "digest" else "Notice"
+    verbs = ["snooze", "explain"] if notice.can_snooze else ["explain"]
     term.screen.frame(
         f"{head} (urgent)" if notice.urgent else head,
         _body(term, notice.lines, notice.more),
-        f"{term.prefix}explain {message_id}",
+        " · ".join(f"{term.prefix}{verb} {message_id}" for verb in verbs),
         style="yellow" if notice.urgent else "cyan",
         bars="╭│╰",
     )
@@ -110,7 +111,8 @@ def _body(term: Terminal, lines: Iterable[Line], more: int) -> list[RenderableTy
             body.append(Padding.indent(styled((one_line(line.detail, 400), "dim")), 2))
         if link := line.link:
             target = link_target(link, term.prefix)
-            body.append(styled((f"  {link.title}: ", "dim"), (target, "cyan")))
+            lead = "" if link.title in line.text else f"{link.title}: "
+            body.append(styled((f"  {lead}", "dim"), (target, "cyan")))
     if more > 0:
         body.append(styled((f"and {more} more", "dim")))
     return body

@@ -6,6 +6,7 @@ import re
 import time
 from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 
 from prompt_toolkit import PromptSession
@@ -24,7 +25,7 @@ from .screen import clean, one_line
 from .session import COMMAND, SENDING, Session
 from .terminal import PROBLEMS
 from .transcript import Transcript
-from .usage import USAGE
+from .usage import FORMS, USAGE
 
 _PRESENCE_SECONDS = 30
 _DOUBLE_PRESS_SECONDS = 1.0
@@ -249,9 +250,8 @@ class _Completer(Completer):
                 agents = reversed(self._transcript.agents.values())
                 return {agent.id: f"{agent.name} · {agent.state}" for agent in agents}
             case ["/watch"]:
-                return dict.fromkeys(
-                    ["kinds", "add", "edit", "pause", "resume", "check", "delete"], ""
-                )
+                verbs = (form.split()[0].split("|") for form in FORMS["watch"])
+                return dict.fromkeys(chain.from_iterable(verbs), "")
             case ["/edit"]:
                 return dict(reversed(self._transcript.sent.items()))
             case _:

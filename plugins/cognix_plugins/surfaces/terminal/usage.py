@@ -20,8 +20,9 @@ USAGE = {
     "activity": ("[ID]", "List what Cognix did, or show one action."),
     "show": ("[ID] [STEPS|all]", "Show the waiting cards, one action or a plan's steps in full."),
     "remind": ("WHEN to WHAT", "Set a reminder, with no model."),
+    "snooze": ("[ID] [WHEN]", "Have the last reminder, or the one named, come again later."),
     "watch": (
-        "[kinds|add|edit|pause|resume|check|delete ...]",
+        "[kinds|add|edit|pause|run|hook|delete ...]",
         "List or change watches, reminders and automations.",
     ),
     "pause": ("", "Silence all watches."),
@@ -58,7 +59,8 @@ FORMS = {
         "kinds [KIND]",
         "add KIND [FIELD=VALUE ...] [--urgent]",
         "edit ID [FIELD=VALUE ...] [--urgent]",
-        "pause|resume|check|delete ID",
+        "pause|resume|check|run|runs|delete ID",
+        "hook ID [off]",
     ),
     "agents": ("show|stop AGENT", "rename AGENT NAME", "message AGENT TEXT"),
 }
@@ -85,6 +87,7 @@ ALSO_IN_SHELL = (
     "settings",
     "share",
     "show",
+    "snooze",
     "spend",
     "stop",
     "summarize",

@@ -47,6 +47,7 @@ HANDLERS: dict[str, Callable[[Terminal, str], Awaitable[None]]] = {
     "settings": settings.settings,
     "share": tokens.share,
     "show": actions.show,
+    "snooze": history.snooze,
     "spend": status.spend,
     "status": status.status,
     "stop": actions.stop,

@@ -85,6 +85,20 @@ async def explain_route(term: Terminal, words: str) -> str:
     return f"{item('messages', words or found[-1][0])}/explain"
 
 
+async def snooze(term: Terminal, words: str) -> None:
+    """Snooze the notice whose id comes first, or else the last reminder."""
+    notice_id, when = split_word(words)
+    if not notice_id.startswith("m_"):
+        reminders = [key for key, notice in await _latest_notices(term) if notice.can_snooze]
+        if not reminders:
+            raise CommandError("There is no recent reminder to snooze.")
+        notice_id, when = reminders[-1], words
+    again = await term.post(f"{item('notices', notice_id)}/snooze", {"when": when or None})
+    term.screen.show(f"{one_line(again['title'], 200)} · again {again['schedule']}")
+    if again["quiet"]:
+        term.screen.warn(again["quiet"])
+
+
 async def _latest_notices(term: Terminal) -> list[tuple[str, Notice]]:
     messages = (await term.thread(_SEARCHED_MESSAGES)).messages
     return [(message.id, message.notice) for message in messages if message.notice]

@@ -27,8 +27,7 @@ async def run(term: Terminal, words: Sequence[str]) -> None:
         case ["kinds", name]:
             _describe(term, await _kind(term, name))
         case ["add", name, *typed]:
-            body = {**fields(typed, await _kind(term, name)), "kind": name}
-            _show(term, "Added", await term.post("/watches", body))
+            await _add(term, await _kind(term, name), typed)
         case ["edit", watch_id, *typed]:
             await _edit(term, watch_id, typed)
         case ["pause"] | ["pause", "all"]:
@@ -43,6 +42,16 @@ async def run(term: Terminal, words: Sequence[str]) -> None:
             if checked["problem"]:
                 raise CommandError(f"{checked['title']} cannot be read: {checked['problem']}")
             _show(term, "Checked", checked)
+        case ["run", watch_id]:
+            await term.post(f"{item('watches', watch_id)}/run")
+            term.screen.show(f"Started. {term.prefix}watch runs {watch_id} says how it went.")
+        case ["runs", watch_id]:
+            _list_runs(term, await _watch(term, watch_id))
+        case ["hook", watch_id]:
+            await _add_hook(term, watch_id)
+        case ["hook", watch_id, "off"]:
+            await term.delete(f"{item('watches', watch_id)}/hook")
+            term.screen.show("The hook address no longer works.")
         case ["delete", watch_id]:
             await term.delete(item("watches", watch_id))
             term.screen.show("Deleted.")
@@ -122,17 +131,51 @@ async def _list(term: Terminal) -> None:
     term.screen.hint(f"Time zone: {term.zone} · Quiet hours: {settings['quiet_hours'] or 'none'}")
 
 
+async def _add(term: Terminal, kind: JsonObject, typed: Sequence[str]) -> None:
+    added = await term.post("/watches", fields(typed, kind) | kind["fixed"])
+    _show(term, "Added", added)
+    if example := added.get("example"):
+        term.screen.hint(f"Of the latest item it would have said: {example}")
+
+
+async def _add_hook(term: Terminal, watch_id: str) -> None:
+    term.screen.show_unbroken((await term.post(f"{item('watches', watch_id)}/hook"))["url"])
+    term.aside.hint(
+        "Give it to your app as a webhook: a POST to it has this watch checked at once. It is "
+        f"not shown again, and replaces any earlier one. {term.prefix}watch hook {watch_id} off "
+        "removes it."
+    )
+
+
+def _list_runs(term: Terminal, watch: JsonObject) -> None:
+    term.screen.table(
+        ((term.time(it["at"]), it["outcome"], one_line(it["cause"])) for it in watch["runs"]),
+        empty="It has not run.",
+    )
+
+
+def _offers(kinds: Sequence[JsonObject]) -> dict[str, JsonObject]:
+    """By name, each kind and each ready-made watch, with the fields that are `fixed` for it."""
+    offers: dict[str, JsonObject] = {}
+    for kind in kinds:
+        for ready in kind["ready"]:
+            fixed = {"kind": kind["name"], "ready": ready["name"]}
+            offers[ready["name"]] = {**ready, "description": ready["title"], "fixed": fixed}
+    return offers | {kind["name"]: {**kind, "fixed": {"kind": kind["name"]}} for kind in kinds}
+
+
 async def _list_kinds(term: Terminal) -> None:
     offered = await term.get("/watches/kinds")
     term.screen.table(
-        (kind["name"], f"{kind['description']}\n{_signature(kind)}".strip())
-        for kind in offered["kinds"]
+        (name, f"{kind['description']}\n{_signature(kind)}".strip())
+        for name, kind in _offers(offered["kinds"]).items()
     )
     channels = ", ".join(offered["channels"]) or "none is set up"
     term.screen.hint(
         f"{term.prefix}watch add KIND FIELD=VALUE ... adds one, and "
         f"{term.prefix}watch kinds KIND explains its fields.\n"
-        f"Each also takes --urgent, and channels= to pick where else to tell ({channels})."
+        "All but automations and the summary also take --urgent, and channels= to pick where "
+        f"else to tell ({channels})."
     )
 
 
@@ -140,13 +183,12 @@ def _describe(term: Terminal, kind: JsonObject) -> None:
     term.screen.show(
         styled((f"{kind['name']} {_signature(kind)}\n", "cyan"), (kind["description"], ""))
     )
-    term.screen.table(
-        (
-            name,
-            " · ".join(filter(None, [field.get("description"), *map(str, field.get("enum", ()))])),
-        )
-        for name, field in kind["parameters"]["properties"].items()
-    )
+    term.screen.table((name, _about(it)) for name, it in kind["parameters"]["properties"].items())
+
+
+def _about(field: JsonObject) -> str:
+    facts = [field.get("title"), field.get("description"), *map(str, field.get("enum", ()))]
+    return " · ".join(filter(None, facts))
 
 
 def _signature(kind: JsonObject) -> str:
@@ -158,18 +200,21 @@ def _signature(kind: JsonObject) -> str:
 
 
 async def _kind(term: Terminal, name: str) -> JsonObject:
-    kinds: dict[str, JsonObject] = {
-        k["name"]: k for k in (await term.get("/watches/kinds"))["kinds"]
-    }
+    kinds = _offers((await term.get("/watches/kinds"))["kinds"])
     if name not in kinds:
         raise unknown("kind of watch", name, kinds, f"{term.prefix}watch kinds")
     return kinds[name]
 
 
-async def _edit(term: Terminal, watch_id: str, typed: Sequence[str]) -> None:
-    watches = {each["id"]: each for each in (await term.get("/watches"))["watches"]}
-    if (current := watches.get(watch_id)) is None:
+async def _watch(term: Terminal, watch_id: str) -> JsonObject:
+    watches: list[JsonObject] = (await term.get("/watches"))["watches"]
+    if not (found := next((each for each in watches if each["id"] == watch_id), None)):
         raise CommandError(f"There is no watch {watch_id}. {term.prefix}watch lists them.")
+    return found
+
+
+async def _edit(term: Terminal, watch_id: str, typed: Sequence[str]) -> None:
+    current = await _watch(term, watch_id)
     kind = await _kind(term, current["kind"])
     if typed:
         _show(term, "Saved", await term.patch(item("watches", watch_id), fields(typed, kind)))
@@ -191,6 +236,9 @@ def _summary(watch: JsonObject) -> str:
         "paused" if watch["paused"] else "",
         "urgent" if watch["urgent"] else "",
         "" if channels is None else f"tells only {', '.join(['the thread', *channels])}",
+        "has a hook" if watch["has_hook"] else "",
+        *(f"last run {run['outcome']}" for run in watch["runs"][:1]),
     ]
-    problem = f"\nCannot be read: {watch['problem']}" if watch["problem"] else ""
-    return " · ".join(filter(None, facts)) + problem
+    lead = "" if watch.get("on") else "Cannot be read: "
+    problem = watch["problem"] and lead + watch["problem"]
+    return "\n".join(filter(None, [" · ".join(filter(None, facts)), problem, watch["held"]]))

@@ -8,7 +8,7 @@ import { inBrowser } from "./storage.js";
 const PREFIX = "/api/copilot";
 /** What the drawer may do unseen. None of it consents to anything, or loosens a limit. */
 const HARMLESS =
-  /^\/(messages|stop|presence|warm|queue\/|voice\/|web\/markdown|tokens\/exchange|actions\/[^/]+\/(deny|stop))/;
+  /^\/(messages|stop|presence|warm|queue\/|voice\/|web\/markdown|watches\/preview|tokens\/exchange|actions\/[^/]+\/(deny|stop))/;
 const UNSEEN =
   "This browser cannot vouch that nothing covers the drawer. Open Cognix in its own window to do that.";
 export const NO_FILES = "PiCode's relay cannot carry files. Run “cognix open” for a page that can.";
@@ -88,7 +88,8 @@ async function answerOf(send, options) {
   if (status < 300) return data;
   // Another tab may have signed in again since the request left.
   if (status === 401 && !options?.token && token === ownToken()) emit("unauthorized");
-  throw new ApiError(status, data.error?.code, data.error?.message ?? String(data.error));
+  const { code, message = String(data.error), choices } = data.error ?? {};
+  throw Object.assign(new ApiError(status, code, message), { choices });
 }
 
 /** A list that may be too large for the bridge, which is then asked for in a smaller page. */

@@ -114,6 +114,17 @@ export function outsideLink(href, ...children) {
   );
 }
 
+/** In a drawer it leads the app around it there, as the button does. */
+export function showMeLink(link) {
+  const node = outsideLink(link.url, link.title);
+  node.addEventListener("click", (event) => {
+    if (place !== "drawer") return;
+    event.preventDefault();
+    attempt(() => showMe(link));
+  });
+  return node;
+}
+
 export function showMeButton(link) {
   const label = h("span", "Show me", h("span.quiet", ` · ${link.title}`));
   return button(label, () => showMe(link), { symbol: "out" });

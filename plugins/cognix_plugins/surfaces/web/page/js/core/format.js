@@ -12,6 +12,15 @@ export function duration(milliseconds) {
   return `${Math.floor(minutes / 60)}h ${minutes % 60}m`;
 }
 
+/** In the owner's zone, if that is named and known here. The service's own words use that one. */
+export function momentIn(timeZone, time) {
+  try {
+    return new Date(time).toLocaleString([], { month: "short", day: "numeric", ...CLOCK, timeZone });
+  } catch {
+    return moment(time);
+  }
+}
+
 /** The time of day, with the date unless it is today's. */
 export function moment(time) {
   const date = new Date(time);
@@ -32,10 +41,10 @@ export function dollars(amount) {
   return amount > 0 && amount < 0.005 ? "Under $0.01" : `$${amount.toFixed(2)}`;
 }
 
+export const capitalized = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+
 /** `every_minutes` as "Every minutes". */
-export function sentence(name) {
-  return name.charAt(0).toUpperCase() + name.slice(1).replace(/[_.]/g, " ");
-}
+export const sentence = (name) => capitalized(name.replace(/[_.]/g, " "));
 
 /** Only letters and digits, so that "Change the theme" and "change-the-theme" are the same. */
 export function bare(text) {

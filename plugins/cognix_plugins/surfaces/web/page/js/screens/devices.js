@@ -1,14 +1,14 @@
 // Who can reach Cognix: this device, a phone, read-only links and every other token.
 
 import { get, post, remove, route } from "../core/api.js";
-import { askButton, button, copyButton } from "../core/controls.js";
+import { askButton, button } from "../core/controls.js";
 import { fill, h, svg } from "../core/dom.js";
 import { moment } from "../core/format.js";
 import { live } from "../core/live.js";
 import { place } from "../core/place.js";
 import { state } from "../core/state.js";
 import { inBrowser } from "../core/storage.js";
-import { deleteButton, row, rows, rowsOr, section } from "./parts.js";
+import { deleteButton, linkField, row, rows, rowsOr, section } from "./parts.js";
 import { notificationsRow } from "./push.js";
 
 const QUIET_ZONE = 4;
@@ -96,14 +96,6 @@ function readOnlyLink() {
       button("Create link", create),
     ),
     shown,
-  );
-}
-
-function linkField(link) {
-  return h(
-    ".actions",
-    h("input.field.grow", { readonly: true, value: link, "aria-label": "Link" }),
-    copyButton("Copy link", () => link),
   );
 }
 

@@ -2,7 +2,15 @@
 
 import { patch } from "../core/api.js";
 import { whileShown } from "../core/bus.js";
-import { announce, askButton, attempt, button, iconButton, offer } from "../core/controls.js";
+import {
+  announce,
+  askButton,
+  attempt,
+  button,
+  copyButton,
+  iconButton,
+  offer,
+} from "../core/controls.js";
 import { fill, h, keyed } from "../core/dom.js";
 import { readNumber, writeNumber } from "../core/numbers.js";
 import { isRepeat } from "../core/presses.js";
@@ -54,6 +62,14 @@ export function select(options, value) {
     "select.field",
     { value },
     Object.entries(options).map(([key, text]) => h("option", { value: key }, text)),
+  );
+}
+
+export function linkField(link) {
+  return h(
+    ".actions",
+    h("input.field.grow", { readonly: true, value: link, "aria-label": "Link" }),
+    copyButton("Copy link", () => link),
   );
 }
 

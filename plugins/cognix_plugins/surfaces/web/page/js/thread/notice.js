@@ -2,12 +2,20 @@
 
 import { post, route } from "../core/api.js";
 import { emit } from "../core/bus.js";
-import { button, showMeButton } from "../core/controls.js";
+import { button, popover, showMeButton, showMeLink, toast } from "../core/controls.js";
 import { h } from "../core/dom.js";
 import { moment } from "../core/format.js";
+import { icon } from "../core/icons.js";
+import { isWebPage } from "../core/place.js";
 import { actions, card } from "./card.js";
 
-export function notice({ id, text, created_at, notice: { kind, urgent, lines, more } }) {
+const SNOOZES = {
+  "For 10 minutes": "in 10 minutes",
+  "For an hour": "in 1 hour",
+  "Until tomorrow morning": "tomorrow at 9am",
+};
+
+export function notice({ id, text, created_at, notice: { kind, urgent, lines, more, can_snooze } }) {
   const label = { digest: "While you were away", reminder: "Reminder" }[kind] ?? "Notice";
   const explain = async () => {
     await post(route`/messages/${id}/explain`);
@@ -28,13 +36,40 @@ export function notice({ id, text, created_at, notice: { kind, urgent, lines, mo
       : h("p.plain", text),
     more > 0 && h("p.quiet", `And ${more} more.`),
     actions(
-      lines.length === 1 && lines[0].link && showMeButton(lines[0].link),
+      lines.length === 1 && isLinkedApart(lines[0]) && showMeButton(lines[0].link),
+      can_snooze && snoozeMenu(id),
       button("Explain", explain, { symbol: "question" }),
     ),
   );
 }
 
-function line({ text, detail, link, at, count, problem, late, resolved }, oneOfMany) {
+function snoozeMenu(id) {
+  const opener = h("button.button", { type: "button" }, icon("clock"), "Snooze");
+  const choice = ([label, when]) => button(label, () => snooze(when), { look: "ghost item" });
+  const menu = popover(opener, "Snooze", () => Object.entries(SNOOZES).map(choice));
+
+  async function snooze(when) {
+    const { schedule, quiet } = await post(route`/notices/${id}/snooze`, { when });
+    menu.hidePopover();
+    toast(`You will be reminded again ${schedule}. ${quiet ?? ""}`.trim());
+  }
+
+  return [opener, menu];
+}
+
+/** An item's title is its link. Any other link is a button. */
+const isLinkedApart = ({ text, link }) =>
+  Boolean(link) && !(isWebPage(link.url) && link.title && text.includes(link.title));
+
+function linked(each) {
+  const { text, link } = each;
+  if (!link || isLinkedApart(each)) return text;
+  const start = text.lastIndexOf(link.title);
+  return [text.slice(0, start), showMeLink(link), text.slice(start + link.title.length)];
+}
+
+function line(each, oneOfMany) {
+  const { detail, link, at, count, problem, late, resolved } = each;
   const tags = [count > 1 && `${count} times`, late && "Late", resolved && "Resolved"];
   return h(
     resolved ? "li.quiet" : "li",
@@ -42,13 +77,13 @@ function line({ text, detail, link, at, count, problem, late, resolved }, oneOfM
       ".grow",
       h(
         "p.plain",
-        text,
+        linked(each),
         problem && !resolved && [" ", h("span.tag.bad", "Problem")],
         tags.map((tag) => tag && [" ", h("span.tag", tag)]),
       ),
       detail && h("p.plain.quiet.small", detail),
     ),
-    oneOfMany && link && showMeButton(link),
+    oneOfMany && isLinkedApart(each) && showMeButton(link),
     (oneOfMany || late) && h("span.time", moment(at)),
   );
 }
