@@ -52,11 +52,14 @@ class Outbox:
             self.subscribe(channel, wanted=False)
 
     def first(self, channel: str) -> Entry | None:
+        """One that is due later than any hold lasts has seen the clock put back, and goes now."""
+        now = self._store.now()
         rows = self._store.query(
-            """SELECT seq, event, data FROM copilot_outbox WHERE channel = ? AND due <= ?
-               ORDER BY seq LIMIT 1""",
+            """SELECT seq, event, data FROM copilot_outbox
+               WHERE channel = ? AND (due <= ? OR due > ?) ORDER BY seq LIMIT 1""",
             channel,
-            self._store.now().timestamp(),
+            now.timestamp(),
+            (now + LONGEST_HOLD).timestamp(),
         )
         return next((Entry(seq, event, json.loads(data)) for seq, event, data in rows), None)
 

@@ -1,5 +1,7 @@
 """From a source to the thread and the channels."""
 
+from datetime import timedelta
+
 import pytest
 import trio
 
@@ -267,6 +269,17 @@ async def test_a_dead_channel_holds_up_no_other_and_gets_all_of_it_later(autojum
     await trio.sleep(HOUR)
     assert rig.world.texts("phone") == ["Agent ada has failed", "Agent bob has failed"]
     assert rig.runtime.status.health()["channels"] == {"phone": None, "pager": None}
+
+
+async def test_a_clock_put_back_does_not_keep_a_grown_notice_from_a_channel(autojump_clock, rig):
+    await rig.watch("agent.failed")
+    for name in ("ada", "bob"):
+        await rig.world.agent(name, "failed")
+
+    rig.skew -= timedelta(days=1)
+    await trio.sleep(2 * MINUTE)
+
+    assert "bob" in rig.world.texts("phone")[-1]
 
 
 async def test_a_channel_gets_whole_messages_and_cards_in_order(autojump_clock, rig):
