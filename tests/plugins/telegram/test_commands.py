@@ -84,6 +84,18 @@ def test_a_notice_is_plain_text_and_can_be_explained(telegram, service, watch):
     assert not telegram.showing("You, on")
 
 
+def test_a_reminder_is_snoozed_once_however_often_its_button_is_pressed(telegram, service, watch):
+    watch("reminder", text="Feed the cat", at=datetime.now(UTC).isoformat())
+    notice = telegram.sees("Feed the cat", "Snooze an hour")
+    for _ in range(2):
+        said = telegram.press(notice, notice.buttons["Snooze an hour"])["text"]
+
+    [again] = service.call("GET", "/watches")["watches"]
+    service.call("DELETE", f"/watches/{again['id']}")
+    wait = datetime.fromisoformat(again["next_at"]) - datetime.now(UTC)
+    assert (said, round(wait / timedelta(hours=1), 1)) == (f"Again {again['schedule']}.", 1)
+
+
 def test_quiet_hours_hold_notices_for_a_digest_and_let_an_urgent_one_sound(
     telegram, service, watch
 ):

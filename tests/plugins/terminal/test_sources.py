@@ -7,7 +7,7 @@ import pytest
 from cognix_plugins.surfaces.telegram import views
 from cognix_plugins.surfaces.terminal.reply import Reply
 from cognix_plugins.surfaces.terminal.screen import Screen
-from tests.support.records import message
+from tests.support.records import AT, message
 
 URL = "https://docs.example/branches#protect"
 SOURCES = [
@@ -45,3 +45,15 @@ def test_telegram_gives_the_address_of_a_source_only_if_it_is_on_the_web():
     assert post.text.plain == (
         f"So [1].\n\nSource: [1] git/branches.html › Protect\n{URL}\nSource: faq.md › Why"
     )
+
+
+def test_telegram_gives_each_item_of_a_notice_its_own_address():
+    lines = [
+        {"subject": "", "text": it, "at": AT, "link": {"name": "", "title": "Shop", "url": URL + it}}
+        for it in "AB"
+    ]
+    told = message(role="notice", notice={"kind": "items", "lines": lines})
+
+    [post] = views.notice(told, told.notice)
+
+    assert post.text.plain == f"🔔 - A\n  {URL}A\n- B\n  {URL}B"

@@ -1,6 +1,7 @@
 import io
 from datetime import datetime
 
+import httpx2
 import pytest
 
 from cognix_plugins.surfaces.terminal.commands.watches import fields
@@ -64,6 +65,33 @@ def test_a_watch_is_added_changed_paused_and_deleted(shell, service):
     assert shell(stdin=f"/resume\n/quiet off\n/watch delete {key}".encode())[0] == 0
     settings = service.call("GET", "/settings")
     assert (watches(service), settings["paused"], settings["quiet_hours"]) == ([], False, None)
+
+
+def test_a_trigger_is_run_by_hand_and_its_watch_gets_a_hook(shell, service):
+    source = service.call("POST", "/watches", {"kind": "spend"})["id"]
+    assert "at each notice of" in shell("watch", "add", "automation", "text=Hi", f"on={source}")[1]
+    trigger = watches(service)[-1]["id"]
+
+    hook = shell("watch", "hook", source)[1].removesuffix("\n")
+    assert httpx2.post(hook, trust_env=False).is_success
+    assert "has a hook" in shell(stdin=f"/watch\n/watch run {trigger}\n".encode())[1]
+    service.until(lambda: watches(service)[-1]["runs"][0]["outcome"] == "completed")
+
+    out = shell(stdin=f"/watch runs {trigger}\n/watch hook {source} off\n".encode())[1]
+    assert "completed  Run now" in out
+    assert httpx2.post(hook, trust_env=False).status_code == 404
+
+
+def test_the_last_reminder_is_snoozed(shell, service):
+    now = service.call("GET", "/status")["now"]
+    service.call("POST", "/watches", {"kind": "reminder", "text": "tea", "at": now})
+    service.until(lambda: not watches(service))
+
+    status, out, _ = shell(stdin=b"/notices\n/snooze tomorrow at 10am\n")
+
+    [again] = watches(service)
+    assert (status, "at 10:00" in again["schedule"], "╰ /snooze m_" in out) == (0, True, True)
+    assert f"Reminder: tea · again {again['schedule']}" in out
 
 
 def test_remind_needs_no_brain_and_fails_if_it_set_nothing(shell, service):

@@ -45,8 +45,10 @@ ONLY_LEADS = {
     "screens/files.js": ['"Show more"', "save(file)"],
     "screens/memory.js": ['"Edit"', '"Cancel"'],
     "screens/screens.js": ['icon("next")'],
-    "screens/watches.js": ['"Edit"'],
-    "screens/watch-form.js": ["toggle("],
+    "screens/watches.js": ['"Edit"', '"Read"'],
+    "screens/watch-fields.js": ["toggle("],
+    "screens/watch-time.js": ["choose(when)"],
+    "shell/attention.js": ['"Show"'],
     "shell/shell.js": ["go(", 'emit("', "openOwnWindow"],
     "shell/sign-in.js": ['"Close Cognix"', "askOwnWindow"],
     "thread/actions.js": ['"Say why not…"'],
@@ -57,6 +59,7 @@ ONLY_LEADS = {
     "thread/markdown.js": ["button.citation"],
     "thread/meter.js": ["ghost.meter"],
     "thread/notes.js": ['"Switch brain"', "openOutside("],
+    "thread/notice.js": ['"Snooze");'],
     "thread/obstacle.js": ['"Try now"', '"Choose a brain"'],
     "thread/owner.js": ['"Edit message"'],
     "thread/plan.js": ["drawPage(", "button.plan-head"],
@@ -71,7 +74,7 @@ ONLY_LEADS = {
 """By module, a piece of each line whose control only shows, hides, copies or fills in something."""
 HEAR_FOR_OTHERS = {"column", "composer", "palette", "scroller"}
 """The classes of what listens for a press and is no control."""
-NOT_ACTS = re.compile(r"/(presence|warm|markdown|qr)$")
+NOT_ACTS = re.compile(r"/(presence|warm|markdown|preview|qr)$")
 SPY = """
 Error.stackTraceLimit = 30;
 window.listening = new Set();
@@ -211,6 +214,10 @@ def on_cards(owner, page, service):
     service.call("POST", "/watches", {"kind": "agent.failed", "urgent": True})
     service.call("POST", "/notify", {"state": "failed", "name": "build"})
     owner.twice(button(page, "Explain"), "POST /messages/ID/explain")
+    now = service.call("GET", "/status")["now"]
+    service.call("POST", "/watches", {"kind": "reminder", "text": "Tea", "at": now})
+    press(page, "Snooze")
+    owner.twice(button(page, "For an hour"), "POST /notices/ID/snooze")
 
     start_agent(service, "fixer", ["run", "true"], ["wait"])
     owner.twice(button(page, "Allow"), "POST /actions/ID/confirm")
@@ -271,10 +278,16 @@ def in_lists(owner, page, service):
     press(row, "Edit")
     owner.twice(button(page, "Save"), "PATCH /watches/ID")
     owner.delete(row, "Delete", "DELETE /watches/ID")
+    service.call("POST", "/watches", {"kind": "summary"})
+    owner.twice(button(page, "Run now"), "POST /watches/ID/run")
+    polled = service.call("POST", "/watches", {"kind": "spend"})
+    press(page.locator(".row", has_text=polled["title"]), "Edit")
+    owner.twice(button(page, "Create"), "POST /watches/ID/hook")
+    owner.twice(button(page, "Remove"), "DELETE /watches/ID/hook")
 
     when = "2027-01-01T00:00:00Z"
     lists = {
-        "watches": {"id": "w_1", "title": "Site", "problem": "It cannot be read."},
+        "watches": polled | {"id": "w_1", "problem": "It cannot be read."},
         "gaps": {"id": "g_1", "question": "Why?", "count": 1, "asked_at": when},
         "artifacts": {"id": "a_1", "name": "Report", "url": "/report", "created_at": when},
     }

@@ -100,6 +100,20 @@ def wait_until_seen(drawer, seen):
     )
 
 
+def test_the_closed_drawer_counts_a_notice_until_it_is_opened(app, service, page, drawer):
+    row = page.locator("nav").get_by_role("button")
+    page.evaluate("cognix.close()")
+    now = service.call("GET", "/status")["now"]
+    service.call("POST", "/watches", {"kind": "reminder", "text": "Tea", "at": now})
+    expect(row).to_have_text("Cognix1 notice1")
+
+    page.goto(f"{app.url}/billing")
+    expect(row).to_have_text("Cognix1 notice1")
+
+    page.evaluate("cognix.open()")
+    expect(row).to_have_text("CognixReady")
+
+
 def test_it_passes_the_screen_and_show_me_navigates_and_highlights(app, service, page, drawer):
     expect(drawer.locator(".chips")).to_have_text("On: home")
     say(drawer, agent.script(["call", "ui_navigate", {"screen": "billing"}]))

@@ -177,7 +177,7 @@ def test_a_watch_is_edited_and_keeps_what_was_not_touched(service, page):
     press(form, "Save")
     expect(form.get_by_role("alert")).to_contain_text("not understood")
     form.get_by_label("When", exact=True).fill("every day at 18:00")
-    form.get_by_label("Timezone").fill("")
+    form.get_by_label("Time zone").fill("")
     for channel in form.get_by_role("switch", name="Tell me on").all():
         channel.check()
     press(form, "Save")

@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 
-from cognix.client import Card, Message, Notice
+from attrs import evolve
+
+from cognix.client import Card, Line, Message, Notice
 from cognix.plugin import Screen, Source
 
 from .._shared.api import action_of
@@ -79,10 +81,18 @@ def receipt(card: Card) -> list[Post]:
 
 def notice(message: Message, content: Notice) -> list[Post]:
     mark = "🚨" if content.urgent else "🔔"
-    links = [line.link for line in content.lines if line.link]
-    text = join("\n", [f"{mark} {message.text}", *_links(links)])
+    lines = tuple(map(_with_address, content.lines))
+    links = [line.link for line in lines if line.link]
+    text = join("\n", [f"{mark} {evolve(content, lines=lines)}", *_links(links)])
     snoozes = [Button(label, "snooze", f"{message.id}:{minutes}") for label, minutes in _SNOOZES]
     return posts(text, *snoozes * content.can_snooze, Button("Explain", "explain", message.id))
+
+
+def _with_address(line: Line) -> Line:
+    """An address goes under its own line, so that among several it is clear whose it is."""
+    if not line.link or line.link.url.startswith("cognix:"):
+        return line
+    return evolve(line, link=None, detail="\n  ".join(filter(None, [line.detail, line.link.url])))
 
 
 def _links(links: Sequence[Screen]) -> list[str]:

@@ -111,8 +111,7 @@ def _body(term: Terminal, lines: Iterable[Line], more: int) -> list[RenderableTy
             body.append(Padding.indent(styled((one_line(line.detail, 400), "dim")), 2))
         if link := line.link:
             target = link_target(link, term.prefix)
-            lead = "" if link.title in line.text else f"{link.title}: "
-            body.append(styled((f"  {lead}", "dim"), (target, "cyan")))
+            body.append(styled((f"  {link.title}: ", "dim"), (target, "cyan")))
     if more > 0:
         body.append(styled((f"and {more} more", "dim")))
     return body

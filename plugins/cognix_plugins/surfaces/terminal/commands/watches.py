@@ -113,7 +113,7 @@ def fields(words: Sequence[str], kind: JsonObject) -> JsonObject:
 def _value(text: str, schema: JsonObject) -> Json:
     if not text:
         return None
-    if schema.get("type") == "string":
+    if "string" in schema.get("type", ()):  # which is one name, or a list of them
         return text
     if schema.get("type") == "array" and not text.startswith("["):
         return [] if text == "none" else [part.strip() for part in text.split(",")]
@@ -158,7 +158,7 @@ def _offers(kinds: Sequence[JsonObject]) -> dict[str, JsonObject]:
     """By name, each kind and each ready-made watch, with the fields that are `fixed` for it."""
     offers: dict[str, JsonObject] = {}
     for kind in kinds:
-        for ready in kind["ready"]:
+        for ready in kind.get("ready", ()):
             fixed = {"kind": kind["name"], "ready": ready["name"]}
             offers[ready["name"]] = {**ready, "description": ready["title"], "fixed": fixed}
     return offers | {kind["name"]: {**kind, "fixed": {"kind": kind["name"]}} for kind in kinds}

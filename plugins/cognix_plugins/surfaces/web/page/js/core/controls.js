@@ -115,8 +115,8 @@ export function outsideLink(href, ...children) {
 }
 
 /** In a drawer it leads the app around it there, as the button does. */
-export function showMeLink(link) {
-  const node = outsideLink(link.url, link.title);
+export function showMeLink(link, words) {
+  const node = outsideLink(link.url, words);
   node.addEventListener("click", (event) => {
     if (place !== "drawer") return;
     event.preventDefault();

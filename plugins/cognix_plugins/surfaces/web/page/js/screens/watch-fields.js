@@ -67,7 +67,8 @@ export function field(name, schema, value) {
     }
   }
 
-  return { name, label, read, controls: [control], node: labelled(label, description, control) };
+  const node = labelled(label, description, control);
+  return { name, label, read, node, controls: [control], isSeldom: schema["x-advanced"] };
 }
 
 function controlFor({ type, format, enum: choices, default: usual, examples }, value) {
@@ -84,7 +85,10 @@ function controlFor({ type, format, enum: choices, default: usual, examples }, v
   return h("input.field", { type: picker, placeholder, value: text });
 }
 
-const isNumeric = (type) => [type].flat().some((it) => it === "number" || it === "integer");
+function isNumeric(type) {
+  const types = [type].flat();
+  return !types.includes("string") && (types.includes("number") || types.includes("integer"));
+}
 
 /** The service names a field by its key, and the owner knows it by its label. */
 export function inOwnersWords(message, fields) {

@@ -4,6 +4,7 @@ import { get, patch, post, route } from "../core/api.js";
 import { attempt, button, onEnter, toast } from "../core/controls.js";
 import { fill, h, write } from "../core/dom.js";
 import { drafted, forgetDraft } from "../core/drafts.js";
+import { icon } from "../core/icons.js";
 import { overwriteGuard } from "./overwriting.js";
 import { labelled, row, rows, select } from "./parts.js";
 import { inOwnersWords, schemaFields, tellingFields, valuesOf } from "./watch-fields.js";
@@ -49,7 +50,7 @@ export async function newWatchForm() {
 /** What the owner can pick: each kind, after the ready-made watches that it has. */
 function offersOf(kinds) {
   return kinds.flatMap((kind) => {
-    const { name, ready, parameters } = kind;
+    const { name, ready = [], parameters } = kind;
     const hasHosts = new Set(ready.map(({ host }) => host)).size > 1;
     const { every_minutes } = parameters.properties;
     const made = ready.map(({ name: which, title, host, parameters: { properties, required } }) => ({
@@ -95,8 +96,12 @@ export async function editWatchForm(watch, done) {
 
 function form(head, fields, label, action) {
   const submit = button(label, action, { look: "primary" });
-  const nodes = fields.map((each) => each.node);
-  const node = h(".stack.watch-form", rows(head, nodes), h(".actions", submit));
+  const nodesOf = (some) => some.map((each) => each.node);
+  const [usual, seldom] = [fields.filter((it) => !it.isSeldom), fields.filter((it) => it.isSeldom)];
+  const open = seldom.some(({ controls: [it] }) => (it.type === "checkbox" ? it.checked : it.value));
+  const more = h("details.more", { open }, h("summary", "More", icon("next")), rows(nodesOf(seldom)));
+  const parts = [rows(head, nodesOf(usual)), seldom.length > 0 && more, h(".actions", submit)];
+  const node = h(".stack.watch-form", parts);
   for (const input of node.querySelectorAll("input.field")) onEnter(input, () => submit.click());
   return node;
 }

@@ -16,7 +16,7 @@ const SCHEMAS = {
   at: { title: "Or pick a day and time", format: "datetime-local" },
   until: { title: "Last day", format: "date" },
   times: { title: "Or how many times", type: "integer", examples: ["No end"] },
-  timezone: { title: "Time zone" },
+  timezone: { title: "Time zone", description: "If not your own.", "x-advanced": true },
   max_per_hour: { title: "Most runs in an hour", type: "integer", examples: ["6"] },
 };
 

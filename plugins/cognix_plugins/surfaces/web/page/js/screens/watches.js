@@ -61,7 +61,7 @@ function entry(watch) {
   const facts = [
     paused && "Paused",
     schedule && capitalized(schedule),
-    isPolled(watch) && `Checked ${rhythm(watch)}`,
+    isPolled(watch) && !paused && `Checked ${rhythm(watch)}`,
     urgent && "Urgent",
     channels && `Tells only: ${["the thread", ...channels.map(sentence)].join(", ")}`,
   ];
@@ -103,8 +103,7 @@ function run(each) {
   const read = () => showMessage({ id: message, created_at: at });
   return h(
     "li",
-    h("p.grow.plain", cause),
-    h("span.time", momentIn(state.status?.timezone, at)),
+    h(".grow", h("p.plain", cause), h("p.time", momentIn(state.status?.timezone, at))),
     outcomeOf(each),
     outcome === "completed" && button("Read", read),
   );

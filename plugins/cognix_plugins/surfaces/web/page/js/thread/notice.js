@@ -57,15 +57,16 @@ function snoozeMenu(id) {
   return [opener, menu];
 }
 
-/** An item's title is its link. Any other link is a button. */
-const isLinkedApart = ({ text, link }) =>
-  Boolean(link) && !(isWebPage(link.url) && link.title && text.includes(link.title));
+/** A line about an item ends in its title, which is then its link. Any other link is a button. */
+const titleIn = ({ text, link }) => isWebPage(link?.url) && /^(.*?: )“(.+)”$/.exec(text);
+
+/** A link that could lead anywhere names its site, and that stays in sight. */
+const isLinkedApart = (each) =>
+  each.link && (!titleIn(each) || each.link.title.includes(URL.parse(each.link.url)?.hostname));
 
 function linked(each) {
-  const { text, link } = each;
-  if (!link || isLinkedApart(each)) return text;
-  const start = text.lastIndexOf(link.title);
-  return [text.slice(0, start), showMeLink(link), text.slice(start + link.title.length)];
+  const [, lead, title] = titleIn(each) || [];
+  return title ? [lead, showMeLink(each.link, title)] : each.text;
 }
 
 function line(each, oneOfMany) {
