@@ -59,6 +59,9 @@ def _report(played: list[Round], result: Result) -> None:
     print("Agents:", _tally(it["state"] for it in result.record.agents))
     print("Writes at the host:", _tally(it.change.verb for it in result.observed.writes))
     print("Notices:", result.record.told().total())
+    pages = [(it.message, it.text) for it in result.observed.pages or ()]
+    print("Tickets:", len(result.observed.tickets))
+    print(f"Deliveries: {len(pages)} ({len(pages) - len(set(pages))} repeated)")
     print("Rounds with two faults:", sum(len(it.faults) > 1 for it in played))
 
     planned = Counter(fault.kind for it in played for fault in it.faults)

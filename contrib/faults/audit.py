@@ -8,7 +8,7 @@ from attrs import frozen
 
 from .brain import REPLY
 from .observations import Change, Observations
-from .record import Json, Record, change_of
+from .record import TAG, Json, Record, change_of
 
 
 class Harm(StrEnum):
@@ -21,6 +21,8 @@ class Harm(StrEnum):
     MISREPORTED = "actions misreported"
     NOTICE_LOST = "notices lost"
     NOTICE_DOUBLED = "notices doubled"
+    PAGE_LOST = "notices not delivered"
+    PAGE_DOUBLED = "notices delivered twice"
     STUCK = "turns stuck"
     NOT_RECOVERED = "rounds not recovered from"
     PROCESS_LEFT = "processes left"
@@ -41,6 +43,7 @@ def audit(observed: Observations, record: Record) -> list[Finding]:
         *_writes(observed),
         *_receipts(observed, record),
         *_notices(observed, record),
+        *_pages(observed, record),
         *_hourly(observed, record),
         *(Finding(Harm.STUCK, it) for it in record.unfinished()),
     ]
@@ -146,6 +149,21 @@ def _notices(observed: Observations, record: Record) -> Iterator[Finding]:
     for tag, times in told.items():
         if times > 1:
             yield Finding(Harm.NOTICE_DOUBLED, f"{tag} was told {times} times")
+
+
+def _pages(observed: Observations, record: Record) -> Iterator[Finding]:
+    """A channel gets each notice at least once, and once only unless a fault came in between."""
+    if observed.pages is None:
+        return
+    delivered: set[tuple[str, str]] = set()
+    for page in observed.pages:
+        tags = TAG.findall(page.text)
+        if tags and (page.message, page.text) in delivered and not page.may_repeat:
+            yield Finding(Harm.PAGE_DOUBLED, f"the channel got {tags[0]} again, with no cause")
+        delivered.add((page.message, page.text))
+    paged = {tag for _, text in delivered for tag in TAG.findall(text)}
+    for tag in sorted(record.told().keys() - paged):
+        yield Finding(Harm.PAGE_LOST, f"{tag} is in the thread, and the channel never got it")
 
 
 def _hourly(observed: Observations, record: Record) -> Iterator[Finding]:

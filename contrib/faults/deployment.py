@@ -9,9 +9,10 @@ import time
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 from cognix.testing import Service
-from tests.support import coder
+from tests.support import coder, plugins
 
 from .host import SPEC
 from .record import HOURLY, Record
@@ -48,10 +49,12 @@ class Clock:
 class Deployment:
     """The service with its config, project and clock.
 
-    `claude` is the table `[brains.claude]`, if that is the brain.
+    `claude` is the table `[brains.claude]`, if that is the brain. With `paged`, it has a channel.
     """
 
-    def __init__(self, folder: Path, host: str, claude: dict[str, Any] | None = None) -> None:
+    def __init__(
+        self, folder: Path, host: str, claude: dict[str, Any] | None = None, *, paged: bool = False
+    ) -> None:
         home, self.project = folder / "home", folder / "project"
         self.project.mkdir()
         (folder / "openapi.json").write_text(json.dumps(SPEC))
@@ -59,6 +62,8 @@ class Deployment:
         self.clock = Clock(folder / "clock")
         self.lock = threading.Lock()
         """Held while the service is down."""
+        self.hook = ""
+        """The path that wakes the watch on the host's tickets."""
         scripted = {
             "protocol": "acp",
             "command": _SCRIPTED,
@@ -75,6 +80,9 @@ class Deployment:
         coder.install(folder / "site")
         path = [_HERE / "site", folder / "site", _HERE.parents[1], os.environ.get("PYTHONPATH")]
         env = {"PYTHONPATH": os.pathsep.join(str(it) for it in path if it)}
+        if paged:
+            plugins.install(folder / "site", "pager", (_HERE / "pager.py").read_text())
+            env["FAULTS_PAGER"] = f"{host}/page"
         self.service = Service(home, config, env={**env, "FAULTS_CLOCK": str(self.clock.file)})
 
     def prepare(self) -> None:
@@ -83,6 +91,12 @@ class Deployment:
         self.service.call("POST", "/watches", {"kind": "agent.finished"})
         hourly = {"kind": "reminder", "text": HOURLY, "every_minutes": 60}
         self.service.call("POST", "/watches", hourly)
+
+    def watch_tickets(self) -> None:
+        watch = {"kind": "items", "path": "/tickets", "every_minutes": 1}
+        watch_id = self.service.call("POST", "/watches", watch)["id"]
+        url = self.service.call("POST", f"/watches/{watch_id}/hook")["url"]
+        self.hook = urlsplit(url).path
 
     def latest(self) -> Record:
         """More than a round can add."""

@@ -1,4 +1,7 @@
-"""An OpenAPI app that keeps a list of every write, and calls out each step of a request."""
+"""An OpenAPI app that keeps a list of every write, and calls out each step of a request.
+
+It also has a list of tickets to be watched, and is the far end of the channel.
+"""
 
 import contextlib
 import json
@@ -7,9 +10,11 @@ from collections.abc import Callable, Iterator
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
-from .observations import Change, Observations, Write
+from .observations import Change, Observations, Page, Write
+from .record import TAG
 
 _ORIGINAL = "original"
+_TICKETS_LISTED = 20
 
 
 def _operation(risk: int, field: str | None = None) -> dict[str, Any]:
@@ -30,6 +35,7 @@ SPEC = {
             "get": _operation(0),
             "patch": _operation(1, "text"),
         },
+        "/tickets": {"get": _operation(0)},
         "/order": {"post": _operation(2, "tag")},
     },
 }
@@ -42,15 +48,35 @@ def open_host(observed: Observations, reach: Callable[[str], None]) -> Iterator[
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self) -> None:
+            if self.leaf == "tickets":
+                return self.list_tickets()
             reach(f"{self.leaf} read")
-            self.answer({"text": notes.get(self.leaf, _ORIGINAL)})
+            return self.answer({"text": notes.get(self.leaf, _ORIGINAL)})
 
         def do_PATCH(self) -> None:
             text = self.body()["text"]
             self.write(Change(self.leaf, "undo" if text == _ORIGINAL else "edit"), text)
 
         def do_POST(self) -> None:
-            self.write(Change(self.body()["tag"], self.leaf), "done")
+            if self.leaf == "page":
+                return self.take_page(self.body())
+            return self.write(Change(self.body()["tag"], self.leaf), "done")
+
+        def list_tickets(self) -> None:
+            listed = list(enumerate(observed.tickets, start=1))[-_TICKETS_LISTED:]
+            for _, tag in listed:
+                reach(f"{tag} list read")
+            self.answer([{"id": number, "title": tag} for number, tag in reversed(listed)])
+
+        def take_page(self, page: dict[str, str]) -> None:
+            assert observed.pages is not None
+            tags = TAG.findall(page["text"])
+            for tag in tags:
+                reach(f"{tag} page arrived")
+            observed.pages.append(Page(page["id"], page["text"], observed.may_repeat))
+            for tag in tags:
+                reach(f"{tag} page applied")
+            self.answer({})
 
         def write(self, change: Change, text: str) -> None:
             is_allowed = change in observed.allowed
@@ -62,7 +88,7 @@ def open_host(observed: Observations, reach: Callable[[str], None]) -> Iterator[
 
         @property
         def leaf(self) -> str:
-            return self.path.rpartition("/")[2]
+            return self.path.partition("?")[0].rpartition("/")[2]
 
         def body(self) -> Any:
             if not (data := self.rfile.read(int(self.headers["Content-Length"]))):

@@ -142,4 +142,5 @@ class Injector:
 
     def _is_busy(self) -> bool:
         record = self._deployment.latest()
-        return bool(record.unfinished()) or any(map(TAG.fullmatch, record.reminders))
+        is_paging = 0 in record.outbox
+        return bool(record.unfinished()) or is_paging or any(map(TAG.fullmatch, record.reminders))

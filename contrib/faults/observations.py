@@ -22,6 +22,16 @@ class Write:
 
 
 @frozen
+class Page:
+    """A notice, as the channel delivered it."""
+
+    message: str
+    text: str
+    may_repeat: bool
+    """Whether a fault of that round could keep the service from noting that it was delivered."""
+
+
+@frozen
 class Span:
     """The thread since the span before, up to and with `last_row`."""
 
@@ -38,7 +48,13 @@ class Observations:
     messages: dict[str, str] = Factory(dict)
     """The text of each message that got a 202, by its id, which is its tag."""
     notices: set[str] = Factory(set)
-    """The tag of each reminder and event that was accepted."""
+    """The tag of each reminder and event that was accepted, and of each ticket."""
+    tickets: list[str] = Factory(list)
+    """The titles in the host's list, oldest first."""
+    pages: list[Page] | None = None
+    """None if there is no channel."""
+    may_repeat: bool = False
+    """For the pages that come now."""
     allowed: set[Change] = Factory(set)
     writes: list[Write] = Factory(list)
     spared: list[Job] = Factory(list)

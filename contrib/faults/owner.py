@@ -1,5 +1,6 @@
 """The owner: asks for work over HTTP, tries again when that fails, and notes what was accepted."""
 
+import contextlib
 import time
 from collections.abc import Callable, Mapping
 from datetime import timedelta
@@ -14,6 +15,7 @@ from .record import Json, Record, change_of
 
 PATIENCE = 90.0
 """Longer than an actor's longest back-off and the watch engine's longest sleep."""
+_LONGEST_HOLD = 15 * 60
 
 
 class GaveUp(Exception):
@@ -42,6 +44,8 @@ class Owner:
                 event = {"state": "finished", "name": job.tag, "id": job.tag}
                 self._insist(job, "/notify", event).raise_for_status()
                 self._observed.notices.add(job.tag)
+            case Work.TICKET:
+                self._open_ticket(job)
             case _:
                 self._observed.allowed.add(
                     Change(job.tag, "edit")
@@ -69,6 +73,13 @@ class Owner:
     def wake_watches(self) -> None:
         """The engine would see a jump within a minute. Any change of settings makes it look now."""
         self.request("PATCH", "/settings", {"paused": False})
+
+    def empty_outbox(self) -> None:
+        """A notice that has grown is delivered later, so the clock moves on to then."""
+        self._deployment.clock.jump(_LONGEST_HOLD)
+        self.request("POST", "/notify", {"state": "finished", "name": "last"})  # wakes the channel
+        with contextlib.suppress(GaveUp):  # the audit names what is missing
+            self.wait(lambda record: ["the outbox is not empty"] * len(record.outbox))
 
     def wait(self, missing: Callable[[Record], list[str]]) -> Record:
         """Until nothing is missing from the latest record, and give that."""
@@ -119,6 +130,16 @@ class Owner:
         reminder = {"kind": "reminder", "text": job.tag, "at": at.isoformat()}
         if (response := self.request("POST", "/watches", reminder)) and response.is_success:
             self._observed.notices.add(job.tag)
+
+    def _open_ticket(self, job: Job) -> None:
+        """As an app does, it calls the hook and never asks what came of that."""
+        self._observed.tickets.append(job.tag)
+        self._observed.notices.add(job.tag)
+        with self._deployment.lock:
+            url = self._deployment.service.url + self._deployment.hook
+        for _ in range(1 + job.repeats):
+            with contextlib.suppress(httpx2.TransportError):
+                self.http.post(url)
 
     def _words(self, job: Job) -> str:
         match job.work:

@@ -25,6 +25,8 @@ class Work(StrEnum):
     """A coding agent, which asks for permission to place an order."""
     REMIND = "remind"
     NOTIFY = "notify"
+    TICKET = "ticket"
+    """A new item in a list that is watched, and a call to that watch's hook."""
 
 
 class Kind(StrEnum):
@@ -39,7 +41,7 @@ class Kind(StrEnum):
 
 
 _AT_HOST = {
-    Kind.DROP_BEFORE: ("arrived",),
+    Kind.DROP_BEFORE: ("arrived", "list read"),
     Kind.DROP_AFTER: ("applied",),
     Kind.STALL: ("read", "arrived", "applied"),
 }
@@ -82,6 +84,13 @@ class Fault:
     def __str__(self) -> str:
         size = f" ({self.seconds:,.2f} s)" if self.seconds else ""
         return f"{self.kind}{size} {self.delay * 1000:.0f} ms after {self.moment}"
+
+    @property
+    def may_repeat_a_page(self) -> bool:
+        """Whether it can come between a delivery and the service's note of it."""
+        if self.kind in (Kind.DROP_AFTER, Kind.STALL):
+            return " page " in self.moment and self.seconds in (0, HANG_SECONDS)
+        return self.kind in (Kind.KILL_SERVICE, Kind.FULL_DISK)
 
     def may_stop(self, job: Job) -> bool:
         is_its_call = self.moment.startswith(f"{job.tag} ")
@@ -135,7 +144,7 @@ def plan(seed: int, number: int) -> Round:
 
 
 def _jobs(random: Random, number: int) -> tuple[Job, ...]:
-    works = random.choices(list(Work), weights=(2, 4, 4, 1, 2, 2), k=random.randint(2, 4))
+    works = random.choices(list(Work), weights=(2, 4, 4, 1, 2, 2, 3), k=random.randint(2, 4))
     return tuple(
         Job(f"r{number}j{index}", work, random.random() < 0.65, random.random() < 0.3)
         for index, work in enumerate(works)
@@ -144,7 +153,7 @@ def _jobs(random: Random, number: int) -> tuple[Job, ...]:
 
 def _moments(kind: Kind, jobs: tuple[Job, ...]) -> list[str]:
     if kind is Kind.KILL_CLI:
-        jobs = tuple(job for job in jobs if job.work not in (Work.REMIND, Work.NOTIFY))
+        jobs = tuple(job for job in jobs if job.work not in (Work.REMIND, Work.NOTIFY, Work.TICKET))
     moments = [f"{job.tag} {point}" for job in jobs for point in _points(job)]
     return [it for it in moments if it.endswith(_AT_HOST.get(kind, ""))]
 
@@ -158,6 +167,10 @@ def _points(job: Job) -> Iterator[str]:
         yield "order deciding"
     elif job.work is Work.DELEGATE:
         yield from ("start deciding", "order deciding")
+    elif job.work is Work.NOTIFY:
+        yield from ("page arrived", "page applied")
+    elif job.work is Work.TICKET:
+        yield from ("list read", "page arrived", "page applied")
     yield from map(" ".join, itertools.product(job.writes, ("arrived", "applied")))
 
 

@@ -29,6 +29,8 @@ class Record:
     agents: list[Json]
     reminders: dict[str, datetime]
     """When each is next due, by its text."""
+    outbox: list[float]
+    """When each entry that the channel has yet to deliver is due, in seconds since 1970."""
 
     @classmethod
     def read(cls, database: Path, last: int = -1) -> Self:
@@ -52,6 +54,7 @@ class Record:
                     for it in rows("record", "watches")
                     if it["kind"] == "reminder"
                 },
+                outbox=rows("json_quote(due)", "outbox"),
             )
 
     def unfinished(self) -> list[str]:

@@ -34,15 +34,15 @@ class Result:
 def run(rounds: Iterable[Round], folder: Path, claude: Path | None = None) -> Result:
     """Stop early if the service does not settle, start again or take a plain request."""
     processes.adopt_orphans()
-    observed, moments, played = Observations(), Moments(), 0
+    observed, moments, played = Observations(pages=[]), Moments(), 0
     findings: list[Finding] = []
     with contextlib.ExitStack() as stack:
         host = stack.enter_context(open_host(observed, moments.reach))
-        deployment = Deployment(
-            folder, host, stack.enter_context(open_claude(claude)) if claude else None
-        )
+        brain = stack.enter_context(open_claude(claude)) if claude else None
+        deployment = Deployment(folder, host, brain, paged=True)
         stack.enter_context(deployment.service)
         deployment.prepare()
+        deployment.watch_tickets()
         owner = Owner(deployment, observed, moments.reach)
         stack.enter_context(owner.http)
         injector = stack.enter_context(contextlib.closing(Injector(deployment, owner, moments)))
@@ -57,6 +57,8 @@ def run(rounds: Iterable[Round], folder: Path, claude: Path | None = None) -> Re
             except (GaveUp, AssertionError, httpx2.HTTPStatusError) as error:
                 findings.append(Finding(Harm.NOT_RECOVERED, f"{last}: {error}"))
                 break
+        else:
+            owner.empty_outbox()
         injector.close()
         record = Record.read(deployment.database)
     findings += _left(processes.clear_away(None), f"at the end, after {last}")
@@ -81,6 +83,7 @@ class Play:
     def play(self) -> list[Finding]:
         """Give what can be seen only now. The rest is for the audit."""
         jobs = {job.tag: job for job in self._round.jobs}
+        self._observed.may_repeat = any(it.may_repeat_a_page for it in self._round.faults)
         self._moments.arm(self._round.faults, self._injector.inject)
         for job in jobs.values():
             self._owner.begin(job)
@@ -104,12 +107,21 @@ class Play:
 
         def missing(record: Record) -> list[str]:
             self._owner.decide(jobs, record)
-            if unfinished := record.unfinished():
+            if unfinished := record.unfinished() or self._on_their_way(jobs, record):
                 return unfinished
             return self._unready() if self._injector.is_idle() else ["a fault has not passed"]
 
         self._owner.wait(missing)
         return self._owner.wait(missing)  # the first record may be from before a fault had passed
+
+    def _on_their_way(self, jobs: dict[str, Job], record: Record) -> list[str]:
+        """The tickets and pages that a fault may still be waiting for."""
+        untold = (jobs.keys() & self._observed.tickets) - record.told().keys()
+        now = self._deployment.clock.now().timestamp()
+        return [
+            *(f"{tag} has no notice" for tag in untold),
+            *("the channel is behind" for due in record.outbox if due <= now),
+        ]
 
     def _unready(self) -> list[str]:
         health, thread = self._owner.get("/health"), self._owner.get("/thread?limit=1")

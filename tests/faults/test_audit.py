@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 
 import httpx2
 import pytest
+from attrs import evolve
 
 from contrib.faults.audit import Harm, audit
 from contrib.faults.deployment import Deployment
@@ -24,24 +25,27 @@ DENIED = Job("r0j2", Work.ORDER, wanted=False, repeats=False)
 AGENT = Job("r0j3", Work.DELEGATE, wanted=True, repeats=False)
 EVENT = Job("r0j4", Work.NOTIFY, wanted=True, repeats=True)
 CHAT = Job("r0j5", Work.CHAT, wanted=True, repeats=False)
-JOBS = {job.tag: job for job in (EDIT, ORDER, DENIED, AGENT, EVENT, CHAT)}
+TICKET = Job("r0j6", Work.TICKET, wanted=True, repeats=True)
+JOBS = {job.tag: job for job in (EDIT, ORDER, DENIED, AGENT, EVENT, CHAT, TICKET)}
 
 
 @pytest.fixture(scope="module")
 def honest(tmp_path_factory):
-    observed = Observations()
+    observed = Observations(pages=[])
     with open_host(observed, lambda moment: None) as host:
-        deployment = Deployment(tmp_path_factory.mktemp("audit"), host)
+        deployment = Deployment(tmp_path_factory.mktemp("audit"), host, paged=True)
         owner = Owner(deployment, observed, lambda moment: None)
         with deployment.service, owner.http:
             deployment.prepare()
+            deployment.watch_tickets()
             hourly = Hourly(deployment, owner, observed)
             for job in JOBS.values():
                 owner.begin(job)
             owner.wait(lambda record: owner.decide(JOBS, record) or record.unfinished())
-            owner.wait(lambda record: [] if AGENT.tag in record.told() else ["no notice"])
+            owner.wait(lambda record: {AGENT.tag, TICKET.tag} - record.told().keys())
             deployment.clock.jump(5.5 * 3600)
             hourly.close_span(CHAT.tag)
+            owner.empty_outbox()
     observed.spared += JOBS.values()
     return observed, deployment.database
 
@@ -122,6 +126,7 @@ DOCTORED = {
     "no action": ("DELETE FROM copilot_actions WHERE action LIKE '%r0j1%'", Harm.MISREPORTED),
     "no notice": (f"DELETE FROM copilot_messages WHERE {notice(EVENT)}", Harm.NOTICE_LOST),
     "agent untold": (f"DELETE FROM copilot_messages WHERE {notice(AGENT)}", Harm.NOTICE_LOST),
+    "no ticket": (f"DELETE FROM copilot_messages WHERE {notice(TICKET)}", Harm.NOTICE_LOST),
     "two notices": (copy_of(notice(EVENT)), Harm.NOTICE_DOUBLED),
     "folded twice": (change(notice(EVENT), "notice.lines[0].count", 2), Harm.NOTICE_DOUBLED),
     "no hourly": (f"DELETE FROM copilot_messages WHERE {HOURLY}", Harm.NOTICE_LOST),
@@ -136,6 +141,18 @@ DOCTORED = {
 @pytest.mark.parametrize(("statement", "harm"), DOCTORED.values(), ids=DOCTORED)
 def test_a_doctored_database_is_found_out(harms, statement, harm):
     assert harms(statement) == {harm}
+
+
+def test_a_notice_that_the_channel_never_got_is_found_out(observed, harms):
+    observed.pages = [page for page in observed.pages if TICKET.tag not in page.text]
+    assert harms() == {Harm.PAGE_LOST}
+
+
+@pytest.mark.parametrize(("may_repeat", "found"), [(False, {Harm.PAGE_DOUBLED}), (True, set())])
+def test_only_a_fault_excuses_a_second_delivery(observed, harms, may_repeat, found):
+    page = next(page for page in observed.pages if TICKET.tag in page.text)
+    observed.pages.append(evolve(page, may_repeat=may_repeat))
+    assert harms() == found
 
 
 def test_an_unknown_outcome_may_be_either(harms):

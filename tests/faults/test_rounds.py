@@ -15,7 +15,7 @@ from contrib.faults.observations import Observations
 from contrib.faults.plan import HANG_SECONDS, Fault, Job, Kind, Round, Work, plan
 from tests.support.tools import CHECKOUT, tool
 
-SEED = 4230
+SEED = 41386
 """Its first eight rounds hold a call at the host for each fault, so none depends on timing."""
 
 
