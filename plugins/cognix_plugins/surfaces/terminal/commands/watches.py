@@ -158,7 +158,7 @@ def _offers(kinds: Sequence[JsonObject]) -> dict[str, JsonObject]:
     """By name, each kind and each ready-made watch, with the fields that are `fixed` for it."""
     offers: dict[str, JsonObject] = {}
     for kind in kinds:
-        for ready in kind.get("ready", ()):
+        for ready in kind["ready"]:
             fixed = {"kind": kind["name"], "ready": ready["name"]}
             offers[ready["name"]] = {**ready, "description": ready["title"], "fixed": fixed}
     return offers | {kind["name"]: {**kind, "fixed": {"kind": kind["name"]}} for kind in kinds}

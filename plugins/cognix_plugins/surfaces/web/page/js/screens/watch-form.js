@@ -1,7 +1,8 @@
 // The form for a new or a changed watch, drawn from its kind's schema.
 
 import { get, patch, post, route } from "../core/api.js";
-import { attempt, button, onEnter, toast } from "../core/controls.js";
+import { whileShown } from "../core/bus.js";
+import { button, onEnter, toast } from "../core/controls.js";
 import { fill, h, write } from "../core/dom.js";
 import { drafted, forgetDraft } from "../core/drafts.js";
 import { icon } from "../core/icons.js";
@@ -19,11 +20,10 @@ export async function newWatchForm() {
   const labels = Object.fromEntries(offers.map(({ key, label }) => [key, label]));
   const choice = drafted("watch.kind", select(labels, "reminder" in labels ? "reminder" : null));
   const node = h("div");
+  let sources = await readSources();
 
-  async function draw() {
+  function draw() {
     const offer = offers.find(({ key }) => key === choice.value) ?? offers[0];
-    const sources = await sourcesFor(offer);
-    if (choice.value && choice.value !== offer.key) return; // another was picked meanwhile
     const { fields, forget } = fieldsOf(`watch.${offer.key}`, offer, channels, {}, sources);
     const add = async () => {
       const typed = textsOf(fields);
@@ -36,21 +36,22 @@ export async function newWatchForm() {
       if (textsOf(fields) !== typed) return; // the owner is at the next one already
       forget();
       forgetDraft(choice);
-      await draw();
+      draw();
     };
     const about = offer.description !== `${offer.label}.` && offer.description;
     fill(node, form(labelled("Kind", about, choice), fields, "Add watch", add));
   }
 
-  choice.addEventListener("change", () => attempt(draw));
-  await draw();
+  choice.addEventListener("change", draw);
+  whileShown(node, "watch.changed", async () => (sources = await readSources().catch(() => sources)));
+  draw();
   return node;
 }
 
 /** What the owner can pick: each kind, after the ready-made watches that it has. */
 function offersOf(kinds) {
   return kinds.flatMap((kind) => {
-    const { name, ready = [], parameters } = kind;
+    const { name, ready, parameters } = kind;
     const hasHosts = new Set(ready.map(({ host }) => host)).size > 1;
     const { every_minutes } = parameters.properties;
     const made = ready.map(({ name: which, title, host, parameters: { properties, required } }) => ({
@@ -69,7 +70,7 @@ export async function editWatchForm(watch, done) {
   const kind = kinds.find(({ name }) => name === watch.kind);
   if (!kind) throw new Error("This kind of watch is no longer installed.");
   const name = `watch.${watch.id}`;
-  const { fields, before, forget } = fieldsOf(name, kind, channels, watch, await sourcesFor(kind));
+  const { fields, before, forget } = fieldsOf(name, kind, channels, watch, await readSources());
   const isChanged = ({ name, read }) => JSON.stringify(read()) !== JSON.stringify(before[name]);
   const problem = h("p.caution", { role: "alert" }); // on a phone, the panel would cover a toast
   const controls = fields.flatMap((each) => each.controls);
@@ -106,9 +107,8 @@ function form(head, fields, label, action) {
   return node;
 }
 
-/** The watches whose notices could start one of this kind. */
-async function sourcesFor({ parameters }) {
-  if (!parameters.properties.on) return [];
+/** The watches whose notices could start an automation. */
+async function readSources() {
   const { watches } = await get("/watches");
   return watches.filter(({ kind }) => kind !== "reminder" && !isAutomation(kind));
 }
@@ -116,7 +116,7 @@ async function sourcesFor({ parameters }) {
 /** The `fields` with their drafts, their values `before` those, and the way to `forget` them. */
 function fieldsOf(form, kind, channels, watch, sources) {
   const { properties } = kind.parameters;
-  const time = properties.when && timeFields(kind, watch, sources);
+  const time = properties.when && timeFields(kind, watch, properties.on ? sources : []);
   const own = Object.entries(properties).filter(([name]) => !(time && TIME_KEYS.includes(name)));
   const telling = isAutomation(kind.name) ? [] : tellingFields(channels, watch);
   const fields = [...schemaFields(Object.fromEntries(own), watch), ...(time?.fields ?? []), ...telling];
