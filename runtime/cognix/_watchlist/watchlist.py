@@ -153,6 +153,7 @@ class WatchList:
         return {
             "schedule": view["schedule"],
             "next_at": view["next_at"],
+            "repeats": bool(watch.schedule and not watch.schedule.at),
             "timezone": str(zone),
             "quiet": self.quiet(watch),
         }

@@ -49,7 +49,12 @@ def test_telegram_gives_the_address_of_a_source_only_if_it_is_on_the_web():
 
 def test_telegram_gives_each_item_of_a_notice_its_own_address():
     lines = [
-        {"subject": "", "text": it, "at": AT, "link": {"name": "", "title": "Shop", "url": URL + it}}
+        {
+            "subject": "",
+            "text": it,
+            "at": AT,
+            "link": {"name": "", "title": "Shop", "url": URL + it},
+        }
         for it in "AB"
     ]
     told = message(role="notice", notice={"kind": "items", "lines": lines})

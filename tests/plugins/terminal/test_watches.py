@@ -10,6 +10,7 @@ from cognix_plugins.surfaces.terminal.screen import Screen
 from cognix_plugins.surfaces.terminal.terminal import CommandError, Terminal
 from cognix_plugins.surfaces.terminal.words import split_quoted
 from tests.support.agent import records, script
+from tests.support.notes_app import CLASSES, NotesApp
 from tests.support.records import AT, message
 
 KIND = {"parameters": {"properties": {"text": {"type": "string"}, "above": {"type": "number"}}}}
@@ -80,6 +81,20 @@ def test_a_trigger_is_run_by_hand_and_its_watch_gets_a_hook(shell, service):
     out = shell(stdin=f"/watch runs {trigger}\n/watch hook {source} off\n".encode())[1]
     assert "completed  Run now" in out
     assert httpx2.post(hook, trust_env=False).status_code == 404
+
+
+@pytest.mark.parametrize("service", [[]], indirect=True)
+def test_a_ready_made_watch_is_listed_and_added_by_its_name(shell, service):
+    ready = '[watches.new_note]\ntitle = "A new note"\nname = "New {ask.word}"\npath = "/notes"\n'
+    with NotesApp() as app:
+        with (service.home / "config.toml").open("a") as config:
+            config.write("\n" + app.configure(service.home, CLASSES + ready))
+        service.until(lambda: "new_note" in str(service.call("GET", "/watches/kinds")))
+
+        status, out, _ = shell(stdin=b"/watch kinds\n/watch add new_note word=1.10\n")
+
+    assert (status, "A new note" in out) == (0, True)
+    assert "it would have said: New 1.10: “" in out
 
 
 def test_the_last_reminder_is_snoozed(shell, service):

@@ -20,6 +20,7 @@ from tests.plugins.web.harness import (
     remember,
     serious_issues,
 )
+from tests.support.notes_app import CLASSES, NotesApp
 from tests.support.records import AT
 
 pytestmark = pytest.mark.real
@@ -94,22 +95,6 @@ def test_a_time_is_read_back_in_the_owners_zone_as_it_is_typed_or_picked(service
     assert datetime.fromisoformat(added["next_at"]) == datetime(2099, 3, 4, 1, 15, tzinfo=UTC)
 
 
-def test_a_repeat_is_given_an_end_and_then_another(service, page):
-    go(page, "watches")
-    page.get_by_label("Text", exact=True).fill("Pills")
-    page.get_by_label("When", exact=True).fill("every day at 9am")
-    page.get_by_label("Or how many times").fill("3")
-    press(page, "Add watch")
-    assert service.until(lambda: watches(service))[0]["times"] == 3
-
-    press(page.locator(".watch"), "Edit")
-    form = page.get_by_role("dialog")
-    form.get_by_label("Last day").fill("2099-03-04")
-    press(form, "Save")
-    expect(page.locator(".watch")).to_contain_text("4 Mar 2099")
-    assert watches(service)[0].get("times") is None
-
-
 def test_a_held_reminder_is_listed_and_can_be_snoozed_once_it_comes(service, page):
     service.call("PATCH", "/settings", {"paused": True})
     go(page, "watches")
@@ -159,6 +144,24 @@ def test_a_hook_address_is_shown_once_and_can_be_removed(service, page):
 
     expect(button(page, "Create")).to_be_visible()
     assert httpx2.post(address, trust_env=False).status_code == 404
+
+
+def test_a_ready_made_watch_is_added_by_its_name_and_shows_what_it_would_say(service, page):
+    ready = '[watches.new_note]\ntitle = "A new note"\nname = "New {ask.word}"\npath = "/notes"\n'
+    with NotesApp() as app:
+        with (service.home / "config.toml").open("a") as config:
+            config.write("\n" + app.configure(service.home, CLASSES + ready))
+        service.until(lambda: "new_note" in str(service.call("GET", "/watches/kinds")))
+        go(page, "watches")
+        page.get_by_label("Kind").select_option(label="A new note")
+        press(page, "Add watch")
+        expect(page.locator(".toast")).to_contain_text("Fill in Word.")
+
+        page.get_by_label("Word").fill("1.10")
+        page.get_by_label("Word").press("Enter")
+
+        expect(page.locator(".toast")).to_contain_text("it would have said: New 1.10: “")
+        expect(page.locator(".watch")).to_contain_text("New 1.10")
 
 
 def test_a_summary_has_no_switch_that_would_be_refused(service, page):

@@ -14,6 +14,7 @@ async def test_a_preview_saves_nothing_and_warns_of_quiet_hours(autojump_clock, 
     assert watches.preview({"when": "at 11pm"}) == {
         "schedule": "on Tue 15 Jan at 23:00 (UTC)",
         "next_at": "2030-01-15T23:00:00.000+00:00",
+        "repeats": False,
         "timezone": "UTC",
         "quiet": "That is in your quiet hours, so it will wait until Wed 16 Jan at 07:00 (UTC), "
         "unless it is urgent.",

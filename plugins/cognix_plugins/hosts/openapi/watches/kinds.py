@@ -11,7 +11,12 @@ from . import filters, names
 _TEXT, _NUMBER = {"type": "string", "maxLength": 1000}, {"type": "number"}
 _PATH = _TEXT | {"title": "API path"}
 _NAME = {"type": "string", "pattern": r"\S", "maxLength": 200, "title": "Call it"}
-_BODY = {"type": "object", "title": "Search", "description": "JSON, if the read is a POST."}
+_BODY = {
+    "type": "object",
+    "title": "Search",
+    "description": "JSON, if the read is a POST.",
+    "x-advanced": True,
+}
 
 
 def watch_kinds(source: Source, config: HostConfig) -> list[WatchKind]:
@@ -44,7 +49,8 @@ def _value_kind(source: Source) -> WatchKind:
             below=_NUMBER,
             body=_BODY,
             optional=("name", "pointer", "above", "below", "body"),
-        ),
+        )
+        | {"description": "Tells you when it changes, or passes a bound that you set."},
         check=check,
         poll=poll,
     )
@@ -77,7 +83,8 @@ def items_kind(source: Source, config: HostConfig) -> WatchKind:
         label="Something new in the app",
         description='New items of an API list, or those that come to match where="a.b=x|y".',
         title=names.items_title,
-        parameters=parameters(path=_PATH, **optional, optional=list(optional)),
+        parameters=parameters(path=_PATH, **optional, optional=list(optional))
+        | {"description": "Tells you of each new item in a list of its API."},
         check=check,
         track=track,
         shared_by=("path", "body", "list_field", "id_field"),

@@ -32,13 +32,14 @@ export async function newWatchForm() {
         checkFilled(offer, fields, given);
         return post("/watches", { ...given, ...offer.fixed });
       });
-      if (example) toast(`Added. Of the latest item it would have said: “${example}”`);
+      if (example) toast(`Added. Of the latest item it would have said: ${example}`);
       if (textsOf(fields) !== typed) return; // the owner is at the next one already
       forget();
       forgetDraft(choice);
       draw();
     };
-    const about = offer.description !== `${offer.label}.` && offer.description;
+    const { description = offer.description } = offer.parameters;
+    const about = description !== `${offer.label}.` && description;
     fill(node, form(labelled("Kind", about, choice), fields, "Add watch", add));
   }
 

@@ -35,6 +35,7 @@ export function timeFields(kind, watch, sources) {
   const [on, most] = [startField(sources, watch.on), make("max_per_hour", watch.max_per_hour)];
   const understood = h(".understood", { role: "status" });
   const paint = painter(understood, (answer) => verdict(answer, choose));
+  const canEnd = "until" in kind.parameters.properties;
   const timed = [when, at, until, times, zone];
   let [repeats, latest, timer] = [Boolean(watch.cron || watch.every_minutes), 0, null];
 
@@ -42,7 +43,7 @@ export function timeFields(kind, watch, sources) {
     const isTriggered = Boolean(on.read());
     for (const { node } of timed) node.hidden = isTriggered;
     const hasEnd = Boolean(controlOf(until).value || controlOf(times).value);
-    for (const { node } of [until, times]) node.hidden ||= !(repeats || hasEnd);
+    for (const { node } of [until, times]) node.hidden ||= !(canEnd && (repeats || hasEnd));
     [on.node.hidden, most.node.hidden] = [!sources.length && !watch.on, !isTriggered];
   }
 
