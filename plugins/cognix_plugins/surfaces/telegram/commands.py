@@ -120,7 +120,7 @@ async def _watches(conn: Connection, words: str) -> None:
             watch["title"],
             watch["urgent"] and "urgent",
             watch["paused"] and "paused",
-            not watch["paused"] and watch["schedule"],
+            "" if watch["paused"] else watch["schedule"],
             *(f"last run {run['outcome']}" for run in watch["runs"][:1]),
             watch["held"],
             watch["problem"] and f"⚠️ {watch['problem']}",
