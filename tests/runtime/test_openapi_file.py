@@ -261,17 +261,21 @@ def watch_and_be_told(api):
 
 
 def delegate(api):
-    task = {"action": "create", "cli": "coder", "text": agent.script(["run", "true"])}
+    text = agent.script(["edit", "new.txt", "", "New"], ["run", "true"])
+    task = {"action": "create", "cli": "coder", "text": text}
     turn = api.service.send(agent.script(["call", "agent_set", task]))
-    api("POST /actions/{id}/confirm", api.service.card()["id"])
+    api("POST /actions/{id}/confirm", api.service.card()["id"], body={"option": "copy"})
     api.service.reply(turn)
     made = api.service.until(lambda: api("GET /actions", state="pending")["actions"])[0]["agent"]
     assert api("GET /agents")["agents"]
     api("PATCH /agents/{id}", made, body={"name": "ada"})
-    api("POST /agents/{id}/messages", made, body={"text": "Hurry"}, status=409)
+    api("POST /agents/{id}/messages", made, body={"text": "Hurry"})
+    api("POST /agents/{id}/review", made, status=409)
     api("POST /agents/{id}/stop", made)
     api("POST /agents/{id}/messages", made, body={"text": "Go on"})
     api.service.until(lambda: api("GET /agents/{id}", made)["state"] == "finished")
+    api("POST /agents/{id}/review", made)
+    api("DELETE /agents/{id}/copy", made)
 
 
 def summarize_and_hand_off(api):

@@ -14,7 +14,7 @@ from cognix.testing import Service
 from tests.support import agent
 from tests.support.agent import script
 
-THEME = {"path": "look.md", "heading": "Change the theme"}
+THEME = {"path": "look.md", "heading": "Change the theme", "url": None}
 
 
 @pytest.fixture(scope="module")
@@ -84,7 +84,7 @@ def test_docs_read_gives_indexed_pages_only(service, path):
     reply = service.ask(script(*reads))
 
     assert result(service)["status"] == "error"
-    assert reply["sources"] == [{"path": "pay.md", "heading": "Billing"}]
+    assert reply["sources"] == [{"path": "pay.md", "heading": "Billing", "url": None}]
 
 
 def test_i_dont_know_is_recorded_and_the_same_question_counts_up(service):
@@ -157,7 +157,8 @@ def test_links_in_quoted_passages_are_not_taken_for_citations(brainless):
 
 def test_a_missing_docs_folder_and_an_edited_config_are_said_aloud(tmp_path):
     with Service(tmp_path, {"brain": "none", "host": {"docs": ["manaul"]}}) as service:
-        (tmp_path / "config.toml").write_text("port = 0 # edited")
+        config = tmp_path / "config.toml"
+        config.write_text(f"idle_seconds = 5\n{config.read_text()}")
 
         warnings = cognix(service, "ask", "stop").stderr
 

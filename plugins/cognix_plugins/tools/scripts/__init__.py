@@ -2,8 +2,6 @@
 
 import importlib
 
-import trio
-
 from cognix.plugin import Call, Result, Risk, Tool, ToolFamily, hookimpl, parameters
 
 _DESCRIPTION = """\
@@ -29,6 +27,8 @@ def cognix_tool_families() -> list[ToolFamily]:
 
 
 async def _run(call: Call) -> Result:
+    import trio
+
     await trio.to_thread.run_sync(importlib.import_module, f"{__name__}.script")
     from .script import run
 
