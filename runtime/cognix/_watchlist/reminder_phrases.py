@@ -148,30 +148,31 @@ def _readings(message: str) -> list[Reading]:
     if not (opened := _opened(message)):
         return []
     found, opened_in = opened
-    for head, rest, language, to_do in _splits(found["first"], found["rest"].split(), opened_in):
+    for head, joint, rest, language in _splits(found["first"], found["rest"].split(), opened_in):
         if not head:
             may_ask = "?" in found["end"] or texts.may_be_a_question(" ".join(rest))
-            return [] if may_ask and not to_do else _time_last("", rest, language, to_do=to_do)
+            is_task = joint in language.requests.to_do
+            return [] if may_ask and not is_task else _time_last("", joint, rest, language)
         # `cognix remind` opens in English, whatever the language of the rest.
         if (phrase := read(head, language)) and language in (opened_in, phrase.language):
             first = _time_first(head, " ".join(rest), language)
             if first.is_whole:
                 return [first]
-            last = _time_last(head, rest, language, to_do=to_do)
+            last = _time_last(head, joint, rest, language)
             return last if last and last[0].is_whole and _ends_it(head, last[0]) else [*last, first]
     return []
 
 
 def _splits(
     first: str, words: list[str], opened_in: Language
-) -> Iterator[tuple[str, list[str], Language, bool]]:
-    """What stands before and after each word that can join a time to a text, the last first."""
+) -> Iterator[tuple[str, str, list[str], Language]]:
+    """Each word that can join a time to a text, the last first, with what stands around it."""
     for language in sorted(LANGUAGES.values(), key=lambda it: it is not opened_in):
         for start in range(min(_LONGEST_TIME, len(words) - 2), -1, -1):
-            to_do = words[start].casefold() in language.requests.to_do
-            if to_do or words[start].casefold() in language.requests.to_know:
+            joint = words[start].casefold()
+            if joint in (*language.requests.to_do, *language.requests.to_know):
                 head = " ".join([first, *words[:start]]).strip()
-                yield head, words[start + 1 :], language, to_do
+                yield head, joint, words[start + 1 :], language
 
 
 def _time_first(when: str, text: str, language: Language) -> Reading:
@@ -180,7 +181,7 @@ def _time_first(when: str, text: str, language: Language) -> Reading:
     return Reading(when, text, language, is_whole=_is_only_text(text, read(when, language)))
 
 
-def _time_last(head: str, rest: list[str], language: Language, *, to_do: bool) -> list[Reading]:
+def _time_last(head: str, joint: str, rest: list[str], language: Language) -> list[Reading]:
     for end in range(max(1, len(rest) - _LONGEST_TIME), len(rest)):
         tail, text = " ".join(rest[end:]), " ".join(rest[:end]).rstrip(",")
         if not (phrase := read(when := f"{head} {tail}".strip(), language)):
@@ -189,7 +190,12 @@ def _time_last(head: str, rest: list[str], language: Language, *, to_do: bool) -
         if texts.leads_into_a_time(text) or (not reading.is_whole and texts.has_second_time(text)):
             return []
         # In "about the party on Friday", the day may be the party's.
-        is_ours = to_do or bool(re.search(r"\d", tail))
+        is_ours = joint in language.requests.to_do or bool(re.search(r"\d", tail))
+        if not (head or _QUOTED.fullmatch(text)):
+            is_fact = joint == language.requests.to_know[0]
+            is_ours &= not (
+                is_fact or texts.may_own_the_time(text, has_hour=bool(phrase.said.clocks))
+            )
         is_sure = is_ours and _stands_out(phrase, len(phrase.words) - len(tail.rstrip(",")))
         return [evolve(reading, is_whole=is_sure and reading.is_whole)]
     return []

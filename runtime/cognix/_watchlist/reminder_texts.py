@@ -21,8 +21,8 @@ _NEAR_MISS = 0.75
 _ANY_LANGUAGE = r"""<number> [ ] <calendar> | <calendar> [ ] \d+ | ^<number> | (?<=,[ ])<number>$
     | \d+ (?: [hmsdx] | hrs? | mins? ) | x\d+ | \d+[/:h]\d+\w* | \d\d?-\d\d? | \d\d?\.\d\d?\.\d\d+
     | \d+[ ](?:[hm]|mar) | (?:utc|gmt)\d* | (?:america|europe|asia|africa|australia)/\w+"""
-_MARKS = r"@[ ]?\d | (?:[?!;]|\w{3}\.) [ ]"
-"""An hour, or a second sentence."""
+_MARKS = r"@[ ]?\d | (?:[?!;]|\w{3}\.) [ ] | ^[^,]* ,[ ] (?! .* (?: , | \b(?:and|e)\b ) )"
+"""An hour, a second sentence, or an afterthought: what follows a comma and is not a list."""
 
 
 def _patterns(name: str) -> str:
@@ -56,8 +56,11 @@ def _day_names() -> list[str]:
 def has_second_time(text: str) -> bool:
     """Whether the text has a time, a repetition, a zone, a condition or a correction."""
     in_words = _regex(rf"\b(?: <second_time> | {_ANY_LANGUAGE} )\b | {_MARKS}")
-    # Capitals give a zone away: "às 9 de Brasília de ligar", "call Bob SGT".
-    zone = _regex(r"^(?:[A-ZÀ-Ý]\w+,?[ ])+(?:de|para|pra|que)[ ] | <bare>\b[A-Z]{2,4}T\W*$")
+    # Capitals give a zone away: "às 9 de Brasília de ligar", "call Bob SGT", "(Berlin)".
+    zone = _regex(
+        r"""^(?:[A-ZÀ-Ý]\w+,?[ ])+(?:de|para|pra|que)[ ] | <bare>\b[A-Z]{2,4}T\W*$
+        | \([A-ZÀ-Ý][^()]*\)$ | \b[A-ZÀ-Ý]\w+[ ]hours$"""
+    )
     return bool(in_words.search(plain(text)) or zone.search(text))
 
 
@@ -73,6 +76,12 @@ def leads_into_a_time(text: str) -> bool:
         re.search(rf"\b(?:\d+|{language.doubts.leads_into_a_time})$", plain(text))
         for language in LANGUAGES.values()
     )
+
+
+def may_own_the_time(text: str, *, has_hour: bool) -> bool:
+    """Whether a time after the text may be that of its subject: "tell Ana we leave at 8pm"."""
+    is_booking = has_hour and plain(text).partition(" ")[0] in _words("booking")
+    return is_booking or bool(_regex(r"<clause>\b").search(plain(text)))
 
 
 def is_possessive(word: str) -> bool:

@@ -13,7 +13,7 @@ from typing import Any, Literal, Self
 from attrs import evolve, field, fields_dict, frozen
 
 from .languages import LANGUAGES
-from .languages.tables import DAY, LAST, Language, Part, Row, Span, folded, tidy
+from .languages.tables import DAY, LAST, MINUTE, Language, Part, Row, Span, folded, tidy
 
 _LONGEST = 200
 _TERM = re.compile(r"<(?:(\w+):)?(\w+)>")
@@ -417,6 +417,7 @@ def _number_terms(language: Language) -> dict[str, _Term]:
         "mm": _Term(r"[0-5]\d", int),
         "minutes": _Term(rf"[0-5]\d|{words(numbers, range(5, 60))}", value),
         "fives": _Term(f"5|[12][05]|{fives}(?:{language.tens_joint}{fives})?", value),
+        "round_minutes": _Term(f"5|[1-5][05]|{fives}", lambda text: _scaled(MINUTE, value(text))),
         "half": _Term("[ap]", str),
         "ordinal": _Term(ordinal, value),
         "day": _Term(rf"{ordinal}|\d\d?|{words(numbers, range(32))}", value),

@@ -61,6 +61,11 @@ SAID = {
     "remind me at 2 at night to stretch": "01-16 02:00",
     "remind me at nine pm to stretch": "01-15 21:00",
     "remind me in 1h30 to stretch": "01-15 15:30",
+    "remind me in 15 to stretch": "01-15 14:15",
+    "me lembra daqui dez de stretch": "01-15 14:10",
+    "remind me in an hour and 20 to stretch": "01-15 15:20",
+    "me lembra daqui a 1h e 20 de stretch": "01-15 15:20",
+    "me lembra daqui a duas horas e vinte e cinco de stretch": "01-15 16:25",
     "remind me on Friday at midnight to stretch": "01-19 00:00",
     "remind me to stretch day after tomorrow": "01-17 09:00",
     "me lembre amanhã às 6:30 de stretch": "01-16 06:30",
@@ -114,6 +119,9 @@ def test_a_reminder_is_understood(message):
         ("remind me at 5pm to check if the build passed", "check if the build passed"),
         ("remind me about the meeting tomorrow at 9am", "the meeting"),
         ("remind me to check in at 6pm", "check in"),
+        ("remind me to cancel the gym on Friday", "cancel the gym"),
+        ('remind me to "book a table" at 8pm', "book a table"),
+        ("remind me to tell Ana at 8pm", "tell Ana"),
     ],
 )
 def test_the_text_is_kept_as_written(message, text):
@@ -192,6 +200,32 @@ def test_the_text_is_kept_as_written(message, text):
         "me lembre de estudar 2 horas",
         "me lembre de estudar amanhã 2 horas",
         "me lembre de pagar as 2",
+        "remind me in 2 to call",
+        "remind me to cut it in 10",
+        # The rest speaks to Cognix
+        "remind me in 10 minutes to stir the soup and keep reminding me",
+        "remind me tomorrow at 9am to send it and delete my other reminders",
+        "remind me tomorrow at 9am to call Bob and remind Ana too",
+        "me lembra amanhã às 9h de ligar pra Ana e avisa o Pedro também",
+        "me lembra amanhã às 9h de ligar e fica insistindo",
+        # An afterthought, a condition, a zone, a negation
+        "remind me tomorrow at 9am to call Bob, just kidding",
+        "me lembra amanhã às 9h de ligar, deixa pra lá",
+        "me lembra amanhã às 9h de ligar a não ser que chova",
+        "me lembra amanhã às 9h de ligar dependendo do tempo",
+        "remind me tomorrow at 3pm to join the call (Berlin)",
+        "remind me tomorrow at 3pm to join the call in Tokyo hours",
+        "remind me every day at 8am to stretch no more",
+        "me lembra de ligar não amanhã",
+        # The time is that of something in the text
+        "remind me to call Bob sooner than Friday at 5pm",
+        "remind me that the shop closes at 6pm",
+        "me lembra que o João chega amanhã às 15h",
+        "remind me to tell Ana the party starts at 8pm",
+        "remind me to text Ana we leave tomorrow",
+        "me lembra de dizer que saio sexta às 15h",
+        "remind me to cancel the meeting on Friday at 3pm",
+        "me lembra de reservar mesa amanhã às 20h",
     ],
 )
 def test_what_is_not_certain_is_left_to_the_brain(message):
@@ -315,6 +349,8 @@ def test_nor_is_it_in_portuguese(rest):
                 "log my hours",
                 "send the weekly report",
                 "call Dr. Silva",
+                "buy eggs, milk and bread",
+                "send the reminder email",
             )
         ),
         "remind me in 20 minutes to tell Bob I can't come",
@@ -324,6 +360,7 @@ def test_nor_is_it_in_portuguese(rest):
         "remind me at 5pm to pick up the dry cleaning",
         "remind me every day at 8am to drink water",
         "me lembre às 18h de ligar pra Ana",
+        "me lembre amanhã às 9h de comprar pão e leite e pagar a luz",
     ],
 )
 def test_a_harmless_text_is_taken_at_once(message):

@@ -49,6 +49,7 @@ _AMOUNTS = (
     Row("<amount> (and a half|1/2) <unit>", more=0.5),
     Row("(<amount> ?|an? )?<unit> and a half", more=0.5),
     Row("<amount>h<minutes:mm>", unit=HOUR),
+    Row("(<amount> ?|an )(h|hrs?|hours?) (and )?<minutes>", unit=HOUR),
 )
 
 _HALF = r"( ?<half>\.?m\.?| ?<half>)?"
@@ -76,6 +77,7 @@ _PIECES = (
     # From now
     Row(f"(in|after) {_ABOUT}<after:span>('?s?'? time| from now)?"),
     Row("<after:span> (from now|later)"),
+    Row("in <after:round_minutes>", is_weak=True, is_alone=True),
     Row("(in )?<shift:span> (from|after)|<shift:span> on"),
     Row("((at )?(this|the same)|same) time", keeps_hour=True),
     # Days
@@ -188,17 +190,18 @@ _SECOND_TIME = r"""
     # Repeats and their ends
     | every\w*day | every | each | twice | repeat\w* | recurring | snooze | always | once
     | <bare> (?:bi)?(?:dai|hour|night|fortnight|week|month|year|quarter|annual)ly
-    | (?:and|then)[ ]again | until | till? | thru | starting | beginning | ending | onwards?
-    | before(?:hand)? | after(?:wards?)? | during | within | later | earlier
+    | (?:and|then)[ ](?:again|keep) | until | till? | thru | starting | beginning | ending
+    | onwards? | before(?:hand)? | after(?:wards?)? | during | within | later | earlier
     # Conditions and corrections
     | (?<!check[ ])(?<!see[ ])(?<!ask[ ])if | unless | when(?:ever)? | while | except\w*
     | excluding | skip\w* | but | provided | assuming | depending | in[ ]case | otherwise
-    | as[ ](?:soon|long)[ ]as | actually | should[ ](?:it|there|i|we|s?he|they) | maybe | perhaps
+    | (?:as|so)[ ](?:soon|long)[ ]as | actually | should[ ](?:it|there|i|we|s?he|they) | maybe
+    | perhaps | permitting | providing | supposing | no[ ](?:more|longer) | any[ ]?more
     | oops | rather | i[ ]meant? | make[ ](?:it|that) | scratch[ ]that | never[ ]?mind
     | (?<=,[ ]) (?: no | not | sorry | only | so )
     # Zones, and another request
     | [ecmp][sd]t | [ep]t$ | [bijk]st | [ce]es?t | ae[sd]t | <bare>time(?=\W*$) | time[ ]?zone
-    | (?:pacific|eastern)(?=\W*$) | (?:remind|ping|tell|notify|alert)[ ]me
+    | (?:pacific|eastern)(?=\W*$) | (?:ping|tell|notify|alert|nag|let)[ ]me | remind(?!ers?[ ]\w)\w*
 """
 
 ENGLISH = Language(
@@ -255,7 +258,11 @@ ENGLISH = Language(
         calendar=_CALENDAR,
         second_time=_SECOND_TIME,
         adverb="ly",
-        leads_into_a_time="and|or|by|around|about|other|for|from|of|to|the|last|this|is|are|due",
+        leads_into_a_time="and|or|by|around|about|other|for|from|of|to|the|last|this|is|are|due"
+        "|than|not|nor|never",
+        clause=r"\w[ ](?:that[ ]\w+|i|we|s?he|they|know) "
+        r"| \b(?:tell|warn|inform|say)[ ]\w+[ ]\w+",
+        booking="book reserve schedule reschedule set arrange cancel confirm move postpone",
         question=r"wh\w+|how|we|you|my|our",
         early=r"wak\w+ | get[ ]up | alarm | breakfast | fl[iy]\w* | airport | plane | sunrise",
         late=r"dinner | supper | bed\w* | sleep | movie | film | party | concert | game | match"

@@ -49,7 +49,7 @@ _AMOUNTS = (
     Row("mei[ao][ -](hora|horinha)", amount=30, unit=MINUTE),
     Row("um quarto de hora", amount=15, unit=MINUTE),
     Row("<amount> ?<unit> e mei[ao]", more=0.5),
-    Row("<amount>(h| horas? e )<minutes:mm>", unit=HOUR),
+    Row("<amount>h<minutes:mm>|<amount> ?(h|hs|hrs?|horas?) e <minutes>", unit=HOUR),
 )
 
 _H = "( ?(h|hs|hrs?))"
@@ -81,6 +81,7 @@ _TOMORROW = "(amanha|amnh?)"
 _PIECES = (
     # From now
     Row("(em|daqui( a| ha)?|dentro de|depois de|apos) (uns |umas |cerca de )?<after:span>"),
+    Row("daqui( a)? <after:round_minutes>", is_weak=True, is_alone=True),
     Row("(n?es[st]e|n?o) mesmo horario|(n?es[st]a|n?a) mesma hora", keeps_hour=True),
     # Days
     Row("(de |ainda )?(hoje|hj)", offset=0),
@@ -193,10 +194,13 @@ _SECOND_TIME = r"""
     | comecando | desde | antes | depois | apos | durante | daqui | antecedencia
     # Conditions and corrections
     | (?<!ver[ ])(?<!verificar[ ])(?<!checar[ ])(?<!perguntar[ ])se | caso | quando | enquanto
-    | (?:assim|logo)[ ]que | exceto | menos | salvo | tirando | mas | talvez | alias | digo
+    | (?:assim|logo|contanto|sem|nao[ ]ser)[ ]que | dependendo | supondo
+    | exceto | menos | salvo | tirando | mas | talvez | alias | digo
     | quer[ ]dizer | ou[ ]melhor | na[ ]verdade | (?<=,[ ]) (?: nao | so )
     # Zones, and another request
     | brt | fuso | <bare>hora(?:rio)?[ ](?:d[aeo]|local) | lembr\w+ | me[ ]avis\w+
+    # A task is an infinitive, so "e apaga o outro" and "e fica insistindo" are orders
+    | e[ ]\w{2,}[ae][ ](?:[ao]s? | \w+[aei]ndo)
 """
 
 _NAMES = Calendar(
@@ -301,7 +305,9 @@ PORTUGUESE = Language(
         calendar=_CALENDAR,
         second_time=_SECOND_TIME,
         adverb="mente",
-        leads_into_a_time="e|ou|a|o|d[aeo]|para|pra",
+        leads_into_a_time="e|ou|a|o|d[aeo]|para|pra|nao|nem|nunca",
+        clause=r"\bque",
+        booking="reservar marcar remarcar desmarcar agendar reagendar cancelar confirmar adiar",
         question=r"o que|qua\w+|como|que",
         early=r"acord\w+ | levant\w+ | despert\w+ | alarme | voo | aeroporto | aviao",
         late=r"jant\w+ | dormir | deitar | filme | novela | festa | show | jogo | cinema",

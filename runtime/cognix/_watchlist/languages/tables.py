@@ -80,7 +80,7 @@ class Requests:
     to_do: Sequence[str]
     """Words that join the time to a task. The first is the one that Cognix writes."""
     to_know: Sequence[str]
-    """Words that join it to a fact, or else start a question."""
+    """Words that join it to a fact, or else start a question. The first starts a clause."""
     joint: str
     """Between two requests."""
 
@@ -104,6 +104,10 @@ class Doubts:
     """May use `<bare>` (no determiner before it), `<number>` and `<calendar>`."""
     adverb: str
     leads_into_a_time: str
+    clause: str
+    """Shows that the text states something, so that a time after it may be part of that."""
+    booking: str
+    """Verbs whose object has an hour of its own: "cancel the meeting at 3pm"."""
     question: str
     early: str
     """Things that people do before dawn."""
