@@ -77,12 +77,14 @@ def test_a_time_is_read_back_in_the_owners_zone_as_it_is_typed_or_picked(service
     service.call("PATCH", "/settings", {"timezone": "Asia/Tokyo", "quiet_hours": "22:00-07:00"})
     go(page, "watches")
     when, understood = page.get_by_label("When", exact=True), page.locator(".understood")
-    page.get_by_label("Text", exact=True).fill("Stretch")
+    page.get_by_role("textbox", name="Text").fill("Stretch")
 
     when.fill("tomorrow at 6:30")
     understood.get_by_role("button").first.click()
     expect(understood).to_contain_text(re.compile(r"06:30 \(Asia/Tokyo\).*quiet hours"))
-    expect(page.get_by_label("Last day")).to_be_hidden()
+    expect(page.locator(".watch-form label:visible")).to_have_text(
+        ["Kind", "Text", "When", "Or pick a day and time", "Urgent", "Tell me on Web"]
+    )
     assert serious_issues(page, "main") == []
     page.get_by_role("switch", name="Urgent").check()
     expect(understood).not_to_contain_text("quiet hours")
@@ -93,6 +95,30 @@ def test_a_time_is_read_back_in_the_owners_zone_as_it_is_typed_or_picked(service
     press(page, "Add watch")
     [added] = service.until(lambda: watches(service))
     assert datetime.fromisoformat(added["next_at"]) == datetime(2099, 3, 4, 1, 15, tzinfo=UTC)
+
+
+def test_a_repeat_is_given_an_end_and_then_another(service, page):
+    service.call("PATCH", "/settings", {"timezone": "America/Sao_Paulo"})
+    go(page, "watches")
+    page.get_by_role("textbox", name="Text").fill("Pills")
+    page.get_by_label("When", exact=True).fill("every day at 9am")
+    page.get_by_label("Or how many times").fill("3")
+    press(page, "Add watch")
+    assert service.until(lambda: watches(service))[0]["times"] == 3
+
+    press(page.locator(".watch"), "Edit")
+    form = page.get_by_role("dialog")
+    form.get_by_label("Last day").fill("2099-03-04")
+    press(form, "Save")
+    expect(page.locator(".watch")).to_contain_text("4 Mar 2099")
+    assert watches(service)[0].get("times") is None
+
+    press(page.locator(".watch"), "Edit")
+    expect(form.get_by_label("Last day")).to_have_value("2099-03-04")
+    form.get_by_label("When", exact=True).fill("in 2 hours")
+    expect(form.locator(".agreed")).to_have_text(re.compile("^On "))
+    press(form, "Save")
+    service.until(lambda: "at" in watches(service)[0])
 
 
 def test_a_held_reminder_is_listed_and_can_be_snoozed_once_it_comes(service, page):
@@ -116,10 +142,10 @@ def test_a_trigger_is_added_run_by_hand_and_its_reply_read(service, page):
     source = service.call("POST", "/watches", {"kind": "agent.failed"})
     go(page, "watches")
     page.get_by_label("Kind").select_option(label="Automation")
-    page.get_by_label("Runs", exact=True).select_option(source["id"])
-    page.get_by_label("Text", exact=True).fill("Say why")
-    expect(page.get_by_label("When", exact=True)).to_be_hidden()
-    page.get_by_label("Most runs in an hour").fill("2")
+    page.get_by_role("combobox", name="Runs").select_option(source["id"])
+    page.get_by_role("textbox", name="Text").fill("Say why")
+    expect(page.get_by_role("textbox", name="When")).to_be_hidden()
+    page.get_by_role("textbox", name="Most runs in an hour").fill("2")
     press(page, "Add watch")
     row = page.locator(".watch", has_text="Say why")
     expect(row).to_contain_text("At each notice of “Any agent fails”, up to 2 an hour")

@@ -12,14 +12,20 @@ export function duration(milliseconds) {
   return `${Math.floor(minutes / 60)}h ${minutes % 60}m`;
 }
 
-/** In the owner's zone, if that is named and known here. The service's own words use that one. */
-export function momentIn(timeZone, time) {
+/** In the zone that the service's own words use, or in this device's if that name is not known. */
+function inZone(timeZone, locale, options) {
   try {
-    return new Date(time).toLocaleString([], { month: "short", day: "numeric", ...CLOCK, timeZone });
+    return new Intl.DateTimeFormat(locale, { ...options, timeZone });
   } catch {
-    return moment(time);
+    return new Intl.DateTimeFormat(locale, options);
   }
 }
+
+export const momentIn = (zone, time) =>
+  inZone(zone, [], { month: "short", day: "numeric", ...CLOCK }).format(new Date(time));
+
+/** As a date field takes it. Swedish writes a date as ISO 8601 does. */
+export const dayIn = (zone, time) => inZone(zone, "sv", {}).format(new Date(time));
 
 /** The time of day, with the date unless it is today's. */
 export function moment(time) {

@@ -4,7 +4,7 @@
 import { post } from "../core/api.js";
 import { button } from "../core/controls.js";
 import { h, painter } from "../core/dom.js";
-import { capitalized } from "../core/format.js";
+import { capitalized, dayIn } from "../core/format.js";
 import { icon } from "../core/icons.js";
 import { state } from "../core/state.js";
 import { labelled, select } from "./parts.js";
@@ -30,20 +30,21 @@ export const TIME_KEYS = [...Object.keys(SCHEMAS), "on", "cron", "every_minutes"
 export function timeFields(kind, watch, sources) {
   const make = (name, value, more) => field(name, { ...SCHEMAS[name], ...more }, value);
   const when = make("when", null, { description: watch.id && "Leave it empty to keep the time." });
-  const [at, until, times] = [make("at"), make("until", watch.until), make("times", watch.times)];
+  const lastDay = watch.until && dayIn(watch.timezone ?? state.status?.timezone, watch.until);
+  const [at, until, times] = [make("at"), make("until", lastDay), make("times", watch.times)];
   const zone = make("timezone", watch.timezone, { default: state.status?.timezone });
   const [on, most] = [startField(sources, watch.on), make("max_per_hour", watch.max_per_hour)];
   const understood = h(".understood", { role: "status" });
   const paint = painter(understood, (answer) => verdict(answer, choose));
-  const canEnd = "until" in kind.parameters.properties;
   const timed = [when, at, until, times, zone];
-  let [repeats, latest, timer] = [Boolean(watch.cron || watch.every_minutes), 0, null];
+  const opened = valuesOf(timed);
+  let [repeats, latest, timer] = [Boolean(watch.next_at && !watch.at), 0, null];
 
   function layOut() {
     const isTriggered = Boolean(on.read());
     for (const { node } of timed) node.hidden = isTriggered;
     const hasEnd = Boolean(controlOf(until).value || controlOf(times).value);
-    for (const { node } of [until, times]) node.hidden ||= !(canEnd && (repeats || hasEnd));
+    for (const { node } of [until, times]) node.hidden ||= !(repeats || hasEnd);
     [on.node.hidden, most.node.hidden] = [!sources.length && !watch.on, !isTriggered];
   }
 
@@ -53,9 +54,8 @@ export function timeFields(kind, watch, sources) {
     let answer = null;
     try {
       if (!on.read() && (isSaid || kind.name === "summary")) {
-        const said = valuesOf([...timed, ...urgent]);
-        for (const name of ["when", "at"]) said[name] ??= undefined; // null would remove its time
-        answer = await post("/watches/preview", { ...before, ...said });
+        const changed = [...timed, ...urgent].filter(({ name, read }) => read() !== opened[name]);
+        answer = await post("/watches/preview", { ...before, ...valuesOf(changed) });
       }
     } catch (error) {
       answer = { doubt: inOwnersWords(error.message, timed), choices: error.choices };
