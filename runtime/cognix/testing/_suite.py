@@ -54,7 +54,7 @@ class _Suite:
             again = service.ask("Thanks")
 
             assert (reply["outcome"], reply["text"]) == ("completed", "Press Brew."), reply
-            assert {"path": "teapot.md", "heading": "Teapot"} in reply["sources"], reply
+            assert {"path": "teapot.md", "heading": "Teapot", "url": None} in reply["sources"]
             assert "big Brew button" in model.requests[1].results[-1]
             assert "docs_gap and say" in model.requests[0].text, "no instructions were sent"
             assert (again["outcome"], again["text"]) == ("completed", "OK"), again

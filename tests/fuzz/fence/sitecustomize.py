@@ -10,6 +10,7 @@ import sys
 HOME = os.path.realpath(os.environ["COGNIX_HOME"])
 STARTS = {"subprocess.Popen", "os.exec", "os.fork", "os.posix_spawn", "os.spawn", "os.system"}
 CHANGES = {"os.chmod", "os.mkdir", "os.remove", "os.rename", "os.rmdir", "sqlite3.connect"}
+LIFELINE = "kill -KILL 0\n"
 listeners = []
 
 
@@ -31,6 +32,8 @@ def trespasses(event, arguments):
             return is_outside(path)
         case _, (path, *_) if event in CHANGES:
             return is_outside(path)
+        case "subprocess.Popen", (_, argv, *_):  # the docs' indexer, which is fenced in too
+            return not (argv[-1] == "cognix._docs.index_worker" or argv[-1].endswith(LIFELINE))
     return event in STARTS
 
 

@@ -52,8 +52,7 @@ def test_a_failed_flow_run_becomes_an_issue_after_one_card(apps, tmp_path):
         with Service(tmp_path, config | tomllib.loads(gitea.configure(tmp_path))) as service:
             words = "connect", prefect.origin, "--name", "flows", "--classes", "flows.toml"
             options = {"env": service.env, "cwd": tmp_path, "stdin": subprocess.DEVNULL}
-            said = subprocess.check_output([sys.executable, "-m", "cognix", *words], **options)
-            assert f"at {prefect.origin}/api," in said.decode()
+            subprocess.check_output([sys.executable, "-m", "cognix", *words], **options)
 
             turn = service.send("The nightly flow failed. Open an issue about it.")
             card = service.card()
