@@ -56,6 +56,7 @@ def test_help_imports_no_server(tmp_path):
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
 
     assert {"ask", "doctor", "serve", "service"} <= set(done.stdout.split())
+    assert len(done.stdout.splitlines()) < 24, "it should fit on one screen"
     assert "click" in imported
     assert imported.isdisjoint(SERVERS.split())
 

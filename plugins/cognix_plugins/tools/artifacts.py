@@ -1,5 +1,8 @@
 """The families that give the owner a document: `artifacts`, and `thread` with its search."""
 
+import re
+from collections.abc import Sequence
+
 from cognix.plugin import (
     App,
     Call,
@@ -17,6 +20,7 @@ from cognix.plugin import (
 )
 
 _PART_CHARACTERS = 12_000
+_FACTS_FOUND = 5
 
 
 @hookimpl
@@ -37,7 +41,8 @@ def cognix_tool_families(app: App) -> list[ToolFamily]:
         return put(call.arguments["name"], call.arguments["text"])
 
     async def search(call: Call) -> Result:
-        found = app.search_thread(call.arguments["query"])
+        query = call.arguments["query"]
+        found = [*_facts_about(query, app.memory.all()), *app.search_thread(query)]
         return Result(found, f"{len(found)} found")
 
     async def read(call: Call) -> Result:
@@ -99,3 +104,11 @@ def cognix_tool_families(app: App) -> list[ToolFamily]:
         ToolFamily("artifacts", [publish_tool]),
         ToolFamily("thread", [search_tool, read_tool, export_tool]),
     ]
+
+
+def _facts_about(query: str, memory: Sequence[JsonObject]) -> list[JsonObject]:
+    """A large memory does not fit in the instructions."""
+    words = set(re.findall(r"\w{3,}", query.casefold()))
+    counts = [sum(word in fact["text"].casefold() for word in words) for fact in memory]
+    best = sorted(zip(counts, memory, strict=True), key=lambda it: -it[0])[:_FACTS_FOUND]
+    return [{"id": it["id"], "role": "memory", "text": it["text"]} for count, it in best if count]

@@ -1,10 +1,13 @@
 """What a brain is told once, when its session starts."""
 
 from collections.abc import Sequence
+from itertools import accumulate
 
 from cognix._model.marker import MARKER, UNKNOWN
 from cognix._store.settings import Settings
 from cognix.plugin import JsonObject
+
+MEMORY_BYTES = 8000
 
 _RULES = """\
 You are the copilot of {host}, and you talk with its owner.
@@ -41,7 +44,15 @@ def instructions(
     )
     if marker:
         rules += f"\n- {_DRIFT_RULE}"
-    facts = "".join(f"\n- ({fact['id']}) {fact['text']}" for fact in memory)
-    return "\n\n".join(
-        filter(None, [settings.persona.strip(), rules, facts and f"The owner's memory:{facts}"])
-    )
+    return "\n\n".join(filter(None, [settings.persona.strip(), rules, _facts(memory)]))
+
+
+def _facts(memory: Sequence[JsonObject]) -> str:
+    """Every request pays for these. Past their room the shortest are kept, so that most are."""
+    lines = [f"\n- ({fact['id']}) {fact['text']}" for fact in memory]
+    by_length = sorted(lines, key=lambda line: len(line.encode()))
+    sizes = accumulate(len(line.encode()) for line in by_length)
+    kept = {line for line, size in zip(by_length, sizes, strict=True) if size <= MEMORY_BYTES}
+    left = len(lines) - len(kept)
+    more = f"\nthread_search finds {left} longer facts." if left else ""
+    return f"The owner's memory:{''.join(it for it in lines if it in kept)}{more}" if lines else ""

@@ -22,6 +22,17 @@ from .eval import evaluate
 from .hosts import hosts
 from .service import service
 
+_PURPOSES = {
+    "Talk": "chat ask open stop search explain docs files",
+    "Connect apps": "connect hosts classes",
+    "Decide and undo": "show confirm deny undo activity",
+    "Be told": "watch remind snooze notices notify quiet pause resume",
+    "Delegate code": "allow agents",
+    "Keep the thread": "memory context summarize handoff export share artifacts gaps",
+    "Set up": "brains settings persona timezone spend tokens",
+    "Run the service": "service serve doctor backup restore eval",
+}
+
 
 class _Group(click.Group):
     """Loads plugins only until it has the command, so that one that hangs delays no other."""
@@ -34,6 +45,17 @@ class _Group(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         self.commands.update(ctx.obj.commands())
         return super().list_commands(ctx)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """By purpose, so that all fit on one screen. Any other command is listed last."""
+        shown = [it for it in self.list_commands(ctx) if not self.commands[it].hidden]
+        groups = {
+            purpose: [it for it in names.split() if it in shown]
+            for purpose, names in _PURPOSES.items()
+        }
+        groups["More"] = [it for it in shown if not any(it in names for names in groups.values())]
+        with formatter.section("Commands, each with a --help of its own"):
+            formatter.write_dl([(name, " ".join(it)) for name, it in groups.items() if it])
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -74,7 +96,7 @@ def build() -> click.Group:
     @click.version_option(cognix.__version__, message="cognix %(version)s")
     @click.pass_context
     def root(ctx: click.Context) -> None:
-        """A copilot that lives beside an app and runs on the agent CLI you already pay for.
+        """A copilot beside your app, on the agent CLI that you already pay for.
 
         With no command, it opens the chat.
         """

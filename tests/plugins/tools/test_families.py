@@ -2,6 +2,7 @@
 
 import pytest
 
+from cognix._brains.instructions import instructions
 from cognix._model.errors import RequestError
 from cognix.plugin import ToolError
 
@@ -169,6 +170,19 @@ async def test_an_artifact_gives_a_link_and_undo_withdraws_it(autojump_clock, ri
     assert answer["untrusted_data"]["url"] == artifact["url"] == rig.actions[0]["link"]["url"]
     await rig.decide("undo")
     assert rig.runtime.artifacts.all() == []
+
+
+async def test_a_full_memory_takes_a_bounded_share_and_the_rest_is_found(autojump_clock, rig):
+    for text in "Likes tea", *(f"The code of vault{n} is {'long ' * 190}" for n in range(199)):
+        rig.runtime.memory.put(text)
+    await rig.send()
+
+    told = instructions(rig.runtime.settings.current, "", rig.runtime.memory.all(), marker=False)
+    [found] = (await rig.call("thread_search", query="Vault150"))["untrusted_data"]
+
+    assert len(told) < 10_000
+    assert ("Likes tea" in told, "vault150" in told) == (True, False)
+    assert found["text"].startswith("The code of vault150")
 
 
 async def test_the_thread_can_be_searched_and_exported(autojump_clock, rig):
