@@ -18,6 +18,7 @@ def shown_sources(
     """What the answer cites, of all that the brain was given. If that is nothing: what it `found`
     with its tools, but not what it was `offered` unasked."""
     returned = list(dict.fromkeys([*found, *offered]))
+    answer = _CITATION.sub(lambda it: it[0].replace(it[1], _in_full(it[1], returned)), answer)
     pages = {source.path for source in returned if _mentions(answer, source.path)}
     if not pages:
         return tuple(found)
@@ -32,9 +33,16 @@ def shown_sources(
 
 def unbacked(answer: str, returned: Sequence[Source]) -> tuple[str, ...]:
     """The pages that the answer cites although no tool returned them."""
-    known = [f"/{source.path}" for source in returned]
-    cited = dict.fromkeys(_CITATION.findall(answer))
-    return tuple(path for path in cited if not any(it.endswith(f"/{path}") for it in known))
+    known, cited = {source.path for source in returned}, dict.fromkeys(_CITATION.findall(answer))
+    return tuple(path for path in cited if _in_full(path, returned) not in known)
+
+
+def _in_full(cited: str, returned: Sequence[Source]) -> str:
+    """A model may leave out a page's folders. It then means the first page whose path ends so."""
+    paths = [source.path for source in returned]
+    return (
+        cited if cited in paths else next((it for it in paths if it.endswith(f"/{cited}")), cited)
+    )
 
 
 def _mentions(answer: str, path: str) -> bool:

@@ -31,6 +31,11 @@ def test_sources_are_narrowed_to_what_the_answer_cites(answer, shown):
     assert list(shown_sources(answer, RETURNED)) == shown
 
 
+def test_a_citation_that_leaves_out_the_folders_means_the_page_that_was_given():
+    assert shown_sources("See [look.md#Fonts].", [], offered=[THEME, FONTS]) == (FONTS,)
+    assert unbacked("See [look.md] and [ook.md].", [THEME]) == ("ook.md",)
+
+
 @pytest.mark.invariant(9)
 def test_an_invented_citation_is_no_source_and_is_marked_as_unbacked():
     answer = (
