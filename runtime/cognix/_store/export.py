@@ -21,10 +21,10 @@ def as_markdown(store: Store) -> Iterator[str]:
 
 
 def as_json(store: Store) -> Iterator[str]:
-    yield '{"messages":['
+    yield '{"messages":[\n'
     for number, page in enumerate(_pages(store)):
-        yield ("," if number else "") + ",".join(dumps(records.unstructure(m)) for m in page)
-    yield "]}"
+        yield (",\n" if number else "") + ",\n".join(dumps(records.unstructure(m)) for m in page)
+    yield "\n]}\n"
 
 
 def speaker(message: Message) -> str:

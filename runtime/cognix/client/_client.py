@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import AsyncGenerator, AsyncIterator, Mapping
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -62,6 +62,21 @@ class Client:
 
     async def download(self, file_id: str) -> bytes:
         return (await self._exchange("GET", f"/files/{quote(file_id, safe='')}/content")).content
+
+    async def copy(self, path: str, write: Callable[[str], object], **params: str | int) -> None:
+        """Pass the text of a GET, such as `/export`, to `write`, a piece at a time."""
+        address = await self._locate()
+        try:
+            async with self._http.stream(
+                "GET", address.route(path), params=params, headers=address.headers
+            ) as response:
+                if not response.is_success:
+                    await response.aread()
+                    raise _refusal(response)
+                async for piece in response.aiter_text():
+                    write(piece)
+        except httpx2.TransportError as error:
+            raise NotRunningError("The service went away before it had answered.") from error
 
     async def _exchange(self, method: str, path: str, **parts: Any) -> httpx2.Response:
         try:

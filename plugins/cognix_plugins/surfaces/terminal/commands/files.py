@@ -1,8 +1,11 @@
 """Listing, saving and deleting the stored files."""
 
+import contextlib
 import os
 import re
+from collections.abc import Iterator
 from pathlib import Path
+from typing import BinaryIO
 
 from cognix.client import File, as_record
 
@@ -22,7 +25,8 @@ async def files(term: Terminal, words: str) -> None:
             )
         case "save", file_id, place if file_id:
             file = as_record(File, await term.get(item("files", file_id)))
-            save_new(term, _destination(file, place), await term.client.download(file.id))
+            with new_file(term, _destination(file, place)) as saved:
+                saved.write(await term.client.download(file.id))
         case "delete", file_id, "" if file_id:
             await term.delete(item("files", file_id))
             term.screen.show("Deleted.")
@@ -30,11 +34,16 @@ async def files(term: Terminal, words: str) -> None:
             raise term.usage_error("files")
 
 
-def save_new(term: Terminal, path: Path, data: bytes) -> None:
-    """Write a private file where nothing is yet, not even a link."""
+@contextlib.contextmanager
+def new_file(term: Terminal, path: Path) -> Iterator[BinaryIO]:
+    """A private file where nothing is yet, not even a link. It stays only if it is whole."""
     try:
-        with os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
-            file.write(data)
+        descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
+        with contextlib.ExitStack() as if_cut_short:
+            if_cut_short.callback(path.unlink)
+            with os.fdopen(descriptor, "wb") as file:
+                yield file
+            if_cut_short.pop_all()
     except OSError as error:
         raise CommandError(f"Cannot write {path}: {error.strerror}.") from error
     term.screen.show(f"Saved to {path.absolute()}")

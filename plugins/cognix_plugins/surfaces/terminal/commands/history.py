@@ -1,6 +1,5 @@
 """Commands on the thread's past: searching it, saving it, and finding a message or notice."""
 
-import json
 import sys
 from datetime import datetime
 
@@ -11,7 +10,7 @@ from ..notices import draw_notice
 from ..screen import clean, one_line
 from ..terminal import CommandError, Terminal
 from ..words import split_word, typed_path
-from .files import save_new
+from .files import new_file
 
 _EXCERPT = 240
 _RECENT_MESSAGES = 200
@@ -39,14 +38,14 @@ async def export(term: Terminal, words: str) -> None:
     form, name = split_word(words)
     if form not in ("markdown", "json"):
         form, name = "json" if typed_path(words).suffix == ".json" else "markdown", words
-    thread = await term.get("/export", format=form)
-    text = f"{json.dumps(thread, indent=2)}\n" if form == "json" else thread
     if not name and not term.in_chat:
-        sys.stdout.write(clean(text) if term.screen.is_terminal else text)
+        shown = clean if term.screen.is_terminal else str
+        await term.client.copy("/export", lambda it: sys.stdout.write(shown(it)), format=form)
         return
     suffix = "json" if form == "json" else "md"
     path = typed_path(name or f"cognix-{datetime.now().astimezone():%Y%m%d-%H%M%S}.{suffix}")
-    save_new(term, path, text.encode())
+    with new_file(term, path) as file:
+        await term.client.copy("/export", lambda it: file.write(it.encode()), format=form)
 
 
 async def own_message(term: Terminal, message_id: str) -> Message:
