@@ -1,9 +1,10 @@
 #!/usr/bin/env python3
 """Run Cognix from this checkout, with nothing but Python and pip.
 
-python3 run.py [ARGUMENTS]            cognix; with no arguments, the chat
-python3 run.py test [ARGUMENTS]       the quick tests; arguments go to pytest
-python3 run.py test-real [ARGUMENTS]  the tests that drive real CLIs and servers
+python3 run.py [ARGUMENTS]              cognix; with no arguments, the chat
+python3 run.py test [ARGUMENTS]         the quick tests; arguments go to pytest
+python3 run.py test-real [ARGUMENTS]    the tests that drive real CLIs and servers
+python3 run.py test-shared [ARGUMENTS]  the tests that read the reference data in ../shared
 """
 
 # An old Python must be able to parse this file, to be told that it is old.
@@ -18,7 +19,7 @@ CHECKOUT = Path(__file__).resolve().parent
 VENV = CHECKOUT / ".venv"
 PYTHON = VENV / "bin" / "python"
 STAMP = VENV / "installed-from"
-EXTRAS = {"test": {"test"}, "test-real": {"search", "test", "voice"}}
+EXTRAS = {"test": {"test"}, "test-real": {"search", "test", "voice"}, "test-shared": {"test"}}
 HAS_ENSUREPIP = find_spec("ensurepip") is not None  # Debian and Ubuntu package it apart
 
 
@@ -34,6 +35,8 @@ def main(arguments):
     elif arguments[:1] == ["test-real"]:
         step("Installing the real CLIs and servers", CHECKOUT / ".ci" / "install-tools")
         test(["-m", "real", *arguments[1:]])
+    elif arguments[:1] == ["test-shared"]:
+        test(["-m", "shared", *arguments[1:]])
     else:
         become("cognix", *arguments)
 

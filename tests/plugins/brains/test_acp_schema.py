@@ -11,7 +11,7 @@ from cognix_plugins.brains.grok.wire import GrokWire
 from tests.support.acp import CAPABLE, Agent, model_choice, session
 from tests.support.tools import CHECKOUT
 
-pytestmark = pytest.mark.real
+pytestmark = pytest.mark.shared
 
 DEFINITIONS = {
     "initialize": "InitializeRequest",

@@ -22,8 +22,6 @@ from tests.support.prefect import running_prefect
 from tests.support.servers import free_port, serving
 from tests.support.tools import scrubbed_env, tool
 
-pytestmark = pytest.mark.real
-
 WORDS = ["w1", "w1.txt", "w1.png", "123456", "aabbcc", "00000000-0000-4000-8000-000000000000"]
 
 
@@ -87,6 +85,7 @@ def check(catalog, operation):
             assert data == b"\0\xff" if media.kind == "raw" else json.loads(data) == body
 
 
+@pytest.mark.shared
 def test_nearly_every_operation_of_nine_real_specs_can_be_called():
     files, total, failed = sorted(SPECS.glob("*.gz")), 0, []
     for file in files:
@@ -112,6 +111,7 @@ def classes(*lines):
     return "[classes]\n" + "".join(f'"{it[:-2]}" = {it[-1]}\n' for it in lines)
 
 
+@pytest.mark.real
 async def test_gitea_takes_slashes_and_an_upload(tmp_path):
     template, repo = "/repos/{owner}/{repo}", "/repos/ada/garden"
     lines = [
@@ -140,6 +140,7 @@ async def test_gitea_takes_slashes_and_an_upload(tmp_path):
         assert (asset["name"], asset["size"], made.content["status"]) == ("plan.txt", 9, 201)
 
 
+@pytest.mark.real
 async def test_jupyter_takes_nested_and_empty_paths(tmp_path):
     root, port = tmp_path / "root", free_port()
     (root / "work").mkdir(parents=True)
@@ -161,6 +162,7 @@ async def test_jupyter_takes_nested_and_empty_paths(tmp_path):
     assert [it["name"] for it in top.content["body"]["content"]] == ["work"]
 
 
+@pytest.mark.real
 async def test_prefect_s_filter_can_be_learned_from_its_parts(tmp_path):
     (tmp_path / "classes").write_text(classes("POST /flow_runs/filter 0"))
     with running_prefect() as prefect:

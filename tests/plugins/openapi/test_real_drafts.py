@@ -14,8 +14,6 @@ from cognix_plugins.hosts.openapi.spec.operations import read_spec
 from tests.support.prefect import running_prefect
 from tests.support.tools import CHECKOUT
 
-pytestmark = pytest.mark.real
-
 SPECS = CHECKOUT.parent / "shared/data/specs"
 
 # For each app: a pattern for the GETs that act, and how many they are.
@@ -86,6 +84,7 @@ def matching(app, pattern):
 
 
 @pytest.mark.parametrize("app", ACTING)
+@pytest.mark.shared
 def test_no_get_that_acts_is_class_0(app):
     pattern, count = ACTING[app]
     risks = matching(app, f"^GET .*(?:{pattern})")
@@ -95,6 +94,7 @@ def test_no_get_that_acts_is_class_0(app):
 
 
 @pytest.mark.parametrize("app", SECRET)
+@pytest.mark.shared
 def test_no_get_that_answers_a_secret_is_class_0(app):
     pattern, count = SECRET[app]
     risks = {name: it for name, it in matching(app, pattern).items() if name.startswith("GET ")}
@@ -104,6 +104,7 @@ def test_no_get_that_answers_a_secret_is_class_0(app):
 
 
 @pytest.mark.parametrize("app", WIPING)
+@pytest.mark.shared
 def test_no_wipe_or_bulk_delete_is_below_class_3(app):
     pattern, count = WIPING[app]
     risks = matching(app, pattern)
@@ -113,6 +114,7 @@ def test_no_wipe_or_bulk_delete_is_below_class_3(app):
 
 
 @pytest.mark.parametrize("app", READS)
+@pytest.mark.shared
 def test_only_gets_run_at_once_and_most_of_them_do(app):
     gets = matching(app, "^GET ")
     at_once = [name for name, rule in drafted(app).items() if rule.risk < Risk.CONSEQUENTIAL]
@@ -146,6 +148,7 @@ def test_only_gets_run_at_once_and_most_of_them_do(app):
         ("vikunja", "GET /projects/{project}/shares", "hash"),
     ],
 )
+@pytest.mark.shared
 def test_a_read_with_a_secret_among_its_fields_runs_with_it_hidden(app, name, field):
     rule = drafted(app)[name]
 
@@ -153,6 +156,7 @@ def test_a_read_with_a_secret_among_its_fields_runs_with_it_hidden(app, name, fi
     assert field in rule.hide
 
 
+@pytest.mark.shared
 def test_taking_a_photo_out_of_an_album_asks():
     assert drafted("immich")["DELETE /albums/{id}/assets"].risk is Risk.CONSEQUENTIAL
 
@@ -163,6 +167,7 @@ def prefect_operations():
         return read_spec(prefect.api.get("/openapi.json", timeout=60).content, "prefect").operations
 
 
+@pytest.mark.real
 def test_prefect_s_reads_by_post_are_marked_and_its_deployments_ask(prefect_operations):
     posts = {
         it.operation.path: it
@@ -178,6 +183,7 @@ def test_prefect_s_reads_by_post_are_marked_and_its_deployments_ask(prefect_oper
         assert posts[f"/deployments/{{id}}/{action}"].risk is Risk.CONSEQUENTIAL
 
 
+@pytest.mark.real
 def test_prefect_s_failed_runs_are_found(prefect_operations):
     found = Index(prefect_operations).search("list failed flow runs", 5)
 

@@ -37,7 +37,7 @@ LOWERED = {
 MISSION = {"requestId": "r1", "expectedVersion": 1}
 
 
-@pytest.mark.real
+@pytest.mark.shared
 async def test_every_known_route_has_a_class_and_none_is_lower_without_a_reason():
     classes = catalog.merge(None, b"", None).classes
     rules = {str(it): catalog.own_rule(rule) for it, rule in classes.rules.items()}
