@@ -53,7 +53,7 @@ async def test_a_long_log_comes_with_both_ends_and_the_rest_can_be_read(rig):
 
     assert told["untrusted_text"].startswith("line 0\n")
     assert told["untrusted_text"].endswith("line 19999\n")
-    assert len(rig.prompt) < 20_000
+    assert len(rig.prompt) < 3_000
     assert text[100_000:].startswith(part["untrusted_data"]["text"])
 
 

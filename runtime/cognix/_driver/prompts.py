@@ -15,7 +15,9 @@ from cognix.plugin import File, JsonObject
 
 RECAP_MESSAGES = 60
 RECAP_CHARACTERS = 24_000
-FILE_CHARACTERS = 16_000
+FILE_CHARACTERS = 8_000
+_ENDS_CHARACTERS = 2_000
+"""Of a text that cannot go whole. It may be there only to be uploaded, or searched."""
 _SHORTEST_CUT = 1000
 
 _AUTOMATION = "An automation that the owner approved is due; they may be away. It says:\n"
@@ -84,7 +86,8 @@ def _attached(store: Store, file: File, most: int, unseen: Mapping[str, str]) ->
         why = "You cannot read it: say so if that matters. You can pass its id to an upload."
         return known | {"unread": why if files.get(store, file.id) else "The owner deleted it."}
     if len(text) > most:
-        gap = f"[… thread_read has all {len(text):,} characters of {file.id} …]"
+        most = min(most, _ENDS_CHARACTERS)
+        gap = f"[… thread_read, or read() in a script, has all {len(text):,} characters …]"
         text = f"{text[: most // 3]} {gap} {text[-most * 2 // 3 :]}"
     return known | {"untrusted_text": text}
 
