@@ -22,7 +22,7 @@ from .pages import Page
 from .postings import count_terms, standing, wordiness
 from .roots import Source
 
-FORMAT = 20
+FORMAT = 21
 """Raise this whenever the schema, the parsers or the terms change."""
 
 MANUAL = "cognix/"

@@ -15,10 +15,18 @@ _UNSEEN = re.compile(
     re.M,
 )
 _ROLE = re.compile(r"(?<![\w:]):[\w:-]{1,40}:`[~!.]*([^`<]{1,300}?)(?:\s<[^`]{1,300}>)?`")
+_GRID_LINE = re.compile(r"^ *(?:\+[-=].*\+|\|.*\|)$", re.M)
+_PADDING = re.compile(r"([ =-])\1+")
 
 
 def outline(text: str) -> Outline:
+    text = _GRID_LINE.sub(_unpadded, text)
     return Outline(list(_sections(_ROLE.sub(r"`\1`", _UNSEEN.sub("", text)))))
+
+
+def _unpadded(line: re.Match[str]) -> str:
+    """A table that is drawn to its full width would fill a passage with a few words."""
+    return _PADDING.sub(lambda run: run[1] if run[1] == " " else run[0][:3], line[0])
 
 
 def _sections(text: str) -> Iterator[Section]:

@@ -82,6 +82,13 @@ def test_rest_is_cut_at_its_titles(sections):
     ]
 
 
+def test_a_grid_table_loses_its_padding(sections):
+    rule = "+------------+--------+"
+    page = f"{rule}\n| --dry-run  | Try    |\n{rule}"
+
+    assert sections("a.rst", page) == [("a", "+---+---+\n| --dry-run | Try |\n+---+---+")]
+
+
 def test_plain_text_is_titled_by_its_file_name(sections):
     assert sections("notes.txt", "Just <b> words.\n") == [("notes", "Just <b> words.")]
 
