@@ -93,7 +93,7 @@ class PlanExecution:
             checked, fault = await look_at_each(steps, self._check_first)
             if fault:
                 return await self._stop_at(fault[0], steps[fault[0]], fault[1])
-            noted, last = [], max(steps)
+            noted, last, unfinished = [], max(steps), False
             for position, step in steps.items():
                 try:
                     step = await self._run_step(position, step, checked.pop(position), last)
@@ -101,7 +101,8 @@ class PlanExecution:
                     return await self._stop_at(position, step, error)
                 if step.reason:
                     noted.append((position, step, step.reason))
-        return Input.SUCCEED, {"reason": _listed(noted) or None}
+                unfinished |= step.unfinished
+        return Input.SUCCEED, {"reason": _listed(noted) or None, "unfinished": unfinished}
 
     async def _check_first(self, step: Action) -> Preview:
         self._check_halted()

@@ -201,5 +201,6 @@ def _outcome(action: Action, tool: Tool, result: Result) -> dict[str, Any]:
         "result": plain(answers.bounded(result.content)),
         "undo": undo,
         "link": result.link,
+        "unfinished": result.unfinished,
         "reason": storable(" ".join(filter(None, notes))) or None,
     }

@@ -15,7 +15,7 @@ from cognix._mail.thread import ThreadMail
 from cognix._store import actions
 from cognix._store.actions import Action
 from cognix._store.database import Store
-from cognix.plugin import Conflict, Preview, Refused, ToolError
+from cognix.plugin import Conflict, OutcomeUnknown, Preview, Refused, ToolError
 
 from . import drawing, targets
 from .action import Input, Outcome
@@ -34,6 +34,9 @@ def outcome_of(error: Exception) -> Outcome:
             return Input.REFUSE, {"reason": explain(error), "link": error.screen}
         case ToolError():
             return Input.FAIL, {"reason": explain(error)}
+        case OutcomeUnknown(answered=True):
+            reason = f"{explain(error)} It does not say whether it changed anything first."
+            return Input.LOSE_TRACK, {"reason": reason, "answered": True}
         case _:
             return Input.LOSE_TRACK, {"reason": doubt(error)}
 

@@ -22,7 +22,12 @@ class ToolError(Exception):
 
 class OutcomeUnknown(Exception):
     """A change may or may not have happened. Any error but `ToolError` means that too; this one
-    says why in words for the owner."""
+    says why in words for the owner. `answered` means that the app itself reported the error, but
+    not whether it had changed anything by then."""
+
+    def __init__(self, *words: object, answered: bool = False) -> None:
+        super().__init__(*words)
+        self.answered = answered
 
 
 class ConfigError(Exception):

@@ -85,6 +85,10 @@ class Action:
     reason: str | None = None
     link: Screen | None = None
     result: Json = None
+    unfinished: bool = False
+    """It is applied, but the app has only accepted it, or one of its steps."""
+    answered: bool = False
+    """Its outcome is unknown, but the app did answer it, with an error."""
     undo: Json = None
     diff: str | None = None
     """As its card shows it. With none, `before` and `after` are compared."""

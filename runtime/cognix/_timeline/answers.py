@@ -65,9 +65,14 @@ def report(action: Action, script_value: Json = None, *, may_retry: bool = False
     meaning, plan, is_refused = _MEANINGS[action.state], action.plan, action.state is State.REFUSED
     if may_retry:
         meaning = "Not run: the call is not written as any that is allowed. Correct it."
+    if action.state is State.UNKNOWN and action.answered:
+        meaning = "The app answered with an error. It may have done a part: do not repeat it as is."
+    done = "done"
+    if action.state is State.APPLIED and action.unfinished:
+        done, meaning = "accepted", "Accepted, and the app may still be working. Do not say done."
     if plan and plan.applied and not action.is_open:
         left_out = plan.total - plan.chosen
-        meaning = f"{plan.applied} of its {plan.total} steps are done."
+        meaning = f"{plan.applied} of its {plan.total} steps are {done}."
         meaning += f" The owner left out {left_out}: do not try those again." * bool(left_out)
         if plan.applied < plan.chosen:
             meaning += " It stopped there. Tell the owner why, and do not go on by yourself."

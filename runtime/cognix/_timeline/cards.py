@@ -203,7 +203,12 @@ def _verdict(action: Action) -> str | None:
         return "Allowed"
     if action.agent and action.plan and action.state is State.DENIED:
         return "Dropped"
-    if (plan := action.plan) and (verdict := _VERDICTS.get(action.state)) and not action.undoes:
+    verdict = _VERDICTS.get(action.state)
+    if action.state is State.APPLIED and action.unfinished:
+        verdict = "Accepted"
+    if action.state is State.UNKNOWN and action.answered:
+        verdict = "Ended in an error"
+    if (plan := action.plan) and verdict and not action.undoes:
         if plan.undone and plan.applied:
             return f"Undone in part, {plan.undone:,} of {plan.undone + plan.applied:,}"
         if plan.applied and action.state is State.UNKNOWN:
@@ -212,7 +217,7 @@ def _verdict(action: Action) -> str | None:
             return f"Stopped after {plan.applied:,} of {plan.chosen:,}"
         if 0 < plan.applied < plan.total:
             return f"{verdict}, with {plan.total - plan.chosen:,} left out"
-    return _VERDICTS.get(action.state)
+    return verdict
 
 
 def _note(action: Action) -> str:

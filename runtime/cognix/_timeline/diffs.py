@@ -45,12 +45,18 @@ def of_values(before: Json, after: Json, subject: Json = None) -> str:
     old, new = _lines(before), _lines(after)
     if after is None and len(old) > _WHOLE_LINES:
         old[_WHOLE_LINES:] = [f"… and {len(old) - _WHOLE_LINES:,} more lines"]
-    most = _FIELDS_BESIDE_AN_EDIT if old else _FIELDS_BESIDE_A_CHANGE if new else _SUBJECT_FIELDS
-    shown = list(_sketch(subject, before, most))
-    if old == new and not shown:
+    shown = list(_sketch(subject, before, _room(old, new)))
+    if old == new and not (shown or old):
         return ""
     whole = min(len(old), len(new)) <= _WHOLE_LINES
     return "\n".join(_hunks([*shown, *old], [*shown, *new], "before", "after", whole=whole))
+
+
+def _room(old: list[str], new: list[str]) -> int:
+    """How many of the subject's fields stand beside a change."""
+    if old == new:
+        return _SUBJECT_FIELDS
+    return _FIELDS_BESIDE_A_CHANGE if set(old) < set(new) else _FIELDS_BESIDE_AN_EDIT
 
 
 def unbroken(text: str) -> str:

@@ -116,6 +116,8 @@ class Result:
     """For a read: files for the owner. The gate stores them, and tells the brain their ids."""
     pictures: Sequence[File] = ()
     """For a read: stored pictures to show the brain, as those among `files` are."""
+    unfinished: bool = False
+    """For a change: the app only took it on, so its receipt says "Accepted" and not "Done"."""
 
 
 class Refused(ToolError):

@@ -107,8 +107,9 @@ async def test_an_error_in_a_change_is_not_said_to_have_changed_nothing(home, no
     async with hosting(home, notes) as host:
         with pytest.raises(ToolError, match="Half of it"):
             await host.run("list_notes", do="fail")
-        with pytest.raises(OutcomeUnknown, match="Half of it"):
+        with pytest.raises(OutcomeUnknown, match="Half of it") as raised:
             await host.run("add_note", do="fail")
+        assert raised.value.answered
         with pytest.raises(OutcomeUnknown, match="protocol"):
             await host.run("add_note", do={"give": {"content": 5}})
 

@@ -4,8 +4,11 @@ import base64
 
 import pytest
 
+from cognix._timeline.diffs import of_values
 from cognix.plugin import Thing
+from cognix_plugins.hosts.openapi.changes.phrasing import does
 from tests.plugins.openapi.harness import Harness, spec_of, taking
+from tests.plugins.openapi.test_sending import catalog_of
 from tests.support.json_app import JsonApp
 
 BOARD = "/boards/7"
@@ -41,6 +44,40 @@ async def test_a_title_is_one_sentence_and_the_app(app, tmp_path, words, title):
     renamed = await Harness.on(app, tmp_path, "", title="Work").preview("POST /notes/5")
 
     assert (card.title, renamed.title) == (f"{title} in Jotter", f"{title} in Work")
+
+
+@pytest.mark.parametrize(
+    ("call", "name", "title"),
+    [
+        ("POST /orders/{id}/ship", "orders_ship_create", "Ship order"),
+        ("POST /orders/{id}/cancel", "api_v1_orders_cancel_create", "Cancel order"),
+        ("POST /orders/{id}/ship", "", "Ship order"),
+        ("POST /orders", "orders_create", "Create order"),
+        ("PATCH /categories/{id}", "categories_partial_update", "Update category"),
+        ("DELETE /movies/{id}", "movies_destroy", "Delete movie"),
+        ("DELETE /sites", "sites_destroy", "Delete sites"),
+        ("PUT /sites", "sites_bulk_update", "Bulk update sites"),
+        ("PATCH /todos/{id}", "EditTodo", "Edit todo"),
+        ("PATCH /todos/{id}", "TodoController_update", "Update todo"),
+        ("POST /todos", "createTodoUsingPOST", "Create todo"),
+        ("POST /memos", "MemoService_CreateMemo", "Create memo"),
+        ("POST /services/{id}/update", "ServiceUpdate", "Update service"),
+        ("POST /containers/{id}/restart", "ContainerRestart", "Restart container"),
+        ("POST /jobs/{id}/run", "run_job", "Run job"),
+        ("PATCH /records/{id}", "patch_record", "Edit record"),
+    ],
+)
+@pytest.mark.parametrize("field", ["operationId", "summary"])
+def test_a_name_in_code_becomes_a_verb_and_its_object(call, name, title, field):
+    method, path = call.lower().split()
+    [operation] = catalog_of({path: {method: {field: name}}}).spec.operations
+
+    assert does(operation) == title
+
+
+async def test_the_path_of_an_action_is_no_change(host):
+    assert (await host.preview(f"POST {BOARD}/print")).readable == ({"(path)": "id 7"},) * 2
+    assert '\n "(path)": "id 7"' in of_values(*[{"(path)": "id 7"}] * 2)
 
 
 @pytest.mark.parametrize(

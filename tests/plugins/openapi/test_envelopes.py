@@ -169,3 +169,38 @@ async def test_a_flag_that_is_read_as_a_number_goes_back(app, tmp_path):
 
     host = serve(app, tmp_path, "patch", taking(record(open={"type": "boolean"})), thing, write)
     await goes_back(host, "PATCH /things/1", {"open": True}, thing)
+
+
+async def test_a_thing_with_its_rights_beside_it_has_a_title_and_loses_nothing(app, tmp_path):
+    thing = {"data": {"id": 1, "title": "Sow", "status": "open"}, "permissions": {"read": ["ada"]}}
+    body = {"data": {"status": "done"}}
+    host = serve(
+        app, tmp_path, "patch", taking({}), thing, lambda it: thing["data"].update(it["data"])
+    )
+
+    card = await host.preview("PATCH /things/1", body)
+
+    assert (card.thing.title, card.readable[0]["data"]) == ("Sow", {"status": "open"})
+    await goes_back(host, "PATCH /things/1", body, thing)
+
+
+async def test_a_new_thing_with_its_rights_beside_it_can_be_taken_back(app, tmp_path):
+    tasks = Tasks(app, tmp_path, "data", "data")
+    tasks._show = lambda it: {"data": it, "permissions": {"read": ["ada"]}}
+
+    await goes_back(tasks.host, "POST /tasks", {"data": {"title": "Reap"}}, tasks.held)
+
+
+@pytest.mark.parametrize("gives", ["bare", "data"])
+async def test_a_long_reply_to_a_change_keeps_only_what_no_read_gives(app, tmp_path, gives):
+    tasks = Tasks(app, tmp_path, "bare", gives)
+
+    def answer(call):
+        found = tasks._answer(call)
+        return Answer(200, tasks._show(tasks.held[1] | {"job": 9})) if call.body else found
+
+    app.intercept = answer
+    told = (await tasks.host.run("PATCH /tasks/1", {"note": "Long. " * 900})).content
+
+    assert told["body"] == tasks._show({"id": 1, "title": "Sow", "status": "open", "job": 9})
+    assert told["note"] == "Fields that GET /tasks/1 gives too are left out."

@@ -115,3 +115,19 @@ async def test_an_empty_list(app, tmp_path, empty):
 async def test_it_never_gives_a_part_in_silence(app, tmp_path, answer, parameters, why):
     with pytest.raises(ToolError, match=why):
         await every(app, tmp_path, lambda asked: answer, **{name: {} for name in parameters})
+
+
+async def test_a_list_that_its_header_says_is_whole_takes_one_request(app, tmp_path):
+    answer = Answer(200, ITEMS[:7], {"X-Total-Count": "7"})
+
+    assert await every(app, tmp_path, lambda asked: answer, page={}, limit={}) == ITEMS[:7]
+    assert sum(it.path == "/items" for it in app.calls) == 1
+
+
+@pytest.mark.parametrize("limit", [7, 100])
+async def test_a_header_that_counts_only_a_full_page_is_not_the_end(app, tmp_path, limit):
+    def page(asked):
+        items = ITEMS[asked.get("offset", 0) :][: min(limit, CAP)]
+        return Answer(200, items, {"X-Total-Count": str(len(items))})
+
+    assert await every(app, tmp_path, page, {"limit": limit}, offset={}, limit={}) == ITEMS

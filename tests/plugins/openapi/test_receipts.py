@@ -3,7 +3,9 @@
 import pytest
 
 from cognix.plugin import OutcomeUnknown
+from cognix_plugins.hosts.openapi.changes.changing import Changes
 from tests.plugins.openapi.harness import Harness, spec_of
+from tests.support.json_app import JsonApp, gated
 from tests.support.notes_app import Answer
 
 HTML = {"Content-Type": "text/html"}
@@ -111,3 +113,39 @@ async def test_a_receipt_says_what_the_app_accepted_and_did_not_do(host, app, ca
     app.intercept = lambda received: None if received.method == "GET" else Answer(204)
 
     assert said in (await host.run(call, body)).note
+
+
+async def test_the_brain_is_not_told_to_repeat_a_change_for_the_rest_of_its_reply(app, tmp_path):
+    result = await paying(app, tmp_path, {}, Answer(200, {"terms": "Long. " * 900}))
+
+    assert result.content["note"] == "Cut to fit. The call has run: do not repeat it for the rest."
+
+
+@pytest.mark.parametrize(("works", "verdict"), [(True, "Done"), (False, "Accepted")])
+async def test_a_202_is_done_only_if_its_effect_is_seen(tmp_path, works, verdict):
+    def later(call):
+        if call.method != "GET" and works:
+            app.answer(call)
+        return None if call.method == "GET" else Answer(202)
+
+    with JsonApp() as app:
+        app.things["/boards/1"], app.intercept = {"id": 1, "title": "Yard"}, later
+        async with gated(app, tmp_path) as rig:
+            card = await rig.apply("PATCH /boards/1", {"title": "Shed"})
+
+    assert (card["verdict"], "still be working" in str(card["reason"])) == (verdict, not works)
+
+
+async def test_an_error_that_the_app_reports_reads_as_one_and_may_have_changed_something(
+    tmp_path, monkeypatch
+):
+    async def send(self, request):
+        raise OutcomeUnknown("It answered: no such file.", answered=True)
+
+    monkeypatch.setattr(Changes, "send", send)
+    with JsonApp() as app:
+        async with gated(app, tmp_path) as rig:
+            card = await rig.apply("POST /orders", {})
+
+    assert (card["state"], card["verdict"]) == ("unknown", "Ended in an error")
+    assert card["reason"].endswith("file. It does not say whether it changed anything first.")

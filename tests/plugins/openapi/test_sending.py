@@ -417,6 +417,17 @@ def test_a_stored_file_is_a_part_or_the_whole_body():
         catalog_of(taking_any("application/json")).prepare("POST", "/a", files=files)
 
 
+def test_a_change_whose_body_is_not_described_takes_a_file_as_a_form():
+    catalog = catalog_of({"/a": {"post": {"x-copilot": 2}, "get": {"x-copilot": 0}}})
+    files = {"log": ("a.log", "text/plain", b"ok")}
+
+    request = catalog.prepare("POST", "/a", files=files)
+
+    assert parts(*request.payload) == [("log", *files["log"])]
+    with pytest.raises(ToolError, match="takes no file"):
+        catalog.prepare("GET", "/a", files=files)
+
+
 @settings(derandomize=True, max_examples=100, database=None, deadline=None)
 @given(st.dictionaries(st.text('ab"\\;=\r\n[]', min_size=1), st.text("a-\r\n&=é"), min_size=1))
 def test_a_form_is_read_back_as_it_was_classified(body):

@@ -52,7 +52,7 @@ def test_a_card_shows_its_subject_and_that_there_is_no_way_back_before_confirm(a
     waiting = card(page, "Confirm this change")
 
     expect(waiting.locator(".diff")).to_contain_text("Garden")
-    expect(waiting.locator(".added, .removed").filter(has_text="Garden")).to_have_count(0)
+    expect(waiting.locator(".diff .added, .diff .removed")).to_have_count(0)
     expect(waiting.locator(".caution:has(+ .actions)")).to_contain_text("This cannot be undone.")
     assert serious_issues(page, ".card.ask") == []
 

@@ -22,6 +22,7 @@ from cognix.plugin import (
 
 from ..openapi.api import Api
 from ..openapi.calls import replies
+from ..openapi.calls.replies import Read
 from ..openapi.calls.request import Request
 from ..openapi.calls.transport import Reply
 from ..openapi.intent import Intent
@@ -74,7 +75,7 @@ class McpApi(Api):
             reply = await off_the_loop(len(str(result)), results.reply_of, result)
             if result.get("isError"):
                 said = replies.excerpt(reply, self._hidden(request))
-                raise OutcomeUnknown(f"{name} reported an error: {said}")
+                raise OutcomeUnknown(f"{name} answered: “{said}”.", answered=True)
         except OutcomeUnknown as error:
             if request.risk is Risk.READ:
                 raise ToolError(str(error)) from None
@@ -87,8 +88,8 @@ class McpApi(Api):
     def present(self, request: Request, reply: Reply) -> JsonObject:
         return replies.present(request, reply, self._hidden(request))
 
-    async def result(self, request: Request, reply: Reply) -> Result:
-        result = await super().result(request, reply)
+    async def result(self, request: Request, reply: Reply, read: Read | None = None) -> Result:
+        result = await super().result(request, reply, read)
         if isinstance(reply, _WithFiles):
             result = evolve(result, files=reply.files)
         return result if isinstance(reply.value(), list) else evolve(result, summary="answered")

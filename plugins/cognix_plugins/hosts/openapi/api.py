@@ -25,6 +25,7 @@ from cognix.plugin import (
 from .calls import headers, replies
 from .calls.answers import is_stray_page
 from .calls.paging import Pager
+from .calls.replies import Read
 from .calls.request import Catalog, Request
 from .calls.transport import Reply
 from .classes.rules import Rule
@@ -79,9 +80,9 @@ class Api(ABC):
         """Inside it, calls have the headers of the change that the token takes back."""
         return headers.carrying(token.get("headers", {}))
 
-    async def result(self, request: Request, reply: Reply) -> Result:
+    async def result(self, request: Request, reply: Reply, read: Read | None = None) -> Result:
         def brief() -> JsonObject:
-            return replies.brief(request, reply, self.present(request, reply))
+            return replies.brief(request, reply, self.present(request, reply), read)
 
         return Result(await off_the_loop(len(reply.data), brief), replies.summary(reply))
 

@@ -7,8 +7,8 @@ from cognix.plugin import Call, Result, Risk, Tool, ToolFamily, hookimpl, parame
 _DESCRIPTION = """\
 Run Python (re, json, base64, datetime, collections) on the app's API, and get its last \
 expression. Use it to count, filter or join, and for several changes.
-api(method, path, query=None, body=None, host=None): a read's whole body. A change gives None and \
-joins one plan, which the owner confirms.
+api(method, path, query=None, body=None, host=None, files=None): a read's whole body. A change \
+gives None and joins one plan, which the owner confirms.
 pages(path, query=None, host=None, body=None): every item of a paged list.
 read(file_id): its text. save(name, text or rows): gives the owner a file, such as a .csv."""
 

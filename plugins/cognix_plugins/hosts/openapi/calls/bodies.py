@@ -27,6 +27,7 @@ FILE_HINT = '{"filename", "text" or "base64", "media_type"?}'
 RAW_HINT = 'a string, or {"base64": "…"}'
 
 _UNDESCRIBED = Body(JSON, {}, required=False)
+_UNDESCRIBED_FORM = Body(MULTIPART, {}, required=False)
 _MEDIA_TYPE = re.compile(r"[\w.+-]+/[\w.+-]+", re.ASCII)
 _PART_NAME = re.compile(r"[\w.\[\]$@: -]+")
 _NOT_IN_A_FILENAME = re.compile(r'[/\\";\x00-\x1f\x7f]|^\.+$')
@@ -39,7 +40,8 @@ def can_send(body: Body) -> bool:
 
 def choose(operation: Operation, value: Json, files: Files, named: Json = None) -> Body:
     """The media type that was `named`, or else the first that suits the value's shape."""
-    fallback = operation.body or _UNDESCRIBED
+    is_upload = files and operation.method in ("POST", "PUT", "PATCH")
+    fallback = operation.body or (_UNDESCRIBED_FORM if is_upload else _UNDESCRIBED)
     offered = [it for it in operation.bodies or [fallback] if can_send(it)]
     if named is not None:
         name = str(named).partition(";")[0].strip().lower()

@@ -1,7 +1,7 @@
 """What a reply says of the list in it: where its items are, and whether more follow. No I/O."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from urllib.parse import parse_qsl, urlsplit
 
 from cognix.plugin import Json, JsonObject
@@ -50,6 +50,15 @@ def next_query(request: Request, reply: Reply) -> JsonObject | None:
     return query_of(link[1], request) if link else None
 
 
+def total_header(reply: Reply) -> int | None:
+    said = (it for name, it in reply.headers.items() if _TOTAL.fullmatch(fold(name)))
+    return _largest(said)
+
+
+def _largest(values: Iterable[Json]) -> int | None:
+    return max((int(it) for it in values if re.fullmatch("[0-9]{1,18}", str(it))), default=None)
+
+
 def query_of(address: str, request: Request) -> JsonObject:
     """Only its declared parameters count. The address itself is never called."""
     pairs = parse_qsl(urlsplit(address[:4000]).query)
@@ -64,8 +73,7 @@ class Envelope:
 
     @property
     def total(self) -> int | None:
-        found = (str(it) for it in self._named(_TOTAL))
-        return max((int(it) for it in found if re.fullmatch("[0-9]{1,18}", it)), default=None)
+        return _largest(self._named(_TOTAL))
 
     @property
     def has_more(self) -> bool | None:

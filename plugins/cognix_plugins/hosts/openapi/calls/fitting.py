@@ -34,6 +34,27 @@ def in_rows(items: list[Json]) -> list[Json] | None:
     ]
 
 
+def beyond(value: Json, known: Json, depth: int = 2) -> Json:
+    """An object less its fields that `known` has too, but for those that say which one it is."""
+    if not (isinstance(value, dict) and isinstance(known, dict) and depth):
+        return value
+    has_own = any(fold(name) == "id" for name in value)
+    kept = {}
+    for name, item in value.items():
+        if isinstance(item, dict) and not has_own:  # the thing may be in an envelope
+            inner = known[name] if isinstance(known.get(name), dict) else known
+            if (rest := beyond(item, inner, depth - 1)) or not item:
+                kept[name] = rest
+        elif name not in known or known[name] != item or _identifies(name, item):
+            kept[name] = item
+    return kept
+
+
+def _identifies(name: str, value: Json) -> bool:
+    is_telling = _TELLING.fullmatch(fold(name)) or fold(name) in ("sha", "htmlurl", "weburl")
+    return bool(is_telling) and len(_dump(value)) <= 2 * _CELL_CHARACTERS
+
+
 def shape(value: Json) -> str:
     """Its fields, as `[{id, user{login}, tags[]}]`, to the depth and width that stay short."""
     for depth, width in (4, 60), (3, 12), (2, 8), (2, 3), (1, 0):

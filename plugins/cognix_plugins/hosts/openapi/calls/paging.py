@@ -138,7 +138,7 @@ class Pager:
                 self._size,
             }  # which stay as they were typed
             return values | {name: it for name, it in named.items() if name not in filters}
-        if (self._is_told or not page) and not says_more:
+        if (self._is_told or not page or self._is_all(values, reply, page)) and not says_more:
             return None
         if is_repeat:
             return self._after_a_repeat(values, page)
@@ -153,6 +153,13 @@ class Pager:
         if says_more or is_full:
             raise self._partial("the spec has no parameter for the next page. Ask for a larger one")
         return None
+
+    def _is_all(self, values: JsonObject, reply: Reply, page: list[Json]) -> bool:
+        """Whether a header counts just the first page's items. Some apps count only the page
+        there, so a length that could be a page's limit settles nothing."""
+        length, asked = len(page), str(values.get(self._size or ""))
+        may_be_full = length % 5 == 0 or length % 8 == 0 or asked == str(length)
+        return self.pages == 1 and not may_be_full and envelopes.total_header(reply) == length
 
     def _named_next(self, envelope: Envelope, page: list[Json]) -> JsonObject | None:
         named = envelope.following

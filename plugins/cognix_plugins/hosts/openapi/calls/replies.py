@@ -5,19 +5,27 @@ import json
 from collections.abc import Sequence
 from urllib.parse import unquote
 
-from cognix.plugin import FileData, Json, JsonObject, redact
+from cognix.plugin import FileData, Json, JsonObject, Risk, redact
 
 from . import envelopes
 from .comparing import hiding
 from .envelopes import Place
-from .fitting import fit, in_rows, shape
+from .fitting import beyond, fit, in_rows, shape
 from .request import Request
 from .transport import Reply
 
 BUDGET = 4_000
 """Characters of JSON. Each is sent again with every later request of the brain's session."""
 
+SHORT = 1_000
+"""Bytes of a change's reply, up to which it goes whole."""
+
+Read = tuple[str, Json]
+"""A call, and what it gave."""
+
 _EXCERPTED_BYTES = 2**15
+_THE_REST = "In script_run, api() gives all of this reply."
+_NOT_AGAIN = "The call has run: do not repeat it for the rest."
 
 
 def present(request: Request, reply: Reply, hide: Sequence[str] = ()) -> JsonObject:
@@ -25,21 +33,29 @@ def present(request: Request, reply: Reply, hide: Sequence[str] = ()) -> JsonObj
     return {"status": reply.status, "body": hiding(reply.value(), hide)}
 
 
-def brief(request: Request, reply: Reply, presented: JsonObject) -> JsonObject:
-    """It is redacted whole and then cut, since a part may not show that it is a secret."""
+def brief(
+    request: Request, reply: Reply, presented: JsonObject, read: Read | None = None
+) -> JsonObject:
+    """It is redacted whole and then cut, since a part may not show that it is a secret.
+
+    Of the reply to a change, what `read` gives too is left for the brain to read if it cares.
+    """
     if "body" not in presented:
         return presented
     value, notes = redact(presented["body"]), []
+    if read and (news := beyond(value, redact(read[1]))) != value:
+        value = news
+        notes.append(f"Fields that {read[0]} gives too are left out.")
     body, whole = fit(value, BUDGET)
-    place = _bulky_list(value)
+    place, is_read = _bulky_list(value), request.risk is Risk.READ
     if not reply.complete:
         notes.append("The reply is too large to read; this is only its start. Ask for less.")
     elif not whole:
         if place is not None and (rows := in_rows(envelopes.at(value, place))):
             body = fit(_put(value, place, rows), BUDGET)[0]
         what = "Cut" if place is None else f"Its {len(envelopes.at(value, place)):,} items are cut"
-        notes.append(f"{what} to fit. In script_run, api() gives all of this reply.")
-    notes += _paging_notes(request, reply, place) if place is not None else []
+        notes.append(f"{what} to fit. {_THE_REST if is_read else _NOT_AGAIN}")
+    notes += _paging_notes(request, reply, place) if is_read and place is not None else []
     cut = {"shape": shape(value)} if not whole and isinstance(value, dict | list) else {}
     note = {"note": " ".join(notes)} if notes else {}
     return {"status": reply.status, **note, **cut, "body": body}

@@ -56,8 +56,8 @@ class Check:
     def _app(self) -> str:
         return self.reader.client.url
 
-    def _bare(self, value: Json) -> Json:
-        return wrapping.bare(self.request.operation, value)
+    def _core(self, value: Json) -> Json:
+        return wrapping.core(self.request.operation, value)
 
     async def _removal(self, back: Request, made: Reading, *, is_new: bool) -> JsonObject:
         under = await self.reader.peek_all(self.reader.lists_under(back)[0])
@@ -65,11 +65,11 @@ class Check:
 
     async def _after_creation(self) -> Aftermath:
         catalog, reply = self.reader.catalog, self.reply
-        said = self._bare(reply.value() or self.request.body)
+        said = self._core(reply.value() or self.request.body)
         for path in inverse.created_paths(catalog, self.request, reply):
             back = catalog.offer("DELETE", path)
             made = await self.reader.peek(self.reader.locate(back)) if back else None
-            if made and inverse.is_same_thing(self._bare(made.steady), said):
+            if made and inverse.is_same_thing(self._core(made.steady), said):
                 return await self._made(back, made)
         return Aftermath()
 
@@ -82,7 +82,7 @@ class Check:
         return evolve(found, own=made if place else None)
 
     async def _made(self, back: Request | None, made: Reading) -> Aftermath:
-        new = inverse.is_new(self.request, self.reply, self._bare(made.whole), self.sent_at)
+        new = inverse.is_new(self.request, self.reply, self._core(made.whole), self.sent_at)
         if new is False:
             return Aftermath(note=f"Nothing new was made: {made.place.path} was there already.")
         undo = await self._removal(back, made, is_new=bool(new)) if back else None

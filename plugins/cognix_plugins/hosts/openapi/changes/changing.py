@@ -29,6 +29,7 @@ from .survey import Survey, own_place, survey
 from .undo import Undo
 
 _SPARE_SECONDS = 2.0
+_STILL_WORKING = "The app accepted it, and may still be working on it."
 
 
 class Changes(Api):
@@ -101,12 +102,16 @@ class Changes(Api):
             if asked.subject is not None and not wording.deletes(self.catalog, request):
                 around = await self._survey(request, found.own)
         self._judge(request, reply, found)
+        if (now := found.made or found.own) and len(reply.data) > replies.SHORT:
+            result = await self.result(request, reply, (str(now.place.read), now.shown))
+        unfinished = reply.status == 202 and not found.seen
         if found.undo is None:
             result.content["undo"] = "There is no Undo for this change. Tell the owner so."
         return evolve(
             result,
             undo=found.undo,
-            note=found.note,
+            note=_STILL_WORKING if unfinished else found.note,
+            unfinished=unfinished,
             link=self._page(request, found, around),
             subject=self._subject(around),
         )

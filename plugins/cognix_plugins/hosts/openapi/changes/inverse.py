@@ -15,7 +15,7 @@ from ..spec import schema
 from ..spec.document import mapping
 from ..spec.operations import PLACEHOLDER, Operation
 from .targets import adds_one, below, reader
-from .wrapping import bare, bare_shape, holder_in, unwrapped
+from .wrapping import bare, bare_shape, core, holder_in, unwrapped
 
 _SAME_CLOCK = timedelta(seconds=3)
 _TICK = timedelta(milliseconds=20)
@@ -127,7 +127,7 @@ def created_paths(catalog: Catalog, request: Request, reply: Reply) -> Iterator[
         return  # where 201 means "made", another status means that it was there already
     collection, end = request.path.rstrip("/") + "/", "/" * operation.path.endswith("/")
     location = urljoin(catalog.url + request.path, reply.headers.get("location", ""))
-    made = bare(request.operation, reply.value())
+    made = core(request.operation, reply.value())
     keys: list[Json] = [unquote(location.removeprefix(catalog.url + collection).rstrip("/"))]
     if isinstance(made, dict):
         keys += [made.get(name) for name in id_fields(operation)]

@@ -9,7 +9,7 @@ from cognix.plugin import Json
 from ..calls.comparing import hiding, pick
 from ..calls.request import Catalog, Request
 from ..spec.document import mapping
-from . import declared, edits, forms, targets, wording
+from . import declared, edits, forms, targets, wording, wrapping
 from .inverse import promises_removal, recreation
 from .reading import Reader, Reading, items_of
 from .survey import Survey
@@ -117,6 +117,9 @@ def _of_edit(catalog: Catalog, request: Request, own: Reading) -> Promise:
     if replaces and request.method == "POST" and isinstance(old, dict):
         unsent += [name for name, value in old.items() if value and name not in sent]
         old = pick(old, list(sent))
+    key = wrapping.core_field(thing) if request.method == "PATCH" else None
+    if key and isinstance(part := mapping(sent).get(key), dict) and key in mapping(old):
+        old = old | {key: pick(old[key], list(part))}  # they are the thing's own fields
     if unsent:
         notes.append(f"The app may clear what a {request.method} does not send: {some(unsent)}.")
     if isinstance(request.body, list) and not own.place.members:  # a JSON Patch, step by step

@@ -126,7 +126,8 @@ def sides(
     where = {_PATH: words} if words else {}
     if added or before is None:
         after = added | (after or {})
-    return None if before is None else where | before, None if after is None else where | after
+    old = where or None if before is None else where | before
+    return old, None if after is None else where | after
 
 
 def _has_room(side: Json) -> bool:

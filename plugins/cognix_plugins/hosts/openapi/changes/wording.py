@@ -12,16 +12,13 @@ from ..calls.request import Catalog, Request
 from ..classes import templates
 from ..classes.rules import fold
 from ..spec.document import mapping
-from ..spec.operations import PLACEHOLDER
 from ..spec.words import spaced
 from .declared import facts_of, values_of
+from .phrasing import does
 from .reading import Reader, Reading
-from .wrapping import bare
+from .wrapping import core
 
-_SENTENCE_END = re.compile(r"(?<=[^.\s]{2})[.!?]\s|\.$")
-_HAS_ADDRESS = re.compile(r"(?:^|[\s:])/")
 _API = re.compile(r"\s+(?:(?:rest|http|web|public)\s+)?api\b.*", re.IGNORECASE)
-_VERBS = {"GET": "Read", "POST": "Send to", "PUT": "Set", "PATCH": "Edit", "DELETE": "Delete from"}
 _DELETES = re.compile(r"(?:bulk |batch )?(?:delete|remove|destroy|purge|erase|prune|trash)[sd]?\b")
 _TITLES = ("title", "displayname", "display", "name", "fullname", "subject", "summary", "label")
 _KEYS = ("login", "username", "key", "slug", "filename", "originalfilename", "path")
@@ -37,13 +34,8 @@ def app_name(reader: Reader) -> str:
 
 def title(reader: Reader, request: Request) -> str:
     """The same for every call of one operation."""
-    operation = request.operation
-    does = facts_of(reader.catalog, request).does or _SENTENCE_END.split(operation.summary[:400])[0]
-    if not does or _HAS_ADDRESS.search(does):
-        words = [it for it in PLACEHOLDER.sub("", operation.path).split("/") if it][-2:]
-        does = spaced(operation.name) or f"{_VERBS[request.method]} {spaced(' '.join(words))}"
-    does = shorten(does, 100, placeholder="…")
-    return f"{does[:1].upper()}{does[1:]} in {app_name(reader)}"
+    said = facts_of(reader.catalog, request).does
+    return f"{does(request.operation, said or '')} in {app_name(reader)}"
 
 
 def some(names: Sequence[str]) -> str:
@@ -77,7 +69,7 @@ def thing(catalog: Catalog, reading: Reading) -> Thing | None:
     if not isinstance(value, dict) or reading.place.members:
         return None
     own = None if reading.place.keys else read
-    name, page = title_and_page(catalog, own, value, bare(read.operation, value))
+    name, page = title_and_page(catalog, own, value, core(read.operation, value))
     return Thing(name, own_page(catalog, page)) if name else None
 
 

@@ -42,6 +42,20 @@ def bare(operation: Operation, value: Json) -> Json:
     return ({"id": inner["id"]} if "id" in inner else {}) | mapping(inner.get("attributes")) | links
 
 
+def core(operation: Operation, value: Json) -> Json:
+    """The fields that say which thing a value is. Unlike `bare`, they may not be all of it."""
+    key = core_field(value)
+    return value[key] if key and _holder(operation, value) is None else bare(operation, value)
+
+
+def core_field(value: Json) -> str | None:
+    """The `data` of `{data: {id, ...}, permissions: {...}}`, which has no plain field itself."""
+    if not all(isinstance(it, dict | list) for it in mapping(value).values()):
+        return None
+    held = (name for name, it in mapping(value).items() if "id" in mapping(it))
+    return next((name for name in held if fold(name) in _HOLDERS), None)
+
+
 def target(request: Request, read: Json) -> Json:
     """What a change writes to in a read of it.
 

@@ -6,6 +6,7 @@ from urllib.parse import parse_qsl, unquote
 
 from cognix.plugin import JsonObject, split_words
 
+from ..spec.words import ends_in_plural, singular
 from . import filters
 
 _FILLER = re.compile(r"api|rest|v\d[\w.]*|get|list|all|filter|search|query|find|paginate|json|")
@@ -31,7 +32,7 @@ def items_name(fields: JsonObject) -> str:
     if "name" in fields:
         return str(fields["name"])
     things, place = _words(fields["path"])
-    thing = _singular(things) if _is_plural(things) else f"item in {things}"
+    thing = singular(things) if ends_in_plural(things) else f"item in {things}"
     if tests := filters.parse(fields.get("where", "")):
         return f"{thing[:1].upper()}{thing[1:]}{place} where {' and '.join(map(str, tests))}"
     return f"New {thing}{place}"
@@ -43,7 +44,7 @@ def items_title(fields: JsonObject) -> str:
 
 def noun(path: str) -> str:
     """What one item of the list at this path is, such as "flow run"."""
-    return _singular(_words(path)[0])
+    return singular(_words(path)[0])
 
 
 def _narrowed(fields: JsonObject) -> str:
@@ -62,11 +63,11 @@ def _words(path: str) -> tuple[str, str]:
     parts = [it for it in map(_spoken, unquote(path.partition("?")[0]).split("/")) if it]
     groups: list[list[str]] = []
     for part, following in pairwise([*parts, ""]):
-        starts = _is_plural(part) and (not following or _ID.fullmatch(following))
-        if not groups or (starts and not (len(groups[-1]) == 1 and _is_plural(groups[-1][0]))):
+        starts = ends_in_plural(part) and (not following or _ID.fullmatch(following))
+        if not groups or (starts and not (len(groups[-1]) == 1 and ends_in_plural(groups[-1][0]))):
             groups.append([])
         groups[-1].append(part)
-    said = [" ".join([_singular(it[0]), *it[1:]]) if it[1:] else it[0] for it in groups]
+    said = [" ".join([singular(it[0]), *it[1:]]) if it[1:] else it[0] for it in groups]
     return (said or ["the app"])[-1], "".join(f" in {it}" for it in reversed(said[:-1]))
 
 
@@ -74,13 +75,3 @@ def _spoken(segment: str) -> str:
     if _ID.fullmatch(segment) or _FILLER.fullmatch(segment):
         return segment if _ID.fullmatch(segment) else ""
     return " ".join(it for it in split_words(segment) if not _FILLER.fullmatch(it))
-
-
-def _is_plural(words: str) -> bool:
-    return bool(re.search(r"[^sui\d]s$", words))
-
-
-def _singular(words: str) -> str:
-    if not _is_plural(words):
-        return words
-    return re.sub(r"(?:(?<=ss|ch|sh)|(?<=x)|(?<=tus))es$|s$", "", re.sub(r"ies$", "y", words))

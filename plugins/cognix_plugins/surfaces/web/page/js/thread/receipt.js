@@ -24,13 +24,13 @@ const LOOKS = {
   failed: ["bad", "alert"],
   unknown: ["bad", "question"],
 };
-const ONLY_ALLOWED = ["plain", "shield"];
+const NOT_YET_DONE = { Allowed: ["plain", "shield"], Accepted: ["plain", "clock"] };
 
 const opened = new Set();
 
 export function receipt(action) {
   const { id, buttons, reason, undo_card: undoCard } = action;
-  const look = action.verdict === "Allowed" ? ONLY_ALLOWED : LOOKS[action.state];
+  const look = NOT_YET_DONE[action.verdict?.split(",")[0]] ?? LOOKS[action.state];
   const [tone, symbol] = look ?? LOOKS.unknown;
   const isTrouble = tone === "amber" || tone === "bad";
   const change = !action.thing && !action.steps.length && gistOf(action.diff);
