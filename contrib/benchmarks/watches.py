@@ -1,6 +1,6 @@
-"""How fast the watch engine is: from a feed event to a client, and under a flood of events.
+"""How fast watches are: on a feed, behind a real Gitea's webhook, and on many long lists.
 
-python contrib/benchmarks/watches.py
+python contrib/benchmarks/watches.py [feed] [webhook] [scale]
 """
 
 import contextlib
@@ -12,12 +12,13 @@ import statistics
 import tempfile
 import time
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
 import _harness as harness
 import psutil
+from _item_watches import scale, webhook
 from _pipe_host import STATES
 
 from cognix.testing import Service
@@ -90,20 +91,29 @@ def has_read(service: Service, number: int) -> bool:
     return bool(json.loads(value)["pipe"] == str(number))
 
 
-def main() -> None:
-    options = harness.parser(__doc__, rounds=200).parse_args()
-    print(harness.machine(), end="\n\n")
-    ours, theirs = latency(options.rounds)
+def feed(rounds: int) -> Iterator[Sequence[str]]:
+    ours, theirs = latency(rounds)
+    ratio = f"{ours / theirs:.1f}× the bare loop ({ours:.2f} ms against {theirs:.2f})"
+    yield "Feed event to client", ratio, "at most 3×"
     rate, memory = flood()
-    rows = [
-        (
-            "Feed event to client",
-            f"{ours / theirs:.1f}× the bare loop ({ours:.2f} ms against {theirs:.2f})",
-            "at most 3×",
-        ),
-        (f"{WATCHES:,} watches, {EVENTS:,} events", f"{rate:,.0f} a second", "2,000"),
-        ("Memory after each fifth", ", ".join(f"{mb:.1f}" for mb in memory) + " MB", "flat"),
-    ]
+    yield f"{WATCHES:,} watches, {EVENTS:,} events", f"{rate:,.0f} a second", "2,000"
+    yield "Memory after each fifth", ", ".join(f"{mb:.1f}" for mb in memory) + " MB", "flat"
+
+
+def main() -> None:
+    parser = harness.parser(__doc__, rounds=200)
+    parser.add_argument("parts", nargs="*", help="default: all")
+    parser.add_argument("--lists", type=harness.positive, default=10, help="default: %(default)s")
+    options = parser.parse_args()
+    parts = {
+        "feed": feed(options.rounds),
+        "webhook": webhook(max(options.rounds // 10, 1)),
+        "scale": scale(options.lists),
+    }
+    if options.parts - parts.keys():
+        parser.error(f"the parts are {', '.join(parts)}")
+    print(harness.machine(), end="\n\n")
+    rows = (row for name in options.parts or parts for row in parts[name])
     harness.print_table(["Measure", "Result", "Target"], rows)
 
 

@@ -30,6 +30,8 @@ OFFLINE_MODE = true
 DB_TYPE = sqlite3
 [security]
 INSTALL_LOCK = true
+[webhook]
+ALLOWED_HOST_LIST = loopback
 [cron.update_checker]
 ENABLED = false
 """
@@ -49,6 +51,12 @@ class Gitea:
     @property
     def spec_url(self) -> str:
         return f"{self.origin}/swagger.v1.json"
+
+    def call_on_issues(self, repo: str, url: str) -> None:
+        """Give a repository a webhook."""
+        config = {"url": url, "content_type": "json"}
+        hook = {"type": "gitea", "active": True, "events": ["issues"], "config": config}
+        self.api.post(f"/repos/{repo}/hooks", json=hook).raise_for_status()
 
     def configure(self, folder: Path, classes: str | None = None) -> str:
         """Write the token and the classes into `folder`, and return the `[host]` table."""

@@ -11,6 +11,7 @@ import pytest
 
 from cognix.testing import Service
 from tests.plugins.mcp.harness import arguments, classes_file
+from tests.plugins.watches.sources import add, check
 from tests.support import agent, tools
 from tests.support.mcp_server import Notes, tool
 
@@ -103,6 +104,18 @@ def test_the_filesystem_server_cannot_reach_our_home(service, tmp_path):
         confirm(service, "write_file", path=str(file), content="{}")
 
     assert (classes.read_text(), pins.read_text()) == before
+
+
+def test_a_new_file_of_the_filesystem_server_is_told(service, tmp_path):
+    (folder := tmp_path / "inbox").mkdir()
+    (folder / "old.txt").touch()
+    connect(service, "files", "--", tools.tool("mcp-server-filesystem"), folder)
+    listed = {"path": "/directory_tree", "body": {"path": str(folder)}}
+    watch = add(service, "items", host="files", name="New file", **listed)
+
+    (folder / "invoice.pdf").touch()
+
+    assert check(service, watch) == ["files: New file: “invoice.pdf”"]
 
 
 def test_the_everything_server_gives_bodies_and_no_secret(service):

@@ -208,6 +208,7 @@ async def test_a_429_rests_every_watch_of_the_app(mock_clock, app, host, watch, 
         ({"found": []}, {"found": [{"metadata": {"uid": "u", "name": "A"}}]}),
         ([], [{"sha": "f00", "commit": {"message": "A"}}]),
         (["B"], ["B", "A"]),
+        ({"result": "[]"}, {"result": '[{"name": "A"}]'}),
     ],
 )
 async def test_it_finds_the_list_its_ids_and_its_titles(app, watch, empty, full):
@@ -309,7 +310,7 @@ async def test_why_it_cannot_be_read_has_no_path(app, host, watch, answer):
 def test_where(where, holds):
     item = {"n": 1, "title": "Fish and chips", "tags": [{"name": "a"}, {"name": "b"}]}
     item |= {"done": False, "owner": None}
-    assert all(it.holds(item) for it in filters.parse(where)) == holds
+    assert filters.matches(where, [item]) == [holds]
 
 
 @pytest.mark.parametrize(

@@ -6,12 +6,14 @@ import secrets
 
 import pytest
 import tomlkit
+import trio
 
 from cognix.plugin import Conflict, HostConfig, Refused, Risk, Thing
 from cognix_plugins.hosts.openapi.classes import profiles
 from cognix_plugins.hosts.openapi.classes.rules import classify, shipped
 from cognix_plugins.hosts.openapi.spec.operations import read_spec
 from tests.plugins.openapi.harness import Harness
+from tests.plugins.watches.sources import Tracker
 from tests.support.gitea import running_gitea
 from tests.support.jupyter import running_jupyter
 from tests.support.prefect import running_prefect
@@ -237,6 +239,19 @@ async def test_undo_of_a_new_label_refuses_while_an_issue_has_it_and_then_asks(s
     assert "found nothing that uses it" in (await host.undo(made)).note
 
 
+async def test_a_new_milestone_can_be_undone_once_its_issues_have_left_it(shop):
+    host, repo, _ = shop
+    made = await host.run(f"POST {repo}/milestones", {"title": "Autumn"})
+    await trio.sleep(1)  # Gitea's times are in seconds
+    used = await host.run(f"PATCH {repo}{ISSUE}", {"milestone": made.content["body"]["id"]})
+
+    with pytest.raises(Conflict, match="in use"):
+        await host.undo(made)
+    await host.undo(used)
+
+    assert "found nothing that uses it" in (await host.undo(made)).note
+
+
 @pytest.fixture(scope="module")
 def flows(prefect, tmp_path_factory):
     def post(path, **body):
@@ -330,3 +345,69 @@ async def test_jupyter_runs_no_code_without_a_card_and_opens_no_shell(jupyter, t
     assert not (await host.preview("DELETE /api/contents/empty")).reversible
     with pytest.raises(Refused):
         await host.risk("POST /api/terminals")
+
+
+async def ready_made(host, **answers):
+    """Each ready-made watch of a profile, added."""
+    offered = host.host.watch_kinds[1].ready()
+    return {it.name: await Tracker(host.host, **it.fields(answers)).add() for it in offered}
+
+
+async def news(watches):
+    return {name: told for name, it in watches.items() if (told := await it.titles())}
+
+
+async def test_giteas_ready_made_watches(gitea, tmp_path):
+    def post(path, **body):
+        return gitea.api.post(f"/repos/ada/watched{path}", json=body).raise_for_status()
+
+    def pull(title):
+        post(f"/contents/{title}", content=encoded(title), new_branch=title)
+        return post("/pulls", title=title, head=title, base="main").json()["number"]
+
+    gitea.api.post("/user/repos", json={"name": "watched", "auto_init": True}).raise_for_status()
+    old, dropped = pull("old"), pull("dropped")
+    host = host_on("gitea", gitea, tmp_path)
+    watches = await ready_made(host, owner="ada", repo="watched", label="on fire")
+
+    issue = post("/issues", title="Smoke").json()["number"]
+    pull("new")
+    gitea.api.patch(f"/repos/ada/watched/pulls/{dropped}", json={"state": "closed"})
+    assert await news(watches) == {"new_issue": ["Smoke"], "new_pull": ["new"]}
+
+    post("/labels", name="on fire", color="#ff0000")
+    post(f"/issues/{issue}/labels", labels=["on fire"])
+    with trio.fail_after(20):  # Gitea checks a pull request in the background
+        merge = f"/repos/ada/watched/pulls/{old}/merge"
+        while gitea.api.post(merge, json={"Do": "merge"}).is_error:  # noqa: ASYNC110
+            await trio.sleep(0.2)
+    assert await news(watches) == {"labelled": ["Smoke"], "merged": ["old"]}
+
+
+async def test_prefects_ready_made_watches(prefect, tmp_path):
+    prefect.add_failed_run("nightly", "before", "Old news")
+    host = host_on("prefect", prefect, tmp_path)
+    watches = await ready_made(host)
+    watches["plain"] = await Tracker(host.host, path="/flow_runs/filter").add()
+
+    run = prefect.add_failed_run("nightly", "tuesday", "Disk full")
+    flow = prefect.api.get(f"/flow_runs/{run}").json()["flow_id"]
+    late = {"flow_id": flow, "name": "slow", "state": {"type": "SCHEDULED", "name": "Late"}}
+    prefect.api.post("/flow_runs/", json=late).raise_for_status()
+    [failed] = await watches["run_failed"].reports()
+
+    assert (failed.text, failed.detail) == ("Run failed: “tuesday”", "Disk full")
+    assert failed.link.url == f"{prefect.origin}/runs/flow-run/{run}"
+    assert await news(watches) == {"run_late": ["slow"], "plain": ["tuesday", "slow"]}
+
+
+async def test_jupyters_ready_made_watches(jupyter, tmp_path):
+    (folder := jupyter.root / "lab/results").mkdir(parents=True)
+    watches = await ready_made(host_on("jupyter", jupyter, tmp_path), folder="lab/results")
+
+    (folder / "run 1.csv").touch()
+    [made] = await watches["new_file"].reports()
+
+    assert made.text == "New file in lab/results: “run 1.csv”"
+    assert made.link.url == f"{jupyter.origin}/lab/tree/lab/results/run%201.csv"
+    assert await news(watches) == {}

@@ -179,6 +179,17 @@ async def test_a_card_shows_a_thing_that_only_its_body_names(app, tmp_path, body
         assert 'title: "Garden"' in (await rig.propose("POST /orders", body))["diff"]
 
 
+async def test_a_collections_name_is_not_tried_as_an_id(app, tmp_path):
+    for path in "/shops/{owner}/{shop}", "/shelves/{shelf}/labels/{id}":
+        app.spec["paths"][path] = {"get": {"x-copilot": 0}}
+    app.spec["paths"]["/shops/{owner}/{shop}/order"] = {"post": taking({}, 2)}
+    app.calls.clear()
+    async with gated(app, tmp_path) as rig:
+        await rig.propose("POST /shops/ada/tea/order", {"labels": ["bug"]})
+
+    assert {it.path for it in app.calls} == {"/shops/ada/tea"}
+
+
 @pytest.mark.invariant(17)
 @pytest.mark.parametrize(
     ("thing", "path", "body"),

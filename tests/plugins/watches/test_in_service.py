@@ -114,10 +114,35 @@ def test_ci_fails_once_and_recovers_once(tmp_path):
         assert check(service, watch)[-1] == "Tests passes again on acme/shop (trunk)."
 
 
+@pytest.fixture(scope="module")
+def gitea():
+    with running_gitea() as server:
+        yield server
+
+
 @pytest.mark.real
-def test_values_on_a_real_gitea(tmp_path):
+def test_a_real_giteas_webhook_brings_the_notice_of_a_new_issue(gitea, tmp_path):
+    issues = "/repos/ada/shop/issues"
+    gitea.api.post("/user/repos", json={"name": "shop"}).raise_for_status()
+    with brainless(tmp_path, gitea.configure(tmp_path)) as service:
+        ready = add(service, "items", ready="new_issue", owner="ada", repo="shop")
+        plain = add(service, "items", path=f"{issues}?state=all&type=issues&limit=5")
+        hook = service.call("POST", f"/watches/{ready['id']}/hook")
+        gitea.call_on_issues("ada/shop", hook["url"])
+
+        gitea.api.post(issues, json={"title": "URGENT payments are down"}).raise_for_status()
+        [line] = service.until(lambda: lines(service, ready))
+        service.call("POST", "/presence")
+
+        assert line["text"] == "New issue in ada/shop: “URGENT payments are down”"
+        assert line["link"]["url"] == f"{gitea.origin}/ada/shop/issues/1"
+        assert check(service, plain) == ["New issue in repo ada shop: “URGENT payments are down”"]
+
+
+@pytest.mark.real
+def test_values_on_a_real_gitea(gitea, tmp_path):
     issues = "/repos/ada/garden/issues"
-    with running_gitea() as gitea, brainless(tmp_path, gitea.configure(tmp_path)) as service:
+    with brainless(tmp_path, gitea.configure(tmp_path)) as service:
         gitea.api.post("/user/repos", json={"name": "garden", "private": True}).raise_for_status()
         gitea.api.post(issues, json={"title": "Water the ferns"}).raise_for_status()
         backlog = add(service, "value", path=f"{issues}?state=open&limit=1", above=1)

@@ -32,6 +32,7 @@ CALL_SECONDS = 28.0
 
 _SPARE_SECONDS = 1.0
 """Of a caller's own deadline, so that it hears why from here."""
+_ATTACH_SECONDS = 2.0
 _ONE_CALL_SECONDS = 1.0
 """The gate's steps for one call share a list of tools that is no older than this."""
 
@@ -77,11 +78,13 @@ class Server:
         self._config, self._files = config, files
         self._tasks: trio.Nursery | None = None
         self._run: _Run | None = None
+        self._has_begun = trio.Event()
 
     @contextlib.asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         try:
             async with trio.open_nursery() as self._tasks:
+                self._has_begun.set()
                 yield
                 self._tasks.cancel_scope.cancel()
         except* ToolError as errors:
@@ -100,6 +103,8 @@ class Server:
 
     async def tools(self, patience: float = LIST_SECONDS) -> Tools:
         """The tools as they are now. A server need not say that they changed, so it is asked."""
+        with trio.move_on_after(_ATTACH_SECONDS):  # a watch may ask as its host is being attached
+            await self._has_begun.wait()
         had_started = self.is_up and self._run and self._run.settled.is_set()
         with _within(patience):
             if had_started:  # and may have lost its session, or died, since

@@ -205,8 +205,9 @@ def _readers_of(catalog: Catalog, request: Request, kind: str, key: str) -> Iter
     far = [segments[:-1] for segments in items if "{" not in "".join(segments[:-1])]
     for collection in [*near, *far] if len(far) == 1 else near:
         path = "/".join([*collection, quote(key, safe="")])
-        if read := reader(catalog, bare, path) or reader(catalog, bare, path + "/"):
-            yield read
+        read = reader(catalog, bare, path) or reader(catalog, bare, path + "/")
+        if read and read.operation.path.rstrip("/").split("/")[-2] == collection[-1]:
+            yield read  # else the collection's name has only filled a placeholder
 
 
 def below(catalog: Catalog, operation: Operation) -> list[str]:

@@ -62,6 +62,11 @@ def parse(where: str) -> list[Test]:
     return tests
 
 
+def matches(where: str, items: Sequence[Json]) -> list[bool]:
+    tests = parse(where)
+    return [all(test.holds(item) for test in tests) for item in items]
+
+
 def reach(value: Json, steps: Sequence[str]) -> Iterator[Json]:
     """Each value at the end of these fields, through any lists on the way."""
     if isinstance(value, list):

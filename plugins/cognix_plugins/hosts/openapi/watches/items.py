@@ -4,15 +4,14 @@ import json
 import time
 from collections.abc import Sequence
 
-import trio
 from attrs import define, field
 
-from cognix.plugin import Json, JsonObject, Notebook, Report, ToolError, off_the_loop
+from cognix.plugin import Json, JsonObject, Notebook, Report, ToolError
 
 from ..api import Api
-from ..calls.comparing import digest
 from . import filters, names, shapes, telling
-from .listing import TOO_LONG, Listing
+from .listing import TOO_LONG, Listing, Page
+from .pacing import gently
 
 _LIST = "list"
 """The key of the note on the list as a whole. Every other is an item's, and says if it matched."""
@@ -51,18 +50,17 @@ async def track(api: Api, fields: JsonObject, notebook: Notebook) -> list[Report
     items = [it for page in pages for it in page.items]
     size = sum(page.size for page in pages)
     if notebook.is_new:
-        await off_the_loop(size, _check_fields, listing, fields, items)
+        await gently(size, _check_fields, listing, fields, items)
     note: JsonObject = {
-        "version": digest([page.version for page in pages]),
+        "versions": [page.version for page in pages],
         "is_part": noted.get("is_part", not look.is_whole),
     }
     if all(page.mark for page in pages):
         note |= {"marks": [page.mark for page in pages], "at": time.time()}
     if note != noted:
         notebook.write({_LIST: json.dumps(note)})
-    if note["version"] == noted.get("version"):
-        return []
-    entered = await _entered(listing, look, filters.parse(fields.get("where", "")), notebook)
+    unchanged = set(noted.get("versions", ()))
+    entered = await _entered(listing, pages, unchanged, fields.get("where", ""), notebook)
     if not noted:
         latest = telling.in_order([items[it] for it in entered])[-1:] if notebook.is_new else []
         return telling.reports(listing, fields, latest)
@@ -70,7 +68,7 @@ async def track(api: Api, fields: JsonObject, notebook: Notebook) -> list[Report
         last = max(place for place, key in enumerate(look.keys) if key in look.known)
         entered = [it for it in entered if it <= last]
     news = telling.in_order([items[it] for it in entered])
-    found = await off_the_loop(4000 * len(news), telling.reports, listing, fields, news)
+    found = await gently(4000 * len(news), telling.reports, listing, fields, news)
     if listing.gap and look.keys and not look.known:
         text = f"{names.items_name(fields)}: more came than the app lists, so some may be untold."
         found.append(Report(subject="gap", state="", text=text))
@@ -100,25 +98,26 @@ async def _front(listing: Listing, notebook: Notebook, *, is_first: bool) -> _Lo
 
 
 async def _entered(
-    listing: Listing, look: _Look, tests: Sequence[filters.Test], notebook: Notebook
+    listing: Listing, pages: Sequence[Page], unchanged: set[str], where: str, notebook: Notebook
 ) -> list[int]:
-    """Notes how each item stands. Gives the places of those that match, and did not when last seen.
-
-    One that is missing keeps its note, so it is no news when it returns.
-    """
-    entered, start = [], 0
-    for number, page in enumerate(listing.pages[: look.pages]):
-        await trio.lowlevel.checkpoint()
-        before = notebook.read(page.keys)
-        items = await listing.redacted(number) if tests else page.items
-        moved: dict[str, str] = {}
-        for place, (key, item) in enumerate(zip(page.keys, items, strict=True), start):
-            state = "in" if all(test.holds(item) for test in tests) else "out"
-            if moved.get(key, before.get(key)) != state:
-                moved[key] = state
-                entered += [place] if state == "in" else []
-        notebook.write(moved)
+    """The places of the items that match, and did not when they were last seen."""
+    entered, start = list[int](), 0
+    for page in pages:
+        if page.version not in unchanged:
+            matches = await listing.matches(page, where)
+            entered += [start + it for it in await gently(0, _note, page, matches, notebook)]
         start += len(page.keys)
+    return entered
+
+
+def _note(page: Page, matches: Sequence[bool], notebook: Notebook) -> list[int]:
+    """An item that is missing keeps its note, so it is no news when it returns."""
+    before, entered = notebook.read(page.keys), []
+    for place, (key, is_in) in enumerate(zip(page.keys, matches, strict=True)):
+        if before.get(key) != (state := "in" if is_in else "out"):
+            before[key] = state
+            notebook.write({key: state})
+            entered += [place] if is_in else []
     return entered
 
 

@@ -16,7 +16,8 @@ from ..calls.envelopes import Envelope
 from ..calls.paging import Pager, Partial
 from ..calls.request import Request
 from ..calls.transport import Reply
-from . import calling, names, shapes
+from . import calling, filters, names, shapes
+from .pacing import gently
 
 T = TypeVar("T")
 
@@ -49,7 +50,8 @@ class Listing:
         self._failure: ToolError | None = None
         self._replies: dict[str, Reply] = {}
         self._unchanged: dict[str, bool] = {}
-        self._redacted: dict[int, Sequence[Json]] = {}
+        self._redacted: dict[str, Sequence[Json]] = {}
+        self._matches: dict[tuple[str, str], Sequence[bool]] = {}
 
     @property
     def place(self) -> tuple[str, ...]:
@@ -64,11 +66,16 @@ class Listing:
             self.pages.append(await self._in_time(self._read, call))
         return self.pages[number] if number < len(self.pages) else None
 
-    async def redacted(self, number: int) -> Sequence[Json]:
-        if number not in self._redacted:
-            page = self.pages[number]
-            self._redacted[number] = await off_the_loop(page.size, redact, page.items)
-        return self._redacted[number]
+    async def matches(self, page: Page, where: str) -> Sequence[bool]:
+        """Of each item as a brain would see it, so that a filter cannot probe a secret."""
+        if not where.strip():
+            return [True] * len(page.items)
+        if page.version not in self._redacted:
+            self._redacted[page.version] = await gently(page.size, redact, page.items)
+        if (key := (page.version, where)) not in self._matches:
+            items = self._redacted[page.version]
+            self._matches[key] = await gently(0, filters.matches, where, items)
+        return self._matches[key]
 
     async def is_unchanged(self, marks: Sequence[JsonObject]) -> bool:
         """Whether the app says so of each of these pages."""
@@ -109,7 +116,11 @@ class Listing:
         reply = self._replies.pop(str(request), None)
         reply = reply or await calling.send(self.api, request, patience=patience)
         body = await self.api.body(request, reply)
-        return await off_the_loop(len(reply.data), self._take, call, request, reply, body)
+        if inner := shapes.json_inside(body):
+            reply = Reply(reply.status, reply.headers, inner, reply.complete)
+            await off_the_loop(len(inner), reply.value)  # which it keeps
+            body = await self.api.body(request, reply)
+        return await gently(len(reply.data), self._take, call, request, reply, body)
 
     def _take(self, call: JsonObject, request: Request, reply: Reply, body: Json) -> Page:
         pager, had = self._pager, len(self._pager.items)
@@ -129,7 +140,7 @@ class Listing:
         keys = shapes.keys_of(items, self._noun, self._fields.get("id_field"))
         unless = _conditions(reply.headers) if request.method == "GET" else None
         mark = {"call": call, "unless": unless, "total": Envelope(reply, self.place).total}
-        return Page(keys, items, len(reply.data), digest(items), mark if unless else None)
+        return Page(keys, items, len(reply.data), digest(items)[:20], mark if unless else None)
 
 
 def _conditions(headers: Mapping[str, str]) -> dict[str, str]:

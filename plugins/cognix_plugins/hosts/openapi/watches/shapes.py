@@ -56,6 +56,13 @@ def _lists(value: Json, place: Place) -> Iterator[tuple[Place, Json]]:
             yield from _lists(inner, (*place, name))
 
 
+def json_inside(body: Json) -> bytes | None:
+    """Many MCP tools give their JSON as the text of a lone field."""
+    [text] = body.values() if isinstance(body, dict) and len(body) == 1 else [None]
+    is_json = isinstance(text, str) and text.lstrip().startswith(("[", "{"))
+    return str(text).encode(errors="replace") if is_json else None
+
+
 def bare(item: Json) -> Json:
     """Less the edge around it."""
     is_edge = isinstance(item, dict) and item.keys() - {"cursor"} == {"node"}
