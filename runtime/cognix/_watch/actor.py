@@ -363,9 +363,8 @@ class WatchEngine:
         polled.reply.give(None)
 
     def _hear_health(self, batch: NoticeBatch, watch: Watch, problem: str | None) -> None:
-        batch.hear(
-            health_key(watch.id), _health(watch.title, problem), _interest([watch], "source")
-        )
+        report = _health(self._watches.title_now(watch), problem)
+        batch.hear(health_key(watch.id), report, _interest([watch], "source"))
 
     def _hear_feed_health(self, batch: NoticeBatch, host: str, problem: str | None) -> None:
         key = feed_health_key(host)

@@ -213,7 +213,7 @@ class WatchList:
         if not old and len(self.current) >= MAX_WATCHES:
             raise ToolError(f"There are {MAX_WATCHES:,} watches, which is the limit. Delete one.")
         with self._store.transaction() as tx:
-            has_new_source = old and old.fields != watch.fields and not watch.schedule
+            has_new_source = old and not self._reads_alike(old, watch) and not watch.schedule
             if old and (watch.paused or old.is_spent or has_new_source):
                 self._forget(tx, watch.id)
             watches.save(tx, watch)
@@ -231,13 +231,19 @@ class WatchList:
         digest = _digest(secret)
         return next((it for it in self.current.values() if it.hook == digest), None)
 
+    def _reads_alike(self, old: Watch, new: Watch) -> bool:
+        """A watch that tracks keeps its notes under a new name, so that it misses nothing."""
+        kind = self.declared.get(new.kind)
+        unnamed = {"name": None} if kind and kind.track else {}
+        return old.fields | unnamed == new.fields | unnamed
+
     async def _first_look(
         self, watch: Watch, old: Watch | None
     ) -> tuple[str | None, dict[str, str]]:
         """What a source that tracks would say of its latest item, and its notes on all that is
         there already. Nothing of that is news, and all that comes after it is."""
         track = kind.track if (kind := self.declared.get(watch.kind)) else None
-        is_same = old and old.fields == watch.fields
+        is_same = old and self._reads_alike(old, watch)
         if not track or watch.paused or (old and is_same and not old.paused):
             return None, {}
         notes = tracked.Notes(self._store, None)
@@ -346,7 +352,7 @@ class WatchList:
         if not source or source.kind in SCHEDULED:
             raise Invalid("`on` must be the id of a watch, and not of a reminder or an automation.")
 
-    def _title_now(self, watch: Watch) -> str:
+    def title_now(self, watch: Watch) -> str:
         """A host's watch names its host once there are several, however old it is."""
         kind = self.declared.get(watch.kind)
         if kind and "host" in kind.parameters["properties"]:
@@ -377,7 +383,7 @@ class WatchList:
             source = self.current.get(watch.fields["on"])
             most = watch.fields.get("max_per_hour", drafts.RUNS_PER_HOUR)
             if source:
-                in_words = f"at each notice of “{source.title}”, up to {most} an hour"
+                in_words = f"at each notice of “{self.title_now(source)}”, up to {most} an hour"
             else:
                 problem = "The watch that starts it was deleted."
         keys = map(feed_health_key, self.fed_by(watch)) if watch.is_fed else [health_key(watch.id)]
@@ -385,7 +391,7 @@ class WatchList:
         return {
             "id": watch.id,
             **_settable(watch),
-            "title": self._title_now(watch),
+            "title": self.title_now(watch),
             "schedule": in_words,
             "created_at": records.unstructure(watch.created_at),
             "next_at": records.unstructure(watch.next_at),

@@ -95,7 +95,7 @@ class WatchKind:
     )
     """In place of `poll`, for a source that remembers by itself: each of its reports is news. It
     is first called as the watch is added, with a blank notebook. What it gives then is only shown,
-    as an example."""
+    as an example. The notebook is wiped when any field changes but `name`."""
     every_minutes: int = field(default=5, validator=_MINUTES)
     label: str = ""
     """What the owner picks it by, such as "A build fails". A field's is its schema's `title`."""

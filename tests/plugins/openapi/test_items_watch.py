@@ -370,6 +370,18 @@ async def test_watches_of_one_list_share_a_poll_and_a_restart_repeats_nothing(ap
     assert (app.readings, [text.count(f"“T{it}”") for it in (1, 2, 3)]) == (8, [0, 6, 6])
 
 
+async def test_a_new_name_loses_nothing_and_an_outage_is_told_by_name(app, rig):
+    added = await rig.watch("items", path=TASKS)
+    app.tasks = tasks(1)
+    await rig.runtime.watches.put({"name": "Chore"}, added["id"])
+    await CheckNow(added["id"]).ask(rig.runtime.watcher)
+    app.intercept = lambda call: Answer(500)
+    await CheckNow(added["id"]).ask(rig.runtime.watcher)
+
+    outage = "Cannot be read, so it is not being watched: Chore"
+    assert rig.notices == ["Chore: “T1”", f"{outage}\n  The app answered the request with 500."]
+
+
 async def test_a_ready_made_watch_is_listed_and_becomes_ordinary_fields(app, rig):
     app.tasks = tasks(1, tags=["urgent"])
     [ready] = next(it for it in rig.runtime.watches.kinds() if it["name"] == "items")["ready"]
@@ -395,6 +407,7 @@ async def test_the_card_of_a_brains_watch_shows_what_it_would_have_said(app, rig
     answer = await rig.call("watch_set", action="add", fields=fields)
     assert answer["status"] == "pending", answer
     card = rig.actions[-1]
+    app.tasks += tasks(2, tags=["urgent"])
     await rig.decide("confirm")
 
     assert "Urgent on 7: “T1”" in card["note"]
