@@ -12,7 +12,7 @@ Arguments = TypeVarTuple("Arguments")
 
 _REST, _LONGEST_REST = 2.0, 0.1
 
-_turn = trio.lowlevel.RunVar[trio.Lock]("watch work")
+_turn = trio.lowlevel.RunVar[trio.Lock | None]("watch work")
 
 
 async def gently(size: int, work: Callable[[*Arguments], T], *arguments: *Arguments) -> T:
