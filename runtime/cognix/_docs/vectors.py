@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from .encoder import Encoder, Floats
-from .index_file import reading
+from .index_file import MANUAL, reading
 from .postings import HISTORY
 from .terms import without_link_targets
 
@@ -39,9 +39,10 @@ class Vectors:
         """Embed what is new. Yields how many of how many are done, first and after each one."""
         with reading(self._index_file) as store:
             self._edition = store.totals().edition
+            hosts_first = sorted(store.every_passage(), key=lambda it: it[1].startswith(MANUAL))
             texts = {
                 passage: _text(*parts)
-                for passage, path, *parts in store.every_passage()
+                for passage, path, *parts in hosts_first
                 if not HISTORY.search(path)
             }
         self._ids, self._done = list(texts), 0

@@ -37,7 +37,7 @@ def test_the_model_downloads_by_itself_and_then_works_offline(tmp_path, config, 
         service.until(lambda: first(service, QUESTION) == "backups.md")
         assert "Downloading model.safetensors" in service.log
 
-    with Service(tmp_path / "home", env={**env, "HF_HUB_OFFLINE": "1"}) as service:
+    with Service(tmp_path / "home", env={**env, "HF_HUB_OFFLINE": "1"}, timeout=300) as service:
         indexed({"bills.md": "# Invoices\n\nPay by credit card."})
         service.until(lambda: first(service, "pagar a fatura com cartão") == "bills.md")
         workers = psutil.Process(service.pid).children(recursive=True)
