@@ -44,6 +44,8 @@ _SETTINGS: JsonObject = {
     "tools": {"xdev": False, "intentTracing": False},
     # It must neither change the model nor sleep through a usage limit.
     "retry": {"modelFallback": False, "maxDelayMs": 30_000},
+    # Its own order would turn a long conversation into pictures, which every request then carries.
+    "compaction": {"methodOrder": ["remote", "handoff", "shake", "soft"]},
     "magicKeywords": {"enabled": False},
     "marketplace": {"autoUpdate": "off"},
     "startup": {"checkUpdate": False},
