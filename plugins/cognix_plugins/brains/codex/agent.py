@@ -48,6 +48,9 @@ _TAKEN_FOR_SAFE = """
 _SHELLS = ("bash", "sh", "zsh")
 _SYSTEM = ("/bin", "/usr/bin", "/usr/local/bin", "/opt/homebrew/bin")
 _SETTINGS = (".agents", ".codex", ".codex-plugin")
+_GIT = "GIT_CONFIG_PARAMETERS"
+"""Codex runs `git status` unasked, and so the project's filters. Git stops at a value that it
+cannot read, and only commands get the owner's back."""
 _SHOWN = ("additionalPermissions", "additional_permissions", "changes", "cwd", "reason", "url")
 
 
@@ -60,13 +63,13 @@ def start(job: Job) -> Launch:
         "projects": {str(it.resolve()): {"trust_level": "untrusted"} for it in folders},
         # In a sandbox of its own, a command that the owner has approved would fail to write.
         "sandbox_mode": "danger-full-access",
-        "shell_environment_policy": rules.command_environment,
+        "shell_environment_policy": _with_git(rules.command_environment, job),
         "tools": {"experimental_request_user_input": {"enabled": False}},
     }
     listed = known(job.command, job.env, settings)
     unlisted = [entry | _CODER for entry in chosen_entry(listed, settings) if not listed]
     models = [entry | _DIRECT for entry in listed + unlisted]
-    env = confine(job, config, models) | {"CODEX_PATH": str(_write_relay(job))}
+    env = confine(job, config, models) | {"CODEX_PATH": str(_write_relay(job)), _GIT: "off"}
     files = project.instruction_files(
         [owner.folder(job.env), *folders], "AGENTS.override.md", "AGENTS.md"
     )
@@ -84,6 +87,12 @@ def start(job: Job) -> Launch:
         read_only=rules.read_only(),
         settings=_SETTINGS,
     )
+
+
+def _with_git(policy: JsonObject, job: Job) -> JsonObject:
+    theirs = policy.get("set")
+    given = {_GIT: job.env.get(_GIT, "")} | (theirs if isinstance(theirs, dict) else {})
+    return policy | {"set": given}
 
 
 def _write_relay(job: Job) -> Path:
