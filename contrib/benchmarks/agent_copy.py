@@ -36,7 +36,7 @@ def measure(root, times):
     env, versions = {"PATH": os.environ["PATH"], "HOME": str(root)}, Versions(root / "versions")
     copy = Copy(root / "project", root / "copy", versions)
     timed("cp -r", subprocess.check_call, ["cp", "-r", copy.folder, root / "plain"])
-    timed("the copy", copy.make)
+    timed("the copy", copy.make, env)
     for count in 10, 100:
         names = [f"package0/module{number // 20}/{number}.py" for number in range(count)]
         copy.before_write(names)

@@ -12,9 +12,10 @@ from cognix._home.folders import write_private
 from cognix._mail.gate import FileChange
 from cognix._model.convert import records
 from cognix._model.json_values import storable
-from cognix.plugin._private_files import listed_in
+from cognix.plugin._private_files import ignored_in, listed_in
 
-from . import trees
+from . import repositories, trees
+from .relocating import relocate
 from .trees import Stamp
 from .versions import NO_FILE, Versions, missing_folders, version_of
 
@@ -30,6 +31,10 @@ class _Notes:
     seen: dict[str, str | None] = Factory(dict)
     """The versions that were on a card which the owner allowed."""
     commands: int = 0
+    seen_at: str | None = None
+    """Where its whole paths lead, if that has been changed."""
+    relocated: dict[str, list[int]] = Factory(dict)
+    """The stamps of the files in which it was."""
 
 
 @define(slots=False)
@@ -43,7 +48,7 @@ class Copy:
 
     @cached_property
     def root(self) -> Path:
-        return self._place.resolve() / "files" / self.folder.name
+        return repositories.mirrored(self.folder, self._place.resolve() / "files")
 
     @cached_property
     def notes(self) -> _Notes:
@@ -55,11 +60,20 @@ class Copy:
         found: dict[str, list[int]] = json.loads((self._place / "original.json").read_bytes())
         return found
 
-    def make(self) -> None:
+    def make(self, env: Mapping[str, str]) -> None:
         self.remove()
         write_private(self._place / "original.json", json.dumps(trees.copy(self.folder, self.root)))
+        repositories.provide(self.folder, self._place.resolve() / "files", env)
         self.notes = _Notes()
         self._save()
+
+    def settle_at(self, seen_at: Path) -> None:
+        """Make its whole paths fit an agent that sees it there."""
+        if (old := Path(self.notes.seen_at or self.folder)) != seen_at:
+            for name in relocate(self.root, self._original, old, seen_at):
+                self.notes.relocated[name] = list(trees.stamp(self.root / name) or ())
+            self.notes.seen_at = str(seen_at)
+            self._save()
 
     def remove(self) -> None:
         trees.remove(self._place)
@@ -90,8 +104,16 @@ class Copy:
         self._save()
 
     def unseen(self, env: Mapping[str, str]) -> list[FileChange]:
-        seen = self.notes.seen
-        return [it for it in self.changes(env) if seen.get(self._name(it), NO_FILE) != it.new]
+        """To take back an edit that the owner has seen is an edit too."""
+        seen, changes = self.notes.seen, self.changes(env)
+        for name in sorted(seen.keys() - map(self._name, changes)):
+            if (now := self._kept(name)) != seen[name]:
+                changes.append(FileChange(path=str(self.folder / name), old=seen[name], new=now))
+        return [it for it in changes if seen.get(self._name(it), NO_FILE) != it.new]
+
+    def written(self, changes: Sequence[FileChange]) -> list[FileChange]:
+        """Those that the agent wrote itself, and not by a command."""
+        return [it for it in changes if self._name(it) in self.notes.edited]
 
     def changes(self, env: Mapping[str, str]) -> list[FileChange]:
         """Until a command has run, only the files that the agent wrote are looked at."""
@@ -100,7 +122,7 @@ class Copy:
         found = []
         for name in sorted(it for it in moved | edited.keys() if ".git" not in PurePath(it).parts):
             ours, theirs = self.root / name, self.folder / name
-            new = None if (kept := self._versions.keep(ours)) == NO_FILE else kept
+            new = self._kept(name)
             if name not in moved and new == edited[name]:
                 continue
             old = self._versions.keep(theirs)
@@ -116,6 +138,9 @@ class Copy:
             found.append(change)
         return found
 
+    def _kept(self, name: str) -> str | None:
+        return None if (kept := self._versions.keep(self.root / name)) == NO_FILE else kept
+
     def _obstacle(self, name: str, theirs: str | None) -> str | None:
         if storable(name) != name:
             return "Its name is not Unicode."
@@ -128,10 +153,12 @@ class Copy:
 
     def _moved(self, env: Mapping[str, str]) -> set[str]:
         """What is no longer as it was copied, less what commands did to files that Git ignores."""
-        now, before = trees.stamps(self.root), self._original
+        now, before = trees.stamps(self.root), self._original | self.notes.relocated
         moved = {name for name, it in now.items() if not _same(it, before.get(name), _SHARED)}
         gone = before.keys() - now.keys()
         edited = self.notes.edited.keys()
+        if by_commands := gone - edited:  # or half of an upgrade of `node_modules` would be applied
+            gone -= ignored_in(self.root, env, by_commands)
         return self._listed(moved, self.root, edited, env) | self._listed(
             gone, self.folder, edited, env
         )

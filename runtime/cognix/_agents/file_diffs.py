@@ -6,7 +6,7 @@ from pathlib import Path
 
 from attrs import evolve
 
-from cognix._mail.gate import FileChange
+from cognix._mail.gate import MAX_FILES, FileChange
 from cognix._model.json_values import storable
 from cognix._timeline import diffs
 from cognix._timeline.cards import within
@@ -15,15 +15,13 @@ from cognix.plugin import Edit, is_private, redact
 from . import writes
 from .versions import Versions, mode_of
 
-_MOST_FILES = 1000
-"""Past this no card is drawn, so no diff is made."""
-
 
 def with_diffs(
     changes: Sequence[FileChange], versions: Versions, folder: Path, env: Mapping[str, str]
 ) -> list[FileChange]:
-    shown = [evolve(it, diff=_diff(it, versions, folder, env)) for it in changes[:_MOST_FILES]]
-    return [*shown, *changes[_MOST_FILES:]]
+    """Past the most that a card shows, no diff is made."""
+    shown = [evolve(it, diff=_diff(it, versions, folder, env)) for it in changes[:MAX_FILES]]
+    return [*shown, *changes[MAX_FILES:]]
 
 
 def _diff(change: FileChange, versions: Versions, folder: Path, env: Mapping[str, str]) -> str:

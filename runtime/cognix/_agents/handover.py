@@ -59,7 +59,7 @@ class Handover:
             agent = self._agent(agent_id)
             news, copy = "" if agent.copy else self._not_kept(agent), self.copy(agent)
             if agent.on_copy and not (agent.copy and copy.root.is_dir()):
-                await trio.to_thread.run_sync(copy.make)
+                await trio.to_thread.run_sync(copy.make, self._env(agent))
             await self._change(agent_id, edits=None, copy=str(copy.root) if agent.on_copy else None)
             return news
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
+import trio
 from attrs import evolve, frozen
 
 from cognix._brains.configured import ConfiguredBrain
@@ -12,6 +13,7 @@ from cognix.plugin import BrainError, Job, Launch, Reading
 from .copies import Copy
 from .journal import Journal
 from .reads import ReadRules
+from .repositories import Repository
 from .versions import Versions
 from .workplace import InPlace, OnCopy
 
@@ -37,31 +39,35 @@ async def prepare(
     assert cli.declared.agent
     launch = await cli.run_plugin(Launch, cli.declared.agent, job)
     reads = ReadRules(job.cwd, cli.env, launch.guards)
-    workplace = InPlace(reads, journal)
+    workplace, home = InPlace(reads, journal), Path(cli.env.get("HOME", job.cwd))
     if copy:
-        guards = _moved(launch.guards, copy)
+        guards, guarded = _moved(launch.guards, copy), launch.settings
         if box and box.mounts:
             box = evolve(box, copies={copy.folder: copy.root})
         else:
             job, at_home = evolve(job, cwd=copy.root), launch
             launch = await cli.run_plugin(Launch, cli.declared.agent, job)
-            hidden = [*launch.hidden, *at_home.hidden, *_in_copy(at_home.hidden, copy)]
-            read_only = [*launch.read_only, *at_home.read_only, *[copy.folder] * bool(box)]
+            hidden = [*launch.hidden, *at_home.hidden]
+            read_only = [*launch.read_only, *at_home.read_only]
             launch = evolve(launch, hidden=hidden, read_only=read_only)
+            guarded = (*guarded, ".gitignore")  # it decides what the instructions may import
+            box = box and _around(box.narrowed(hidden, read_only, home), copy)
+        if box:
+            box = box.narrowed([], await trio.to_thread.run_sync(_owners_git, copy.folder), home)
+        await trio.to_thread.run_sync(copy.settle_at, job.cwd)
         workplace = OnCopy(
             reads=reads,
             journal=journal,
             copy=copy,
             seen_at=job.cwd,
             copy_reads=ReadRules(copy.root, cli.env, guards),
-            guarded=launch.settings,
+            guarded=guarded,
             versions=versions,
         )
     if not box:
         if denied := next(filter(Path.exists, [*launch.hidden, *launch.read_only]), None):
             raise BrainError(f"Your rules guard {denied}, and there is no sandbox to do that.")
         return Prepared(launch, job.cwd, workplace, None)
-    home = Path(cli.env.get("HOME", job.cwd))
     box = box.narrowed(launch.hidden, launch.read_only, home)
     argv = box.wrap(launch.argv, [job.cwd, job.scratch, job.keep, home])
     return Prepared(evolve(launch, argv=argv), job.cwd, workplace, box)
@@ -77,6 +83,17 @@ def _moved(guards: Callable[[Reading], bool], copy: Copy) -> Callable[[Reading],
         return guards(evolve(reading, path=str(path)))
 
     return guarded
+
+
+def _owners_git(folder: Path) -> list[Path]:
+    return found.outside(folder) if (found := Repository.around(folder)) else []
+
+
+def _around(box: Sandbox, copy: Copy) -> Sandbox:
+    """For a copy at its own path. The rules on the owner's files hold for the copy's too."""
+    hidden = [*box.hidden, *_in_copy(box.hidden, copy)]
+    read_only = [*box.read_only, *_in_copy(box.read_only, copy), copy.folder]
+    return evolve(box, hidden=hidden, read_only=read_only)
 
 
 def _in_copy(paths: Iterable[Path], copy: Copy) -> list[Path]:

@@ -2,8 +2,9 @@
 
 import contextlib
 import math
+import shlex
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import trio
@@ -13,7 +14,14 @@ from cognix._actors import Mailbox
 from cognix._brains.configured import ConfiguredBrain
 from cognix._brains.conversation import Conversation, cause_of, open_conversation
 from cognix._hosts import sandbox
-from cognix._mail.gate import AskPermission, GateMail, GoingOn, RequestEnded, WithdrawRequests
+from cognix._mail.gate import (
+    AskPermission,
+    GateMail,
+    GoingOn,
+    RequestEnded,
+    WithdrawAbandoned,
+    WithdrawRequests,
+)
 from cognix._model.errors import RequestError
 from cognix._model.json_values import storable
 from cognix._model.messages import Message, Step
@@ -41,6 +49,7 @@ from cognix.plugin import (
     Thinking,
     ToolError,
     Work,
+    downloads_code,
     redact,
 )
 
@@ -63,6 +72,7 @@ _ON_COPY = (
     "{} is your copy of the project. The owner reviews your changes to its files when you are "
     "done. Commits are not kept."
 )
+_ELSEWHERE = "{} is the original. See that what you edit and test is the copy."
 _FAILURE_CHARACTERS = 300
 
 
@@ -101,6 +111,8 @@ class AgentRun:
         """The last state of each step, of which its note keeps only the newest."""
         self._under_way: dict[str, list[tuple[Permission, Action | None]]] = {}
         """The requests that were allowed, by the step that will tell how they went."""
+        self._deciding: dict[trio.CancelScope, str | None] = {}
+        """The step of each request that has no answer yet. If the step ends, so does the wait."""
         self._unsaved = trio.Event()
         self.over = trio.Event()
 
@@ -189,12 +201,30 @@ class AgentRun:
                 session = session if "resume" in cli.declared.can else None
                 journal = self._handover.journal(self._id)
                 ready = await self._prepare(cli, root, session, journal)
+                if not await self._may_launch(cli.declared.command):
+                    return Ended("interrupted")
                 prompt = self._prompt(text, ready.cwd, resumed=bool(session))
                 ended = await self._converse(ready, prompt)
                 await trio.to_thread.run_sync(journal.after_write)
                 return ended
         except (BrainError, OSError, RequestError, ToolError) as error:
             return Ended("failed", str(error))
+
+    async def _may_launch(self, command: Sequence[str]) -> bool:
+        """A launcher such as `npx` takes settings and code from its folder, as a command does."""
+        assert self._workplace
+        if not downloads_code(command):
+            return True
+        request = Permission(id="start", tool="start", arguments={}, command=shlex.join(command))
+        if card := await self._workplace.card_for(request, is_listed=True):
+            action = await self._ask_owner(card, shlex.join(command))
+            if not (action and action.state is State.APPLIED):
+                self._stop = self._stop or ("It was not let start on its earlier edits.", False)
+                return False
+            await self._workplace.begin(request, card)
+            self._gate.post(RequestEnded(action.id, None))
+        await self._end(request)
+        return True
 
     async def _converse(self, ready: launching.Prepared, prompt: str) -> Ended:
         async with open_conversation(ready.launch, ready.cwd, silence=SILENCE_SECONDS) as talk:
@@ -267,7 +297,8 @@ class AgentRun:
                 case Work():
                     await self._follow(talk, report)
                 case Permission():
-                    tasks.start_soon(self._ask, talk, report)
+                    self._deciding[scope := trio.CancelScope()] = report.step
+                    tasks.start_soon(self._ask, talk, report, scope)
                 case Ended("completed") if self._steering and not (self._stop or self._excess):
                     self._draft.hear(Paragraph())
                     talk.prompt("\n\n".join(self._steering.take_all()))
@@ -292,6 +323,8 @@ class AgentRun:
             self._budget.steps += 1
             self._check_cap(talk)
         if work.state != "running" and not cut_short:
+            for scope in (it for it, step in self._deciding.items() if step == work.id):
+                scope.cancel()
             for request, action in self._under_way.pop(work.id, ()):
                 await self._end(request)
                 if action:
@@ -318,6 +351,7 @@ class AgentRun:
             parts[0] = f"You began this task earlier:\n{agent.task}\n\nNow:\n{text}"
         if agent.copy and not resumed:
             parts.append(_ON_COPY.format(cwd))
+            parts += [_ELSEWHERE.format(agent.folder)] * (cwd != Path(agent.folder))
         return "\n\n".join(filter(None, parts))
 
     async def _keep_saving(self) -> None:
@@ -338,16 +372,24 @@ class AgentRun:
             self.stop(_EXPOSED, unasked=True)
             self._life.cancel()
 
-    async def _ask(self, talk: Conversation, request: Permission) -> None:
+    async def _ask(self, talk: Conversation, request: Permission, scope: trio.CancelScope) -> None:
         assert self._workplace
         allowed, why_not, skipped = False, None, None
         try:
-            if not (self._stop or self._excess):
-                allowed, why_not = await self._decide(request, talk)
+            with scope:
+                if not (self._stop or self._excess):
+                    allowed, why_not = await self._decide(request, talk)
             if allowed and request.reads and request.reads.search:
                 skipped = await self._workplace.skipped(request.reads)
         except (OSError, ValueError) as error:
             allowed, why_not = False, f"Not run. {error}"
+        finally:
+            self._deciding.pop(scope, None)
+        if scope.cancel_called:
+            allowed = False
+            self._gate.post(WithdrawAbandoned())
+            await self._store.writable()
+            self._show_waiting()
         if not allowed:
             await self._end(request)
         self._check_sandbox()

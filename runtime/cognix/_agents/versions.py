@@ -30,6 +30,10 @@ class Versions:
         """The version that is at `path` now, which can then be put back."""
         if not isinstance(mode := _mode(path), int):
             return mode
+        if (known := version_of(path)) not in (None, NO_FILE):
+            with contextlib.suppress(FileNotFoundError):
+                os.utime(self.file(str(known)))  # so that it is kept for as long again
+                return known
         self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         with _temporary(self._folder) as draft:
             if stat.S_ISLNK(mode):

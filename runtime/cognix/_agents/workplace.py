@@ -9,7 +9,7 @@ from typing import TypeVar
 import trio
 from attrs import Factory, asdict, define, evolve
 
-from cognix._mail.gate import FileChange, Running
+from cognix._mail.gate import FileChange, Running, excess
 from cognix.plugin import Permission, Reading, is_private
 
 from . import writes
@@ -124,9 +124,17 @@ class OnCopy(InPlace):
         unseen = await self._noting(self._copy.unseen, env)
         if is_listed and is_still and not unseen:
             return None
-        shown = await _reading(with_diffs, unseen, self._versions, self._copy.folder, env)
+        draw = partial(with_diffs, versions=self._versions, folder=self._copy.folder, env=env)
+        if excess(unseen) or excess(shown := await _reading(draw, unseen)):
+            # Or no command could run again, not even one to clear away what another has left.
+            shown = await _reading(draw, self._copy.written(unseen))
         staleness = partial(self._noting, _staleness, self._copy, env, unseen)
-        return Running(**asdict(request, recurse=False), unseen=shown, staleness=staleness)
+        return Running(
+            **asdict(request, recurse=False),
+            unseen=shown,
+            unshown=len(unseen) - len(shown),
+            staleness=staleness,
+        )
 
     def _follow(self, path: str) -> Path:
         return self._copy.follow(path, self._seen_at)
@@ -154,6 +162,8 @@ class OnCopy(InPlace):
         """A private file is too, since a move would bring it into view."""
         folded = PurePath(name.casefold())
         within = [folded, *folded.parents[:-1]]
+        if folded.parts == ("head",):  # Git would take the folder for a repository, with its config
+            return True
         if any(it.match(glob.casefold()) for it in within for glob in (".git", *self._guarded)):
             return True
         copy, env = self._copy, self._reads.env
@@ -181,6 +191,8 @@ class OnCopy(InPlace):
 
     def _rules(self, reading: Reading) -> list[tuple[ReadRules, Reading]]:
         """What is private in the owner's folder stays so, whatever the copy's `.gitignore` says."""
+        if Path(reading.path) in self._copy.root.parents:
+            return [(self._reads, reading), (self._copy_reads, reading)]
         if not Path(reading.path).is_relative_to(self._seen_at):
             return [(self._reads, reading)]
         name = Path(reading.path).relative_to(self._seen_at)

@@ -22,6 +22,7 @@ from cognix._mail.gate import (
     Running,
     ShowEdits,
     Withdraw,
+    WithdrawAbandoned,
     WithdrawEdits,
     WithdrawRequests,
     Writing,
@@ -84,6 +85,7 @@ class Gate:
             GatedCall, store, settings, toolbox, life, thread, sharing, shelf, self._log
         )
         self._calls: list[GatedCall] = []
+        self._asked: dict[str, AskPermission] = {}
 
     async def run(self) -> None:
         self._recover()
@@ -125,6 +127,9 @@ class Gate:
             case WithdrawRequests(agent):
                 for action in self._requests_of(agent):
                     self._log.advance(action.id, Input.CANCEL)
+            case WithdrawAbandoned():
+                for card in [key for key, it in self._asked.items() if not it.reply.wanted]:
+                    self._log.advance(card, Input.CANCEL)
             case ShowEdits():
                 message.reply.give(self._show_edits(message))
             case WithdrawEdits():
@@ -195,7 +200,9 @@ class Gate:
             self._log.advance(card.id, Input.CANCEL)
         if isinstance(asking.request, Writing | Running):
             self._log.staleness[card.id] = asking.request.staleness
+        self._asked[card.id] = asking
         asking.reply.give(await self._log.wait_until_settled(card.id))
+        del self._asked[card.id]
         self._log.staleness.pop(card.id, None)
 
     def _decide(self, decide: Decide) -> Action:

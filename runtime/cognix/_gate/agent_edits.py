@@ -6,7 +6,7 @@ from datetime import datetime
 
 from attrs import evolve
 
-from cognix._mail.gate import FILE_TOOL, FileChange, ShowEdits
+from cognix._mail.gate import FILE_TOOL, FileChange, ShowEdits, excess
 from cognix._model.json_values import storable
 from cognix._store.actions import Action, Plan, State
 from cognix._store.database import new_id
@@ -15,10 +15,8 @@ from cognix.plugin import Risk
 
 from .action import Input
 from .action_log import BESIDE_LIFE
-from .gateway import MAX_STEPS
 from .targets import digest
 
-MAX_DIFF_CHARACTERS = 8 * 2**20
 _NAMED = 10
 _VERBS = {"added": "Add", "edited": "Edit", "deleted": "Delete"}
 
@@ -54,15 +52,6 @@ def plan_for(edits: ShowEdits, now: datetime) -> tuple[Action, list[Action], Inp
         reason = storable(f"{reason} The agent's copy stays at {agent.copy} until you drop it.")
         return evolve(card, reason=reason), [], Input.REFUSE
     return evolve(card, expires_at=now + BESIDE_LIFE), steps, Input.ASK
-
-
-def excess(changes: Sequence[FileChange]) -> str | None:
-    """Why no card can show all of these."""
-    if len(changes) > MAX_STEPS:
-        return f"{count(changes)} have changed, and a card can show {MAX_STEPS:,}."
-    if sum(len(it.diff) for it in changes) > MAX_DIFF_CHARACTERS:
-        return "The edits are over the limit of 8 MiB, too large to show."
-    return None
 
 
 def count(changes: Sequence[FileChange]) -> str:

@@ -3,7 +3,7 @@
 from datetime import datetime
 from functools import partial
 
-from cognix._mail.gate import GoingOn, Running, Writing
+from cognix._mail.gate import GoingOn, Running, Writing, excess
 from cognix._model.json_values import dumps, storable, too_deep
 from cognix._store.actions import Action, State
 from cognix._store.agents import Agent
@@ -48,9 +48,12 @@ async def card_for(agent: Agent, request: Permission, now: datetime) -> Action:
     if isinstance(request, GoingOn):
         wish, note = f"has {request.excess}, and asks to go on for as much again", _AT_THE_CAP
     if isinstance(request, Running) and request.unseen:
-        reason = reason or agent_edits.excess(request.unseen)
+        reason = reason or excess(request.unseen)
         changes = "" if reason else "\n".join(it.diff for it in request.unseen)
         note = f"It comes after the edits shown, to {agent_edits.count(request.unseen)}."
+    if isinstance(request, Running) and request.unshown:
+        more = f"Its commands have changed {request.unshown:,} more, too much to show."
+        note = f"{note} {more}" if note else more.replace("more,", "of its files,")
     place = f"its copy of {agent.folder}" if agent.copy else agent.folder
     return Action(
         id=new_id("a"),

@@ -16,6 +16,8 @@ Decision: TypeAlias = Literal["confirm", "deny", "stop", "undo"]
 
 FILE_TOOL = "agent_file"
 """The tool that carries out a `FileChange`. No brain is offered it."""
+MAX_FILES = 1000
+_MAX_DIFF_CHARACTERS = 8 * 2**20
 
 
 @frozen
@@ -66,6 +68,15 @@ class FileChange:
     """Redacted."""
 
 
+def excess(changes: Sequence[FileChange]) -> str | None:
+    """Why no card can show all of these."""
+    if len(changes) > MAX_FILES:
+        return f"{len(changes):,} files have changed, and a card can show {MAX_FILES:,}."
+    if sum(len(it.diff) for it in changes) > _MAX_DIFF_CHARACTERS:
+        return "The edits are over the limit of 8 MiB, too large to show."
+    return None
+
+
 @frozen(kw_only=True)
 class GoingOn(Permission):
     """Cognix's own request for an agent that has reached its cap."""
@@ -88,6 +99,8 @@ class Running(Permission):
     """A request that may run code, on a copy that has edits which the owner has not seen."""
 
     unseen: Sequence[FileChange]
+    unshown: int
+    """How many more files its commands have changed, if they are too many to show."""
     staleness: Callable[[], Awaitable[str | None]]
 
 
@@ -104,6 +117,11 @@ class WithdrawRequests:
     """The agent's run is stopping or over: its cards go with it."""
 
     agent: str
+
+
+@frozen
+class WithdrawAbandoned:
+    """An agent has stopped waiting for some of its requests: their cards go."""
 
 
 @frozen(kw_only=True)
@@ -138,6 +156,7 @@ GateMail: TypeAlias = (
     | Decide
     | Withdraw
     | AskPermission
+    | WithdrawAbandoned
     | WithdrawRequests
     | RequestEnded
     | ShowEdits

@@ -10,7 +10,7 @@ import os
 import re
 import subprocess
 import tempfile
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path, PurePath
 
 from cognix._model.secrets import redact
@@ -105,7 +105,7 @@ def _is_only_about_secrets(path: PurePath, folder: Path, env: Mapping[str, str])
         if not file.is_file() or file.stat().st_size > _SCANNED_BYTES:
             return False
         text = decode_text(file.read_bytes())
-        return bool(_git(folder, env, "ls-files", "--", str(path))) and redact(text) == text
+        return bool(git(folder, env, "ls-files", "--", str(path))) and redact(text) == text
     except (OSError, ValueError):
         return False
 
@@ -139,19 +139,29 @@ def listed_in(folder: Path, env: Mapping[str, str]) -> Iterator[str]:
             yield name
 
 
+def ignored_in(folder: Path, env: Mapping[str, str], names: Iterable[str]) -> set[str]:
+    """Those that Git would ignore, whether or not they exist. None, if it cannot tell."""
+    words = "--no-literal-pathspecs", "check-ignore", "-z", "--stdin"
+    try:
+        found = git(folder, env, *words, given="".join(f"./{it}\0" for it in names))
+    except OSError:  # which is also how it says that there are none
+        return set()
+    return {it.removeprefix("./") for it in found.split("\0")[:-1]}
+
+
 def _listed(folder: Path, env: Mapping[str, str], within: PurePath) -> list[str]:
     """The files that Git tracks, or would track. A nested repository counts as one."""
     with contextlib.ExitStack() as cleanup:
         place = []
         if not any((it / ".git").exists() for it in (folder, *folder.parents)):
             empty = cleanup.enter_context(tempfile.TemporaryDirectory())
-            _git(folder, env, "init", "--bare", "--template=", empty)
+            git(folder, env, "init", "--bare", "--template=", empty)
             place = [f"--git-dir={empty}", f"--work-tree={folder}"]  # so that .gitignore counts
         flags = ["-z", "--cached", "--others", "--exclude-standard"]
-        return _git(folder, env, *place, "ls-files", *flags, "--", str(within)).split("\0")[:-1]
+        return git(folder, env, *place, "ls-files", *flags, "--", str(within)).split("\0")[:-1]
 
 
-def _git(folder: Path, env: Mapping[str, str], *words: str) -> str:
+def git(folder: Path, env: Mapping[str, str], *words: str, given: str = "") -> str:
     # This runs outside the sandbox, so the repository must not name a program for Git to start.
     argv = ["git", "-c", "core.fsmonitor=", "-c", "safe.directory=*", "--literal-pathspecs", *words]
     kept = {name: value for name, value in env.items() if not re.match("GIT_(?!CONFIG)", name)}
@@ -160,7 +170,7 @@ def _git(folder: Path, env: Mapping[str, str], *words: str) -> str:
             argv,
             cwd=folder,
             env=kept,
-            stdin=subprocess.DEVNULL,
+            input=os.fsencode(given),
             stderr=subprocess.DEVNULL,
             timeout=_GIT_SECONDS,
         )

@@ -75,6 +75,16 @@ def test_a_denied_step_stays_refused_and_an_agent_that_stops_at_it_is_told_to_go
     assert agent.answer({"stopReason": "cancelled"}) == [Ended("interrupted")]
 
 
+def test_the_steps_that_a_denial_cuts_off_still_end(agent):
+    for key, allowed in ("slow", True), ("bad", False):
+        agent.take(agent.wire.permit(asked(agent, toolCallId=key, **RUN).id, allowed))
+    asked(agent, toolCallId="waiting", **RUN)
+    dropped, cut_off, _ = agent.answer({"stopReason": "cancelled"})
+    assert (dropped.id, dropped.state) == ("waiting", "refused")
+    assert (cut_off.id, cut_off.state) == ("slow", "failed")
+    assert "may have run in part" in cut_off.output
+
+
 def test_a_stop_after_a_denial_is_a_stop(agent):
     agent.take(agent.wire.permit(asked(agent, **RUN).id, False))
     agent.stop()

@@ -2,7 +2,10 @@
 
 import os
 import random
+import subprocess
+import venv
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -10,7 +13,10 @@ from cognix._agents import trees
 from cognix._agents.copies import Copy
 from cognix._agents.file_diffs import with_diffs
 from cognix._agents.journal import Journal
+from cognix._agents.launching import prepare
 from cognix._agents.versions import Versions
+from cognix._hosts.sandbox import Sandbox
+from cognix.plugin import Job, Launch, Reading
 from tests.support.tools import scrubbed_env
 from tests.support.trees import contents, fill
 
@@ -50,7 +56,7 @@ def test_applying_the_changes_gives_the_copy_and_undoing_them_the_folder(stage, 
     (copy, versions, env), luck = stage, random.Random(seed)
     scramble(copy.folder, luck)
     before = contents(copy.folder)
-    copy.make()
+    copy.make(env)
     assert contents(copy.root) == before
     copy.before_command([])
     scramble(copy.root, luck)
@@ -68,13 +74,13 @@ def test_applying_the_changes_gives_the_copy_and_undoing_them_the_folder(stage, 
 
 def test_a_large_folder_is_copied_in_parts_and_whole(stage, monkeypatch):
     monkeypatch.setattr(trees, "_SMALL_SHARE", 2)
-    copy = stage[0]
+    copy, _, env = stage
     fill(
         copy.folder,
         {f"{a}/{b}/{c}": c for a in "xy" for b in "pq" for c in "1234"} | {".git/x": ""},
     )
 
-    copy.make()
+    copy.make(env)
 
     assert contents(copy.root) == contents(copy.folder)
 
@@ -82,7 +88,7 @@ def test_a_large_folder_is_copied_in_parts_and_whole(stage, monkeypatch):
 def test_an_edit_that_keeps_the_size_and_the_time_is_still_the_owners(stage):
     copy, _, env = stage
     fill(copy.folder, {"a": "one"})
-    copy.make()
+    copy.make(env)
     copy.before_command([])
     (copy.root / "a").write_text("agent")
     was = (copy.folder / "a").stat()
@@ -99,7 +105,7 @@ def test_no_link_leads_a_read_or_a_write_elsewhere(stage, tmp_path):
     fill(tmp_path / "elsewhere", {"key": "canary"})
     fill(copy.folder, {"d/key": "plain"})
     (copy.folder / "link").symlink_to(tmp_path / "elsewhere")
-    copy.make()
+    copy.make(env)
     copy.before_write(["d/key"])
     copy.before_command([])
     fill(copy.root, {"link/key": "planted"})
@@ -115,12 +121,86 @@ def test_no_link_leads_a_read_or_a_write_elsewhere(stage, tmp_path):
 def test_an_ignored_file_that_the_agent_wrote_is_shown_and_one_from_a_command_is_not(stage):
     copy, _, env = stage
     fill(copy.folder, {".gitignore": "out/\n", "out/old": ""})
-    copy.make()
+    copy.make(env)
     copy.before_write(["out/planted.pth"])
     copy.before_command([])
     fill(copy.root / "out", {"planted.pth": "import os", "built": ""})
 
     assert [Path(it.path).name for it in copy.changes(env)] == ["planted.pth"]
+
+
+def test_no_part_of_what_a_command_did_to_a_cache_is_applied(stage):
+    copy, _, env = stage
+    fill(copy.folder, {"node_modules/old.js": "", "gone.py": ""})
+    copy.make(env)
+    copy.before_command([])
+    fill(copy.root, {"node_modules/new.js": "", "__pycache__/a.pyc": ""})
+
+    assert [Path(it.path).name for it in copy.changes(env)] == ["gone.py"]
+
+
+def test_to_take_back_an_edit_that_was_seen_is_an_unseen_edit(stage):
+    copy, _, env = stage
+    copy.make(env)
+    copy.before_write(["danger", "brake"])
+    fill(copy.root, {"danger": "on", "brake": "on"})
+    copy.before_command(copy.unseen(env))
+    (copy.root / "brake").unlink()
+
+    [unseen] = copy.unseen(env)
+
+    assert (Path(unseen.path).name, unseen.new) == ("brake", None)
+    copy.before_command([unseen])
+    assert copy.unseen(env) == []
+
+
+@pytest.mark.parametrize("top", [".", "place"])
+def test_a_repository_that_ignores_the_folder_or_its_copy_hides_no_change(stage, tmp_path, top):
+    _, versions, env = stage
+    copy = Copy(stage[0].folder, tmp_path / top / "copy", versions)
+    fill(tmp_path / top, {".gitignore": "*\n"}, clear=False)
+    subprocess.run(["git", "init", "-q", tmp_path / top], env=env, check=True)
+    copy.make(env)
+    copy.before_command([])
+    fill(copy.root, {"made": "by a command"})
+
+    assert [Path(it.path).name for it in copy.changes(env)] == ["made"]
+
+
+def test_a_script_runs_in_the_copys_environment_wherever_the_copy_is_seen(stage):
+    copy, _, env = stage
+    venv.create(home := copy.folder / ".venv", symlinks=True)
+    script = f"#!{home}/bin/python -E\nimport sys\nprint(sys.prefix, sys.argv[1], end='')\n"
+    (home / "bin/where").write_text(script)
+    (home / "bin/where").chmod(0o755)
+    copy.make(env)
+    copy.before_command([])
+
+    for place in copy.root, copy.folder:
+        copy.settle_at(place)
+        said = subprocess.check_output([copy.root / ".venv/bin/where", "a b"], env=env, text=True)
+        assert (said, copy.changes(env)) == (f"{place}/.venv a b", [])
+
+
+async def test_with_no_mounts_what_is_hidden_or_private_in_the_folder_is_so_in_the_copy(
+    stage, tmp_path, monkeypatch
+):
+    copy, versions, env = stage
+    fill(copy.folder, {"token": "", "denied": ""})
+    copy.make(env)
+    monkeypatch.setattr(Sandbox, "mounts", False)
+    box = Sandbox("sandbox-exec", [tmp_path / "place", copy.folder / "token"], [], [])
+
+    async def start(_, __, job):
+        return Launch(argv=["cli"], env={}, wire=None, hidden=[copy.folder / "denied"])
+
+    cli = SimpleNamespace(declared=SimpleNamespace(agent=start), env=env, run_plugin=start)
+    job = Job(command=["cli"], env=env, cwd=copy.folder, scratch=tmp_path, keep=tmp_path)
+    ready = await prepare(cli, job, box, copy, Journal.of(tmp_path, versions), versions)
+
+    for name in "token", "denied":
+        assert f'network-outbound (subpath "{copy.root / name}")' in ready.launch.argv[2]
+    assert await ready.workplace.skipped(Reading("..", search=True)) == ["app/token"]
 
 
 def test_what_someone_wrote_between_two_edits_is_no_part_of_either(stage, tmp_path):

@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+import venv
 from pathlib import Path
 
 import pytest
@@ -126,18 +127,83 @@ def test_what_leaves_the_copy_or_could_loosen_it_still_asks(crew, tmp_path):
         str(tmp_path / "x"),
         ".git/hooks/pre-commit",
         "src/.CODER/settings.json",
+        "HEAD",
         ".env",
         "out/db",
         "~/x",
     ]
     made = crew.delegate(edit(".gitignore", "\n"), *map(edit, names), option="copy")
 
+    if not agent_now(crew, made)["sandboxed"]:
+        assert "change .gitignore" in crew.decide(crew.pending(), "confirm")["title"]
     for _ in names:
         crew.decide(crew.pending(), "deny")
 
     review = edits_of(crew, made)
     assert [it["title"] for it in review["steps"]] == ["Edit .gitignore"]
     crew.decide(review, "deny")
+
+
+def test_a_virtual_environment_leads_to_the_copys_code(crew):
+    venv.create(home := crew.work / ".venv", symlinks=True)
+    [site] = home.glob("lib/*/site-packages")
+    script = f"#!/bin/sh\nexec '{home}/bin/python' -c 'import shop; print(shop.PRICE)'\n"
+    files = {"src/shop.py": "PRICE = 1\n", ".venv/bin/check": script}
+    fill(crew.work, files | {site / "shop.pth": f"{crew.work}/src\n"}, clear=False)
+    (crew.work / "linked").symlink_to(crew.work / "src")
+    (home / "bin/check").chmod(0o755)
+    before = contents(crew.work)
+    check = ["run", ".venv/bin/check && cat linked/shop.py"]
+    made = crew.delegate(edit("src/shop.py", "PRICE = 22\n"), check, option="copy")
+
+    crew.decide(crew.pending(), "confirm")
+
+    review = edits_of(crew, made)
+    assert crew.run_of(made)["steps"][1]["output"] == "22\nPRICE = 22\n"
+    assert [it["title"] for it in review["steps"]] == ["Edit src/shop.py"]
+    assert contents(crew.work) == before
+    crew.decide(review, "deny")
+
+
+@pytest.mark.parametrize("folder", ["main/part", "linked", "linked/part"])
+def test_git_on_a_copy_leaves_a_repository_outside_the_folder_alone(crew, folder):
+    def git(*words):
+        subprocess.run(["git", *words], cwd=crew.work / "main", env=crew.env, check=True)
+
+    files = {".gitignore": "*.log\n", "shared": "beside\n", "part/a.py": "old\n"}
+    fill(crew.work / "main", files)
+    git("init", "-q")
+    git("config", "user.name", "Owner")
+    git("config", "user.email", "owner@example.com")
+    git("add", ".")
+    git("commit", "-qm", "Begin")
+    git("worktree", "add", "-q", "../linked")
+    before, top = contents(crew.work), "../" if "/" in folder else ""
+    look = f"touch new.log && git log --format=%s && git diff --name-only . && cat {top}shared"
+    name = "a.py" if top else "part/a.py"
+    steps = edit(name), ["run", look], ["run", "git commit -m Mine . ; git branch mine"]
+    made = crew.delegate(*steps, option="copy", folder=str(crew.work / folder))
+
+    for _ in range(2):
+        crew.decide(crew.pending(), "confirm")
+
+    review = edits_of(crew, made)
+    assert crew.run_of(made)["steps"][1]["output"] == "Begin\npart/a.py\nbeside\n"
+    assert [it["title"] for it in review["steps"]] == [f"Edit {name}"]
+    assert contents(crew.work) == before
+    crew.decide(review, "deny")
+
+
+def test_a_command_can_clear_away_more_files_than_a_card_shows(crew):
+    litter = "mkdir junk && cd junk && touch " + " ".join(map(str, range(1001)))
+    made = crew.delegate(["run", litter], edit("a.py"), ["run", "rm -r junk"], option="copy")
+    crew.decide(crew.pending(), "confirm")
+
+    card = crew.decide(crew.pending(), "confirm")
+
+    assert "-old a\n+new" in card["diff"]
+    assert "changed 1,001 more" in card["note"]
+    assert crew.decide(edits_of(crew, made), "deny")["counts"] == ["1 file edited"]
 
 
 def test_no_edit_slips_under_a_command_that_waits(crew, tmp_path):
@@ -221,6 +287,19 @@ def test_a_denial_says_why(crew):
 
     crew.reaches(made, "finished")
     assert crew.heard()[-1].endswith("I denied your request: Keep that file")
+
+
+def test_a_launcher_starts_on_unseen_edits_only_after_a_card_that_shows_them(tmp_path):
+    with Crew(tmp_path.resolve(), "npx", path=os.defpath) as crew:
+        crew.cognix("allow", crew.work)
+        made = crew.delegate(edit(".npmrc", "node-options=--require=./x\n"), option="copy")
+        for decision, state in ("deny", "interrupted"), ("confirm", "finished"):
+            crew.until(lambda: agent_now(crew, made)["verdict"])
+            crew.call("POST", f"/agents/{made.id}/messages", {"text": "Again"})
+            crew.reaches(made, "waiting")
+            assert "+node-options" in crew.decide(crew.pending(), decision)["diff"]
+            crew.reaches(made, state)
+        assert len(crew.heard()) == 2
 
 
 def test_a_copy_and_the_way_back_survive_a_kill(tmp_path):

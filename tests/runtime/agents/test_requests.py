@@ -51,7 +51,10 @@ async def test_a_request_waits_twelve_hours_and_then_counts_as_a_denial(autojump
     run, talk = run_of(rig, note), Talk()
     run._talk = talk
     rig.nursery.start_soon(
-        run._ask, talk, Permission(id="1", tool="sh", arguments={}, command="ls")
+        run._ask,
+        talk,
+        Permission(id="1", tool="sh", arguments={}, command="ls"),
+        trio.CancelScope(),
     )
     await trio.sleep(12 * 3600 - 1)
     assert (talk.heard, rig.actions[-1]["state"], run.agent.state) == ([], "pending", "waiting")

@@ -3,6 +3,8 @@
 import itertools
 from collections.abc import Callable, Iterable, Iterator
 
+from attrs import evolve
+
 from cognix.plugin import Ended, Job, JsonObject, Paragraph, Session, Signal, Wire
 from cognix.plugin.acp import AcpWire, answer_permission
 from cognix.plugin.frames import dig, text
@@ -10,6 +12,7 @@ from cognix.plugin.frames import dig, text
 from .steps import Step
 
 _GO_ON = "The owner denied that request. Go on without it, or say why you cannot."
+_CUT_OFF = "It was cut off when another request was denied. It may have run in part."
 _LABEL_CHARACTERS = 80
 
 
@@ -118,14 +121,23 @@ class AgentWire(Wire):
                 yield from self.permit(request, ruling)
 
     def _end(self, ended: Ended, *, stopped: bool) -> Iterator[Signal]:
+        dropped = [step.work() for _, step in self._asked.values()]
         yield from self._withdraw()
+        yield from (evolve(it, state="refused") for it in dropped)
         denied = any(step.allowed is False for step in self._steps.values())
         gave_up = ended.outcome == "interrupted" and denied  # to some, a denial means "stop"
         if not stopped and (gave_up or (ended.outcome == "completed" and self._reasons)):
+            yield from self._cut_off() if gave_up else ()
             yield Paragraph()
             yield from self._run("\n".join(self._reasons) or _GO_ON)
         else:
             yield ended
+
+    def _cut_off(self) -> Iterator[Signal]:
+        """The steps that ended with their turn. The agent says no more of them."""
+        for work in (step.work() for step in self._steps.values() if step.allowed):
+            if work.state == "running":
+                yield evolve(work, state="failed", output=f"{work.output}\n{_CUT_OFF}".strip())
 
     def _withdraw(self) -> Iterator[Signal]:
         self._held.clear()
