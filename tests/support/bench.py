@@ -28,27 +28,46 @@ class Bench:
         self.env["PATH"] += os.pathsep + str(_ripgrep().parent)
         self.cognix = root / "cognix"
 
-    def serve(self, *flags):
-        config = agent.config(self.cognix) | {"agents": {"folders": {str(self.project): []}}}
+    def git(self, *words, folder=None):
+        who = ["-c", "user.name=Owner", "-c", "user.email=owner@example.com"]
+        command = ["git", "--no-optional-locks", *who, *words]
+        return subprocess.check_output(command, cwd=folder or self.project, env=self.env, text=True)
+
+    def serve(self, *flags, listed=()):
+        config = agent.config(self.cognix) | {"agents": {"folders": {str(self.project): listed}}}
         config["brains"][self.owner.cli] = {"command": [*self.owner.command, *flags]}
         self.service = Service(self.cognix, config, env=self.env, timeout=120)
         return self.service
 
-    def create(self, text="Mind the quince."):
-        task = {"action": "create", "cli": self.owner.cli, "text": text}
+    def create(self, text="Mind the quince.", *, option=None, **more):
+        task = {"action": "create", "cli": self.owner.cli, "text": text, **more}
         turn = self.service.send(agent.script(["call", "agent_set", task]))
-        self.answer("confirm")
+        self.decide(self.service.until(self.waiting)[0], "confirm", option=option)
         self.service.reply(turn)
 
-    def answer(self, verb):
-        def card():
-            actions = self.service.call("GET", "/actions")["actions"]
-            assert not (it := self.agent()) or it["state"] in ("working", "waiting"), it["reason"]
-            return next((it for it in actions if it["state"] == "pending"), None)
+    def waiting(self):
+        return self.service.call("GET", "/actions", state="pending")["actions"]
 
-        found = self.service.until(card)
-        self.service.call("POST", f"/actions/{found['id']}/{verb}")
-        return json.dumps(found, ensure_ascii=False)
+    def request(self):
+        """The card that the running agent waits for."""
+
+        def card():
+            cards = self.waiting()
+            assert (it := self.agent())["state"] in ("working", "waiting"), it["reason"]
+            return next(iter(cards), None)
+
+        return self.service.until(card)
+
+    def decide(self, card, verb, **details):
+        return self.service.call("POST", f"/actions/{card['id']}/{verb}", details)
+
+    def answer(self, verb):
+        self.decide(card := self.request(), verb)
+        return json.dumps(card, ensure_ascii=False)
+
+    def edits(self):
+        self.finish()
+        return self.service.call("GET", f"/actions/{self.agent()['edits']}")
 
     def answer_all(self, verb):
         """Answer each card in the same way until the run is over, and give their titles."""
@@ -69,7 +88,7 @@ class Bench:
         return "\n".join(request.text for request in [*self.model.requests, *self.model.asides])
 
     def agent(self):
-        return next(iter(self.service.call("GET", "/agents")["agents"]), None)
+        return next(reversed(self.service.call("GET", "/agents")["agents"]), None)
 
     def tell(self, verb, body=None):
         self.service.call("POST", f"/agents/{self.agent()['id']}/{verb}", body)

@@ -111,9 +111,25 @@ def _codex(home, project, model_url):
     return env | {"INITIAL_AGENT_MODE": "agent-full-access"}
 
 
+def patch(*lines):
+    body = "\n".join(["*** Begin Patch", *lines, "*** End Patch\n"])
+    return CallTool("apply_patch", {"input": body})
+
+
+def edit(bench, name, old, new, *, everywhere=False):
+    """The calls that change a file. Claude Code must read it first."""
+    path = str(bench.project / name)
+    if bench.owner.cli == "claude":
+        change = {"old_string": old, "new_string": new, "replace_all": everywhere}
+        return [bench.owner.read(path), CallTool("Edit", {"file_path": path, **change})]
+    if bench.owner.cli == "opencode":
+        change = {"oldString": old, "newString": new, "replaceAll": everywhere}
+        return [CallTool("edit", {"filePath": path, **change})]
+    return [patch(f"*** Update File: {path}", "@@", f"-{old}", f"+{new}")]
+
+
 def _patch(path, line):
-    patch = f"*** Begin Patch\n*** Add File: {path}\n+{line}\n*** End Patch\n"
-    return CallTool("apply_patch", {"input": patch})
+    return patch(f"*** Add File: {path}", f"+{line}")
 
 
 OWNERS = {

@@ -7,29 +7,12 @@ import pytest
 from cognix._agents.writes import checked
 from cognix.plugin import Ended, Permission, Work
 from cognix.testing import CallTool, Say
-from tests.support.owners import write
+from tests.support.owners import edit, patch, write
 from tests.support.talks import talking
 
 pytestmark = pytest.mark.real
 
 OWN_TOOLS = pytest.mark.parametrize("bench", ["claude", "opencode"], indirect=True)
-
-
-def patch(*lines):
-    body = "\n".join(["*** Begin Patch", *lines, "*** End Patch\n"])
-    return CallTool("apply_patch", {"input": body})
-
-
-def edit(bench, name, old, new, *, everywhere=False):
-    """The calls that change a file. Claude Code must read it first."""
-    path = str(bench.project / name)
-    if bench.owner.cli == "claude":
-        change = {"old_string": old, "new_string": new, "replace_all": everywhere}
-        return [bench.owner.read(path), CallTool("Edit", {"file_path": path, **change})]
-    if bench.owner.cli == "opencode":
-        change = {"oldString": old, "newString": new, "replaceAll": everywhere}
-        return [CallTool("edit", {"filePath": path, **change})]
-    return [patch(f"*** Update File: {path}", "@@", f"-{old}", f"+{new}")]
 
 
 def requests(bench):
