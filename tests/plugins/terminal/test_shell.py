@@ -40,6 +40,7 @@ def test_settings_take_values_as_people_type_them(shell, service):
     lines = "show_thinking off", "families.memory false", "spend_cap_usd 2.5", "model 4"
     assert shell(stdin="".join(f"/settings {line}\n" for line in lines).encode())[0] == 0
     assert shell("settings", "turn_cap", "null") == (0, "turn_cap is now null\n", "")
+    assert shell("settings", "quiet_hours", "off") == (0, "quiet_hours is now null\n", "")
 
     settings = service.call("GET", "/settings")
     assert (settings["show_thinking"], settings["families"]["memory"]) == (False, False)

@@ -64,6 +64,8 @@ def _flat(values: JsonObject) -> JsonObject:
 
 
 def _value(name: str, typed: str) -> Json:
+    if (name, typed) == ("quiet_hours", "off"):
+        return None
     if name.endswith("_usd"):
         typed = re.sub(r"^\$\s*(?=\d)", "", typed)
     return typed if name in _TEXT_SETTINGS and typed != "null" else typed_value(typed)
