@@ -356,7 +356,8 @@ class WatchEngine:
                     )
                 else:
                     key = f"{watch.id}/={report.subject}"
-                batch.hear(key, report, _interest([watch]))
+                is_warning = kind and kind.track and report.tone == "problem"  # it starts no run
+                batch.hear(key, report, _interest([watch], "source" if is_warning else None))
             if batch.has_changes or written:
                 with self._saving(batch, polled.since) as tx:
                     tracked.save(tx, watch.id, written)

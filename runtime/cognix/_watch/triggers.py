@@ -1,12 +1,10 @@
 """Automations that run when a watch fires. Each run is queued in the commit that tells the news."""
 
-import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 
 from attrs import frozen
 
-from cognix._model.json_values import dumps
 from cognix._store import actions, plans
 from cognix._store.actions import Action, State
 from cognix._store.database import Store
@@ -19,6 +17,7 @@ from cognix.plugin import JsonObject, Report
 
 from .alarms import Alarms, with_run
 from .batch import NoticeBatch
+from .causes import may_come_of
 
 MAX_EVENTS = 50
 _HOUR = timedelta(hours=1)
@@ -42,9 +41,11 @@ class Triggers:
         own = list(self._own_changes(triggers, since)) if wanting else []
         runs = []
         for watch in wanting:
-            news = [it for it in batch.news[watch.fields["on"]] if not _comes_of(it, own)]
+            told = batch.news[watch.fields["on"]]
+            news = [it for it in told if not any(may_come_of(it, change) for change in own)]
             if news and self._alarms.can_run(batch, watch, _over_limit(watch, batch.now)):
-                entry = self._alarms.run_of(watch, _context(news))
+                source = self._watches.current[watch.fields["on"]]
+                entry = self._alarms.run_of(watch, _context(source, news))
                 runs.append((with_run(watch, entry, batch.now, news[0].text), entry))
         return runs
 
@@ -66,32 +67,13 @@ def _over_limit(watch: Watch, now: datetime) -> str | None:
     return f"It has run as often as it may in an hour, which is {most}." if is_over else None
 
 
-def _comes_of(news: Report, changes: Sequence[Action]) -> bool:
-    """Whether one of these changes may be what the news is about. In doubt, it is."""
-    return any(_is_about(news, change) for change in changes)
-
-
-def _is_about(news: Report, change: Action) -> bool:
-    if not news.about or change.state is not State.APPLIED:
-        return True
-    pages = {it.url for it in (change.link, change.thing) if it and it.url}
-    if news.link and change.link:
-        return news.link.url.partition("#")[0] in {it.partition("#")[0] for it in pages}
-    result = change.result.get("body") if isinstance(change.result, dict) else None
-    named = dumps([change.arguments, change.undo, _plain_fields(result)])
-    return any(re.search(rf"(?<![\w-]){re.escape(it)}(?![\w-])", named) for it in news.about)
-
-
-def _plain_fields(value: object) -> object:
-    if not isinstance(value, Mapping):
-        return value
-    return [it for it in value.values() if isinstance(it, str | int)]
-
-
-def _context(news: Sequence[Report]) -> JsonObject:
+def _context(source: Watch, news: Sequence[Report]) -> JsonObject:
+    """An id is of use only beside the list that it is from."""
     events = [
         {"text": it.text, "detail": it.detail, "link": it.link and it.link.url, "ids": it.about}
         for it in news[:MAX_EVENTS]
     ]
     context: JsonObject = {"events": [{k: v for k, v in it.items() if v} for it in events]}
+    if place := {it: source.fields[it] for it in ("host", "path") if it in source.fields}:
+        context["from"] = place
     return context | ({"more": len(news) - MAX_EVENTS} if news[MAX_EVENTS:] else {})

@@ -36,6 +36,9 @@ class Report:
     about: tuple[str, ...] = ()
     """The ids by which the app knows the thing. A trigger's run gets them, and they show whether
     such a run made this news itself."""
+    refers_to: tuple[tuple[str, str], ...] = ()
+    """The kind and the id of each thing that it points at, as a log's entry does: `("task", "3")`.
+    A run that changed one of them may have caused this news. An empty kind is any kind."""
 
 
 class Notebook(Protocol):

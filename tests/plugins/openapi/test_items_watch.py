@@ -31,6 +31,7 @@ where = "tags=urgent"
 "GET /boards/{board}/tasks/{id}" = { class = 0, link = "/b/{path.board}/{path.id}" }
 """
 TASKS = "/boards/7/tasks"
+UUID = "4ef9bda6-5bfc-448f-8779-149e44779115"
 
 
 def paged(*parameters):
@@ -208,6 +209,8 @@ async def test_a_429_rests_every_watch_of_the_app(mock_clock, app, host, watch, 
         ({"found": []}, {"found": [{"metadata": {"uid": "u", "name": "A"}}]}),
         ([], [{"sha": "f00", "commit": {"message": "A"}}]),
         (["B"], ["B", "A"]),
+        ({"results": []}, {"results": [{"url": "http://app.example/things/1/", "title": "A"}]}),
+        ([], [{"id": 1, "by": {"name": "Ada"}, "target": {"data": {"title": "A"}}}]),
         ({"result": "[]"}, {"result": '[{"name": "A"}]'}),
     ],
 )
@@ -216,6 +219,32 @@ async def test_it_finds_the_list_its_ids_and_its_titles(app, watch, empty, full)
     watched = await watch("/things")
     app.give(full)
     assert (await watched.titles(), await watched.titles()) == (["A"], [])
+
+
+@pytest.mark.parametrize(
+    ("item", "title"),
+    [
+        ({"id": UUID, "last_modified": 1, "who": "Ana", "total": 12}, "thing: who Ana, total 12"),
+        ({"id": 4, "uri": "/things/4", "user_id": 2, "state": "paid"}, "thing 4: state paid"),
+        ({"id": UUID, "password": "sesame", "seen": "2027-01-01T12:00:00Z"}, f"thing {UUID}"),
+    ],
+)
+async def test_an_item_with_no_title_is_told_by_its_plain_fields(app, watch, item, title):
+    app.give([item])
+    assert [it.text for it in (await watch("/things")).example] == [f"New thing: “{title}”"]
+
+
+async def test_a_field_misspelt_on_an_empty_list_is_reported_once(app, watch):
+    wrong, right = await watch(where="stat=failed"), await watch(where="state=failed")
+    assert await wrong.reports() == []
+    app.tasks = tasks(1, state="failed")
+
+    [warning] = await wrong.reports()
+    app.tasks += tasks(2, state="failed")
+
+    assert warning.detail == "No item has `stat`. There is id, title, state."
+    assert (warning.tone, await wrong.reports()) == ("problem", [])
+    assert await right.titles() == ["T1", "T2"]
 
 
 async def test_fields_can_be_named(app, watch):
@@ -320,6 +349,7 @@ def test_where(where, holds):
         ("/api/v2/repos/james/docs/branches/", "New branch in repo james docs"),
         ("/repos/ada/shop/issues/3/comments", "New comment in issue 3 in repo ada shop"),
         ("/flow_runs/filter", "New flow run"),
+        ("/buckets/a/collections/toys/rows?_limit=5", "New row in collection toys in bucket a"),
         ("/list_notes", "New note"),
         ("/api/inbox", "New item in inbox"),
         ({"path": "/runs", "where": "state.type=Failed"}, "Run where state type is Failed"),
@@ -412,3 +442,13 @@ async def test_the_card_of_a_brains_watch_shows_what_it_would_have_said(app, rig
 
     assert "Urgent on 7: “T1”" in card["note"]
     assert [it["path"] for it in rig.runtime.watches.all()] == [TASKS]
+
+
+async def test_a_triggered_run_is_told_which_list_its_news_is_from(app, rig):
+    added = await rig.watch("items", path=TASKS, name="Chore")
+    await rig.watch("automation", text="Label it", on=added["id"])
+    app.tasks = tasks(1)
+    await CheckNow(added["id"]).ask(rig.runtime.watcher)
+    await rig.until(lambda: rig.orders)
+
+    assert f'"from":{{"host":"main","path":"{TASKS}"}}' in rig.prompt

@@ -30,7 +30,11 @@ class Shelf:
         if self.is_down:
             raise ToolError("It is down.")
         new = [key for key in self.items if key not in known]
-        return [Report(subject=key, state="", text=f"New: {key}", about=(key,)) for key in new]
+        tones = {key: "problem" if key == "warning" else "news" for key in new}
+        return [
+            Report(subject=key, state="", text=f"New: {key}", about=(key,), tone=tone)
+            for key, tone in tones.items()
+        ]
 
 
 @pytest.fixture
@@ -103,6 +107,12 @@ async def test_its_own_change_is_told_and_starts_no_run_but_anothers_does(autoju
     assert ("New: made" in rig.notices, len(rig.orders)) == (True, 1)
     await rig.arrive("b")
     assert len(rig.orders) == 2
+
+
+async def test_a_sources_warning_is_told_and_starts_no_run(autojump_clock, rig):
+    await rig.watch("automation", text="Look", on=rig.source["id"])
+    await rig.arrive("warning")
+    assert (rig.notices, rig.orders) == (["New: warning"], [])
 
 
 async def test_it_runs_no_more_than_its_limit_in_an_hour_and_says_so_once(autojump_clock, rig):

@@ -55,6 +55,8 @@ async def track(api: Api, fields: JsonObject, notebook: Notebook) -> list[Report
         "versions": [page.version for page in pages],
         "is_part": noted.get("is_part", not look.is_whole),
     }
+    if not items and noted.get("is_unchecked", not noted):
+        note["is_unchecked"] = True
     if all(page.mark for page in pages):
         note |= {"marks": [page.mark for page in pages], "at": time.time()}
     if note != noted:
@@ -70,9 +72,18 @@ async def track(api: Api, fields: JsonObject, notebook: Notebook) -> list[Report
     news = telling.in_order([items[it] for it in entered])
     found = await gently(4000 * len(news), telling.reports, listing, fields, news)
     if listing.gap and look.keys and not look.known:
-        text = f"{names.items_name(fields)}: more came than the app lists, so some may be untold."
-        found.append(Report(subject="gap", state="", text=text))
+        found.append(_warning(fields, "more came than the app lists, so some may be untold."))
+    if noted.get("is_unchecked"):  # an empty list had nothing to check the fields against
+        try:
+            await gently(size, _check_fields, listing, fields, items)
+        except ToolError as doubt:
+            found.append(_warning(fields, "it may name a field wrongly.", str(doubt)))
     return found
+
+
+def _warning(fields: JsonObject, text: str, detail: str = "") -> Report:
+    text = f"{names.items_name(fields)}: {text}"
+    return Report(subject="warning", state="", text=text, detail=detail, tone="problem")
 
 
 async def _whole(listing: Listing) -> _Look:

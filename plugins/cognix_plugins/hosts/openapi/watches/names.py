@@ -10,7 +10,7 @@ from ..spec.words import ends_in_plural, singular
 from . import filters
 
 _FILLER = re.compile(r"api|rest|v\d[\w.]*|get|list|all|filter|search|query|find|paginate|json|")
-_PAGING = re.compile(r"limit|per.?page|page.*|offset|sort.*|order.*", re.IGNORECASE)
+_PAGING = re.compile(r"[_$]?(?:limit|per.?page|page.*|offset|sort.*|order.*)", re.IGNORECASE)
 _ID = re.compile(r"\d+|[0-9a-fA-F-]{32,36}")
 
 
@@ -62,8 +62,10 @@ def _words(path: str) -> tuple[str, str]:
     """The last thing that a path names, and " in …" for each that it lies in."""
     parts = [it for it in map(_spoken, unquote(path.partition("?")[0]).split("/")) if it]
     groups: list[list[str]] = []
-    for part, following in pairwise([*parts, ""]):
+    alternates = len(parts) > 4 and all(map(ends_in_plural, parts[::2]))  # a kind, a name, a kind…
+    for place, (part, following) in enumerate(pairwise([*parts, ""])):
         starts = ends_in_plural(part) and (not following or _ID.fullmatch(following))
+        starts = place % 2 == 0 if alternates else starts
         if not groups or (starts and not (len(groups[-1]) == 1 and ends_in_plural(groups[-1][0]))):
             groups.append([])
         groups[-1].append(part)

@@ -16,6 +16,8 @@ from . import filters
 
 _SURE_IDS = ("id", "uuid", "uid", "guid", "pk", "gid")
 _LIKELY_IDS = ("sha", "key", "number", "slug", "path", "uri", "login", "username", "name")
+_ADDRESSES = ("self", "href", "url")
+"""Some apps give an item no id but its own address."""
 _DEPTH = 3
 
 
@@ -95,7 +97,8 @@ def keys_of(page: Sequence[Json], noun: str, named: str | None) -> list[str]:
 
 def _id_fields(fields: Sequence[str], wanted: Sequence[str]) -> list[str]:
     folded = {fold(it): it for it in reversed(fields)}
-    return [*(folded[it] for it in wanted if it in folded), "metadata.uid"]
+    own, addresses = ([folded[it] for it in some if it in folded] for some in (wanted, _ADDRESSES))
+    return [*own, "metadata.uid", *addresses]
 
 
 def _is_id(value: Json) -> bool:

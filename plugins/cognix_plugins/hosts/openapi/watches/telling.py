@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from urllib.parse import quote, urlsplit
 
-from cognix.plugin import REDACTED, Json, JsonObject, Report, Screen, redact
+from cognix.plugin import REDACTED, Json, JsonObject, Report, Screen, redact, split_words
 
 from ..calls.request import Catalog, Request
 from ..changes import wording
 from ..classes.rules import fold
 from ..spec.document import mapping
-from . import filters, names
+from . import filters, names, references
 from .calling import operation_at
 from .listing import Listing
 
@@ -21,7 +21,9 @@ _ADDRESSES = ("url", "link", "href")
 _IDS = ("id", "uuid", "uid", "number", "key", "sha", "slug", "path")
 _TIMES = ("createdat", "created", "creationtime", "timestamp", "date", "time", "lastmodified")
 _SEARCH = re.compile(r"/(?:filter|search|query|list|paginate)$")
-_LONGEST_TITLE = 200
+_BOOKKEEPING = re.compile(r"u?u?id|pk|at|created|modified|updated|timestamp|version|rev|etag")
+_UNREADABLE = re.compile(r"/|[0-9a-fA-F-]{16}|^\d{4}-\d\d-\d\dT")
+_LONGEST_TITLE, _FACTS, _DEPTH = 200, 3, 2
 
 
 def in_order(items: Sequence[Json]) -> list[Json]:
@@ -48,7 +50,7 @@ def _report(listing: Listing, fields: JsonObject, name: str, raw: Json) -> Repor
     plain = {fold(key): str(it) for key, it in mapping(item).items() if type(it) in (int, str)}
     ids = tuple(plain[it] for it in _IDS if plain.get(it, REDACTED) != REDACTED)
     title = _field(item, fields.get("title_field")) or title or _any_text(item)
-    title = " ".join((title or f"{names.noun(fields['path'])} {''.join(ids[:1])}").split())
+    title = " ".join((title or _untitled(names.noun(fields["path"]), item, ids)).split())
     title = title if len(title) <= _LONGEST_TITLE else f"{title[:_LONGEST_TITLE]}…"
     screen = listing.api.screen("/".join([listed.path, *(quote(it, safe="") for it in ids[:1])]))
     return Report(
@@ -58,6 +60,7 @@ def _report(listing: Listing, fields: JsonObject, name: str, raw: Json) -> Repor
         detail=_field(item, fields.get("detail_field")),
         link=screen or _link(catalog, page or _address(catalog, item)),
         about=ids,
+        refers_to=references.of(item),
     )
 
 
@@ -72,7 +75,26 @@ def _any_text(item: Json) -> str:
         return str(item)
     inner = (mapping(item.get(it)) for it in ("subject", "commit", "attributes", "fields"))
     texts = (wording.name_in(it) or wording.first_text(it, _TEXTS) for it in (item, *inner))
-    return next(filter(None, texts), "")
+    return next(filter(None, texts), "") or _title_within(item, _DEPTH)
+
+
+def _title_within(value: Json, depth: int) -> str:
+    """An event has the title of what it is about. A `name` there is as often its author's."""
+    inner = (_title_within(it, depth - 1) for it in mapping(value).values() if depth)
+    return wording.first_text(value, ("title",)) or next(filter(None, inner), "")
+
+
+def _untitled(noun: str, item: Json, ids: Sequence[str]) -> str:
+    """Such as "order 4: customer Ana, total 12". An id that nobody could read is a last resort."""
+    facts = [
+        f"{' '.join(words)} {value}"
+        for name, value in mapping(item).items()
+        if (words := split_words(name)) and not _BOOKKEEPING.fullmatch(words[-1])
+        if type(value) in (str, int, float) and value not in ("", REDACTED)
+        if str(value) not in ids and not _UNREADABLE.search(str(value))
+    ]
+    shown = [it for it in ids[:1] if not (facts and _UNREADABLE.search(it))]
+    return ": ".join(filter(None, [" ".join([noun, *shown]), ", ".join(facts[:_FACTS])]))
 
 
 def _own_read(catalog: Catalog, listed: Request, item: Json) -> Request | None:
