@@ -4,9 +4,8 @@ import contextlib
 import os
 import shutil
 import subprocess
-from collections import Counter
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import TypeAlias
 
@@ -15,8 +14,7 @@ Stamp: TypeAlias = tuple[int, int, int, int, int]
 time, which nobody can set."""
 
 _WORKERS = 4
-_SMALL_SHARE = 200
-_MOST_NAMES = 1000
+_GROUP_FILES = 1000
 _PASSED_OVER = ("Permission denied", "No such file or directory")
 
 
@@ -29,36 +27,23 @@ def stamp(path: Path) -> Stamp | None:
 
 def stamps(folder: Path) -> dict[str, Stamp]:
     """Of each file and link in a folder, by its path from there. Git's own files are left out."""
-    found, waiting = {}, [""]
-    while waiting:
-        prefix = waiting.pop()
-        with contextlib.suppress(OSError), os.scandir(f"{folder}/{prefix}") as entries:
-            for entry in entries:
-                if entry.name == ".git":
-                    continue
-                if entry.is_dir(follow_symlinks=False):
-                    waiting.append(f"{prefix}{entry.name}/")
-                    continue
-                try:
-                    found[prefix + entry.name] = _stamp(entry.stat(follow_symlinks=False))
-                except OSError:
-                    continue
+    found: dict[str, Stamp] = {}
+    _walk(folder, "", found, lambda prefix, names: None)
     return found
 
 
 def copy(folder: Path, target: Path) -> dict[str, Stamp]:
     """Copy all that can be read, in several processes. Gives the `stamps` from just before."""
-    before = stamps(folder)
-    sizes = Counter[str]()
-    for parent, count in Counter(name.rpartition("/")[0] for name in before).items():
-        while parent:
-            sizes[parent] += count
-            parent = parent.rpartition("/")[0]
-    share = max(len(before) // (_WORKERS * 4), _SMALL_SHARE)
+    before: dict[str, Stamp] = {}
+    parts: list[Future[bool]] = []
+    target.mkdir(parents=True)
     with ThreadPoolExecutor(_WORKERS) as pool:
-        parts = _parts(folder, target, "", sizes, share)
-        is_whole = all(list(pool.map(lambda part: _copy(*part), parts)))
-    if is_whole:
+
+        def start(prefix: str, names: list[str]) -> None:
+            parts.append(pool.submit(_copy, folder / prefix, names, target / prefix))
+
+        _walk(folder, "", before, start)
+    if {part.result() for part in parts} <= {True}:
         return before
     return {name: it for name, it in before.items() if os.path.lexists(target / name)}
 
@@ -74,28 +59,41 @@ def _stamp(found: os.stat_result) -> Stamp:
     return found.st_size, found.st_mtime_ns, found.st_mode, found.st_ino, found.st_ctime_ns
 
 
-def _parts(
-    folder: Path, target: Path, prefix: str, sizes: Counter[str], share: int
-) -> Iterator[tuple[Path, list[str], Path]]:
-    """Groups of names in one folder, each with about `share` files in all, and where they go."""
-    source, place = folder / prefix, target / prefix
-    place.mkdir(parents=True)
-    group, weight = list[str](), 0
-    for name in os.listdir(source):  # noqa: PTH208 (a `Path` for each would cost more than its copy)
-        if (size := sizes[prefix + name]) > share:
-            yield from _parts(folder, target, f"{prefix}{name}/", sizes, share)
-            continue
-        group.append(name)
-        weight += size or 1
-        if weight >= share or len(group) == _MOST_NAMES:
-            yield source, group, place
-            group, weight = [], 0
-    if group:
-        yield source, group, place
+def _walk(
+    folder: Path, prefix: str, found: dict[str, Stamp], take: Callable[[str, list[str]], None]
+) -> int | None:
+    """Stamp what is under `prefix`, and pass it to `take` in groups of names from one folder.
+
+    A small folder is left whole for its parent to pass on, and gives its number of files.
+    """
+    group, weight, is_split = list[str](), 0, not prefix
+    with contextlib.suppress(OSError), os.scandir(f"{folder}/{prefix}") as entries:
+        for entry in entries:
+            size: int | None = _GROUP_FILES
+            try:
+                if entry.name == ".git":
+                    pass
+                elif entry.is_dir(follow_symlinks=False):
+                    size = _walk(folder, f"{prefix}{entry.name}/", found, take)
+                else:
+                    found[prefix + entry.name], size = _stamp(entry.stat(follow_symlinks=False)), 1
+            except OSError:
+                continue
+            if size is None:
+                is_split = True
+                continue
+            group.append(entry.name)
+            if (weight := weight + (size or 1)) >= _GROUP_FILES:
+                take(prefix, group)
+                group, weight, is_split = [], 0, True
+    if is_split and group:
+        take(prefix, group)
+    return None if is_split else weight
 
 
 def _copy(source: Path, names: list[str], place: Path) -> bool:
     """False if a file could not be read or has gone. Any other failure raises `OSError`."""
+    place.mkdir(parents=True, exist_ok=True)
     done = subprocess.run(
         ["cp", "-pRP", "--", *names, place],
         cwd=source,

@@ -73,7 +73,7 @@ def test_applying_the_changes_gives_the_copy_and_undoing_them_the_folder(stage, 
 
 
 def test_a_large_folder_is_copied_in_parts_and_whole(stage, monkeypatch):
-    monkeypatch.setattr(trees, "_SMALL_SHARE", 2)
+    monkeypatch.setattr(trees, "_GROUP_FILES", 5)
     copy, _, env = stage
     fill(
         copy.folder,
