@@ -41,6 +41,11 @@ def action(text, **fields):
         ("[`a`](https://a.example)", "a", {"text_link": ["a"], "code": []}),
         ("![](https://a.example/i)", "https://a.example/i", {"text_link": ["https://a.example/i"]}),
         ("[go](tg://resolve?domain=x)", "go (tg://resolve?domain=x)", {"text_link": []}),
+        (
+            "**a** [b](http://localhost:8445/x) [c](http://c.example:99999) [d](http://10.0.0.1)",
+            "a b (http://localhost:8445/x) c (http://c.example:99999) d",
+            {"bold": ["a"], "text_link": ["d"]},
+        ),
         ("```py\nif a:\n    **b**\n```", "if a:\n    **b**", {"pre": ["if a:\n    **b**"]}),
         ("> a\n>\n> > b", "a\n\nb", {"blockquote": ["a\n\nb"]}),
         ("- a\n  - b\n- c\n\n3. d\n4. e", "• a\n    • b\n• c\n\n3. d\n4. e", {}),

@@ -2,11 +2,13 @@ import base64
 import json
 import time
 
+import httpx2
 import jwt
 import pytest
 
 from cognix.plugin import Delivery
 from cognix_plugins.surfaces.web.push import notification
+from cognix_plugins.surfaces.web.push_sender import Sender
 from tests.plugins.web.harness import act, remember, serving
 from tests.plugins.web.phone import Phone, point
 
@@ -58,6 +60,18 @@ def test_a_card_arrives_encrypted_and_signed_even_after_a_restart(service, phone
     claims = jwt.decode(token, public, ["ES256"], audience=phone.origin)
     assert (sent_key, claims["sub"][:7]) == (key, "mailto:")
     assert claims["exp"] <= time.time() + 24 * 3600
+
+
+def test_one_signature_serves_a_push_service_for_hours(tmp_path, monkeypatch):
+    sender, start = Sender(tmp_path / "key.pem", ""), time.time()
+
+    def signed(hours, host="a.example"):
+        monkeypatch.setattr(time, "time", lambda: start + hours * 3600)
+        return sender._signature(httpx2.URL(f"https://{host}/{hours}"))
+
+    first = signed(0)
+    assert signed(2) == first != signed(2, "b.example")
+    assert signed(11) != first
 
 
 def test_a_notice_arrives(service, phone):

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from enum import Enum
+from pathlib import Path
 
 import httpx2
 import trio
 
+from cognix.client import MAX_FILE_BYTES
 from cognix.plugin import ConfigError, Json, redact
 
 ANSWER_SECONDS = 15.0
@@ -18,6 +20,10 @@ _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _ESSENTIAL = ("getMe", "getUpdates", "sendMessage")
 """Every server has these, so a 404 for one of them is about the token in its address."""
 _NO_SUCH_METHOD = (404, 405, 501)
+_SERVES_NO_FILES = (
+    "it has no such file (404). A self-hosted Bot API server must run with `--local`, "
+    "with its folder where Cognix can read it under the same path"
+)
 
 
 class Fault(Enum):
@@ -75,11 +81,28 @@ class Bot:
 
     async def download(self, file_id: str) -> bytes:
         file = await self.call("getFile", file_id=file_id)
+        if (data := await trio.to_thread.run_sync(self._read, Path(file["file_path"]))) is not None:
+            return data
         path = f"file/bot{self._token}/{file['file_path']}"
         response = await self._request("GET", path, FILE_SECONDS)
+        if response.status_code == 404 and response.url.host != "api.telegram.org":
+            raise TelegramError(Fault.REJECTED, _SERVES_NO_FILES)
         if not response.is_success:
             raise TelegramError(Fault.UNREACHABLE, f"it answered {response.status_code}")
         return response.content
+
+    def _read(self, path: Path) -> bytes | None:
+        """Telegram's self-hosted server serves no files: with `--local` it says where they lie.
+
+        It names the bot's folder after the token. A server can have no other file read.
+        """
+        folders = {self._token, self._token.replace(":", "~")}
+        with suppress(OSError, ValueError):
+            if path.is_absolute() and folders & {*path.resolve().parent.parts} and path.is_file():
+                if path.stat().st_size > MAX_FILE_BYTES:
+                    raise TelegramError(Fault.REJECTED, "the file is too big")
+                return path.read_bytes()
+        return None
 
     async def _request(self, verb: str, path: str, seconds: float, **body: Json) -> httpx2.Response:
         try:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from urllib.parse import urlsplit
 
 from attrs import define
 from markdown_it import MarkdownIt
@@ -21,7 +22,6 @@ _EMPHASIS = {
     "em": "italic",
     "s": "strikethrough",
 }
-_WEB_ADDRESS = re.compile(r"https?://[^/?#]", re.IGNORECASE)
 _LANGUAGE = re.compile(r"[\w+#.-]{1,32}(?!\S)")
 
 
@@ -36,6 +36,17 @@ def render(markdown: str) -> Text:
     page.each(Node(tokens).children, "\n\n")
     text = page.text()
     return text if text.plain.strip() else Text(markdown)
+
+
+def _can_be_link(url: str) -> bool:
+    """Only a web address: one to `tg://` could make the app act. Telegram rejects a whole message
+    for a link with a bad port, or with a name that has no dot, such as `localhost`."""
+    try:
+        parts = urlsplit(url)
+        has_host = bool({".", ":"} & {*(parts.hostname or "")}) and parts.port != 0
+    except ValueError:
+        return False
+    return parts.scheme in ("http", "https") and has_host
 
 
 @define(eq=False)
@@ -111,9 +122,8 @@ class _Page:
             self._indent = outer
 
     def _link(self, node: Node, url: str) -> None:
-        """Only a web address is a link: one to `tg://` could make the app act."""
         start = self._length
-        if _WEB_ADDRESS.match(url):
+        if _can_be_link(url):
             with self._styled(_Style("text_link", url=url)):
                 self.each(node.children)
                 self._write(url if self._length == start else "")

@@ -24,6 +24,19 @@ _MEDIA = (
     "contact",
     "poll",
 )
+_TELEGRAMS_OWN = (
+    "pinned_message",
+    "message_auto_delete_",
+    "chat_background_",
+    "write_access_",
+    "connected_website",
+    "forum_topic_",
+    "checklist_tasks_",
+    "poll_option_",
+)
+"""How the fields begin in which Telegram tells of something. Any other message is the owner's,
+and gets an answer even if its kind is newer than this code."""
+_UNREADABLE = "Cognix reads text, voice notes, photos and documents only, so that was not sent."
 _CONTEXT_BYTES = 14_000  # with their names, they must fit a context's 16 KiB
 _WAITING = {
     "waiting_approval": "Queued: a card is waiting for you, and only its buttons decide it.",
@@ -59,11 +72,10 @@ async def receive(conn: Connection, album: Sequence[JsonObject], message_id: str
     if is_forwarded(message) and (forwarded or has_files):
         words, context = "I forwarded you a message.", _clipped(forwarded=forwarded)
     elif any(part.get(kind) for part in album for kind in _MEDIA):
-        return conn.say(
-            "Cognix reads text, voice notes, photos and documents only, so that was not sent."
-        )
+        return conn.say(_UNREADABLE)
     elif not (words or quoted or has_files):
-        return None  # Telegram's own word of something, such as a pinned message
+        is_owners = not any(field.startswith(_TELEGRAMS_OWN) for field in message)
+        return conn.say(_UNREADABLE) if is_owners else None
     else:
         answered = _text_of(message.get("quote") or message.get("reply_to_message") or {})
         context |= _clipped(recording=recording, quoted=quoted, replying_to=answered)

@@ -22,6 +22,8 @@ from .push_device import Device
 
 _KEEP_SECONDS = 24 * 3600
 _SIGNATURE_SECONDS = 12 * 3600
+_RENEW_SECONDS = 6 * 3600
+"""How long one signature is used. Apple asks for a new one at most once an hour."""
 _TIMEOUT_SECONDS = 15
 _LONGEST_WAIT_SECONDS = 3600
 _AUTH_BYTES = 16
@@ -54,6 +56,7 @@ class Sender:
     def __init__(self, key_file: Path, own_url: str) -> None:
         self._key = _own_key(key_file)
         self._contact = own_url if own_url.startswith("https://") else _NO_CONTACT
+        self._signed: dict[str, tuple[int, str]] = {}
         self.public_key = _encode(
             self._key.public_key().public_bytes(
                 serialization.Encoding.X962, serialization.PublicFormat.UncompressedPoint
@@ -106,12 +109,13 @@ class Sender:
             raise Rejected(f"{who} refused a notification with {status}. {advice}")
 
     def _signature(self, url: httpx2.URL) -> str:
-        claims = {
-            "aud": f"{url.scheme}://{url.netloc.decode()}",
-            "exp": int(time.time()) + _SIGNATURE_SECONDS,
-            "sub": self._contact,
-        }
-        return jwt.encode(claims, self._key, "ES256")
+        origin, now = f"{url.scheme}://{url.netloc.decode()}", int(time.time())
+        signed_at, signature = self._signed.get(origin, (0, ""))
+        if not 0 <= now - signed_at < _RENEW_SECONDS:
+            claims = {"aud": origin, "exp": now + _SIGNATURE_SECONDS, "sub": self._contact}
+            signature = jwt.encode(claims, self._key, "ES256")
+            self._signed[origin] = now, signature
+        return signature
 
 
 def _own_key(file: Path) -> ec.EllipticCurvePrivateKey:
