@@ -10,7 +10,11 @@ from attrs import frozen
 
 from .strict import Invalid
 
-_HOURS = re.compile(r"\s*(\d\d?)(?::(\d\d))?\s*(?:[-–—]|to)\s*(\d\d?)(?::(\d\d))?\s*")
+_HOUR = r"(\d\d?)(?:[:.h]?(\d\d))? ?(?:([ap])\.?(?: ?m\.?)?|h(?:r?s|oras)?)?"
+_HOURS = re.compile(
+    rf"(?:(?:from|between|das?|de) )?{_HOUR} ?(?:[-–—−]|to|until|till|and|[aà]s?|at[eé]) ?{_HOUR}"
+)
+_NAMED_HOURS = {"midnight": "0:00", "meia-noite": "0:00", "noon": "12pm", "meio-dia": "12:00"}
 _OFFSET = re.compile(
     r"(?:^|utc|gmt) ?(?P<sign>[-+−–]) ?(?P<hours>[01]?\d)(?:[:h]?(?P<minutes>[0-5]\d))?(?![\d.,:])",
     re.IGNORECASE,
@@ -142,6 +146,16 @@ def spoken(at: datetime, zone: tzinfo, now: datetime, names: Calendar = ENGLISH_
     return f"{names.date(local, now.astimezone(zone))}{names.at}{local:%H:%M}{seconds} ({name})"
 
 
+def _time(hour: str, minute: str | None, half: str | None) -> time:
+    """`half` is the "a" or "p" of a twelve-hour clock."""
+    hours, minutes = int(hour), int(minute or 0)
+    if half and not 1 <= hours <= 12:
+        raise ValueError
+    if half:
+        hours = hours % 12 + 12 * (half == "p")
+    return time() if (hours, minutes) == (24, 0) else time(hours, minutes)
+
+
 @frozen
 class QuietHours:
     start: time
@@ -149,13 +163,18 @@ class QuietHours:
 
     @classmethod
     def parse(cls, text: str) -> Self:
+        words = " ".join(text.casefold().split())
+        for name, digits in _NAMED_HOURS.items():
+            words = words.replace(name, digits)
         try:
-            if not (found := _HOURS.fullmatch(text)):
+            if not (found := _HOURS.fullmatch(words)):
                 raise ValueError
-            h1, m1, h2, m2 = (int(number or 0) for number in found.groups())
-            hours = cls(time(h1, m1), time(0 if (h2, m2) == (24, 0) else h2, m2))
+            for hour, half, other_half in (found.group(1, 3, 6), found.group(4, 6, 3)):
+                if other_half and not half and hour[0] != "0" and int(hour) <= 12:
+                    raise ValueError  # "10-7am" may begin at either ten
+            hours = cls(_time(*found.group(1, 2, 3)), _time(*found.group(4, 5, 6)))
         except ValueError:
-            raise Invalid("`quiet_hours` must read like `22:00-07:00`, or be null.") from None
+            raise Invalid("`quiet_hours` must read like `22:00-07:00` or `10pm-7am`.") from None
         if hours.start == hours.end:
             raise Invalid("`quiet_hours` must end at another time than they start.")
         return hours

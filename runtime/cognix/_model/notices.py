@@ -48,9 +48,17 @@ class Notice:
     """How many lines were left out for lack of room."""
     silent: bool = False
     can_snooze: bool = Factory(lambda self: self.kind == "reminder", takes_self=True)
+    held: bool = False
+    """A digest of what a pause or quiet hours kept from an owner who is here."""
+
+    @property
+    def heading(self) -> str:
+        if self.kind != "digest":
+            return "Notice"
+        return "While notices were held" if self.held else "While you were away"
 
     def __str__(self) -> str:
-        head = ["While you were away:"] if self.kind == "digest" else []
+        head = [f"{self.heading}:"] if self.kind == "digest" else []
         if not head and len(self.lines) == 1 and not self.more:
             return str(self.lines[0])
         tail = [f"- and {self.more} more"] if self.more else []

@@ -141,6 +141,8 @@ class LocalAnswers:
         watch_id = id_for_turn(current.repeats[-1] if current and current.repeats else turn)
         asked_at = (current and current.queued_at) or self._store.now()
         says = (language_of_request(message) or LANGUAGES["en"]).says
+        if not settings.families.get("reminders", True):
+            raise ToolError(says.not_set.format(why=says.switched_off))
         try:
             reading = understand_request(message, asked_at, settings.zone)
             fields = {"kind": "reminder", "text": reading.text, "when": reading.when}

@@ -167,7 +167,7 @@ def release(
             kind=only.kind, watch=only.watches[0], urgent=only.urgent, lines=(only.line,)
         )
         return changed, notice
-    return changed, _digest(due) if due else None
+    return changed, evolve(_digest(due), held=not owner.away) if due else None
 
 
 def welcome(

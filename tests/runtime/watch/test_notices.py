@@ -151,7 +151,7 @@ async def test_pause_silences_even_the_urgent_and_loses_nothing(autojump_clock, 
     await rig.show_up()
     assert rig.notices == []
     await rig.set(paused=False)
-    assert rig.notices == [f"While you were away:\n- Reminder: tea (late)\n- {WAITING}"]
+    assert rig.notices == [f"While notices were held:\n- Reminder: tea (late)\n- {WAITING}"]
 
 
 async def test_what_was_held_goes_only_with_the_last_watch_that_wants_it(autojump_clock, rig):

@@ -284,3 +284,10 @@ async def test_the_day_of_the_spend_cap_is_the_owners(autojump_clock, rig):
     await trio.sleep(3 * HOUR)
     await rig.send()
     assert len(rig.orders) == 2
+
+
+async def test_with_reminders_switched_off_none_is_set_from_words(autojump_clock, rig):
+    await rig.set(families={"reminders": False})
+    turn = await rig.send("Remind me in 20 minutes to call Mum")
+    assert "Reminders are switched off" in rig.reply(turn)["reason"]
+    assert (rig.runtime.watches.all(), rig.orders) == ([], [])

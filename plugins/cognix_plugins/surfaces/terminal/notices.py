@@ -79,7 +79,7 @@ def without_retold(messages: Sequence[Message]) -> list[Message]:
 
 
 def draw_notice(term: Terminal, message_id: str, notice: Notice) -> None:
-    head = "While you were away" if notice.kind == "digest" else "Notice"
+    head = notice.heading
     verbs = ["snooze", "explain"] if notice.can_snooze else ["explain"]
     term.screen.frame(
         f"{head} (urgent)" if notice.urgent else head,

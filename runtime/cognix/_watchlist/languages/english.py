@@ -273,6 +273,7 @@ ENGLISH = Language(
         will_remind="I will remind you {schedule}: {text}",
         took_hour='If you meant {other:%H:%M}, edit your message to say "{words}".',
         not_set="No reminder was set. {why}",
+        switched_off="Reminders are switched off in the settings.",
         paused="Notices are paused, so it will wait until you resume them.",
         quiet="That is in your quiet hours, so it will wait until {end}, unless it is urgent.",
         make_urgent="To make it so: `cognix watch edit {id} --urgent`.",

@@ -317,6 +317,7 @@ PORTUGUESE = Language(
         will_remind="Vou lembrar você {schedule}: {text}",
         took_hour='Se quis dizer {other:%H:%M}, edite a mensagem para "{words}".',
         not_set="Nenhum lembrete foi criado. {why}",
+        switched_off="Os lembretes estão desligados nas configurações.",
         paused="Os avisos estão pausados, então ele vai esperar até você retomá-los.",
         quiet="Isso cai no seu horário de silêncio, então vai esperar até {end}, a menos que seja "
         "urgente.",

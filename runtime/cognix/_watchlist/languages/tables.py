@@ -123,6 +123,7 @@ class Replies:
     will_remind: str
     took_hour: str
     not_set: str
+    switched_off: str
     paused: str
     quiet: str
     make_urgent: str

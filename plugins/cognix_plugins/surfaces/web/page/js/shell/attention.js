@@ -8,6 +8,7 @@ import { onMood } from "../core/mood.js";
 import { currentScreen, go } from "../core/navigation.js";
 import { state, waitingCards } from "../core/state.js";
 import { followNotices, unseenNotices } from "../core/unseen.js";
+import { headingOf } from "../thread/notice.js";
 
 const isOnThread = () => currentScreen() === "thread";
 const isPageInSight = () => !document.hidden && state.isOpen;
@@ -29,8 +30,9 @@ export function drawAttention() {
   }
 
   followNotices(() => isPageInSight() && isOnThread() && state.isAtEnd);
-  on("news", ({ notice: { kind, lines } }) => {
-    const words = `${kind === "digest" ? "While you were away: " : ""}${lines.at(-1).text}`;
+  on("news", ({ notice }) => {
+    const lead = notice.kind === "digest" ? `${headingOf(notice)}: ` : "";
+    const words = `${lead}${notice.lines.at(-1).text}`;
     tell(words, ["latest"], () => !unseenNotices().length);
   });
   on("action.changed", ({ id, title, state: standing }) => {

@@ -15,8 +15,14 @@ const SNOOZES = {
   "Until tomorrow morning": "tomorrow at 9am",
 };
 
-export function notice({ id, text, created_at, notice: { kind, urgent, lines, more, can_snooze } }) {
-  const label = { digest: "While you were away", reminder: "Reminder" }[kind] ?? "Notice";
+export function headingOf({ kind, held }) {
+  const digest = held ? "While notices were held" : "While you were away";
+  return { digest, reminder: "Reminder" }[kind] ?? "Notice";
+}
+
+export function notice({ id, text, created_at, notice: told }) {
+  const { urgent, lines, more, can_snooze } = told;
+  const label = headingOf(told);
   const explain = async () => {
     await post(route`/messages/${id}/explain`);
     emit("latest");
