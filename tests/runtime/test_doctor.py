@@ -1,5 +1,6 @@
 """`cognix doctor` names each fault, and only faults make it fail."""
 
+import os
 import sqlite3
 import sys
 from contextlib import closing
@@ -20,7 +21,8 @@ from tests.support import agent
 
 @pytest.fixture
 def home(tmp_path, monkeypatch):
-    monkeypatch.delenv("XDG_CONFIG_HOME", raising=False)
+    for name in ("XDG_CONFIG_HOME", "WSL_DISTRO_NAME"):
+        monkeypatch.delenv(name, raising=False)
     for name in ("HOME", "PATH", "COGNIX_HOME"):
         monkeypatch.setenv(name, str(tmp_path))
     return tmp_path
@@ -163,6 +165,12 @@ def test_a_running_service_is_compared_with_what_is_on_disk(home, monkeypatch):
         healthy = examine()
         assert healthy["FAULT"] == healthy["note"] == {}
         assert f"{service.url}, pid {service.pid}" in healthy["ok"]["service"]
+
+        os.utime(home / "service.json", (1, 1))
+        monkeypatch.setenv("WSL_DISTRO_NAME", "Ubuntu")
+        older = examine()
+        assert "before the code that is installed now" in older["FAULT"]["service"]
+        assert "instanceIdleTimeout" in older["note"]["service"]
 
         service.call("PATCH", "/settings", {"brain": "claude"})
         (home / "config.toml").write_text("idle_seconds = 5\n" + (home / "config.toml").read_text())

@@ -1,7 +1,7 @@
 """The brains that this owner has: what the plugins declare, adjusted by the config."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from attrs import evolve
@@ -18,7 +18,7 @@ from cognix.plugin import Brain, ConfigError, JsonObject, redact, register_secre
 from .configured import ConfiguredBrain
 from .conversation import SILENCE_SECONDS
 from .probe.proofs import Proofs
-from .probe.survey import survey
+from .probe.survey import account_of, survey
 
 _OUR_VARIABLES = ("COGNIX_", "PICODE_")
 """Ours and the main daemon's: with these a brain could find a token, or go round the gate."""
@@ -33,6 +33,8 @@ class Catalog:
     ) -> None:
         path = home.config
         self._default = config.brain
+        self._signed_in: dict[str, bool | None] = {}
+        """What each CLI said when first asked, so that the default does not change under a talk."""
         self.proofs = Proofs(home)
         self.brains: dict[str, ConfiguredBrain] = {}
         for name in dict.fromkeys([*plugins.brains, *config.brains]):
@@ -63,10 +65,25 @@ class Catalog:
         return [brain.name for brain in self.usable() if brain.name != name]
 
     def choose(self, setting: str | None) -> str | None:
-        """The brain that answers now: the owner's choice, else the first that can run."""
+        """The brain that answers now: the owner's choice, else the first that can run.
+
+        If that one is signed out, it is the first that is sure to be signed in, if any is.
+        """
         if name := setting or self._default:
             return None if name == "none" else name
-        return next((brain.name for brain in self.brains.values() if not brain.problem()), None)
+        usable = (brain.name for brain in self.brains.values() if not brain.problem())
+        if (first := next(usable, None)) and self._signed_in.get(first) is False:
+            return next((name for name in usable if self._signed_in.get(name)), first)
+        return first
+
+    async def ask_for_sign_ins(self, setting: str | None) -> None:
+        """Ask as few CLIs as `choose` needs: none, unless the choice is Cognix's to make."""
+        if setting or self._default or len(usable := self.usable()) < 2:
+            return
+        for brain in usable:
+            signed_in = self._signed_in.setdefault(brain.name, (await account_of(brain)).signed_in)
+            if signed_in or (signed_in is None and brain is usable[0]):
+                return
 
     def require(self, name: str) -> ConfiguredBrain:
         if name not in self.brains:
@@ -88,8 +105,19 @@ class Catalog:
             "`cognix brains` shows how."
         )
 
-    async def describe(self, setting: str | None) -> list[JsonObject]:
-        return await survey(self.brains.values(), self.proofs, self.choose(setting))
+    async def describe(
+        self,
+        setting: str | None,
+        only: Iterable[ConfiguredBrain] | None = None,
+        *,
+        accounts: bool = True,
+    ) -> list[JsonObject]:
+        brains = self.brains.values() if only is None else only
+        rows = await survey(brains, self.proofs, accounts=accounts)
+        for row in rows if accounts else ():
+            self._signed_in.setdefault(row["name"], row["signed_in"])
+        active = self.choose(setting)
+        return [row | {"active": row["name"] == active} for row in rows]
 
 
 def _declaration(name: str, own: BrainConfig, plugins: Plugins, path: Path) -> Brain:

@@ -60,6 +60,13 @@ class BrainChoice:
         """The brain that answers now; None if no model does."""
         return self.catalog.choose(self._settings.current.brain)
 
+    async def settle_default(self) -> None:
+        """Pass over a default brain that is signed out, and tell all who follow the settings."""
+        before = self.name
+        await self.catalog.ask_for_sign_ins(self._settings.current.brain)
+        if self.name != before:
+            self._store.write_soon(lambda tx: tx.emit("settings.changed", self._settings.read()))
+
     @property
     def checks_drift(self) -> bool:
         """One answer for the instruction, the count and the warning, so they cannot disagree."""

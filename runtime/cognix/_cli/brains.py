@@ -79,11 +79,10 @@ def _show(
 ) -> list[JsonObject]:
     import trio
 
-    from cognix._brains.probe.survey import survey
     from cognix._store.settings import stored_settings
 
-    active = catalog.choose(stored_settings(Home.locate().database).brain)
-    rows = trio.run(partial(survey, chosen, catalog.proofs, active, accounts=accounts))
+    setting = stored_settings(Home.locate().database).brain
+    rows = trio.run(partial(catalog.describe, setting, chosen, accounts=accounts))
     if as_json:
         click.echo(json.dumps(rows))
         return rows

@@ -1,7 +1,9 @@
 """The doctor's checks. They put the service's own parts together, on a copy of its database."""
 
 import sqlite3
+import sys
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
@@ -13,7 +15,7 @@ from cognix._agents.folders import unsafe_entries
 from cognix._home.config import Config, load_config
 from cognix._home.folders import Home
 from cognix._home.lock import is_held
-from cognix._home.login import login_entry
+from cognix._home.login import login_entry, wsl_warning
 from cognix._model.errors import StartupError
 from cognix._plugins import Plugins
 from cognix._service.control import get
@@ -141,13 +143,15 @@ def _service(home: Home, brains: list[str]) -> Iterator[Finding]:
     """`brains` are those that can run from this shell."""
     installed = login_entry(home).file.exists()
     restart = f"Restart it: `cognix service {'install`' if installed else 'stop`, then `cognix`'}."
+    if warning := wsl_warning():
+        yield "note", warning
     if not (address := find_service(home)):
         if is_held(home):
             yield "FAULT", f"It holds the home and does not answer. {restart}"
         else:
             yield "note", "Not running. `cognix` starts it when it is needed."
         return
-    status = get(address, "/status")
+    started, status = home.service_file.stat().st_mtime, get(address, "/status")
     yield "ok", f"running at {address.url}, pid {address.pid}"
     for actor, state in status["health"]["actors"].items():
         if state != "running":
@@ -157,6 +161,8 @@ def _service(home: Home, brains: list[str]) -> Iterator[Finding]:
             yield "FAULT", f"{channel}: {problem}"
     if status["version"] != cognix.__version__:
         yield "FAULT", f"It runs {status['version']}; {cognix.__version__} is installed. {restart}"
+    elif any(started < at <= time.time() for at in _code_dates()):
+        yield "FAULT", f"It started before the code that is installed now. {restart}"
     if any(
         warning.startswith(f"{home.config} has changed") for warning in status["health"]["warnings"]
     ):
@@ -166,3 +172,16 @@ def _service(home: Home, brains: list[str]) -> Iterator[Finding]:
             if row["name"] in brains and not row["installed"]:
                 verdict: Verdict = "FAULT" if row["active"] else "note"
                 yield verdict, f"It has another PATH, and cannot find {row['title']}. {restart}"
+
+
+def _code_dates() -> Iterator[float]:
+    """When our source files were written, and when an installer last put them here: some keep
+    a file's date. An install from a checkout changes the code and not its version."""
+    for name, module in list(sys.modules.items()):
+        if name.startswith("cognix") and "." not in name:
+            for folder in map(Path, getattr(module, "__path__", ())):
+                for file in (
+                    *folder.rglob("*.py"),
+                    *folder.parent.glob("cognix*.dist-info/RECORD"),
+                ):
+                    yield file.stat().st_mtime

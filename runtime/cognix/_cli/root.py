@@ -1,5 +1,6 @@
 """The command group: the runtime's own commands, and those that plugins bring."""
 
+import errno
 import gc
 from functools import partial
 from typing import Any
@@ -62,6 +63,21 @@ class _Group(click.Group):
             return super().invoke(ctx)
         except (ConfigError, StartupError) as error:
             raise click.ClickException(str(error)) from None
+        except Exception as error:
+            if why := _disk_trouble(error):
+                raise click.ClickException(why) from None
+            raise
+
+
+def _disk_trouble(error: Exception) -> str | None:
+    """Any command can meet a full disk. SQLite may call that a mere I/O error."""
+    sqlite_code = getattr(error, "sqlite_errorname", None) or ""
+    is_full = getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT)
+    if is_full or sqlite_code == "SQLITE_FULL":
+        return Home.locate().why_unwritable() or "The disk is full. Make room, and try again."
+    if sqlite_code.startswith(("SQLITE_IOERR", "SQLITE_CANTOPEN", "SQLITE_READONLY")):
+        return Home.locate().why_unwritable()
+    return None
 
 
 @click.command()

@@ -3,7 +3,7 @@
 import click
 
 from cognix._home.folders import Home
-from cognix._home.login import login_entry
+from cognix._home.login import login_entry, wsl_warning
 from cognix._model.errors import StartupError
 
 _START_SECONDS = 30
@@ -49,6 +49,8 @@ def install() -> None:
         "It has this shell's PATH, but not its keys or proxy settings. If your brain needs "
         f"those, put them in `env` under [brains.NAME] in {home.config}."
     )
+    if warning := wsl_warning():
+        click.echo(warning)
 
 
 @service.command()

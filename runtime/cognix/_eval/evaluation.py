@@ -54,6 +54,8 @@ def entrants(names: Sequence[str], home: Home, plugins: Plugins) -> list[Entrant
     """With no names, the owner's current brain. Only that one has a chosen model."""
     config, chosen = load_config(home.config), stored_settings(home.database)
     catalog = Catalog(plugins, config, home)
+    if not names:
+        trio.run(catalog.ask_for_sign_ins, chosen.brain)
     current = catalog.choose(chosen.brain)
     if not names:
         if not current:

@@ -14,6 +14,7 @@ from attrs import frozen
 
 DESCRIPTIONS = "api-spec"
 """The folder's name for a host's own descriptions, and so the start of their pages' paths."""
+_LEAST_ROOM = 2**20
 
 
 @frozen
@@ -36,6 +37,16 @@ class Home:
 
     def create(self) -> None:
         self.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+
+    def why_unwritable(self) -> str | None:
+        """Found by trying, for a failure that could not tell its own cause."""
+        try:
+            self.create()
+            with tempfile.TemporaryFile(dir=self.data_dir) as file:
+                file.write(os.urandom(_LEAST_ROOM))  # zeros may take no room
+        except OSError as error:
+            return f"{self.data_dir} cannot be written: {error.strerror}."
+        return None
 
     @property
     def config(self) -> Path:

@@ -138,6 +138,16 @@ def login_entry(home: Home) -> Systemd | Launchd:
     return Launchd(home) if shutil.which("launchctl") else Systemd(home)
 
 
+def wsl_warning() -> str | None:
+    if not os.environ.get("WSL_DISTRO_NAME"):
+        return None
+    return (
+        "WSL stops soon after its last terminal closes, even with systemd, and reminders and "
+        "watches stop with it. If you have not yet, put `instanceIdleTimeout=-1` under [general] "
+        r"in %UserProfile%\.wslconfig on Windows, and run `wsl --shutdown`."
+    )
+
+
 def _name(home: Home) -> str:
     """Each `COGNIX_HOME` has an entry of its own, so that stopping one never stops another."""
     if not os.environ.get("COGNIX_HOME"):

@@ -78,6 +78,7 @@ async def _run(runtime: Runtime, listener: socket.socket, token: str, manager: M
         async with running_actors(runtime) as nursery:
             await open_to_clients(nursery, runtime, listener, token)
             runtime.attachments.start(nursery)  # they find us by that file
+            nursery.start_soon(runtime.brains.settle_default)
             nursery.start_soon(runtime.docs_copier.run)
             nursery.start_soon(runtime.docs.meaning.run)
             log.info("Listening on %s, with its home in %s", runtime.url, runtime.home.data_dir)

@@ -144,6 +144,8 @@ def _last_words(home: Home, log_start: int) -> str:
     _, refused, reason = f"\n{output}".rpartition("\nError: ")
     if refused:
         return reason
+    if why := home.why_unwritable():  # then the log could not be written either
+        return why
     last = output.rpartition("\n")[2]
     with suppress(ValueError, LookupError, TypeError):  # it failed before its log began
         last = json.loads(last)["message"]

@@ -72,7 +72,7 @@ async def test_asking_for_the_version_writes_nothing_in_the_owners_home(tmp_path
 async def test_a_plugin_that_gives_junk_fails_only_its_own_brain(tmp_path):
     brain = brain_in(tmp_path, "echo 1.0", account=lambda command, env: None)
 
-    [row] = await survey([brain], proofs.Proofs(Home.at(tmp_path)), None)
+    [row] = await survey([brain], proofs.Proofs(Home.at(tmp_path)))
 
     assert (row["version"], row["signed_in"]) == ("1.0", None)
     with pytest.raises(BrainError, match="gave NoneType, not Launch"):

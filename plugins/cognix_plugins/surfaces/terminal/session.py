@@ -39,6 +39,10 @@ _ALIASES = {
     "agent": "agents",
     "compact": "summarize",
 }
+_NO_APP = (
+    "No app is connected yet. To connect one, run `cognix connect URL` in a shell, or ask here: "
+    "how do I connect an app?"
+)
 _KEYS = (
     "Enter sends · Alt-Enter, Ctrl-J or \\ then Enter adds a line · Up and Ctrl-R recall\n"
     "Esc stops · Ctrl-C clears the line, or stops · Ctrl-D leaves"
@@ -87,6 +91,9 @@ class Session:
         self.term.screen.show(styled(("Cognix", "bold"), (about, "dim")), mark="◆", style="cyan")
         await self.show_presence()
         await self.transcript.load(limit=_RECENT_MESSAGES)
+        has_app = any(host["kind"] != "local" for host in state["hosts"])
+        if not (has_app or self.transcript.mirror.messages):
+            self.term.screen.hint(_NO_APP)
         for warning in state["health"]["warnings"]:
             self.term.screen.warn(warning)
 

@@ -14,13 +14,13 @@ _ACCOUNT_SECONDS = 20.0
 
 
 async def survey(
-    brains: Iterable[ConfiguredBrain], proofs: Proofs, active: str | None, *, accounts: bool = True
+    brains: Iterable[ConfiguredBrain], proofs: Proofs, *, accounts: bool = True
 ) -> list[JsonObject]:
     """Without `accounts`, no CLI is run in the owner's own home."""
     rows: list[JsonObject] = []
 
     async def fill(row: JsonObject, brain: ConfiguredBrain) -> None:
-        row.update(await _row(brain, proofs, accounts), active=brain.name == active)
+        row.update(await _row(brain, proofs, accounts))
 
     async with trio.open_nursery() as nursery:
         for brain in brains:
@@ -29,12 +29,18 @@ async def survey(
     return rows
 
 
+async def account_of(brain: ConfiguredBrain) -> Account:
+    """What its CLI says of the owner's login; nothing, if it fails or is slow."""
+    declared = brain.declared
+    with trio.move_on_after(_ACCOUNT_SECONDS), contextlib.suppress(BrainError):
+        return await brain.run_plugin(Account, declared.account, declared.command, brain.env)
+    return Account()
+
+
 async def _row(brain: ConfiguredBrain, proofs: Proofs, accounts: bool) -> JsonObject:
     declared, installed = brain.declared, brain.executable() is not None
-    version, account = await brain.version(), Account()
-    if installed and accounts:
-        with trio.move_on_after(_ACCOUNT_SECONDS), contextlib.suppress(BrainError):
-            account = await brain.run_plugin(Account, declared.account, declared.command, brain.env)
+    version = await brain.version()
+    account = await account_of(brain) if installed and accounts else Account()
     verdict = proofs.current(brain, version) if installed else None
     problem = brain.problem()
     if verdict and verdict.result != "proved" and not (problem or brain.allow_unproven):
