@@ -297,6 +297,7 @@ def look_at_the_rest(api):
     api("PATCH /settings", body={**api("GET /settings"), "persona": None})
     for name in ("POST /warm", "POST /credential/retry", "POST /credential/cancel", "GET /health"):
         api(name)
+    api("POST /limit/retry")
     api.service.ask("Hello")
     api("DELETE /tokens/{id}", api.one("GET /tokens")["id"])
     login = api("POST /tokens", body={"scope": "login"})["token"]

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 
+import trio
+
 from cognix.plugin import (
     App,
     Call,
@@ -42,7 +44,8 @@ def cognix_tool_families(app: App) -> list[ToolFamily]:
 
     async def search(call: Call) -> Result:
         query = call.arguments["query"]
-        found = [*_facts_about(query, app.memory.all()), *app.search_thread(query)]
+        said = await trio.to_thread.run_sync(app.search_thread, query)
+        found = [*_facts_about(query, app.memory.all()), *said]
         return Result(found, f"{len(found)} found")
 
     async def read(call: Call) -> Result:

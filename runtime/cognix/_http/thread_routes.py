@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator, Iterator
 
+import trio
 from attrs import frozen
 from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
@@ -10,7 +11,7 @@ from starlette.routing import Route
 from cognix._actors import Mailbox
 from cognix._brains.choice import BrainChoice
 from cognix._mail.driver import DriverMail, Halt, Warm
-from cognix._mail.thread import EndSignIn, StopTurn, Submit, ThreadMail, Unqueue
+from cognix._mail.thread import EndSignIn, LiftHold, StopTurn, Submit, ThreadMail, Unqueue
 from cognix._model.errors import RequestError
 from cognix._model.messages import Message
 from cognix._store import export, messages, queue
@@ -104,6 +105,9 @@ def routes(
         was_there = await Unqueue(request.path_params["id"]).ask(thread)
         return removed(was_there, "queued message")
 
+    async def retry_limit(request: Request) -> Response:
+        return answer({"resumed": await LiftHold().ask(thread)})
+
     async def retry_credential(request: Request) -> Response:
         return answer({"resumed": await EndSignIn(cancelled=False).ask(thread)})
 
@@ -115,8 +119,9 @@ def routes(
         return answer({}, 202)
 
     async def search(request: Request) -> Response:
-        query = text_parameter(request, "q")
-        return answer({"results": messages.search(store, query, limit(request, 10, 100))})
+        query, most = text_parameter(request, "q"), limit(request, 10, 100)
+        found = await trio.to_thread.run_sync(messages.search, store, query, most)
+        return answer({"results": found})
 
     async def get_export(request: Request) -> Response:
         match request.query_params.get("format", "markdown"):
@@ -138,6 +143,7 @@ def routes(
         Route("/thread", get_thread),
         Route("/stop", stop, methods=["POST"]),
         Route("/queue/{id:path}", unqueue, methods=["DELETE"]),
+        Route("/limit/retry", retry_limit, methods=["POST"]),
         Route("/credential/retry", retry_credential, methods=["POST"]),
         Route("/credential/cancel", cancel_credential, methods=["POST"]),
         Route("/warm", warm, methods=["POST"]),

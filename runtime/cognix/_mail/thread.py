@@ -52,6 +52,11 @@ class Unqueue(Request[bool]):
 
 
 @frozen
+class LiftHold(Request[bool]):
+    """Try the queue now, although a usage limit holds it."""
+
+
+@frozen
 class EndSignIn(Request[bool]):
     cancelled: bool
 
@@ -116,6 +121,7 @@ ThreadMail: TypeAlias = (
     Submit
     | StopTurn
     | Unqueue
+    | LiftHold
     | EndSignIn
     | BeginSummary
     | Heard

@@ -16,6 +16,7 @@ NoteKind: TypeAlias = Literal[
     "limit",
     "failed",
     "credential",
+    "resumed",
     "secret",
     "action",
     "automation",

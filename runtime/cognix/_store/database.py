@@ -61,6 +61,7 @@ class Transaction:
 
 class Store:
     def __init__(self, path: Path, now: Callable[[], datetime] = lambda: datetime.now(UTC)) -> None:
+        self._path = path.absolute()
         self.now = now
         self.zone: tzinfo | None = None
         """The owner's, which the settings keep up to date. None is the machine's."""
@@ -91,6 +92,11 @@ class Store:
     def query(self, sql: str, *values: object) -> list[Any]:
         """Read committed rows. This connection cannot write."""
         return self._reader.execute(sql, values).fetchall()
+
+    def query_apart(self, sql: str, *values: object) -> list[Any]:
+        """As `query`, on a connection of its own, so that a slow one can run in any thread."""
+        with schema.read_only(self._path) as db:
+            return db.execute(sql, values).fetchall()
 
     @property
     def is_locked(self) -> bool:

@@ -126,10 +126,11 @@ def earliest(store: Store, limit: int, *, after: int) -> list[Message]:
 
 
 def search(store: Store, query: str, limit: int) -> list[JsonObject]:
+    """Its time grows with the thread, so call it off the event loop."""
     words = re.findall(r"\w+", query)[:_SEARCH_WORDS]
     if not words:
         return []
-    rows = store.query(
+    rows = store.query_apart(
         """SELECT id, json_extract(detail, '$.role'), json_extract(detail, '$.created_at'),
                   snippet(copilot_history, 0, '', '', '…', 64)
            FROM copilot_history JOIN copilot_messages ON seq = copilot_history.rowid

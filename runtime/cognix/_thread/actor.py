@@ -17,6 +17,7 @@ from cognix._mail.thread import (
     BeginSummary,
     EndSignIn,
     Heard,
+    LiftHold,
     PassagesSent,
     Preparing,
     Review,
@@ -108,6 +109,8 @@ class Thread:
                 self._stop(message)
             case Unqueue():
                 message.reply.give(self._unqueue(message.id))
+            case LiftHold():
+                message.reply.give(self._lift_hold())
             case EndSignIn():
                 message.reply.give(runner.end_sign_in(cancelled=message.cancelled))
             case BeginSummary():
@@ -220,9 +223,16 @@ class Thread:
         swapped = (brain, model) != (hold.brain, hold.model)
         if left > 0 and not (swapped and brain in self._brains.catalog.others(None)):
             return left
+        self._lift_hold()
+        return 0
+
+    def _lift_hold(self) -> bool:
+        """Whether it kept a message waiting."""
+        if not queue.hold(self._store):
+            return False
         with self._store.transaction() as tx:
             queue.set_hold(tx, None)
-        return 0
+        return bool(queue.entries(self._store))
 
     async def _review_after(self, scope: trio.CancelScope, seconds: float) -> None:
         with scope:

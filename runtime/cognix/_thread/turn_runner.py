@@ -41,6 +41,7 @@ from .briefing import Briefing
 from .endings import write_ending
 
 UNKNOWN_RESET = timedelta(minutes=30)
+_RESUMED = "Cognix no longer waits for a sign-in. Its reply is above."
 
 
 @define
@@ -61,6 +62,7 @@ class TurnRunner:
     _open: OpenTurn | None = None
     _draft: Draft | None = None
     _saving: bool = False
+    _owner_retried: bool = False
     _watching: trio.CancelScope = Factory(trio.CancelScope)
 
     @property
@@ -174,6 +176,7 @@ class TurnRunner:
     def end_sign_in(self, *, cancelled: bool) -> bool:
         if not self._open or self._open.turn.phase is not machine.Phase.SIGNING_IN:
             return False
+        self._owner_retried = not cancelled
         self.apply(machine.SignInEnded(self._open.turn.id, cancelled))
         return True
 
@@ -213,17 +216,23 @@ class TurnRunner:
             case machine.Run() if not entry:  # the owner may have swapped brains in the pause
                 return evolve(current, brain=self._brains.name)
             case machine.AskSignIn(sign_in):
-                text = (
-                    f"{sign_in.where} Cognix never takes the secret; it goes on when you are done."
-                )
-                [last] = messages.latest(self._store, 1)
-                if last.text != text:  # a try that changed nothing needs no second note
-                    messages.add_note(tx, "credential", text, current.turn.id)
+                self._ask_sign_in(tx, current, sign_in)
+                return evolve(current, asked_sign_in=True)
             case machine.Close():
                 self._close(tx, current, effect)
             case _:
                 pass
         return current
+
+    def _ask_sign_in(self, tx: Transaction, current: OpenTurn, sign_in: machine.SignIn) -> None:
+        """A try that changed nothing needs no second note, unless the owner asked for that try."""
+        text = f"{sign_in.where} Cognix never takes the secret; it goes on when you are done."
+        [last] = messages.latest(self._store, 1)
+        if not (current.asked_sign_in and sign_in.where in last.text):
+            messages.add_note(tx, "credential", text, current.turn.id)
+        elif self._owner_retried:
+            messages.add_note(tx, "credential", f"Still refused. {sign_in.where}", current.turn.id)
+        self._owner_retried = False
 
     def _close(self, tx: Transaction, current: OpenTurn, close: machine.Close) -> None:
         assert self._draft
@@ -239,6 +248,8 @@ class TurnRunner:
             close,
             others,
         )
+        if current.asked_sign_in and close.outcome == "completed":
+            messages.add_note(tx, "resumed", _RESUMED, current.turn.id)
         if current.brain and (close.outcome == "completed" or reply.text or reply.steps):
             spend.add(tx, current.brain, turns=1)
         counts = current.brain and close.outcome == "completed" and self._draft.marked is not None
@@ -263,6 +274,8 @@ class TurnRunner:
             case machine.CancelCards():
                 self._gate.post(Withdraw(current.turn.id))
             case machine.AskSignIn(sign_in):
+                assert self._draft
+                self._draft.end_retry("failed")
                 self._watching = trio.CancelScope()
                 self._tasks.start_soon(self._watch, self._watching, current.turn.id, sign_in)
             case machine.Close():

@@ -1,6 +1,7 @@
 """The reply while it is being written: out at once, saved in batches."""
 
 from collections.abc import Sequence
+from typing import Literal
 
 from attrs import define, evolve, field
 
@@ -92,7 +93,7 @@ class Draft:
         if step in self._message.steps and not (result or files):
             return
         if step.tool != RETRY:
-            self._end_retry()
+            self.end_retry("done")
         if not self.has_step(step):
             self.drain()
         message = self._message
@@ -140,7 +141,7 @@ class Draft:
         )
 
     def _write(self, name: Field, text: str) -> None:
-        self._end_retry()
+        self.end_retry("done")
         stream = self._streams[name]
         text = stream.unknown.feed(stream.markers.feed(storable(text).replace("\0", "")))
         if stream.wants_break and (text := text.lstrip("\n")):
@@ -175,9 +176,9 @@ class Draft:
         last = self._message.steps[-1] if self._message.steps else None
         return last if last and last.tool == RETRY and last.state == "running" else None
 
-    def _end_retry(self) -> None:
+    def end_retry(self, state: Literal["done", "failed"]) -> None:
         if retry := self._retry():
-            self.record(evolve(retry, state="done"))
+            self.record(evolve(retry, state=state))
 
 
 def _ended(step: Step, completed: bool) -> Step:

@@ -37,6 +37,7 @@ class OpenTurn:
     queued_at: datetime | None = None
     repeats: tuple[str, ...] = ()
     """For an edited message: the turns that it has had before, newest first."""
+    asked_sign_in: bool = False
 
 
 _OPEN_TURN = Slot("turn", OpenTurn)

@@ -197,7 +197,10 @@ class App(Protocol):
         """Live state: what `GET /status` gives."""
 
     def search_thread(self, query: str, limit: int = 10) -> Sequence[JsonObject]:
-        """Earlier messages that match, best first, each `{id, role, created_at, text}`."""
+        """Earlier messages that match, best first, each `{id, role, created_at, text}`.
+
+        It blocks, and may be called from a worker thread.
+        """
 
     def message_text(self, message_id: str) -> str | None:
         """The whole text of one message, if there is such a message."""

@@ -6,9 +6,10 @@ from datetime import timedelta
 import pytest
 import trio
 
-from cognix._mail.thread import EndSignIn, Review, StopTurn, Unqueue
+from cognix._mail.thread import EndSignIn, LiftHold, Review, StopTurn, Unqueue
 from cognix._model.errors import RequestError
 from cognix._store import messages, spend
+from cognix._timeline.turn import SignInEnded
 from cognix.plugin import CredentialNeeded, Paragraph, Retrying, Thinking
 from tests.support.rig import EPOCH, settle
 
@@ -213,16 +214,38 @@ async def test_another_model_releases_the_queue_but_no_brain_does_not(autojump_c
     assert rig.thread["turn"] == queued
 
 
-async def test_failed_tries_to_sign_in_leave_one_note_and_count_no_turn(autojump_clock, rig):
+async def test_the_owner_can_have_a_held_queue_tried_at_once(autojump_clock, rig):
     await rig.send()
-    for _ in range(3):
+    queued = await rig.send(enqueue=True)
+    await rig.end("limit")
+
+    assert await LiftHold().ask(rig.runtime.thread)
+    await settle()
+
+    assert (rig.thread["turn"], rig.thread["held_until"]) == (queued, None)
+    assert not await LiftHold().ask(rig.runtime.thread)
+
+
+async def test_the_owner_hears_how_each_of_their_tries_to_sign_in_went(autojump_clock, rig):
+    turn = await rig.send()
+    await rig.say(Retrying("401", 1, 2))
+    for is_by_owner in (False, True, False):
         await rig.end("logged_out")
         await rig.until(lambda: rig.thread["state"] == "waiting_credential")
-        await EndSignIn(cancelled=False).ask(rig.runtime.thread)
+        if is_by_owner:
+            await EndSignIn(cancelled=False).ask(rig.runtime.thread)
+        else:
+            await rig.runtime.thread.send(SignInEnded(turn))
         await settle()
 
-    assert [role for role, _ in rig.said] == ["owner", "assistant", "note"]
+    _, again = (text for role, text in rig.said if role == "note")
+    assert again.startswith("Still refused.")
     assert spend.today(rig.store) == []
+
+    await rig.say("Hello")
+    await rig.end()
+    assert "no longer waits" in rig.said[-1][1]
+    assert [step["state"] for step in rig.reply(turn)["steps"]] == ["failed"]
 
 
 async def test_retries_are_one_visible_step_that_ends_when_text_comes(autojump_clock, rig):

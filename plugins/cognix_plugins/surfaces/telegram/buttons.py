@@ -73,6 +73,9 @@ async def _act(conn: Connection, verb: str, target: str, message: int) -> str:
                 return "Cognix is no longer waiting for that sign-in."
             await conn.post(f"/credential/{verb}")
             return "Trying again." if verb == "retry" else "Cancelled."
+        case "try":
+            resumed = (await conn.post("/limit/retry"))["resumed"]
+            return "Trying now." if resumed else "No usage limit holds the queue any more."
         case "brain":
             return await switch_brain(conn, target)
         case _:

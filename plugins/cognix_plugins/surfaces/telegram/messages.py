@@ -115,7 +115,8 @@ async def say_queued(conn: Connection, turn: str, heard: Text | None = None) -> 
     thread = await conn.thread()
     why = "a usage limit lifts" if thread.held_until else "Cognix is free"
     text = _WAITING.get(thread.state, f"Queued: it goes when {why}.")
-    conn.say(join("\n", [heard, text]), Button("Take it back", "stop", turn))
+    at_once = [Button("Try now", "try", turn)] if thread.held_until else []
+    conn.say(join("\n", [heard, text]), Button("Take it back", "stop", turn), *at_once)
 
 
 def _text_of(message: JsonObject) -> str:

@@ -18,6 +18,7 @@ _MARKS = {
     "secret": ("!", "yellow"),
     "automation": ("↻", "bold"),
     "agent_ended": ("◇", "blue"),
+    "resumed": ("✓", "green"),
     "compacted": ("✓", "green"),
     "completed": ("✓", "green"),
     "interrupted": ("■", "yellow"),

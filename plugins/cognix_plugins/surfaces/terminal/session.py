@@ -74,7 +74,7 @@ class Session:
             "astyped": self._send_as_typed,
             "remind": self._remind,
             "explain": self._explain,
-            "retry": lambda _: self._end_sign_in("retry"),
+            "retry": self._retry,
             "cancel": lambda _: self._end_sign_in("cancel"),
             "help": self._help,
             "quit": self._quit,
@@ -92,7 +92,7 @@ class Session:
         await self.show_presence()
         await self.transcript.load(limit=_RECENT_MESSAGES)
         has_app = any(host["kind"] != "local" for host in state["hosts"])
-        if not (has_app or self.transcript.mirror.messages):
+        if not (has_app or (await self.term.get("/thread?limit=1"))["messages"]):
             self.term.screen.hint(_NO_APP)
         for warning in state["health"]["warnings"]:
             self.term.screen.warn(warning)
@@ -182,11 +182,13 @@ class Session:
         body = {"id": message_id, "text": text, "enqueue": enqueue, **fields}
         sent = await self.term.post("/messages", body)
         del self._unsent[key]
-        self._tell_if_queued(sent)
+        await self._tell_if_queued(sent)
 
-    def _tell_if_queued(self, sent: JsonObject) -> None:
+    async def _tell_if_queued(self, sent: JsonObject) -> None:
         if sent["queued"]:
-            self.term.screen.hint("Queued. /unqueue takes it back.")
+            is_held = (await self.term.thread()).held_until
+            held = " A usage limit holds the queue: /retry tries it now." if is_held else ""
+            self.term.screen.hint(f"Queued. /unqueue takes it back.{held}")
 
     async def _open_requested_screen(self, event: Event) -> None:
         """Open the screen that the owner asked for here in words, as in "open settings"."""
@@ -246,7 +248,14 @@ class Session:
 
     async def _explain(self, words: str) -> None:
         route = await explain_route(self.term, words)
-        self._tell_if_queued(await self.term.post(route))
+        await self._tell_if_queued(await self.term.post(route))
+
+    async def _retry(self, words: str) -> None:
+        thread = await self.term.thread()
+        if thread.held_until and thread.state != "waiting_credential":
+            await self.term.post("/limit/retry")
+        else:
+            await self._end_sign_in("retry")
 
     async def _end_sign_in(self, how: str) -> None:
         if (await self.term.thread()).state != "waiting_credential":

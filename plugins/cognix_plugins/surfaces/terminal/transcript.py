@@ -89,7 +89,8 @@ class Transcript:
             case "context.changed":
                 await self._read_context()
             case "queue.held" if data["held_until"] and self.mirror.queue:
-                self._screen.warn(f"The queue goes on at {self._term.time(data['held_until'])}.")
+                when = self._term.time(data["held_until"])
+                self._screen.warn(f"The queue goes on at {when}. /retry in the chat tries it now.")
             case "settings.changed":
                 self._adopt(data)
                 await self._term.read_status()

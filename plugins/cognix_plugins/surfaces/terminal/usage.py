@@ -9,7 +9,7 @@ USAGE = {
     "astyped": ("[TEXT]", "Send a message with what only looks like a secret left in."),
     "attach": ("[FILE ...|none]", "Send files with your next message."),
     "files": ("[save ID [PLACE]|delete ID]", "List, save or delete the stored files."),
-    "retry": ("", "Go on, now that you have signed in."),
+    "retry": ("", "Go on after a sign-in or a usage limit."),
     "cancel": ("", "Give up on a sign-in."),
     "confirm": (
         "[ID] [--skip STEPS]",

@@ -14,6 +14,7 @@ import { actions, card } from "./card.js";
 const MARKS = {
   stopped: "stop",
   compacted: "memory",
+  resumed: "check",
   action: "undo",
   agent_ended: "agent",
   card_waits: "shield",
@@ -23,7 +24,9 @@ const MARKS = {
 export function isOpen(message) {
   if (message.kind === "secret") return Boolean(doubted(message));
   if (message.kind !== "credential") return message.can_continue && isLastTurn(message);
-  return state.turn.state === "waiting_credential" && state.turn.turn === message.turn;
+  if (state.turn.state !== "waiting_credential" || state.turn.turn !== message.turn) return false;
+  const asksAgain = (it) => it.kind === "credential" && it.created_at > message.created_at;
+  return ![...state.messages.values()].some(asksAgain);
 }
 
 /** The message as typed, if a doubtful value was hidden in it and it has no later version. */

@@ -1,6 +1,6 @@
 // Above the composer: what Cognix is doing and for how long, the queue, and the strip of a pause.
 
-import { remove, route } from "../core/api.js";
+import { post, remove, route } from "../core/api.js";
 import { emit, on } from "../core/bus.js";
 import { button, iconButton, offer } from "../core/controls.js";
 import { h, keyed, painter, write } from "../core/dom.js";
@@ -55,11 +55,18 @@ export function queue() {
     );
   const paint = painter(node, (entries, until) => [
     entries.map((queued) => keyed(queued, entry(queued))),
-    entries.length > 0 && until && h("p.quiet.small", `The queue goes on at ${moment(until)}.`),
+    entries.length > 0 && until && held(until),
   ]);
   on("loaded queue.added queue.removed queue.held", () => paint(state.queue, state.heldUntil));
   return node;
 }
+
+const held = (until) =>
+  h(
+    "p.quiet.small",
+    `The queue goes on at ${moment(until)}. `,
+    button("Try now", () => post("/limit/retry")),
+  );
 
 async function unqueue(queued) {
   await remove(route`/queue/${queued.id}`);
