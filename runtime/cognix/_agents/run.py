@@ -32,7 +32,7 @@ from cognix._store.database import Store
 from cognix._store.settings import SettingsTable
 from cognix._timeline.cards import brief, excerpt
 from cognix._timeline.diffs import changed_lines, unified
-from cognix._timeline.draft import SAVE_SECONDS, Draft
+from cognix._timeline.draft import Draft
 from cognix.plugin import (
     BrainError,
     Ended,
@@ -360,7 +360,7 @@ class AgentRun:
             self._unsaved = trio.Event()
             await self._store.writable()
             self._draft.save()
-            await trio.sleep(SAVE_SECONDS)
+            await trio.sleep(self._draft.seconds_between_saves)
 
     async def _keep_hidden(self) -> None:
         while self._box:

@@ -30,7 +30,7 @@ from cognix._store.settings import SettingsTable
 from cognix._timeline import turn as machine
 from cognix._timeline import view
 from cognix._timeline.cards import excerpt, step_of
-from cognix._timeline.draft import SAVE_SECONDS, Draft
+from cognix._timeline.draft import Draft
 from cognix._timeline.sign_in import wait_for_change
 from cognix._timeline.view import OpenTurn
 from cognix.plugin import Ended, Paragraph, Source, redact
@@ -61,7 +61,7 @@ class TurnRunner:
     _agent_runner: Mailbox[AgentsMail]
     _open: OpenTurn | None = None
     _draft: Draft | None = None
-    _saving: bool = False
+    _saving: Draft | None = None
     _owner_retried: bool = False
     _watching: trio.CancelScope = Factory(trio.CancelScope)
 
@@ -122,16 +122,16 @@ class TurnRunner:
             self._driver.post(Retire("The reply grew past the limit of 32 MiB."))
             return
         draft.hear(heard.said)
-        if not self._saving:
-            self._saving = True
-            self._tasks.start_soon(self._save_soon)
+        if self._saving is not draft:
+            self._saving = draft
+            self._tasks.start_soon(self._save_soon, draft)
 
-    async def _save_soon(self) -> None:
-        await trio.sleep(SAVE_SECONDS)
+    async def _save_soon(self, draft: Draft) -> None:
+        await trio.sleep(draft.seconds_between_saves)
         await self._store.writable()
-        self._saving = False
-        if self._draft:
-            self._draft.save()
+        if draft is self._draft:
+            self._saving = None
+            draft.save()
 
     def save_text(self) -> None:
         if self._draft and not self._store.is_locked:
@@ -279,7 +279,7 @@ class TurnRunner:
                 self._watching = trio.CancelScope()
                 self._tasks.start_soon(self._watch, self._watching, current.turn.id, sign_in)
             case machine.Close():
-                self._draft = None
+                self._draft = self._saving = None
         if effect in (machine.Interrupt(), machine.Close("stopped")):
             self._agent_runner.overtake(TurnStopped(current.turn.id))
 

@@ -18,6 +18,7 @@ from .redactor import StreamRedactor
 MAX_CHARACTERS = 32 * 2**20
 MAX_STEPS = 200
 SAVE_SECONDS = 0.25
+_REWRITTEN_A_SECOND = 2**20
 RETRY = "retry"
 
 
@@ -50,7 +51,16 @@ class Draft:
 
     @property
     def is_overgrown(self) -> bool:
-        return sum(stream.length for stream in self._streams.values()) > MAX_CHARACTERS
+        return self._length > MAX_CHARACTERS
+
+    @property
+    def seconds_between_saves(self) -> float:
+        """SQLite rewrites the whole row to add to it, so a huge reply is saved less often."""
+        return max(SAVE_SECONDS, self._length / _REWRITTEN_A_SECOND)
+
+    @property
+    def _length(self) -> int:
+        return sum(stream.length for stream in self._streams.values())
 
     @property
     def marked(self) -> bool | None:

@@ -321,6 +321,17 @@ def test_retry_goes_on_after_a_sign_in(chat, service):
     )
 
 
+def test_retry_tries_a_queue_that_a_limit_holds(chat, service, tmp_path):
+    chat.sees("No app is connected yet")
+    service.send(script(["wait_for", str(tmp_path / "go")], ["error", "Usage limit reached"]))
+    service.call("POST", "/messages", {"text": "Next", "enqueue": True})
+    (tmp_path / "go").touch()
+    chat.sees("The queue goes on at")
+    chat.enter("/retry")
+
+    chat.sees("  OK")
+
+
 @pytest.fixture
 def editing(terminal, tmp_path):
     """A chat with the persona open in an editor that waits for a line."""

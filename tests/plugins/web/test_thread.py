@@ -243,6 +243,17 @@ def test_a_pause_for_a_sign_in_leads_to_its_card(service, page):
     expect(card(page, "Sign-in needed").get_by_role("button")).to_have_count(0)
 
 
+def test_a_queue_that_a_limit_holds_can_be_tried_now(service, page, tmp_path):
+    play(page, service, ["wait_for", str(tmp_path / "go")], ["error", "Usage limit reached"])
+    queued = service.call("POST", "/messages", {"text": "Next", "enqueue": True})
+    (tmp_path / "go").touch()
+
+    press(page, "Try now")
+
+    assert service.reply(queued["turn"])["outcome"] == "completed"
+    expect(page.locator(".queue")).to_be_empty()
+
+
 def test_a_notice_is_plain_text_and_can_be_explained(service, page):
     service.call("POST", "/watches", {"kind": "agent.failed", "urgent": True})
     service.call("POST", "/notify", {"state": "failed", "name": "**<b>build</b>**"})

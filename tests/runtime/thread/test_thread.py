@@ -454,3 +454,20 @@ async def test_after_a_full_disk_the_thread_says_why_and_rebuilds_itself(
     await rig.runtime.thread.send(Review())
     assert rig.thread["turn"] is None
     assert await rig.send() == rig.thread["turn"]
+
+
+async def test_a_huge_reply_is_saved_less_often_and_the_next_as_usual(autojump_clock, rig):
+    def saved():
+        return messages.latest(rig.store, 1)[0].text
+
+    await rig.send()
+    await rig.say("ab " * 200_000)
+    await trio.sleep(0.3)
+    assert saved() == ""
+    await rig.end()
+    assert len(saved()) == 600_000
+
+    await rig.send()
+    await rig.say("Hi there. ")
+    await trio.sleep(0.26)
+    assert saved().startswith("Hi")

@@ -62,6 +62,8 @@ def agent_run(message: Message, name: str) -> list[Post]:
 
 
 def note(message: Message, card: Card | None, hint: str = "") -> list[Post]:
+    if message.kind == "resumed":  # here the reply is already below the sign-in
+        return []
     buttons = []
     if card and card.can_undo:
         buttons.append(Button(card.buttons["undo"], "undo", card.id))

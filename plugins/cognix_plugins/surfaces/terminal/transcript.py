@@ -71,6 +71,8 @@ class Transcript:
 
     async def apply(self, event: Event) -> None:
         match record := self.mirror.apply(event):
+            case Message(kind="resumed"):
+                pass  # printed as it came, the reply is already below the sign-in
             case Message():
                 await self._message(record)
             case Card():
