@@ -210,6 +210,13 @@ def on_cards(owner, page, service):
     owner.answer("/credential/retry")
     owner.twice(button(page, "I have signed in"), "POST /credential/retry")
     owner.twice(button(page, "Cancel"), "POST /credential/cancel")
+    play(page, service, ["wait_for", str(service.home / "limit")], ["error", "Usage limit reached"])
+    held = service.call("POST", "/messages", {"text": "Held", "enqueue": True})
+    (service.home / "limit").touch()
+    owner.answer("/limit/retry")
+    owner.twice(button(page, "Try now"), "POST /limit/retry")
+    service.call("POST", "/limit/retry")
+    service.reply(held["turn"])
 
     service.call("POST", "/watches", {"kind": "agent.failed", "urgent": True})
     service.call("POST", "/notify", {"state": "failed", "name": "build"})
