@@ -8,6 +8,7 @@ from urllib.parse import unquote
 import httpx2
 import pytest
 import trio
+from attrs import evolve
 from hypothesis import strategies as st
 
 from cognix._model.convert import records
@@ -68,7 +69,7 @@ def test_the_dialog_shows_which_steps_are_left_out_and_its_approval_fits_no_othe
         body = {"operationId": operation, "revision": revision}
         return post("/__picode/confirm", body, [(b"x-picode-owner-confirmed", revision.encode())])
 
-    shown = relay.confirmation(CARD, [1, 4])
+    shown = relay.confirmation(CARD, relay.Choice(skip=[1, 4]))
     others = [approve(it, shown["revision"]) for it in ("a-1", "a-1-skip-2", "a-1-skip-32")]
 
     assert others == [(409, []), (409, []), (400, [])]
@@ -78,6 +79,28 @@ def test_the_dialog_shows_which_steps_are_left_out_and_its_approval_fits_no_othe
     )
     assert approve("a-1-skip-12", shown["revision"]) == (200, ["/actions/a_1/confirm"])
     assert post.bodies[-1] == {"skip": [1, 4]}
+
+
+@pytest.mark.parametrize(
+    ("change", "suffix", "choice", "label"),
+    [
+        ({"options": {"a": "A", "b": "B"}}, "option-2", {"option": "b"}, "B"),
+        ({"buttons": {"undo": "Undo"}}, "only-4", {"only": [2]}, "Undo 1 of 5"),
+    ],
+)
+def test_an_option_or_one_steps_undo_has_an_approval_of_its_own(
+    post, monkeypatch, change, suffix, choice, label
+):
+    monkeypatch.setitem(globals(), "CARD", evolve(CARD, **change))
+    shown = relay.confirmation(CARD, relay.Choice(**choice))
+    header = [(b"x-picode-owner-confirmed", shown["revision"].encode())]
+
+    statuses = [
+        post("/__picode/confirm", {"operationId": it, "revision": shown["revision"]}, header)[0]
+        for it in ("a-1", "a-1-option-4", "a-1-only-40", f"a-1-{suffix}")
+    ]
+
+    assert (statuses, shown["confirmLabel"], post.bodies[-1]) == ([409, 400, 400, 200], label, choice)
 
 
 @fuzz(150, PATHS.filter(lambda path: "\ud800" not in path))

@@ -78,6 +78,7 @@ class Message:
     entities: list = field(default_factory=list)
     buttons: dict = field(default_factory=dict)
     """Each label and its data."""
+    answers: int | None = None
     voice: bytes | None = None
     file: tuple | None = None
     """`photo` or `document`, its name and its content."""
@@ -327,8 +328,9 @@ class Telegram:
     def do_download(self, path):
         return self._files[path.removeprefix("voice/")]
 
-    def do_sendMessage(self, chat_id, disable_notification=False, **content):
+    def do_sendMessage(self, chat_id, disable_notification=False, reply_parameters=None, **content):
         message = Message(next(self._ids), chat_id, disable_notification, **_content(**content))
+        message.answers = reply_parameters and reply_parameters["message_id"]
         self.messages.append(message)
         return {"message_id": message.id}
 

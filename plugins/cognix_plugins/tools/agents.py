@@ -1,5 +1,7 @@
 """The `agents` family. Cognix never codes: it hands the work to an agent, and follows it."""
 
+import shlex
+
 from cognix.plugin import (
     App,
     Call,
@@ -21,6 +23,17 @@ _DOWNLOADS = "Starting it downloads code and runs it."
 _OPTIONS = {"copy": "Work on a copy"}
 _CHOICE = "The agent's edits can. It asks before each one or, on a copy, you review them once."
 _FOLLOW_UP = " Once it has finished, Cognix goes on with the follow-up, and asks for each change."
+
+
+def _in_words(plan: JsonObject) -> str:
+    """Only our labels start a line, so a task cannot pass for another folder or command."""
+    parts = {
+        "Command: ": shlex.join(plan["command"]),
+        "Folder: ": plan["folder"],
+        "Task:\n": plan["task"],
+        "Follow-up, for Cognix:\n": plan.get("follow_up"),
+    }
+    return "\n".join((label + text).replace("\n", "\n  ") for label, text in parts.items() if text)
 
 
 @hookimpl
@@ -56,7 +69,13 @@ def cognix_tool_families(app: App) -> list[ToolFamily]:
         basis = {key: value for key, value in plan.items() if key != "name"}
         note = _CHOICE + _FOLLOW_UP * ("follow_up" in plan)
         return Preview(
-            title=title, after=plan, basis=basis, reversible=False, note=note, options=_OPTIONS
+            title=title,
+            after=plan,
+            readable=(None, _in_words(plan)),
+            basis=basis,
+            reversible=False,
+            note=note,
+            options=_OPTIONS,
         )
 
     async def preview(arguments: JsonObject) -> Preview:

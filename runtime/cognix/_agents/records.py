@@ -12,7 +12,7 @@ from cognix._store.agents import Agent
 from cognix._store.database import Transaction, new_id
 from cognix._store.queue import Entry
 from cognix._watchlist.agent_reports import agent_report
-from cognix.plugin import redact
+from cognix.plugin import Screen, redact
 
 _REASON_CHARACTERS = 2000
 _DETAIL_CHARACTERS = 200
@@ -35,6 +35,8 @@ def move(tx: Transaction, agent: Agent, detail: str = "", *, unasked: bool = Fal
     agents.save(tx, agent)
     state = "failed" if unasked else agent.state
     report = agent_report(f"agent/{agent.id}", agent.name, state, detail, new_id("e"))
+    name, title = ("request", "Its request") if state == "waiting" else ("agent", "The agent")
+    report = evolve(report, link=Screen(name, title, f"cognix:agents?id={agent.id}"))
     subjects.post(
         tx, evolve(report, text=f"Agent {agent.name} was interrupted") if unasked else report
     )
@@ -47,7 +49,8 @@ def end(
     (outcome, words), mishaps = _ENDS[agent.state], _mishaps(Counter(steps))
     agent = evolve(agent, verdict=agent.state.capitalize() + mishaps)
     reason = agent.reason and storable(redact(agent.reason))[:_REASON_CHARACTERS]
-    messages.finish(tx, evolve(run, outcome=outcome, reason=reason))
+    context = {**(run.context or {}), "verdict": agent.verdict}
+    messages.finish(tx, evolve(run, outcome=outcome, reason=reason, context=context))
     on_copy = "Its edits are on a copy until you apply them." if agent.copy else None
     text = " ".join(filter(None, [f"Agent {agent.name} {words}{mishaps}.", reason, on_copy]))
     messages.add_note(

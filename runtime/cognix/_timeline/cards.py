@@ -221,7 +221,9 @@ def _verdict(action: Action) -> str | None:
 
 
 def _note(action: Action) -> str:
-    """What the owner must know before they confirm."""
+    """What the owner must know before they confirm, or what Undo cannot take back of edits."""
+    if action.agent and action.plan and action.state is not State.PENDING:
+        return unbroken(action.note or "")
     if not action.risk:
         way_back = "This only reads."
     elif action.reversible:

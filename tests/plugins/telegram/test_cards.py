@@ -120,76 +120,6 @@ def test_an_expired_card_says_so_and_runs_nothing(own_telegram, own_service, tmp
     assert facts(service) == []
 
 
-def delegate(telegram, name, *steps):
-    fields = {"action": "create", "cli": "coder", "name": name, "text": script(*steps)}
-    telegram.write(script(["call", "agent_set", fields]))
-    telegram.press(telegram.sees("agent_set", "Confirm"), "Confirm")
-
-
-def test_an_agents_requests_are_buttons_and_its_report_is_markdown(telegram, service):
-    edits = (["edit", f"{name}.txt", "", name] for name in ("wanted", "unwanted"))
-    delegate(telegram, "ada", *edits, ["say", f"{CARD_MARK} All **done**"])
-    request = telegram.sees("Agent ada asks to change wanted.txt", "Allow")
-    assert telegram.press(request, "Allow")["text"].startswith(("Allowed", "Done"))
-    telegram.press(telegram.sees("change unwanted.txt", "Deny"), "Deny")
-    telegram.sees("Agent ada has finished.")
-    report = telegram.sees("All done")
-    assert report.styled("bold") == ["🤖 ada", "done"]
-    assert CARD_MARK not in report.text
-    assert [path.name for path in service.home.parent.glob("project/*.txt")] == ["wanted.txt"]
-
-
-def test_an_agent_is_stopped_from_status_and_its_request_closes(telegram):
-    delegate(telegram, "bob", ["run", "true"])
-    request = telegram.sees("Agent bob asks to run", "Stop the agent")
-    telegram.write("/status")
-    status = telegram.sees("Agent bob: waiting", "Stop bob")
-    assert telegram.press(status, "Stop bob")["text"] == "bob is stopped."
-    telegram.sees("Agent bob was interrupted")
-    telegram.until(lambda: "Cancelled" in request.text and not request.buttons)
-
-
-def test_an_old_stop_button_leaves_a_later_run_of_its_agent_alone(telegram, service):
-    delegate(telegram, "cy", ["run", "true"])
-    request = telegram.sees("Agent cy asks to run", "Stop the agent")
-    telegram.write("/status")
-    status = telegram.sees("Agent cy: waiting", "Stop cy")
-    old = {request.buttons["Stop the agent"]: request, status.buttons["Stop cy"]: status}
-    telegram.press(request, "Allow")
-    telegram.sees("Agent cy has finished.")
-    [cy] = (it["id"] for it in service.call("GET", "/agents")["agents"] if it["name"] == "cy")
-    service.call("POST", f"/agents/{cy}/messages", {"text": script(["run", "echo again"])})
-    later = telegram.sees("echo again", "Stop the agent")
-
-    for data, message in old.items():
-        assert telegram.press(message, data)["text"].startswith("That run is already over.")
-
-    assert service.call("GET", f"/agents/{cy}")["state"] == "waiting"
-    assert telegram.press(later, "Stop the agent")["text"] == "cy is stopped."
-    telegram.sees("Agent cy was interrupted")
-
-
-def test_an_agents_request_is_closed_from_elsewhere_after_many_notices(
-    own_telegram, own_service, tmp_path
-):
-    telegram = own_telegram
-    hurry = "from cognix_plugins.surfaces.telegram import state\nstate._POSTS_KEPT = 1"
-    service = own_service(telegram.config(tmp_path / "home"), hurry)
-    service.call("POST", "/watches", {"kind": "agent.waiting"})
-    delegate(telegram, "eve", ["run", "true"])
-    request = telegram.sees("Agent eve asks to run", "Allow")
-    telegram.sees("eve is waiting", "Explain")
-    service.call("POST", "/watches", {"kind": "agent.failed"})
-    service.call("POST", "/notify", {"state": "failed", "name": "another"})
-    telegram.sees("another", "Explain")
-
-    service.call("POST", f"/actions/{request.buttons['Deny'].removeprefix('deny:')}/confirm")
-
-    receipt = telegram.sees("Allowed: Agent eve")
-    telegram.until(lambda: "confirmed by you on api" in request.text and not request.buttons)
-    assert (request.silent, receipt.silent) == (False, True)
-
-
 def test_a_double_tap_lands_twice_on_confirm_and_counts_once(own_telegram, own_service, tmp_path):
     telegram = own_telegram
     service = own_service(telegram.config(tmp_path / "home"), "chat.STILL_SECONDS = 600")
@@ -221,15 +151,3 @@ def test_an_undo_that_asks_sends_its_card(own_telegram, own_service, tmp_path):
     telegram.sees("Undone: Add a board")
     telegram.until(lambda: not receipt.buttons)
     assert len(telegram.showing(CARD_MARK)) == 1
-
-
-def test_an_allowed_request_shows_its_result_when_that_is_known(telegram, service, tmp_path):
-    go = tmp_path / "go"
-    delegate(telegram, "kim", ["run", f"until test -e {go}; do sleep 0.05; done; exit 3"])
-    request = telegram.sees("Agent kim asks to run", "Allow")
-    telegram.press(request, "Allow")
-    telegram.until(lambda: "Allowed (" in request.text)
-
-    go.touch()
-
-    telegram.until(lambda: "Failed (" in request.text)

@@ -3,6 +3,7 @@ import pytest
 from cognix.testing import Service
 from tests.support import agent, coder
 from tests.support.agent import script
+from tests.support.trees import fill
 
 
 @pytest.fixture
@@ -68,7 +69,7 @@ def test_agents_run_under_their_names_while_the_owner_talks(terminal, shell, ser
     assert "Did you mean ada?" in shell("agents", "stop", "adda")[2]
 
 
-def test_a_request_is_shown_whole_and_only_its_id_confirms_it(chat, service, project):
+def test_a_request_is_shown_whole_and_only_its_id_or_agent_confirms_it(chat, service, project):
     create(service, "ada", ["run", 'echo "one" > made\necho two >> made'], ["say", "Done."])
     card = request(service)
     chat.sees('echo "one" > made\n┃     echo two >> made', "◇ ada · Waiting for you")
@@ -94,3 +95,58 @@ def test_ask_leaves_out_the_agent_that_its_turn_started(spawn, service, project)
     assert (ask.stdout.read(), ask.wait()) == ("Mine.\n", 0)
     err = ask.stderr.read()
     assert (card in err, "Theirs" in err) == (False, False)
+
+
+def test_a_rename_on_a_copy_needs_no_id(chat, shell, service, project):
+    names = [f"f{number}.py" for number in range(10)]
+    fill(project, dict.fromkeys(names, "old\n"))
+    edits = [["edit", name, "", "new\n"] for name in names]
+    steps = ["cost", 0.25], ["run", "rm f0.py"], *edits, ["say", "Renamed."]
+    start = creation("ada", *steps)
+    start[2]["then"] = 'Say "how" it went'
+    service.send(script(start))
+    chat.sees('+  Say "how" it went', "Work on a copy: /confirm a_")
+    chat.enter("/confirm --cpy")
+    chat.sees("This card takes --copy.")
+    chat.enter("/confirm --copy")
+
+    chat.sees("/confirm ada · /deny ada [REASON]", "◇ ada · Waiting for you · $0.25")
+    chat.enter("/agents message ada Mind the tests")
+    print(chat.sees("You: Mind the tests · It gets this when its turn ends."))  # SHOW
+    chat.enter("/deny ada keep that file")
+    shown = chat.sees("• Denied, not run: keep that file", "/confirm ada [--skip 1,3-5]")
+    assert shown.index("finished, with 1 step denied. It has cost $0.25.") < shown.index("1. Edit")
+    assert "10. Edit f9.py\n┃ -old\n┃ +new" in shown
+    chat.enter("/confirm ada --skip 1")
+    print(chat.sees("Done, with 1 left out", 'Follow-up: Say "how" it went'))  # SHOW
+
+    status, out, _ = shell("undo", "ada", "--only", "2")
+    assert (status, "Undone in part, 1 of 9" in out) == (0, True)
+    assert [(project / name).read_text() for name in names] == ["old\n"] * 2 + ["new\n"] * 8
+    assert shell("undo", "ada")[0] == 0
+    assert {(project / name).read_text() for name in names} == {"old\n"}
+    print(shell("agents", "show", "ada")[1], shell("agents")[1])  # SHOW
+
+
+def test_a_name_confirms_only_the_card_that_the_owner_was_shown(chat, shell, service, project):
+    both = ["together", ["edit", "a.py", "", "a\n"], ["run", "touch b"]]
+    create(service, "ada", both, ["say", "Done."])
+    chat.sees("asks to change a.py", "asks to run `touch b`")
+    assert "Nothing was run" in shell("confirm", "ada")[2]
+    chat.enter("/confirm ada")
+    chat.sees("2 of its cards wait")
+    assert len(service.call("GET", "/actions", state="pending")["actions"]) == 2
+
+    for left in (1, 0):
+        chat.enter("/confirm ada")
+        service.until(
+            lambda left=left: (
+                len(service.call("GET", "/actions", state="pending")["actions"]) == left
+            )
+        )
+
+    shown = chat.sees("Undo cannot take back what its command did.", "[--only 1,3-5]")
+    print(shown)  # SHOW
+    assert shown.index("◇ ada finished.") < shown.index("1. [applied] Add a.py")
+    chat.enter("/deny ada")
+    chat.sees("No card of the agent ada is waiting.")

@@ -247,7 +247,7 @@ def test_in_place_undo_takes_back_one_file_or_all_but_one_that_was_changed_since
 def test_a_follow_up_runs_once_the_edits_are_applied_and_its_changes_take_cards(crew):
     then = "Tell me how it went"
     made = crew.delegate(edit("a.py"), ["say", "Fixed it."], option="copy", then=then)
-    assert f'+follow_up: "{then}"' in made.card["diff"]
+    assert f"+Follow-up, for Cognix:\n+  {then}" in made.card["diff"]
     review = edits_of(crew, made)
     assert agent_now(crew, made)["follow_up"] == then
     scripts = crew.home / "fake.scripts"

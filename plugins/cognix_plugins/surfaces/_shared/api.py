@@ -120,6 +120,30 @@ def action_of(link: Screen) -> str | None:
     return None if before else action_id
 
 
+def agent_of(link: Screen) -> str | None:
+    """Return the id of the agent that a link leads to, if it leads to one."""
+    before, _, agent_id = link.url.partition("cognix:agents?id=")
+    return None if before else agent_id
+
+
+def is_request(card: Card) -> bool:
+    return bool(card.agent) and not is_edits(card)
+
+
+def is_edits(card: Card) -> bool:
+    """Whether it is the plan with a run's edits. One that was refused has only its counts."""
+    return bool(card.agent and (card.steps or card.counts))
+
+
+def starts_agent(card: Card) -> bool:
+    """The diff of such a card has all of its call, as text."""
+    return card.call.tool == "agent_set" and card.call.arguments.get("action") == "create"
+
+
+def steps_in(card: Card, state: str) -> set[int]:
+    return {at for at, step in enumerate(card.steps) if step.state == state}
+
+
 def own_words(card: Card | PlanStep) -> str:
     """Return the title without the name of its thing, which anyone may have written."""
     return card.title.removesuffix(f": “{card.thing.title}”") if card.thing else card.title

@@ -8,6 +8,7 @@ from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from urllib.parse import quote
 
 import trio
+from attrs import asdict
 from starlette.applications import Starlette
 from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
@@ -21,7 +22,7 @@ from cognix.client import ApiError, Card, Client, NotRunningError, as_record, co
 from cognix.plugin import Json, JsonObject, config_path
 
 from . import DIALOG, PAGE
-from .confirmation import confirmation, decision
+from .confirmation import Choice, confirmation, decision
 
 MAX_REQUEST_BYTES = 8 * 2**20
 MAX_ANSWER_BYTES = 2**20
@@ -36,7 +37,7 @@ _OPEN = {
 }
 """With all under them. A route that is not here, a plugin's above all, might hand out access."""
 
-_OPERATION = re.compile(r"([\w-]{1,80}?)(?:-skip-([0-9a-f]{1,250}))?", re.ASCII)
+_OPERATION = re.compile(r"([\w-]{1,80}?)(?:-(skip|only|option)-([0-9a-f]{1,250}))?", re.ASCII)
 
 _connecting = trio.Lock()
 
@@ -129,8 +130,8 @@ def as_meant(method: str, query: Mapping[str, str]) -> tuple[str, dict[str, str]
 
 
 async def _operation(request: Request) -> Response:
-    action, skip = await _action(request.path_params["id"])
-    return JSONResponse({"confirmation": confirmation(action, skip)})
+    action, choice = await _action(request.path_params["id"])
+    return JSONResponse({"confirmation": confirmation(action, choice)})
 
 
 async def _confirm(request: Request) -> Response:
@@ -138,23 +139,29 @@ async def _confirm(request: Request) -> Response:
     seen = request.headers.get("x-picode-owner-confirmed")
     if not seen or seen != body.get("revision"):
         raise ApiError(403, "forbidden", "A class 2 card is confirmed in PiCode's own dialog.")
-    action, skip = await _action(str(body.get("operationId")))
-    if seen != confirmation(action, skip)["revision"]:
+    action, choice = await _action(str(body.get("operationId")))
+    if seen != confirmation(action, choice)["revision"]:
         raise ApiError(409, "stale", "Nothing was done: this is not what the dialog showed.")
     path = _path("actions", action.id, decision(action))
-    return JSONResponse(await _call(DIALOG, "POST", path, body={"skip": skip} if skip else None))
+    chosen = {name: value for name, value in asdict(choice).items() if value}
+    return JSONResponse(await _call(DIALOG, "POST", path, body=chosen or None))
 
 
-async def _action(operation: str) -> tuple[Card, list[int]]:
-    """Read a card, and the steps to leave out of it, which are the bits of a number after its id.
+async def _action(operation: str) -> tuple[Card, Choice]:
+    """Read a card, and the steps or the option chosen on it: the bits of a number after its id.
 
     A dash may stand for the underscore, which the daemon may not take in an id.
     """
     if not (found := _OPERATION.fullmatch(operation)):
         raise ApiError(404, "not_found", "There is no action with that id.")
     card = as_record(Card, await _call(PAGE, "GET", _path("actions", found[1].replace("-", "_"))))
-    bits = int(found[2] or "0", 16)
-    return card, [at for at in range(bits.bit_length()) if bits >> at & 1]
+    bits = int(found[3] or "0", 16)
+    chosen = [at for at in range(bits.bit_length()) if bits >> at & 1]
+    if found[2] != "option":
+        return card, Choice(only=chosen) if found[2] == "only" else Choice(skip=chosen)
+    if len(chosen) != 1 or chosen[0] >= len(card.options):
+        raise ApiError(400, "invalid", "This card has no such option.")
+    return card, Choice(option=[*card.options][chosen[0]])
 
 
 async def _call(

@@ -4,11 +4,11 @@ import math
 
 import trio
 
-from cognix.client import Agent, ApiError, as_record
-from cognix.plugin import JsonObject
+from cognix.client import ApiError
+from cognix.plugin import Json, JsonObject
 
-from .._shared.api import item
-from . import cards, open_cards
+from .._shared.api import item, steps_in
+from . import agent_buttons, cards, open_cards
 from .api import TelegramError
 from .commands import switch_brain
 from .connection import Connection
@@ -51,6 +51,8 @@ async def _act(conn: Connection, verb: str, target: str, message: int) -> str:
     match verb if target else "":
         case "confirm" | "deny" | "undo":
             return await _decide(conn, verb, target)
+        case "option" | "back":
+            return await _decide_in_part(conn, verb, *target.partition(":")[::2])
         case "choose" | "leave" | "keep":
             return await _choose(conn, verb, *target.partition(":")[::2])
         case "end":
@@ -59,8 +61,8 @@ async def _act(conn: Connection, verb: str, target: str, message: int) -> str:
         case "stop":
             stopped = (await conn.post("/stop", {"turn": target}))["stopped"]
             return "Stopped." if stopped else "That turn is already over."
-        case "halt":
-            return await _halt(conn, target)
+        case _ if target and verb in agent_buttons.ACTS:
+            return await agent_buttons.ACTS[verb](conn, target)
         case "explain":
             return await _explain(conn, target, message)
         case "snooze":
@@ -82,18 +84,31 @@ async def _act(conn: Connection, verb: str, target: str, message: int) -> str:
             return "That button does nothing any more."
 
 
-async def _decide(conn: Connection, verb: str, card_id: str) -> str:
+async def _decide(conn: Connection, verb: str, card_id: str, **fields: Json) -> str:
     action = await conn.card(card_id)
     if verb == "confirm" and action.state == "pending" and not cards.is_shown_whole(action):
         return cards.too_long(action, await conn.page())
-    skip = conn.state.now.left_out.get(card_id) if verb == "confirm" else None
+    if verb == "confirm" and (skip := conn.state.now.left_out.get(card_id)):
+        fields["skip"] = skip
     with trio.move_on_after(_PLAN_SECONDS if action.steps else math.inf) as wait:
-        action = await conn.decide(card_id, verb, **({"skip": skip} if skip else {}))
+        action = await conn.decide(card_id, verb, **fields)
     if wait.cancelled_caught:
         action = await conn.card(card_id)
     if verb == "undo" and action.undo_card and action.state != "undone":  # the outbox sends it
         return "Nothing is undone yet. A card shows what Undo will delete: confirm it there."
     return action.progress or cards.verdict(action)
+
+
+async def _decide_in_part(conn: Connection, verb: str, card_id: str, position: str) -> str:
+    """Confirm with one of the card's options, or undo one of its steps."""
+    card = await conn.card(card_id)
+    if verb == "option" and (
+        name := {str(at): it for at, it in enumerate(card.options)}.get(position)
+    ):
+        return await _decide(conn, "confirm", card_id, option=name)
+    if verb == "back" and position in map(str, steps_in(card, "applied")):
+        return await _decide(conn, "undo", card_id, only=[int(position)])
+    return f"Nothing was done. {cards.verdict(card)}"
 
 
 async def _choose(conn: Connection, verb: str, card_id: str, step: str) -> str:
@@ -102,20 +117,10 @@ async def _choose(conn: Connection, verb: str, card_id: str, step: str) -> str:
     if plan.state != "pending":
         return cards.verdict(plan)
     left_out = {*conn.state.now.left_out.get(card_id, ())}
-    named = {at for at in range(len(plan.steps)) if str(at) == step}
+    named = {at for at in steps_in(plan, "pending") if str(at) == step}
     left_out = left_out | named if verb == "leave" else left_out - named
     conn.state.leave_out(card_id, left_out)
     return f"{len(left_out)} of {len(plan.steps)} left out."
-
-
-async def _halt(conn: Connection, run_id: str) -> str:
-    """The button names one run, since its agent may have been resumed with other work."""
-    run = await conn.message(run_id)
-    if run.outcome or not run.agent:
-        return "That run is already over. /status has a Stop for each agent at work."
-    agent = as_record(Agent, await conn.post(f"{item('agents', run.agent)}/stop"))
-    ended = "is stopped" if agent.state == "interrupted" else "had already ended"
-    return f"{agent.name} {ended}."
 
 
 async def _explain(conn: Connection, notice: str, message: int) -> str:

@@ -6,7 +6,7 @@ from itertools import islice
 
 from cognix.client import Card, PlanStep
 
-from .._shared.api import call_of, diff_of, own_words
+from .._shared.api import call_of, diff_of, own_words, starts_agent, steps_in
 from .._shared.steps import numbers
 from .post import CARD_MARK, Button, Post
 from .text import MAX_UNITS, Text, join, split
@@ -36,19 +36,23 @@ def draw(
         return [Post(next(split(join("\n\n", [_head(card), state]))), stop)]
     pieces, grid = _pieces(card), []
     buttons = [Button(label, verb, card.id) for verb, label in card.buttons.items()]
+    buttons[1:1] = (
+        Button(label, "option", f"{card.id}:{at}") for at, label in enumerate(card.options.values())
+    )
     if run:
         buttons.append(Button("Stop the agent", "halt", run))
     foot = f"Expires at {card.expires_at.astimezone(zone):%H:%M}." if card.expires_at else ""
     if not is_shown_whole(card):
         pieces, foot = [_counts(card)] if card.steps else pieces[:1], too_long(card, page)
-        buttons = [button for button in buttons if button.verb != "confirm"]
+        buttons = [button for button in buttons if button.verb not in ("confirm", "option")]
     elif card.steps:
         pieces.append(_head(card))
         if left_out is not None:
             grid = _step_buttons(card, left_out)
             foot += f"\nLeft out: {numbers(left_out) or 'none. Tap the number of a step'}."
-        elif card.steps[1:]:
-            buttons.append(Button("Leave steps out", "choose", card.id))
+        elif len(steps_in(card, "pending")) > 1:
+            label = "Leave files out" if card.agent else "Leave steps out"
+            buttons.append(Button(label, "choose", card.id))
     if card.state == "pending":
         foot = "\n".join(filter(None, [card.note, foot]))
     else:
@@ -89,9 +93,14 @@ def _counts(card: Card) -> Text:
     return join("\n\n", [_head(card), Text.styled("\n".join(card.counts), "pre")])
 
 
-def _step(number: int, step: PlanStep) -> Text:
+def step_text(number: int, step: PlanStep) -> Text:
     change = Text.styled(diff_of(step) or call_of(step), "pre")
-    return join("\n", [f"{number}. {own_words(step)}", _thing(step), change, step.note])
+    left_out = (
+        Text.styled(f"Left out: {step.reason}", "bold")
+        if step.reason and step.state == "skipped"
+        else None
+    )
+    return join("\n", [f"{number}. {own_words(step)}", left_out, _thing(step), change, step.note])
 
 
 def _step_buttons(card: Card, left_out: Collection[int]) -> list[Button]:
@@ -100,7 +109,7 @@ def _step_buttons(card: Card, left_out: Collection[int]) -> list[Button]:
         Button(f"✗ {at + 1}", "keep", f"{card.id}:{at}")
         if at in left_out
         else Button(f"✓ {at + 1}", "leave", f"{card.id}:{at}")
-        for at in range(len(card.steps))
+        for at in sorted(steps_in(card, "pending"))
     ]
 
 
@@ -108,7 +117,8 @@ def _pieces(card: Card) -> list[Text]:
     """The card's messages, up to one more than it may have."""
     if card.steps:
         steps = enumerate(card.steps[:MOST_STEPS], start=1)
-        parts = [_counts(card), *(_step(number, step) for number, step in steps)]
+        parts = [_counts(card), *(step_text(number, step) for number, step in steps)]
     else:
-        parts = [_head(card), Text.styled(call_of(card), "pre"), Text.styled(diff_of(card), "pre")]
+        call = "" if starts_agent(card) else call_of(card)
+        parts = [_head(card), Text.styled(call, "pre"), Text.styled(diff_of(card), "pre")]
     return list(islice(split(join("\n\n", parts), _CARD_UNITS), CARD_MESSAGES + 1))

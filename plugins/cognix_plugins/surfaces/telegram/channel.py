@@ -15,6 +15,7 @@ from .inbox import Inbox
 from .outbox import Outbox
 from .pairing import Pairing
 from .preview import Preview
+from .runs import Runs
 from .state import State
 
 RECHECK_SECONDS = 5.0
@@ -48,10 +49,12 @@ class Channel:
         async with open_bot(config.api_url, token) as bot, link.connect() as client:
             state, complaints = State(link, bot.id, config.owner_id), Complaints(link)
             conn = Connection(client, bot, Chat(bot, state, complaints), state, complaints)
-            preview = Preview(conn)
+            runs = Runs(conn)
+            preview = Preview(conn, runs.hear)
             async with trio.open_nursery() as tasks:
-                tasks.start_soon(link.deliver, Outbox(conn, preview, tasks).deliver)
+                tasks.start_soon(link.deliver, Outbox(conn, preview, runs, tasks).deliver)
                 tasks.start_soon(preview.run)
+                tasks.start_soon(runs.keep_up)
                 tasks.start_soon(conn.send_asides)
                 await Inbox(conn, link, tasks, self._pairing).run(lambda: config.holds(token))
                 tasks.cancel_scope.cancel()

@@ -54,7 +54,9 @@ class Chat:
         self._heard = trio.Event()
 
     async def send(self, post: Post, *, silent: bool = False) -> int:
-        sent = await self._write("sendMessage", post, disable_notification=silent)
+        quote = {"message_id": post.answers, "allow_sending_without_reply": True}
+        more = {"reply_parameters": quote} if post.answers else {}
+        sent = await self._write("sendMessage", post, disable_notification=silent, **more)
         return int(sent["message_id"])
 
     async def edit(self, message: int, post: Post) -> None:

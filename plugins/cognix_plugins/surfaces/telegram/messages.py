@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from cognix.client import ApiError, File
 from cognix.plugin import JsonObject
 
+from .._shared.api import item
 from .._shared.as_typed import NOTHING_KEPT
 from . import commands, files, voice
 from .connection import Connection
@@ -76,6 +77,10 @@ async def receive(conn: Connection, album: Sequence[JsonObject], message_id: str
     elif not (words or quoted or has_files):
         is_owners = not any(field.startswith(_TELEGRAMS_OWN) for field in message)
         return conn.say(_UNREADABLE) if is_owners else None
+    elif not is_forwarded(message) and (agent := conn.state.agent_at(_replied_to(message))):
+        if quoted or has_files or recording:
+            return conn.say("Not sent. An agent takes only your own words, with no quote or file.")
+        return await _steer(conn, agent, words, message_id, heard)
     else:
         answered = _text_of(message.get("quote") or message.get("reply_to_message") or {})
         context |= _clipped(recording=recording, quoted=quoted, replying_to=answered)
@@ -91,6 +96,23 @@ async def receive(conn: Connection, album: Sequence[JsonObject], message_id: str
                 return conn.say(NOTHING_KEPT)
             fields["edits"], fields["text"] = offered
     return await _send(conn, fields | ({"context": context} if context else {}), album, heard)
+
+
+async def _steer(conn: Connection, agent: str, words: str, message_id: str, heard: Text) -> None:
+    """The service would pass it on twice, so a repeat is caught here."""
+    if (key := f"steered:{message_id}") in conn.state.now.posts:
+        return
+    conn.state.remember(key, 0)
+    try:
+        told = await conn.post(f"{item('agents', agent)}/messages", {"text": words})
+    except ApiError as error:
+        conn.say(join("\n", [heard, f"Not sent. {error}"]))
+    else:
+        conn.say(join("\n", [heard, told.get("delivery")]))  # a new run has its own message
+
+
+def _replied_to(message: JsonObject) -> int | None:
+    return (message.get("reply_to_message") or {}).get("message_id")
 
 
 async def _send(

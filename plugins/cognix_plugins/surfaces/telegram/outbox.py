@@ -7,16 +7,19 @@ from functools import partial
 from typing import TypeVar
 
 import trio
+from attrs import evolve
 
 from cognix.client import ApiError, Card, File, Message, Notice, as_record
 from cognix.plugin import Delivery
 
-from .._shared.api import action_of
+from .._shared.api import action_of, is_edits
 from .._shared.as_typed import doubted_message
-from . import files, open_cards, post, views, voice
+from .._shared.runs import is_routine
+from . import files, open_cards, post, run_view, views, voice
 from .connection import SURFACE, Connection
 from .post import Post
 from .preview import Preview
+from .runs import Runs
 
 T = TypeVar("T")
 
@@ -24,11 +27,12 @@ T = TypeVar("T")
 class Outbox:
     """Sends each delivery to the owner's chat."""
 
-    def __init__(self, conn: Connection, preview: Preview, tasks: trio.Nursery) -> None:
+    def __init__(self, conn: Connection, preview: Preview, runs: Runs, tasks: trio.Nursery) -> None:
         self._conn = conn
         self._chat = conn.chat
         self._state = conn.state
         self._preview = preview
+        self._runs = runs
         self._tasks = tasks
         self._followed: set[str] = set()
         for action_id in conn.state.now.cards:  # a plan may still be running
@@ -75,13 +79,14 @@ class Outbox:
 
     async def _note(self, message: Message, silent: bool) -> None:
         if message.kind == "agent":
-            agent = await _find(self._conn.agent, message.agent)
-            name = agent.name if agent else "Agent"
-            posts = await trio.to_thread.run_sync(views.agent_run, message, name)
-            return await self._send(message.id, posts, silent=True)
+            return await self._run(message)
+        if message.kind == "agent_ended":
+            return await self._end_of_run(message, silent)
         if message.kind == "card_waits":
             return await self._send_with_links(message, [*views.note(message, None)], silent)
         card = await _find(self._conn.card, message.action)
+        if card and card.agent and self._is_in_its_run(card):
+            return None
         can_undo = card and card.can_undo
         keep = partial(self._state.remember, f"undo:{message.action}") if can_undo else None
         silent = silent or bool(card and card.agent)  # its request has sounded already
@@ -93,6 +98,49 @@ class Outbox:
             await self._preview.retire(message.id)
         return None
 
+    async def _run(self, run: Message) -> None:
+        await self._runs.show(run.id)
+        agent = await _find(self._conn.agent, run.agent)
+        name = agent.name if agent else "Agent"
+        posts = await trio.to_thread.run_sync(run_view.long_answer, run, name)
+        await self._send(run.id, posts, True, each=partial(self._runs.add_message, run.id))
+
+    async def _end_of_run(self, note: Message, silent: bool) -> None:
+        """One line that sounds and leads to the run, unless the card of its edits has sounded."""
+        run_id = note.context.get("run", "") if isinstance(note.context, dict) else ""
+        edits = self._state.now.runs.get(run_id, {}).get("edits")
+        if edits and self._state.now.posts.get(f"reviewed:{edits}"):
+            return
+        shown = next(iter(self._runs.messages_of(run_id)), None)
+        posts = [evolve(it, answers=shown) for it in views.note(note, None)]
+        await self._send(note.id, posts, silent, each=partial(self._runs.add_message, run_id))
+
+    def _is_in_its_run(self, card: Card) -> bool:
+        """Whether the message of its run is receipt enough."""
+        return bool(self._runs.run_with(card)) if is_edits(card) else is_routine(card)
+
+    async def _agents_card(self, card: Card, silent: bool) -> None:
+        """It is in the chat while it waits or runs, under the message of its run."""
+        is_new = card.state == "pending" and card.id not in self._state.now.cards
+        with suppress(ApiError):  # its agent may be gone
+            if is_edits(card):
+                await self._runs.show_edits(card)
+            elif is_new:
+                await self._runs.show((await self._conn.agent(card.agent or "")).message or "")
+        if is_new:
+            posts = await open_cards.posts_of(self._conn, card)
+            keep = partial(self._state.open_card, card.id)
+            await self._send(
+                card.id, posts, silent, keep, partial(self._state.add_card_part, card.id)
+            )
+            if is_edits(card):
+                self._state.remember(f"reviewed:{card.id}", self._state.now.cards.get(card.id, 0))
+        elif card.progress and (shown := self._state.now.cards.get(card.id)):
+            await open_cards.redraw(self._conn, card.id, shown)
+            self._follow(card.id)
+        elif card.state != "pending":
+            await open_cards.take_away(self._conn, card.id)
+
     async def _send_with_links(
         self, message: Message, parts: list[Post | File], silent: bool
     ) -> None:
@@ -100,6 +148,9 @@ class Outbox:
         await self._send(message.id, parts, silent)
         for action_id in dict.fromkeys(filter(None, map(action_of, message.links))):
             if not (card := await _find(self._conn.card, action_id)):
+                continue
+            if card.state == "pending" and card.agent:
+                await open_cards.bring_down(self._conn, card)
                 continue
             if card.state == "pending":
                 parts += await open_cards.posts_of(self._conn, card)
@@ -130,8 +181,16 @@ class Outbox:
         """Shows the card as it is now, which may be later than the entry."""
         if not (action := await _find(self._conn.card, action_id)):
             return
-        allowed = f"allowed:{action_id}"  # an agent's request, whose result may never be known
-        card = self._state.now.cards.get(action_id) or self._state.now.posts.get(allowed)
+        await (self._agents_card if action.agent else self._card)(action, silent)
+        receipt, shown = f"undo:{action_id}", self._state.now.posts
+        if receipt in shown and not (
+            action.can_undo or action.undo_card or action.state == "running"
+        ):
+            await self._chat.remove_buttons(shown[receipt])
+            self._state.forget(receipt)
+
+    async def _card(self, action: Card, silent: bool) -> None:
+        action_id, card = action.id, self._state.now.cards.get(action.id)
         runs_alone = action.progress and not action.undo_card  # or that card shows its progress
         if (action.state == "pending" or runs_alone) and not card:
             posts = await open_cards.posts_of(self._conn, action)
@@ -140,20 +199,10 @@ class Outbox:
             await self._send(name, posts, silent or bool(runs_alone), keep)
         elif action.state != "pending" and card:
             await open_cards.redraw(self._conn, action_id, card)
-            if allowed in self._state.now.posts:
-                self._state.forget(allowed)
-            if action.verdict == "Allowed":
-                self._state.remember(allowed, card)
             if action.state != "running":
                 self._state.close_card(action_id)
         if action.progress:
             self._follow(action_id)
-        receipt, shown = f"undo:{action_id}", self._state.now.posts
-        if receipt in shown and not (
-            action.can_undo or action.undo_card or action.state == "running"
-        ):
-            await self._chat.remove_buttons(shown[receipt])
-            self._state.forget(receipt)
 
     def _follow(self, action_id: str) -> None:
         async def follow() -> None:
@@ -171,8 +220,12 @@ class Outbox:
         posts: Sequence[Post | File],
         silent: bool,
         keep: Callable[[int], None] | None = None,
+        each: Callable[[int], None] = lambda _: None,
     ) -> None:
-        """Send posts, going on after a crash from where it was. `keep` gets the last one's id."""
+        """Send posts, going on after a crash from where it was.
+
+        `each` gets the id of each, and `keep` that of the last.
+        """
         saved = self._state.now
         for number in range(saved.sent if saved.sending == name else 0, len(posts)):
             part, quiet = posts[number], silent or number > 0
@@ -183,8 +236,10 @@ class Outbox:
             ) is None:
                 # The rest goes with it: a card with a gap must not get its buttons.
                 return self._conn.say("Telegram rejected a message. Read it on another surface.")
-            elif keep and number == len(posts) - 1:
-                keep(message)
+            else:
+                each(message)
+                if keep and number == len(posts) - 1:
+                    keep(message)
             self._state.change(sending=name, sent=number + 1)
         return None
 

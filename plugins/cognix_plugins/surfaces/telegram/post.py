@@ -27,6 +27,8 @@ class Post:
     buttons: Sequence[Button] = ()
     grid: Sequence[Button] = ()
     """Small buttons, above the others."""
+    answers: int | None = None
+    """The message that it quotes, and that a tap on the quote leads to."""
 
     def keyboard(self) -> JsonObject:
         return {"inline_keyboard": [*_rows(self.grid, 6), *_rows(self.buttons, 2)]}

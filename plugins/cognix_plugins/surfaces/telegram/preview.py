@@ -1,5 +1,6 @@
 """Typing, then the reply as it grows. Any of it may be dropped: the outbox has the last word."""
 
+from collections.abc import Callable
 from contextlib import aclosing, suppress
 
 import trio
@@ -20,8 +21,10 @@ _KEY = "preview"
 class Preview:
     """A silent message with a Stop button. The reply replaces it, since an edit makes no sound."""
 
-    def __init__(self, conn: Connection) -> None:
+    def __init__(self, conn: Connection, hear: Callable[[object], None]) -> None:
+        """`hear` gets each record that an event changes."""
         self._conn = conn
+        self._hear = hear
         self._mirror = Mirror()
         self._changed = trio.Event()
         self._lock = trio.Lock()
@@ -49,7 +52,7 @@ class Preview:
     async def _listen(self) -> None:
         async with aclosing(self._conn.client.events(self._mirror.cursor)) as events:
             async for event in events:
-                self._mirror.apply(event)
+                self._hear(self._mirror.apply(event))
                 if event.name == "reset":
                     await self._conn.load(self._mirror)
                 self._changed.set()

@@ -2,10 +2,11 @@
 
 from attrs import asdict, evolve, field, frozen
 
-from cognix.plugin import Json, Link
+from cognix.plugin import Json, JsonObject, Link
 
 _UPDATES_KEPT = 100  # the most that one poll gives, so the most that can come again
 _POSTS_KEPT = 100
+_RUNS_KEPT = 50
 
 
 @frozen(kw_only=True)
@@ -20,6 +21,11 @@ class Saved:
     """The one that shows each open card. It is kept until the card closes, however long."""
     left_out: dict[str, list[int]] = field(factory=dict)
     """By its id, the steps to skip of each plan whose steps are being chosen."""
+    card_parts: dict[str, list[int]] = field(factory=dict)
+    """All the messages of each open card of an agent. They are deleted when it closes."""
+    runs: dict[str, JsonObject] = field(factory=dict)
+    """By its id, the `agent` and `edits` of each of the latest runs, and its `messages`. The first
+    of those is the one that is edited."""
     sending: str = ""
     sent: int = 0
     """How many of the messages that make up `sending` have gone out."""
@@ -60,6 +66,21 @@ class State:
     def open_card(self, action: str, message: int) -> None:
         self.change(cards={**self.now.cards, action: message})
 
+    def add_card_part(self, action: str, message: int) -> None:
+        parts = self.now.card_parts
+        self.change(card_parts={**parts, action: [*parts.get(action, ()), message]})
+
+    def note_run(self, run: str, **facts: Json) -> None:
+        runs = {**self.now.runs, run: self.now.runs.get(run, {"messages": []}) | facts}
+        if runs != self.now.runs:
+            self.change(runs=dict([*runs.items()][-_RUNS_KEPT:]))
+
+    def agent_at(self, message: int | None) -> str | None:
+        """The agent whose run that message tells of."""
+        return next(
+            (it["agent"] for it in self.now.runs.values() if message in it["messages"]), None
+        )
+
     def leave_out(self, action: str, steps: set[int]) -> None:
         self.change(left_out={**self.now.left_out, action: sorted(steps)})
 
@@ -67,4 +88,5 @@ class State:
         self.change(
             cards={it: message for it, message in self.now.cards.items() if it != action},
             left_out={it: steps for it, steps in self.now.left_out.items() if it != action},
+            card_parts={it: parts for it, parts in self.now.card_parts.items() if it != action},
         )

@@ -7,11 +7,13 @@ from attrs import evolve
 from cognix.client import Card, Line, Message, Notice
 from cognix.plugin import Screen, Source
 
-from .._shared.api import action_of
+from .._shared.api import action_of, agent_of, is_edits
 from .._shared.attached import described
+from .._shared.runs import is_follow_up
 from .._shared.sources import Footnotes, address_of, place_of
 from .markdown import render
 from .post import Button, Post, posts
+from .run_view import undo_buttons
 from .text import Text, join
 
 _SNOOZES = (("Snooze 10 minutes", 10), ("Snooze an hour", 60))
@@ -54,31 +56,23 @@ def preview(message: Message) -> Post:
     return posts(join("\n", [text, doing]), Button("Stop", "stop", message.turn or ""))[-1]
 
 
-def agent_run(message: Message, name: str) -> list[Post]:
-    """What the agent wrote. A note of Cognix's own follows, and says how the run ended."""
-    if not message.text.strip():
-        return []
-    return posts(join("\n\n", [Text.styled(f"🤖 {name}", "bold"), render(message.text)]))
-
-
 def note(message: Message, card: Card | None, hint: str = "") -> list[Post]:
     if message.kind == "resumed":  # here the reply is already below the sign-in
         return []
-    buttons = []
-    if card and card.can_undo:
-        buttons.append(Button(card.buttons["undo"], "undo", card.id))
+    buttons = undo_buttons(card) if card else []
     if message.can_continue:
         buttons.append(Button("Continue", "continue", message.id))
     if message.kind == "credential" and message.turn:
         buttons.append(Button("I have signed in", "retry", message.turn))
         buttons.append(Button("Cancel", "cancel", message.turn))
-    text = f"{_NOTE_MARKS.get(message.kind or '', '▫️')} {message.text}"
+    lead = "Follow-up: " if is_follow_up(message) else ""
+    text = f"{_NOTE_MARKS.get(message.kind or '', '▫️')} {lead}{message.text}"
     return posts(join("\n", [text, hint, *_links(message.links)]), *buttons)
 
 
 def receipt(card: Card) -> list[Post]:
-    undo = [Button(card.buttons["undo"], "undo", card.id)] if card.can_undo else []
-    return posts(f"▫️ {card.headline}: {card.title}", *undo)
+    note = card.note if is_edits(card) else ""
+    return posts(join("\n", [f"▫️ {card.headline}: {card.title}", note]), *undo_buttons(card))
 
 
 def notice(message: Message, content: Notice) -> list[Post]:
@@ -87,7 +81,20 @@ def notice(message: Message, content: Notice) -> list[Post]:
     links = [line.link for line in lines if line.link]
     text = join("\n", [f"{mark} {evolve(content, lines=lines)}", *_links(links)])
     snoozes = [Button(label, "snooze", f"{message.id}:{minutes}") for label, minutes in _SNOOZES]
-    return posts(text, *snoozes * content.can_snooze, Button("Explain", "explain", message.id))
+    explain = Button("Explain", "explain", message.id)
+    return posts(text, *snoozes * content.can_snooze, *_to_requests(lines), explain)
+
+
+def _to_requests(lines: Sequence[Line]) -> list[Button]:
+    """A button for each agent that waits."""
+    waiting = {
+        agent: line.text
+        for line in lines
+        if line.link and line.link.name == "request" and not line.resolved
+        if (agent := agent_of(line.link))
+    }
+    is_one = len(waiting) == 1
+    return [Button("Its request" if is_one else text, "asks", it) for it, text in waiting.items()]
 
 
 def _with_address(line: Line) -> Line:
@@ -102,6 +109,6 @@ def _links(links: Sequence[Screen]) -> list[str]:
     lines = (
         f"→ {it.title}, in Cognix" if it.url.startswith("cognix:") else f"→ {it.title}: {it.url}"
         for it in links
-        if not action_of(it)  # its card or receipt is sent again
+        if not (action_of(it) or agent_of(it))  # those are in the chat
     )
     return list(dict.fromkeys(lines))

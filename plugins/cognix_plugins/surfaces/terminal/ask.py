@@ -150,7 +150,8 @@ class Question:
             return
         decision = await review(self._term, card)
         if decision.confirmed:
-            await asyncio.shield(self._term.decide(card.id, "confirm", skip=decision.skip))
+            chosen = {"skip": decision.skip, "option": decision.option}
+            await asyncio.shield(self._term.decide(card.id, "confirm", **chosen))
         else:
             await asyncio.shield(self._term.decide(card.id, "deny", reason=decision.reason))
 

@@ -11,7 +11,7 @@ from rich.text import Text
 from cognix.client import Card, PlanStep
 from cognix.plugin import JsonObject
 
-from .._shared.api import diff_of, own_words
+from .._shared.api import diff_of, is_edits, own_words, starts_agent
 from .screen import one_line, styled
 from .terminal import Terminal
 
@@ -28,10 +28,15 @@ def draw(term: Terminal, card: Card, *, exact: bool = False, skip: Collection[in
     The call of a change to an app is left out if a diff shows it, unless `exact`.
     """
     body, show = _thing(card), f"{term.prefix}show {card.id}"
-    if card.steps:
+    if card.steps and card.agent and card.state == "pending":
+        body += _files(card, skip)
+    elif card.steps:
         body += _plan(card, skip)
-        body.append(styled((f"{show} 1,3-5 opens steps, with their diffs and exact calls.", "dim")))
-    elif card.host and card.diff and not exact:
+        what = (
+            "files, with their diffs" if card.agent else "steps, with their diffs and exact calls"
+        )
+        body.append(styled((f"{show} 1,3-5 opens {what}.", "dim")))
+    elif (card.host or starts_agent(card)) and card.diff and not exact:
         body += [*_diff(card), Text(), styled((f"{show} has the exact call.", "dim"))]
     else:
         body += [_call(card, as_lines=bool(card.agent)), *_diff(card), Text()]
@@ -39,19 +44,29 @@ def draw(term: Terminal, card: Card, *, exact: bool = False, skip: Collection[in
         term.shown.add(card.id)
         if card.note:
             body += [styled((card.note, "yellow")), Text()]
-        confirm = f"{term.prefix}confirm {card.id}{' [--skip 1,3-5]' if card.steps else ''}"
+        handle = term.handle(card)
+        confirm = f"{term.prefix}confirm {handle}"
+        for name, label in card.options.items():
+            body.append(styled((f"{label}: ", ""), (f"{confirm} --{name}", "magenta")))
+        confirm += " [--skip 1,3-5]" if card.steps else ""
+        deny = f"{term.prefix}deny {handle}{' [REASON]' if card.agent else ''}"
         expiry = f" · expires {term.time(card.expires_at)}" if card.expires_at else ""
-        foot = f"{confirm} · {term.prefix}deny {card.id}{expiry}"
+        foot = f"{confirm} · {deny}{expiry}"
         term.screen.frame(f"{card.headline}: {own_words(card)}", body, foot, style="magenta")
     else:
-        facts = [verdict(card), card.progress, card.by, undo_hint(term, card)]
+        undo = undo_hint(term, card)
+        if is_edits(card) and card.note:
+            body.append(styled((card.note, "yellow")))
+        if undo and card.steps[1:]:
+            undo += " [--only 1,3-5]"
+        facts = [verdict(card), card.progress, card.by, undo]
         term.screen.frame(own_words(card), body, " · ".join(filter(None, facts)), style="blue")
 
 
 def open_steps(term: Terminal, card: Card, positions: Iterable[int]) -> None:
     for position in sorted(positions):
         step = card.steps[position]
-        body = [*_thing(step), _call(step), *_diff(step)]
+        body = [*_thing(step), *([] if card.agent else [_call(step)]), *_diff(step)]
         if step.note:
             body.append(styled((step.note, "yellow")))
         head = f"Step {position + 1} of {len(card.steps)}: {own_words(step)}"
@@ -93,6 +108,17 @@ def _plan(card: Card, skip: Collection[int]) -> list[RenderableType]:
         state = "skipped" if position in skip else step.state
         table.add_row(f"{position + 1}.", _step_line(step, "" if state == "pending" else state))
     return [*counts, table, Text(), *(counts if len(card.steps) > _ONE_SCREEN_STEPS else ())]
+
+
+def _files(card: Card, skip: Collection[int]) -> list[RenderableType]:
+    """An agent's edits: the whole diff, by file, and then the counts."""
+    body: list[RenderableType] = []
+    for position, step in enumerate(card.steps):
+        is_out = position in skip or step.state == "skipped"
+        head = f"{position + 1}. {'[skipped] ' * is_out}{step.title}"
+        body.append(styled((head, "bold"), (f" {step.reason}" if step.reason else "", "yellow")))
+        body += [*_diff(step)[1:], Text()]
+    return [*body, *(styled((line, "bold")) for line in card.counts)]
 
 
 def _step_line(step: PlanStep, state: str) -> Text:

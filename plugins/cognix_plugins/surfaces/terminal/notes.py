@@ -6,7 +6,9 @@ from rich.table import Table
 
 from cognix.client import Message
 
+from .._shared.api import is_request
 from .._shared.as_typed import doubted_message, shell_hint
+from .._shared.runs import is_follow_up
 from . import cards
 from .reply import show_files, show_links
 from .screen import styled
@@ -49,7 +51,7 @@ async def show_note(term: Terminal, note: Message) -> None:
     elif note.kind == "credential":
         hint = "/retry once you have, or /cancel." if in_chat else ""
     elif note.kind == "automation":
-        text = f"Automation: {text}"
+        text = f"{'Follow-up' if is_follow_up(note) else 'Automation'}: {text}"
     elif note.kind == "action" and note.action:
         return await _show_receipt(term, note, note.action)
     elif note.kind == "card_waits" and note.action:
@@ -74,7 +76,7 @@ async def _show_receipt(term: Terminal, note: Message, action_id: str) -> None:
     with suppress(*PROBLEMS):
         action = await term.card(action_id)
         hint, is_cut = cards.undo_hint(term, action), note.text.endswith(f"({action.by}).")
-        if action.state in ("applied", "undone") and not action.agent:  # it was only allowed
+        if action.state in ("applied", "undone") and not is_request(action):  # it was only allowed
             mark, style = "✓", "green"
         elif action.state in ("failed", "unknown"):
             mark, style = "✗", "red"

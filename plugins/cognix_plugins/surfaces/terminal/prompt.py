@@ -25,7 +25,7 @@ from .screen import clean, one_line
 from .session import COMMAND, SENDING, Session
 from .terminal import PROBLEMS
 from .transcript import Transcript
-from .usage import FORMS, USAGE
+from .usage import AGENT_VERBS, FORMS, USAGE
 
 _PRESENCE_SECONDS = 30
 _DOUBLE_PRESS_SECONDS = 1.0
@@ -242,10 +242,12 @@ class _Completer(Completer):
                 return {f"/{name}": about for name, (_, about) in USAGE.items()}
             case ["/confirm" | "/deny" | "/show"]:
                 return {key: card.title for key, card in cards.items() if key in seen}
+            case ["/confirm", key] if key in cards:
+                return {f"--{name}": label for name, label in cards[key].options.items()}
             case ["/files"]:
                 return dict.fromkeys(["save", "delete"], "")
             case ["/agents"]:
-                return dict.fromkeys(["show", "stop", "rename", "message"], "")
+                return dict.fromkeys(AGENT_VERBS, "")
             case ["/agents", _]:
                 agents = reversed(self._transcript.agents.values())
                 return {agent.id: f"{agent.name} · {agent.state}" for agent in agents}

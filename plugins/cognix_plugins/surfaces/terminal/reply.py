@@ -8,6 +8,7 @@ from cognix.plugin import Screen as Link
 
 from .._shared.api import action_of
 from .._shared.attached import described
+from .._shared.runs import cost, is_steering, verdict_of
 from .._shared.sources import Footnotes, address_of, place_of, whole_length
 from .markdown import Markdown, closed_length
 from .screen import AgentScreen, Screen, one_line, styled
@@ -169,7 +170,7 @@ def link_target(link: Link, prefix: str) -> str:
 def own_screen(link: Link) -> str | None:
     """The slash command that a link to one of Cognix's own screens stands for."""
     scheme, _, name = link.url.partition(":")
-    return SCREENS.get(name) if scheme == "cognix" else None
+    return SCREENS.get(name.partition("?")[0]) if scheme == "cognix" else None
 
 
 def _is_retry(step: Step) -> bool:
@@ -178,9 +179,10 @@ def _is_retry(step: Step) -> bool:
 
 def _step_line(step: Step) -> str:
     """Return the step's line, or nothing while the status row shows the step."""
-    if not (_is_retry(step) or step.state in _STEP_ENDINGS):
+    is_remark = _is_retry(step) or is_steering(step)
+    if not (is_remark or step.state in _STEP_ENDINGS):
         return ""
-    ending = "" if _is_retry(step) else _STEP_ENDINGS[step.state]
+    ending = "" if is_remark else _STEP_ENDINGS[step.state]
     summary = f" · {one_line(step.summary, 200)}" if step.summary else ""
     return f"{step.label}{ending}{summary}"
 
@@ -195,7 +197,18 @@ class AgentOutput(Reply):
 
     def _finish(self, message: Message) -> None:
         super()._finish(message)
-        self._agent_screen.close(*_RUN_ENDINGS[str(message.outcome)], reason=message.reason or "")
+        ending, style = _RUN_ENDINGS[str(message.outcome)]
+        verdict, _, mishaps = (verdict_of(message) or "").partition(", ")
+        if mishaps:
+            ending = f"{verdict.lower()}, {mishaps}."
+            style = "yellow" if style == "green" else style
+        spent = cost(self.agent) if self.agent.message == message.id else ""
+        remarks = [message.reason, spent and f"It has cost {spent}."]
+        self._agent_screen.close(ending, style, reason=" ".join(filter(None, remarks)))
+
+    def remark(self, text: str) -> None:
+        """Print a line of Cognix's own about this run."""
+        self._agent_screen.show(text, style="cyan", mark="•", group="steps")
 
     def _with_footnotes(self, text: str) -> str:
         """An agent has no sources."""

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from datetime import UTC, datetime
 
+from .._shared.runs import cost
 from .meter import ACTIVITIES, meter
 from .progress import progress_lines
 from .reply import name_of
@@ -23,7 +24,7 @@ def rows(transcript: Transcript, *, stopping: bool) -> Iterator[tuple[str, str]]
         yield "ansiyellow", _joined(f"╭ {one_line(unseen[-1], 55)}", more)
     for run in transcript.runs.values():
         verb = "Waiting for you" if run.agent.state == "waiting" else one_line(run.verb, 45)
-        yield "ansiblue", f"◇ {name_of(run.agent)} · {verb}"
+        yield "ansiblue", _joined(f"◇ {name_of(run.agent)}", verb, cost(run.agent))
     if lines := progress_lines(transcript.mirror, "Esc", stopping=stopping):
         yield from (("ansicyan", f"… {line}") for line in lines)
         return
@@ -46,6 +47,8 @@ def _thread(transcript: Transcript, *, stopping: bool) -> tuple[str, str]:
         return "ansiyellow", "! Waiting for you to sign in · /retry or /cancel"
     if waiting:
         which = " ID" if cards > 1 or now.state == "idle" else ""
+        if len(handles := transcript.handles) == 1 and not handles & transcript.cards.keys():
+            which = f" {handles.pop()}"
         return "ansimagenta", f"? {waiting} for you · /confirm{which}, /deny{which} or /show"
     if context["chore"]:
         return "ansicyan", f"… {ACTIVITIES[context['chore']]}"

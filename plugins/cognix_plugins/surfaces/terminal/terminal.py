@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 
 from attrs import Factory, define
 
-from cognix.client import ApiError, NotRunningError, connect
+from cognix.client import Agent, ApiError, Card, NotRunningError, connect
 from cognix.plugin import JsonObject, NotTextError
 
 from .._shared.api import Api
@@ -45,6 +45,10 @@ class Terminal(Api):
     zone: ZoneInfo | None = None
     """The owner's time zone; until that is known, the machine's."""
     originals: Originals = Factory(Originals)
+    names: dict[str, str] = Factory(dict)
+    """The name of each agent, by its id."""
+    offered: str | None = None
+    """The card that an agent's name stands for while several of its cards wait."""
 
     @property
     def prefix(self) -> str:
@@ -73,6 +77,19 @@ class Terminal(Api):
         with suppress(KeyError, ValueError):  # the machine's own zone may have no name
             self.zone = ZoneInfo(status["timezone"])
         return status
+
+    async def agents(self) -> list[Agent]:
+        found = await super().agents()
+        self.names = {agent.id: agent.name for agent in found}
+        return found
+
+    def handle(self, card: Card) -> str:
+        """What the owner can type for a card: its agent's name, if that will do, or its id."""
+        name = self.names.get(card.agent or "", "")
+        is_plain = name[:1].isalpha() and name == " ".join(name.split()) and "--" not in name
+        will_do = is_plain and [*self.names.values()].count(name) == 1
+        is_asked = self.in_chat or self.interactive
+        return name if will_do and is_asked and card.state == "pending" else card.id
 
     def usage_error(self, name: str) -> CommandError:
         forms = (f"{self.prefix}{name} {form}" for form in FORMS.get(name, USAGE[name][:1]))

@@ -6,6 +6,8 @@ from contextlib import suppress
 from cognix.client import Agent, Card, Event, Message, Mirror, NotRunningError, TurnStatus
 from cognix.plugin import JsonObject
 
+from .._shared.api import is_edits
+from .._shared.runs import is_routine
 from . import cards
 from .meter import ContextMeter
 from .notes import show_note, show_question
@@ -40,11 +42,20 @@ class Transcript:
         self._replies: dict[str, Reply] = {}
         self._printed: set[str] = set()
         self._followed: set[str] = set()
+        self._told: set[str] = set()
+        """The agents' actions that have had a receipt."""
+        self._after_run: list[Message] = []
+        """Receipts of edits, which wait until their run's answer is printed."""
         self._timer: asyncio.TimerHandle | None = None
 
     @property
     def cards(self) -> dict[str, Card]:
         return {key: card for key, card in self.mirror.cards.items() if self._wants(card)}
+
+    @property
+    def handles(self) -> set[str]:
+        """What the owner can type for the cards that wait."""
+        return {*map(self._term.handle, self.cards.values())}
 
     @property
     def verb(self) -> str:
@@ -130,6 +141,8 @@ class Transcript:
                 return
         elif message.kind == "agent_ended" and message.agent in self._followed:
             pass  # its run has said how it ended
+        elif message.kind == "action" and message.agent in self._followed:
+            await self._receipt(message)
         elif message.role == "note":
             await show_note(self._term, message)
             if message.is_running:
@@ -144,8 +157,33 @@ class Transcript:
         if message.outcome:
             self.last_reply = message
         self._replies.pop(key, None)
-        self.runs.pop(key, None)
         self._printed.add(key)
+        if self.runs.pop(key, None):
+            held, self._after_run = self._after_run, []
+            for note in held:
+                await self._receipt(note)
+            for card in self.cards.values():
+                if card.agent == message.agent and self.cursor:  # `load` draws them last
+                    self._card(card)
+
+    async def _receipt(self, note: Message) -> None:
+        """A request's is one word inside its run. That of edits made in place lists the files."""
+        card, run = await self._term.card(note.action or ""), self._run_of(note.agent)
+        if is_edits(card) and run and card.state == "applied":
+            self._after_run.append(note)
+            return
+        is_first = card.id not in self._told
+        self._told.add(card.id)
+        if is_edits(card) and is_first and card.can_undo and card.id not in self._term.shown:
+            cards.draw(self._term, card)
+        elif is_edits(card) or not is_routine(card):
+            await show_note(self._term, note)
+        elif run and is_first:
+            why = f": {card.reason}" if card.state == "denied" and card.reason else ""
+            run.remark(note.text.partition(":")[0] + why)
+
+    def _run_of(self, agent_id: str | None) -> AgentOutput | None:
+        return next((run for run in self.runs.values() if run.agent.id == agent_id), None)
 
     async def _begin(self, message: Message) -> Reply:
         key, thinking = message.id, self._show_thinking
@@ -154,8 +192,11 @@ class Transcript:
             self._replies[key] = reply
             return reply
         agent = self.agents.get(message.agent) or await self._term.agent(message.agent)
+        self._agent(agent)
         self._followed.add(agent.id)
         self.runs[key] = AgentOutput(self._term, agent, thinking=thinking)
+        if agent.follow_up and agent.message == key:
+            self.runs[key].remark(f"Then Cognix goes on with: {agent.follow_up}")
         return self.runs[key]
 
     async def _load_agents(self) -> None:
@@ -167,6 +208,7 @@ class Transcript:
 
     def _agent(self, agent: Agent) -> None:
         self.agents[agent.id] = agent
+        self._term.names[agent.id] = agent.name
         for run in self.runs.values():
             if run.agent.id == agent.id:
                 run.agent = agent
@@ -187,5 +229,7 @@ class Transcript:
         self._timer = None if due is None else loop.call_at(due, self._release_notices)
 
     def _card(self, card: Card) -> None:
+        if is_edits(card) and self._run_of(card.agent):
+            return  # until its run's answer is printed
         if card.id in self.cards and card.id not in self._term.shown:
             cards.draw(self._term, card)

@@ -12,13 +12,16 @@ USAGE = {
     "retry": ("", "Go on after a sign-in or a usage limit."),
     "cancel": ("", "Give up on a sign-in."),
     "confirm": (
-        "[ID] [--skip STEPS]",
+        "[ID|AGENT] [--skip STEPS] [--OPTION]",
         "Run one card. STEPS, such as 3,5-7, are left out of a plan.",
     ),
-    "deny": ("[ID [REASON]]", "Refuse one card, and tell the brain or agent why."),
-    "undo": ("[ID]", "Undo the last change, or the one named."),
+    "deny": ("[ID|AGENT [REASON]]", "Refuse one card, and tell the brain or agent why."),
+    "undo": ("[ID|AGENT] [--only STEPS]", "Undo the last change, or the one named."),
     "activity": ("[ID]", "List what Cognix did, or show one action."),
-    "show": ("[ID] [STEPS|all]", "Show the waiting cards, one action or a plan's steps in full."),
+    "show": (
+        "[ID|AGENT] [STEPS|all]",
+        "Show the waiting cards, one action or a plan's steps in full.",
+    ),
     "remind": ("WHEN to WHAT", "Set a reminder, with no model."),
     "snooze": ("[ID] [WHEN]", "Have the last reminder, or the one named, come again later."),
     "watch": (
@@ -31,7 +34,10 @@ USAGE = {
     "timezone": ("[ZONE|auto]", "Show or set your time zone."),
     "notices": ("", "Show the latest notices."),
     "explain": ("[ID]", "Ask the brain about the last notice, or the one named."),
-    "agents": ("[show|stop|rename|message AGENT ...]", "List the coding agents, or deal with one."),
+    "agents": (
+        "[show|message|stop|rename|review|drop AGENT ...]",
+        "List the coding agents, or deal with one.",
+    ),
     "context": ("", "Show what fills the brain's window."),
     "summarize": ("", "Have the brain shorten the history it holds."),
     "handoff": ("", "Go on with a fresh brain session."),
@@ -54,6 +60,8 @@ USAGE = {
     "quit": ("", "Leave the chat. The service keeps running."),
 }
 
+AGENT_VERBS = ("show", "message", "stop", "rename", "review", "drop")
+
 FORMS = {
     "watch": (
         "kinds [KIND]",
@@ -62,7 +70,7 @@ FORMS = {
         "pause|resume|check|run|runs|delete ID",
         "hook ID [off]",
     ),
-    "agents": ("show|stop AGENT", "rename AGENT NAME", "message AGENT TEXT"),
+    "agents": ("show|stop|review|drop AGENT", "rename AGENT NAME", "message AGENT TEXT"),
 }
 """In full, for the commands whose arguments do not fit one line."""
 

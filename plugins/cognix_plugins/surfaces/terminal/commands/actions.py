@@ -1,14 +1,25 @@
 """Commands that decide a card, undo a change or list what was done."""
 
 import re
-from collections.abc import Collection
 
-from cognix.client import Card
+from cognix.client import Agent, Card
 
+from ..._shared.api import is_edits, steps_in
 from ..._shared.steps import numbers
+from ..addressing import agent_named, card_of, only_card, waiting_for
 from ..cards import draw, undo_hint, verdict
 from ..progress import carry_out
-from ..review import SKIP, open_card, review, steps_to_skip
+from ..review import (
+    ONLY,
+    OPTION,
+    SKIP,
+    Decision,
+    open_card,
+    option_named,
+    review,
+    steps_named,
+    steps_to_skip,
+)
 from ..terminal import CommandError, Terminal
 from ..words import split_word
 
@@ -17,35 +28,51 @@ _LIKE_AN_ID = re.compile(r"a_\S*|\w*[0-9a-f]{8}\w*")
 
 
 async def confirm(term: Terminal, words: str) -> None:
-    name, *skipped = SKIP.split(words, maxsplit=1)
-    card = await _card(term, "confirm", name := name.strip())
+    agent, words = agent_named(await term.agents(), words)
+    name, *skipped = SKIP.split(OPTION.sub("", words), maxsplit=1)
+    if (name := name.strip()) and agent:
+        raise term.usage_error("confirm")
+    card = await (card_of(term, agent) if agent else only_card(term, "confirm", name))
     skip = steps_to_skip(card, skipped[0]) if skipped else set()
-    if card.state != "pending" or (term.in_chat and _was_read(term, card, named=bool(name))):
-        return await _run(term, card, skip)
+    wish = Decision(True, skip, option=option_named(card, OPTION.findall(words)))
+    if card.state != "pending" or (term.in_chat and _was_read(term, card, name, agent)):
+        return await _run(term, card, wish)
     draw(term, card, skip=skip)
     if name and not (term.in_chat or term.interactive):
-        return await _run(term, card, skip)
-    return await _ask(term, card, skip, "Nothing was run. To run this card")
+        return await _run(term, card, wish)
+    return await _ask(term, card, wish, "Nothing was run. To run this card")
 
 
 async def deny(term: Terminal, words: str) -> None:
+    agent, reason = agent_named(await term.agents(), words)
+    if agent:
+        return await _deny(term, await card_of(term, agent), reason)
     name, reason = split_word(words)
     if term.in_chat and not _LIKE_AN_ID.fullmatch(name):
         name, reason = "", words
     elif reason.startswith("a_"):
         name = words
-    await _deny(term, await _card(term, "deny", name), reason)
+    return await _deny(term, await only_card(term, "deny", name), reason)
 
 
 async def undo(term: Terminal, words: str) -> None:
-    change = await term.card(words) if words else await _last_change(term)
-    action = await carry_out(term, change, "undo")
+    agent, words = agent_named(await term.agents(), words)
+    name, *named = map(str.strip, ONLY.split(words, maxsplit=1))
+    if agent and name:
+        raise term.usage_error("undo")
+    if agent and not (name := agent.edits or ""):
+        raise CommandError(f"The last run of the agent {agent.name} has no edits to undo.")
+    change = await term.card(name) if name else await _last_change(term)
+    only = {"only": sorted(steps_named(change, named[0]))} if named else {}
+    action = await carry_out(term, change, "undo", **only)
+    if only and not action.undo_card and steps_in(action, "undone") >= {*only["only"]}:
+        return _report(term, action, wanted=action.state)
     if not action.undo_card or action.state == "undone":
         return _report(term, action, wanted="undone")
     card = await term.card(action.undo_card)  # an Undo that deletes something asks first
     if card.id not in term.shown:
         draw(term, card)
-    return await _ask(term, card, (), "Nothing is undone yet. To go on")
+    return await _ask(term, card, Decision(True), "Nothing is undone yet. To go on")
 
 
 async def stop(term: Terminal, words: str) -> None:
@@ -56,17 +83,31 @@ async def stop(term: Terminal, words: str) -> None:
 
 
 async def show(term: Terminal, words: str) -> None:
+    agent, steps = agent_named(await term.agents(), words)
+    if agent:
+        return await _show_agents(term, agent, steps)
     name, steps = split_word(words)
     if not _LIKE_AN_ID.fullmatch(name) and (name == "all" or name[:1].isdigit()):
         name, steps = "", words
     if words:
-        open_card(term, await _card(term, "show", name), steps)
-        return
+        return open_card(term, await only_card(term, "show", name), steps)
     actions = await term.cards(state="pending")
     for action in actions:
         open_card(term, action, "")
     if not actions:
         term.screen.show("No card is waiting.")
+    return None
+
+
+async def _show_agents(term: Terminal, agent: Agent, steps: str) -> None:
+    """Its waiting cards, or else the edits of its last run."""
+    cards = await waiting_for(term, agent) or (
+        [await term.card(agent.edits)] if agent.edits else []
+    )
+    for card in cards:
+        open_card(term, card, steps)
+    if not cards:
+        term.screen.show(f"The agent {agent.name} has no card waiting, and no edits.")
 
 
 async def activity(term: Terminal, words: str) -> None:
@@ -98,43 +139,35 @@ async def _last_change(term: Terminal) -> Card:
     raise CommandError("There is nothing to undo.")
 
 
-async def _ask(term: Terminal, card: Card, skip: Collection[int], otherwise: str) -> None:
+async def _ask(term: Terminal, card: Card, wish: Decision, otherwise: str) -> None:
     """Ask about a card that is drawn, if this is a shell with someone at it."""
     if term.interactive and not term.in_chat:
-        decision = await review(term, card, skip)
+        decision = await review(term, card, wish.skip, wish.option)
         if decision.confirmed:
-            return await _run(term, card, decision.skip)
+            return await _run(term, card, decision)
         if decision.reason:
             return await _deny(term, card, decision.reason)
-    option = f" --skip {numbers(skip)}" if skip else ""
-    raise CommandError(f"{otherwise}: {term.prefix}confirm {card.id}{option}")
+    flags = f" --skip {numbers(wish.skip)}" if wish.skip else ""
+    flags += f" --{wish.option}" if wish.option else ""
+    handle = term.handle(card) if term.interactive else card.id
+    raise CommandError(f"{otherwise}: {term.prefix}confirm {handle}{flags}")
 
 
-async def _run(term: Terminal, card: Card, skip: Collection[int]) -> None:
-    _report(term, await carry_out(term, card, "confirm", skip=sorted(skip)), wanted="applied")
+async def _run(term: Terminal, card: Card, wish: Decision) -> None:
+    action = await carry_out(term, card, "confirm", skip=sorted(wish.skip), option=wish.option)
+    _report(term, action, wanted="applied")
 
 
 async def _deny(term: Terminal, card: Card, reason: str) -> None:
     _report(term, await term.decide(card.id, "deny", reason=reason), wanted="denied")
 
 
-async def _card(term: Terminal, name: str, words: str) -> Card:
-    """The one card that a command is about."""
-    if len(words.split()) > 1:
-        raise CommandError(f"One card at a time: {term.prefix}{name} ID")
-    cards = [await term.card(words)] if words else await term.cards(state="pending")
-    if not cards:
-        raise CommandError("No card is waiting.")
-    if len(cards) > 1:
-        term.screen.table((card.id, card.title) for card in cards)
-        raise CommandError(f"{len(cards)} cards are waiting. Name one: {term.prefix}{name} ID")
-    return cards[0]
-
-
-def _was_read(term: Terminal, card: Card, *, named: bool) -> bool:
+def _was_read(term: Terminal, card: Card, card_id: str, agent: Agent | None) -> bool:
     """Whether the owner's word in the chat can be taken for this very card."""
+    if card_id:
+        return card.id in term.shown
     # A card beside the thread comes unasked and waits for hours: a bare word may be for another.
-    return card.id in term.shown if named else card.id in term.seen and not card.beside
+    return card.id in term.seen and (bool(agent) or not card.beside)
 
 
 def _report(term: Terminal, action: Card, *, wanted: str) -> None:
@@ -144,3 +177,5 @@ def _report(term: Terminal, action: Card, *, wanted: str) -> None:
     if action.state != wanted:
         raise CommandError(f"{line}\n{hint}".strip())
     term.screen.show(" · ".join(filter(None, [line, hint])))
+    if is_edits(action) and action.note and wanted != "denied":
+        term.screen.hint(action.note)

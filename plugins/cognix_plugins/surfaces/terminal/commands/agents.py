@@ -1,14 +1,15 @@
 """/agents: listing coding agents, and dealing with one."""
 
-from collections.abc import Sequence
-
 from cognix.client import Agent, as_record
 
 from ..._shared.api import item
+from ..._shared.runs import cost
 from .. import cards
+from ..addressing import agent_named, waiting_for
 from ..reply import DetailedAgentOutput, name_of
 from ..screen import one_line
 from ..terminal import CommandError, Terminal, unknown
+from ..usage import AGENT_VERBS
 from ..words import split_word
 
 
@@ -17,9 +18,12 @@ async def agents(term: Terminal, words: str) -> None:
     if verb in ("", "list"):
         await _list(term)
         return
-    if verb not in ("show", "stop", "rename", "message") or not rest:
+    if verb not in AGENT_VERBS or not rest:
         raise term.usage_error("agents")
-    agent, text = _named(term, await term.agents(), rest)
+    agent, text = agent_named(await term.agents(), rest)
+    if not agent:
+        keys = [*term.names, *term.names.values()]
+        raise unknown("agent", split_word(rest)[0], keys, f"{term.prefix}agents")
     route = item("agents", agent.id)
     match verb, text:
         case "show", "":
@@ -34,43 +38,33 @@ async def agents(term: Terminal, words: str) -> None:
             renamed = as_record(Agent, await term.patch(route, {"name": name}))
             term.screen.show(f"{name_of(agent)} is now {name_of(renamed)}.")
         case "message", _ if text:
-            await term.post(f"{route}/messages", {"text": text})
+            when = (await term.post(f"{route}/messages", {"text": text})).get("delivery")
             if not term.in_chat:
-                term.screen.show(f"{name_of(agent)} is working on it. `cognix` shows it live.")
+                resumed = f"{name_of(agent)} is working on it. `cognix` shows it live."
+                term.screen.show(when or resumed)
+        case "review", "":
+            await _show_edits(term, as_record(Agent, await term.post(f"{route}/review")))
+        case "drop", "":
+            await term.delete(f"{route}/copy")
+            term.screen.show(f"The copy of {name_of(agent)} is dropped, with its edits.")
         case _:
             raise term.usage_error("agents")
 
 
-def _named(term: Terminal, known: Sequence[Agent], words: str) -> tuple[Agent, str]:
-    """The agent whose id or name the words start with, and the words after that."""
-    keys = [(key, agent) for agent in known for key in (agent.id, agent.name)]
-    fits = [
-        (key, agent)
-        for key, agent in keys
-        if words.startswith(key) and not words[len(key) :][:1].strip()
-    ]
-    if not fits:
-        raise unknown("agent", split_word(words)[0], dict(keys), f"{term.prefix}agents")
-    longest = max((key for key, _ in fits), key=len)
-    if len(namesakes := [agent for key, agent in fits if key == longest]) > 1:
-        ids = ", ".join(agent.id for agent in namesakes)
-        raise CommandError(f"{len(namesakes)} agents have that name. Give an id: {ids}")
-    return namesakes[0], words[len(longest) :].strip()
-
-
 async def _list(term: Terminal) -> None:
     listing = await term.get("/agents")
+    known = await term.agents()
     term.screen.table(
-        (
-            (a.id, name_of(a), a.state, f"{one_line(a.task)}\n{a.cli} in {a.folder}")
-            for a in as_record(tuple[Agent, ...], listing["agents"])
-        ),
+        ((a.id, name_of(a), _standing(a), f"{one_line(a.task)}\n{_place(a)}") for a in known),
         empty="No agents yet. Ask Cognix to hand a task to one.",
     )
     if folders := listing["folders"]:
         term.screen.hint(f"Up to {listing['limit']} work at once, in: {', '.join(folders)}")
     else:
         term.screen.hint("No folder is allowed yet. In a shell, `cognix allow DIR` allows one.")
+    for card in await term.cards(state="pending"):
+        if card.agent:
+            cards.draw(term, card)
 
 
 async def _show(term: Terminal, agent: Agent) -> None:
@@ -79,9 +73,10 @@ async def _show(term: Terminal, agent: Agent) -> None:
         [
             ("Agent", f"{name_of(agent)} ({agent.id})"),
             ("State", _state(agent)),
-            ("Runs", f"{agent.cli} in {agent.folder}{unsandboxed}"),
+            ("Runs", f"{_place(agent)}{unsandboxed}"),
             ("Created", term.time(agent.created_at)),
             ("Task", agent.task),
+            *([("Then", agent.follow_up)] if agent.follow_up else []),
         ]
     )
     thinking = (await term.get("/settings"))["show_thinking"]
@@ -89,10 +84,30 @@ async def _show(term: Terminal, agent: Agent) -> None:
     if agent.message:
         run.update(await term.message(agent.message))
         run.flush()
-    for card in await term.cards(state="pending"):
-        if card.agent == agent.id:
-            cards.draw(term, card)
+    waiting = await waiting_for(term, agent)
+    for card in waiting:
+        cards.draw(term, card)
+    if agent.edits and not waiting:
+        cards.draw(term, await term.card(agent.edits))
+    if agent.copy and not (waiting or agent.is_running):
+        how = f"{term.prefix}agents review|drop {name_of(agent)}"
+        term.screen.warn(f"Its edits are still on its copy: {how}")
+
+
+async def _show_edits(term: Terminal, agent: Agent) -> None:
+    if not (agent.copy and agent.edits):
+        term.screen.show("Its copy had no edits, and is removed.")
+    elif (card := await term.card(agent.edits)).id not in term.shown or card.id in term.seen:
+        cards.draw(term, card)  # unless its own event has just drawn it
+
+
+def _place(agent: Agent) -> str:
+    return f"{agent.cli} in {'a copy of ' * agent.on_copy}{agent.folder}"
+
+
+def _standing(agent: Agent) -> str:
+    return " · ".join(filter(None, [(agent.verdict or agent.state).lower(), cost(agent)]))
 
 
 def _state(agent: Agent) -> str:
-    return f"{agent.state} · {agent.reason}" if agent.reason else agent.state
+    return " · ".join(filter(None, [_standing(agent), agent.reason]))

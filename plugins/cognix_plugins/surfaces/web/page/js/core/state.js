@@ -14,6 +14,8 @@ export const state = {
   hasEarlier: false,
   actions: new Map(),
   agents: new Map(),
+  /** The note of each run of an agent, also if it is older than `messages`. */
+  runs: new Map(),
   settings: {},
   status: null,
   context: null,
@@ -35,6 +37,19 @@ export const isWorking = () => state.turn.state === "working";
 
 export const isGrowing = (message) =>
   !message.outcome && (message.role === "assistant" || message.kind === "agent");
+
+export const messageOf = (id) => state.messages.get(id) ?? state.runs.get(id);
+
+/** The run that an agent's request or edits came of, if that is here. */
+export const runOf = ({ agent, created_at: at }) =>
+  [...state.runs.values()]
+    .filter((run) => agent && run.agent === agent && Date.parse(run.created_at) <= Date.parse(at))
+    .sort((one, other) => Date.parse(one.created_at) - Date.parse(other.created_at))
+    .pop();
+
+/** Whether it is the plan with a run's edits. One that was refused has only its counts. */
+export const isEdits = ({ agent, steps, counts }) =>
+  Boolean(agent) && steps.length + counts.length > 0;
 
 export const waitingCards = () =>
   [...state.actions.values()].filter((action) => action.state === "pending");

@@ -4,7 +4,7 @@ import { get, getPage, route } from "./api.js";
 import { emit, on } from "./bus.js";
 import { poll, stream } from "./feed.js";
 import { place } from "./place.js";
-import { isGrowing, isWorking, moveStep, state } from "./state.js";
+import { isGrowing, isWorking, messageOf, moveStep, state } from "./state.js";
 
 const PAGE = 40;
 const LONGEST_RETRY_MS = 5000;
@@ -15,8 +15,8 @@ const lengths = new WeakMap();
 
 const APPLY = {
   "message.added": (message) => !state.messages.has(message.id) && keep(message),
-  "message.changed": (message) => state.messages.has(message.id) && keep(message),
-  "message.finished": (message) => state.messages.has(message.id) && keep(message),
+  "message.changed": renew,
+  "message.finished": renew,
   "message.text": addText,
   "message.step": addStep,
   "turn.changed": (turn) => (state.turn = turn),
@@ -71,9 +71,11 @@ export async function loadEarlier() {
   const actions = await actionsOf(messages);
   if (state.messages !== known) return [];
   for (const action of actions) state.actions.set(action.id, action);
-  state.messages = new Map([...byId(messages), ...known]);
+  const earlier = messages.map((message) => state.runs.get(message.id) ?? message);
+  for (const run of earlier.filter(isRun)) state.runs.set(run.id, run);
+  state.messages = new Map([...byId(earlier), ...known]);
   state.hasEarlier = messages.length === limit;
-  return messages;
+  return earlier;
 }
 
 // A browser has six connections to a host for all its tabs, so a tab out of sight holds none.
@@ -94,6 +96,7 @@ async function load() {
     refreshStatus(),
     refreshContext(),
   ]);
+  const runs = await runsOf(agents, thread.messages, open.flat());
   const { turn, started_at, activity } = thread;
   Object.assign(state, {
     loaded: true,
@@ -104,6 +107,7 @@ async function load() {
     hasEarlier: thread.messages.length === thread.limit,
     actions: byId([...receipts, ...open.flat()]),
     agents: byId(agents),
+    runs: byId(runs),
     settings,
   });
   emit("loaded");
@@ -130,10 +134,30 @@ async function actionsOf(messages) {
 
 const byId = (records) => new Map(records.map((record) => [record.id, record]));
 
-const keep = (message) => state.messages.set(message.id, message);
+const isRun = (message) => message.kind === "agent";
+
+/** A run may have begun long before the messages and cards that belong to it. */
+async function runsOf(agents, messages, cards) {
+  const named = new Set([...messages, ...cards].map(({ agent }) => agent));
+  const missing = agents
+    .filter(({ id, state: now }) => named.has(id) || now === "working" || now === "waiting")
+    .filter(({ message }) => message && !messages.some(({ id }) => id === message));
+  const found = await Promise.allSettled(missing.map((it) => get(route`/messages/${it.message}`)));
+  return [...found.map((result) => result.value).filter(Boolean), ...messages.filter(isRun)];
+}
+
+function keep(message) {
+  if (isRun(message)) state.runs.set(message.id, message);
+  return state.messages.set(message.id, message);
+}
+
+function renew(message) {
+  if (state.messages.has(message.id)) return keep(message);
+  return state.runs.has(message.id) && state.runs.set(message.id, message);
+}
 
 function addText({ message: id, field, offset, text }) {
-  const message = state.messages.get(id);
+  const message = messageOf(id);
   if (!message || !isGrowing(message)) return false;
   if (!lengths.has(message)) lengths.set(message, {});
   const length = lengths.get(message);
@@ -145,7 +169,7 @@ function addText({ message: id, field, offset, text }) {
 }
 
 function addStep({ message: id, step }) {
-  const message = state.messages.get(id);
+  const message = messageOf(id);
   if (!message) return false;
   message.steps = [...byId([...message.steps, step]).values()];
   return true;

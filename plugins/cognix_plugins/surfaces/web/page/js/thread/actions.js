@@ -1,30 +1,59 @@
 // Confirmations, permission requests and plans, drawn from the stored action alone.
 
 import { on } from "../core/bus.js";
-import { attempt, button, onEnter, showMeButton } from "../core/controls.js";
-import { h, write } from "../core/dom.js";
+import { announce, attempt, button, onEnter, showMeButton } from "../core/controls.js";
+import { h, painter, write } from "../core/dom.js";
 import { drafted, keepDraft } from "../core/drafts.js";
 import { moment } from "../core/format.js";
+import { isEdits } from "../core/state.js";
 import { actions, card, following } from "./card.js";
 import { exactCall, noteOf, titleOf } from "./change.js";
 import { confirm, deny, stop } from "./decisions.js";
-import { diffView } from "./diff.js";
+import { diffView, textOf } from "./diff.js";
 import { leftOut } from "./left-out.js";
 import { countsOf, progressOf, stepsOf } from "./plan.js";
 import { receipt } from "./receipt.js";
 
 const LONGEST_REASON = 1000;
 
-export function actionCard(action) {
+/** With `open`, a receipt is open until the owner closes it. */
+export function actionCard(action, { open = false } = {}) {
   const draw = action.state === "pending" ? confirmation : action.buttons.stop ? running : receipt;
-  const node = draw(action);
+  const node = draw(action, open);
   node.dataset.action = action.id;
   return node;
+}
+
+/**
+ * Gives the function that keeps a card in `list` for each of some actions. When one goes, the focus
+ * never passes to another: `onFocusLost` says where it goes.
+ */
+export function cardKeeper(list, onFocusLost, { open = false, silent = false } = {}) {
+  const cards = new Map();
+  return (wanted) => {
+    for (const [id, { node }] of cards) {
+      if (wanted.some((action) => action.id === id)) continue;
+      if (node.contains(document.activeElement)) queueMicrotask(onFocusLost);
+      node.remove();
+      cards.delete(id);
+    }
+    for (const action of wanted) {
+      if (!cards.has(action.id)) {
+        const node = list.appendChild(h("div"));
+        cards.set(action.id, { node, paint: painter(node, (it) => actionCard(it, { open })) });
+        if (action.state === "pending" && !silent)
+          announce(`Cognix needs you to decide: ${action.title}`);
+      }
+      cards.get(action.id).paint(action);
+    }
+  };
 }
 
 function confirmation(action) {
   const isPlan = action.steps.length > 0;
   const { field, buttons } = denial(action);
+  const startsAgent = action.call.tool === "agent_set" && action.call.arguments.action === "create";
+  const change = startsAgent ? h("p.plain.brief", textOf(action.diff)) : diffView(action.diff);
   return card(
     {
       tone: "ask",
@@ -32,12 +61,18 @@ function confirmation(action) {
       label: action.headline,
       aside: action.expires_at && `Expires ${moment(action.expires_at)}`,
     },
-    isPlan
-      ? [countsOf(action), stepsOf(action)]
-      : [h("p.card-title", titleOf(action)), action.diff && diffView(action.diff)],
-    exactCall(action, { open: !action.diff || Boolean(action.agent) }),
+    (!isPlan || isEdits(action)) && h("p.card-title", titleOf(action)),
+    isPlan ? [countsOf(action), stepsOf(action)] : action.diff && change,
+    !isEdits(action) && exactCall(action, { open: !action.diff || Boolean(action.agent) }),
     noteOf(action),
-    actions(confirmButton(action), buttons, action.link && showMeButton(action.link)),
+    actions(
+      confirmButton(action),
+      Object.entries(action.options).map(([name, label]) =>
+        button(label, () => confirm(action, [], name)),
+      ),
+      buttons,
+      action.link && showMeButton(action.link),
+    ),
     field,
   );
 }
@@ -58,14 +93,16 @@ function running(action) {
 /** It leaves out what its label counted. */
 function confirmButton(action) {
   const total = action.steps.length;
+  const isOpen = (step) => step?.state === "pending";
   let skip = [];
   const node = button(action.buttons.confirm, () => confirm(action, skip), { look: "primary" });
   const show = () => {
-    skip = leftOut(action.id).filter((position) => position < total);
-    const [chosen, all] = [total - skip.length, total].map((it) => it.toLocaleString());
-    const amount = skip.length ? `${chosen} of ${all}` : total > 1 ? `all ${all}` : all;
+    skip = leftOut(action.id).filter((position) => isOpen(action.steps[position]));
+    const included = action.steps.filter(isOpen).length - skip.length;
+    const [chosen, all] = [included, total].map((it) => it.toLocaleString());
+    const amount = included < total ? `${chosen} of ${all}` : total > 1 ? `all ${all}` : all;
     write(node, `${action.buttons.confirm} ${amount}`);
-    node.disabled = skip.length === total;
+    node.disabled = included === 0;
   };
   if (!total) return node;
   show();
@@ -73,7 +110,7 @@ function confirmButton(action) {
 }
 
 function denial(action) {
-  const label = "Why not? Enter or Deny sends it";
+  const label = `Why not? Enter or ${action.buttons.deny} sends it`;
   const field = drafted(
     `reason.${action.id}`,
     h("input.field", { placeholder: label, "aria-label": label, maxlength: LONGEST_REASON }),

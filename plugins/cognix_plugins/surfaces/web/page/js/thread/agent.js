@@ -1,12 +1,14 @@
-// One run of a coding agent, live, on a card of its own.
+// One run of a coding agent, live, on one card: how it stands, its work, its receipts, what waits
+// for the owner, its edits, and a box to write to it.
 
-import { post, route } from "../core/api.js";
+import { post, remove, route } from "../core/api.js";
 import { button, onEnter } from "../core/controls.js";
-import { h, keyed, painter } from "../core/dom.js";
+import { h, painter, write } from "../core/dom.js";
 import { drafted, submitDraft } from "../core/drafts.js";
-import { sentence } from "../core/format.js";
+import { count, dollars, sentence } from "../core/format.js";
 import { icon } from "../core/icons.js";
-import { state } from "../core/state.js";
+import { isEdits } from "../core/state.js";
+import { cardKeeper } from "./actions.js";
 import { actions } from "./card.js";
 import { work } from "./reply.js";
 
@@ -16,55 +18,144 @@ const ENDINGS = {
   limit: "usage limit",
   failed: "failed",
 };
-const TONES = { working: "ask", waiting: "amber", finished: "good", failed: "bad" };
+const TONES = { Working: "ask", Waiting: "amber", Finished: "good", Failed: "bad" };
+const MISHAPS = ["denied", "failed", "refused", "stale", "expired"];
 
-export const standingTag = (standing) =>
-  h(`span.tag.${TONES[standing] ?? "plain"}`, sentence(standing));
+const isRunning = (agent) => ["working", "waiting"].includes(agent?.state);
+const isSteering = (step) => step.tool === "message";
 
-export function agentRun() {
-  const [head, body, foot] = [h(".agent-head"), work(), h(".agent-foot")];
-  const paintHead = painter(head, (name, facts, task, standing) => [
-    h("header", icon("agent"), h("span.card-label", name), standingTag(standing)),
-    task && h("p.card-title.clamped", task),
-    h("p.quiet.small", facts.filter(Boolean).join(" · ")),
+/** A `brief` card, for a list of agents, leaves out the work and the receipts. */
+export function agentCard({ brief = false } = {}) {
+  const [head, said, foot] = [h(".agent-part"), h(".agent-part"), h(".agent-part")];
+  const [open, folded, tally] = [h(".agent-part"), h(".agent-part"), h("span")];
+  const receipts = h("details.more", h("summary", tally, icon("next")), folded);
+  const body = brief ? null : work();
+  const node = h(
+    "section.card.plain.agent",
+    { role: "group", "aria-label": "Agent", tabindex: -1, onkeydown: leaveField },
+    head,
+    body?.node,
+    said,
+    !brief && receipts,
+    open,
+    foot,
+  );
+  const focus = () => node.focus({ preventScroll: true });
+  const keepOpen = cardKeeper(open, focus, { open: !brief, silent: brief });
+  const keepFolded = cardKeeper(folded, focus);
+  const [paintHead, paintSaid] = [painter(head, headOf), painter(said, saidOf)];
+  const paintFoot = painter(foot, (followUp, unreviewed) => [
+    followUp && h("p.plain.follow-up", h("span.quiet", "Then Cognix goes on with: "), followUp),
+    unreviewed && copyControls(unreviewed),
   ]);
-  const paintFoot = painter(foot, (reason, agent) => [
-    reason && h("p.quiet", reason),
-    agent && agentControls(agent),
-  ]);
+  let box = null;
 
-  function update(message) {
-    const agent = state.agents.get(message.agent);
-    const isLatest = agent?.message === message.id;
-    const standing = ENDINGS[message.outcome] ?? agent?.state ?? "working";
-    const facts = [agent?.cli, agent?.folder, agent?.sandboxed === false && "no sandbox"];
-    paintHead(agent?.name ?? "Agent", facts, message.context?.asked ?? agent?.task, standing);
-    body.update(message);
-    paintFoot(message.reason, isLatest && { id: agent.id, name: agent.name, state: agent.state });
+  /** Esc elsewhere stops Cognix's turn. */
+  function leaveField(event) {
+    if (event.key !== "Escape" || event.isComposing) return;
+    event.preventDefault();
+    focus();
   }
 
-  return {
-    node: h(
-      "section.card.plain.agent",
-      { role: "group", "aria-label": "Agent" },
-      head,
-      body.node,
-      foot,
-    ),
-    update,
-  };
+  /** `own` has the run's actions. The agent or the run may be unknown. */
+  function update(agent, run, own) {
+    const isLatest = Boolean(agent) && (!run || agent.message === run.id);
+    const steps = run?.steps ?? [];
+    const doing = brief && isRunning(agent) && steps.findLast((it) => it.state === "running");
+    paintHead(
+      agent?.name ?? "Agent",
+      run?.context?.verdict ??
+        (isLatest && !isRunning(agent) ? agent.verdict : null) ??
+        sentence(ENDINGS[run?.outcome] ?? agent?.state ?? "working"),
+      run?.context?.asked ?? agent?.task,
+      factsOf(agent, isLatest),
+      doing && doing.label,
+    );
+    body?.update({ ...run, steps: steps.filter((step) => !isSteering(step)) });
+    paintSaid(steps.filter(isSteering), run ? run.reason : agent.reason);
+
+    const edits = own.filter(isEdits).sort(byAge).pop();
+    const isShown = (action) => action.state === "pending" || action === edits;
+    const rest = brief ? [] : own.filter((action) => !isShown(action)).sort(byAge);
+    keepOpen(own.filter(isShown));
+    keepFolded(rest);
+    receipts.hidden = rest.length === 0;
+    write(tally, tallyOf(rest));
+
+    const isReviewed = ["pending", "running", "applied", "denied"].includes(edits?.state);
+    const unreviewed = isLatest && agent.copy && !isRunning(agent) && !isReviewed;
+    paintFoot(isLatest && agent.follow_up, unreviewed && agent.id);
+    if (isLatest) {
+      box ??= messageBox(agent.id);
+      box.update(agent, edits?.state === "pending");
+      if (!box.node.parentNode) node.append(box.node);
+    } else {
+      box?.node.remove();
+    }
+  }
+
+  return { node, update };
 }
 
-export function agentControls({ id, name, state: standing }) {
-  if (standing === "working" || standing === "waiting") {
-    const stop = button("Stop agent", () => post(route`/agents/${id}/stop`), { symbol: "stop" });
-    return keyed([id, "stop"], actions(stop));
+const byAge = (one, other) => Date.parse(one.created_at) - Date.parse(other.created_at);
+
+function factsOf(agent, isLatest) {
+  if (!agent) return [];
+  const place = agent.on_copy ? `a copy of ${agent.folder}` : agent.folder;
+  const cost = isLatest && agent.usd > 0 && dollars(agent.usd);
+  return [cost, agent.cli, place, !agent.sandboxed && "no sandbox"].filter(Boolean);
+}
+
+function headOf(name, standing, task, facts, doing) {
+  const tone = TONES[standing] ?? (standing.includes(", with") ? "amber" : "plain");
+  return [
+    h("header", icon("agent"), h("span.card-label", name), h(`span.tag.${tone}`, standing)),
+    task && h("p.card-title.clamped", task),
+    h("p.quiet.small", facts.join(" · ")),
+    doing && h("p.quiet.clamped", `${doing}…`),
+  ];
+}
+
+const saidOf = (messages, reason) => [
+  messages.map(({ input, summary, state }) =>
+    h(
+      ".steering",
+      h("p.plain.clamped", h("span.quiet", "You: "), input),
+      h(state === "failed" ? "p.caution.small" : "p.quiet.small", { role: "status" }, summary),
+    ),
+  ),
+  reason && h("p.quiet", reason),
+];
+
+function tallyOf(receipts) {
+  const mishaps = MISHAPS.map((word) => [receipts.filter((it) => it.state === word).length, word]);
+  const told = mishaps.filter(([number]) => number).map((pair) => pair.join(" "));
+  return [count(receipts.length, "receipt"), ...told].join(" · ");
+}
+
+const copyControls = (id) => [
+  h("p.quiet", "Its edits are still on its copy."),
+  actions(
+    button("Review its edits", () => post(route`/agents/${id}/review`), { look: "primary" }),
+    button("Drop its copy", () => remove(route`/agents/${id}/copy`)),
+  ),
+];
+
+/** The field is never redrawn, since the run may end while the owner types. */
+function messageBox(id) {
+  const field = drafted(`agent.${id}`, h("input.field.grow"));
+  const submit = (text) => post(route`/agents/${id}/messages`, { text });
+  const send = button("Send", () => (field.value.trim() ? submitDraft(field, submit) : field.focus()));
+  const stop = button("Stop agent", () => post(route`/agents/${id}/stop`), { symbol: "stop" });
+  onEnter(field, () => send.click());
+
+  function update(agent, isInReview) {
+    const label = `Message ${agent.name}`;
+    const hint = isInReview ? `Ask ${agent.name} for changes` : label;
+    if (field.placeholder !== hint) Object.assign(field, { ariaLabel: label, placeholder: hint });
+    write(send, isRunning(agent) ? "Send" : "Resume");
+    stop.hidden = !isRunning(agent);
   }
-  const label = `Message ${name}`;
-  const field = h("input.field.grow", { placeholder: label, "aria-label": label });
-  const resume = button("Resume", () =>
-    submitDraft(field, (text) => post(route`/agents/${id}/messages`, { text })),
-  );
-  onEnter(drafted(`agent.${id}`, field), () => resume.click());
-  return keyed([id, name], actions(field, resume));
+
+  return { node: h(".actions.agent-box", field, send, stop), update };
 }

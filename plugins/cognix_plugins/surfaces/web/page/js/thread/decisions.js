@@ -6,8 +6,9 @@ import { openOwnWindowAt, toast } from "../core/controls.js";
 import { door, place } from "../core/place.js";
 import { inPlainSight } from "../core/sight.js";
 
-export async function confirm(action, skip) {
-  if (inPlainSight()) return consent(action, "confirm", skip);
+export async function confirm(action, skip, option) {
+  const choice = option ? { option } : skip.length ? { skip } : {};
+  if (inPlainSight()) return consent(action, "confirm", choice);
   // That window has storage of its own, so the address carries what was left out.
   openOwnWindowAt(`thread?action=${action.id}&skip=${skip.join(",")}`);
   toast("Confirm it in Cognix's own window, where no other page can cover the card.");
@@ -17,26 +18,28 @@ export const deny = ({ id }, reason) => post(route`/actions/${id}/deny`, reason 
 
 export const stop = ({ id }) => post(route`/actions/${id}/stop`);
 
-/** An Undo that would delete something raises a card of its own. */
-export async function undo(action) {
-  await consent(action, "undo", []);
+/** An Undo that would delete something raises a card of its own. `only` names steps of a plan. */
+export async function undo(action, only) {
+  await consent(action, "undo", only ? { only } : {});
   const { undo_card: undoCard } = await get(route`/actions/${action.id}`);
   if (undoCard) emit("lead", undoCard);
 }
 
-async function consent(action, decision, skip) {
+async function consent(action, decision, choice) {
   if (place === "daemon" && action.class > 1) {
-    await (await door("confirm")).operation(operationOf(action, skip));
+    await (await door("confirm")).operation(operationOf(action, choice));
   } else {
-    await post(route`/actions/${action.id}/${decision}`, skip.length ? { skip } : {});
+    await post(route`/actions/${action.id}/${decision}`, choice);
   }
 }
 
 /**
  * The daemon's own dialog takes only an id, and is not known to take an underscore in it. Each step
- * that is left out is a bit of the number at its end.
+ * or option that was chosen is a bit of the number at its end.
  */
-function operationOf({ id }, skip) {
-  const bits = skip.reduce((sum, position) => sum | (1n << BigInt(position)), 0n);
-  return id.replaceAll("_", "-") + (bits ? `-skip-${bits.toString(16)}` : "");
+function operationOf({ id, options }, choice) {
+  const [kind, chosen = []] = Object.entries(choice)[0] ?? [];
+  const positions = kind === "option" ? [Object.keys(options).indexOf(chosen)] : chosen;
+  const bits = positions.reduce((sum, position) => sum | (1n << BigInt(position)), 0n);
+  return id.replaceAll("_", "-") + (bits ? `-${kind}-${bits.toString(16)}` : "");
 }

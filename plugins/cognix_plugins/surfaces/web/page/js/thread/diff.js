@@ -17,6 +17,12 @@ export function gistOf(diff) {
   return gist.length > GIST_CHARACTERS ? `${gist.slice(0, GIST_CHARACTERS)}…` : gist;
 }
 
+/** The text of a diff that only adds. */
+export const textOf = (diff) =>
+  rowsOf(diff)
+    .map(({ line }) => line.slice(1))
+    .join("\n");
+
 /** A change that is not known to be `applied` keeps its signs, and has no colour. */
 export function diffView(diff, { applied = true } = {}) {
   const draw = ({ file, line }) =>

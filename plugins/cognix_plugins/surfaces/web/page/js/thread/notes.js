@@ -90,7 +90,7 @@ export function note(message, open) {
         open && actions(button("Not a secret: send as typed", () => sendAsTyped(message))),
       );
     case "automation":
-      return frame("plain", "clock", "Automation");
+      return frame("plain", "clock", message.context?.ended ? "Follow-up" : "Automation");
     case "handoff":
       return frame(
         message.outcome === "failed" ? "bad" : "plain",

@@ -5,9 +5,10 @@ import { iconButton, outsideLink } from "../core/controls.js";
 import { fill, h, painter, write } from "../core/dom.js";
 import { count } from "../core/format.js";
 import { icon } from "../core/icons.js";
-import { moveStep } from "../core/state.js";
+import { isEdits, moveStep } from "../core/state.js";
 import { following } from "./card.js";
 import { exactCall, noteOf, titleOf } from "./change.js";
+import { undo } from "./decisions.js";
 import { diffView, gistOf } from "./diff.js";
 import { leaveOut, leftOut } from "./left-out.js";
 
@@ -56,9 +57,16 @@ export function stepsOf(action) {
   const place = places.get(id);
   const [list, range, rows] = [h("ol.plan-steps"), h("span.time", { role: "status" }), new Map()];
   const all = h("input", { type: "checkbox", "aria-label": "Include all of these steps" });
-  const search = h("input.field", { placeholder: "Find a step", "aria-label": "Find a step" });
+  const find = isEdits(action) ? "Find a file" : "Find a step";
+  const search = h("input.field", { placeholder: find, "aria-label": find });
   const earlier = iconButton("Earlier steps", "back", () => drawPage(place.first - PAGE));
   const later = iconButton("Later steps", "next", () => drawPage(place.first + PAGE));
+  const openAll = iconButton("Open every diff", "expand", () => {
+    const isOpen = openAll.ariaExpanded === "true";
+    place.opened = new Set(isOpen ? [] : steps.keys());
+    drawPage(place.first);
+  });
+  const isFree = (position) => steps[position].state === "pending";
   let found = [];
 
   function drawPage(first) {
@@ -72,19 +80,21 @@ export function stepsOf(action) {
       [...rows.values()].map(({ node }) => node),
     );
     list.scrollTop = 0;
+    openAll.ariaExpanded = String(place.opened.size === steps.length);
     const end = place.first + shown.length;
     earlier.hidden = later.hidden = found.length <= PAGE;
     [earlier.disabled, later.disabled] = [place.first === 0, end === found.length];
-    const total = count(found.length, "step");
+    const total = count(found.length, isEdits(action) ? "file" : "step");
     write(range, later.hidden ? total : `${place.first + 1}–${end} of ${total}`);
     showChoice();
   }
 
   function showChoice() {
     const out = new Set(leftOut(id));
-    for (const [position, { box }] of rows) box.checked = !out.has(position);
-    const included = found.filter((position) => !out.has(position)).length;
-    all.checked = included === found.length;
+    for (const [position, { box }] of rows) box.checked = isFree(position) && !out.has(position);
+    const free = found.filter(isFree);
+    const included = free.filter((position) => !out.has(position)).length;
+    all.checked = included === free.length;
     all.indeterminate = included > 0 && !all.checked;
   }
 
@@ -102,8 +112,16 @@ export function stepsOf(action) {
   drawPage(place.first);
   const node = h(
     ".plan",
-    steps.length > FEW &&
-      h(".plan-bar", isChoice && h("label.choice", all), search, range, earlier, later),
+    steps.length > (isEdits(action) ? 1 : FEW) &&
+      h(
+        ".plan-bar",
+        isChoice && h("label.choice", all),
+        search,
+        range,
+        earlier,
+        later,
+        isEdits(action) && openAll,
+      ),
     list,
   );
   return isChoice
@@ -127,6 +145,7 @@ function row(action, position, opened) {
   const box = h("input", {
     type: "checkbox",
     "aria-label": `Include step ${position + 1}`,
+    disabled: step.state !== "pending",
     onchange: () => leaveOut(action.id, [position], !box.checked),
   });
   const [standing, why, detail] = [h("span.standing"), h("p.why"), h(".plan-detail")];
@@ -135,7 +154,9 @@ function row(action, position, opened) {
     { type: "button", onclick: () => open(!opened.has(position)), "data-meaning": "step" },
     h("span.time", String(position + 1)),
     h("span.grow", titleOf(step, { linked: false }), h("code.change", gistOf(step.diff))),
-    isChoice ? !step.reversible && h("span.tag.amber", "No Undo") : standing,
+    isChoice && step.state === "pending"
+      ? !step.reversible && h("span.tag.amber", "No Undo")
+      : standing,
     icon("next"),
   );
   const paint = painter(standing, (state) => {
@@ -146,7 +167,7 @@ function row(action, position, opened) {
   function open(isOpen) {
     opened[isOpen ? "add" : "delete"](position);
     head.ariaExpanded = String(isOpen);
-    fill(detail, isOpen && details(step));
+    fill(detail, isOpen && details(step, isEdits(action)));
   }
 
   function update() {
@@ -156,14 +177,20 @@ function row(action, position, opened) {
 
   open(opened.has(position));
   update();
-  return { node: h("li", isChoice && h("label.choice", box), head, why, detail), box, update };
+  const canUndo = action.buttons.undo && step.state === "applied" && step.reversible;
+  const undoOne =
+    canUndo &&
+    action.steps.length > 1 &&
+    iconButton(`Undo only: ${step.title}`, "undo", () => undo(action, [position]));
+  const node = h("li", isChoice && h("label.choice", box), head, undoOne, why, detail);
+  return { node, box, update };
 }
 
-function details(step) {
+function details(step, isFile) {
   return [
     step.thing?.url && h("p", outsideLink(step.thing.url, step.thing.url)),
     step.diff && diffView(step.diff, { applied: ["pending", "applied"].includes(step.state) }),
     noteOf(step),
-    exactCall(step, { open: !step.diff }),
+    !isFile && exactCall(step, { open: !step.diff }),
   ];
 }

@@ -5,6 +5,7 @@ import { askAboutErrorButton, button, showMeButton } from "../core/controls.js";
 import { fill, h } from "../core/dom.js";
 import { moment } from "../core/format.js";
 import { icon } from "../core/icons.js";
+import { isEdits } from "../core/state.js";
 import { actions } from "./card.js";
 import { exactCall, titleOf } from "./change.js";
 import { undo } from "./decisions.js";
@@ -25,10 +26,12 @@ const LOOKS = {
   unknown: ["bad", "question"],
 };
 const NOT_YET_DONE = { Allowed: ["plain", "shield"], Accepted: ["plain", "clock"] };
+const RAN = ["applied", "undone"];
 
-const opened = new Set();
+/** Whether the owner last opened or closed each. */
+const opened = new Map();
 
-export function receipt(action) {
+export function receipt(action, isOpenAtFirst) {
   const { id, buttons, reason, undo_card: undoCard } = action;
   const look = NOT_YET_DONE[action.verdict?.split(",")[0]] ?? LOOKS[action.state];
   const [tone, symbol] = look ?? LOOKS.unknown;
@@ -37,7 +40,7 @@ export function receipt(action) {
   const body = h(".receipt-body");
   const head = h(
     "button.receipt-head",
-    { type: "button", onclick: () => open(!opened.has(id)), "data-meaning": "receipt" },
+    { type: "button", onclick: () => choose(head.ariaExpanded !== "true"), "data-meaning": "receipt" },
     icon(symbol),
     h("span.card-label", action.headline),
     h("span.gist", titleOf(action, { linked: false }), change && h("code.change", change)),
@@ -45,9 +48,11 @@ export function receipt(action) {
     icon("next"),
   );
 
-  // What went wrong is never folded away.
+  // What went wrong, and what Undo cannot take back, are never folded away.
+  const hasEdited = isEdits(action) && action.steps.some((it) => RAN.includes(it.state));
   const outcome = (isOpen) => [
     reason && (isOpen || isTrouble || tone === "good") && h(isOpen ? "p" : "p.clamped", reason),
+    hasEdited && action.note && h("p.quiet", action.note),
     undoCard && h("p.caution", "Undo waits for your decision on a card of its own."),
     actions(
       action.link && (isOpen || isTrouble) && showMeButton(action.link),
@@ -55,16 +60,20 @@ export function receipt(action) {
     ),
   ];
 
+  function choose(isOpen) {
+    opened.set(id, isOpen);
+    open(isOpen);
+  }
+
   function open(isOpen) {
-    opened[isOpen ? "add" : "delete"](id);
     head.ariaExpanded = String(isOpen);
     fill(body, isOpen && details(action, tone === "good"), outcome(isOpen));
   }
 
-  open(opened.has(id));
+  open(opened.get(id) ?? isOpenAtFirst);
   return h(
     `section.card.receipt.${tone}`,
-    { role: "group", "aria-label": action.headline, tabindex: -1, onled: () => open(true) },
+    { role: "group", "aria-label": action.headline, tabindex: -1, onled: () => choose(true) },
     h(
       ".receipt-line",
       head,
@@ -80,7 +89,7 @@ function details(action, applied) {
     action.steps.length
       ? [countsOf(action), stepsOf(action)]
       : [h("p.card-title", titleOf(action)), action.diff && diffView(action.diff, { applied })],
-    exactCall(action),
+    !isEdits(action) && exactCall(action),
     h("p.quiet.small", `${moment(action.created_at)}, ${action.by}`),
   ];
 }

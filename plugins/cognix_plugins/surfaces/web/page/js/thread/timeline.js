@@ -4,16 +4,16 @@ import { emit, on } from "../core/bus.js";
 import { announce, attempt, button, iconButton } from "../core/controls.js";
 import { h, painter } from "../core/dom.js";
 import { unsent } from "../core/outbox.js";
-import { isGrowing, state } from "../core/state.js";
+import { isGrowing, messageOf, runOf, state } from "../core/state.js";
 import { loadEarlier } from "../core/sync.js";
-import { actionCard } from "./actions.js";
-import { agentRun } from "./agent.js";
+import { actionCard, cardKeeper } from "./actions.js";
 import { followLeads } from "./lead.js";
 import { catchUp } from "./markdown.js";
 import { isOpen, note } from "./notes.js";
 import { notice } from "./notice.js";
 import { ownerMessage, unsentMessage } from "./owner.js";
 import { reply } from "./reply.js";
+import { runCards } from "./runs.js";
 import { watchLayout } from "./scrolling.js";
 import { welcome } from "./welcome.js";
 
@@ -22,7 +22,6 @@ const SPOKEN_CHARACTERS = 600;
 
 export function timeline() {
   const views = new Map();
-  const cards = new Map();
   const [list, waiting, outgoing, empty] = [
     h(".messages"),
     h(".messages"),
@@ -41,7 +40,9 @@ export function timeline() {
     messages.map((it) => unsentMessage(it, offline)),
   );
   const isMovedByLayout = watchLayout(scroller);
-  let [pinned, lastTop, isLoadingEarlier] = [true, 0, false];
+  let [pinned, lastTop, isLoadingEarlier, open] = [true, 0, false, []];
+  const keepCards = cardKeeper(waiting, () => emit("compose"));
+  const runs = runCards(waiting, (id) => views.get(id)?.node);
 
   /** The node of a message, up to date. */
   function show(message) {
@@ -56,25 +57,25 @@ export function timeline() {
   }
 
   function showCards() {
-    const open = [...state.actions.values()].filter(
-      ({ id, state: standing, buttons }) =>
-        standing === "pending" ||
-        (standing === "running" && (cards.has(id) || (buttons.stop && !firstNoteOf(id)))),
+    open = [...state.actions.values()].filter(
+      (action) =>
+        !runOf(action) &&
+        (action.state === "pending" ||
+          (action.state === "running" &&
+            (open.some(({ id }) => id === action.id) ||
+              (action.buttons.stop && !firstNoteOf(action.id))))),
     );
-    for (const [id, { node }] of cards) {
-      if (open.some((action) => action.id === id)) continue;
-      if (node.contains(document.activeElement)) queueMicrotask(() => emit("compose"));
-      node.remove();
-      cards.delete(id);
-    }
-    for (const action of open) {
-      if (!cards.has(action.id)) {
-        const node = waiting.appendChild(h("div"));
-        cards.set(action.id, { node, paint: painter(node, actionCard) });
-        if (action.state === "pending") announce(`Cognix needs you to decide: ${action.title}`);
-      }
-      cards.get(action.id).paint(action);
-    }
+    keepCards(open);
+  }
+
+  function showMessages() {
+    state.messages.forEach(show);
+    runs.showAll();
+  }
+
+  function showChanged(message) {
+    if (state.runs.has(message.id)) runs.show(message);
+    else show(message);
   }
 
   function showRest() {
@@ -82,7 +83,7 @@ export function timeline() {
       ({ id }) => !state.messages.has(id) && !state.queue.some((it) => it.id === id),
     );
     paintUnsent(onTheirWay, state.connection === "offline");
-    empty.hidden = state.messages.size + onTheirWay.length + cards.size > 0;
+    empty.hidden = state.messages.size + onTheirWay.length + open.length > 0;
     earlier.hidden = !state.hasEarlier;
   }
 
@@ -91,6 +92,7 @@ export function timeline() {
     const nodes = [...state.messages.values()].map(show);
     list.replaceChildren(...nodes);
     showCards();
+    runs.showAll();
     showRest();
     await catchUp();
     column.classList.remove("unready");
@@ -105,6 +107,8 @@ export function timeline() {
       await catchUp();
       const fromEnd = scroller.scrollHeight - scroller.scrollTop;
       list.prepend(...nodes);
+      showCards();
+      showMessages();
       showRest();
       scroller.scrollTop = scroller.scrollHeight - fromEnd;
     } finally {
@@ -126,7 +130,8 @@ export function timeline() {
 
   function showWaitingCard() {
     const target =
-      waiting.querySelector(".card") ?? [...list.querySelectorAll(".card.amber")].pop();
+      waiting.querySelector(".card:not(.agent)") ??
+      [...list.querySelectorAll(".card.amber")].pop();
     target?.focus({ preventScroll: true });
     target?.scrollIntoView({ block: "nearest" });
   }
@@ -156,15 +161,16 @@ export function timeline() {
   on("latest", toEnd);
   on("leaving-the-end", () => (pinned = false));
   on("card", showWaitingCard);
-  on("message.added", (message) => list.append(show(message)));
-  on("message.changed message.finished", show);
-  on("message.text message.step", ({ message }) => show(state.messages.get(message)));
+  on("message.added", (message) => {
+    list.append(show(message));
+    if (message.agent) runs.showAll();
+  });
+  on("message.changed message.finished", showChanged);
+  on("message.text message.step", ({ message }) => showChanged(messageOf(message)));
   on("message.added message.finished", tell);
   on("action.changed", showCards);
-  on("action.changed agent.changed settings.changed turn.changed unsent", () =>
-    state.messages.forEach(show),
-  );
-  on("tick", () => [...state.messages.values()].filter(isGrowing).forEach(show));
+  on("action.changed agent.changed settings.changed turn.changed unsent", showMessages);
+  on("tick", () => [...state.messages.values()].filter(isGrowing).forEach(showChanged));
   on("message.added queue.added unsent connection online", showRest);
   followLeads();
 
@@ -173,18 +179,19 @@ export function timeline() {
 
 function viewOf(message) {
   if (message.role === "assistant") return reply();
-  if (message.kind === "agent") return agentRun();
   const node = h("div");
   const paint = painter(node, draw);
   const update = (next) => {
     const action = receiptOf(next);
-    node.hidden = !action && isAgentsResult(next);
-    paint(next, isOpen(next), action);
+    node.hidden = isOnRunCard(next) || (!action && isAgentsResult(next));
+    if (node.hidden) paint(null);
+    else paint(next, isOpen(next), action);
   };
   return { node, update };
 }
 
 function draw(message, open, action) {
+  if (!message) return null;
   if (message.role === "owner") return ownerMessage(message);
   if (message.notice) return notice(message);
   return action ? actionCard(action) : note(message, open);
@@ -197,6 +204,12 @@ function receiptOf({ id, action }) {
 
 const firstNoteOf = (action) =>
   [...state.messages.values()].find((each) => each.action === action && each.kind === "action");
+
+/** Such a note only marks a place for the card of its run. */
+function isOnRunCard({ kind, action, context }) {
+  if (kind === "action") return state.actions.has(action) && Boolean(runOf(state.actions.get(action)));
+  return kind === "agent" || (kind === "agent_ended" && state.runs.has(context?.run));
+}
 
 /** How an agent's request ended is on its receipt. Only an Undo is news enough for a line. */
 function isAgentsResult(message) {
