@@ -1,5 +1,6 @@
 """A real service with the fake agent as its brain, beside the strict Bot API server."""
 
+import os
 from contextlib import ExitStack
 
 import pytest
@@ -28,7 +29,7 @@ def service_for(folder, config, hurry=""):
     (project := folder / "project").mkdir()
     config = agent.config(home) | {"agents": {"folders": {str(project): []}}} | config
     config["brains"] |= coder.brains(project)
-    return Service(home, config, env=env)
+    return Service(home, config, env=env | {"PATH": os.defpath})
 
 
 @pytest.fixture(scope="session")

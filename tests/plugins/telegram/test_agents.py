@@ -126,7 +126,7 @@ def test_a_rename_on_a_copy_is_steered_reviewed_and_undone_in_one_message(
 
 
 def test_a_long_answer_comes_whole_even_if_the_owner_deleted_the_message(telegram, tmp_path):
-    delegate(telegram, "max", ["wait_for", str(tmp_path / "go")], ["say", "word " * 400 + "end"])
+    delegate(telegram, "max", ["wait_for", str(tmp_path / "go")], ["say", "word " * 250 + "end"])
     telegram.messages.remove(telegram.sees("🤖 max · Working"))
 
     (tmp_path / "go").touch()

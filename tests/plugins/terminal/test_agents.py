@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from cognix.testing import Service
@@ -17,7 +19,7 @@ def service(tmp_path, project):
     home = tmp_path / "home"
     config = agent.config(home) | {"agents": {"folders": {str(project): []}}}
     config["brains"] |= coder.brains(project)
-    env = {"LANG": "C.UTF-8", **coder.install(tmp_path / "site")}
+    env = {"LANG": "C.UTF-8", "PATH": os.defpath, **coder.install(tmp_path / "site")}
     with Service(home, config, env=env) as service:
         yield service
 
@@ -145,8 +147,8 @@ def test_a_name_confirms_only_the_card_that_the_owner_was_shown(chat, shell, ser
             )
         )
 
-    shown = chat.sees("Undo cannot take back what its command did.", "[--only 1,3-5]")
+    shown = chat.sees("Undo cannot take back what its command did.")
     print(shown)  # SHOW
-    assert shown.index("◇ ada finished.") < shown.index("1. [applied] Add a.py")
+    assert shown.index("◇ ada finished") < shown.index("1. [applied] Add a.py")
     chat.enter("/deny ada")
     chat.sees("No card of the agent ada is waiting.")

@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 from contextlib import ExitStack
@@ -38,7 +39,8 @@ def service_with_agents(config, folder, tmp_path_factory):
     root = tmp_path_factory.mktemp("crew")
     config = agent.config(root / "home") | config
     config["brains"] |= coder.brains(folder)
-    with Service(root / "home", config, env=coder.install(root / "site")) as service:
+    env = coder.install(root / "site") | {"PATH": os.defpath}
+    with Service(root / "home", config, env=env) as service:
         allow = [sys.executable, "-m", "cognix", "allow", folder]
         subprocess.run(allow, env=service.env, check=True, capture_output=True)
         service.call("PATCH", "/settings", {"drift_warning": False})

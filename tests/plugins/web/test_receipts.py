@@ -91,6 +91,7 @@ def test_an_agents_request_is_only_allowed_until_its_result_is_known(service, pa
 
     press(page, "Allow")
 
+    card(page, "Agent").get_by_text("1 receipt").click()
     allowed = card(page, "Allowed")
     expect(allowed).to_contain_class("plain")
     expect(allowed.locator(".diff")).to_be_hidden()
@@ -134,6 +135,8 @@ def test_an_agents_request_that_fails_is_shown_once(service, page):
 
     press(page, "Allow")
 
+    expect(card(page, "Agent")).to_contain_text("Finished, with 1 step failed")
+    card(page, "Agent").get_by_text("1 receipt · 1 failed").click()
     expect(card(page, "Failed")).to_contain_text("exit 3")
     expect(page.locator(".marker", has_text="exit 3")).to_be_hidden()
     assert sum("exit 3" in it["text"] for it in service.thread()["messages"] if it["action"]) == 2

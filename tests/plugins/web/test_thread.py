@@ -60,20 +60,20 @@ def test_an_agent_works_on_its_own_card_and_asks_beside_the_thread(service, page
     press(request, "Deny")
 
     expect(request.locator(".added")).to_have_text(["+new"])
-    expect(run.locator(".tag")).to_have_text("Waiting")
+    expect(run.locator("header .tag")).to_have_text("Waiting")
     expect(composer(page)).to_be_visible()
     press(request, "Allow")
 
     expect(run.locator("strong")).to_have_text("Edited")
-    expect(run.locator(".diff .added", has_text="new")).to_be_visible()
+    expect(run.locator(".work .added", has_text="new")).to_be_visible()
     assert (folder / "login.py").read_text() == "new\n"
     assert serious_issues(page) == []
     press(run, "Stop agent")
-    expect(run.locator(".tag")).to_have_text("Interrupted")
+    expect(run.locator("header .tag")).to_contain_text("Interrupted")
 
     run.get_by_label("Message fixer").fill("Go on")
     page.keyboard.press("Enter")
-    expect(page.locator(".agent", has_text="fixer").locator(".tag")).to_have_text(
+    expect(page.locator(".agent", has_text="fixer").locator("header .tag")).to_contain_text(
         ["Interrupted", "Finished"]
     )
 

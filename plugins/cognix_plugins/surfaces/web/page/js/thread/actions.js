@@ -21,6 +21,7 @@ export function actionCard(action, { open = false } = {}) {
   const draw = action.state === "pending" ? confirmation : action.buttons.stop ? running : receipt;
   const node = draw(action, open);
   node.dataset.action = action.id;
+  node.classList.toggle("edits", isEdits(action));
   return node;
 }
 
@@ -28,9 +29,9 @@ export function actionCard(action, { open = false } = {}) {
  * Gives the function that keeps a card in `list` for each of some actions. When one goes, the focus
  * never passes to another: `onFocusLost` says where it goes.
  */
-export function cardKeeper(list, onFocusLost, { open = false, silent = false } = {}) {
+export function cardKeeper(list, onFocusLost, { silent = false } = {}) {
   const cards = new Map();
-  return (wanted) => {
+  return (wanted, { open = false } = {}) => {
     for (const [id, { node }] of cards) {
       if (wanted.some((action) => action.id === id)) continue;
       if (node.contains(document.activeElement)) queueMicrotask(onFocusLost);

@@ -26,25 +26,29 @@ const isSteering = (step) => step.tool === "message";
 
 /** A `brief` card, for a list of agents, leaves out the work and the receipts. */
 export function agentCard({ brief = false } = {}) {
-  const [head, said, foot] = [h(".agent-part"), h(".agent-part"), h(".agent-part")];
-  const [open, folded, tally] = [h(".agent-part"), h(".agent-part"), h("span")];
+  const [head, task, said, open, folded, foot] = Array.from({ length: 6 }, () => h(".agent-part"));
+  const tally = h("span");
   const receipts = h("details.more", h("summary", tally, icon("next")), folded);
   const body = brief ? null : work();
   const node = h(
     "section.card.plain.agent",
     { role: "group", "aria-label": "Agent", tabindex: -1, onkeydown: leaveField },
     head,
-    body?.node,
+    task,
     said,
     !brief && receipts,
+    body?.node,
     open,
     foot,
   );
   const focus = () => node.focus({ preventScroll: true });
-  const keepOpen = cardKeeper(open, focus, { open: !brief, silent: brief });
+  const keepOpen = cardKeeper(open, focus, { silent: brief });
   const keepFolded = cardKeeper(folded, focus);
-  const [paintHead, paintSaid] = [painter(head, headOf), painter(said, saidOf)];
-  const paintFoot = painter(foot, (followUp, unreviewed) => [
+  const [paintHead, paintTask] = [painter(head, headOf), painter(task, taskOf)];
+  const paintSaid = painter(said, saidOf);
+  const paintFoot = painter(foot, (reason, messages, followUp, unreviewed) => [
+    reason && h("p.quiet", reason),
+    saidOf(messages),
     followUp && h("p.plain.follow-up", h("span.quiet", "Then Cognix goes on with: "), followUp),
     unreviewed && copyControls(unreviewed),
   ]);
@@ -67,24 +71,26 @@ export function agentCard({ brief = false } = {}) {
       run?.context?.verdict ??
         (isLatest && !isRunning(agent) ? agent.verdict : null) ??
         sentence(ENDINGS[run?.outcome] ?? agent?.state ?? "working"),
-      run?.context?.asked ?? agent?.task,
-      factsOf(agent, isLatest),
-      doing && doing.label,
+      isLatest && agent.usd,
     );
+    paintTask(run?.context?.asked ?? agent?.task, factsOf(agent), doing && doing.label);
     body?.update({ ...run, steps: steps.filter((step) => !isSteering(step)) });
-    paintSaid(steps.filter(isSteering), run ? run.reason : agent.reason);
+    // While it runs, what the owner tells it stands by the box in which they wrote that.
+    const [messages, isLive] = [steps.filter(isSteering), !run?.outcome];
+    paintSaid(isLive || brief ? [] : messages);
 
     const edits = own.filter(isEdits).sort(byAge).pop();
     const isShown = (action) => action.state === "pending" || action === edits;
     const rest = brief ? [] : own.filter((action) => !isShown(action)).sort(byAge);
-    keepOpen(own.filter(isShown));
+    keepOpen(own.filter(isShown), { open: !brief && !agent?.on_copy });
     keepFolded(rest);
     receipts.hidden = rest.length === 0;
     write(tally, tallyOf(rest));
 
     const isReviewed = ["pending", "running", "applied", "denied"].includes(edits?.state);
     const unreviewed = isLatest && agent.copy && !isRunning(agent) && !isReviewed;
-    paintFoot(isLatest && agent.follow_up, unreviewed && agent.id);
+    const reason = run ? run.reason : agent.reason;
+    paintFoot(reason, isLive ? messages : [], isLatest && agent.follow_up, unreviewed && agent.id);
     if (isLatest) {
       box ??= messageBox(agent.id);
       box.update(agent, edits?.state === "pending");
@@ -99,33 +105,37 @@ export function agentCard({ brief = false } = {}) {
 
 const byAge = (one, other) => Date.parse(one.created_at) - Date.parse(other.created_at);
 
-function factsOf(agent, isLatest) {
+function factsOf(agent) {
   if (!agent) return [];
   const place = agent.on_copy ? `a copy of ${agent.folder}` : agent.folder;
-  const cost = isLatest && agent.usd > 0 && dollars(agent.usd);
-  return [cost, agent.cli, place, !agent.sandboxed && "no sandbox"].filter(Boolean);
+  return [agent.cli, place, !agent.sandboxed && "no sandbox"].filter(Boolean);
 }
 
-function headOf(name, standing, task, facts, doing) {
+function headOf(name, standing, usd) {
   const tone = TONES[standing] ?? (standing.includes(", with") ? "amber" : "plain");
-  return [
-    h("header", icon("agent"), h("span.card-label", name), h(`span.tag.${tone}`, standing)),
-    task && h("p.card-title.clamped", task),
-    h("p.quiet.small", facts.join(" · ")),
-    doing && h("p.quiet.clamped", `${doing}…`),
-  ];
+  return h(
+    "header",
+    icon("agent"),
+    h("span.card-label", name),
+    usd > 0 && h("span.time", { title: "What all its runs have cost" }, dollars(usd)),
+    h(`span.tag.${tone}`, standing),
+  );
 }
 
-const saidOf = (messages, reason) => [
+const taskOf = (task, facts, doing) => [
+  task && h("p.card-title.clamped", task),
+  h("p.quiet.small", facts.join(" · ")),
+  doing && h("p.quiet.clamped", `${doing}…`),
+];
+
+const saidOf = (messages) =>
   messages.map(({ input, summary, state }) =>
     h(
       ".steering",
       h("p.plain.clamped", h("span.quiet", "You: "), input),
       h(state === "failed" ? "p.caution.small" : "p.quiet.small", { role: "status" }, summary),
     ),
-  ),
-  reason && h("p.quiet", reason),
-];
+  );
 
 function tallyOf(receipts) {
   const mishaps = MISHAPS.map((word) => [receipts.filter((it) => it.state === word).length, word]);

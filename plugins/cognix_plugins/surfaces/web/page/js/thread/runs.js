@@ -27,15 +27,11 @@ export function runCards(waiting, nodeOf) {
       const [own, { node }] = [show(run), cards.get(run.id)];
       const anchor = !own.some((it) => it.state === "pending") && nodeOf(latestNews(run, own));
       const isPlaced = anchor ? node.previousSibling === anchor : node.parentNode === waiting;
-      if (isPlaced) continue;
-      const focused = node.contains(document.activeElement) && document.activeElement;
-      if (anchor) anchor.after(node);
-      else waiting.append(node);
-      if (focused) focused.focus({ preventScroll: true });
+      if (!isPlaced) move(node, () => (anchor ? anchor.after(node) : waiting.append(node)));
     }
   }
 
-  return { show, showAll };
+  return { show, showAll, answerOf: (id) => cards.get(id)?.node.querySelector(".work") };
 }
 
 /** The id of its own note, its end or its last receipt. An Undo does not move the card. */
@@ -46,4 +42,14 @@ function latestNews(run, own) {
     (kind === "agent_ended" && context?.run === run.id) ||
     (kind === "action" && untold.delete(action));
   return [...state.messages.values()].filter(isNews).pop()?.id;
+}
+
+/** A node that is put elsewhere would lose the focus, and how far its lists are scrolled. */
+function move(node, put) {
+  const focused = node.contains(document.activeElement) && document.activeElement;
+  const lists = [...node.querySelectorAll(".chip-window, .plan-steps")];
+  const tops = lists.map((list) => list.scrollTop);
+  put();
+  lists.forEach((list, at) => (list.scrollTop = tops[at]));
+  if (focused) focused.focus({ preventScroll: true });
 }

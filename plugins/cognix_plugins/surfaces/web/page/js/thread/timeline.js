@@ -128,6 +128,18 @@ export function timeline() {
     lastTop = scroller.scrollTop;
   }
 
+  /** The review of a run's edits may be taller than the screen, and its answer comes first. */
+  async function showAnswer({ id }) {
+    if (!pinned || !state.runs.has(id)) return;
+    await catchUp();
+    await new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
+    const answer = runs.answerOf(id);
+    if (!pinned || !waiting.contains(answer)) return;
+    pinned = false;
+    answer.scrollIntoView({ block: "nearest" });
+    pinned = scroller.scrollTop >= lastTop;
+  }
+
   function showWaitingCard() {
     const target =
       waiting.querySelector(".card:not(.agent)") ??
@@ -168,6 +180,7 @@ export function timeline() {
   on("message.changed message.finished", showChanged);
   on("message.text message.step", ({ message }) => showChanged(messageOf(message)));
   on("message.added message.finished", tell);
+  on("message.finished", showAnswer);
   on("action.changed", showCards);
   on("action.changed agent.changed settings.changed turn.changed unsent", showMessages);
   on("tick", () => [...state.messages.values()].filter(isGrowing).forEach(showChanged));
