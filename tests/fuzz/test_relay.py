@@ -100,7 +100,11 @@ def test_an_option_or_one_steps_undo_has_an_approval_of_its_own(
         for it in ("a-1", "a-1-option-4", "a-1-only-40", f"a-1-{suffix}")
     ]
 
-    assert (statuses, shown["confirmLabel"], post.bodies[-1]) == ([409, 400, 400, 200], label, choice)
+    assert (statuses, shown["confirmLabel"], post.bodies[-1]) == (
+        [409, 400, 400, 200],
+        label,
+        choice,
+    )
 
 
 @fuzz(150, PATHS.filter(lambda path: "\ud800" not in path))

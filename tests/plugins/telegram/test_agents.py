@@ -106,6 +106,8 @@ def test_a_rename_on_a_copy_is_steered_reviewed_and_undone_in_one_message(
 
     review = telegram.sees("without the agent's edit: f9.py", "Apply")
     assert ("Renamed." in run.text, "It has this." in run.text) == (True, True)
+    telegram.write("/deny not that command")
+    telegram.sees("Nothing was denied.")
     telegram.press(review, "Leave files out")
     telegram.until(lambda: "✓ 1" in review.buttons)
     assert "✓ 10" not in review.buttons
@@ -113,7 +115,6 @@ def test_a_rename_on_a_copy_is_steered_reviewed_and_undone_in_one_message(
     telegram.press(review, "Apply")
     telegram.until(lambda: "Undo one file" in run.buttons and review not in telegram.messages)
     assert [it for it in telegram.messages if "f1.py" in it.text or "🤖" in it.text] == [run]
-    print(*(f"{it.text}\n{[*it.buttons]}" for it in telegram.messages), sep="\n=====\n")  # SHOW
     telegram.press(run, "Undo one file")
     telegram.press(telegram.sees("which file?"), "↩ 2. Edit f1.py")
     texts = [(project / name).read_text() for name in names]

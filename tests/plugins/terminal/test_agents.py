@@ -114,20 +114,20 @@ def test_a_rename_on_a_copy_needs_no_id(chat, shell, service, project):
 
     chat.sees("/confirm ada · /deny ada [REASON]", "◇ ada · Waiting for you · $0.25")
     chat.enter("/agents message ada Mind the tests")
-    print(chat.sees("You: Mind the tests · It gets this when its turn ends."))  # SHOW
+    chat.sees("You: Mind the tests · It gets this when its turn ends.")
     chat.enter("/deny ada keep that file")
     shown = chat.sees("• Denied, not run: keep that file", "/confirm ada [--skip 1,3-5]")
     assert shown.index("finished, with 1 step denied. It has cost $0.25.") < shown.index("1. Edit")
     assert "10. Edit f9.py\n┃ -old\n┃ +new" in shown
+    assert "Nothing was dropped" in shell("deny", "ada")[2]
     chat.enter("/confirm ada --skip 1")
-    print(chat.sees("Done, with 1 left out", 'Follow-up: Say "how" it went'))  # SHOW
+    chat.sees("Done, with 1 left out", 'Follow-up: Say "how" it went')
 
     status, out, _ = shell("undo", "ada", "--only", "2")
     assert (status, "Undone in part, 1 of 9" in out) == (0, True)
     assert [(project / name).read_text() for name in names] == ["old\n"] * 2 + ["new\n"] * 8
     assert shell("undo", "ada")[0] == 0
     assert {(project / name).read_text() for name in names} == {"old\n"}
-    print(shell("agents", "show", "ada")[1], shell("agents")[1])  # SHOW
 
 
 def test_a_name_confirms_only_the_card_that_the_owner_was_shown(chat, shell, service, project):
@@ -148,7 +148,6 @@ def test_a_name_confirms_only_the_card_that_the_owner_was_shown(chat, shell, ser
         )
 
     shown = chat.sees("Undo cannot take back what its command did.")
-    print(shown)  # SHOW
     assert shown.index("◇ ada finished") < shown.index("1. [applied] Add a.py")
     chat.enter("/deny ada")
     chat.sees("No card of the agent ada is waiting.")

@@ -60,6 +60,7 @@ def test_a_rename_on_a_copy_is_steered_reviewed_and_undone_on_one_card(service, 
     assert serious_issues(page) == []
     press(run, "Apply 8 of 10")
     expect(card(page, "Follow-up")).to_be_visible()
+    run.locator(".edits .receipt-head").click()
     press(run, "Undo only: Edit src/f1.py")
     expect(run).to_contain_text("Undone in part, 1 of 8")
     texts = [(folder / name).read_text() for name in NAMES]

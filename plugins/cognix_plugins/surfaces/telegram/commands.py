@@ -7,6 +7,7 @@ from functools import partial
 from cognix.client import ApiError
 from cognix.plugin import JsonObject
 
+from .._shared.api import is_edits
 from .connection import Connection
 from .post import Button
 
@@ -65,13 +66,14 @@ async def _stop(conn: Connection, words: str) -> None:
 
 async def _deny(replying_to: JsonObject | None, conn: Connection, reason: str) -> None:
     """For the card that this replies to, or the only one that waits."""
-    waiting = [card.id for card in await conn.cards(state="pending")]
+    cards = await conn.cards(state="pending")
+    waiting = [card.id for card in cards]
     if replying_to:
         shown = conn.state.now.cards
         waiting = [it for it in waiting if shown.get(it, 0) == replying_to.get("message_id")]
     if not reason:
         conn.say("Say why, as in: /deny keep the oldest. With no reason, press Deny on the card.")
-    elif len(waiting) == 1:
+    elif len(waiting) == 1 and (replying_to or not is_edits(cards[0])):  # that drops a whole copy
         await conn.decide(waiting[0], "deny", reason=reason)
     elif waiting or replying_to:
         conn.say("Nothing was denied. Send it as a reply to the message with the card's buttons.")

@@ -18,7 +18,7 @@ PROGRESS_SECONDS = 3.0
 
 async def posts_of(conn: Connection, card: Card) -> list[Post]:
     run = None
-    if is_request(card) and card.state == "pending":
+    if card.agent and is_request(card) and card.state == "pending":
         with suppress(ApiError):  # it may be gone
             run = (await conn.agent(card.agent)).message
     left_out = conn.state.now.left_out.get(card.id)

@@ -20,9 +20,13 @@ def draw(run: Message, agent: Agent, edits: Card | None) -> Post:
     is_latest = agent.message == run.id
     state = verdict_of(run) or standing(agent)
     asked = run.context.get("asked", "") if isinstance(run.context, dict) else ""
-    facts = [Text.styled(f"🤖 {agent.name}", "bold"), state, cost(agent) if is_latest else ""]
+    facts: list[Text | str] = [
+        Text.styled(f"🤖 {agent.name}", "bold"),
+        state,
+        cost(agent) if is_latest else "",
+    ]
     follow_up = is_latest and agent.follow_up
-    head = [
+    head: list[Text | str] = [
         join(" · ", facts),
         Text.styled(_cut(asked), "italic"),
         _cut(run.reason or "", _WORDS_CHARACTERS),

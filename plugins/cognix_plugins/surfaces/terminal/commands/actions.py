@@ -8,6 +8,7 @@ from ..._shared.api import is_edits, steps_in
 from ..._shared.steps import numbers
 from ..addressing import agent_named, card_of, only_card, waiting_for
 from ..cards import draw, undo_hint, verdict
+from ..dialogs import agrees
 from ..progress import carry_out
 from ..review import (
     ONLY,
@@ -45,14 +46,17 @@ async def confirm(term: Terminal, words: str) -> None:
 
 async def deny(term: Terminal, words: str) -> None:
     agent, reason = agent_named(await term.agents(), words)
-    if agent:
-        return await _deny(term, await card_of(term, agent), reason)
-    name, reason = split_word(words)
-    if term.in_chat and not _LIKE_AN_ID.fullmatch(name):
+    name, reason = ("", reason) if agent else split_word(words)
+    if not agent and term.in_chat and not _LIKE_AN_ID.fullmatch(name):
         name, reason = "", words
-    elif reason.startswith("a_"):
+    elif not agent and reason.startswith("a_"):
         name = words
-    return await _deny(term, await only_card(term, "deny", name), reason)
+    card = await (card_of(term, agent) if agent else only_card(term, "deny", name))
+    if is_edits(card) and not name and card.id not in term.seen:  # it may be meant for a request
+        draw(term, card)
+        if not (term.interactive and not term.in_chat and await agrees("Drop these edits?")):
+            raise CommandError(f"Nothing was dropped. To drop them: {term.prefix}deny {card.id}")
+    await _deny(term, card, reason)
 
 
 async def undo(term: Terminal, words: str) -> None:

@@ -79,7 +79,10 @@ export function agentCard({ brief = false } = {}) {
     const [messages, isLive] = [steps.filter(isSteering), !run?.outcome];
     paintSaid(isLive || brief ? [] : messages);
 
-    const edits = own.filter(isEdits).sort(byAge).pop();
+    const edits = own
+      .filter((action) => isEdits(action) || action.id === agent?.edits)
+      .sort(byAge)
+      .pop();
     const isShown = (action) => action.state === "pending" || action === edits;
     const rest = brief ? [] : own.filter((action) => !isShown(action)).sort(byAge);
     keepOpen(own.filter(isShown), { open: !brief && !agent?.on_copy });
@@ -155,7 +158,8 @@ const copyControls = (id) => [
 function messageBox(id) {
   const field = drafted(`agent.${id}`, h("input.field.grow"));
   const submit = (text) => post(route`/agents/${id}/messages`, { text });
-  const send = button("Send", () => (field.value.trim() ? submitDraft(field, submit) : field.focus()));
+  const press = () => (field.value.trim() ? submitDraft(field, submit) : field.focus());
+  const send = button("Send", press);
   const stop = button("Stop agent", () => post(route`/agents/${id}/stop`), { symbol: "stop" });
   onEnter(field, () => send.click());
 

@@ -40,7 +40,7 @@ export function receipt(action, isOpenAtFirst) {
   const body = h(".receipt-body");
   const head = h(
     "button.receipt-head",
-    { type: "button", onclick: () => choose(head.ariaExpanded !== "true"), "data-meaning": "receipt" },
+    { type: "button", onclick: toggle, "data-meaning": "receipt" },
     icon(symbol),
     h("span.card-label", action.headline),
     h("span.gist", titleOf(action, { linked: false }), change && h("code.change", change)),
@@ -59,6 +59,10 @@ export function receipt(action, isOpenAtFirst) {
       tone === "bad" && askAboutErrorButton(`${action.title}: ${reason}`),
     ),
   ];
+
+  function toggle() {
+    choose(head.ariaExpanded !== "true");
+  }
 
   function choose(isOpen) {
     opened.set(id, isOpen);

@@ -220,7 +220,7 @@ const firstNoteOf = (action) =>
 
 /** Such a note only marks a place for the card of its run. */
 function isOnRunCard({ kind, action, context }) {
-  if (kind === "action") return state.actions.has(action) && Boolean(runOf(state.actions.get(action)));
+  if (kind === "action") return Boolean(runOf(state.actions.get(action) ?? {}));
   return kind === "agent" || (kind === "agent_ended" && state.runs.has(context?.run));
 }
 
