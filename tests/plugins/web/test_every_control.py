@@ -6,6 +6,7 @@ either have made one that is double-clicked here, or be named in `ONLY_LEADS`.
 
 import itertools
 import re
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
@@ -62,7 +63,7 @@ ONLY_LEADS = {
     "thread/notice.js": ['"Snooze");'],
     "thread/obstacle.js": ['"Try now"', '"Choose a brain"'],
     "thread/owner.js": ['"Edit message"'],
-    "thread/plan.js": ["drawPage(", "button.plan-head"],
+    "thread/plan.js": ["drawPage(", "button.plan-head", '"Open every diff"'],
     "thread/progress.js": ['"Go to the card"'],
     "thread/receipt.js": ["button.receipt-head", '"Go to its card"'],
     "thread/reply.js": ["button.pill"],
@@ -243,6 +244,24 @@ def with_a_plan_that_runs(owner, page, service):
     go(page, "thread")
 
 
+def with_a_copy(owner, page, service):
+    """The owner writes the agent's one file first, so no card is drawn and its copy stays."""
+    folder = Path(service.call("GET", "/agents")["folders"][0])
+    task = agent.script(["edit", "c.py", "", "c\n"], ["wait_for", str(folder / "c.py")])
+    play(page, service, ["call", "agent_set", {"action": "create", "cli": "coder", "text": task}])
+    owner.twice(button(page, "Work on a copy"), "POST /actions/ID/confirm")
+    expect(card(page, "Agent").locator(".mark.done")).to_be_attached()
+    (folder / "c.py").write_text("mine\n")
+    owner.answer("/agents/*/review")
+    owner.twice(button(page, "Review its edits"), "POST /agents/ID/review")
+    owner.twice(button(page, "Drop its copy"), "DELETE /agents/ID/copy")
+
+    start_agent(service, "two", *(["edit", name, "", "new\n"] for name in ("a.py", "b.py")))
+    for name in ("a.py", "b.py"):
+        button(page.locator(".card.ask", has_text=name), "Allow").click()
+    owner.twice(button(page, "Undo only: Add a.py"), "POST /actions/ID/undo")
+
+
 def with_files(owner, page, service):
     logs = [{"name": name, "mimeType": "text/plain", "buffer": b"log"} for name in "abc"]
     page.locator("[type=file]").set_input_files(logs)
@@ -382,6 +401,7 @@ def test_a_double_click_on_any_control_that_acts_is_one_act(service, new_page):
     for part in (in_the_composer, on_cards, about_the_context, in_lists, in_apps, in_settings):
         part(owner, page, service)
     with_a_plan_that_runs(owner, page, service)
+    with_a_copy(owner, page, service)
     with_files(owner, page, service)
     unguarded = page.evaluate("""() => [...listening]
         .filter((it) => !it.matches("button, a[href], [role=option]"))
