@@ -139,7 +139,8 @@ def test_one_whole_day(machine, telegram, model, scripts):
     assert re.findall(r"│ [\d :-]+\d (.*)", digest) == happenings
     assert "Tea now costs 4." in digest
     assert shown.count("╭") == 1
-    assert "confirmed by you on telegram" in " ".join(shown.split())
+    assert "• Allowed: Agent prices asks to change prices.py" in shown
+    assert "confirmed by you on telegram" in machine.cognix("activity")
 
     # Back once more, with nothing new. The brain still knows the morning, and hears how it went.
     machine.an_hour_passes()
