@@ -27,7 +27,7 @@ from tests.support.notes_app import CLASSES, NotesApp
 pytestmark = pytest.mark.real
 
 APP = """<!doctype html><html lang="en"><title>Shop</title><nav data-cognix-row></nav>
-<main data-cognix-screen="{screen}"><button id="{screen}-plan">Change plan</button>
+<main data-cognix-screen="{screen}"><button id="{screen}-größe">Change plan</button>
 <button data-cognix-ask="Why is this empty?">Ask about this</button></main>
 <script src="{cognix}/web/drawer.js" defer></script>"""
 
@@ -37,7 +37,7 @@ class App:
 
     def answer(self, request, body):
         page = APP.format(screen=request.path[1:].partition("?")[0], cognix=self.cognix)
-        return 200, {"Content-Type": "text/html"}, page.encode()
+        return 200, {"Content-Type": "text/html; charset=utf-8"}, page.encode()
 
 
 @pytest.fixture(scope="module")
@@ -50,7 +50,7 @@ def app():
 
 @pytest.fixture(scope="module")
 def config(app):
-    screens = {"billing": f"{app.url}/billing#billing-plan"}
+    screens = {"billing": f"{app.url}/billing#billing-größe"}
     return {"web": {"embed": [app.url]}, "host": {"screens": screens}}
 
 
@@ -120,8 +120,8 @@ def test_it_passes_the_screen_and_show_me_navigates_and_highlights(app, service,
 
     last_reply(drawer).get_by_role("button", name="Show me").click()
 
-    expect(page).to_have_url(f"{app.url}/billing#billing-plan")
-    expect(page.locator("#billing-plan")).to_have_css("outline-width", "3px")
+    expect(page).to_have_url(f"{app.url}/billing#billing-gr%C3%B6%C3%9Fe")
+    expect(page.locator("#billing-größe")).to_have_css("outline-width", "3px")
     expect(drawer.locator(".chips")).to_have_text("On: billing")
     asked = [it for it in service.thread()["messages"] if it["role"] == "owner"][-1]
     assert asked["context"] == {"screen": "home", "url": f"{app.url}/home"}
@@ -205,6 +205,92 @@ def test_a_confirm_that_the_app_disguises_opens_a_window_instead(service, page, 
     expect(drawer.locator(".toast")).to_contain_text("its own window")
     assert (service.home / "classes.toml").read_text() == CLASSES
     config.write_text(before)
+
+
+def test_its_own_menus_are_no_cover_and_the_app_hears_of_each_change(service, page, drawer):
+    page.evaluate("changes = 0; addEventListener('cognix:changed', () => changes++)")
+    drawer.locator(".brain-switch").click()
+    page.wait_for_timeout(1000)
+    press(drawer, "No brain")
+    expect(drawer.locator("main .mood")).to_have_text("No brain")
+    service.call("PATCH", "/settings", {"brain": "fake"})
+
+    def pause_from_the_palette():
+        composer(drawer).press("Control+k")
+        drawer.get_by_role("combobox").fill("pause notices")
+        page.wait_for_timeout(1000)
+        drawer.get_by_role("combobox").press("Enter")
+
+    cover = """frame => frame.after(Object.assign(document.createElement("p"), { id: "cover", style:
+      "position: absolute; inset: 0 0 30% 0; background: white; pointer-events: none" }))"""
+    page.locator("iframe").evaluate(cover)
+    pause_from_the_palette()
+    expect(drawer.locator(".toast")).to_contain_text("its own window")
+    page.locator("#cover").evaluate("cover => cover.remove()")
+    pause_from_the_palette()
+    service.until(lambda: service.call("GET", "/settings")["paused"])
+    service.call("PATCH", "/settings", {"paused": False})
+
+    for decision in ("deny", "confirm"):
+        act(service, remember("Told"))
+        action = service.card()["id"]
+        service.call("POST", f"/actions/{action}/{decision}")
+    page.wait_for_function("changes === 1")
+    service.call("POST", f"/actions/{action}/undo")
+    page.wait_for_function("changes === 2")
+
+
+def test_stop_works_with_more_tabs_than_the_browser_has_connections(service, page, drawer):
+    """A frame has a connection of its own as a tab does, and costs less."""
+    act(service, ["wait"])
+    page.evaluate(
+        """(cognix) => {
+          for (let count = 0; count < 19; count++) {
+            const frame = Object.assign(document.createElement("iframe"), { hidden: true });
+            document.body.appendChild(frame).src = `${cognix}/web/`;
+          }
+        }""",
+        service.url,
+    )
+    for frame in page.locator("body > iframe").all():
+        expect(frame.content_frame.locator("main .mood")).to_have_text("Thinking")
+    drawer = page.frame_locator("aside iframe")
+
+    press(drawer, "Stop")
+
+    expect(drawer.locator(".working")).to_be_hidden()
+
+
+def test_a_question_outlives_the_sign_in_over_a_modal_and_the_row_a_redraw(
+    app, service, signed_in, new_page
+):
+    page = new_page()
+    page.goto(f"{app.url}/home")
+    drawer = page.frame_locator("iframe")
+    page.evaluate("""() => {
+        document.querySelector("nav").replaceChildren();
+        const dialog = document.body.appendChild(document.createElement("dialog"));
+        dialog.append(document.querySelector("[data-cognix-ask]"));
+        dialog.showModal();
+    }""")
+    expect(page.locator("nav button")).to_contain_text("Signed out")
+    press(page, "Ask about this")
+    drawer.get_by_label("Sign-in link").press("Escape")
+    expect(page.locator("iframe")).to_be_hidden()
+
+    press(page, "Ask about this")
+    drawer.get_by_label("Sign-in link").fill(login_link(service))
+    press(drawer, "Sign in")
+
+    expect(composer(drawer)).to_have_value("Why is this empty?")
+    token = service.call("GET", "/tokens")["tokens"][-1]
+    assert token["name"].endswith(app.url.replace("http://", ", for "))
+    service.call("DELETE", f"/tokens/{token['id']}")
+
+    page.add_init_script("Object.defineProperty(window, 'localStorage', { get() { throw 0 } })")
+    page.reload()
+    expect(drawer.get_by_role("alert")).to_contain_text("cannot stay signed in")
+    expect(drawer.get_by_label("Sign-in link")).to_have_count(0)
 
 
 def test_a_file_is_attached_and_saved_in_the_drawer(service, page, drawer):

@@ -2,6 +2,8 @@
 // the line is alive. Each reader ends or throws when it is not.
 
 import { get, open, route } from "./api.js";
+import { on } from "./bus.js";
+import { hasLine } from "./lines.js";
 
 /** The service pings every 15 seconds, so this much silence is a dead connection. */
 const SILENCE_MS = 40_000;
@@ -13,6 +15,7 @@ export async function* stream(cursor) {
     clearTimeout(watchdog);
     watchdog = setTimeout(() => line.abort(), SILENCE_MS);
   };
+  const stop = on("wake lines", () => hasLine() || line.abort());
   try {
     expectMore();
     const response = await open("GET", route`/events?after=${cursor}`, null, {
@@ -27,7 +30,10 @@ export async function* stream(cursor) {
       rest = frames.pop();
       yield frames.map(parse).filter((event) => event.data);
     }
+  } catch (error) {
+    if (hasLine()) throw error;
   } finally {
+    stop();
     clearTimeout(watchdog);
     line.abort();
   }

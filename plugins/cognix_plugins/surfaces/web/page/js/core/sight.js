@@ -1,6 +1,7 @@
 // Guards against clickjacking. An embedding page can cover, fade, crop or shrink the drawer, so a
 // click there counts as consent only if the browser has vouched for the whole frame for a while.
 
+import { h } from "./dom.js";
 import { place } from "./place.js";
 
 const STEADY_MS = 500;
@@ -20,8 +21,19 @@ const observer = new IntersectionObserver(note, {
   threshold: 0.99,
 });
 
+/** The browser would count our own menus as cover, so it vouches for a clear pane above them. */
+const pane = h(".pane", { popover: "manual" });
+
+function raisePane() {
+  pane.hidePopover();
+  pane.showPopover();
+}
+
 if (place === "drawer") {
-  observer.observe(document.documentElement);
+  document.documentElement.appendChild(pane).showPopover();
+  observer.observe(pane);
+  const onToggle = ({ target }) => target === pane || requestAnimationFrame(raisePane);
+  addEventListener("beforetoggle", onToggle, { capture: true });
   addEventListener("resize", () => (visibleSince = Math.max(visibleSince, performance.now())));
 }
 

@@ -30,6 +30,7 @@ function storage(area) {
         () => value !== null && refused.set(key, value),
       );
     },
+    isAllowed: () => attempt(Boolean, () => false),
     keys(start) {
       const kept = attempt(Object.keys, () => []).filter((key) => key.startsWith(PREFIX));
       const all = new Set([...kept.map((key) => key.slice(PREFIX.length)), ...refused.keys()]);

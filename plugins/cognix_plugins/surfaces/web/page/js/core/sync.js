@@ -3,12 +3,13 @@
 import { get, getPage, route } from "./api.js";
 import { emit, on } from "./bus.js";
 import { poll, stream } from "./feed.js";
+import { hasLine, shareLines } from "./lines.js";
 import { place } from "./place.js";
-import { isGrowing, isWorking, messageOf, moveStep, state } from "./state.js";
+import { isGrowing, messageOf, moveStep, state } from "./state.js";
 
 const PAGE = 40;
 const LONGEST_RETRY_MS = 5000;
-const BACKGROUND_POLL_MS = 10_000;
+const POLL_MS = { inSight: 1000, hidden: 10_000 };
 
 /** How many code points of each growing field are here, since offsets count those. */
 const lengths = new WeakMap();
@@ -39,6 +40,7 @@ const refreshContext = refresher("context", "/context");
 export async function follow() {
   on("settings.changed session.changed spend.changed online", refreshStatus);
   on("context.changed turn.changed settings.changed", refreshContext);
+  shareLines();
   let cursor = null;
   for (let failures = 0; ;) {
     try {
@@ -51,9 +53,9 @@ export async function follow() {
           cursor = id ?? cursor;
         }
         if (events.some((event) => event.name === "reset")) cursor = null;
-        if (cursor === null || isInBackground()) break;
+        if (cursor === null || !hasLine()) break;
       }
-      await nap(isInBackground() ? BACKGROUND_POLL_MS : 50);
+      await nap(hasLine() ? 50 : POLL_MS[document.hidden ? "hidden" : "inSight"]);
     } catch (error) {
       if (state.connection === "signed-out") return;
       if (failures > 0) setConnection("offline");
@@ -78,11 +80,8 @@ export async function loadEarlier() {
   return earlier;
 }
 
-// A browser has six connections to a host for all its tabs, so a tab out of sight holds none.
-const isInBackground = () => document.hidden && !isWorking();
-
 function listen(cursor) {
-  if (isInBackground()) return poll(cursor, 0);
+  if (!hasLine()) return poll(cursor, 0);
   return place === "daemon" ? poll(cursor, state.connection === "online" ? 20 : 0) : stream(cursor);
 }
 

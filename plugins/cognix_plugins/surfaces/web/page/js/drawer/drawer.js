@@ -10,6 +10,7 @@ import { onShortcut } from "./shortcut.js";
 
 const COGNIX = new URL(document.currentScript.src).origin;
 const ANSWER_MS = 3000;
+const LOOK_MS = 500;
 const STYLE = `
   [hidden] { display: none !important; }
   button { display: flex; align-items: center; gap: 10px; box-sizing: border-box; width: 100%;
@@ -24,6 +25,8 @@ const STYLE = `
   b { margin-left: auto; padding: 0 6px; border-radius: 9px; background: #4a5fe0; color: #fff;
     font: 600 11px/18px system-ui, sans-serif; }
   b:empty { display: none; }
+  dialog { all: unset; display: block; }
+  dialog::backdrop { background: none; }
   aside { position: fixed; inset: 0 0 0 auto; z-index: 2147483647; width: min(420px, 100vw);
     background: Canvas; color: CanvasText; box-shadow: -1px 0 #8884, -12px 0 32px #0002; }
   iframe { display: block; width: 100%; height: 100%; border: 0; }
@@ -54,10 +57,17 @@ const trouble = h(
   h("button", { type: "button", onclick: close }, "Close"),
 );
 const panel = h("aside", { hidden: true, "aria-label": "Cognix" }, trouble, frame);
+/** An app's modal dialog covers and disables all but a later one, so the drawer then becomes that. */
+const layer = h(
+  "dialog",
+  { role: "none", oncancel: close, onclick: ({ target }) => target === layer && close() },
+  panel,
+);
+const [rowHost, panelHost] = [row, layer].map(hostOf);
 let [isReady, cameFrom, suggestion, toldScreen] = [false, null, null, null];
 let rowPressedAt = -Infinity;
 
-const tell = (message) => isReady && frame.contentWindow.postMessage(message, COGNIX);
+const tell = (message) => isReady && frame.contentWindow?.postMessage(message, COGNIX);
 
 function tellScreen() {
   const name =
@@ -75,6 +85,8 @@ function tellScreen() {
 function setOpen(isOpen) {
   rowPressedAt = -Infinity;
   panel.hidden = !isOpen;
+  layer.close();
+  if (isOpen && layer.isConnected && document.querySelector(":modal")) layer.showModal();
   row.ariaExpanded = String(isOpen);
   inTab.set("open", isOpen);
   tell({ type: "panel", isOpen });
@@ -104,11 +116,11 @@ function pressRow({ timeStamp }) {
   rowPressedAt = timeStamp;
 }
 
-/** Put a question in the composer. Only the owner can send it. */
+/** Put a question in the composer, as soon as there is one. Only the owner can send it. */
 function ask(text) {
   open();
-  if (isReady) tell({ type: "suggest", text });
-  else suggestion = text;
+  suggestion = text;
+  tell({ type: "suggest", text });
 }
 
 /** The drawer gets out of the way of a control that it would cover. */
@@ -121,36 +133,47 @@ const HEAR = {
     [isReady, trouble.hidden, frame.hidden, toldScreen] = [true, true, false, null];
     tell({ type: "panel", isOpen: !panel.hidden });
     tellScreen();
-    if (suggestion) ask(suggestion);
-    suggestion = null;
+    if (suggestion) tell({ type: "suggest", text: suggestion });
   },
+  suggested: () => (suggestion = null),
+  changed: () => dispatchEvent(new Event("cognix:changed")),
   mood({ pose, text, face: hasFace, due }) {
     drawing.show(pose);
     drawing.node.toggleAttribute("hidden", !hasFace);
     write(words, text);
     write(badge, due ? String(due) : "");
   },
-  show: (link) => show(link).then(reveal),
+  show(link) {
+    if (layer.open || panel.offsetWidth > innerWidth / 2) setOpen(false);
+    show(link).then(reveal);
+  },
   close,
 };
 
-function mount(parent, content) {
+function hostOf(content) {
   const sheet = new CSSStyleSheet();
   sheet.replaceSync(STYLE);
-  const root = parent.appendChild(h("cognix-drawer")).attachShadow({ mode: "open" });
+  const root = h("cognix-drawer").attachShadow({ mode: "open" });
   root.adoptedStyleSheets = [sheet];
   root.append(content);
+  return root.host;
+}
+
+/** An app may redraw the row's holder, or its whole body, at any time. */
+function mount() {
+  const slot = document.querySelector("[data-cognix-row]");
+  row.classList.toggle("floating", !slot);
+  if (rowHost.parentNode !== (slot ?? document.body)) (slot ?? document.body).append(rowHost);
+  if (!panelHost.isConnected) document.body.append(panelHost);
 }
 
 function start() {
-  const slot = document.querySelector("[data-cognix-row]");
-  row.classList.toggle("floating", !slot);
   drawing.show("asleep");
-  mount(slot ?? document.body, row);
-  mount(document.body, panel);
+  mount();
   setOpen(Boolean(inTab.get("open")));
   highlight().then(reveal);
-  setInterval(() => panel.hidden || tellScreen(), 500); // an app's router tells nobody
+  setInterval(mount, LOOK_MS);
+  setInterval(() => panel.hidden || tellScreen(), LOOK_MS); // an app's router tells nobody
 }
 
 frame.addEventListener("load", () =>

@@ -19,6 +19,14 @@ export async function show({ name, url }) {
   return highlight();
 }
 
+function decoded(fragment) {
+  try {
+    return decodeURIComponent(fragment);
+  } catch {
+    return fragment;
+  }
+}
+
 /** Ring the control that was asked for, as soon as the app has drawn it. */
 export async function highlight() {
   const wanted = inTab.get("show");
@@ -27,7 +35,8 @@ export async function highlight() {
   const id = new URL(wanted.url).hash.slice(1);
   const find = () =>
     document.querySelector(`[data-cognix-target="${CSS.escape(wanted.name)}"]`) ??
-    document.getElementById(id);
+    document.getElementById(id) ??
+    document.getElementById(decoded(id));
   for (let waited = 0; !find() && waited < PATIENCE_MS; waited += 100) {
     await new Promise((resolve) => setTimeout(resolve, 100));
   }

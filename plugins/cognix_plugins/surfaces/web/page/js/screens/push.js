@@ -9,10 +9,17 @@ import { labelled, row, toggle } from "./parts.js";
 
 const WORKER = "/web/worker.js";
 
-export async function startWorker() {
-  if (!navigator.serviceWorker) return;
+let registered = null;
+
+async function registerWorker() {
   const policy = window.trustedTypes?.createPolicy("worker", { createScriptURL: () => WORKER });
-  await navigator.serviceWorker.register(policy?.createScriptURL("") ?? WORKER);
+  return navigator.serviceWorker?.register(policy?.createScriptURL("") ?? WORKER);
+}
+
+const registration = () => (registered ??= registerWorker());
+
+export async function startWorker() {
+  if (!(await registration())) return;
   const worker = await navigator.serviceWorker.ready;
   navigator.serviceWorker.onmessage = () => go("thread");
   on("action.changed", async ({ id, state }) => {
@@ -26,7 +33,12 @@ export async function startWorker() {
 
 export async function notificationsRow() {
   const title = "Notifications";
-  const manager = window.PushManager && (await navigator.serviceWorker?.ready)?.pushManager;
+  let manager;
+  try {
+    manager = (await registration())?.pushManager;
+  } catch (error) {
+    return row(title, `This browser would not set them up: ${error.message}`);
+  }
   if (!manager)
     return row(
       title,

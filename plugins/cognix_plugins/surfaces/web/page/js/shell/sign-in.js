@@ -2,14 +2,18 @@
 
 import { post, request } from "../core/api.js";
 import { emit } from "../core/bus.js";
-import { button, iconButton, onEnter } from "../core/controls.js";
+import { button, iconButton, onEnter, openOwnWindow } from "../core/controls.js";
 import { h, write } from "../core/dom.js";
 import { face } from "../core/face.js";
 import { place } from "../core/place.js";
+import { state } from "../core/state.js";
 import { inBrowser } from "../core/storage.js";
 
 const LOGIN = /#login=([\w.~-]+)/;
 const FOR_DRAWER = "#drawer";
+const NO_STORAGE =
+  "This browser lets Cognix store nothing here, so it cannot stay signed in. Allow cookies and site data for it.";
+const OTHER_ADDRESS = `The app's drawer uses ${location.origin}, where this browser is not signed in. If Cognix has a public_url, put that address in the app's tag.`;
 const BROWSERS = {
   "Edg/": "Edge",
   "Firefox/": "Firefox",
@@ -52,6 +56,24 @@ export async function helpDrawer() {
 }
 
 export function signInScreen(reason) {
+  const drawing = face();
+  drawing.show("asleep");
+  addEventListener("keydown", ({ key }) => key === "Escape" && emit("close"));
+  return h(
+    "main.sign-in",
+    place === "drawer" && iconButton("Close Cognix", "close", () => emit("close"), "ghost corner"),
+    drawing.node,
+    h("h1", "Sign in to Cognix"),
+    inBrowser.isAllowed() ? waysIn(reason) : noWayIn(),
+  );
+}
+
+const noWayIn = () => [
+  h("p.caution", { role: "alert" }, NO_STORAGE),
+  place === "drawer" && button("Open in its own window", openOwnWindow, { look: "primary" }),
+];
+
+function waysIn(reason) {
   const problem = h("p.caution", { role: "alert" }, reason);
   const field = h("input.field.grow", {
     placeholder: "Paste a sign-in link",
@@ -64,8 +86,6 @@ export function signInScreen(reason) {
       (error) => write(problem, error.message),
     );
   const submit = button("Sign in", () => enter(field.value));
-  const drawing = face();
-  drawing.show("asleep");
 
   function askOwnWindow() {
     const helper = window.open(`/web/${FOR_DRAWER}`, "_blank", "width=480,height=560");
@@ -74,11 +94,8 @@ export function signInScreen(reason) {
   }
 
   addEventListener("storage", () => isSignedIn() && location.reload());
-  return h(
-    "main.sign-in",
-    place === "drawer" && iconButton("Close Cognix", "close", () => emit("close"), "ghost corner"),
-    drawing.node,
-    h("h1", "Sign in to Cognix"),
+  return [
+    location.hash === FOR_DRAWER && h("p", OTHER_ADDRESS),
     place === "drawer" && button("Continue with this browser", askOwnWindow, { look: "primary" }),
     h(
       "p.quiet",
@@ -94,7 +111,7 @@ export function signInScreen(reason) {
       submit,
     ),
     problem,
-  );
+  ];
 }
 
 async function exchange(link) {
@@ -115,7 +132,8 @@ function deviceName() {
   const named = (names) =>
     Object.entries(names).find(([mark]) => navigator.userAgent.includes(mark))?.[1];
   const device = [named(BROWSERS) ?? "Browser", named(SYSTEMS)].filter(Boolean).join(" on ");
-  return place === "drawer" ? `Drawer in ${device}` : device;
+  const app = state.screen ? `, for ${new URL(state.screen.origin).host}` : "";
+  return place === "drawer" ? `Drawer in ${device}${app}` : device;
 }
 
 function isOurs(other) {
