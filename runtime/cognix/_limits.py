@@ -9,9 +9,7 @@ from cognix._store.settings import Settings
 def obstacle(store: Store, settings: Settings, brain: str | None) -> RequestError | None:
     """Why no run may start now. `brain` is None for an answer that needs no model."""
     if not settings.enabled:
-        return RequestError(
-            "off", "Cognix is switched off. To switch it on, set `enabled` to true."
-        )
+        return RequestError("off", "Cognix is switched off. Switch it on in the settings.")
     if brain is None:
         return None
     lines = spend.today(store)
@@ -20,7 +18,7 @@ def obstacle(store: Store, settings: Settings, brain: str | None) -> RequestErro
         return RequestError(
             "spend_cap",
             f"Today's spend, ${usd:.2f}, has reached the cap of ${cap:g}. "
-            "Raise the setting `spend_cap_usd`, or wait until tomorrow.",
+            "Raise the daily spend cap, or wait until tomorrow.",
         )
     unpriced = sum(line.turns for line in lines if not line.usd)
     priced = any(line.usd for line in lines if line.brain == brain)
@@ -28,6 +26,6 @@ def obstacle(store: Store, settings: Settings, brain: str | None) -> RequestErro
         return RequestError(
             "spend_cap",
             f"This brain reports no cost, so turns are counted, and today's have reached the cap "
-            f"of {settings.turn_cap}. Raise the setting `turn_cap`, or wait until tomorrow.",
+            f"of {settings.turn_cap}. Raise the daily turn cap, or wait until tomorrow.",
         )
     return None

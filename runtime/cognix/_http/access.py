@@ -1,6 +1,7 @@
 """Who is calling the API, and what their token opens."""
 
 from collections.abc import Collection, Mapping
+from datetime import datetime
 
 from attrs import field, frozen
 from starlette.datastructures import Headers
@@ -34,12 +35,19 @@ class Callers:
     _owner_token: str = field(repr=False)
     _surfaces: Mapping[str, Surface]
     _hosts: Hosts
+    used_at: dict[str, datetime] = field(init=False, factory=dict)
+    """By a grant's id. It is not stored, since that would make a write of every read."""
+
+    def use(self, token: str) -> Grant | None:
+        if grant := grants.find(self._store, token):
+            self.used_at[grant.id] = self._store.now()
+        return grant
 
     def grant(self, scope: Scope, route: str) -> Grant | None:
         """What lets the request use this route; None for the owner's own token."""
         if matches(self._owner_token, token := bearer(scope)):
             return None
-        if not (grant := grants.find(self._store, token)):
+        if not (grant := self.use(token)):
             raise RequestError(
                 "unauthorized",
                 "The token is missing, used up or revoked. A program sends the one in "

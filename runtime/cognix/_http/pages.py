@@ -12,11 +12,13 @@ from starlette.routing import Route
 
 from cognix._model.errors import RequestError
 from cognix._model.messages import Message
-from cognix._store import grants, messages
+from cognix._store import messages
 from cognix._store.database import Store
 from cognix._store.export import speaker
 from cognix._store.settings import SettingsTable
 from cognix.plugin import Texts
+
+from .access import Callers
 
 _PAGE = 100
 _POLICY = {"Content-Security-Policy": "sandbox; default-src 'none'; style-src 'unsafe-inline'"}
@@ -30,22 +32,20 @@ _STYLE = (
 )
 
 
-def routes(store: Store, settings: SettingsTable, artifacts: Texts) -> list[Route]:
+def routes(
+    store: Store, settings: SettingsTable, artifacts: Texts, callers: Callers
+) -> list[Route]:
     async def show_artifact(request: Request) -> Response:
         if not (artifact := artifacts.get(request.path_params["id"])):
-            raise RequestError(
-                "not_found", "There is no artifact at this link. It may have been deleted."
-            )
+            return _gone(request, "There is no artifact at this link. It may have been deleted.")
         if not artifact["name"].lower().endswith((".md", ".markdown")):
             return PlainTextResponse(artifact["text"], headers=_POLICY)
         return _page(artifact["name"], await trio.to_thread.run_sync(_markdown, artifact["text"]))
 
     async def show_thread(request: Request) -> Response:
-        grant = grants.find(store, request.path_params["token"])
+        grant = callers.use(request.path_params["token"])
         if not grant or grant.scope != "read":
-            raise RequestError(
-                "not_found", "There is no thread at this link. It may have been revoked."
-            )
+            return _gone(request, "There is no thread at this link. It may have been revoked.")
         end = messages.position(store, request.query_params.get("before", "")) or messages.END
         found = messages.latest(store, _PAGE + 1, before=end)
         shown, zone = found[-_PAGE:], settings.current.zone
@@ -81,9 +81,17 @@ def _markdown(text: str) -> str:
     return str(MarkdownIt("js-default").disable("image").render(text))  # raw HTML stays text
 
 
-def _page(title: str, content: str) -> Response:
+def _gone(request: Request, words: str) -> Response:
+    """A page for a browser, and the API's usual error for a program."""
+    if "text/html" not in request.headers.get("accept", ""):
+        raise RequestError("not_found", words)
+    return _page("Not found", f"<main><h1>Not found</h1><p>{words}</p></main>", 404)
+
+
+def _page(title: str, content: str, status: int = 200) -> Response:
     return HTMLResponse(
         '<!doctype html><meta charset="utf-8"><meta name="viewport" content="width=device-width">'
         f"<title>{html.escape(title)}</title><style>{_STYLE}</style>{content}",
+        status,
         headers=_POLICY,
     )

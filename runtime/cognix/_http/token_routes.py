@@ -42,7 +42,11 @@ def routes(
     store: Store, tokens: Tokens, callers: Callers, public_url: str, driver: Mailbox[DriverMail]
 ) -> list[Route]:
     async def list_tokens(request: Request) -> Response:
-        return answer({"tokens": [*tokens.listing(), *grants.live(store)]})
+        granted = [
+            {**records.unstructure(it), "used_at": callers.used_at.get(it.id)}
+            for it in grants.live(store)
+        ]
+        return answer({"tokens": [*tokens.listing(), *granted]})
 
     async def issue_token(request: Request) -> Response:
         new = await body(request, NewToken)

@@ -260,7 +260,7 @@ class Runtime:
             public=[
                 Route("/mcp", BrainsOnly(self.tokens, self.toolbox, self.gate)),
                 *hooks.routes(self.watches, self.watcher),
-                *pages.routes(self.store, self.settings, self.artifacts),
+                *pages.routes(self.store, self.settings, self.artifacts, callers),
             ],
             attachments=self.attachments.all,
             refresh=self.refresh_hosts,

@@ -13,6 +13,7 @@ from cognix._home.config import Config, load_config
 from cognix._home.folders import Home, stamp
 from cognix._home.host_config import MAIN
 from cognix._hosts.hosts import Hosts
+from cognix._limits import obstacle
 from cognix._model.convert import records
 from cognix._store import spend
 from cognix._store.database import Store
@@ -46,6 +47,7 @@ class Status:
 
     def whole(self) -> JsonObject:
         now, zone = self._store.now(), self._settings.current.zone
+        refusal = obstacle(self._store, self._settings.current, self._brains.name)
         return {
             "version": cognix.__version__,
             "url": self._url,
@@ -57,6 +59,7 @@ class Status:
             "docs_sites": [it.view() for it in self._docs_sites()],
             "docs_progress": self._docs.progress,
             "brain": self._brain(),
+            "obstacle": refusal and str(refusal),
             "health": self.health(),
             "spend": records.unstructure(spend.today(self._store)),
             "allowances": spend.allowances(self._store),

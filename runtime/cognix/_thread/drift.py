@@ -11,6 +11,11 @@ def is_drifting(store: Store, brains: BrainChoice) -> bool:
     return brains.checks_drift and (MISSES.read(store) or 0) >= MISSES_TO_WARN
 
 
+def start_over(tx: Transaction) -> None:
+    """What the brain missed before a summary says nothing of the session after it."""
+    MISSES.write(tx, 0)
+
+
 def count(store: Store, tx: Transaction, *, marked: bool) -> None:
     before = MISSES.read(store) or 0
     if (misses := 0 if marked else min(before + 1, MISSES_TO_WARN)) != before:

@@ -155,6 +155,7 @@ class Summaries:
             if summary:
                 self._seed(tx, brain, summary, after)
             messages.add_note(tx, "compacted", text, None)
+            drift.start_over(tx)
             _done(tx)
 
     async def _hand_off(self, running: Running, brain: ConfiguredBrain) -> None:
@@ -177,6 +178,7 @@ class Summaries:
         with self._store.transaction() as tx:
             if fits and can_go_on:
                 self._seed(tx, brain, summary, before and occupancy.seeded(before, summary.text))
+                drift.start_over(tx)
             messages.finish(tx, evolve(marker, text=text, outcome="completed", links=links))
             _done(tx)
 

@@ -30,7 +30,7 @@ async def test_class_3_is_refused_with_the_page_where_the_owner_can_do_it(host, 
     with pytest.raises(Refused, match="class 3") as caught:
         await host.risk("GET /tokens")
 
-    assert caught.value.screen == Screen("app", "Notes", f"{app.origin}/settings/tokens")
+    assert caught.value.screen == Screen("app", "Tokens", f"{app.origin}/settings/tokens")
 
 
 async def test_the_file_comes_before_the_spec_s_marks(app, tmp_path):

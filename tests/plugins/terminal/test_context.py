@@ -29,7 +29,6 @@ def test_drift_warns_once_with_its_ways_out_and_again_on_opening(chat, terminal,
 
     chat.enter("/handoff")
     chat.sees("• Preparing the hand-off", "✓ Handed off", "→ Read the summary: http://")
-    service.ask(script(["say", "[[cognix]] Back."]))
     chat.until(lambda shown: "warning has cleared" in shown and "! Drifting" not in shown)
 
 

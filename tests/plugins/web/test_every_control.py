@@ -51,7 +51,7 @@ ONLY_LEADS = {
     "screens/watch-time.js": ["choose(when)"],
     "shell/attention.js": ['"Show"'],
     "shell/shell.js": ["go(", 'emit("', "openOwnWindow"],
-    "shell/sign-in.js": ['"Close Cognix"', "askOwnWindow"],
+    "shell/sign-in.js": ['"Close Cognix"', "askOwnWindow", "openOwnWindow"],
     "thread/actions.js": ['"Say why not…"'],
     "thread/attaching.js": ['"Attach files"'],
     "thread/composer.js": ['iconButton(label, "close"'],

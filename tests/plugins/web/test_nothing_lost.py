@@ -306,6 +306,9 @@ def test_a_message_can_be_withdrawn_while_offline(service, fresh):
     page.evaluate("window.stop()")  # ends the event stream
     for text in ("Regretted", "Meant"):
         say(page, text)
+    page.reload()
+    expect(page.locator(".timeline .column")).to_have_css("opacity", "1")
+    expect(page.locator(".unsent .bubble")).to_have_text(["Regretted", "Meant"])
 
     press(page.locator(".unsent", has_text="Regretted"), "Withdraw message")
     page.unroute_all()

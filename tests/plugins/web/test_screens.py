@@ -20,10 +20,12 @@ from tests.plugins.web.harness import (
     press,
     reload,
     remember,
+    say,
     serious_issues,
     serving,
     setting,
     settled,
+    texts,
     wait_until,
 )
 from tests.plugins.web.phone import Phone
@@ -110,8 +112,66 @@ def test_settings_save_at_once_follow_other_surfaces_and_explain_a_bad_value(ser
 
     page.get_by_label("Quiet hours").fill("whenever")
     page.keyboard.press("Enter")
-    expect(page.locator(".toast")).to_contain_text("quiet_hours")
+    expect(page.locator(".toast")).to_contain_text("Quiet hours")
+    expect(page.locator(".toast")).not_to_contain_text("`")
     assert setting(service, "quiet_hours") is None
+    page.get_by_label("Length").select_option("short")
+    expect(page.locator(".row", has_text="Length")).to_contain_text("Saved")
+
+
+def test_status_names_the_brain_and_what_keeps_it_from_answering(service, page):
+    go(page, "status")
+    brain = page.locator(".section", has=page.get_by_role("heading", name="Brain"))
+    service.reply(act(service, ["error", "It broke"]))
+    expect(brain).to_contain_text("fakeFailing")
+    service.ask("Hello")
+    expect(brain).to_contain_text("Ready")
+
+    service.call("PATCH", "/settings", {"enabled": False})
+    expect(brain).to_contain_text("Cannot run")
+    expect(page.locator(".row", has_text="switched off")).to_be_visible()
+    service.call("PATCH", "/settings", {"enabled": True})
+
+
+def test_undo_is_typed_and_activity_keeps_what_is_shown_and_filters(service, page):
+    change = [["call", "artifact_publish", {"name": f"n{n}.md", "text": "x"}] for n in range(33)]
+    for start in range(0, 33, 3):
+        service.reply(act(service, *change[start : start + 3]))
+    say(page, "/undo")
+    service.until(
+        lambda: service.call("GET", "/actions", limit=1)["actions"][0]["state"] == "undone"
+    )
+    assert "/undo" not in texts(service, "owner")
+
+    go(page, "activity")
+    press(page, "Show older")
+    oldest = page.locator(".screen .receipt", has_text="n0.md")
+    press(oldest, "Undo")
+    expect(oldest).to_have_accessible_name("Undone")
+
+    page.get_by_label("Show", exact=True).select_option("Undone")
+    expect(page.locator(".screen .receipt")).to_have_count(2)
+
+
+def test_a_citation_without_its_folder_opens_the_source(service, page):
+    read = ["call", "docs_read", {"path": "cognix/gate.md"}]
+    service.reply(act(service, read, ["say", "See [gate.md#Undo a change]."]))
+    expect(last_reply(page).locator(".sources")).to_be_visible()
+
+    page.locator(".citation").last.click()
+
+    expect(page.locator(".side .cited").first).to_contain_text("undoes the last change")
+
+
+def test_the_palette_says_that_a_hand_off_failed(service, page):
+    failed = {"error": {"at": "now", "reason": "No summary came."}, "chore": None}
+    page.route("**/context/hand-off", lambda route: route.fulfill(status=202, json={}))
+    page.route("**/context", lambda route: route.fulfill(json=failed))
+    page.keyboard.press("Control+k")
+    page.keyboard.type("hand off to")
+    page.keyboard.press("Enter")
+
+    expect(page.locator(".toast")).to_have_text("No summary came.")
 
 
 def test_the_palette_leads_to_memory_where_a_fact_is_added_edited_and_forgotten(service, page):
@@ -316,5 +376,5 @@ def test_drift_is_announced_on_change_and_on_load_and_an_error_opens_the_banner(
     press(banner, "More ways out")
     press(banner, "Hand off")
     expect(card(page, "Hand-off")).to_be_visible()
-    service.call("PATCH", "/settings", {"drift_warning": False})
     expect(banner).to_be_hidden()
+    service.call("PATCH", "/settings", {"drift_warning": False})

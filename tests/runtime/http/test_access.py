@@ -125,8 +125,13 @@ def test_a_read_only_link_shows_the_thread_as_text_with_no_controls(service):
     assert "<strong>Bold</strong> &lt;script&gt;" in page.text
     assert not any(word in page.text for word in ("<script", "<img", "<button", "<form", "drift"))
     assert page.headers["content-security-policy"].startswith("sandbox;")
+    unused = issue(service, "read")
+    used = {it["id"]: it.get("used_at") for it in service.call("GET", "/tokens")["tokens"]}
+    assert (bool(used[link["id"]]), used[unused["id"]]) == (True, None)
     service.call("DELETE", f"/tokens/{link['id']}")
-    assert httpx2.get(url, trust_env=False).status_code == 404
+    assert httpx2.get(url, trust_env=False).json()["error"]["code"] == "not_found"
+    gone = httpx2.get(url, headers={"Accept": "text/html"}, trust_env=False)
+    assert (gone.status_code, "<p>There is no thread at this link." in gone.text) == (404, True)
     assert httpx2.get(url.replace(link["token"], service.token), trust_env=False).status_code == 404
 
 

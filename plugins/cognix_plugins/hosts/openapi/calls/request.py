@@ -199,7 +199,9 @@ class Catalog:
         )
         if risk is Risk.NEVER:
             call = f"{operation} with `{cause}`" if cause else operation
-            screen = Screen("app", self.spec.title or "App", urljoin(self.url, rule.screen or "/"))
+            page = re.findall(r"[^\W\d][\w-]*", (rule.screen or "").partition("?")[0])
+            title = re.sub("[-_]", " ", page[-1]).capitalize() if page else self.spec.title
+            screen = Screen("app", title or "App", urljoin(self.url, rule.screen or "/"))
             raise Refused(f"{call} is class 3: only the owner can do it, in the app.", screen)
         return risk
 

@@ -8,7 +8,7 @@ import { live } from "../core/live.js";
 import { place } from "../core/place.js";
 import { state } from "../core/state.js";
 import { inBrowser } from "../core/storage.js";
-import { deleteButton, linkField, row, rows, rowsOr, section } from "./parts.js";
+import { deleteButton, linkField, row, rows, rowsOr, section, textField } from "./parts.js";
 import { notificationsRow } from "./push.js";
 
 const QUIET_ZONE = 4;
@@ -21,13 +21,15 @@ const SCOPES = {
   brain: "Brain",
 };
 
+const lastUse = (time) => (time ? ` · Last used ${moment(time)}` : "");
+
 export function tokens() {
   const session = inBrowser.get("session");
   const revoke = (id) => remove(route`/tokens/${id}`);
-  const entry = ({ id, scope, name, brain, created_at }) =>
+  const entry = ({ id, scope, name, brain, created_at, used_at }) =>
     row(
       name || brain || SCOPES[scope],
-      `${SCOPES[scope] ?? scope} · ${moment(created_at)}`,
+      `${SCOPES[scope] ?? scope} · ${moment(created_at)}${lastUse(used_at)}`,
       id === session?.id ? h("span.tag", "This browser") : deleteButton("Revoke", () => revoke(id)),
     );
   const signOut = async () => {
@@ -87,12 +89,17 @@ function phone() {
 
 function readOnlyLink() {
   const shown = h(".secret");
-  const create = async () => fill(shown, linkField((await post("/tokens", { scope: "read" })).url));
+  const name = Object.assign(textField("Who is it for?"), { ariaLabel: "Who is the link for?" });
+  async function create() {
+    fill(shown, linkField((await post("/tokens", { scope: "read", name: name.value })).url));
+    name.value = "";
+  }
   return h(
     "div",
     row(
       "Read-only link",
       "Anyone who has it can read the thread until you revoke it.",
+      name,
       button("Create link", create),
     ),
     shown,

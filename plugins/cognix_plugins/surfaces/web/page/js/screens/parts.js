@@ -12,10 +12,12 @@ import {
   offer,
 } from "../core/controls.js";
 import { fill, h, keyed } from "../core/dom.js";
+import { inOwnersWords } from "../core/format.js";
 import { readNumber, writeNumber } from "../core/numbers.js";
 import { isRepeat } from "../core/presses.js";
 import { state } from "../core/state.js";
 
+const SAVED_MS = 3000;
 let labels = 0;
 
 export const section = (title, ...content) =>
@@ -92,26 +94,40 @@ export function bound(control, read, changes, onSaved) {
   const property = control.type === "checkbox" ? "checked" : "value";
   const isText = control.type === "text";
   const unsaved = h("span.caution", "Not saved");
+  const done = h("span.tag.good", "Saved");
   const show = () => (control[property] = read(state.settings) ?? "");
   const isInUse = () => isText && (control === document.activeElement || control.ariaInvalid);
-  let refusedText = null;
+  let [refusedText, doneTimer] = [null, null];
 
   async function save() {
     const [value, before] = [control[property], state.settings];
-    unsaved.remove();
+    let names = [];
+    for (const mark of [unsaved, done]) mark.remove();
     control.ariaInvalid = refusedText = null;
     try {
-      const saved = await patch("/settings", changes(value));
+      const changed = changes(value);
+      names = Object.keys(changed);
+      const saved = await patch("/settings", changed);
       if (control[property] === value) control[property] = read(saved) ?? "";
-      announce("Saved");
+      showSaved();
       onSaved?.(before, saved);
     } catch (error) {
       if (isText) {
         [control.ariaInvalid, refusedText] = ["true", value];
         control.after(unsaved);
       } else show();
-      throw error;
+      const fields = names.map((name) => ({ name, label: control.labels[0]?.textContent ?? name }));
+      throw Object.assign(error, { message: inOwnersWords(error.message, fields) });
     }
+  }
+
+  /** A switch shows that by itself. */
+  function showSaved() {
+    announce("Saved");
+    if (property === "checked") return;
+    control.before(done);
+    clearTimeout(doneTimer);
+    doneTimer = setTimeout(() => done.remove(), SAVED_MS);
   }
 
   control.addEventListener("change", () => attempt(save));

@@ -16,10 +16,32 @@ import {
   textOrNull,
 } from "./parts.js";
 
+/** What each family of Cognix's own lets the brain do. */
+const FAMILIES = {
+  activity: "Read what Cognix has changed.",
+  agents: "Start, follow and stop coding agents.",
+  api: "Read and change things in your apps.",
+  artifacts: "Publish a note or a report at a link.",
+  automations: "Set up work that runs by itself.",
+  docs: "Search and read the docs.",
+  memory: "Remember and forget facts.",
+  reminders: "Set and edit reminders.",
+  scripts: "Do a job of many steps as one plan.",
+  settings: "Change these settings.",
+  state: "See how Cognix stands, and lead you to a screen.",
+  thread: "Search, read and export this thread.",
+  watches: "Set and edit watches.",
+};
+
 export function settings() {
   const theme = select({ system: "System", light: "Light", dark: "Dark" }, currentTheme());
   theme.addEventListener("change", () => chooseTheme(theme.value));
-  const family = (name) => labelled(sentence(name), null, switchIn("families", name));
+  const family = (name) =>
+    labelled(
+      name === "api" ? "API" : sentence(name),
+      FAMILIES[name] ?? "Use the tools that an app or a plugin adds under this name.",
+      switchIn("families", name),
+    );
   return [
     section(
       "Answers",

@@ -89,11 +89,3 @@ function isNumeric(type) {
   const types = [type].flat();
   return !types.includes("string") && (types.includes("number") || types.includes("integer"));
 }
-
-/** The service names a field by its key, and the owner knows it by its label. */
-export function inOwnersWords(message, fields) {
-  return message.replace(/`([^`]*)`/g, (_, quoted) => {
-    const named = fields.find(({ name }) => name === quoted);
-    return named ? named.label : `“${quoted}”`;
-  });
-}

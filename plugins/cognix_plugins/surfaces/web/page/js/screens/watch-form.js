@@ -5,10 +5,11 @@ import { whileShown } from "../core/bus.js";
 import { button, onEnter, toast } from "../core/controls.js";
 import { fill, h, write } from "../core/dom.js";
 import { drafted, forgetDraft } from "../core/drafts.js";
+import { inOwnersWords } from "../core/format.js";
 import { icon } from "../core/icons.js";
 import { overwriteGuard } from "./overwriting.js";
 import { labelled, row, rows, select } from "./parts.js";
-import { inOwnersWords, schemaFields, tellingFields, valuesOf } from "./watch-fields.js";
+import { schemaFields, tellingFields, valuesOf } from "./watch-fields.js";
 import { TIME_KEYS, timeFields } from "./watch-time.js";
 
 /** These run a turn. Its reply is no notice, so there is nobody to tell. */

@@ -4,11 +4,11 @@
 import { post } from "../core/api.js";
 import { button } from "../core/controls.js";
 import { h, painter } from "../core/dom.js";
-import { capitalized, dayIn } from "../core/format.js";
+import { capitalized, dayIn, inOwnersWords } from "../core/format.js";
 import { icon } from "../core/icons.js";
 import { state } from "../core/state.js";
 import { labelled, select } from "./parts.js";
-import { field, inOwnersWords, valuesOf } from "./watch-fields.js";
+import { field, valuesOf } from "./watch-fields.js";
 
 const PAUSE_MS = 250;
 const SCHEMAS = {

@@ -10,7 +10,7 @@ import { ask, go } from "../core/navigation.js";
 import { stopTurn } from "../core/outbox.js";
 import { state } from "../core/state.js";
 import { SCREENS } from "../screens/screens.js";
-import { handOff, summarize } from "../thread/chores.js";
+import { withToasts } from "../thread/chores.js";
 import { showMessage, showSource } from "../thread/side.js";
 
 const SEARCH_MS = 150;
@@ -119,8 +119,8 @@ function commands() {
       title: paused ? "Resume notices" : "Pause notices",
       run: () => patch("/settings", { paused: !paused }),
     },
-    { symbol: "memory", title: "Summarize the conversation", run: summarize },
-    { symbol: "file", title: "Hand off to a fresh session", run: handOff },
+    { symbol: "memory", title: "Summarize the conversation", run: () => withToasts("summarize") },
+    { symbol: "file", title: "Hand off to a fresh session", run: () => withToasts("hand_off") },
   ].filter(Boolean);
 }
 

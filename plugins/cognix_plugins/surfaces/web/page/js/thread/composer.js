@@ -3,7 +3,7 @@
 
 import { post } from "../core/api.js";
 import { emit, on } from "../core/bus.js";
-import { askAboutErrorButton, button, iconButton, onEnter } from "../core/controls.js";
+import { askAboutErrorButton, attempt, button, iconButton, onEnter } from "../core/controls.js";
 import { fill, h, painter } from "../core/dom.js";
 import { count } from "../core/format.js";
 import { icon } from "../core/icons.js";
@@ -13,6 +13,7 @@ import { isWorking, state } from "../core/state.js";
 import { discard, store } from "../core/uploads.js";
 import { microphone } from "../voice/microphone.js";
 import { attachmentChip, fileInlets, joined } from "./attaching.js";
+import { changeToUndo, undo } from "./decisions.js";
 import { meter } from "./meter.js";
 import { obstacle } from "./obstacle.js";
 import { isPaused, offerBack, pauseStrip, queue, toCardButton, workingLine } from "./progress.js";
@@ -20,6 +21,7 @@ import { hasContent, writing } from "./writing.js";
 
 const PRESENCE_MS = 30_000;
 const TYPING_MS = 2000;
+const UNDO = /^\/undo(?:\s+(\S+))?$/i;
 
 export function composer() {
   const drafts = writing();
@@ -65,7 +67,9 @@ export function composer() {
     const { text, edits, files, context: itsOwn } = draft;
     if (!hasContent(draft) && (edits || !drafts.waiting())) return;
     drafts.drop();
-    if (hasContent(draft))
+    const command = !edits && !files?.length && UNDO.exec(text.trim());
+    if (command) attempt(() => undoChange(command[1]));
+    else if (hasContent(draft))
       send(text.trim(), { context: itsOwn ?? (edits ? null : context()), edits, files });
     fill(problem);
     showDraft();
@@ -225,6 +229,12 @@ export function composer() {
 
   update();
   return h(".dock", h(".column", obstacle(), problem, queue(), workingLine(), strip, box));
+}
+
+async function undoChange(id) {
+  const action = await changeToUndo(id);
+  if (!action.undo_card) await undo(action);
+  else emit("lead", action.undo_card);
 }
 
 function setListening(listening) {

@@ -1,6 +1,6 @@
 // Sends what the owner has decided about an action.
 
-import { get, post, route } from "../core/api.js";
+import { get, getPage, post, route } from "../core/api.js";
 import { emit } from "../core/bus.js";
 import { openOwnWindowAt, toast } from "../core/controls.js";
 import { door, place } from "../core/place.js";
@@ -23,6 +23,21 @@ export async function undo(action, only) {
   await consent(action, "undo", only ? { only } : {});
   const { undo_card: undoCard } = await get(route`/actions/${action.id}`);
   if (undoCard) emit("lead", undoCard);
+}
+
+/** What `/undo` means: the action with this id, or else the last change. */
+export async function changeToUndo(id) {
+  if (id) return get(route`/actions/${id}`);
+  for (let path = "/actions"; ;) {
+    const { actions } = await getPage(path, 30);
+    if (!actions.length) throw new Error("There is nothing to undo.");
+    for (const action of actions.toReversed()) {
+      if (action.can_undo || action.undo_card) return action;
+      if (action.state === "applied" && action.class > 0 && !action.undoes)
+        throw new Error(`The last change cannot be undone: ${action.title}`);
+    }
+    path = route`/actions?before=${actions[0].id}`;
+  }
 }
 
 async function consent(action, decision, choice) {

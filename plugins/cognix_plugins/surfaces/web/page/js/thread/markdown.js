@@ -144,7 +144,11 @@ function citation(source) {
   const title = [source.path, source.heading].filter(Boolean).join(" › ");
   const onclick = ({ target }) => {
     const folder = target.closest("[data-folder]")?.dataset.folder ?? "";
-    emit("source", { ...source, path: folder + source.path });
+    const given = JSON.parse(target.closest("[data-sources]")?.dataset.sources ?? "[]");
+    const path = folder + source.path;
+    // A model may leave out a page's folders.
+    const whole = given.includes(path) ? path : given.find((it) => it.endsWith(`/${path}`));
+    emit("source", { ...source, path: whole ?? path });
   };
   return h("button.citation", { type: "button", title, onclick }, name);
 }

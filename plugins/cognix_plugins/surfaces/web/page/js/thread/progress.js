@@ -31,7 +31,7 @@ export function workingLine() {
     h("span.hint", h("kbd", "Esc"), " to stop"),
   );
   on("*", () => {
-    node.hidden = !isWorking();
+    node.hidden = !isWorking() || state.connection === "offline";
     if (node.hidden) return;
     const step = runningStep();
     write(

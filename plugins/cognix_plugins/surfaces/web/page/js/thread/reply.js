@@ -25,6 +25,8 @@ export function work() {
     if (!message.thinking.startsWith(shown)) write(thought, message.thinking);
     else if (message.thinking !== shown) thought.append(message.thinking.slice(shown.length));
     steps.update(message);
+    if (message.sources.length)
+      node.dataset.sources = JSON.stringify(message.sources.map(({ path }) => path));
     text.set(message.text, !isGrowing(message) || hasPaused(message));
   }
 

@@ -83,7 +83,8 @@ export function timeline() {
       ({ id }) => !state.messages.has(id) && !state.queue.some((it) => it.id === id),
     );
     paintUnsent(onTheirWay, state.connection === "offline");
-    empty.hidden = state.messages.size + onTheirWay.length + open.length > 0;
+    if (state.connection === "offline") column.classList.remove("unready");
+    empty.hidden = !state.loaded || state.messages.size + onTheirWay.length + open.length > 0;
     earlier.hidden = !state.hasEarlier;
   }
 
