@@ -87,7 +87,7 @@ def drawer(app, page):
 
 def wait_until_seen(drawer, seen):
     """Until the browser has given its verdict on the frame, and held to it if that is good."""
-    drawer.locator("html").evaluate(
+    drawer.locator(".pane").evaluate(
         """(root, seen) => new Promise((resolve) => {
           let steady;
           new IntersectionObserver((entries) => {
