@@ -36,7 +36,8 @@ export function activity() {
     const [found, state] = [[], filter.value];
     for (;;) {
       const query = [state && route`state=${state}`, found[0] && route`before=${found.at(-1).id}`];
-      const { actions, limit } = await getPage(`/actions?${query.filter(Boolean).join("&")}`, PAGE);
+      const path = ["/actions", query.filter(Boolean).join("&")].filter(Boolean).join("?");
+      const { actions, limit } = await getPage(path, PAGE);
       found.push(...actions.toReversed());
       const hasMore = actions.length === limit;
       if (!hasMore || found.length >= wanted) return { found, hasMore };

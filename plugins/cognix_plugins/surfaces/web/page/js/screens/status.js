@@ -28,7 +28,8 @@ export function status() {
   return live("status turn.changed", async () => {
     const { version, url, health, brain, obstacle } = await get("/status");
     const failure = brain && lastFailure();
-    const troubles = [obstacle, failure?.text, ...health.problems, ...health.warnings].filter(Boolean);
+    const troubles = [obstacle, failure?.text].filter(Boolean);
+    troubles.push(...health.problems, ...health.warnings);
     const part = ([name, standing]) =>
       row(
         sentence(name),
