@@ -3,7 +3,32 @@
     python contrib/benchmarks/jobs.py
 
 It installs FastMCP and swagger2openapi once, with pip and npm, and needs curl and jq. It needs no
-account. The exit status is 1 if a goal is missed. docs/jobs.md has the method.
+account. The exit status is 1 if a goal is missed. docs/jobs.md has the figures.
+
+ada/shop has 1,000 made-up issues, of which 800 are open, and ada/site has 120. Each job starts a
+new session in an empty HOME. The solutions are in _jobs/by_*.py; a model wrote them, as short as it
+sensibly could. Every way knows Gitea's paths or tool names, its parameters and fields, and that a
+page holds 50 items, so none reads the spec or makes a wrong call. The peers also know how many
+pages they need. Titles, ids and file contents must be read.
+
+Cognix     is set up by `cognix connect URL --token-file FILE`. Only the lock's probe is left out.
+curl       has the address and the token in its environment, and one sentence that says so.
+MCP        gets the spec as OpenAPI 3. It makes its calls in parallel, and has the shell too, for
+           the long results that Claude Code puts in a file. FastMCP has its defaults but for
+           `allow_path_slashes`, without which it reaches no nested file.
+
+Tool search is on for both peers, as it is by default at Anthropic's own address. The model gets
+only the names of the 467 MCP tools, about 15 kB a request, and spends one request to load some.
+
+Requests   and kB sent count the bodies of all requests to the model, with no allowance for a cache
+kB added   leaves out what each request repeats of the first: instructions, tools and question
+Approvals  Cognix's cards, and Claude Code's prompts in its `manual` mode. The owner takes "don't
+           ask again" wherever that is offered, so later calls of an MCP tool run unseen
+Result     right if the answer or the CSV is, and if every issue's title, state, labels, milestone,
+           comments and attachments, the milestones and the file are as they should be
+Undo       is pressed, and all of that is compared with the start. One that deletes asks once more.
+           The peers have none, though a model could be asked to write the opposite calls
+Seconds    from the message to the answer, with Claude Code's start and no time for model or owner
 """
 
 import argparse

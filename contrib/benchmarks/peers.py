@@ -4,7 +4,36 @@
 
 It installs the peers once, with pip and micromamba, and Cognix from this checkout on every run.
 It needs Linux and no account. The exit status is 1 if a target is missed. docs/peers.md has the
-method.
+figures.
+
+Each program has a temporary HOME, a scrubbed environment and dummy keys. Every message is "hi", and
+a turn counts only if the model's answer comes back. Times and bytes are medians. In each round the
+programs are restarted one at a time, in an order that rotates, and each comes to rest before the
+next is timed.
+
+HTTP answer   from starting the process, in a HOME used before, to any answer from its health route
+First text    the same start, with a message sent as soon as it is taken, to show what loads late
+New HOME      the first start ever, twice; for Cognix it includes proving the lock
+Warm turn     from sending to the first text, less the same client's time when it asks the model
+Memory        resident, over the process tree; a file that several processes map counts once. One
+              copy in a new HOME is never written to, and another has one turn. Each is weighed
+              once, --rest seconds after its first HTTP answer or its turn's first text
+Sent          the bodies of all model requests, from the message until the service is at rest. All
+              keep one conversation, of the same length
+Install size  the package and its dependencies, with bytecode; not Python, Node, pip or downloads
+
+Each is given the model's address, a free port and a token. Every proxy variable leads to the
+scripted model, which forwards nothing, and the run fails if it finds a socket beyond loopback or on
+a default port. These are the only other changes:
+
+Cognix    is spoken to over POST /messages and the event stream. Its brain is never let go.
+OpenClaw  has its chat completions endpoint switched on, and no update check, telemetry, mDNS or
+          model catalogue refresh. Its proxy setting stops the plugin catalogue's fetch. It has no
+          first-run interview or starter files, which makes its requests smaller.
+nanobot   is spoken to over its WebSocket channel. It is given the tokenizer's vocabulary, from
+          LiteLLM's wheel, which it would download at its first turn.
+Hermes    has its API server switched on, with aiohttp, and no model catalogue, lazy installs or
+          download of the Tirith scanner. It is told the context length, so it does not probe.
 """
 
 import argparse

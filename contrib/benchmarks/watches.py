@@ -1,6 +1,13 @@
 """How fast watches are: on a feed, behind a real Gitea's webhook, and on many long lists.
 
-python contrib/benchmarks/watches.py [feed] [webhook] [scale]
+    python contrib/benchmarks/watches.py [feed] [webhook] [scale]
+
+feed     from an event to a client, in rounds interleaved with a bare loop that inserts one row,
+         synced as a notice is, and sends it from the same server. Then a flood of events, of which
+         half are wanted
+webhook  from an issue's POST to a real Gitea that has 200, to its notice at a client
+scale    200 `items` watches, half with a filter, follow 10 lists of 1,000. Each must tell of one
+         new item at each poll
 """
 
 import contextlib

@@ -1,4 +1,22 @@
-"""Compares the service's record with what the owner and the host observed. No I/O."""
+"""Compares the service's record with what the owner and the host observed. No I/O.
+
+Message lost or doubled  One that got a 202 is not in the thread exactly once, with one reply.
+Reply not as said        A completed reply's text is not what the brain said.
+Wanted work not done     A confirmed card is denied. Or no fault could stop a job, and yet its turn
+                         did not complete or the host never got one of its writes.
+Run twice                The host got a write twice.
+Run unconfirmed          It got an order, an agent's start or an undo before the owner's word.
+Misreported              An action's state is not what the host did. `unknown` may be either.
+Notice lost or doubled   A reminder, an event, a ticket or a finished agent is not told exactly once
+                         outside digests. Or the hourly reminder misses its time, comes more than
+                         once for the hours that a jump skips, or is put off by over two hours.
+Not delivered, or twice  The channel never got a notice. Or it got one again in a round with no
+                         kill, full disk or lost answer, which alone excuse that.
+Turn stuck               A message, reply, action or agent is open after 90 seconds. The run ends.
+Not recovered from       The service did not settle, or the message after the faults failed.
+Process left             After a round, anything but the service and its warm CLI's group; at the
+                         end, anything. The command adopts orphans, so `setsid` hides none.
+"""
 
 from collections import Counter
 from collections.abc import Iterator

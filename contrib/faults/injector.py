@@ -1,4 +1,9 @@
-"""Injects each fault at its moment, and counts those that met work under way."""
+"""Injects each fault at its moment, and counts those that met work under way.
+
+A kill or a jump of the clock met work if something that it could harm was open. A drop or a stall
+always does, since it is inside a call. A full disk did if a request was refused or an actor
+crashed. A fault is planned but not struck if another kept its moment from coming.
+"""
 
 import contextlib
 import resource

@@ -1,4 +1,9 @@
-"""python -m contrib.faults.soak: many turns before many event clients, in flat memory."""
+"""python -m contrib.faults.soak: many turns before many event clients, in flat memory.
+
+Messages come ten at a time, one with a class 1 call, and then a notice. Every client must get every
+event once and in order; only a stalled one may be told `reset` instead. Every turn must complete,
+and the audit must find nothing.
+"""
 
 import contextlib
 import itertools

@@ -30,7 +30,7 @@ class PlanStep:
 
 @frozen(kw_only=True)
 class Card:
-    """Surfaces lay out these words and derive none. `docs/http-api.md` explains each field."""
+    """Surfaces lay out these words and derive none. `specs/openapi.json` has each field."""
 
     id: str
     risk: int = field(metadata={"json": "class"})

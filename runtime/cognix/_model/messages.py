@@ -47,7 +47,7 @@ class Step:
 
 @frozen(kw_only=True)
 class Message:
-    """One entry of the thread. `docs/http-api.md` explains each field."""
+    """One entry of the thread. `specs/openapi.json` has each field."""
 
     id: str
     role: Literal["owner", "assistant", "note", "notice"]
