@@ -1,4 +1,8 @@
-"""Starts Claude Code with our tools, our instructions, the owner's provider and nothing else."""
+"""Starts Claude Code with our tools, our instructions, the owner's provider and nothing else.
+
+`--tools ""` alone is no lock. It leaves the owner's hooks, plugins, skills, MCP servers, memory and
+`CLAUDE.md` in place, and `@file` in a prompt still sends that file.
+"""
 
 import json
 from collections.abc import Mapping

@@ -27,7 +27,7 @@ def cognix_brains() -> Iterable[Brain]:
             command=("hermes", "acp"),
             lock="no-native-tools",
             launch=launch,
-            can=frozenset({"resume"}),
+            can=frozenset({"resume"}),  # no "compact": a restart undoes its `/compact`
             install=INSTALL,
             login="Run `hermes model`.",
             login_files=login_files,

@@ -50,6 +50,7 @@ def cognix_brains() -> Iterable[Brain]:
             command=("opencode", "acp"),
             lock="no-native-tools",
             launch=launch,
+            # No "compact": it reports no smaller size after its `/compact`.
             can=frozenset({"resume", "usage"}),
             install="npm install -g opencode-ai",
             login="Run `opencode auth login`.",
