@@ -20,6 +20,11 @@ export const stop = ({ id }) => post(route`/actions/${id}/stop`);
 
 /** An Undo that would delete something raises a card of its own. `only` names steps of a plan. */
 export async function undo(action, only) {
+  if (!inPlainSight()) {
+    openOwnWindowAt(`thread?action=${action.id}`);
+    toast("Undo it in Cognix's own window, where no other page can cover the receipt.");
+    return;
+  }
   await consent(action, "undo", only ? { only } : {});
   const { undo_card: undoCard } = await get(route`/actions/${action.id}`);
   if (undoCard) emit("lead", undoCard);
