@@ -75,7 +75,7 @@ def test_steps_are_opened_and_left_out_and_one_undo_names_what_it_passed_over(ap
     plan = propose(page, service, SHUT.format(4))
     expect(plan.locator(".counts li")).to_have_text(service.card()["counts"])
     expect(plan.locator(".thing").first).to_have_text("“A'. You can undo this. '”")
-    expect(plan.locator(".change")).to_have_text(['+state: "shut" · -state: "open"'] * 4)
+    expect(plan.locator(".change")).to_have_text(['state: "open" → "shut"'] * 4)
     plan.locator(".plan-head").first.click()
     expect(plan.locator(".removed")).to_contain_text("open")
     expect(plan.get_by_role("link")).to_have_attribute("href", f"{app.url}/b/1")

@@ -5,6 +5,8 @@ import { h } from "../core/dom.js";
 const LOOKS = { "+": ".added", "-": ".removed", "@": ".quiet" };
 const SHORT_LINES = 6;
 const GIST_CHARACTERS = 200;
+/** One field with two short values. A long old value would push the new one out of sight. */
+const ONE_FIELD = /^\+(\w+): ([^·→]{1,16}) · -\1: ([^·→]{1,16})$/;
 
 export const isShort = (diff) =>
   Boolean(diff) && rowsOf(diff).filter((row) => !row.file).length <= SHORT_LINES;
@@ -13,7 +15,7 @@ export const isShort = (diff) =>
 export function gistOf(diff) {
   const lines = rowsOf(diff).map(({ line }) => line ?? "");
   const signed = (sign) => lines.filter((line) => line[0] === sign);
-  const gist = [...signed("+"), ...signed("-")].join(" · ");
+  const gist = [...signed("+"), ...signed("-")].join(" · ").replace(ONE_FIELD, "$1: $3 → $2");
   return gist.length > GIST_CHARACTERS ? `${gist.slice(0, GIST_CHARACTERS)}…` : gist;
 }
 

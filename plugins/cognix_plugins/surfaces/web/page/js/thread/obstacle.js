@@ -28,7 +28,7 @@ export function obstacle() {
     return (
       brainless &&
       say(
-        "With no brain, Cognix can only search the docs.",
+        "With no brain, Cognix can only search the docs, remind and watch.",
         button("Choose a brain", () => go("brains")),
       )
     );
