@@ -30,6 +30,7 @@ _MOVING = (
     "runs",
     "has_hook",
 )
+_OFF = (("urgent", False), ("paused", False), ("channels", None))
 _WHEN = (
     'when ("in 20 minutes", "tomorrow at 9am", "every weekday at 17:30"), at (RFC 3339) or cron; '
     "until?, times?"
@@ -72,6 +73,11 @@ def _fields(watch: JsonObject | None) -> JsonObject | None:
     return watch and {name: value for name, value in watch.items() if name not in _MOVING}
 
 
+def _switched_on(watch: JsonObject) -> JsonObject:
+    """A new watch's card need not list what is off, as it is for every new one."""
+    return {name: it for name, it in watch.items() if (name, it) not in _OFF}
+
+
 def _moved(before: JsonObject | None, after: JsonObject) -> JsonObject:
     old = before or {}
     return {name: after.get(name) for name in old | after if old.get(name) != after.get(name)}
@@ -79,6 +85,7 @@ def _moved(before: JsonObject | None, after: JsonObject) -> JsonObject:
 
 def _family(app: App, family: str, noun: str, kinds: Collection[str], fields: str) -> ToolFamily:
     book = app.watches
+    what = " a watch" if noun == "watch" else ""  # the others' titles say what they are
 
     def existing(arguments: JsonObject) -> JsonObject | None:
         if arguments["action"] == "add":
@@ -96,7 +103,7 @@ def _family(app: App, family: str, noun: str, kinds: Collection[str], fields: st
     async def preview(arguments: JsonObject) -> Preview:
         old, changes = existing(arguments), arguments.get("fields", {})
         if old and arguments["action"] == "delete":
-            return Preview(title=f"Delete: {old['title']}", before=_fields(old))
+            return Preview(title=f"Delete{what}: {old['title']}", before=_fields(old))
         if not old and (changes := {"kind": noun} | changes)["kind"] not in kinds:
             raise ToolError(f"`fields.kind` must be one of {', '.join(kinds)}.")
         new = await book.check(changes, old["id"] if old else None)
@@ -104,7 +111,8 @@ def _family(app: App, family: str, noun: str, kinds: Collection[str], fields: st
         verb = "Change" if old else "Add"
         example = json.dumps(new.get("example"), ensure_ascii=False)
         note = f"Of the latest item it would have said: {example}" if "example" in new else ""
-        return Preview(title=f"{verb}: {title}", before=_fields(old), after=_fields(new), note=note)
+        after = _fields(new if old else _switched_on(new))
+        return Preview(title=f"{verb}{what}: {title}", before=_fields(old), after=after, note=note)
 
     async def run(call: Call) -> Result:
         old = existing(call.arguments)
