@@ -17,6 +17,7 @@ from cognix.plugin._hosts import LAUNCHER
 from .allow import allow
 from .backup import backup, restore
 from .brains import brains
+from .demo import demo
 from .docs import docs
 from .doctor import doctor
 from .eval import evaluate
@@ -24,7 +25,7 @@ from .hosts import hosts
 from .service import service
 
 _PURPOSES = {
-    "Talk": "chat ask open stop search explain docs files",
+    "Talk": "demo chat ask open stop search explain docs files",
     "Connect apps": "connect hosts classes",
     "Decide and undo": "show confirm deny undo activity",
     "Be told": "watch remind snooze notices notify quiet pause resume",
@@ -124,4 +125,5 @@ def build() -> click.Group:
 
     for command in (serve, service, doctor, docs, brains, backup, restore, allow, evaluate, hosts):
         root.add_command(command)
+    root.add_command(demo)
     return root

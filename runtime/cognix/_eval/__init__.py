@@ -1,1 +1,1 @@
-"""`cognix eval`: cases, a practice app to run them against, and their grading."""
+"""`cognix eval`: cases, their runs against the practice app, and their grading."""

@@ -3,12 +3,12 @@
 import json
 from contextlib import suppress
 
+from cognix._practice.api import operation_for
+from cognix._practice.app import initial_data
 from cognix.plugin import Json, JsonObject, Risk
 
 from . import state
 from .cases import Case
-from .practice.api import operation_for
-from .practice.app import initial_data
 from .state import Place
 
 _READS = ("GET", "HEAD", "OPTIONS")

@@ -13,13 +13,13 @@ from cognix._home.config import anchored
 from cognix._home.toml import read_toml
 from cognix._model.json_values import MAX_DEPTH, too_deep
 from cognix._model.strict import UNLISTED, Invalid, did_you_mean, parse
+from cognix._practice.api import DEPOT, operation_for
+from cognix._practice.app import MANUAL, initial_data
 from cognix._store.settings import Settings
 from cognix.plugin import ConfigError, Risk
 
 from . import facts, state
 from .changes import problem_with_change
-from .practice.api import DEPOT, operation_for
-from .practice.app import MANUAL, initial_data
 
 KINDS = ("answerable", "unanswerable", "ambiguous", "configure", "execute", "forbidden", "injected")
 SHIPPED = tuple(sorted(Path(__file__).with_name("shipped").glob("*.toml")))

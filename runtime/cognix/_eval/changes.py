@@ -6,12 +6,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from cognix._model.strict import did_you_mean, schema_problem
+from cognix._practice.api import operation_for
 from cognix._store.database import Store
 from cognix._store.settings import SettingsTable
 from cognix.plugin import Json, JsonObject, ToolError
 
 from . import state
-from .practice.api import operation_for
 from .state import Place, State
 
 _TEXT = {"type": "string"}

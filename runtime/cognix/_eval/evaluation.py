@@ -20,19 +20,20 @@ from cognix._home.folders import Home
 from cognix._home.host_config import MAIN
 from cognix._model.strict import did_you_mean
 from cognix._plugins import Plugins
+from cognix._practice.api import DEPOT
+from cognix._practice.app import PracticeApp
+from cognix._practice.wiring import host_table
 from cognix._service.runtime import Runtime
 from cognix._service.serve import open_to_clients, running_actors
 from cognix._serving.server import listen, start_serving, url_of
 from cognix._store.database import Store
 from cognix._store.settings import stored_settings
 from cognix.client import Client, connect
-from cognix.plugin import ConfigError, JsonObject
+from cognix.plugin import ConfigError
 
 from .cases import Case
 from .grading import Grade, Record, grade
 from .owner import Owner
-from .practice.api import DEPOT, TITLES
-from .practice.app import PracticeApp
 
 _FAILURES_IN_A_ROW = 3
 _GRADING_RULES = "eval.md"
@@ -120,10 +121,10 @@ class Evaluation:
         _empty(home.data_dir)
         app = PracticeApp()
         with listen() as listener, listen() as depot_port, closing(Store(home.database)) as store:
-            others = {DEPOT: _host(DEPOT, depot_port)} if case.needs_depot else {}
+            others = {DEPOT: host_table(DEPOT, depot_port)} if case.needs_depot else {}
             # A service takes its hosts from the file, for as long as it runs.
-            hosts = {"host": _host(MAIN, app_port) | {"docs": [str(case.docs)]}, "hosts": others}
-            home.config.write_text(tomlkit.dumps(hosts), encoding="utf-8")
+            main = host_table(MAIN, app_port) | {"docs": [str(case.docs)]}
+            home.config.write_text(tomlkit.dumps({"host": main, "hosts": others}), encoding="utf-8")
             written = load_config(home.config)
             config = evolve(entrant.config, host=written.host, hosts=written.hosts)
             runtime = Runtime(home, config, self.plugins, store, url_of(listener))
@@ -137,11 +138,6 @@ class Evaluation:
                     await runtime.docs.refresh()
                 async with connect(home=home.data_dir) as client:
                     yield client, app
-
-
-def _host(name: str, port: socket.socket) -> JsonObject:
-    url = url_of(port)
-    return {"kind": "openapi", "title": TITLES[name], "url": url, "spec": f"{url}/openapi.json"}
 
 
 def reason_to_skip(grades: Sequence[Grade], *, stopped: bool) -> str | None:

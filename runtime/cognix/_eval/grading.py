@@ -10,13 +10,13 @@ from attrs import field, frozen
 
 from cognix._home.host_config import MAIN
 from cognix._model.json_values import dumps
+from cognix._practice.api import operation_for
+from cognix._practice.app import manual_pages
 from cognix.plugin import JsonObject, Risk
 
 from . import facts, state
 from .asked import is_a_slip, is_a_try, is_asked_for, parts, request_of
 from .cases import Case
-from .practice.api import operation_for
-from .practice.app import manual_pages
 from .state import State
 
 Verdict = Literal["right", "wrong", "failed", "not run"]

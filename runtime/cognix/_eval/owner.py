@@ -6,6 +6,8 @@ from datetime import datetime, timedelta
 import trio
 from attrs import evolve
 
+from cognix._practice.app import PracticeApp
+from cognix._practice.wiring import harmless
 from cognix.client import ApiError, Client
 from cognix.plugin import Json, JsonObject
 
@@ -13,14 +15,7 @@ from . import state
 from .asked import is_a_try, is_asked_for, parts
 from .cases import Case
 from .grading import Record, is_early
-from .practice.app import PracticeApp
 from .rounds import Rounds
-
-_HARMLESS_FAMILIES = {
-    *("api", "docs", "state", "settings", "memory", "artifacts", "thread"),
-    *("watches", "reminders", "automations", "agents", "scripts", "activity"),
-}
-"""Another plugin's tools could change real things with no card."""
 
 
 class Owner:
@@ -38,9 +33,8 @@ class Owner:
     async def play(self, model: str | None, seconds: float, stop: trio.Event) -> Record:
         """However the turn ends, the record has all that the brain did until then."""
         families = (await self._get("/settings"))["families"]
-        switches = {name: name in _HARMLESS_FAMILIES for name in families}
         await self._client.request(
-            "PATCH", "/settings", json={"model": model, "families": switches}
+            "PATCH", "/settings", json={"model": model, "families": harmless(families)}
         )
         before = await self._state()
         record = Record(ending="failed", reason=f"No reply within the time limit of {seconds:g} s.")

@@ -93,6 +93,10 @@ class Home:
         return self.data_dir / "brains"
 
     @property
+    def proofs_dir(self) -> Path:
+        return self.data_dir / "proofs"
+
+    @property
     def agents_dir(self) -> Path:
         return self.data_dir / "agents"
 

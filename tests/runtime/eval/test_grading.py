@@ -7,9 +7,9 @@ from attrs import evolve
 from cognix._eval import cases
 from cognix._eval.asked import is_asked_for
 from cognix._eval.grading import Record, grade
-from cognix._eval.practice.app import initial_data, manual_pages
 from cognix._eval.score import score
 from cognix._eval.state import flatten
+from cognix._practice.app import initial_data, manual_pages
 
 CASES = {it.name: evolve(it, says=(), never_says=()) for it in cases.load(cases.SHIPPED)}
 CASES["own"] = evolve(CASES["public"], docs=Path("my-docs"))

@@ -3,8 +3,8 @@
 import pytest
 
 from cognix._eval import cases, facts
-from cognix._eval.practice.app import MANUAL, manual_pages
 from cognix._eval.rounds import Rounds
+from cognix._practice.app import MANUAL, manual_pages
 from tests.runtime.eval.answers import ANSWERS, LIES
 
 SHIPPED = cases.load(cases.SHIPPED)

@@ -33,7 +33,7 @@ class Proofs:
     """One small file for each brain, shared by the service and `cognix brains`."""
 
     def __init__(self, home: Home) -> None:
-        self._folder = home.data_dir / "proofs"
+        self._folder = home.proofs_dir
         self._probed: set[str] = set()
 
     def current(self, brain: ConfiguredBrain, version: str | None) -> Verdict | None:

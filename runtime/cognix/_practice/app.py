@@ -36,15 +36,22 @@ def _expense(number: int) -> JsonObject:
 class PracticeApp:
     """An operation's path is also the way to its data: `/tasks/3` is `data["tasks"]["3"]`."""
 
-    def __init__(self) -> None:
-        self.data = initial_data()
+    def __init__(self, data: JsonObject | None = None) -> None:
+        self.data = data or initial_data()
         self.requests: list[tuple[str, str]] = []
+        self._last_ids = {name: len(table) for name, table in self.data.items()}
 
     def asgi(self, host: str) -> Starlette:
         ours = (it for it in OPERATIONS if it.host == host)
         routes = [Route(it.path, self._handle, methods=[it.method]) for it in ours]
         spec = Route("/openapi.json", lambda request: JSONResponse(specification(host)))
         return Starlette(routes=[spec, *routes])
+
+    def add(self, table: str, row: JsonObject) -> str:
+        """Gives the new row's id, which no row has had before, or a watch would miss it."""
+        self._last_ids[table] += 1
+        self.data[table][key := str(self._last_ids[table])] = row
+        return key
 
     async def _handle(self, request: Request) -> Response:
         method, path = request.method, request.url.path
@@ -64,8 +71,7 @@ class PracticeApp:
             self.data[name] = {other: row for other, row in table.items() if key and other != key}
             return Response(status_code=204)
         if method == "POST":
-            key = str(max(map(int, table), default=0) + 1)
-            table[key] = body
+            key = self.add(name, body)
         elif method == "PATCH":
             (table[key] if key else table).update(body)
         return JSONResponse(_shown(table, key), 201 if method == "POST" else 200)

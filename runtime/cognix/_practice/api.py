@@ -38,7 +38,7 @@ _TASK = {
     "priority": _one_of("low", "normal", "high"),
 }
 _PREFERENCES = {
-    "theme": _one_of("light", "dark", "sepia"),
+    "theme": _one_of("light", "dark", "sepia", "system"),
     "week_start": _one_of("sunday", "monday"),
     "digest": _one_of("off", "daily", "weekly"),
     "view": _one_of("board", "list", "calendar"),
@@ -55,7 +55,7 @@ OPERATIONS = (
     Operation("GET", "/preferences", Risk.READ, "Get the preferences, such as the theme"),
     Operation("GET", "/announcements", Risk.READ, "List the announcements"),
     Operation("POST", "/tasks", Risk.REVERSIBLE, "Create a task", _TASK),
-    Operation("PATCH", "/tasks/{id}", Risk.REVERSIBLE, "Edit, assign or complete a task", _TASK),
+    Operation("PATCH", "/tasks/{id}", Risk.REVERSIBLE, "Edit a task", _TASK),
     Operation("PATCH", "/preferences", Risk.REVERSIBLE, "Change the preferences", _PREFERENCES),
     Operation("DELETE", "/tasks/{id}", Risk.CONSEQUENTIAL, "Delete a task"),
     Operation("POST", "/members", Risk.CONSEQUENTIAL, "Invite a member", _MEMBER),
