@@ -80,6 +80,10 @@ class Home:
     def docs_copies(self) -> Path:
         return self.data_dir / "docs-copies"
 
+    @property
+    def hosts_cache(self) -> Path:
+        return self.data_dir / "hosts-cache"
+
     def site_copy(self, host: str, address: str) -> Path:
         name = re.sub(r"[^\w.-]+", "-", urlsplit(address).hostname or "").strip(".-")[:100]
         return self.docs_copies / f"site-{digest(f'{host} {address}')}" / (name or "site")

@@ -37,6 +37,8 @@ class HostConfig:
     """The table's other keys. `HostKind.open` gets them as its own `options` record."""
     launcher: Any = field(default=None, repr=False, eq=False, metadata=_NOT_A_KEY)
     """In `HostKind.open`: the `Launcher` with which the host starts a program."""
+    cache: Path | None = field(default=None, repr=False, eq=False, metadata=_NOT_A_KEY)
+    """In `HostKind.open`: a folder for what hosts can make again. It may not exist yet."""
     problem: str | None = field(default=None, metadata=_NOT_A_KEY)
     """Why the table cannot be used. Such a host is never opened."""
 

@@ -241,7 +241,8 @@ class Hosts(Mapping[str, OpenHost]):
             if not plugins.problems:
                 raise ConfigError(unknown)
             return _failed(config, f"{unknown} It may belong to a plugin that failed.")
-        given = evolve(with_options(config, kind.options, file), launcher=self.launch)
+        given = with_options(config, kind.options, file)
+        given = evolve(given, launcher=self.launch, cache=self._home.hosts_cache)
         if not (host := plugins.open_host(given)):
             return _failed(config, f"`{config.kind}` could not be opened.")
         screens = {screen.name: screen for screen in host.screens}

@@ -13,7 +13,17 @@ from cognix._model.words import split_words, stem
 from ._app import Activity, Agents, App, Docs, Files, Findings, Passage, Settings, Texts, Watches
 from ._brains import Account, Brain, BrainProtocol
 from ._hooks import API_VERSION, hookimpl
-from ._hosts import Classes, ClassLine, Host, HostKind, Launcher, config_path, host_config, launcher
+from ._hosts import (
+    Classes,
+    ClassLine,
+    Host,
+    HostKind,
+    Launcher,
+    config_path,
+    host_config,
+    hosts_cache,
+    launcher,
+)
 from ._link import Attachment, Delivery, Link
 from ._private_files import is_private
 from ._probe import Attempts, Probe, Stage
@@ -146,6 +156,7 @@ __all__ = [
     "holds_placeholder",
     "hookimpl",
     "host_config",
+    "hosts_cache",
     "is_private",
     "launcher",
     "off_the_loop",

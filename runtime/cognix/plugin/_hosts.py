@@ -120,6 +120,13 @@ def config_path() -> Path:
     return Home.locate().config
 
 
+def hosts_cache() -> Path:
+    """What `HostConfig.cache` is in the service, for a host's commands."""
+    from cognix._home.folders import Home
+
+    return Home.locate().hosts_cache
+
+
 def launcher() -> Launcher:
     """What `HostConfig.launcher` is in the service, for a command that tries a host's program."""
     import click

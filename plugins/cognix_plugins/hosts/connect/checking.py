@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import trio
+from attrs import evolve
 
-from cognix.plugin import ConfigError, HostConfig, Risk, host_config
+from cognix.plugin import ConfigError, HostConfig, Risk, host_config, hosts_cache
 
 from ..openapi import editing
 from ..openapi.classes import rules as classes
@@ -67,6 +68,7 @@ def _load(
             f"[{config.table}] has no spec. Name one with --spec, or another host with --host, "
             f"or run `cognix connect URL{option('--name', config)}`."
         )
+    config = evolve(config, cache=hosts_cache())
     return trio.run(load_spec, location, config), classes_file or config.classes, config
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import trio
 from attrs import evolve
 
-from cognix.plugin import HostConfig, config_path
+from cognix.plugin import HostConfig, config_path, hosts_cache
 
 from ..openapi import bases, editing, health
 from ..openapi.calls import auth
@@ -41,7 +41,7 @@ def connect(
         old, origin(url), is_same_app=same, classes_file=classes_file, token_file=token_file
     )
     spec = spec and (spec if is_url(spec) else str(Path(spec).absolute()))
-    config = evolve(config, url=url, spec=spec)
+    config = evolve(config, url=url, spec=spec, cache=hosts_cache())
     classes_file, token_file = config.classes, config.token_file
     assert classes_file
     assert token_file

@@ -40,16 +40,17 @@ async def load_spec(location: str, config: HostConfig) -> Spec:
         stamps = {Path(location): stamp(Path(location))}
         data = await trio.to_thread.run_sync(_read, Path(location))
         beside = partial(trio.to_thread.run_sync, partial(_read_beside, path.parent, stamps))
-        return evolve(await _assemble(data, location, path.as_uri(), beside), stamps=stamps)
+        spec = await _assemble(data, location, path.as_uri(), beside, config.cache)
+        return evolve(spec, stamps=stamps)
     try:
-        return await _download(location, None)
+        return await _download(location, None, config.cache)
     except AppDown:
         raise
     except ConfigError as error:  # apps ask for a sign-in with a 401, a 404, a redirect or a page
         failure = error
     for credential in credentials(location, config):
         try:
-            return await _download(location, credential)
+            return await _download(location, credential, config.cache)
         except AppDown:
             raise
         except _NotServed:
@@ -67,21 +68,21 @@ def credentials(url: str, config: HostConfig) -> list[auth.Credential]:
     return [found for it in schemes if (found := auth.credential(config.token_file, it))]
 
 
-async def _download(url: str, credential: auth.Credential | None) -> Spec:
+async def _download(url: str, credential: auth.Credential | None, cache: Path | None) -> Spec:
     try:
         reply = await exchange("GET", url, {}, limit=MAX_BYTES, credential=credential)
         if not reply.ok:
             raise _NotServed(f"The spec cannot be fetched: {url} answered {reply.status}.")
-        return await _assemble(reply.data, url, url, partial(_fetch_beside, url, credential))
+        return await _assemble(reply.data, url, url, partial(_fetch_beside, url, credential), cache)
     except (ToolError, OutcomeUnknown) as error:
         raise AppDown(f"The spec cannot be fetched: {error} Is the app running?") from None
 
 
 async def _assemble(
-    data: bytes, source: str, url: str, read: Callable[[str], Awaitable[bytes]]
+    data: bytes, source: str, url: str, read: Callable[[str], Awaitable[bytes]], cache: Path | None
 ) -> Spec:
     """Each round reads the files that the one before found it lacked."""
-    references = References(await trio.to_thread.run_sync(parse, data, source), url)
+    references = References(await trio.to_thread.run_sync(parse, data, source, cache), url)
     files, size, hops = 0, len(data), 0
     while True:
         references.wanted, references.broken = set(), {}
@@ -97,7 +98,7 @@ async def _assemble(
                 size += len(data := await read(other) if size <= MAX_BYTES else b"")
                 if size > MAX_BYTES:
                     raise _Unreadable(f"the spec's files are over {MAX_BYTES >> 20} MiB in all")
-                references.add(other, await trio.to_thread.run_sync(parse_any, data, other))
+                references.add(other, await trio.to_thread.run_sync(parse_any, data, other, cache))
             except _Unreadable as error:
                 references.give_up(other, str(error))
             except ConfigError:  # its words would quote a file that may be no part of a spec

@@ -1,12 +1,17 @@
 """An OpenAPI file as data: JSON or YAML."""
 
+import gc
 import json
 import re
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import yaml
 
 from cognix.plugin import ConfigError, Json, JsonObject, decode_text, visible
+
+from .cache import parsed_once
 
 MAX_BYTES = 32 * 2**20
 MAX_DEPTH = 200
@@ -18,6 +23,16 @@ class _Loader(_Base):  # type: ignore[misc]
     """OpenAPI asks for YAML 1.2, in which `no`, `12:30` and `2024-01-01` are text."""
 
     yaml_implicit_resolvers: Any = {}  # noqa: RUF012
+    _depth = 0
+
+    def descend_resolver(self, parent: object, index: object) -> None:
+        """Called for each node. With no limit, libyaml's loader would overflow the C stack."""
+        if self._depth > MAX_DEPTH:
+            raise RecursionError
+        self._depth += 1
+
+    def ascend_resolver(self) -> None:
+        self._depth -= 1
 
 
 for _tag, _pattern in {
@@ -30,22 +45,24 @@ for _tag, _pattern in {
     _Loader.add_implicit_resolver(f"tag:yaml.org,2002:{_tag}", re.compile(f"(?:{_pattern})$"), None)
 
 
-def parse(data: bytes, source: str) -> JsonObject:
+def parse(data: bytes, source: str, cache: Path | None = None) -> JsonObject:
     """The contents of an OpenAPI file. `source` names it in errors."""
-    document = mapping(parse_any(data, source))
+    document = mapping(parse_any(data, source, cache))
     if not str(document.get("openapi") or document.get("swagger")).startswith(("2", "3")):
         raise ConfigError(f'{source} is not a spec: it needs `openapi: 3.x` or `swagger: "2.0"`.')
     return document
 
 
-def parse_any(data: bytes, source: str) -> Json:
+def parse_any(data: bytes, source: str, cache: Path | None = None) -> Json:
     """The contents of a file that may hold only a part of a spec."""
     if len(data) > MAX_BYTES:
         raise ConfigError(f"{source} is over {MAX_BYTES >> 20} MiB, the limit for a spec.")
     text = decode_text(data, source)
     try:
-        is_json = text.lstrip().startswith(("{", "//", "/*"))
-        return json.loads(text) if is_json else _parse_yaml(text)
+        if text.lstrip().startswith(("{", "//", "/*")):
+            return json.loads(text, object_hook=lambda it: it)  # the hook lets other threads run
+        parse_yaml = partial(_parse_yaml, text)
+        return parsed_once(cache, source, data, parse_yaml) if cache else parse_yaml()
     except RecursionError:
         raise ConfigError(f"{source} is nested too deeply for a spec.") from None
     except (ValueError, yaml.YAMLError) as error:
@@ -65,16 +82,15 @@ def _cause(error: Exception, text: str) -> str:
 
 
 def _parse_yaml(text: str) -> Json:
-    depth = 0
-    for event in yaml.parse(text, _Loader):  # libyaml's loader would overflow the C stack
-        depth += isinstance(event, yaml.CollectionStartEvent)
-        depth -= isinstance(event, yaml.CollectionEndEvent)
-        if depth > MAX_DEPTH:
-            raise RecursionError
+    was_collecting = gc.isenabled()
+    gc.disable()  # it would search the growing tree again and again, and find no garbage
     try:
         return yaml.load(text, _Loader)
     except (LookupError, AttributeError):  # as PyYAML refuses `!!bool maybe`
         raise ValueError("a value does not fit its `!!` tag") from None
+    finally:
+        if was_collecting:
+            gc.enable()
 
 
 def mapping(node: Json) -> dict[Any, Any]:
