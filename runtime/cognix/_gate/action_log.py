@@ -2,7 +2,7 @@
 
 import logging
 import sqlite3
-from collections.abc import Awaitable, Callable, Collection, Sequence
+from collections.abc import Awaitable, Callable, Collection, Iterable, Sequence
 from datetime import timedelta
 from typing import Any, Protocol
 from weakref import WeakValueDictionary
@@ -54,7 +54,11 @@ class ActionLog:
     """The plans that are to stop before their next step."""
 
     def open(
-        self, action: Action, how: Input, fresh: Preview | None = None, steps: Sequence[Action] = ()
+        self,
+        action: Action,
+        how: Input,
+        fresh: Preview | None = None,
+        steps: Sequence[plans.Row] = (),
     ) -> Action:
         """Record a new action. `fresh` is the preview of one that is applied at once."""
         action = self._move(action, None, how, fresh, steps=steps)
@@ -135,12 +139,12 @@ class ActionLog:
         happened: Input,
         fresh: Preview | None = None,
         *,
-        steps: Sequence[Action] = (),
+        steps: Sequence[plans.Row] = (),
         skip: Collection[int] = (),
     ) -> Action:
         self.halted.discard(action.id)
         with self._store.transaction() as tx:
-            plans.add(tx, action.id, [(it, cards.plan_step(it)) for it in steps])
+            plans.add(tx, action.id, steps)
             if skip:
                 plans.skip(tx, action.id, skip)
             action, effects = record(self._store, tx, action, state, happened)
@@ -164,6 +168,11 @@ class ActionLog:
                 return
         await self._store.writable()
         self.advance(action.id, Input.EXPIRE)
+
+
+def rows_of(steps: Iterable[Action]) -> list[plans.Row]:
+    """A plan's steps, for `ActionLog.open`. No I/O."""
+    return [plans.Row.of(it, cards.plan_step(it)) for it in steps]
 
 
 def record(
@@ -203,7 +212,7 @@ def _with_its_steps(tx: Transaction, action: Action, plan: Plan, was: State) -> 
         plans.close(tx, action.id)
         if was is State.UNDOING and action.state is State.APPLIED:
             action = evolve(action, state=plan.rests_at)
-    plan = plans.tally(plan, plans.shown(tx, action.id), is_open=action.is_open)
+    plan = plans.tally(tx, action, plan)
     return evolve(action, plan=plan, undo=True if plan.undoable and not action.is_open else None)
 
 

@@ -41,7 +41,7 @@ from cognix.plugin import Risk, redact
 
 from . import agent_edits, permissions
 from .action import Input, Outcome
-from .action_log import ActionLog, Effects
+from .action_log import ActionLog, Effects, rows_of
 from .calls import GatedCall
 from .plan_running import PlanExecution
 from .reach import Reach
@@ -173,7 +173,7 @@ class Gate:
             return known
         self._withdraw_edits(edits.agent.id)
         card, steps, how = agent_edits.plan_for(edits, self._store.now())
-        return self._log.open(card, how, steps=steps)
+        return self._log.open(card, how, steps=rows_of(steps))
 
     def _withdraw_edits(self, agent: str) -> None:
         for action in self._of_agent(agent, State.PENDING):

@@ -19,7 +19,7 @@ from cognix._model.errors import RequestError
 from cognix._model.json_values import dumps, storable
 from cognix._model.messages import Step
 from cognix._serving.mcp import ToolAnswer
-from cognix._store import actions
+from cognix._store import actions, plans
 from cognix._store.actions import Action, State
 from cognix._store.database import Store, new_id
 from cognix._store.settings import SettingsTable
@@ -40,7 +40,7 @@ from cognix.plugin import (
 
 from . import drawing, policy
 from .action import Input
-from .action_log import BESIDE_LIFE, ActionLog
+from .action_log import BESIDE_LIFE, ActionLog, rows_of
 from .admission import NOT_LIVE, Admission, Admitted
 from .gateway import MAX_DELETIONS, ScriptGateway
 from .reach import (
@@ -224,14 +224,15 @@ class GatedCall:
             self._invoke.tool, self._invoke.arguments, Risk.CONSEQUENTIAL, None
         )
         card = await off_the_loop(len(drawn) * 1000, drawing.of_plan, draft, drawn)
+        rows = await off_the_loop(len(drawn) * 1000, rows_of, [it.step for it in drawn])
         await self._store.writable()
         current = self._admission.check(*calls)
         twin = self._twin(
             lambda earlier: [a for a in earlier if a.plan and a.target == card.target]
         )
-        return await self._hold(twin or self._ask(card, current, [it.step for it in drawn]))
+        return await self._hold(twin or self._ask(card, current, rows))
 
-    def _ask(self, draft: Action, current: OpenTurn, steps: Sequence[Action] = ()) -> Action:
+    def _ask(self, draft: Action, current: OpenTurn, steps: Sequence[plans.Row] = ()) -> Action:
         if sum(action.state is State.PENDING for action in self._earlier()) >= MAX_CARDS:
             raise ToolError(f"{MAX_CARDS} cards are waiting already. Let the owner decide first.")
         life = BESIDE_LIFE if current.automation else self._card_life

@@ -13,12 +13,12 @@ from cognix._mail.thread import ThreadMail
 from cognix._store import actions, plans
 from cognix._store.actions import Action, Plan, State
 from cognix._store.database import Store
-from cognix.plugin import Json, Preview, Result, ToolError
+from cognix.plugin import Json, Preview, Result, ToolError, off_the_loop
 
 from . import drawing
 from .action import Input, Outcome
 from .action import step as transition
-from .action_log import ActionLog
+from .action_log import ActionLog, rows_of
 from .drawing import Drawn
 from .own_writes import OwnWrites, state_of
 from .reach import (
@@ -63,7 +63,7 @@ class PlanExecution:
 
     async def revert(self) -> None:
         """Ask once for all the steps whose Undo must ask. If none must, take them all back."""
-        steps = self._to_undo(self._action)
+        steps = await self._to_undo(self._action)
         found, _ = await look_at_each(steps, self._undo_card)
         if not (asking := [it for it in reversed(found.values()) if it]):
             await self._conclude(await self._take_back(self._action, {}))
@@ -77,10 +77,11 @@ class PlanExecution:
             card = evolve(
                 card, note=f"The Undo also takes back {others:,} more. {card.note}".strip()
             )
+        rows = await off_the_loop(len(asking) * 1000, rows_of, [it.step for it in asking])
         try:
             await self._store.writable()
             with changing_nothing():
-                self._log.open(card, Input.ASK, steps=[it.step for it in asking])
+                self._log.open(card, Input.ASK, steps=rows)
         except ToolError as error:
             await self._conclude((Input.FAIL, {"reason": explain(error)}))
 
@@ -89,7 +90,7 @@ class PlanExecution:
         assert action.plan
         self._so_far = action.plan
         async with self._log.one_at_a_time(action.turn):
-            steps = plans.in_state(self._store, action.id, State.PENDING)
+            steps = await plans.in_state_apart(self._store, action.id, State.PENDING)
             checked, fault = await look_at_each(steps, self._check_first)
             if fault:
                 return await self._stop_at(fault[0], steps[fault[0]], fault[1])
@@ -152,7 +153,7 @@ class PlanExecution:
     async def _undo_as_confirmed(self) -> Outcome:
         plan = actions.get(self._store, self._action.undoes or "")
         assert plan
-        cards = plans.in_state(self._store, self._action.id, State.PENDING)
+        cards = await plans.in_state_apart(self._store, self._action.id, State.PENDING)
         return await self._take_back(plan, {it.undoes: (at, it) for at, it in cards.items()})
 
     async def _take_back(
@@ -161,7 +162,7 @@ class PlanExecution:
         """Newest first. `cards` has what the owner confirmed, by the id of the step that asked."""
         assert plan.plan
         self._so_far, kept = plan.plan, list[tuple[int, Action, str]]()
-        for position, step in reversed(self._to_undo(plan).items()):
+        for position, step in reversed((await self._to_undo(plan)).items()):
             at, card = cards.get(step.id, (0, None))
             try:
                 await self._undo_step(plan, position, step, card)
@@ -182,9 +183,12 @@ class PlanExecution:
                 )
         return self._taken_back(plan, (kept and f"Not undone: {_listed(kept)}") or None)
 
-    def _to_undo(self, plan: Action) -> dict[int, Action]:
+    async def _to_undo(self, plan: Action) -> dict[int, Action]:
         assert plan.plan
-        steps, only = plans.in_state(self._store, plan.id, State.APPLIED), plan.plan.undo_only
+        steps, only = (
+            await plans.in_state_apart(self._store, plan.id, State.APPLIED),
+            plan.plan.undo_only,
+        )
         return {at: step for at, step in steps.items() if not only or at in only}
 
     async def _undo_step(

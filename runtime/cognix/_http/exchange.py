@@ -2,9 +2,12 @@
 
 import json
 import math
+import time
+from collections.abc import AsyncIterator, Iterable
 from typing import TypeVar
 from urllib.parse import unquote_to_bytes
 
+import trio
 from starlette.requests import Request
 from starlette.responses import Response
 
@@ -19,6 +22,7 @@ T = TypeVar("T")
 
 PREFIX = "/api/copilot"
 MAX_BODY_BYTES = 8 * 2**20
+_TURN_SECONDS = 0.001
 _STATUSES = {
     "invalid": 400,
     "unauthorized": 401,
@@ -35,6 +39,22 @@ _STATUSES = {
 
 def answer(content: Json, status: int = 200) -> Response:
     return Response(dumps(records.unstructure(content)), status, media_type="application/json")
+
+
+async def answer_list(name: str, items: Iterable[Json]) -> Response:
+    """As `answer({name: items})`. Others have their turn while a long one is made."""
+    parts = [part async for part in paced(dumps(records.unstructure(it)) for it in items)]
+    return Response(f'{{"{name}":[{",".join(parts)}]}}', media_type="application/json")
+
+
+async def paced(items: Iterable[T]) -> AsyncIterator[T]:
+    """For items that take time to make, and need the store, which no thread can read."""
+    rested = time.perf_counter()
+    for item in items:
+        yield item
+        if time.perf_counter() - rested > _TURN_SECONDS:
+            await trio.lowlevel.checkpoint()
+            rested = time.perf_counter()
 
 
 def refuse(refusal: RequestError, **more: Json) -> Response:

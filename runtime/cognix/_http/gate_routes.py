@@ -18,7 +18,7 @@ from cognix._store.settings import SettingsTable
 from cognix._timeline.cards import card
 
 from .access import Callers
-from .exchange import answer, body, json_body, limit
+from .exchange import answer, answer_list, body, json_body, limit
 
 _REASON_CHARACTERS = 1000
 
@@ -51,7 +51,7 @@ def routes(
         if before is not None and not actions.get(store, before):
             raise RequestError("not_found", "`before` is not the id of an action.")
         found = actions.latest(store, limit(request, 100, 1000), state=state, before=before)
-        return answer({"actions": [card(store, action) for action in found]})
+        return await answer_list("actions", (card(store, action) for action in found))
 
     async def get_action(request: Request) -> Response:
         if not (action := actions.get(store, request.path_params["id"])):

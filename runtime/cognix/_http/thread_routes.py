@@ -1,7 +1,5 @@
 """Routes for the thread: messages in, the thread out."""
 
-from collections.abc import AsyncIterator, Iterator
-
 import trio
 from attrs import frozen
 from starlette.requests import Request
@@ -21,7 +19,7 @@ from cognix._timeline.view import open_turn, thread_view
 from cognix.plugin import Json
 
 from .access import Callers
-from .exchange import answer, body, limit, removed, text_parameter
+from .exchange import answer, body, limit, paced, removed, text_parameter
 
 _EXPLAINED_CHARACTERS = 3500
 
@@ -127,11 +125,11 @@ def routes(
         match request.query_params.get("format", "markdown"):
             case "markdown":
                 return StreamingResponse(
-                    _paced(export.as_markdown(store)), media_type="text/markdown"
+                    paced(export.as_markdown(store)), media_type="text/markdown"
                 )
             case "json":
                 return StreamingResponse(
-                    _paced(export.as_json(store)), media_type="application/json"
+                    paced(export.as_json(store)), media_type="application/json"
                 )
             case _:
                 raise RequestError("invalid", "`format` must be `markdown` or `json`.")
@@ -159,9 +157,3 @@ def _unanswered(store: Store, context: Json) -> str | None:
     return next(
         (it.id for it in (asked, *queue.entries(store)) if it and it.context == context), None
     )
-
-
-async def _paced(pieces: Iterator[str]) -> AsyncIterator[str]:
-    """Starlette would run a plain iterator in a thread, where the store cannot be read."""
-    for piece in pieces:
-        yield piece

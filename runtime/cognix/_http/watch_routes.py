@@ -15,7 +15,7 @@ from cognix._watchlist.agent_reports import WORDS, agent_report
 from cognix._watchlist.watchlist import WatchList
 from cognix.plugin import JsonObject
 
-from .exchange import answer, body, json_body, removed
+from .exchange import answer, answer_list, body, json_body, removed
 
 _NAME_CHARACTERS = 200
 
@@ -36,7 +36,7 @@ class Snooze:
 
 def routes(watches: WatchList, watcher: Mailbox[WatchMail], url: str) -> list[Route]:
     async def list_watches(request: Request) -> Response:
-        return answer({"watches": watches.all()})
+        return await answer_list("watches", watches.each())
 
     async def list_kinds(request: Request) -> Response:
         return answer({"kinds": watches.kinds(), "channels": list(watches.channels)})

@@ -49,6 +49,8 @@ def _binary(data: bytes, origin: Path | str) -> NotTextError:
 
 def visible(text: str) -> str:
     """The text with each invisible, control or direction-changing character spelled out."""
+    if text.isascii() and text.replace("\n", "").isprintable():
+        return text
     hidden = {ord(char): f"<U+{ord(char):04X}>" for char in set(text) if _hides(char)}
     return text.translate(hidden) if hidden else text
 

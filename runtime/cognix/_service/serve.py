@@ -8,6 +8,7 @@ import logging
 import os
 import signal
 import socket
+import sys
 from collections.abc import AsyncIterator
 
 import trio
@@ -29,11 +30,14 @@ log = logging.getLogger(__name__)
 
 DEFAULT_PORT = 8471
 _LAST_WRITE_SECONDS = 15.0
+_SWITCH_SECONDS = 0.0003
+"""How long the loop waits for a busy worker thread after each system call, in place of 5 ms."""
 
 
 def serve(home: Home, plugins: Plugins) -> None:
     """Run the service in the foreground. Raises `StartupError` or `ConfigError`."""
     manager = Manager.claim()
+    sys.setswitchinterval(_SWITCH_SECONDS)
     config = load_config(home.config)
     with contextlib.ExitStack() as stack:
         try:

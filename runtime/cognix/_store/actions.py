@@ -1,6 +1,7 @@
 """Every call above class 0, and every refusal: the cards, the receipts and the activity log."""
 
 import json
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from enum import StrEnum
 
@@ -152,11 +153,18 @@ def in_state(store: Store, state: State) -> list[Action]:
     return _select(store, "state = ? ORDER BY seq", state)
 
 
-def latest(store: Store, limit: int, *, state: str | None, before: str | None) -> list[Action]:
-    """The last actions before the one named, oldest first."""
+def latest(store: Store, limit: int, *, state: str | None, before: str | None) -> Iterator[Action]:
+    """The last actions before the one named, oldest first, each as it is when it is reached."""
     rows = store.query("SELECT seq FROM copilot_actions WHERE id = ?", before)
-    where = "seq < ? AND state = coalesce(?, state) ORDER BY seq DESC LIMIT ?"
-    return _select(store, where, rows[0][0] if rows else END, state, limit)[::-1]
+    found = store.query(
+        """SELECT seq FROM copilot_actions WHERE seq < ? AND state = coalesce(?, state)
+           ORDER BY seq DESC LIMIT ?""",
+        rows[0][0] if rows else END,
+        state,
+        limit,
+    )
+    for (seq,) in reversed(found):
+        yield from _select(store, "seq = ? AND state = coalesce(?, state)", seq, state)
 
 
 def between(

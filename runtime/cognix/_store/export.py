@@ -10,7 +10,7 @@ from cognix._model.messages import Message
 from . import messages
 from .database import Store
 
-_PAGE = 200
+_PAGE = 40
 _SPEAKERS = {"owner": "You", "assistant": "Cognix", "note": "Note", "notice": "Notice"}
 
 

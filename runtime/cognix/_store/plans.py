@@ -3,21 +3,38 @@
 import json
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple, Self
 
 from attrs import evolve
 
 from cognix._model.cards import PlanStep
 from cognix._model.convert import records
 from cognix._model.json_values import Json, dumps
+from cognix.plugin import off_the_loop
 
 from .actions import Action, Plan, State
 from .database import Store, Transaction
 
+_IN_STATE = (
+    "SELECT position, record FROM copilot_steps WHERE plan = ? AND state = ? ORDER BY position"
+)
 
-def add(tx: Transaction, plan: str, steps: Sequence[tuple[Action, PlanStep]]) -> None:
-    for position, (step, shown) in enumerate(steps):
-        values = plan, position, step.state, _json(shown), _json(step)
-        tx.execute("INSERT INTO copilot_steps VALUES (?, ?, ?, ?, ?)", *values)
+
+class Row(NamedTuple):
+    """A new step as it is stored, which a long plan works out before its transaction."""
+
+    state: State
+    shown: str
+    record: str
+
+    @classmethod
+    def of(cls, step: Action, shown: PlanStep) -> Self:
+        return cls(step.state, _json(shown), _json(step))
+
+
+def add(tx: Transaction, plan: str, steps: Sequence[Row]) -> None:
+    for position, row in enumerate(steps):
+        tx.execute("INSERT INTO copilot_steps VALUES (?, ?, ?, ?, ?)", plan, position, *row)
 
 
 def save(tx: Transaction, plan: str, position: int, step: Action, shown: PlanStep) -> None:
@@ -57,11 +74,16 @@ def close(tx: Transaction, plan: str) -> None:
 
 def in_state(store: Store, plan: str, state: State) -> dict[int, Action]:
     """By position, in order."""
-    rows = store.query(
-        "SELECT position, record FROM copilot_steps WHERE plan = ? AND state = ? ORDER BY position",
-        plan,
-        state,
-    )
+    return _as_actions(store.query(_IN_STATE, plan, state))
+
+
+async def in_state_apart(store: Store, plan: str, state: State) -> dict[int, Action]:
+    """As `in_state`, for a caller that can wait: a long plan is decoded off the event loop."""
+    rows = store.query(_IN_STATE, plan, state)
+    return await off_the_loop(sum(len(record) for _, record in rows), _as_actions, rows)
+
+
+def _as_actions(rows: Iterable[tuple[int, str]]) -> dict[int, Action]:
     return {position: records.structure(json.loads(it), Action) for position, it in rows}
 
 
@@ -72,10 +94,14 @@ def shown(source: Store | Transaction, plan: str) -> list[PlanStep]:
     return [records.structure(json.loads(it) | {"state": state}, PlanStep) for it, state in rows]
 
 
-def tally(plan: Plan, steps: Sequence[PlanStep], *, is_open: bool) -> Plan:
-    """The plan with the counts of these steps."""
-    states = Counter(it.state for it in steps)
-    with_way_back = Counter(it.state for it in steps if it.reversible)
+def tally(source: Store | Transaction, action: Action, plan: Plan) -> Plan:
+    """The action's plan, with the counts of its steps as they stand."""
+    steps = source.query(
+        "SELECT state, json_extract(shown, '$.reversible') FROM copilot_steps WHERE plan = ?",
+        action.id,
+    )
+    states = Counter(state for state, _ in steps)
+    with_way_back = Counter(state for state, reversible in steps if reversible)
     return evolve(
         plan,
         total=len(steps),
@@ -83,7 +109,7 @@ def tally(plan: Plan, steps: Sequence[PlanStep], *, is_open: bool) -> Plan:
         applied=states[State.APPLIED],
         undone=states[State.UNDONE],
         undoable=with_way_back[State.APPLIED]
-        + with_way_back[State.PENDING if is_open else State.UNDOING],
+        + with_way_back[State.PENDING if action.is_open else State.UNDOING],
     )
 
 

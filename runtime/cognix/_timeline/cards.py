@@ -37,7 +37,7 @@ _VERDICTS = {
 def card(source: Store | Transaction, action: Action) -> Card:
     """The action as surfaces get it. Nothing in it is cut, and nothing is invisible."""
     steps = plans.shown(source, action.id) if action.plan else []
-    plan = plans.tally(action.plan, steps, is_open=action.is_open) if action.plan else None
+    plan = plans.tally(source, action, action.plan) if action.plan else None
     counts = tuple(map(unbroken, plan.counts)) if plan else ()
     diff = action.diff or of_values(action.before, action.after)
     if action.plan:  # so that a surface which knows no steps still shows all that it confirms

@@ -134,8 +134,12 @@ class WatchList:
         return described
 
     def all(self) -> list[JsonObject]:
+        return list(self.each())
+
+    def each(self) -> Iterator[JsonObject]:
+        """The list may change meanwhile."""
         holding = subjects.holding(self._store)
-        return [self._view(watch, holding) for watch in self.current.values()]
+        return (self._view(watch, holding) for watch in list(self.current.values()))
 
     def get(self, watch_id: str) -> JsonObject | None:
         return self._view(self.current[watch_id]) if watch_id in self.current else None

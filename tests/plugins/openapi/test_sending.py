@@ -12,6 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cognix.plugin import REDACTED, Call, Refused, Risk, ToolError
+from cognix_plugins.hosts.openapi.calls import transport
 from cognix_plugins.hosts.openapi.calls.request import Catalog, why_not_callable
 from cognix_plugins.hosts.openapi.calls.router import Router
 from cognix_plugins.hosts.openapi.classes.rules import classify
@@ -475,3 +476,12 @@ def test_an_operation_says_why_it_cannot_be_called(node, said):
     [operation] = catalog_of({"/a": {"post": node}}).spec.operations
 
     assert (why_not_callable(operation) or "None").startswith(str(said))
+
+
+@pytest.mark.parametrize(("scheme", "is_read"), [("http", False), ("https", True)])
+async def test_certificates_are_read_only_for_https(monkeypatch, scheme, is_read):
+    monkeypatch.setattr(transport, "_trust", lambda: "the machine's")
+
+    trust = await transport._trust_for(f"{scheme}://app.invalid")
+
+    assert (trust == "the machine's") == is_read

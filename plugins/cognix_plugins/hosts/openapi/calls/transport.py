@@ -128,7 +128,7 @@ async def exchange(
         sent["Content-Type"] = payload[0]
     if credential:
         url = _sign(url, sent, credential)
-    data = bytearray()
+    data, trust = bytearray(), trust or await _trust_for(url)
     try:
         async with (
             client_for(url, trust) as client,
@@ -184,6 +184,18 @@ def cause(error: BaseException) -> str:
     while inner and not str(inner):
         inner = inner.__cause__ or inner.__context__
     return str(inner).rstrip(".") if isinstance(inner, Exception) else type(error).__name__
+
+
+async def _trust_for(url: str) -> ssl.SSLContext:
+    """Reading the certificates takes 50 ms, and plain HTTP needs none."""
+    if url.lower().startswith("http://"):
+        return _no_trust()
+    return await trio.to_thread.run_sync(_trust)
+
+
+@functools.cache
+def _no_trust() -> ssl.SSLContext:
+    return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 
 
 @functools.cache
