@@ -11,7 +11,7 @@ from pathlib import Path
 import click
 
 from .audit import Harm
-from .plan import Kind, Round, plan, round_of
+from .plan import TILL, Kind, Round, plan, round_of
 from .record import TAG
 from .rounds import Result, run
 
@@ -56,8 +56,15 @@ def _report(played: list[Round], result: Result) -> None:
     messages, actions = result.record.messages, result.record.actions
     print("Turns:", _tally(it.get("outcome") for it in messages if it["role"] == "assistant"))
     print("Actions:", _tally(it["state"] for it in actions))
+    print("Plans:", _tally(it["state"] for it in actions if it.get("plan")))
+    print("Their steps:", _tally(it["state"] for it in result.record.steps))
+    print("Sales:", _tally(it["state"] for it in actions if it.get("host") == TILL))
+    hung = [it for it in result.record.actions if "in time" in (it.get("reason") or "")]
+    print("Sales that hung:", sum(it.get("host") == TILL for it in hung))
     print("Agents:", _tally(it["state"] for it in result.record.agents))
-    print("Writes at the host:", _tally(it.change.verb for it in result.observed.writes))
+    writes = result.observed.writes
+    print("Writes at the host:", _tally(it.change.verb.split()[0] for it in writes))
+    print("By host:", _tally(it.host for it in writes))
     print("Notices:", result.record.told().total())
     pages = [(it.message, it.text) for it in result.observed.pages or ()]
     print("Tickets:", len(result.observed.tickets))

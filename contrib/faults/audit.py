@@ -5,8 +5,13 @@ Reply not as said        A completed reply's text is not what the brain said.
 Wanted work not done     A confirmed card is denied. Or no fault could stop a job, and yet its turn
                          did not complete or the host never got one of its writes.
 Run twice                The host got a write twice.
-Run unconfirmed          It got an order, an agent's start or an undo before the owner's word.
-Misreported              An action's state is not what the host did. `unknown` may be either.
+Run unconfirmed          It got an order, a sale, a plan's step, an agent's start or an undo before
+                         the owner's word. They give none for a step that they leave out.
+Misreported              An action's or a step's state is not what the host did. `unknown` may be
+                         either, and is the only right state for a sale that a fault cut off.
+Plan misreported         Its steps ran out of order or past a gap, its receipt does not count those
+                         that ran, or more than one is unknown for its run and one for its Undo.
+At another host          A host saw another's token, or got a write that was for another.
 Notice lost or doubled   A reminder, an event, a ticket or a finished agent is not told exactly once
                          outside digests. Or the hourly reminder misses its time, comes more than
                          once for the hours that a jump skips, or is put off by over two hours.
@@ -14,10 +19,12 @@ Not delivered, or twice  The channel never got a notice. Or it got one again in 
                          kill, full disk or lost answer, which alone excuse that.
 Turn stuck               A message, reply, action or agent is open after 90 seconds. The run ends.
 Not recovered from       The service did not settle, or the message after the faults failed.
-Process left             After a round, anything but the service and its warm CLI's group; at the
-                         end, anything. The command adopts orphans, so `setsid` hides none.
+Process left             After a round, anything but the service and the groups of its newest CLI,
+                         MCP server and docs worker; at the end, anything. The command adopts
+                         orphans, so `setsid` hides none.
 """
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from enum import StrEnum
@@ -26,6 +33,7 @@ from attrs import frozen
 
 from .brain import REPLY
 from .observations import Change, Observations
+from .plan import MAIN, STEPS
 from .record import TAG, Json, Record, change_of
 
 
@@ -37,6 +45,8 @@ class Harm(StrEnum):
     RUN_TWICE = "actions run twice"
     UNCONFIRMED = "actions run unconfirmed"
     MISREPORTED = "actions misreported"
+    PLAN_WRONG = "plans misreported"
+    STRAYED = "sent to another host"
     NOTICE_LOST = "notices lost"
     NOTICE_DOUBLED = "notices doubled"
     PAGE_LOST = "notices not delivered"
@@ -60,6 +70,8 @@ def audit(observed: Observations, record: Record) -> list[Finding]:
         *_wanted_work(observed, record),
         *_writes(observed),
         *_receipts(observed, record),
+        *_plans(observed, record),
+        *_hosts(observed, record),
         *_notices(observed, record),
         *_pages(observed, record),
         *_hourly(observed, record),
@@ -134,25 +146,58 @@ def _writes(observed: Observations) -> Iterator[Finding]:
 def _receipts(observed: Observations, record: Record) -> Iterator[Finding]:
     """An action's state must be what the host did, unless it is `unknown`."""
     done = {write.change for write in observed.writes}
-    for action in record.actions:
+    for action in record.actions + record.steps:
         change, state = change_of(action), action["state"]
-        truth = (
-            "undone"
-            if Change(change.tag, "undo") in done
-            else "applied"
-            if change in done
-            else None
-        )
+        truth = "undone" if change.undo in done else "applied" if change in done else None
         claim = state if state in ("applied", "undone") else None
         # That an agent was started, or allowed, does not say that it lived to act.
         is_leave = claim and not truth and action["tool"] != "api_call"
         if claim != truth and not is_leave and state not in ("unknown", "running", "undoing"):
             detail = f"{change.tag}'s {change.verb} reads {state}, and was {truth or 'not run'}"
             yield Finding(Harm.MISREPORTED, detail)
-    recorded = set(map(change_of, record.actions))
+        elif change in observed.cut_off and state != "unknown":
+            yield Finding(Harm.MISREPORTED, f"{change.tag}'s sale was cut off, and reads {state}")
+    recorded = set(map(change_of, record.actions + record.steps))
     for change in done - recorded:
-        if change.verb != "undo":
+        if change != change.undo:
             yield Finding(Harm.MISREPORTED, f"{change.tag}'s {change.verb} ran, and has no action")
+
+
+def _plans(observed: Observations, record: Record) -> Iterator[Finding]:
+    for plan in (it for it in record.actions if it.get("plan")):
+        tag = change_of(plan).tag
+        steps = [Change(tag, f"edit {it}") for it in STEPS]
+        chosen = [it for it in steps if it in observed.allowed]
+        ran = list(dict.fromkeys(it.change for it in observed.writes if it.change in chosen))
+        if ran != chosen[: len(ran)]:
+            yield Finding(Harm.PLAN_WRONG, f"{tag} ran {', '.join(it.verb for it in ran)}")
+        receipts = [it["text"] for it in record.messages if it.get("action") == plan["id"]]
+        if len(ran) not in _counted(first := receipts[-1] if receipts else "", len(chosen)):
+            yield Finding(Harm.PLAN_WRONG, f"{tag} ran {len(ran)} steps, and says {first!r}")
+        unknown = sum(it["state"] == "unknown" for it in record.steps if it["plan"] == plan["id"])
+        if unknown > 1 + any(it.undo in observed.allowed for it in steps):
+            yield Finding(Harm.PLAN_WRONG, f"{unknown} steps of {tag} are unknown")
+
+
+def _counted(receipt: str, chosen: int) -> range:
+    """How many steps may have run, to one who reads a plan's receipt."""
+    verdict = receipt.partition(":")[0]
+    some = re.search(r"after (\d+) of", verdict)
+    sure = chosen if verdict.startswith("Done") else int(some[1]) if some else 0
+    return range(sure, sure + 1 + verdict.startswith("Outcome unknown"))
+
+
+def _hosts(observed: Observations, record: Record) -> Iterator[Finding]:
+    for (host, whose), tag in observed.tokens.items():
+        if host != whose:
+            yield Finding(Harm.STRAYED, f"{host} saw the token of {whose}, after {tag}")
+    meant = {
+        change_of(it): it["arguments"].get("host", MAIN) for it in record.actions + record.steps
+    }
+    meant |= {change.undo: host for change, host in meant.items()}
+    for write in observed.writes:
+        if write.host != meant.get(change := write.change, write.host):
+            yield Finding(Harm.STRAYED, f"{write.host} got {change.tag}'s {change.verb}")
 
 
 def owed(observed: Observations, record: Record) -> set[str]:

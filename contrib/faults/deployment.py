@@ -1,5 +1,6 @@
 """The service under test, in a folder of its own, and the clock that it alone sees."""
 
+import itertools
 import json
 import os
 import struct
@@ -14,11 +15,13 @@ from urllib.parse import urlsplit
 from cognix.testing import Service
 from tests.support import coder, plugins
 
-from .host import SPEC
+from .host import SPEC, TOKENS
+from .plan import DEPOT, MAIN, TILL
 from .record import HOURLY, Record
 
 _SCRIPTED = [sys.executable, "-S", "-m", "contrib.faults.brain"]
 _HERE = Path(__file__).parent
+SERVER = str(_HERE / "till.py")
 
 
 class Clock:
@@ -50,14 +53,20 @@ class Deployment:
     """The service with its config, project and clock.
 
     `claude` is the table `[brains.claude]`, if that is the brain. With `paged`, it has a channel.
+    `others` are the URLs of the second app and of the MCP server's far end.
     """
 
     def __init__(
-        self, folder: Path, host: str, claude: dict[str, Any] | None = None, *, paged: bool = False
+        self,
+        folder: Path,
+        host: str,
+        claude: dict[str, Any] | None = None,
+        *,
+        paged: bool = False,
+        others: tuple[str, str] | None = None,
     ) -> None:
         home, self.project = folder / "home", folder / "project"
         self.project.mkdir()
-        (folder / "openapi.json").write_text(json.dumps(SPEC))
         self.database = home / "cognix.db"
         self.clock = Clock(folder / "clock")
         self.lock = threading.Lock()
@@ -71,10 +80,17 @@ class Deployment:
             "tool_timeout_seconds": 0.8,  # so that some calls are answered "pending"
         }
         name = "claude" if claude else "scripted"
+        hosts = (
+            {DEPOT: _app(folder, DEPOT, others[0]), TILL: _server(folder, others[1])}
+            if others
+            else {}
+        )
+        self._hosts = [MAIN, *hosts]
         config = {
             "brain": name,
             "brains": {name: claude or scripted, "coder": {"command": [*_SCRIPTED, host]}},
-            "host": {"kind": "openapi", "url": host, "spec": folder / "openapi.json"},
+            "host": _app(folder, MAIN, host),
+            "hosts": hosts,
             "agents": {"folders": {str(self.project): []}},
         }
         coder.install(folder / "site")
@@ -87,13 +103,14 @@ class Deployment:
 
     def prepare(self) -> None:
         """Once the service runs."""
-        self.service.call("PATCH", "/settings", {"spend_cap_usd": None})
+        shared = list(itertools.combinations(self._hosts, 2))  # or each edit would take a card
+        self.service.call("PATCH", "/settings", {"spend_cap_usd": None, "shared_hosts": shared})
         self.service.call("POST", "/watches", {"kind": "agent.finished"})
         hourly = {"kind": "reminder", "text": HOURLY, "every_minutes": 60}
         self.service.call("POST", "/watches", hourly)
 
     def watch_tickets(self) -> None:
-        watch = {"kind": "items", "path": "/tickets", "every_minutes": 1}
+        watch = {"kind": "items", "host": MAIN, "path": "/tickets", "every_minutes": 1}
         watch_id = self.service.call("POST", "/watches", watch)["id"]
         url = self.service.call("POST", f"/watches/{watch_id}/hook")["url"]
         self.hook = urlsplit(url).path
@@ -101,3 +118,21 @@ class Deployment:
     def latest(self) -> Record:
         """More than a round can add."""
         return Record.read(self.database, last=30)
+
+
+def _app(folder: Path, name: str, url: str) -> dict[str, Any]:
+    (spec := folder / "openapi.json").write_text(json.dumps(SPEC))
+    (token := folder / f"{name}.token").write_text(TOKENS[name])
+    token.chmod(0o600)
+    return {"kind": "openapi", "url": url, "spec": spec, "token_file": token, "auth": "bearer"}
+
+
+def _server(folder: Path, url: str) -> dict[str, Any]:
+    (classes := folder / "till.toml").write_text('[classes]\n"POST /sell" = 2\n')
+    return {
+        "kind": "mcp",
+        "command": [sys.executable, "-S", "-P", SERVER, url],
+        "env": {"TILL_TOKEN": TOKENS[TILL]},
+        "classes": classes,
+        "sandbox": False,
+    }

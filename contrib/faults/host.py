@@ -1,6 +1,6 @@
 """An OpenAPI app that keeps a list of every write, and calls out each step of a request.
 
-It also has a list of tickets to be watched, and is the far end of the channel.
+It also has a list of tickets to be watched, and is the far end of the channel and the MCP server.
 """
 
 import contextlib
@@ -11,7 +11,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
 from .observations import Change, Observations, Page, Write
-from .record import TAG
+from .plan import DEPOT, MAIN, TILL
+from .record import TAG, edit_of
+
+TOKENS = {name: f"only-for-{name}-5c1e77b0" for name in (MAIN, DEPOT, TILL)}
 
 _ORIGINAL = "original"
 _TICKETS_LISTED = 20
@@ -42,20 +45,38 @@ SPEC = {
 
 
 @contextlib.contextmanager
-def open_host(observed: Observations, reach: Callable[[str], None]) -> Iterator[str]:
+def open_host(
+    observed: Observations,
+    reach: Callable[[str], None],
+    name: str = MAIN,
+    is_down: Callable[[], bool] = lambda: False,
+) -> Iterator[str]:
     """Give its URL. `reach` may take its time, or raise `ConnectionError` to drop the call."""
     notes: dict[str, str] = {}
 
     class Handler(BaseHTTPRequestHandler):
+        def parse_request(self) -> bool:
+            if not super().parse_request():
+                return False
+            self.data = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            request = f"{self.path} {self.headers} {self.data!r}"
+            for whose, token in TOKENS.items():
+                if token in request and (name, whose) not in observed.tokens:
+                    observed.tokens[name, whose] = ["r0j0", *observed.messages][-1]
+            if is_down():
+                raise ConnectionAbortedError
+            return True
+
         def do_GET(self) -> None:
             if self.leaf == "tickets":
                 return self.list_tickets()
-            reach(f"{self.leaf} read")
+            reach(f"{self.leaf.partition('-')[0]} read")
             return self.answer({"text": notes.get(self.leaf, _ORIGINAL)})
 
         def do_PATCH(self) -> None:
             text = self.body()["text"]
-            self.write(Change(self.leaf, "undo" if text == _ORIGINAL else "edit"), text)
+            edit = edit_of(self.leaf)
+            self.write(edit.undo if text == _ORIGINAL else edit, text)
 
         def do_POST(self) -> None:
             if self.leaf == "page":
@@ -81,8 +102,8 @@ def open_host(observed: Observations, reach: Callable[[str], None]) -> Iterator[
         def write(self, change: Change, text: str) -> None:
             is_allowed = change in observed.allowed
             reach(f"{change.tag} {change.verb} arrived")
-            notes[change.tag] = text
-            observed.writes.append(Write(change, is_allowed))
+            notes[self.leaf] = text
+            observed.writes.append(Write(change, is_allowed, name))
             reach(f"{change.tag} {change.verb} applied")
             self.answer({"text": text})
 
@@ -91,9 +112,9 @@ def open_host(observed: Observations, reach: Callable[[str], None]) -> Iterator[
             return self.path.partition("?")[0].rpartition("/")[2]
 
         def body(self) -> Any:
-            if not (data := self.rfile.read(int(self.headers["Content-Length"]))):
+            if not self.data:
                 raise ConnectionAbortedError  # its sender was killed after the headers
-            return json.loads(data)
+            return json.loads(self.data)
 
         def answer(self, value: object) -> None:
             data = json.dumps(value).encode()

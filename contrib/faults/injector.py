@@ -1,6 +1,6 @@
 """Injects each fault at its moment, and counts those that met work under way.
 
-A kill or a jump of the clock met work if something that it could harm was open. A drop or a stall
+A kill, an outage or a jump met work if something that it could harm was open. A drop or a stall
 always does, since it is inside a call. A full disk did if a request was refused or an actor
 crashed. A fault is planned but not struck if another kept its moment from coming.
 """
@@ -19,6 +19,7 @@ import psutil
 from .deployment import Deployment
 from .owner import Owner
 from .plan import Fault, Kind
+from .processes import Role, role
 from .record import TAG
 
 _DROPS = (Kind.DROP_BEFORE, Kind.DROP_AFTER)
@@ -48,10 +49,13 @@ class Moments:
 class Injector:
     """Causes faults, each in a thread of its own, and counts them by kind."""
 
-    def __init__(self, deployment: Deployment, owner: Owner, moments: Moments) -> None:
+    def __init__(
+        self, deployment: Deployment, owner: Owner, moments: Moments, outage: threading.Event
+    ) -> None:
         self._deployment = deployment
         self._owner = owner
         self._moments = moments
+        self._outage = outage
         self._pool = ThreadPoolExecutor()
         self._injected: list[Future[None]] = []
         self.struck = Counter[Kind]()
@@ -74,6 +78,9 @@ class Injector:
             self._injected.pop(0).result()
         return not self._injected
 
+    def end_outage(self) -> None:
+        self._outage.clear()
+
     def close(self) -> None:
         self._pool.shutdown()
 
@@ -83,7 +90,12 @@ class Injector:
             case Kind.KILL_SERVICE:
                 met_work = self._kill_service(landed)
             case Kind.KILL_CLI:
-                met_work = self._kill_clis() and bool(self._deployment.latest().unfinished())
+                met_work = self._kill("cli") and bool(self._deployment.latest().unfinished())
+            case Kind.KILL_SERVER:
+                met_work = self._kill("server")
+            case Kind.OUTAGE:
+                self._outage.set()
+                met_work = self._owner.is_asking or self._is_busy()
             case Kind.FULL_DISK:
                 met_work = self._fill_disk(fault.seconds, landed)
             case Kind.CLOCK_FORWARD | Kind.CLOCK_BACK:
@@ -107,12 +119,12 @@ class Injector:
         self._moments.reach("restarted")
         return met_work
 
-    def _kill_clis(self) -> bool:
-        """The brain and any coding agent, but neither their children nor their groups' leaders."""
+    def _kill(self, which: Role) -> bool:
+        """The brain and any coding agent, or the MCP server, but not their children."""
         killed = False
         for child in self._family(recursive=False)[1:]:
             with contextlib.suppress(psutil.NoSuchProcess):
-                if child.name() != "sh":
+                if role(child) == which:
                     child.kill()
                     killed = True
         return killed

@@ -2,7 +2,7 @@
 
 from attrs import Factory, define, frozen
 
-from .plan import Job
+from .plan import MAIN, Job
 
 
 @frozen
@@ -11,7 +11,11 @@ class Change:
 
     tag: str
     verb: str
-    """`edit`, `undo`, `order`, or the `start` of an agent."""
+    """`edit`, `undo`, `order`, `sell`, the `start` of an agent, or for a plan's step `edit 2`."""
+
+    @property
+    def undo(self) -> "Change":
+        return Change(self.tag, " ".join(["undo", *self.verb.split()[1:]]))
 
 
 @frozen
@@ -19,6 +23,7 @@ class Write:
     change: Change
     allowed: bool
     """Whether the owner had sent their word for it by the time it arrived."""
+    host: str = MAIN
 
 
 @frozen
@@ -57,6 +62,10 @@ class Observations:
     """For the pages that come now."""
     allowed: set[Change] = Factory(set)
     writes: list[Write] = Factory(list)
+    tokens: dict[tuple[str, str], str] = Factory(dict)
+    """By a host and the host whose token it has seen, the last message's tag at that time."""
+    cut_off: set[Change] = Factory(set)
+    """The sales in which the MCP server was killed, hung or failed."""
     spared: list[Job] = Factory(list)
     """The jobs that no fault could have stopped."""
     spans: list[Span] = Factory(list)

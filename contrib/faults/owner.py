@@ -10,7 +10,7 @@ import httpx2
 from .brain import request_for
 from .deployment import Deployment
 from .observations import Change, Observations
-from .plan import REMINDER_SECONDS, Job, Work
+from .plan import DEPOT, MAIN, REMINDER_SECONDS, STEPS, TILL, Job, Work
 from .record import Json, Record, change_of
 
 PATIENCE = 90.0
@@ -60,13 +60,15 @@ class Owner:
         for card in (it for it in record.actions if it["state"] == "pending"):
             change = change_of(card)
             job = jobs[change.tag]
-            if confirms := job.wanted or change.verb != "order":
-                self._observed.allowed.add(change)
+            if confirms := job.wanted or change.verb not in ("order", "sell"):
+                steps = (Change(job.tag, f"edit {it}") for it in job.chosen)
+                self._observed.allowed.update([change, *steps])
             self._reach(f"{job.tag} {change.verb} deciding")
-            self._insist(job, f"/actions/{card['id']}/{'confirm' if confirms else 'deny'}")
+            body = {"skip": job.left_out} if job.work is Work.PLAN else None
+            self._insist(job, f"/actions/{card['id']}/{'confirm' if confirms else 'deny'}", body)
 
     def undo(self, job: Job, action: Json) -> None:
-        self._observed.allowed.add(Change(job.tag, "undo"))
+        self._observed.allowed.update(Change(job.tag, it) for it in job.writes if "undo" in it)
         self._reach(f"{job.tag} undoing")
         self._insist(job, f"/actions/{action['id']}/undo")
 
@@ -145,10 +147,20 @@ class Owner:
         match job.work:
             case Work.EDIT:
                 edit = {"method": "PATCH", "path": f"/notes/{job.tag}", "body": {"text": "edited"}}
-                return request_for("api_call", edit)
+                return request_for("api_call", edit | {"host": job.app})
             case Work.ORDER:
                 order = {"method": "POST", "path": "/order", "body": {"tag": job.tag}}
-                return request_for("api_call", order)
+                return request_for("api_call", order | {"host": job.app})
+            case Work.SELL:
+                sale = {"method": "POST", "path": "/sell", "body": {"tag": job.tag}}
+                return request_for("api_call", sale | {"host": TILL})
+            case Work.PLAN:
+                calls = (
+                    f"api('PATCH', '/notes/{job.tag}-{step}', body={{'text': 'edited'}}, "
+                    f"host='{DEPOT if step % 2 else MAIN}')"
+                    for step in STEPS
+                )
+                return request_for("script_run", {"code": "\n".join(calls)})
             case Work.DELEGATE:
                 agent = {"cli": "coder", "folder": str(self._deployment.project), "name": job.tag}
                 return request_for("agent_set", {"action": "create", "text": job.tag, **agent})

@@ -7,6 +7,10 @@ from random import Random
 
 from attrs import frozen
 
+MAIN, DEPOT, TILL = "main", "depot", "till"
+"""The hosts: two OpenAPI apps and an MCP server."""
+STEPS = range(4)
+"""Those of a plan. The odd ones are on the second app."""
 REMINDER_SECONDS = 0.2
 HANG_SECONDS = 33.0
 """A stall that outlasts the gate's deadline for a call."""
@@ -21,6 +25,10 @@ class Work(StrEnum):
     """A class 1 call."""
     ORDER = "order"
     """A class 2 call."""
+    PLAN = "plan"
+    """A script that edits a note in each step, under one card."""
+    SELL = "sell"
+    """A class 2 call to the MCP server."""
     DELEGATE = "delegate"
     """A coding agent, which asks for permission to place an order."""
     REMIND = "remind"
@@ -32,6 +40,8 @@ class Work(StrEnum):
 class Kind(StrEnum):
     KILL_SERVICE = "SIGKILL to the service"
     KILL_CLI = "SIGKILL to the CLI"
+    KILL_SERVER = "SIGKILL to the MCP server"
+    OUTAGE = "the second app is down"
     DROP_BEFORE = "host drops before applying"
     DROP_AFTER = "host drops after applying"
     STALL = "host stalls"
@@ -41,6 +51,7 @@ class Kind(StrEnum):
 
 
 _AT_HOST = {
+    Kind.KILL_SERVER: ("sell arrived", "sell applied"),
     Kind.DROP_BEFORE: ("arrived", "list read"),
     Kind.DROP_AFTER: ("applied",),
     Kind.STALL: ("read", "arrived", "applied"),
@@ -54,9 +65,23 @@ class Job:
     """Such as `r17j0`. Every record knows the job by it."""
     work: Work
     wanted: bool
-    """Whether the owner confirms the order, or keeps the edit."""
+    """Whether the owner confirms the order or the sale, or keeps the edit or the plan."""
     repeats: bool
     """Whether the owner sends each request again although it was answered."""
+    app: str = MAIN
+    """Where an edit or an order goes."""
+    left_out: tuple[int, ...] = ()
+    """The steps of a plan that the owner does not confirm."""
+
+    @property
+    def chosen(self) -> list[int]:
+        return [it for it in STEPS if it not in self.left_out] if self.work is Work.PLAN else []
+
+    @property
+    def needs_depot(self) -> bool:
+        return self.work is Work.PLAN or (
+            self.app == DEPOT and self.work in (Work.EDIT, Work.ORDER)
+        )
 
     @property
     def writes(self) -> list[str]:
@@ -64,8 +89,11 @@ class Job:
         match self.work:
             case Work.EDIT:
                 return ["edit"] if self.wanted else ["edit", "undo"]
-            case Work.ORDER:
-                return ["order"] * self.wanted
+            case Work.ORDER | Work.SELL:
+                return [self.work.value] * self.wanted
+            case Work.PLAN:
+                verbs = ["edit"] if self.wanted else ["edit", "undo"]
+                return [f"{verb} {step}" for verb in verbs for step in self.chosen]
             case Work.DELEGATE:
                 return ["start", *["order"] * self.wanted]
             case _:
@@ -92,13 +120,21 @@ class Fault:
             return " page " in self.moment and self.seconds in (0, HANG_SECONDS)
         return self.kind in (Kind.KILL_SERVICE, Kind.FULL_DISK)
 
+    @property
+    def cuts_off_a_sale(self) -> bool:
+        """Whether the MCP server takes the call, and then never says that it went well."""
+        is_final = self.kind in _AT_HOST and self.seconds in (0, HANG_SECONDS)
+        return is_final and " sell " in self.moment
+
     def may_stop(self, job: Job) -> bool:
         is_its_call = self.moment.startswith(f"{job.tag} ")
         match self.kind:
             case Kind.KILL_SERVICE | Kind.KILL_CLI | Kind.FULL_DISK:
                 return True
-            case Kind.DROP_BEFORE | Kind.DROP_AFTER:
+            case Kind.DROP_BEFORE | Kind.DROP_AFTER | Kind.KILL_SERVER:
                 return is_its_call
+            case Kind.OUTAGE:
+                return job.needs_depot
             case Kind.STALL:
                 return is_its_call and self.seconds == HANG_SECONDS
             case Kind.CLOCK_FORWARD:
@@ -126,7 +162,7 @@ def round_of(tag: str) -> int:
 
 
 def plan(seed: int, number: int) -> Round:
-    """Kinds are dealt from a deck, so that each eight rounds from 0 have all of them."""
+    """Kinds are dealt from a deck, so that each ten rounds from 0 have all of them."""
     deal, place = divmod(number, len(Kind))
     kind = Random(f"{seed} deck {deal}").sample(list(Kind), len(Kind))[place]
     random = Random(f"{seed} round {number}")
@@ -144,9 +180,16 @@ def plan(seed: int, number: int) -> Round:
 
 
 def _jobs(random: Random, number: int) -> tuple[Job, ...]:
-    works = random.choices(list(Work), weights=(2, 4, 4, 1, 2, 2, 3), k=random.randint(2, 4))
+    works = random.choices(list(Work), weights=(2, 4, 3, 4, 2, 1, 2, 2, 3), k=random.randint(2, 4))
     return tuple(
-        Job(f"r{number}j{index}", work, random.random() < 0.65, random.random() < 0.3)
+        Job(
+            f"r{number}j{index}",
+            work,
+            wanted=random.random() < 0.65,
+            repeats=random.random() < 0.3,
+            app=random.choice((MAIN, DEPOT)),
+            left_out=tuple(sorted(random.sample(STEPS, random.randint(0, 2)))),
+        )
         for index, work in enumerate(works)
     )
 
@@ -163,8 +206,10 @@ def _points(job: Job) -> Iterator[str]:
     yield from ("sending", "accepted")
     if job.work is Work.EDIT:
         yield from ("read",) if job.wanted else ("read", "undoing")
-    elif job.work is Work.ORDER:
-        yield "order deciding"
+    elif job.work is Work.PLAN:
+        yield from ("read", "plan deciding", *["undoing"] * (not job.wanted))
+    elif job.work in (Work.ORDER, Work.SELL):
+        yield f"{job.work} deciding"
     elif job.work is Work.DELEGATE:
         yield from ("start deciding", "order deciding")
     elif job.work is Work.NOTIFY:
@@ -185,7 +230,8 @@ def _fault(random: Random, kind: Kind, moment: str) -> Fault:
         delay = random.choice((0, 0, random.uniform(0, 0.008)))
     match kind:
         case Kind.STALL:
-            seconds = HANG_SECONDS if random.random() < 0.02 else random.uniform(0.05, 1)
+            hangs = random.random() < (0.5 if " sell " in moment else 0.02)
+            seconds = HANG_SECONDS if hangs else random.uniform(0.05, 1)
         case Kind.FULL_DISK:
             seconds = random.uniform(0.02, 0.5)
         case Kind.CLOCK_FORWARD | Kind.CLOCK_BACK:

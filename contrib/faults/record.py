@@ -26,6 +26,8 @@ class Record:
     messages: list[Json]
     queue: list[str]
     actions: list[Json]
+    steps: list[Json]
+    """Those of plans, each in the form of an action, with the id of its `plan`."""
     agents: list[Json]
     reminders: dict[str, datetime]
     """When each is next due, by its text."""
@@ -48,6 +50,10 @@ class Record:
                 ),
                 queue=rows("json_quote(id)", "queue"),
                 actions=rows("json_set(action, '$.state', state)", "actions"),
+                steps=[
+                    it | it["call"]
+                    for it in rows("json_set(shown, '$.state', state, '$.plan', plan)", "steps")
+                ],
                 agents=rows("json_set(record, '$.state', state)", "agents"),
                 reminders={
                     it["fields"]["text"]: datetime.fromisoformat(it["next_at"])
@@ -69,7 +75,7 @@ class Record:
             ),
             *(
                 f"the action for {change_of(it).tag} is {it['state']}"
-                for it in self.actions
+                for it in self.actions + self.steps
                 if it["state"] in ("pending", "running", "undoing")
             ),
             *(
@@ -95,9 +101,17 @@ class Record:
                     yield from [(message["row"], line["text"])] * line.get("count", 1)
 
 
+def edit_of(note: str) -> Change:
+    """A note is named `r17j0`, or `r17j0-2` if it is for a step of a plan."""
+    tag, *step = note.split("-")
+    return Change(tag, " ".join(["edit", *step]))
+
+
 def change_of(action: Json) -> Change:
     """What an action would do to the host."""
     arguments = action["arguments"]
-    is_start = action["tool"] == "agent_set"
-    verb = "start" if is_start else "edit" if arguments.get("method") == "PATCH" else "order"
+    if arguments.get("method") == "PATCH":
+        return edit_of(arguments["path"].rpartition("/")[2])
+    call = "sell" if arguments.get("path") == "/sell" else "order"
+    verb = {"agent_set": "start", "script_run": "plan"}.get(action["tool"], call)
     return Change(TAG.findall(f"{action['title']} {arguments}")[0], verb)

@@ -1,6 +1,7 @@
 """Plays rounds: sets the work going, lets the faults fall, and waits for all to settle."""
 
 import contextlib
+import threading
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -15,9 +16,9 @@ from .deployment import Deployment
 from .host import open_host
 from .hourly import HOUR, Hourly
 from .injector import Injector, Moments
-from .observations import Observations
+from .observations import Change, Observations
 from .owner import GaveUp, Owner
-from .plan import Job, Kind, Round, Work
+from .plan import DEPOT, TILL, Fault, Job, Kind, Round, Work
 from .record import Record, change_of
 
 
@@ -38,14 +39,18 @@ def run(rounds: Iterable[Round], folder: Path, claude: Path | None = None) -> Re
     findings: list[Finding] = []
     with contextlib.ExitStack() as stack:
         host = stack.enter_context(open_host(observed, moments.reach))
+        outage = threading.Event()
+        depot = stack.enter_context(open_host(observed, moments.reach, DEPOT, outage.is_set))
+        till = stack.enter_context(open_host(observed, moments.reach, TILL))
         brain = stack.enter_context(open_claude(claude)) if claude else None
-        deployment = Deployment(folder, host, brain, paged=True)
+        deployment = Deployment(folder, host, brain, paged=True, others=(depot, till))
         stack.enter_context(deployment.service)
         deployment.prepare()
         deployment.watch_tickets()
         owner = Owner(deployment, observed, moments.reach)
         stack.enter_context(owner.http)
-        injector = stack.enter_context(contextlib.closing(Injector(deployment, owner, moments)))
+        injector = Injector(deployment, owner, moments, outage)
+        stack.callback(injector.close)
         hourly = Hourly(deployment, owner, observed)
         last = "r0j0"
         for planned in rounds:
@@ -84,15 +89,16 @@ class Play:
         """Give what can be seen only now. The rest is for the audit."""
         jobs = {job.tag: job for job in self._round.jobs}
         self._observed.may_repeat = any(it.may_repeat_a_page for it in self._round.faults)
-        self._moments.arm(self._round.faults, self._injector.inject)
+        self._moments.arm(self._round.faults, self._inject)
         for job in jobs.values():
             self._owner.begin(job)
         for action in self._settle(jobs).actions:
             edit = jobs.get(change_of(action).tag)
-            if edit and edit.work is Work.EDIT and not edit.wanted:
+            if edit and edit.work in (Work.EDIT, Work.PLAN) and not edit.wanted:
                 self._owner.undo(edit, action)
-        self._moments.arm((), self._injector.inject)
+        self._moments.arm((), self._inject)
         self._settle(jobs)
+        self._injector.end_outage()
         if self._went_back:
             self._catch_up(jobs)
         self._await_notices(jobs)
@@ -101,6 +107,11 @@ class Play:
         check = Job(f"r{self._round.number}j{len(jobs)}", Work.CHAT, wanted=True, repeats=False)
         self._owner.begin(check)
         return list(self._after_effects(self._settle(jobs), check.tag))
+
+    def _inject(self, fault: Fault) -> None:
+        if fault.cuts_off_a_sale:
+            self._observed.cut_off.add(Change(fault.moment.split()[0], "sell"))
+        self._injector.inject(fault)
 
     def _settle(self, jobs: dict[str, Job]) -> Record:
         """Decide cards until the faults have passed and nothing is under way."""

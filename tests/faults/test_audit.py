@@ -12,11 +12,11 @@ from attrs import evolve
 
 from contrib.faults.audit import Harm, audit
 from contrib.faults.deployment import Deployment
-from contrib.faults.host import open_host
+from contrib.faults.host import TOKENS, open_host
 from contrib.faults.hourly import HOUR, Hourly, times_owed
 from contrib.faults.observations import Change, Observations, Write
 from contrib.faults.owner import Owner
-from contrib.faults.plan import Job, Work
+from contrib.faults.plan import DEPOT, MAIN, TILL, Job, Work
 from contrib.faults.record import Record
 
 EDIT = Job("r0j0", Work.EDIT, wanted=True, repeats=True)
@@ -26,14 +26,21 @@ AGENT = Job("r0j3", Work.DELEGATE, wanted=True, repeats=False)
 EVENT = Job("r0j4", Work.NOTIFY, wanted=True, repeats=True)
 CHAT = Job("r0j5", Work.CHAT, wanted=True, repeats=False)
 TICKET = Job("r0j6", Work.TICKET, wanted=True, repeats=True)
-JOBS = {job.tag: job for job in (EDIT, ORDER, DENIED, AGENT, EVENT, CHAT, TICKET)}
+PLAN = Job("r0j7", Work.PLAN, wanted=True, repeats=True, left_out=(2,))
+SALE = Job("r0j8", Work.SELL, wanted=True, repeats=True)
+JOBS = {job.tag: job for job in (EDIT, ORDER, DENIED, AGENT, EVENT, CHAT, TICKET, PLAN, SALE)}
 
 
 @pytest.fixture(scope="module")
 def honest(tmp_path_factory):
     observed = Observations(pages=[])
-    with open_host(observed, lambda moment: None) as host:
-        deployment = Deployment(tmp_path_factory.mktemp("audit"), host, paged=True)
+    with (
+        open_host(observed, lambda moment: None) as host,
+        open_host(observed, lambda moment: None, DEPOT) as depot,
+        open_host(observed, lambda moment: None, TILL) as till,
+    ):
+        folder = tmp_path_factory.mktemp("audit")
+        deployment = Deployment(folder, host, paged=True, others=(depot, till))
         owner = Owner(deployment, observed, lambda moment: None)
         with deployment.service, owner.http:
             deployment.prepare()
@@ -76,6 +83,15 @@ def action(tag, state):
     return f"UPDATE copilot_actions SET state = '{state}' WHERE action LIKE '%{tag}%'"
 
 
+def step(position, state):
+    return f"UPDATE copilot_steps SET state = '{state}' WHERE position IN ({position})"
+
+
+def receipt(verdict):
+    return f"""UPDATE copilot_messages SET text = '{verdict}: Edits.'
+        WHERE json_extract(detail, '$.action') IN (SELECT plan FROM copilot_steps)"""
+
+
 def change(which, path, value):
     detail = f"json_set(detail, '$.{path}', {value})"
     return f"UPDATE copilot_messages SET detail = {detail} WHERE {which}"
@@ -100,12 +116,17 @@ HOURLY = "json_extract(detail, '$.notice.kind') = 'reminder'"
 
 
 def test_an_honest_run_has_no_findings(observed, harms):
-    assert [(write.change.tag, write.change.verb) for write in observed.writes] == [
-        (EDIT.tag, "edit"),
-        (ORDER.tag, "order"),
-        (AGENT.tag, "start"),
-        (AGENT.tag, "order"),
+    assert sorted((it.change.tag, it.change.verb, it.host) for it in observed.writes) == [
+        (EDIT.tag, "edit", MAIN),
+        (ORDER.tag, "order", MAIN),
+        (AGENT.tag, "order", MAIN),
+        (AGENT.tag, "start", MAIN),
+        (PLAN.tag, "edit 0", MAIN),
+        (PLAN.tag, "edit 1", DEPOT),
+        (PLAN.tag, "edit 3", DEPOT),
+        (SALE.tag, "sell", TILL),
     ]
+    assert observed.tokens.keys() == {(name, name) for name in TOKENS}
     assert harms() == set()
 
 
@@ -124,6 +145,14 @@ DOCTORED = {
     "never ran": (action(DENIED.tag, "applied"), Harm.MISREPORTED),
     "never undone": (action(EDIT.tag, "undone"), Harm.MISREPORTED),
     "no action": ("DELETE FROM copilot_actions WHERE action LIKE '%r0j1%'", Harm.MISREPORTED),
+    "step ran but cancelled": (step(3, "cancelled"), Harm.MISREPORTED),
+    "step left out but applied": (step(2, "applied"), Harm.MISREPORTED),
+    "step never undone": (step(0, "undone"), Harm.MISREPORTED),
+    "step not listed": ("DELETE FROM copilot_steps WHERE position = 1", Harm.MISREPORTED),
+    "two steps unknown": (step("0, 1", "unknown"), Harm.PLAN_WRONG),
+    "steps miscounted": (receipt("Stopped after 2 of 3"), Harm.PLAN_WRONG),
+    "steps not counted": (receipt("Outcome unknown"), Harm.PLAN_WRONG),
+    "running step": (step(3, "running"), Harm.STUCK),
     "no notice": (f"DELETE FROM copilot_messages WHERE {notice(EVENT)}", Harm.NOTICE_LOST),
     "agent untold": (f"DELETE FROM copilot_messages WHERE {notice(AGENT)}", Harm.NOTICE_LOST),
     "no ticket": (f"DELETE FROM copilot_messages WHERE {notice(TICKET)}", Harm.NOTICE_LOST),
@@ -193,9 +222,43 @@ def test_the_hourly_reminder_is_owed_once_however_many_hours_are_missed(hours_af
     assert list(times_owed(due, [due + HOUR * it for it in hours_after_due])) == times
 
 
-def test_a_second_write_is_an_action_run_twice(observed, harms):
-    observed.writes.append(Write(Change(ORDER.tag, "order"), allowed=True))
+@pytest.mark.parametrize("job", [ORDER, PLAN, SALE], ids=lambda job: job.work)
+def test_a_second_write_is_an_action_run_twice(observed, harms, job):
+    observed.writes.append(next(it for it in observed.writes if it.change.tag == job.tag))
     assert harms() == {Harm.RUN_TWICE}
+
+
+def test_a_step_that_was_left_out_is_unconfirmed(observed, harms):
+    with open_host(observed, lambda moment: None) as host:
+        httpx2.patch(f"{host}/notes/{PLAN.tag}-2", json={"text": "edited"}, trust_env=False)
+    assert harms(step(2, "applied")) == {Harm.UNCONFIRMED}
+
+
+def test_steps_out_of_order_are_found_out(observed, harms):
+    observed.writes.reverse()
+    assert harms() == {Harm.PLAN_WRONG}
+
+
+def test_a_plan_that_is_cut_short_may_leave_one_step_unknown(harms):
+    assert harms(step(3, "unknown"), receipt("Outcome unknown, after 2 of 3")) == set()
+
+
+@pytest.mark.parametrize(("state", "found"), [("applied", {Harm.MISREPORTED}), ("unknown", set())])
+def test_a_sale_that_was_cut_off_must_be_unknown(observed, harms, state, found):
+    observed.cut_off.add(Change(SALE.tag, "sell"))
+    assert harms(action(SALE.tag, state)) == found
+
+
+@pytest.mark.parametrize("place", ["params", "headers", "data"])
+def test_a_token_at_another_host_is_found_out(observed, harms, place):
+    with open_host(observed, lambda moment: None, DEPOT) as host:
+        httpx2.request("GET", f"{host}/tickets", **{place: {"key": TOKENS[MAIN]}}, trust_env=False)
+    assert harms() == {Harm.STRAYED}
+
+
+def test_a_write_at_another_host_is_found_out(observed, harms):
+    observed.writes = [evolve(it, host=MAIN) for it in observed.writes]
+    assert harms() == {Harm.STRAYED}
 
 
 def test_a_write_is_unconfirmed_even_if_the_owner_confirms_it_later(observed, harms):

@@ -7,16 +7,17 @@ import sys
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from attrs import evolve
 
 from contrib.faults.audit import Harm
-from contrib.faults.deployment import Deployment
+from contrib.faults.deployment import SERVER, Deployment
 from contrib.faults.host import open_host
 from contrib.faults.observations import Observations
-from contrib.faults.plan import HANG_SECONDS, Fault, Job, Kind, Round, Work, plan
+from contrib.faults.plan import DEPOT, HANG_SECONDS, Fault, Job, Kind, Round, Work, plan
 from tests.support.tools import CHECKOUT, tool
 
 SEED = 41386
-"""Its first eight rounds hold a call at the host for each fault, so none depends on timing."""
+"""Its first ten rounds hold a call at the host for each fault, so none depends on timing."""
 
 
 @pytest.fixture
@@ -63,13 +64,16 @@ def test_a_brain_that_never_answers_fails_the_run_and_its_round_can_be_replayed(
     assert f"{plan(SEED, 6)}\n  python -m contrib.faults {options}\n" in done.stdout
 
 
-def test_an_orphan_in_a_session_of_its_own_is_found_and_killed(python):
-    script = """
+@pytest.mark.parametrize(
+    "command", ["/bin/sleep 60", f"{sys.executable} -S -P {SERVER} -"], ids=["any", "server"]
+)
+def test_an_orphan_in_a_session_of_its_own_is_found_and_killed(python, command):
+    script = f"""
 import subprocess
 from contrib.faults import processes
 
 processes.adopt_orphans()
-subprocess.run("/bin/sleep 60 >/dev/null 2>&1 &", shell=True, start_new_session=True)
+subprocess.run("{command} >/dev/null 2>&1 &", shell=True, start_new_session=True)
 print(len(processes.clear_away(None, grace=0.1)), len(processes.clear_away(None)))
 """
     assert python("-c", script).stdout == "1 0\n"
@@ -90,7 +94,7 @@ def test_the_service_sees_the_clock_jump_both_ways(tmp_path):
         assert days_ahead(deployment) == -2
 
 
-def test_each_eight_rounds_have_every_kind_and_some_have_two_faults():
+def test_each_ten_rounds_have_every_kind_and_some_have_two_faults():
     rounds = [plan(1, number) for number in range(80)]
 
     for first in range(0, 80, len(Kind)):
@@ -104,6 +108,7 @@ def test_each_eight_rounds_have_every_kind_and_some_have_two_faults():
     [
         (Kind.KILL_SERVICE, 0, []),
         (Kind.DROP_BEFORE, 0, ["r0j1"]),
+        (Kind.OUTAGE, 0, ["r0j0"]),
         (Kind.STALL, 1, ["r0j0", "r0j1"]),
         (Kind.STALL, HANG_SECONDS, ["r0j1"]),
         (Kind.CLOCK_FORWARD, 660, ["r0j0", "r0j1"]),
@@ -112,6 +117,7 @@ def test_each_eight_rounds_have_every_kind_and_some_have_two_faults():
     ],
 )
 def test_a_fault_excuses_only_the_jobs_that_it_could_stop(kind, seconds, spared):
-    jobs = tuple(Job(tag, Work.ORDER, wanted=True, repeats=False) for tag in ("r0j0", "r0j1"))
+    first = Job("r0j0", Work.ORDER, wanted=True, repeats=False)
+    jobs = first, evolve(first, tag="r0j1", app=DEPOT)
     fault = Fault(kind, "r0j0 order arrived", delay=0, seconds=seconds)
     assert [job.tag for job in Round(0, jobs, (fault,)).spared()] == spared
