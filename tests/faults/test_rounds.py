@@ -16,7 +16,7 @@ from contrib.faults.observations import Observations
 from contrib.faults.plan import DEPOT, HANG_SECONDS, Fault, Job, Kind, Round, Work, plan
 from tests.support.tools import CHECKOUT, tool
 
-SEED = 41386
+SEED = 74967
 """Its first ten rounds hold a call at the host for each fault, so none depends on timing."""
 
 
@@ -44,7 +44,7 @@ def test_every_kind_of_fault_strikes_in_mid_work_and_does_no_harm(python):
 
 @pytest.mark.real
 def test_claude_code_comes_through_being_killed_in_a_call(python):
-    options = "--seed", SEED, "--first", 7, "--rounds", 1, "--claude", tool("claude")
+    options = "--seed", SEED, "--first", 626, "--rounds", 1, "--claude", tool("claude")
     done = python("-m", "contrib.faults", *options)
 
     assert done.returncode == 0, done.stdout + done.stderr
