@@ -18,6 +18,8 @@ import click
 import psutil
 from attrs import frozen
 
+from cognix.testing import Service
+
 from .audit import audit
 from .deployment import Deployment
 from .host import open_host
@@ -67,6 +69,7 @@ def main(turns: int, clients: int) -> None:
         deployment.prepare()
         owner = Owner(deployment, observed, lambda moment: None)
         stack.enter_context(owner.http)
+        _await_docs(service)
         first = service.thread()["cursor"]
         audience = stack.enter_context(Audience(service.url, service.token, first, clients))
         problems = [
@@ -81,6 +84,14 @@ def main(turns: int, clients: int) -> None:
         problems.append(f"{turns - completed} turns did not complete")
     print("\n".join(problems) or "Flat, and no event was missed")
     sys.exit(bool(problems))
+
+
+def _await_docs(service: Service) -> None:
+    """The service grows once, when it opens the index that its workers have built."""
+    workers = psutil.Process(service.pid).children
+    service.until(lambda: not workers())
+    service.call("GET", "/docs", q="orders")
+    service.until(lambda: not workers())
 
 
 def _work(deployment: Deployment, owner: Owner, turns: int) -> Iterator[Sample]:
