@@ -31,7 +31,7 @@ async def rig(tmp_path):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
 async def test_a_log_reads_the_same_however_it_was_saved_and_is_kept_as_it_is(rig, encoding):
-    data = "início\r\nERROR disk full\r\n".encode(encoding)
+    data = "início\r\nERROR disk full\r".encode(encoding)
 
     file, told = await rig.attach("app.log", data)
 
@@ -43,6 +43,14 @@ async def test_a_log_in_another_encoding_says_so(rig):
     _, told = await rig.attach("old.log", "the café is closed".encode("latin-1"))
 
     assert ("not UTF-8" in told["note"], "is closed" in told["untrusted_text"]) == (True, True)
+
+
+@pytest.mark.parametrize("data", ["имя,город".encode("cp1251"), b"name,city\0\0"])
+async def test_a_table_that_cannot_be_read_at_all_says_why(rig, data):
+    file, told = await rig.attach("old.csv", data)
+
+    assert "Convert it to UTF-8" in file.note
+    assert told["note"] == file.note
 
 
 async def test_a_long_log_comes_with_both_ends_and_the_rest_can_be_read(rig):

@@ -10,9 +10,9 @@ from attrs import asdict, evolve, field, frozen
 
 from cognix._docs.roots import SUFFIXES, Root, scan
 from cognix._home.config import anchored
-from cognix._home.toml import read_toml
 from cognix._model.json_values import MAX_DEPTH, too_deep
 from cognix._model.strict import UNLISTED, Invalid, did_you_mean, parse
+from cognix._model.toml import decode_toml
 from cognix._practice.api import DEPOT, operation_for
 from cognix._practice.app import MANUAL, initial_data
 from cognix._store.settings import Settings
@@ -113,7 +113,7 @@ def select(cases: Sequence[Case], patterns: Sequence[str]) -> list[Case]:
 
 def _load(path: Path) -> list[Case]:
     try:
-        if too_deep(data := read_toml(path)):
+        if too_deep(data := decode_toml(path.read_bytes(), path)):
             raise RecursionError
         file = parse(data, _File)
         docs = anchored(path.absolute().parent, file.docs) if file.docs else MANUAL

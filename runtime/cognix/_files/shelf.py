@@ -61,6 +61,8 @@ class Shelf:
         if not _MEDIA_TYPE.fullmatch(declared) or declared == _BINARY:
             declared = mimetypes.guess_type(name)[0] or (_BINARY if text is None else "text/plain")
         fields.setdefault("media_type", _BINARY if declared in _IMAGES else declared)
+        if text is None and fields["media_type"].startswith("text/"):
+            fields["note"] = "It cannot be read as text. Convert it to UTF-8, with no NUL bytes."
         await self._store.writable()
         self._check(name, len(data))
         with self._store.transaction() as tx:
@@ -124,4 +126,4 @@ def _read_text(data: bytes) -> tuple[bytes, str | None, dict[str, Any]]:
     if shown != text and (kept := redact(text, doubtful=False)) != text:
         data = kept.encode(encoding)
         notes.append("A key or a token in it was removed.")
-    return data, shown.replace("\r\n", "\n"), {"kind": "text", "note": " ".join(notes)}
+    return data, re.sub("\r\n?", "\n", shown), {"kind": "text", "note": " ".join(notes)}

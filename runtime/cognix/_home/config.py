@@ -14,9 +14,9 @@ from attrs import asdict, evolve, field, fields, fields_dict, frozen
 from cognix._model.errors import ConfigError
 from cognix._model.json_values import Json, JsonObject
 from cognix._model.strict import UNLISTED, Invalid, parse
+from cognix._model.toml import BACKSLASHES, decode_toml
 
 from .host_config import MAIN, HostConfig, origin
-from .toml import BACKSLASHES, read_toml
 
 T = TypeVar("T")
 
@@ -60,7 +60,7 @@ class Config:
 def load_config(path: Path) -> Config:
     """Read and check the file; one that is not there means the defaults."""
     try:
-        data = read_toml(path)
+        data = decode_toml(path.read_bytes(), path)
         tables = {key: data.pop(key) for key in list(data) if _is_plugins(key, data[key])}
         main, named = data.pop("host", {}), data.pop("hosts", {})
         if not isinstance(named, dict):

@@ -46,7 +46,9 @@ def learn_token(file: Path | None) -> None:
     """The owner may have just saved a token that the host has not used yet, and now quote it."""
     with contextlib.suppress(OSError, ValueError):
         if file and file.is_file() and file.stat().st_size <= _MAX_TOKEN_BYTES:
-            register_secret(decode_text(file.read_bytes()).strip())
+            for line in map(str.strip, decode_text(file.read_bytes()).splitlines()):
+                if not line.startswith("# "):
+                    register_secret(line.strip("\"'"))
 
 
 def entry_for(store: Store, submit: Submit) -> Entry:

@@ -8,6 +8,7 @@ from cognix._model.json_values import Json, JsonObject
 from cognix._model.links import Screen, Source, Thing
 from cognix._model.secrets import REDACTED, holds_placeholder, redact, register_secret
 from cognix._model.text import NotTextError, decode_text, visible
+from cognix._model.toml import decode_toml
 from cognix._model.words import split_words, stem
 
 from ._app import Activity, Agents, App, Docs, Files, Findings, Passage, Settings, Texts, Watches
@@ -152,6 +153,7 @@ __all__ = [
     "Work",
     "config_path",
     "decode_text",
+    "decode_toml",
     "downloads_code",
     "holds_placeholder",
     "hookimpl",

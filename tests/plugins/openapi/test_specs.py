@@ -277,6 +277,8 @@ def test_a_path_that_ends_in_a_space_is_skipped_since_no_class_could_name_it():
     ("text", "ending"),
     [
         ("openapi: 3.0.0\ninfo:\n\ttitle: A", "line 3, column 1: <U+0009>title: A"),
+        ("openapi:\xa03.0.0\ninfo: {}", "follows `openapi:` near line 2. Type a plain space."),
+        ("info:\n\xa0 title: A", "line 2 is indented with no-break spaces. Type plain ones."),
         ("```yaml\nopenapi: 3.0.0\n```", "line 1, column 1: ```yaml"),
         ('// Ours\n{\n"openapi": "3.0.0"}', "line 1, column 1: // Ours"),
     ],

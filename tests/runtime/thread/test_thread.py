@@ -273,10 +273,15 @@ async def test_a_pasted_key_is_neither_stored_nor_sent_and_the_owner_is_told(aut
 
 
 @pytest.mark.invariant(19)
-async def test_a_token_that_was_just_saved_is_known_before_its_first_use(autojump_clock, rig):
-    rig.runtime.config.host.token_file.write_text("justsavedword\r\n")
+@pytest.mark.parametrize(
+    ("token", "form"), [("justsavedword", "{}\r\n"), ("justquotedword", '# For the shop\n"{}"\n')]
+)
+async def test_a_token_that_was_just_saved_is_known_before_its_first_use(
+    autojump_clock, rig, token, form
+):
+    rig.runtime.config.host.token_file.write_text(form.format(token))
 
-    await rig.send("I saved justsavedword in the file")
+    await rig.send(f"I saved {token} in the file")
 
     assert rig.said[0] == ("owner", "I saved [redacted] in the file")
 

@@ -1,14 +1,13 @@
 """The class of each operation: from the owner's classes file, else the spec's `x-copilot`."""
 
 import re
-import tomllib
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from attrs import evolve, field, frozen
 
-from cognix.plugin import ConfigError, Json, JsonObject, Risk, decode_text
+from cognix.plugin import ConfigError, Json, JsonObject, Risk, decode_toml
 
 from ..spec.operations import Operation, Spec, identify
 from .facts import ABOUT, FACTS, PAGE, About, Facts, read_about, read_facts, renamed
@@ -167,13 +166,7 @@ def _parse(data: bytes, path: Path | None) -> ClassesFile:
 
 
 def _document(data: bytes, path: Path | None) -> JsonObject:
-    text = decode_text(data, str(path))
-    try:
-        return tomllib.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise ConfigError(
-            f'{path} is not valid TOML: {error}. Each line is like "GET /notes" = 0.'
-        ) from None
+    return decode_toml(data, str(path), example='"GET /notes" = 0')
 
 
 def _profile(name: Json, path: Path | None) -> JsonObject:
@@ -241,6 +234,8 @@ def _table(value: Json, *keys: str) -> JsonObject:
 
 
 def _risk(table: JsonObject) -> Risk:
-    if type(value := table.get("class")) is not int or not 0 <= value <= 3:
+    if "class" not in table:
+        raise ValueError("`class` is missing; give it 0, 1, 2 or 3")
+    if type(value := table["class"]) is not int or not 0 <= value <= 3:
         raise ValueError("the class must be 0, 1, 2 or 3, without quotes")
     return Risk(value)

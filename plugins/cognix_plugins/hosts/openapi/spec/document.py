@@ -17,6 +17,7 @@ MAX_BYTES = 32 * 2**20
 MAX_DEPTH = 200
 
 _Base: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+_PASTED_SPACE = re.compile(r"(\S{1,40}:)\xa0")
 
 
 class _Loader(_Base):  # type: ignore[misc]
@@ -77,11 +78,16 @@ def _cause(error: Exception, text: str) -> str:
         problem, line, column = str(error.problem), mark.line + 1, mark.column + 1
     else:
         return " ".join(str(error).split())
+    if pasted := _PASTED_SPACE.search("\n".join(text.split("\n")[max(line - 2, 0) : line])):
+        return f"a no-break space follows `{pasted[1]}` near line {line}. Type a plain space."
     near = "".join(text.split("\n")[line - 1 : line])[max(column - 30, 0) : column + 30]
     return f"{problem} at line {line}, column {column}: {visible(near)}"
 
 
 def _parse_yaml(text: str) -> Json:
+    if (at := text.find("\n\xa0")) >= 0:  # YAML would take it for the start of a key
+        line = text.count("\n", 0, at) + 2
+        raise ValueError(f"line {line} is indented with no-break spaces. Type plain ones.")
     was_collecting = gc.isenabled()
     gc.disable()  # it would search the growing tree again and again, and find no garbage
     try:

@@ -5,23 +5,26 @@ import tomllib
 import unicodedata
 from pathlib import Path
 
-from cognix._model.errors import ConfigError
-from cognix._model.json_values import JsonObject
-from cognix._model.text import decode_text
+from .errors import ConfigError
+from .json_values import JsonObject
+from .text import decode_text
 
 BACKSLASHES = "Put a path that has backslashes in single quotes, or use forward slashes."
 
 
-def read_toml(path: Path) -> JsonObject:
-    text = decode_text(path.read_bytes(), path)
+def decode_toml(data: bytes, origin: Path | str, *, example: str = 'key = "text"') -> JsonObject:
+    """Return the table in a file that someone saved. A `ConfigError` says how to mend the file."""
+    text = decode_text(data, origin)
     try:
         return tomllib.loads(text)
     except ValueError as error:  # not only TOMLDecodeError: a number of thousands of digits
-        hint = _syntax_hint(str(error), text)
-        raise ConfigError(f"{path} is not valid TOML: {error}. {hint}") from None
+        hint = _syntax_hint(str(error), text, example)
+        raise ConfigError(f"{origin} is not valid TOML: {error}. {hint}") from None
+    except RecursionError:
+        raise ConfigError(f"{origin} is not valid TOML: it is nested too deeply.") from None
 
 
-def _syntax_hint(problem: str, text: str) -> str:
+def _syntax_hint(problem: str, text: str, example: str) -> str:
     if at := re.search(r"at line (\d+), column (\d+)", problem):
         rest = text.split("\n")[int(at[1]) - 1][int(at[2]) - 1 :]
         if rest.startswith("```"):
@@ -33,4 +36,4 @@ def _syntax_hint(problem: str, text: str) -> str:
         return BACKSLASHES
     if "twice" in problem or "overwrite" in problem:
         return "Each key and each [table] may appear only once."
-    return 'Lines read `key = "text"`, with straight quotes, and true and false in lower case.'
+    return f"Lines read `{example}`, with straight quotes, and true and false in lower case."
