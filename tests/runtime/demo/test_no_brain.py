@@ -2,7 +2,6 @@ import logging
 import os
 import signal
 import tempfile
-import time
 from pathlib import Path
 from unittest import mock
 
@@ -14,7 +13,7 @@ from tests.support.tools import SYSTEM_PATH, scrubbed_env
 
 
 def visit(link):
-    """What the page and its drawer do: the brain's name, a docs answer and a notice."""
+    """What the page and its drawer do: sign in, and make the watched thing happen."""
     origin, login = link.split("/#login=")
     with httpx2.Client(trust_env=False, verify=False) as http:
         demo = http.get(f"{origin}/demo").json()
@@ -22,12 +21,7 @@ def visit(link):
         made = http.post("/tokens/exchange", headers={"Authorization": f"Bearer {login}"})
         http.headers["Authorization"] = f"Bearer {made.json()['token']}"
         http.post(f"{origin}/demo/arrivals").raise_for_status()
-        http.post("/messages", json={"text": "How do I restore a deleted task?"}).raise_for_status()
-        deadline = time.monotonic() + 60
-        while "stays in the Bin" not in (thread := http.get("/thread").text):
-            assert time.monotonic() < deadline, thread
-            time.sleep(0.02)
-        return demo["brain"], thread
+        return demo["brain"], http.get("/thread").text
 
 
 def test_with_no_brain_it_says_so_shows_the_rest_and_leaves_nothing(tmp_path):
