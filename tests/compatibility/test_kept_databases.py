@@ -2,14 +2,21 @@
 
 import json
 import shutil
+import sqlite3
+from contextlib import closing
 
 import pytest
 
-from cognix._store.schema import VERSION
+from cognix._store.schema import VERSION, migrations, read_only
+from cognix._store.sqlite import Database
 from cognix.testing import Service
-from tests.compatibility.keep_a_database import KEPT
+from tests.compatibility.keep_a_database import KEPT, LOG, hosts
 from tests.support import agent
+from tests.support.notes_app import NotesApp
 from tests.support.telegram import Telegram
+
+FILES = sorted(KEPT.glob("*.db"))
+since_format_3 = pytest.mark.parametrize("opened", FILES[1:], indirect=True, ids=lambda it: it.stem)
 
 
 @pytest.fixture(scope="module")
@@ -18,15 +25,39 @@ def telegram():
         yield telegram
 
 
-@pytest.fixture(scope="module", params=sorted(KEPT.glob("*.db")), ids=lambda file: file.stem)
-def opened(request, tmp_path_factory, telegram):
+@pytest.fixture(scope="module")
+def apps():
+    """As the kept plan left them."""
+    with NotesApp() as main, NotesApp() as shop:
+        main.notes[1]["pinned"] = shop.notes[1]["pinned"] = True
+        yield main, shop
+
+
+def move(database, shown, apps):
+    """The apps have other ports now, and Cognix would take them for other apps."""
+    with closing(sqlite3.connect(database)) as db, db:
+        for old, app in zip(json.loads(shown)["origins"], apps, strict=True):
+            shown = shown.replace(old, app.origin)
+            for table, column in ("state", "value"), ("steps", "record"), ("watches", "record"):
+                change = f"UPDATE copilot_{table} SET {column} = replace({column}, ?, ?)"
+                db.execute(change, [old, app.origin])
+    return shown
+
+
+@pytest.fixture(scope="module", params=FILES, ids=lambda file: file.stem)
+def opened(request, tmp_path_factory, telegram, apps):
     """A service on a copy of the file, and what the API showed when that was written."""
     home = tmp_path_factory.mktemp("home")
     shutil.copy(request.param, home / "cognix.db")
     telegram.clear()
-    with Service(home, agent.config(home) | telegram.config(home, owner_id=None)) as service:
+    config = agent.config(home) | telegram.config(home, owner_id=None)
+    shown = request.param.with_suffix(".json").read_text("utf-8")
+    if "origins" in json.loads(shown):
+        shown = move(home / "cognix.db", shown, apps)
+        config |= hosts(tmp_path_factory.mktemp("apps"), *apps)
+    with Service(home, config) as service:
         service.until(lambda: service.thread()["state"] == "idle" and not service.thread()["queue"])
-        yield service, json.loads(request.param.with_suffix(".json").read_bytes())
+        yield service, json.loads(shown)
 
 
 def assert_kept(then, now, changing=()):
@@ -51,6 +82,17 @@ def known_part(value, like):
 
 def test_there_is_a_database_of_the_current_format():
     assert (KEPT / f"format-{VERSION}.db").exists(), "run tests.compatibility.keep_a_database"
+
+
+def test_each_format_opens_to_the_schema_of_a_new_database(opened, tmp_path):
+    def schema(file):
+        with read_only(file) as db:
+            return set(db.execute("SELECT name, sql FROM sqlite_master"))
+
+    with closing(Database(tmp_path / "new.db")) as db:
+        migrations.apply(db)
+
+    assert schema(opened[0].home / "cognix.db") == schema(tmp_path / "new.db")
 
 
 def test_the_thread_is_whole_and_can_be_searched(opened):
@@ -103,3 +145,37 @@ def test_settings_and_actions_are_whole_and_undo_still_works(opened):
     service.call("POST", f"/actions/{change['id']}/undo")
 
     assert service.call("GET", "/settings")["answer_length"] == "normal"
+
+
+@since_format_3
+def test_a_file_is_whole(opened):
+    service, then = opened
+    [file] = then["files"]["files"]
+
+    assert_kept([file], service.call("GET", "/files")["files"])
+    assert service.http.get(f"/files/{file['id']}/content").content == LOG
+
+
+@since_format_3
+def test_a_plan_on_two_hosts_can_still_be_undone(opened, apps):
+    service, then = opened
+    [plan] = [it for it in then["actions"]["actions"] if it["call"]["tool"] == "script_run"]
+
+    undone = service.call("POST", f"/actions/{plan['id']}/undo")
+
+    assert [step["state"] for step in undone["steps"]] == ["undone", "skipped", "undone"]
+    assert [app.notes[1]["pinned"] for app in apps] == [False, False]
+
+
+@since_format_3
+def test_an_items_watch_tells_only_of_what_came_since(opened, apps):
+    service, then = opened
+    [watch] = [it for it in then["watches"]["watches"] if it["kind"] == "items"]
+    apps[1].notes[3] = {"id": 3, "title": "Descale the kettle"}
+
+    service.http.post(service.call("POST", f"/watches/{watch['id']}/hook")["url"])
+
+    [told] = service.until(
+        lambda: [it["text"] for it in service.thread()["messages"] if "Descale" in it["text"]]
+    )
+    assert "Holiday" not in told
