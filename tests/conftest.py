@@ -3,12 +3,21 @@ import trio
 from hypothesis import HealthCheck, settings
 from trio.testing import MockClock
 
+from cognix._model.secrets import shapes
 from tests.support.rig import open_rig
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[*HealthCheck]
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _forget_secrets():
+    """A secret that one test registers would be hidden, or waited for, in all the later ones."""
+    before = list(shapes.known)
+    yield
+    shapes.known[:] = before
 
 
 @pytest.fixture

@@ -14,7 +14,7 @@ from cognix._brains import conversation
 from cognix._home.folders import Home
 from cognix._http.event_routes import _frame
 from cognix._store.database import Event
-from cognix.client import Client
+from cognix.client import _streams
 from cognix.plugin import Launch, Text, Wire
 from tests.support.fuzzing import chunked, fuzz, interleaved
 
@@ -94,7 +94,7 @@ def test_a_client_gets_each_event_once_wherever_its_connections_break(tmp_path, 
         heard = []
         async with (
             httpx2.AsyncClient(transport=httpx2.MockTransport(serve)) as http,
-            contextlib.aclosing(Client(http, home, start=False).events(0)) as events,
+            contextlib.aclosing(_streams.events(http, home, 0)) as events,
         ):
             async for event in events:
                 if event.name == "said":

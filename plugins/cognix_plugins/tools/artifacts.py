@@ -3,8 +3,6 @@
 import re
 from collections.abc import Sequence
 
-import trio
-
 from cognix.plugin import (
     App,
     Call,
@@ -43,6 +41,8 @@ def cognix_tool_families(app: App) -> list[ToolFamily]:
         return put(call.arguments["name"], call.arguments["text"])
 
     async def search(call: Call) -> Result:
+        import trio  # not before, so that `cognix --help` stays light
+
         query = call.arguments["query"]
         said = await trio.to_thread.run_sync(app.search_thread, query)
         found = [*_facts_about(query, app.memory.all()), *said]

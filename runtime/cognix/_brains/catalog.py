@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+import trio
 from attrs import evolve
 
 from cognix._home.config import BrainConfig, Config
@@ -77,13 +78,19 @@ class Catalog:
         return first
 
     async def ask_for_sign_ins(self, setting: str | None) -> None:
-        """Ask as few CLIs as `choose` needs: none, unless the choice is Cognix's to make."""
+        """Ask the default CLI, and the others if it is signed out. A chosen brain asks none."""
         if setting or self._default or len(usable := self.usable()) < 2:
             return
-        for brain in usable:
-            signed_in = self._signed_in.setdefault(brain.name, (await account_of(brain)).signed_in)
-            if signed_in or (signed_in is None and brain is usable[0]):
-                return
+
+        async def ask(brain: ConfiguredBrain) -> None:
+            if brain.name not in self._signed_in:
+                self._signed_in.setdefault(brain.name, (await account_of(brain)).signed_in)
+
+        await ask(usable[0])
+        if self._signed_in[usable[0].name] is False:
+            async with trio.open_nursery() as nursery:
+                for brain in usable[1:]:
+                    nursery.start_soon(ask, brain)
 
     def require(self, name: str) -> ConfiguredBrain:
         if name not in self.brains:
@@ -118,6 +125,14 @@ class Catalog:
             self._signed_in.setdefault(row["name"], row["signed_in"])
         active = self.choose(setting)
         return [row | {"active": row["name"] == active} for row in rows]
+
+    async def describe_active(self, setting: str | None) -> JsonObject | None:
+        """Runs no other CLI, unless the default is signed out."""
+        if (first := self.choose(setting)) is None or first not in self.brains:
+            return None
+        [row] = await self.describe(setting, [self.brains[first]])
+        await self.ask_for_sign_ins(setting)
+        return row if self.choose(setting) == first else await self.describe_active(setting)
 
 
 def _declaration(name: str, own: BrainConfig, plugins: Plugins, path: Path) -> Brain:

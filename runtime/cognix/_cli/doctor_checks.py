@@ -12,6 +12,7 @@ import trio
 
 import cognix
 from cognix._agents.folders import unsafe_entries
+from cognix._brains.configured import ConfiguredBrain
 from cognix._home.config import Config, load_config
 from cognix._home.folders import Home
 from cognix._home.lock import is_held
@@ -50,9 +51,7 @@ def examine(home: Home, plugins: Plugins) -> Iterator[tuple[str, Finding]]:
             yield from _about("agents", _agents(runtime))
             yield from _about("docs", examine_docs(runtime))
             yield from _about("brain", _brain(runtime))
-            yield from _about(
-                "service", _service(home, [b.name for b in runtime.brains.catalog.usable()])
-            )
+            yield from _about("service", _service(home, runtime.brains.catalog.usable()))
 
 
 def _about(subject: str, check: Iterator[Finding]) -> Iterator[tuple[str, Finding]]:
@@ -119,8 +118,7 @@ def _agents(runtime: Runtime) -> Iterator[Finding]:
 
 
 def _brain(runtime: Runtime) -> Iterator[Finding]:
-    rows = trio.run(runtime.brains.catalog.describe, runtime.settings.current.brain)
-    active = next((row for row in rows if row["active"]), None)
+    active = trio.run(runtime.brains.catalog.describe_active, runtime.settings.current.brain)
     if active and active["problem"]:
         yield "FAULT", active["problem"]
     elif active:
@@ -139,7 +137,7 @@ def _brain(runtime: Runtime) -> Iterator[Finding]:
         )
 
 
-def _service(home: Home, brains: list[str]) -> Iterator[Finding]:
+def _service(home: Home, brains: list[ConfiguredBrain]) -> Iterator[Finding]:
     """`brains` are those that can run from this shell."""
     installed = login_entry(home).file.exists()
     restart = f"Restart it: `cognix service {'install`' if installed else 'stop`, then `cognix`'}."
@@ -167,11 +165,13 @@ def _service(home: Home, brains: list[str]) -> Iterator[Finding]:
         warning.startswith(f"{home.config} has changed") for warning in status["health"]["warnings"]
     ):
         yield "note", f"It started before the last change to {home.config.name}. {restart}"
-    elif brains:
-        for row in get(address, "/brains")["brains"]:
-            if row["name"] in brains and not row["installed"]:
-                verdict: Verdict = "FAULT" if row["active"] else "note"
-                yield verdict, f"It has another PATH, and cannot find {row['title']}. {restart}"
+    elif "usable_brains" in status:
+        active = (status["brain"] or {}).get("name")
+        for brain in brains:
+            if brain.name not in status["usable_brains"]:
+                verdict: Verdict = "FAULT" if brain.name == active else "note"
+                lost = brain.declared.title
+                yield verdict, f"It has another PATH, and cannot find {lost}. {restart}"
 
 
 def _code_dates() -> Iterator[float]:

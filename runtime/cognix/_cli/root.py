@@ -1,7 +1,6 @@
 """The command group: the runtime's own commands, and those that plugins bring."""
 
 import errno
-import gc
 from functools import partial
 from typing import Any
 
@@ -85,7 +84,6 @@ def _disk_trouble(error: Exception) -> str | None:
 @click.pass_obj
 def serve(plugins: Plugins) -> None:
     """Run the headless service in the foreground."""
-    gc.disable()  # until it is ready: what start-up makes is kept, so collecting is a tenth wasted
     from cognix._service.logs import logged
     from cognix._service.serve import serve
 

@@ -26,6 +26,9 @@ from .loading import SHIPPED, Plugin, ask, checked, guarded, load_plugin
 
 T = TypeVar("T")
 
+_FIRST = "terminal"
+"""It brings most commands, which then wait for no other plugin to load."""
+
 _RESERVED: dict[type, Sequence[str]] = {
     Brain: ["none"],
     Surface: ["api"],
@@ -61,7 +64,7 @@ class Plugins:
         """Ours first, so that a stranger's plugin cannot take a shipped name or delay it."""
         points = sorted(
             entry_points(group="cognix"),
-            key=lambda point: (not point.value.startswith(SHIPPED), point.name),
+            key=lambda it: (not it.value.startswith(SHIPPED), it.name != _FIRST, it.name),
         )
         return cls((point.name, point.load) for point in points)
 

@@ -8,12 +8,11 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-import httpx2
-
 from cognix._home.folders import Home
 from cognix._home.lock import is_held
 from cognix._model.errors import StartupError
-from cognix.client._discovery import NO_TLS, Address
+from cognix.client import ApiError, NotRunningError
+from cognix.client._exchange import Address, Exchange
 from cognix.plugin import JsonObject
 
 STOP_SECONDS = 20
@@ -47,15 +46,8 @@ def end(home: Home) -> None:
 
 def get(address: Address, route: str) -> JsonObject:
     try:
-        response = httpx2.get(
-            address.route(route),
-            headers=address.headers,
-            verify=NO_TLS,
-            trust_env=False,
-            timeout=_ANSWER_SECONDS,
-        )
-        content: JsonObject = response.raise_for_status().json()
-    except httpx2.HTTPError:
+        content: JsonObject = Exchange(address, _ANSWER_SECONDS).run("GET", route).content
+    except (ApiError, NotRunningError):
         raise StartupError(
             f"The service (pid {address.pid}) failed to answer `GET {route}`. "
             "`cognix service stop` ends it."

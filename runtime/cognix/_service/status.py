@@ -59,6 +59,7 @@ class Status:
             "docs_sites": [it.view() for it in self._docs_sites()],
             "docs_progress": self._docs.progress,
             "brain": self._brain(),
+            "usable_brains": self._brains.catalog.others(None),
             "obstacle": refusal and str(refusal),
             "health": self.health(),
             "spend": records.unstructure(spend.today(self._store)),

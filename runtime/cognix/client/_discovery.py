@@ -2,7 +2,6 @@
 
 import json
 import os
-import ssl
 import subprocess
 import sys
 import threading
@@ -10,38 +9,17 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-import httpx2
-from attrs import field, frozen
-
 from cognix._home.folders import Home
 from cognix._home.lock import is_held
 from cognix._home.login import Systemd
 
-from ._errors import NotRunningError
-
-NO_TLS = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-"""Trusts nobody. The service speaks plain HTTP, so loading certificates would be wasted time."""
+from ._errors import ApiError, NotRunningError
+from ._exchange import CONNECT_SECONDS, Address, Exchange
 
 _START_SECONDS = 60
 _POLL_SECONDS = 0.05
 _CGROUPS = Path("/proc/self/cgroup")
 _OWN_SCOPE = ("systemd-run", "--user", "--scope", "--collect", "--quiet", "--description=Cognix")
-
-
-@frozen
-class Address:
-    """What a service publishes in `service.json`."""
-
-    url: str
-    token: str = field(repr=False)
-    pid: int
-
-    def route(self, path: str) -> str:
-        return f"{self.url}/api/copilot{path}"
-
-    @property
-    def headers(self) -> dict[str, str]:
-        return {"Authorization": f"Bearer {self.token}"}
 
 
 def read_address(home: Home) -> Address | None:
@@ -60,12 +38,10 @@ def find_service(home: Home) -> Address | None:
     if (address := read_address(home)) is None:
         return None
     try:
-        response = httpx2.get(
-            address.route("/health"), headers=address.headers, verify=NO_TLS, trust_env=False
-        )
-    except httpx2.TransportError:
+        Exchange(address, CONNECT_SECONDS).run("GET", "/health")
+    except (ApiError, NotRunningError):
         return None
-    return address if response.is_success else None
+    return address
 
 
 def start_service(home: Home) -> Address:

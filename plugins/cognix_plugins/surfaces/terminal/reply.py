@@ -10,7 +10,6 @@ from .._shared.api import action_of
 from .._shared.attached import described
 from .._shared.runs import cost, is_steering, verdict_of
 from .._shared.sources import Footnotes, address_of, place_of, whole_length
-from .markdown import Markdown, closed_length
 from .screen import AgentScreen, Screen, one_line, styled
 from .terminal import Terminal
 from .usage import SCREENS
@@ -54,7 +53,7 @@ class Reply:
         if new := self._extend("thinking", message.thinking):
             self._latest = "Thinking"
             if "\n" in new:
-                self._print_thinking(closed_length)
+                self._print_thinking(_closed_length)
         for step in message.steps:
             self._add_step(step)
         if message.outcome:
@@ -63,7 +62,7 @@ class Reply:
             self._latest = "Writing"
             self._print_thinking()
             if self._streams or "\n" in new:
-                self._print_text(whole_length if self._streams else closed_length)
+                self._print_text(whole_length if self._streams else _closed_length)
 
     def flush(self) -> None:
         """Print what waits for its block to close."""
@@ -142,8 +141,18 @@ class Reply:
         text = self._with_footnotes(self._take("text", ready))
         if text and self._streams:
             self._screen.stream(text)
+        elif text.strip() and self._screen.is_terminal:
+            from .markdown import Markdown
+
+            self._screen.show(Markdown(text))
         elif text.strip():
-            self._screen.show(Markdown(text) if self._screen.is_terminal else text)
+            self._screen.show(text)
+
+
+def _closed_length(text: str) -> int:
+    from .markdown import closed_length  # its parser is slow to import, and few commands need it
+
+    return closed_length(text)
 
 
 def show_links(screen: Screen, message: Message, prefix: str, *, group: str) -> None:
