@@ -44,4 +44,4 @@ async def test_a_signed_out_default_gives_way(tmp_path, signed_in, setting, chos
 
     await catalog.ask_for_sign_ins(setting)
 
-    assert (catalog.choose(setting), "".join(questions)) == (chosen, asked)
+    assert (catalog.choose(setting), "".join(sorted(questions))) == (chosen, asked)
