@@ -86,19 +86,15 @@ def test_a_receipt_reads_allowed_until_the_real_result_is_known(bench):
         Say("Done."),
     )
     with bench.serve() as service:
-
-        def actions():
-            return [it for it in service.call("GET", "/actions")["actions"] if it["agent"]]
-
         bench.create()
         bench.answer("confirm")
-        assert actions()[0]["verdict"] == "Allowed"
+        assert bench.requests()[0]["verdict"] == "Allowed"
         (project / "go").touch()
         bench.answer("confirm")
-        service.until(lambda: len(actions()) == 3)
+        service.until(lambda: len(bench.requests()) == 3)
         (project / "gone").write_text("a file, where the edit needs a folder")
         bench.answer_all("confirm")
 
-        assert [it["verdict"] for it in actions()] == ["Done", "Failed", "Failed", "Done"]
-        assert "3" in actions()[1]["reason"]
-        assert "broken" in actions()[1]["reason"]
+        assert [it["verdict"] for it in bench.requests()] == ["Done", "Failed", "Failed", "Done"]
+        assert "3" in bench.requests()[1]["reason"]
+        assert "broken" in bench.requests()[1]["reason"]

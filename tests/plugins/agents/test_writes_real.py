@@ -15,10 +15,6 @@ pytestmark = pytest.mark.real
 OWN_TOOLS = pytest.mark.parametrize("bench", ["claude", "opencode"], indirect=True)
 
 
-def requests(bench):
-    return [it for it in bench.service.call("GET", "/actions")["actions"] if it["agent"]]
-
-
 def hunks(card):
     return card["diff"].split("\n", 2)[2]
 
@@ -47,7 +43,7 @@ def test_what_the_owner_saves_under_a_waiting_card_is_kept(bench):
             allow_after_saving(bench, name)
         bench.finish()
 
-        assert [it["verdict"] for it in requests(bench)] == ["Stale, not run"] * 3
+        assert [it["verdict"] for it in bench.requests()] == ["Stale, not run"] * 3
         kept = [(project / name).read_text() for name in ("a.py", "b.py", "new.py")]
         assert kept == ["x = 1\nmine\n", "old\nmine\n", "mine\n"]
         assert "a.py changed after the card was drawn" in bench.sent()
@@ -78,7 +74,7 @@ def test_an_edit_that_would_garble_a_file_is_refused(bench):
 
         assert bench.answer_all("confirm") == []
         if bench.owner.cli == "opencode":  # Claude Code declines by itself
-            assert "legacy.py is not UTF-8 text: line 1" in requests(bench)[0]["reason"]
+            assert "legacy.py is not UTF-8 text: line 1" in bench.requests()[0]["reason"]
         assert (bench.project / "legacy.py").read_bytes() == original
 
 
@@ -96,11 +92,11 @@ def test_a_card_shows_the_change_in_its_place_in_the_real_file(bench):
         bench.answer_all("confirm")
 
         before, after = (" " + " ".join(it) for it in (lines[396:399], lines[400:403]))
-        assert [hunks(it) for it in requests(bench)] == [
+        assert [hunks(it) for it in bench.requests()] == [
             f"@@ -397,7 +397,7 @@\n{before}-    line 400\n+    changed\n{after.rstrip()}",
             "@@ -1,2 +1,2 @@\n one\n-two\n+three",
         ]
-        assert [it["verdict"] for it in requests(bench)] == ["Done", "Done"]
+        assert [it["verdict"] for it in bench.requests()] == ["Done", "Done"]
 
 
 @OWN_TOOLS
@@ -111,7 +107,7 @@ def test_a_card_shows_every_replacement_and_no_line_ending_that_stays(bench):
         bench.create()
         bench.answer_all("confirm")
 
-        assert hunks(requests(bench)[0]).split("\n")[1:] == ["-v = 1"] * 30 + ["+v = 2"] * 30
+        assert hunks(bench.requests()[0]).split("\n")[1:] == ["-v = 1"] * 30 + ["+v = 2"] * 30
         assert (bench.project / "many.py").read_bytes() == b"v = 2\r\n" * 30
 
 
@@ -124,7 +120,7 @@ def test_a_card_shows_the_line_break_that_claude_code_deletes_with_a_text(bench)
         bench.answer_all("confirm")
 
         written = (bench.project / "a.txt").read_text().rstrip()
-        assert hunks(requests(bench)[0]).endswith(f"-one two\n-three\n+{written}")
+        assert hunks(bench.requests()[0]).endswith(f"-one two\n-three\n+{written}")
 
 
 def test_only_the_changed_lines_of_a_private_file_are_stored(bench):
@@ -138,10 +134,10 @@ def test_only_the_changed_lines_of_a_private_file_are_stored(bench):
             bench.answer("confirm")
         bench.answer_all("deny")
 
-        card = requests(bench)[-1]
+        card = bench.requests()[-1]
         assert "change .env, which may be private" in card["title"]
         assert card["diff"].endswith("@@\n-DEBUG=0\n+DEBUG=1")
-        assert "quince" not in json.dumps([requests(bench), bench.run()])
+        assert "quince" not in json.dumps([bench.requests(), bench.run()])
 
 
 @pytest.mark.parametrize("bench", ["opencode"], indirect=True)
@@ -152,7 +148,7 @@ def test_a_failure_is_told_without_opencodes_markup(bench):
         bench.create()
         bench.answer_all("confirm")
 
-        late = requests(bench)[0]["reason"]
+        late = bench.requests()[0]["reason"]
         assert "exceeding timeout" in late
         assert not any(noise in late for noise in ("<", "(no output)"))
 

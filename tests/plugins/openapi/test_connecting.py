@@ -153,6 +153,16 @@ def test_a_token_that_gets_in_is_not_blamed_for_what_fails_next(app, terminal, r
     assert (TOKEN in host_config().token_file.read_text()) == (right != wrong)
 
 
+@pytest.mark.parametrize(("more", "base"), [("", "/api"), ('"GET /things" = 3', "")])
+def test_classes_that_open_no_read_do_not_keep_the_base_from_being_found(app, tmp_path, more, base):
+    serve(app, {"/openapi.json": spec_of(PATHS)})
+    (tmp_path / "own.toml").write_text(f'[classes]\n"POST /things/search" = 0\n{more}')
+
+    connect(app.origin, "--classes", tmp_path / "own.toml")
+
+    assert host_config().url == app.origin + base
+
+
 def test_a_wrong_token_is_not_saved(app, terminal):
     output = connect(app.origin, typed="wrong-one\n\n").output
 

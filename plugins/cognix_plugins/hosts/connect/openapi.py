@@ -59,6 +59,8 @@ def connect(
         yield f"Found {title}: {total} operations, from {found.location}."
         shown_by_token = prompt.has_token
         finding = _prove(prompt, catalog, found)
+        if reviewed and finding.standing is Standing.UNTRIED:
+            finding = _prove(prompt, _with_drafts(config, catalog), found)
         if prompt.has_token and (
             shown_by_token or finding.scheme or finding.standing is Standing.WORKS
         ):
@@ -117,6 +119,13 @@ def _prove(prompt: TokenPrompt, catalog: Catalog, found: Found) -> Finding:
             return finding
         if not prompt.ask(health.credential_word(prompt.config, catalog), was_refused=was_refused):
             return finding
+
+
+def _with_drafts(config: HostConfig, catalog: Catalog) -> Catalog:
+    """To find the app by: what the owner's file leaves out is classed as it would be with none."""
+    drafts = build(config, catalog.spec, _first_classes(catalog.spec).encode()).catalog.classes
+    both = {**drafts.rules, **catalog.classes.rules}
+    return evolve(catalog, classes=evolve(catalog.classes, rules=both))
 
 
 def _first_classes(spec: Spec) -> str:
