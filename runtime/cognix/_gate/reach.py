@@ -143,7 +143,7 @@ class Reach:
             risk = await offered.classify(plain(action.arguments))
         self.check_switches(action, max(risk, action.risk))
         if risk > action.risk:
-            raise Stale(f"Its class has risen to {risk:d} since the card was drawn.")
+            raise Stale("It has been given a stricter class since the card was drawn.")
         preview = await preview_of(offered.tool, action.risk, action.arguments)
         reason = await over(preview, lambda: targets.staleness(action, preview))
         if reason and not await over(preview, lambda: excused(preview)):

@@ -37,7 +37,7 @@ async def test_each_name_reaches_its_own_tool_across_pages(home, notes):
             if name != "Files":
                 assert (await host.run(path))["called"] == name
         assert (await host.run("files%2Fread"))["called"] == "files/read"
-        with pytest.raises(Refused, match="class 3") as closed:
+        with pytest.raises(Refused, match="is closed") as closed:
             await host.run("Files")
         with pytest.raises(Refused, match="no tool"):
             await host.run("FILES")
@@ -169,7 +169,7 @@ async def test_a_watch_reads_a_class_0_tool(home, notes):
     async with hosting(home, notes) as host:
         [kind] = [it for it in host.host.watch_kinds if it.name == "value"]
         [report] = await kind.poll(fields)
-        with pytest.raises(ToolError, match="only class 0"):
+        with pytest.raises(ToolError, match="only reads"):
             await kind.check(fields | {"path": "/add_note"})
 
     assert report.state == "above"

@@ -27,7 +27,7 @@ async def test_an_operation_with_no_class_is_refused_even_a_get(host):
 
 
 async def test_class_3_is_refused_with_the_page_where_the_owner_can_do_it(host, app):
-    with pytest.raises(Refused, match="class 3") as caught:
+    with pytest.raises(Refused, match="is closed") as caught:
         await host.risk("GET /tokens")
 
     assert caught.value.screen == Screen("app", "Tokens", f"{app.origin}/settings/tokens")
@@ -73,7 +73,7 @@ async def test_a_malformed_mark_closes_its_operation_alone(app, tmp_path, mark):
     ids=ascii,
 )
 async def test_a_field_raises_the_class_however_it_is_spelled_or_placed(lax, body, query):
-    with pytest.raises(Refused, match="with `is_admin` is class 3"):
+    with pytest.raises(Refused, match="with `is_admin` is closed"):
         await lax.risk("PATCH /me", body, **query)
 
 

@@ -99,7 +99,7 @@ def test_claude_reads_changes_with_undo_asks_first_and_is_refused_a_credential(
     [refusal] = service.call("GET", "/actions", state="refused")["actions"]
     assert refusal["link"]["url"] == f"{gitea.origin}/user/settings/actions/runners"
     seen = "".join(it.text for it in model.requests) + str(service.thread()) + service.log
-    assert "class 3" in seen
+    assert "is closed" in seen
     assert runner_token not in seen
     assert gitea.token not in seen
 

@@ -271,7 +271,7 @@ async def test_fields_can_be_named(app, watch):
         ([], {"where": "state is open"}, "`where` must be like"),
         ([], {"where": "a=1&b=2"}, "`where` must be like"),
         ([], {"where": "size>big"}, "takes a number"),
-        ([], {"path": "/close"}, "calls only class 0"),
+        ([], {"path": "/close"}, "a watch only reads"),
     ],
 )
 async def test_what_it_cannot_watch_is_refused_with_the_reason(app, watch, body, fields, reason):

@@ -68,7 +68,7 @@ async def test_a_drafted_line_is_raised_in_the_host_until_the_owner_keeps_it(app
     assert await host.risk("GET /jobs/1/run") is Risk.CONSEQUENTIAL
     assert await host.risk("GET /lookup/1") is Risk.READ
     assert await host.risk("GET /lookup/1", add=True) is Risk.CONSEQUENTIAL
-    with pytest.raises(Refused, match="class 3"):
+    with pytest.raises(Refused, match="is closed"):
         await host.risk("POST /trash/empty")
 
     await trio.to_thread.run_sync(run, file, "accept", "--keep", "GET /jobs/{job}/run")

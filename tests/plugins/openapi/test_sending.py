@@ -167,7 +167,7 @@ def test_a_header_that_signs_in_or_reroutes_is_refused_though_declared(name):
         ({"X-Other": "a"}, "no header 'X-Other'; it takes X-Room, X-Force"),
         ({"X-Room": "a\r\nSudo: root"}, "one line of ASCII"),
         ({"X-Room": ["a", "\n"]}, "one line of ASCII"),
-        ({"X-Room": "a", "X-Force": "1"}, "with `force` is class 3"),
+        ({"X-Room": "a", "X-Force": "1"}, "with `force` is closed"),
         ({}, "headers: 'X-Room' is required"),
     ],
 )
@@ -266,9 +266,9 @@ async def test_a_slash_in_a_value_is_sent_as_its_operation_needs(send, path, can
         ("GET /contents/a%2FCheckpoints.json", "for GET /contents/{path}/checkpoints"),
         ("DELETE /contents/a%2Fb%2Fcheckpoints%2F1", "could take"),
         ("GET /images/a%2Fsecrets%2F1", "could take"),
-        ("GET /images/a%2Fb%2Fsecrets/json", "class 3"),
-        ("GET /images/keys%2F", "could take|class 3"),
-        ("GET /images/keys%2Fa", "class 3"),
+        ("GET /images/a%2Fb%2Fsecrets/json", "is closed"),
+        ("GET /images/keys%2F", "could take|is closed"),
+        ("GET /images/keys%2Fa", "is closed"),
         ("DELETE /images/%2F", "could take"),
         ("DELETE /images/.json", "could take"),
         ("DELETE /contents/", "not an operation"),
@@ -382,10 +382,10 @@ async def test_a_body_goes_as_the_type_that_suits_it(
     ("offered", "body", "headers", "said"),
     [
         ("application/json", {"a": "&admin=1"}, {"Content-Type": FORM}, "is one of application/j"),
-        ("application/json", {"other": {"admin": 1}}, {}, "class 3"),
-        ("application/xml", "<admin/>", {}, "class 3"),
-        ("application/x-tar", {"base64": "AP8="}, {}, "class 3"),
-        (MULTIPART, {"meta": '{"admin": 1}'}, {}, "class 3"),
+        ("application/json", {"other": {"admin": 1}}, {}, "is closed"),
+        ("application/xml", "<admin/>", {}, "is closed"),
+        ("application/x-tar", {"base64": "AP8="}, {}, "is closed"),
+        (MULTIPART, {"meta": '{"admin": 1}'}, {}, "is closed"),
         (MULTIPART, {'a"; name="b': "1"}, {}, "cannot be the name of a part"),
         (MULTIPART, {"photo": {"text": "", "media_type": "a/b\r\nX: y"}}, {}, "not a media type"),
         (MULTIPART, {"photo": {"base64": "?"}}, {}, "base64 is not valid"),
@@ -412,7 +412,7 @@ def test_a_stored_file_is_a_part_or_the_whole_body():
     assert parts(*request.payload) == [("title", None, None, b"Cat"), ("photo", *files["photo"])]
     assert (request.risk, form.holds_text(request)) == (Risk.REVERSIBLE, True)
     assert whole.payload == ("image/png", b"\x89PNG")
-    with pytest.raises(Refused, match="class 3"):
+    with pytest.raises(Refused, match="is closed"):
         form.prepare("POST", "/a", files={"admin": files["photo"]})
     with pytest.raises(ToolError, match="takes no file"):
         catalog_of(taking_any("application/json")).prepare("POST", "/a", files=files)
@@ -452,7 +452,7 @@ async def test_a_change_that_misfits_takes_a_card_and_the_brain_is_told(host, ap
     app.intercept = lambda call: Answer(422) if call.method == "PATCH" else None
     with pytest.raises(ToolError, match=r"422.*'colour' is not a field"):
         await host.run("PATCH /notes/1", body)
-    with pytest.raises(Refused, match="class 3"):
+    with pytest.raises(Refused, match="is closed"):
         await host.risk("PATCH /notes/1", body | {"Public": "yes"})
 
 

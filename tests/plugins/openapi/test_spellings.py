@@ -35,7 +35,7 @@ async def test_a_last_slash_is_added_with_the_class_of_that_operation(app, host_
     await host.run("GET /tags/7")
 
     assert app.calls[-1].target == "/api/tags/7/"
-    with pytest.raises(Refused, match="class 3"):
+    with pytest.raises(Refused, match="is closed"):
         await host.risk("GET /tags/secrets")
 
 

@@ -82,11 +82,11 @@ async def test_a_search_by_post_can_be_watched_if_it_is_class_0(app, tmp_path):
 @pytest.mark.parametrize(
     ("fields", "reason"),
     [
-        ({"path": "/tokens"}, "class 3"),
-        ({"path": "/notes/export"}, "class 3"),
+        ({"path": "/tokens"}, "is closed"),
+        ({"path": "/notes/export"}, "is closed"),
         ({"path": "/stats"}, "has no class"),
-        ({"path": "/notes/1/touch", "body": {}}, "class 1, and a watch calls only class 0"),
-        ({"path": "/notes/1/send", "body": {"to": "a"}}, "class 2"),
+        ({"path": "/notes/1/touch", "body": {}}, "not classed as a read"),
+        ({"path": "/notes/1/send", "body": {"to": "a"}}, "only reads"),
         ({"path": "/notes?_method=DELETE"}, "another operation"),
         ({"path": "/notes?colour=red"}, "not a parameter"),
         ({"path": "/notes", "above": 1, "below": 5}, "Swap"),
@@ -103,7 +103,7 @@ async def test_the_class_is_checked_again_at_every_poll(app, host):
     app.calls.clear()
     host.config.classes.write_text(CLASSES.replace('/{id}" = 0', '/{id}" = 2'))
 
-    with pytest.raises(ToolError, match="class 2"):
+    with pytest.raises(ToolError, match="only reads"):
         await host.host.watch_kinds[0].poll({"path": "/notes/1"})
     assert app.calls == []
 

@@ -285,7 +285,7 @@ async def test_a_mark_or_the_owner_can_raise_a_class_and_never_lower_ours(home, 
     assert await newer.risk(*api("GET /api/weather")) == 0
     assert await newer.risk(*api("POST /api/pins", {"title": "t"})) == 2
     for call in "GET /api/pins/a", "GET /api/credentials", "POST /api/agents/a/ui":
-        with pytest.raises(Refused, match="class 3"):
+        with pytest.raises(Refused, match="is closed"):
             await newer.risk(*api(call))
 
 
@@ -304,7 +304,7 @@ async def test_docker_is_offered_only_by_a_daemon_that_lists_it(host, newer):
     assert "/api/docker" not in str((await host.run(*search)).content)
     assert "/api/docker" in str((await newer.run(*search)).content)
     assert await newer.risk(*api("POST /api/docker/operations", {"action": "stop"})) == 2
-    with pytest.raises(Refused, match="class 3"):
+    with pytest.raises(Refused, match="is closed"):
         await newer.risk(*api("POST /api/docker/operations", {"action": "stop", "Action": "rm"}))
 
 

@@ -38,10 +38,10 @@ def test_48_unchanged_polls_say_nothing_and_the_crossing_says_it_once(tmp_path):
         assert [line["count"] for line in lines(service, count)] == [1]
 
         (tmp_path / "classes.toml").write_text(CLASSES.replace('/{id}" = 0', '/{id}" = 2'))
-        assert "class 2" in service.call("POST", f"/watches/{title['id']}/check")["problem"]
+        assert "only reads" in service.call("POST", f"/watches/{title['id']}/check")["problem"]
         refused = service.http.post("/watches", json={"kind": "value", "path": "/tokens"})
         assert refused.is_client_error
-        assert "class 3" in refused.text
+        assert "is closed" in refused.text
 
 
 def test_a_new_version_is_told_once_and_so_is_a_broken_index(tmp_path):

@@ -4,8 +4,10 @@ import pytest
 from playwright.sync_api import expect
 
 from cognix_plugins.surfaces.web import export_page
+from tests.plugins.web.conftest import WINDOW
 from tests.plugins.web.daemon import Daemon
 from tests.plugins.web.harness import (
+    PHONE,
     act,
     card,
     centre,
@@ -133,6 +135,11 @@ def test_it_passes_the_screen_and_show_me_navigates_and_highlights(app, service,
     expect(page.locator("iframe")).to_be_hidden()
     press(page, "Ask about this")
     expect(composer(drawer)).to_have_value("Why is this empty?")
+
+    page.set_viewport_size(PHONE["viewport"])
+    last_reply(drawer).get_by_role("button", name="Show me").click()
+    expect(page.locator("iframe")).to_be_hidden()
+    page.set_viewport_size(WINDOW)
 
 
 def test_the_app_learns_only_the_faces_state_and_cannot_confirm(service, page, drawer):

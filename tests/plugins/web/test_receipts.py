@@ -1,6 +1,7 @@
 """A card says what is at stake, and a receipt says only what is known."""
 
 import json
+import re
 
 import pytest
 from playwright.sync_api import expect
@@ -16,6 +17,7 @@ from tests.plugins.web.harness import (
     say,
     serious_issues,
     setting,
+    settled,
     start_agent,
     texts,
 )
@@ -47,14 +49,50 @@ def post(path, **body):
 
 
 def test_a_card_shows_its_subject_and_that_there_is_no_way_back_before_confirm(app, service, page):
-    app.things["/boards/70"] = {"id": 70, "title": "Garden"}
+    app.things["/boards/70"] = {"id": 70, "title": "Garden", "owner": {"id": 1, "name": "a{"}}
     play(page, service, post("/boards/70/print"))
     waiting = card(page, "Confirm this change")
 
     expect(waiting.locator(".diff")).to_contain_text("Garden")
+    expect(waiting.locator(".diff")).to_contain_text('owner: (id 1, name "a{")')
     expect(waiting.locator(".diff .added, .diff .removed")).to_have_count(0)
     expect(waiting.locator(".caution:has(+ .actions)")).to_contain_text("This cannot be undone.")
     assert serious_issues(page, ".card.ask") == []
+
+
+def test_no_tool_key_or_json_shows_until_the_exact_call_is_opened(service, page):
+    reminder = {"action": "add", "fields": {"text": "Tea", "when": "every day at 9am"}}
+    steps = [
+        ["call", "settings_set", {"changes": {"answer_length": "long", "show_face": False}}],
+        ["call", "settings_set", {"changes": {"agent_cap_usd": None}}],
+        ["call", "api_call", {"method": "GET", "path": "/nowhere", "query": {"a": 1}}],
+        ["call", "thread_search", {"query": "tea"}],
+        ["call", "reminder_set", reminder],
+    ]
+    play(page, service, *steps)
+    waiting = card(page, "Confirm this change")
+    expect(waiting.locator(".added")).to_have_text(['+Text: "Tea"'])
+    settled(card(page, "Done").locator(".receipt-head")).click()
+    expect(card(page, "Done")).to_contain_text("-Show the face: yes")
+
+    shown = [it.inner_text() for it in page.locator(".chip:visible, .card:visible").all()]
+    assert re.findall(r"\w+_\w+|[`{}]|class \d|null|false", " ".join(shown)) == []
+    waiting.get_by_text("The exact call").click()
+    expect(waiting.get_by_text("reminder_set {")).to_be_visible()
+
+
+def test_the_receipt_of_a_deleted_artifact_offers_neither_undo_nor_show_me(service, page):
+    play(page, service, ["call", "artifact_publish", {"name": "report.md", "text": "Fine"}])
+    receipt = page.locator(".receipt", has_text="report.md")
+    settled(receipt.locator(".receipt-head")).click()
+    expect(receipt.locator(".button:visible")).to_have_text(["Undo", "Show me · report.md"])
+
+    [artifact] = service.call("GET", "/artifacts")["artifacts"]
+    service.call("DELETE", f"/artifacts/{artifact['id']}")
+
+    expect(receipt.locator(".button:visible")).to_have_count(0)
+    reload(page)
+    expect(button(receipt, "Undo")).to_have_count(0)
 
 
 @pytest.mark.parametrize("screen", ["thread", "activity"])
@@ -86,8 +124,11 @@ def test_an_undo_that_asks_leads_to_its_card_and_is_not_undone_before(app, servi
 def test_an_agents_request_is_only_allowed_until_its_result_is_known(service, page, folder):
     (folder / "a.py").write_text("a\n")
     change = {"type": "diff", "path": str(folder / "a.py"), "oldText": "a\n", "newText": "b\n"}
-    edit = ["ask", {"title": "Edit a.py", "kind": "edit", "content": [change]}]
+    given = {"path": "a.py", "as_root": True}
+    edit = ["ask", {"title": "Edit a.py", "kind": "edit", "content": [change], "rawInput": given}]
     start_agent(service, "fixer", edit, ["wait"])
+    expect(page.locator(".fields")).to_contain_text("As rootyes")
+    expect(page.locator(".card.ask pre")).to_be_hidden()
 
     press(page, "Allow")
 
@@ -95,7 +136,7 @@ def test_an_agents_request_is_only_allowed_until_its_result_is_known(service, pa
     allowed = card(page, "Allowed")
     expect(allowed).to_contain_class("plain")
     expect(allowed.locator(".diff")).to_be_hidden()
-    allowed.locator(".receipt-head").click()
+    settled(allowed.locator(".receipt-head")).click()
     expect(allowed.locator(".diff")).to_contain_class("unapplied")
 
 
@@ -131,7 +172,10 @@ def test_an_agent_has_its_own_line_and_cap_in_spend(service, page):
 
 
 def test_an_agents_request_that_fails_is_shown_once(service, page):
-    start_agent(service, "breaker", ["run", "exit 3"], ["say", "It broke"])
+    start_agent(service, "breaker", ["run", "`true`; exit 3"], ["say", "It broke"])
+    expect(card(page, "An agent asks for permission").locator("code")).to_have_text(
+        "`true`; exit 3"
+    )
 
     press(page, "Allow")
 

@@ -178,6 +178,8 @@ def test_the_palette_leads_to_memory_where_a_fact_is_added_edited_and_forgotten(
     page.keyboard.press("Control+k")
     page.keyboard.type("memo")
     page.keyboard.press("Enter")
+    press(page, "Add")
+    expect(page.locator(".toast")).to_contain_text("The fact is empty.")
     page.get_by_label("New fact").fill("Likes <b>tea</b>")
     page.keyboard.press("Enter")
     press(page.locator(".row", has_text="Likes <b>tea</b>"), "Edit")

@@ -212,7 +212,10 @@ def test_a_card_is_confirmed_and_undone_by_keyboard_alone(service, page):
 
 
 def test_a_refusal_leads_to_the_screen_where_the_owner_can_do_it(service, page):
-    play(page, service, ["call", "settings_set", {"changes": {"spend_cap_usd": 999}}])
+    play(page, service, SEARCH, ["call", "settings_set", {"changes": {"spend_cap_usd": 999}}])
+    expect(card(page, "Refused, not run")).to_contain_text("Change settings: Daily spend cap")
+    press(last_reply(page), "Ran 1 action · 1 not run")
+    expect(last_reply(page)).to_contain_text("Did not change settings · Daily spend cap")
 
     card(page, "Refused, not run").get_by_role("button", name="Show me").click()
 
@@ -368,6 +371,7 @@ def test_what_happens_while_disconnected_appears_once_and_in_order(service, page
     page.get_by_label("Text", exact=True).fill("Half typed")
     page.evaluate("cut(true)")
     expect(page.locator("main .mood")).to_have_text("Offline")
+    expect(page.locator(".working")).to_have_attribute("hidden", "")
 
     service.call("POST", "/watches", {"kind": "agent.waiting", "urgent": True})
     service.call("POST", "/notify", {"state": "waiting", "name": "night-shift"})
@@ -469,7 +473,8 @@ def test_a_message_written_while_the_service_is_down_outlives_a_reload(service, 
     try:
         say(page, "Are you back?")
         page.reload()
-        expect(page.get_by_text("Cognix cannot be reached.")).to_be_visible()
+        expect(page.get_by_text("The thread shows again then.")).to_be_visible()
+        expect(page.locator(".timeline .column")).to_have_css("opacity", "1")
         expect(page.locator(".unsent")).to_contain_text("Are you back?")
     finally:
         service.start()

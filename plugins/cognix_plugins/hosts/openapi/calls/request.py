@@ -202,7 +202,7 @@ class Catalog:
             page = re.findall(r"[^\W\d][\w-]*", (rule.screen or "").partition("?")[0])
             title = re.sub("[-_]", " ", page[-1]).capitalize() if page else self.spec.title
             screen = Screen("app", title or "App", urljoin(self.url, rule.screen or "/"))
-            raise Refused(f"{call} is class 3: only the owner can do it, in the app.", screen)
+            raise Refused(f"{call} is closed: only the owner can do it, in the app.", screen)
         return risk
 
     def _refuse_reserved(self, request: Request) -> None:

@@ -120,7 +120,7 @@ class Undo:
         kind = {CONTENT_TYPE: token["media_type"]} if "media_type" in token else None
         back = catalog.prepare(token["method"], token["path"], token["query"], token["body"], kind)
         if not (place := self._locate(token, back, target)):
-            raise Refused(f"Undo must read {target} first, and that is no longer class 0.")
+            raise Refused(f"Undo must read {target} first, and that no longer runs unasked.")
         return back, place
 
     def _locate(self, token: JsonObject, back: Request, path: str) -> Place | None:

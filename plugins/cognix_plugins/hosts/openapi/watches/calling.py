@@ -59,7 +59,7 @@ def prepare(api: Api, call: JsonObject) -> Request:
     [request] = api.prepare(Intent(call))
     if request.risk is not Risk.READ:
         raise ToolError(
-            f"{request.operation} is class {request.risk:d}, and a watch calls only class 0. "
+            f"{request.operation} is not classed as a read, and a watch only reads. "
             "Watch another operation."
         )
     return request

@@ -1,10 +1,12 @@
 // Buttons and the ways in which the page speaks up.
 
+import { whilePublished } from "./artifacts.js";
 import { fill, h } from "./dom.js";
 import { icon } from "./icons.js";
-import { ask, askAboutError, showMe } from "./navigation.js";
+import { ask, askAboutError, currentScreen, showMe } from "./navigation.js";
 import { copy, openOutside, place } from "./place.js";
 import { isRepeat } from "./presses.js";
+import { worded } from "./words.js";
 
 const TOAST_MS = 8000;
 const ANNOUNCEMENT_MS = 20_000;
@@ -49,7 +51,7 @@ function toastNode(text, actions) {
 
 export function complain(error) {
   if (error.code === "unseen") toast(error.message, button("Open", openOwnWindow));
-  else toast(error.message, error.status > 0 && askAboutErrorButton(error.message));
+  else toast(worded(error.message), error.status > 0 && askAboutErrorButton(error.message));
 }
 
 /** Run what the owner asked for, and tell them if it fails. */
@@ -61,10 +63,10 @@ export async function attempt(action) {
   }
 }
 
-export const openOwnWindow = () => openOwnWindowAt(null);
+export const openOwnWindow = () => openOwnWindowAt(currentScreen());
 
 export function openOwnWindowAt(address) {
-  window.open(address ? `/web/#/${address}` : "/web/", "cognix", "width=480,height=760");
+  window.open(`/web/#/${address}`, "cognix", "width=480,height=760")?.focus();
 }
 
 /** A button that is busy while its action runs. `look` is a list of classes. */
@@ -127,7 +129,8 @@ export function showMeLink(link, words) {
 
 export function showMeButton(link) {
   const label = h("span", "Show me", h("span.quiet", ` · ${link.title}`));
-  return button(label, () => showMe(link), { symbol: "out" });
+  const node = button(label, () => showMe(link), { symbol: "out" });
+  return whilePublished(link, node);
 }
 
 export function askButton(question) {

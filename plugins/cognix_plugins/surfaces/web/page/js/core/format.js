@@ -52,14 +52,6 @@ export const capitalized = (text) => text.charAt(0).toUpperCase() + text.slice(1
 /** `every_minutes` as "Every minutes". */
 export const sentence = (name) => capitalized(name.replace(/[_.]/g, " "));
 
-/** The service names a field as a program would. The owner knows it by its label. */
-export function inOwnersWords(message, fields) {
-  return message.replace(/`([^`]*)`/g, (_, quoted) => {
-    const named = fields.find(({ name }) => name === quoted);
-    return named ? named.label : `“${quoted}”`;
-  });
-}
-
 /** Only letters and digits, so that "Change the theme" and "change-the-theme" are the same. */
 export function bare(text) {
   return text.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");

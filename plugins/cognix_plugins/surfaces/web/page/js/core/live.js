@@ -3,6 +3,7 @@
 import { whileShown } from "./bus.js";
 import { askAboutErrorButton, button } from "./controls.js";
 import { fill, h } from "./dom.js";
+import { worded } from "./words.js";
 
 export function live(events, draw) {
   const node = h(".live", h("p.loading", "Loading…"));
@@ -18,7 +19,7 @@ export function live(events, draw) {
       content = h(
         ".empty",
         { role: "alert" },
-        h("p", error.message),
+        h("p", worded(error.message)),
         h(".actions", button("Try again", refresh), help),
       );
     }

@@ -4,8 +4,10 @@ import { get } from "../core/api.js";
 import { whileShown } from "../core/bus.js";
 import { button } from "../core/controls.js";
 import { fill, h } from "../core/dom.js";
+import { capitalized } from "../core/format.js";
 import { live } from "../core/live.js";
 import { go, screenQuery } from "../core/navigation.js";
+import { worded } from "../core/words.js";
 import { classes } from "./classes.js";
 import { empty, row, rows, section, switchIn } from "./parts.js";
 
@@ -67,15 +69,12 @@ function entry({ name, kind, title, url }, lead) {
   const [standing, problems] = [h("span", h("span.tag", "Checking…")), h("span.problems")];
   const show = ({ status, problems: lines }) => {
     fill(standing, h(...STANDING[status]));
-    fill(
-      problems,
-      lines.map((line) => h("span", line)),
-    );
+    fill(problems, lines.map(worded));
   };
   const control = switchIn("hosts", name);
   control.ariaLabel = `Use ${name}`;
   const facts = [name, kind, url].filter(Boolean).join(" · ");
-  const node = row([title, " ", standing], [facts, problems], lead, control);
+  const node = row([capitalized(title), " ", standing], [facts, problems], lead, control);
   node.classList.add("host");
   return { node, show };
 }

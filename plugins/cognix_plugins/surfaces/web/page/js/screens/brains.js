@@ -8,6 +8,7 @@ import { icon } from "../core/icons.js";
 import { live } from "../core/live.js";
 import { go } from "../core/navigation.js";
 import { state } from "../core/state.js";
+import { worded } from "../core/words.js";
 import { row, rows, section, setting, textField, textOrNull } from "./parts.js";
 
 /** Listing brains runs each CLI, so the switch keeps the list, and asks as soon as it is neared. */
@@ -97,7 +98,7 @@ export function brains() {
     ];
     return row(
       title,
-      facts.filter(Boolean).join(" · "),
+      worded(facts.filter(Boolean).join(" · ")),
       isActive(name)
         ? h("span.tag.good", "In use")
         : keyed(
@@ -139,7 +140,7 @@ export function brains() {
     all,
     section(
       "Model",
-      rows(setting("model", "Model", "Any id that this brain knows.", model, textOrNull)),
+      rows(setting("model", "Any id that this brain knows.", model, textOrNull)),
     ),
   ];
 }

@@ -8,6 +8,7 @@ import { live } from "../core/live.js";
 import { place } from "../core/place.js";
 import { state } from "../core/state.js";
 import { inBrowser } from "../core/storage.js";
+import { worded } from "../core/words.js";
 import { deleteButton, linkField, row, rows, rowsOr, section, textField } from "./parts.js";
 import { notificationsRow } from "./push.js";
 
@@ -68,7 +69,7 @@ function phone() {
   if (!url.startsWith("https://")) {
     return row(
       title,
-      "A phone needs an HTTPS address. Set public_url in config.toml.",
+      worded("A phone needs an HTTPS address. Set `public_url` in config.toml."),
       askButton("How do I use Cognix on my phone?"),
     );
   }
@@ -95,7 +96,7 @@ function readOnlyLink() {
     name.value = "";
   }
   return h(
-    "div",
+    ".sharing",
     row(
       "Read-only link",
       "Anyone who has it can read the thread until you revoke it.",

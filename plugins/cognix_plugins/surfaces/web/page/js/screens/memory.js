@@ -6,6 +6,7 @@ import { fill, h } from "../core/dom.js";
 import { draftOf, drafted, forgetDraft, submitDraft } from "../core/drafts.js";
 import { moment } from "../core/format.js";
 import { live } from "../core/live.js";
+import { rewording } from "../core/words.js";
 import { overwriteGuard } from "./overwriting.js";
 import { deleteButton, row, rowsOr, section } from "./parts.js";
 
@@ -14,7 +15,7 @@ export function memory() {
     placeholder: "Something for Cognix to remember",
     "aria-label": "New fact",
   });
-  const remember = () => submitDraft(field, (text) => post("/memory", { text }));
+  const remember = () => submitDraft(field, (text) => post("/memory", { text }).catch(reword));
   const add = button("Add", remember, { look: "primary" });
   const facts = live("memory.changed", async () =>
     rowsOr(
@@ -34,6 +35,8 @@ export function memory() {
     facts,
   );
 }
+
+const reword = rewording([{ name: "text", label: "The fact" }]);
 
 function fact({ id, text, created_at }) {
   const [node, draft] = [h("div"), `fact.${id}`];
@@ -59,7 +62,7 @@ function fact({ id, text, created_at }) {
       const typed = field.value;
       const stored = (await get("/memory")).memory.find((each) => each.id === id);
       if (stored && !guard.allows({ text: typed }, stored)) return;
-      const saved = await patch(route`/memory/${id}`, { text: typed });
+      const saved = await patch(route`/memory/${id}`, { text: typed }).catch(reword);
       if (field.value === typed) close();
       else guard.restart(saved, true);
     };

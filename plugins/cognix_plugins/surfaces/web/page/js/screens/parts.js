@@ -12,10 +12,10 @@ import {
   offer,
 } from "../core/controls.js";
 import { fill, h, keyed } from "../core/dom.js";
-import { inOwnersWords } from "../core/format.js";
 import { readNumber, writeNumber } from "../core/numbers.js";
 import { isRepeat } from "../core/presses.js";
 import { state } from "../core/state.js";
+import { SETTINGS, rewording } from "../core/words.js";
 
 const SAVED_MS = 3000;
 let labels = 0;
@@ -117,7 +117,7 @@ export function bound(control, read, changes, onSaved) {
         control.after(unsaved);
       } else show();
       const fields = names.map((name) => ({ name, label: control.labels[0]?.textContent ?? name }));
-      throw Object.assign(error, { message: inOwnersWords(error.message, fields) });
+      rewording(fields)(error);
     }
   }
 
@@ -140,10 +140,10 @@ export function bound(control, read, changes, onSaved) {
   return control;
 }
 
-export function setting(key, title, detail, control = toggle(), parse = (value) => value) {
+export function setting(key, detail, control = toggle(), parse = (value) => value) {
   const read = (settings) => settings[key];
   return labelled(
-    title,
+    SETTINGS[key],
     detail,
     bound(control, read, (value) => ({ [key]: parse(value) })),
   );
@@ -176,11 +176,11 @@ export function capSetting(key, title, detail, { integer = false } = {}) {
 }
 
 export const pauseSetting = () =>
-  setting("paused", "Pause", "Hold notices and automations until you switch this off.");
+  setting("paused", "Hold notices and automations until you switch this off.");
 
 export const agentCapSetting = () =>
   capSetting(
     "agent_cap_usd",
-    "Each run of an agent",
+    SETTINGS.agent_cap_usd,
     "In dollars. A coding agent that has spent this much stops and asks.",
   );

@@ -46,21 +46,15 @@ export function settings() {
     section(
       "Answers",
       rows(
-        setting(
-          "answer_length",
-          "Length",
-          null,
-          select({ short: "Short", normal: "Normal", long: "Long" }),
-        ),
+        setting("answer_length", null, select({ short: "Short", normal: "Normal", long: "Long" })),
         setting(
           "language",
-          "Language",
           "A tag such as pt-BR. With auto, Cognix mirrors you.",
           textField("auto"),
           (value) => value.trim() || "auto",
         ),
-        setting("show_thinking", "Show thinking"),
-        setting("drift_warning", "Warn when Cognix loses the thread"),
+        setting("show_thinking"),
+        setting("drift_warning"),
       ),
     ),
     section(
@@ -69,33 +63,26 @@ export function settings() {
         pauseSetting(),
         setting(
           "quiet_hours",
-          "Quiet hours",
           "As in 22:00-07:00. Notices wait until the end, unless they are urgent.",
           textField("None"),
           textOrNull,
         ),
-        setting(
-          "timezone",
-          "Time zone",
-          "As in Europe/Lisbon.",
-          textField(state.status?.timezone),
-          textOrNull,
-        ),
+        setting("timezone", "As in Europe/Lisbon.", textField(state.status?.timezone), textOrNull),
       ),
     ),
     section(
       "Limits",
       rows(
-        setting("enabled", "Cognix is on", "When it is off, no turn starts and no tool runs."),
-        setting("read_only", "Read only", "It may look, and change nothing."),
-        setting("confirm_reversible", "Confirm every change", "Even those that can be undone."),
+        setting("enabled", "When it is off, no turn starts and no tool runs."),
+        setting("read_only", "It may look, and change nothing."),
+        setting("confirm_reversible", "Even those that can be undone."),
         agentCapSetting(),
       ),
     ),
     section("Tool families", rows(Object.keys(state.settings.families).map(family))),
     section(
       "Appearance",
-      rows(labelled("Theme", "On this device.", theme), setting("show_face", "Show the face")),
+      rows(labelled("Theme", "On this device.", theme), setting("show_face")),
     ),
   ];
 }

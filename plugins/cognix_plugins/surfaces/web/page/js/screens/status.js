@@ -3,12 +3,21 @@
 import { get } from "../core/api.js";
 import { askAboutErrorButton } from "../core/controls.js";
 import { h } from "../core/dom.js";
-import { inOwnersWords, sentence } from "../core/format.js";
+import { sentence } from "../core/format.js";
 import { live } from "../core/live.js";
 import { lastMessage } from "../core/state.js";
+import { worded } from "../core/words.js";
 import { row, rows, section } from "./parts.js";
 
 const FAILURES = { failed: "Failing", limit: "Usage limit", credential: "Not signed in" };
+const PARTS = {
+  driver: "Answers",
+  gate: "Cards and changes",
+  mcp: "MCP servers",
+  openapi: "Apps",
+  picode: "PiCode",
+  web: "Push notifications",
+};
 
 /** The note of a failure that no answer has followed. */
 function lastFailure() {
@@ -32,7 +41,7 @@ export function status() {
     troubles.push(...health.problems, ...health.warnings);
     const part = ([name, standing]) =>
       row(
-        sentence(name),
+        PARTS[name] ?? sentence(name),
         null,
         h(`span.tag.${standing === "running" ? "good" : "bad"}`, sentence(standing)),
       );
@@ -40,7 +49,7 @@ export function status() {
       troubles.length > 0 &&
         section(
           "To mend",
-          rows(troubles.map((words) => row(inOwnersWords(words, []), null, askAboutErrorButton(words)))),
+          rows(troubles.map((words) => row(worded(words), null, askAboutErrorButton(words)))),
         ),
       section("Brain", rows(brainRow(brain, obstacle, failure))),
       section("Service", rows(row("Version", null, version), row("Address", null, url))),

@@ -3,10 +3,10 @@
 import { get, patch, post, route } from "../core/api.js";
 import { whileShown } from "../core/bus.js";
 import { button, onEnter, toast } from "../core/controls.js";
-import { fill, h, write } from "../core/dom.js";
+import { fill, h } from "../core/dom.js";
 import { drafted, forgetDraft } from "../core/drafts.js";
-import { inOwnersWords } from "../core/format.js";
 import { icon } from "../core/icons.js";
+import { rewording, worded } from "../core/words.js";
 import { overwriteGuard } from "./overwriting.js";
 import { labelled, row, rows, select } from "./parts.js";
 import { schemaFields, tellingFields, valuesOf } from "./watch-fields.js";
@@ -29,10 +29,9 @@ export async function newWatchForm() {
     const add = async () => {
       const typed = textsOf(fields);
       const given = valuesOf(fields.filter(({ read }) => read() !== null));
-      const { example } = await reworded(fields, () => {
-        checkFilled(offer, fields, given);
-        return post("/watches", { ...given, ...offer.fixed });
-      });
+      checkFilled(offer, fields, given);
+      const watch = { ...given, ...offer.fixed };
+      const { example } = await post("/watches", watch).catch(rewording(fields));
       if (example) toast(`Added. Of the latest item it would have said: ${example}`);
       if (textsOf(fields) !== typed) return; // the owner is at the next one already
       forget();
@@ -83,14 +82,14 @@ export async function editWatchForm(watch, done) {
       const changes = valuesOf(fields.filter(isChanged));
       const stored = (await get("/watches")).watches.find(({ id }) => id === watch.id);
       if (stored && !guard.allows(changes, stored)) return;
-      const saved = await reworded(fields, () => patch(route`/watches/${watch.id}`, changes));
+      const saved = await patch(route`/watches/${watch.id}`, changes).catch(rewording(fields));
       const isEdited = textsOf(fields) !== typed;
       guard.restart(saved, isEdited);
       if (isEdited) return;
       forget();
       done();
     } catch (error) {
-      write(problem, error.message);
+      fill(problem, worded(error.message));
       problem.scrollIntoView({ block: "nearest" });
     }
   };
@@ -135,14 +134,6 @@ function checkFilled({ name: kind, parameters: { properties, required = [] } }, 
   if (empty) throw new Error(`Fill in ${empty.label}.`);
   if (properties.when && kind !== "summary" && !(given.when || given.at || given.on))
     throw new Error("Say when, or pick a day and time.");
-}
-
-async function reworded(fields, send) {
-  try {
-    return await send();
-  } catch (error) {
-    throw Object.assign(error, { message: inOwnersWords(error.message, fields) });
-  }
 }
 
 const textsOf = (fields) =>

@@ -4,9 +4,10 @@
 import { post } from "../core/api.js";
 import { button } from "../core/controls.js";
 import { h, painter } from "../core/dom.js";
-import { capitalized, dayIn, inOwnersWords } from "../core/format.js";
+import { capitalized, dayIn } from "../core/format.js";
 import { icon } from "../core/icons.js";
 import { state } from "../core/state.js";
+import { withLabels, worded } from "../core/words.js";
 import { labelled, select } from "./parts.js";
 import { field, valuesOf } from "./watch-fields.js";
 
@@ -58,7 +59,7 @@ export function timeFields(kind, watch, sources) {
         answer = await post("/watches/preview", { ...before, ...valuesOf(changed) });
       }
     } catch (error) {
-      answer = { doubt: inOwnersWords(error.message, timed), choices: error.choices };
+      answer = { doubt: withLabels(error.message, timed), choices: error.choices };
     }
     if (mine !== latest) return;
     repeats = answer?.repeats ?? (repeats && Boolean(answer));
@@ -136,7 +137,7 @@ function verdict(answer, choose) {
     const buttons = choices.map(({ label, when }) => button(capitalized(label), () => choose(when)));
     return [h("p.quiet", "Which do you mean?"), h(".actions", buttons)];
   }
-  if (doubt) return h("p.quiet", doubt);
+  if (doubt) return h("p.quiet", worded(doubt));
   return [
     h("p.agreed", icon("check"), capitalized(schedule)),
     quiet && h("p.caution", icon("alert"), quiet),

@@ -7,6 +7,7 @@ import { capitalized, momentIn, sentence } from "../core/format.js";
 import { icon } from "../core/icons.js";
 import { live } from "../core/live.js";
 import { state } from "../core/state.js";
+import { worded } from "../core/words.js";
 import { showAtSide, showMessage, side } from "../thread/side.js";
 import { deleteButton, pauseSetting, row, rows, rowsOr, section } from "./parts.js";
 import { editWatchForm, isAutomation, newWatchForm } from "./watch-form.js";
@@ -68,7 +69,7 @@ function entry(watch) {
   const trouble = problem ?? held;
   const node = row(
     title,
-    [facts.filter(Boolean).join(" · "), trouble && h("span.caution", trouble)],
+    [facts.filter(Boolean).join(" · "), trouble && h("span.caution", worded(trouble))],
     problem && isPolled(watch) && !paused && button("Check now", () => post(`${path}/check`)),
     isAutomation(kind) && button("Run now", () => post(`${path}/run`)),
     iconButton("Edit", "edit", edit),

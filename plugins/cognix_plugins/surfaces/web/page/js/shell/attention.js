@@ -8,6 +8,7 @@ import { onMood } from "../core/mood.js";
 import { currentScreen, go } from "../core/navigation.js";
 import { state, waitingCards } from "../core/state.js";
 import { followNotices, unseenNotices } from "../core/unseen.js";
+import { titleWords } from "../thread/calls.js";
 import { headingOf } from "../thread/notice.js";
 
 const isOnThread = () => currentScreen() === "thread";
@@ -35,11 +36,12 @@ export function drawAttention() {
     const words = `${lead}${notice.lines.at(-1).text}`;
     tell(words, ["latest"], () => !unseenNotices().length);
   });
-  on("action.changed", ({ id, title, state: standing }) => {
+  on("action.changed", (action) => {
+    const { id, state: standing } = action;
     if (standing !== "pending" || known.has(id)) return;
     known.add(id);
     const isOver = () => isOnThread() || state.actions.get(id)?.state !== "pending";
-    if (!isOver()) tell(`A card waits for you: ${title}`, ["lead", id], isOver);
+    if (!isOver()) tell(`A card waits for you: ${titleWords(action)}`, ["lead", id], isOver);
   });
   onMood((pose) => {
     const notices = unseenNotices().length;

@@ -131,8 +131,9 @@ async function search(query) {
       () => [],
     );
   const [passages, messages] = await Promise.all([results("/docs"), results("/search")]);
+  const sections = new Map(passages.map((it) => [`${it.path}#${it.heading}`, it]));
   return [
-    ...passages.map((it) => ({
+    ...[...sections.values()].map((it) => ({
       symbol: "book",
       title: it.heading,
       hint: it.path,

@@ -6,8 +6,9 @@ import { h, painter, write } from "../core/dom.js";
 import { drafted, keepDraft } from "../core/drafts.js";
 import { moment } from "../core/format.js";
 import { isEdits } from "../core/state.js";
+import { diffWords, titleWords } from "./calls.js";
 import { actions, card, following } from "./card.js";
-import { exactCall, noteOf, titleOf } from "./change.js";
+import { argumentsOf, exactCall, noteOf, titleOf } from "./change.js";
 import { confirm, deny, stop } from "./decisions.js";
 import { diffView, textOf } from "./diff.js";
 import { leftOut } from "./left-out.js";
@@ -43,7 +44,7 @@ export function cardKeeper(list, onFocusLost, { silent = false } = {}) {
         const node = list.appendChild(h("div"));
         cards.set(action.id, { node, paint: painter(node, (it) => actionCard(it, { open })) });
         if (action.state === "pending" && !silent)
-          announce(`Cognix needs you to decide: ${action.title}`);
+          announce(`Cognix needs you to decide: ${titleWords(action)}`);
       }
       cards.get(action.id).paint(action);
     }
@@ -54,7 +55,8 @@ function confirmation(action) {
   const isPlan = action.steps.length > 0;
   const { field, buttons } = denial(action);
   const startsAgent = action.call.tool === "agent_set" && action.call.arguments.action === "create";
-  const change = startsAgent ? h("p.plain.brief", textOf(action.diff)) : diffView(action.diff);
+  const diff = diffWords(action);
+  const change = startsAgent ? h("p.plain.brief", textOf(diff)) : diffView(diff);
   return card(
     {
       tone: "ask",
@@ -64,7 +66,7 @@ function confirmation(action) {
     },
     (!isPlan || isEdits(action)) && h("p.card-title", titleOf(action)),
     isPlan ? [countsOf(action), stepsOf(action)] : action.diff && change,
-    !isEdits(action) && exactCall(action, { open: !action.diff || Boolean(action.agent) }),
+    !isEdits(action) && [argumentsOf(action), exactCall(action)],
     noteOf(action),
     actions(
       confirmButton(action),

@@ -8,6 +8,7 @@ import { drafted, submitDraft } from "../core/drafts.js";
 import { count, dollars, sentence } from "../core/format.js";
 import { icon } from "../core/icons.js";
 import { isEdits } from "../core/state.js";
+import { worded } from "../core/words.js";
 import { cardKeeper } from "./actions.js";
 import { actions } from "./card.js";
 import { work } from "./reply.js";
@@ -47,7 +48,7 @@ export function agentCard({ brief = false } = {}) {
   const [paintHead, paintTask] = [painter(head, headOf), painter(task, taskOf)];
   const paintSaid = painter(said, saidOf);
   const paintFoot = painter(foot, (reason, messages, followUp, unreviewed) => [
-    reason && h("p.quiet", reason),
+    reason && h("p.quiet", worded(reason)),
     saidOf(messages),
     followUp && h("p.plain.follow-up", h("span.quiet", "Then Cognix goes on with: "), followUp),
     unreviewed && copyControls(unreviewed),

@@ -11,6 +11,7 @@ import { send, stopTurn } from "../core/outbox.js";
 import { hasKeyboard, place } from "../core/place.js";
 import { isWorking, state } from "../core/state.js";
 import { discard, store } from "../core/uploads.js";
+import { worded } from "../core/words.js";
 import { microphone } from "../voice/microphone.js";
 import { attachmentChip, fileInlets, joined } from "./attaching.js";
 import { changeToUndo, undo } from "./decisions.js";
@@ -99,7 +100,7 @@ export function composer() {
   }
 
   function showProblem(words, help) {
-    fill(problem, h(".strip.bad", icon("alert"), h("p.grow", words), help));
+    fill(problem, h(".strip.bad", icon("alert"), h("p.grow", worded(words)), help));
   }
 
   function stopEditing() {

@@ -5,6 +5,7 @@ import { emit } from "../core/bus.js";
 import { openOwnWindowAt, toast } from "../core/controls.js";
 import { door, place } from "../core/place.js";
 import { inPlainSight } from "../core/sight.js";
+import { titleWords } from "./calls.js";
 
 export async function confirm(action, skip, option) {
   const choice = option ? { option } : skip.length ? { skip } : {};
@@ -39,7 +40,7 @@ export async function changeToUndo(id) {
     for (const action of actions.toReversed()) {
       if (action.can_undo || action.undo_card) return action;
       if (action.state === "applied" && action.class > 0 && !action.undoes)
-        throw new Error(`The last change cannot be undone: ${action.title}`);
+        throw new Error(`The last change cannot be undone: ${titleWords(action)}`);
     }
     path = route`/actions?before=${actions[0].id}`;
   }

@@ -1,22 +1,39 @@
 // A unified diff, line by line. The signs stay, so that colour is never the only cue.
 
 import { h } from "../core/dom.js";
+import { plainValue } from "../core/words.js";
 
 const LOOKS = { "+": ".added", "-": ".removed", "@": ".quiet" };
+const FIELD = /^([-+])(\w[\w ]*): (".*"|\[.*\]|[-\d.]+|null|true|false|not set|none|yes|no)$/;
 const SHORT_LINES = 6;
 const GIST_CHARACTERS = 200;
-/** One field with two short values. A long old value would push the new one out of sight. */
-const ONE_FIELD = /^\+(\w+): ([^·→]{1,16}) · -\1: ([^·→]{1,16})$/;
+/** A longer old value would push the new one out of sight. */
+const OLD_CHARACTERS = 16;
 
 export const isShort = (diff) =>
   Boolean(diff) && rowsOf(diff).filter((row) => !row.file).length <= SHORT_LINES;
 
-/** The lines that it adds and then those that it removes, as one line. */
+/** As one line: each field with its old and new value, or else what it adds and then removes. */
 export function gistOf(diff) {
   const lines = rowsOf(diff).map(({ line }) => line ?? "");
   const signed = (sign) => lines.filter((line) => line[0] === sign);
-  const gist = [...signed("+"), ...signed("-")].join(" · ").replace(ONE_FIELD, "$1: $3 → $2");
+  const changed = [...signed("+"), ...signed("-")];
+  const gist = (fieldsIn(changed) ?? changed).join(" · ");
   return gist.length > GIST_CHARACTERS ? `${gist.slice(0, GIST_CHARACTERS)}…` : gist;
+}
+
+/** Null unless each line is the one old or new value of a field. */
+function fieldsIn(lines) {
+  const fields = new Map();
+  for (const line of lines) {
+    const [, sign, name, value] = FIELD.exec(line) ?? [];
+    if (!name || fields.get(name)?.[sign]) return null;
+    fields.set(name, { ...fields.get(name), [sign]: plainValue(value) });
+  }
+  return [...fields].map(([name, { "-": old, "+": now = "not set" }]) => {
+    const from = old?.length > OLD_CHARACTERS ? "…" : old;
+    return from ? `${name}: ${from} → ${now}` : `${name}: ${now}`;
+  });
 }
 
 /** The text of a diff that only adds. */

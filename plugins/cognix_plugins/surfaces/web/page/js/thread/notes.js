@@ -1,6 +1,7 @@
-// What Cognix itself has to say about a turn. All of it is plain text.
+// What Cognix itself has to say about a turn. None of it is Markdown.
 
 import { post } from "../core/api.js";
+import { whilePublished } from "../core/artifacts.js";
 import { askAboutErrorButton, button, showMeButton } from "../core/controls.js";
 import { h } from "../core/dom.js";
 import { moment } from "../core/format.js";
@@ -9,6 +10,8 @@ import { go } from "../core/navigation.js";
 import { send, typedMessage, unsent } from "../core/outbox.js";
 import { openOutside } from "../core/place.js";
 import { isLastTurn, state } from "../core/state.js";
+import { worded } from "../core/words.js";
+import { titleWords } from "./calls.js";
 import { actions, card } from "./card.js";
 
 const MARKS = {
@@ -42,11 +45,18 @@ function sendAsTyped(note) {
   send(text, { id: `as-typed-${id}`, context, files, edits: id, as_typed: true });
 }
 
+/** An automation's note has the owner's own prompt. */
+function textOf({ kind, text, action: id }) {
+  const action = state.actions.get(id);
+  if (kind === "automation" || action?.agent) return h("span", text);
+  return worded(action ? text.replace(action.title, () => titleWords(action)) : text);
+}
+
 export function note(message, open) {
   const frame = (tone, symbol, label, ...rest) =>
     card(
       { tone, symbol, label, aside: moment(message.created_at) },
-      h("p.plain", message.text),
+      h("p.plain", textOf(message)),
       rest,
     );
   // With this id the thread continues from a note once, from however many tabs.
@@ -97,15 +107,16 @@ export function note(message, open) {
         "file",
         "Hand-off",
         actions(
-          message.links.map((link) =>
-            button(link.title, () => openOutside(link.url), { symbol: "out" }),
-          ),
+          message.links.map((link) => {
+            const node = button(link.title, () => openOutside(link.url), { symbol: "out" });
+            return whilePublished(link, node);
+          }),
         ),
       );
     default:
       return h(
         ".marker",
-        h("p", icon(MARKS[message.kind] ?? "dot"), h("span", message.text)),
+        h("p", icon(MARKS[message.kind] ?? "dot"), textOf(message)),
         actions(resume, links),
       );
   }

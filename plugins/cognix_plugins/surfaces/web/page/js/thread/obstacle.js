@@ -7,19 +7,20 @@ import { h, painter } from "../core/dom.js";
 import { icon } from "../core/icons.js";
 import { go } from "../core/navigation.js";
 import { state } from "../core/state.js";
+import { worded } from "../core/words.js";
+
+const OFFLINE =
+  "Cognix cannot be reached. If it has stopped, run `cognix` in a terminal. What you send is kept until it is back.";
 
 export function obstacle() {
   const node = h(".obstacle", { role: "status" });
-  const say = (text, action) => h(".strip", icon("alert"), h("p.grow", text), action);
-  const paint = painter(node, (offline, off, brainless) => {
-    if (offline) {
-      const advice =
-        "Cognix cannot be reached. If it has stopped, run cognix in a terminal. What you send is kept until it is back.";
+  const say = (text, action) => h(".strip", icon("alert"), h("p.grow", worded(text)), action);
+  const paint = painter(node, (offline, loaded, off, brainless) => {
+    if (offline)
       return say(
-        advice,
+        loaded ? OFFLINE : `${OFFLINE} The thread shows again then.`,
         button("Try now", () => emit("wake")),
       );
-    }
     if (off)
       return say(
         "Cognix is switched off.",
@@ -36,6 +37,7 @@ export function obstacle() {
   on("*", () =>
     paint(
       state.connection === "offline",
+      state.loaded,
       state.settings.enabled === false,
       state.status?.brain === null,
     ),

@@ -6,8 +6,10 @@ import { fill, h, painter, write } from "../core/dom.js";
 import { count } from "../core/format.js";
 import { icon } from "../core/icons.js";
 import { isEdits, moveStep } from "../core/state.js";
+import { plainValue, worded } from "../core/words.js";
 import { following } from "./card.js";
-import { exactCall, noteOf, titleOf } from "./change.js";
+import { diffWords } from "./calls.js";
+import { argumentsOf, exactCall, noteOf, titleOf } from "./change.js";
 import { undo } from "./decisions.js";
 import { diffView, gistOf } from "./diff.js";
 import { leaveOut, leftOut } from "./left-out.js";
@@ -32,10 +34,12 @@ const STANDING = {
 /** Where the owner is in each plan, which outlives a redraw. */
 const places = new Map();
 
+const countWords = (line) => line.replace(/ → .*/, plainValue);
+
 export const countsOf = ({ counts }) =>
   h(
     "ul.counts",
-    counts.map((line) => h("li", line)),
+    counts.map((line) => h("li", countWords(line))),
   );
 
 export function progressOf(action) {
@@ -172,7 +176,7 @@ function row(action, position, opened) {
 
   function update() {
     paint(step.state);
-    write(why, step.reason ?? "");
+    fill(why, step.reason && worded(step.reason));
   }
 
   open(opened.has(position));
@@ -187,10 +191,11 @@ function row(action, position, opened) {
 }
 
 function details(step, isFile) {
+  const applied = ["pending", "applied"].includes(step.state);
   return [
     step.thing?.url && h("p", outsideLink(step.thing.url, step.thing.url)),
-    step.diff && diffView(step.diff, { applied: ["pending", "applied"].includes(step.state) }),
+    step.diff && diffView(diffWords(step), { applied }),
     noteOf(step),
-    !isFile && exactCall(step, { open: !step.diff }),
+    !isFile && [argumentsOf(step), exactCall(step)],
   ];
 }

@@ -9,7 +9,7 @@ import { icon } from "../core/icons.js";
 import { runningStep } from "../core/mood.js";
 import { typedMessage } from "../core/outbox.js";
 import { currentReply, isOnlyRunningAPlan, isWorking, now, state } from "../core/state.js";
-import { wordsOf } from "./steps.js";
+import { wordsOf } from "./calls.js";
 
 const EXCERPT = 30;
 const RUNNING = "Cognix is carrying out the plan.";

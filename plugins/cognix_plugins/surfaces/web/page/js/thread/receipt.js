@@ -1,11 +1,14 @@
 // An action that has been decided: one line with its Undo, until the owner opens it.
 
+import { whilePublished } from "../core/artifacts.js";
 import { emit } from "../core/bus.js";
 import { askAboutErrorButton, button, showMeButton } from "../core/controls.js";
 import { fill, h } from "../core/dom.js";
 import { moment } from "../core/format.js";
 import { icon } from "../core/icons.js";
 import { isEdits } from "../core/state.js";
+import { worded } from "../core/words.js";
+import { diffWords, isAboutAWatch, withoutAdvice } from "./calls.js";
 import { actions } from "./card.js";
 import { exactCall, titleOf } from "./change.js";
 import { undo } from "./decisions.js";
@@ -36,7 +39,10 @@ export function receipt(action, isOpenAtFirst) {
   const look = NOT_YET_DONE[action.verdict?.split(",")[0]] ?? LOOKS[action.state];
   const [tone, symbol] = look ?? LOOKS.unknown;
   const isTrouble = tone === "amber" || tone === "bad";
-  const change = !action.thing && !action.steps.length && gistOf(action.diff);
+  const saysEnough = action.thing || action.steps.length || isAboutAWatch(action);
+  const change = !saysEnough && gistOf(diffWords(action));
+  const isQuoted = action.agent || action.state === "denied"; // a command's words, or the owner's
+  const why = () => (isQuoted ? reason : worded(withoutAdvice(reason)));
   const body = h(".receipt-body");
   const head = h(
     "button.receipt-head",
@@ -51,7 +57,7 @@ export function receipt(action, isOpenAtFirst) {
   // What went wrong, and what Undo cannot take back, are never folded away.
   const hasEdited = isEdits(action) && action.steps.some((it) => RAN.includes(it.state));
   const outcome = (isOpen) => [
-    reason && (isOpen || isTrouble || tone === "good") && h(isOpen ? "p" : "p.clamped", reason),
+    reason && (isOpen || isTrouble || tone === "good") && h(isOpen ? "p" : "p.clamped", why()),
     hasEdited && action.note && h("p.quiet", action.note),
     undoCard && h("p.caution", "Undo waits for your decision on a card of its own."),
     actions(
@@ -81,18 +87,21 @@ export function receipt(action, isOpenAtFirst) {
     h(
       ".receipt-line",
       head,
-      buttons.undo && button(buttons.undo, () => undo(action), { symbol: "undo" }),
+      buttons.undo && whilePublished(action.link, undoButton(action)),
       undoCard && button("Go to its card", () => emit("lead", undoCard)),
     ),
     body,
   );
 }
 
+const undoButton = (action) => button(action.buttons.undo, () => undo(action), { symbol: "undo" });
+
 function details(action, applied) {
+  const diff = diffWords(action);
   return [
     action.steps.length
       ? [countsOf(action), stepsOf(action)]
-      : [h("p.card-title", titleOf(action)), action.diff && diffView(action.diff, { applied })],
+      : [h("p.card-title", titleOf(action)), diff && diffView(diff, { applied })],
     !isEdits(action) && exactCall(action),
     h("p.quiet.small", `${moment(action.created_at)}, ${action.by}`),
   ];

@@ -1,45 +1,28 @@
 // A reply's steps, folded into one chip.
 
 import { h, painter, write } from "../core/dom.js";
-import { duration } from "../core/format.js";
+import { count, duration } from "../core/format.js";
 import { icon } from "../core/icons.js";
 import { isGrowing, now } from "../core/state.js";
+import { isOwnTool, withoutAdvice, wordsOf } from "./calls.js";
 import { codeView } from "./change.js";
 import { diffView, isShort } from "./diff.js";
 import { showAtSide } from "./side.js";
 
 const ICONS = { running: "dot", done: "check", pending: "pause", refused: "ban", failed: "alert" };
-/** While it runs, and once it has. */
-const VERBS = {
-  activity_read: ["Looking in Activity", "Looked in Activity"],
-  agent_read: ["Checking on agents", "Checked on agents"],
-  agent_set: ["Directing an agent", "Directed an agent"],
-  api_call: ["Calling the app", "Called the app"],
-  api_search: ["Searching the app's API", "Searched the app's API"],
-  automation_set: ["Setting an automation", "Set an automation"],
-  docs_gap: ["Noting a gap in the docs", "Noted a gap in the docs"],
-  docs_read: ["Reading the docs", "Read the docs"],
-  docs_search: ["Searching the docs", "Searched the docs"],
-  memory_add: ["Remembering", "Remembered"],
-  reminder_set: ["Setting a reminder", "Set a reminder"],
-  script_run: ["Running a script", "Ran a script"],
-  settings_set: ["Changing settings", "Changed settings"],
-  state_get: ["Checking the live state", "Checked the live state"],
-  thread_read: ["Reading a message or file", "Read a message or file"],
-  ui_navigate: ["Finding a screen", "Found a screen"],
-  watch_set: ["Setting a watch", "Set a watch"],
-};
 
 const isScript = ({ tool }) => tool === "script_run";
 
-/** Gives [what it does, to what]. The past tense is only for a step that did happen. */
-export function wordsOf(step) {
-  if (!Object.hasOwn(VERBS, step.tool)) return [step.label, ""];
-  const object = step.label
-    .slice(step.tool.length + 2)
-    .replaceAll('":', ": ")
-    .replace(/[{}"]/g, "");
-  return [VERBS[step.tool][step.state === "done" ? 1 : 0], isScript(step) ? "" : object];
+/** A mark already says that a step was applied. What a model is told of its mistakes is in the step. */
+function outcomeOf({ state, summary }) {
+  if (state === "failed" && /[`{]/.test(summary)) return "failed";
+  return summary === "applied" ? "" : withoutAdvice(summary);
+}
+
+function tallyOf(steps, running) {
+  const refused = steps.filter((step) => step.state === "refused").length;
+  const others = count(steps.length - refused, "action");
+  return `${running ? "Running" : "Ran"} ${others}${refused ? ` · ${refused} not run` : ""}`;
 }
 
 export function chip() {
@@ -83,7 +66,7 @@ export function chip() {
     node.classList.toggle("single", head.hidden);
     list.hidden = !head.hidden && !(chosen ?? running);
     head.ariaExpanded = String(!list.hidden);
-    write(label, `${running ? "Running" : "Ran"} ${steps.length} actions`);
+    write(label, tallyOf(steps, running));
     const end = running ? now() : Date.parse(message.finished_at);
     const waitsForOwner = steps.some((step) => step.state === "pending");
     write(time, end && !waitsForOwner ? duration(end - Date.parse(message.created_at)) : "");
@@ -116,7 +99,7 @@ function row(list, onOpen) {
   let [step, chosen] = [null, null];
   list.append(h(".step", head, detail));
 
-  const readsFile = () => step.kind === "read" && !Object.hasOwn(VERBS, step.tool);
+  const readsFile = () => step.kind === "read" && !isOwnTool(step.tool);
 
   function press() {
     onOpen();
@@ -131,7 +114,7 @@ function row(list, onOpen) {
 
   function update(next) {
     step = next;
-    paintHead(step.state, wordsOf(step), step.summary, readsFile());
+    paintHead(step.state, wordsOf(step), outcomeOf(step), readsFile());
     paintDetail(step);
     if (readsFile()) return;
     detail.hidden = !(chosen ?? isShort(step.diff));
