@@ -61,7 +61,7 @@ class Bench:
     def requests(self):
         """What the agent has asked for, without the receipt of its run's edits."""
         actions = self.service.call("GET", "/actions")["actions"]
-        return [it for it in actions if it["agent"] and it["tool"] != "agent_file"]
+        return [it for it in actions if it["agent"] and not it["steps"]]
 
     def decide(self, card, verb, **details):
         return self.service.call("POST", f"/actions/{card['id']}/{verb}", details)

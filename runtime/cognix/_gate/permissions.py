@@ -2,6 +2,8 @@
 
 from datetime import datetime
 from functools import partial
+from os.path import normpath
+from pathlib import PurePath
 
 from cognix._mail.gate import GoingOn, Running, Writing, excess
 from cognix._model.json_values import dumps, storable, too_deep
@@ -68,11 +70,19 @@ async def card_for(agent: Agent, request: Permission, now: datetime) -> Action:
         expires_at=now + BESIDE_LIFE,
         after=arguments or None,
         diff="\n".join(filter(None, [*commands, changes])),
+        reversible=_only_edits(request, agent.folder) or None,
         note=note,
         reason=reason,
         beside=True,
         agent=agent.id,
     )
+
+
+def _only_edits(request: Permission, folder: str) -> bool:
+    """Whether it only writes in the project, which the Undo of the run's edits covers."""
+    paths = [*(edit.path for edit in request.edits), *request.writes]
+    inside = (PurePath(normpath(path)).is_relative_to(folder) for path in paths)
+    return bool(paths) and not request.command and all(inside)
 
 
 def _wish(request: Permission, folder: str) -> str:

@@ -226,6 +226,8 @@ def _note(action: Action) -> str:
         return unbroken(action.note or "")
     if not action.risk:
         way_back = "This only reads."
+    elif action.reversible and action.agent and not action.plan:
+        way_back = "You can undo this with the run's other edits, once it has ended."
     elif action.reversible:
         way_back = "You can undo this."
     elif action.plan and action.plan.undoable:

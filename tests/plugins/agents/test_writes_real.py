@@ -97,6 +97,7 @@ def test_a_card_shows_the_change_in_its_place_in_the_real_file(bench):
             "@@ -1,2 +1,2 @@\n one\n-two\n+three",
         ]
         assert [it["verdict"] for it in bench.requests()] == ["Done", "Done"]
+        assert bench.requests()[0]["note"].startswith("You can undo this with the run's")
 
 
 @OWN_TOOLS

@@ -108,7 +108,7 @@ def test_a_receipt_follows_the_real_result_and_stays_allowed_without_one(crew):
 
     ends = [crew.call("GET", f"/actions/{card['id']}") for card in cards]
     assert [it["verdict"] for it in ends] == ["Done", "Failed", "Allowed"]
-    assert ends[1]["reason"] == "broken"
+    assert (ends[1]["reason"], ends[1]["note"]) == ("broken", "This cannot be undone.")
 
 
 def test_a_run_asks_at_its_cap_and_has_a_line_of_its_own_in_spend(crew):
