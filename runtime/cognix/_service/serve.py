@@ -32,8 +32,8 @@ DEFAULT_PORT = 8471
 _LAST_WRITE_SECONDS = 15.0
 _SWITCH_SECONDS = 0.0003
 """How long the loop waits for a busy worker thread after each system call, in place of 5 ms."""
-_GC_THRESHOLD = 700
-"""Python's usual one, which the command raised for its imports."""
+_COLLECT_AFTER = 5000, 4, 50
+"""A full collection stops every thread. Python's own thresholds start several in one large job."""
 
 
 def serve(home: Home, plugins: Plugins) -> None:
@@ -89,7 +89,7 @@ async def _run(runtime: Runtime, listener: socket.socket, token: str, manager: M
             nursery.start_soon(runtime.docs.meaning.run)
             log.info("Listening on %s, with its home in %s", runtime.url, runtime.home.data_dir)
             gc.freeze()  # or the first request would wait while all that start-up made is searched
-            gc.set_threshold(_GC_THRESHOLD)
+            gc.set_threshold(*_COLLECT_AFTER)
             manager.tell("READY")
             received = await anext(signals)
             manager.tell("STOPPING")
