@@ -18,10 +18,11 @@ import { watchLayout } from "./scrolling.js";
 import { welcome } from "./welcome.js";
 
 const NEAR_END = 60;
+const CHARACTERS_A_MS = 1000;
 const SPOKEN_CHARACTERS = 600;
 
 export function timeline() {
-  const views = new Map();
+  const [views, grown] = [new Map(), new Set()];
   const [list, waiting, outgoing, empty] = [
     h(".messages"),
     h(".messages"),
@@ -76,6 +77,16 @@ export function timeline() {
   function showChanged(message) {
     if (state.runs.has(message.id)) runs.show(message);
     else show(message);
+  }
+
+  /** Drawing takes longer as a text grows, so a long one is drawn less often. */
+  function showGrown({ message: id, offset }) {
+    if (grown.has(id)) return;
+    grown.add(id);
+    setTimeout(() => {
+      grown.delete(id);
+      if (messageOf(id)) showChanged(messageOf(id));
+    }, offset / CHARACTERS_A_MS);
   }
 
   function showRest() {
@@ -179,7 +190,8 @@ export function timeline() {
     if (message.agent) runs.showAll();
   });
   on("message.changed message.finished", showChanged);
-  on("message.text message.step", ({ message }) => showChanged(messageOf(message)));
+  on("message.text", showGrown);
+  on("message.step", ({ message }) => showChanged(messageOf(message)));
   on("message.added message.finished", tell);
   on("message.finished", showAnswer);
   on("action.changed", showCards);
