@@ -49,6 +49,8 @@ from .triggers import Triggers
 
 TICK_SECONDS = 60.0
 """The longest sleep: the wall clock can jump, and trio's stands still while the machine sleeps."""
+_PAUSE_FOR_50 = 0.005
+"""A tick looks at every watch. With many it waits a moment, so that one serves a run of changes."""
 FLAPPING = timedelta(minutes=2)
 POLLS_AT_ONCE = 4
 _WAKE_PAUSES = (0.5, 3.0)
@@ -98,10 +100,12 @@ class WatchEngine:
         while True:
             await self._store.writable()
             self._tick()
-            with trio.move_on_at(self._next_tick):
+            with trio.move_on_at(self._next_tick) as resting:
                 async for message in self._mailbox:
                     if self._handle(message):
-                        break
+                        if not (pause := len(self._watches.current) // 50 * _PAUSE_FOR_50):
+                            break
+                        resting.deadline = min(resting.deadline, trio.current_time() + pause)
 
     def _handle(self, message: WatchMail) -> bool:
         """True if it is time for a tick."""

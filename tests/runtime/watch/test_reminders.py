@@ -6,7 +6,9 @@ import pytest
 import trio
 
 from cognix._model.errors import RequestError
+from cognix._watch.actor import WatchEngine
 from cognix.plugin import ToolError
+from tests.support.rig import settle
 
 MINUTE, HOUR, DAY = 60, 3600, 86400
 
@@ -291,3 +293,20 @@ async def test_with_reminders_switched_off_none_is_set_from_words(autojump_clock
     turn = await rig.send("Remind me in 20 minutes to call Mum")
     assert "Reminders are switched off" in rig.reply(turn)["reason"]
     assert (rig.runtime.watches.all(), rig.orders) == ([], [])
+
+
+async def test_one_tick_serves_a_run_of_changes_to_many_reminders(autojump_clock, rig, monkeypatch):
+    ticks, tick = [], WatchEngine._tick
+    for number in range(59):
+        if number == 50:
+            monkeypatch.setattr(WatchEngine, "_tick", lambda it: ticks.append(tick(it)))
+        minutes = 1 if number == 58 else 600
+        await rig.runtime.watches.put(
+            {"kind": "reminder", "text": f"pot {number}", "every_minutes": minutes}
+        )
+        await settle()
+    await trio.sleep(1)
+    assert len(ticks) == 1
+
+    await trio.sleep(MINUTE)
+    assert rig.notices == ["Reminder: pot 58"]

@@ -3,6 +3,7 @@
 import html
 import re
 from collections import Counter
+from itertools import chain
 from urllib.parse import urlsplit
 
 from cognix.plugin import Risk, split_words
@@ -46,12 +47,21 @@ def questions(catalog: Catalog) -> list[str]:
     rules = catalog.classes.rules
     under = Counter(_holder(it.path) for it in catalog.spec.operations if "{" in it.path)
     reads = [it.path for it, rule in rules.items() if it.method == "GET" and rule.risk is Risk.READ]
-    reads.sort(key=lambda it: ("{" in it or not catalog.offer("GET", it), -under[_holder(it)]))
-    holders = (_holder(it) for it in reads if under[_holder(it)])
-    names = (" ".join(split_words(it.rpartition("/")[2]))[:40] for it in holders)
-    things = [it for it in dict.fromkeys(names) if it.endswith("s")]
+    reads = [it for it in reads if under[_holder(it)] and _thing(it).endswith("s")]
+    reads.sort(key=lambda it: -under[_holder(it)])
+    lists = (it for it in reads if "{" not in it and catalog.offer("GET", it))
     forms = "Which {} are there?", "How many {} are there?", "Which {} changed last?"
+    things: list[str] = []
+    for thing in map(_thing, chain(lists, reads)):  # no more are tried, since each takes a search
+        if thing not in things:
+            things.append(thing)
+        if len(things) == len(forms):
+            break
     return [form.format(it) for form, it in zip(forms, things * 3, strict=False)] or _OF_ANY_APP
+
+
+def _thing(path: str) -> str:
+    return " ".join(split_words(_holder(path).rpartition("/")[2]))[:40]
 
 
 def _holder(path: str) -> str:

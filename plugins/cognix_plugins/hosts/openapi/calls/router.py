@@ -71,6 +71,11 @@ class _Template:
 class Router:
     def __init__(self, operations: Iterable[Operation]) -> None:
         self._all = [_Template(it) for it in operations]
+        self._styled = [
+            it
+            for it in self._all
+            if any(slot.parameter.style in ("label", "matrix") for slot in it.slots)
+        ]
         self._templates: dict[tuple[str, int], list[_Template]] = defaultdict(list)
         for template in self._all:
             self._templates[template.operation.method, len(template.precision)].append(template)
@@ -207,9 +212,8 @@ class Router:
 
     def _unstyled(self, method: str, path: str) -> str:
         """`/cars/5` for `/cars/;id=5` or `/cars/.5`, where the operation has that style."""
-        for it in self._all if len(path) <= MAX_PATH else ():
-            styled = [slot for slot in it.slots if slot.parameter.style in ("label", "matrix")]
-            if styled and it.operation.method == method and (match := it.exact.fullmatch(path)):
+        for it in self._styled if len(path) <= MAX_PATH else ():
+            if it.operation.method == method and (match := it.exact.fullmatch(path)):
                 bare = map(_unstyled, it.slots, match.groups())
                 literals = PLACEHOLDER.split(it.path)[::2]
                 return "".join(map(str.__add__, literals, [*bare, ""]))
