@@ -3,10 +3,12 @@
 import json
 import random
 import subprocess
+import time
 import tomllib
 from collections.abc import Callable
 from itertools import accumulate
 
+import _harness as harness
 import yaml
 from attrs import frozen
 
@@ -114,8 +116,8 @@ def app_with_spec(stage, size):
     read = {"summary": "Read thingNNN", "responses": {"200": {"description": "It", **body}}}
     write = {"summary": "Change thingNNN", "requestBody": body}
     paths = {
-        "/thingsNNN": {"get": read, "post": write},
-        "/thingsNNN/{id}": {"get": read, "patch": write, "delete": {"summary": "Delete it"}},
+        "/kindNNN_things": {"get": read, "post": write},
+        "/kindNNN_things/{id}": {"get": read, "patch": write, "delete": {"summary": "Delete it"}},
     }
 
     def many(value, indent):
@@ -251,18 +253,29 @@ def with_docs(stage, size):
     return f"topic{size - 1} {words[0]}"
 
 
-@feature("Indexing 2,000 pages of docs", 200, Command)
+def wait_for_index(stage, query, size):
+    for _ in range(harness.TIMEOUT * 4):
+        found = stage.service.call("GET", "/docs", q=query)
+        if (
+            f"page{size - 1}.md" in json.dumps(found)
+            and stage.service.call("GET", "/status")["docs_progress"] is None
+        ):
+            return
+        time.sleep(0.25)
+    raise harness.Failure("the docs were not indexed")
+
+
+@feature("Indexing 2,000 pages of docs", 200, Http)
 def index(stage, size):
     query = with_docs(stage, size)
     with stage.timed():
-        found = stage.via.run("docs", query)
-    check(f"page{size - 1}.md" in found, found)
+        wait_for_index(stage, query, size)
 
 
 @feature("Searching them", 200, Command, Http)
 def docs(stage, size):
     query = with_docs(stage, size)
-    stage.command("docs", query)()
+    wait_for_index(stage, query, size)
     with stage.timed():
         if isinstance(stage.via, Command):
             found = stage.via.run("docs", query)
