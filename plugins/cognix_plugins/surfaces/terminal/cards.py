@@ -28,6 +28,7 @@ def draw(term: Terminal, card: Card, *, exact: bool = False, skip: Collection[in
     The call of a change to an app is left out if a diff shows it, unless `exact`.
     """
     body, show = _thing(card), f"{term.prefix}show {card.id}"
+    some = "1,3-5" if len(card.steps) >= 5 else str(len(card.steps))
     if card.steps and card.agent and card.state == "pending":
         body += _files(card, skip)
     elif card.steps:
@@ -35,7 +36,7 @@ def draw(term: Terminal, card: Card, *, exact: bool = False, skip: Collection[in
         what = (
             "files, with their diffs" if card.agent else "steps, with their diffs and exact calls"
         )
-        body.append(styled((f"{show} 1,3-5 opens {what}.", "dim")))
+        body.append(styled((f"{show} {some} opens {what}.", "dim")))
     elif (card.host or starts_agent(card)) and card.diff and not exact:
         body += [*_diff(card), Text(), styled((f"{show} has the exact call.", "dim"))]
     else:
@@ -48,7 +49,7 @@ def draw(term: Terminal, card: Card, *, exact: bool = False, skip: Collection[in
         confirm = f"{term.prefix}confirm {handle}"
         for name, label in card.options.items():
             body.append(styled((f"{label}: ", ""), (f"{confirm} --{name}", "magenta")))
-        confirm += " [--skip 1,3-5]" if card.steps else ""
+        confirm += f" [--skip {some}]" if card.steps[1:] else ""
         deny = f"{term.prefix}deny {handle}{' [REASON]' if card.agent else ''}"
         expiry = f" · expires {term.time(card.expires_at)}" if card.expires_at else ""
         foot = f"{confirm} · {deny}{expiry}"
@@ -58,7 +59,7 @@ def draw(term: Terminal, card: Card, *, exact: bool = False, skip: Collection[in
         if is_edits(card) and card.note:
             body.append(styled((card.note, "yellow")))
         if undo and card.steps[1:]:
-            undo += " [--only 1,3-5]"
+            undo += f" [--only {some}]"
         facts = [verdict(card), card.progress, card.by, undo]
         term.screen.frame(own_words(card), body, " · ".join(filter(None, facts)), style="blue")
 
