@@ -59,6 +59,9 @@ def test_a_link_signs_in_once_and_revoking_signs_out(service, page, new_page):
     second.goto(link)
     expect(second.get_by_role("alert")).to_contain_text("has been used")
     assert serious_issues(second) == []
+    second.goto("about:blank")
+    second.goto(f"{service.url}/web/#drawer")
+    expect(second.get_by_text("put that address in the app's tag")).to_be_visible()
     second.get_by_label("Sign-in link").fill(f" {login_link(service)} ")
     second.keyboard.press("Enter")
     expect(composer(second)).to_be_visible()
@@ -306,6 +309,12 @@ def test_a_phone_signs_in_by_a_qr_code_of_the_public_address(service, page, new_
     expect(tabs.nth(2)).to_have_attribute("aria-current", "page")
     errors = phone.context.new_cdp_session(phone).send("Page.getInstallabilityErrors")
     assert {it["errorId"] for it in errors["installabilityErrors"]} <= {"in-incognito"}
+
+    phone.add_init_script("navigator.serviceWorker.register = () => Promise.reject(Error('No.'))")
+    go(phone, "tokens")
+    phone.reload()
+    expect(phone.get_by_text("This browser would not set them up: No.")).to_be_visible()
+    expect(phone.locator(".row", has_text="Last used").last).to_contain_text("This browser")
 
 
 def test_a_browser_subscribes_and_its_worker_shows_what_is_pushed(service, visit):
