@@ -359,10 +359,12 @@ def in_settings(owner, page, service):
     owner.twice(button(page, "Undo"), "PATCH /settings")
 
     go(page, "settings")
+    before = service.call("GET", "/settings")
     for switch in page.get_by_role("switch").all():
         was_on = switch.is_checked()
         owner.twice(switch, "PATCH /settings")
         expect(switch).to_be_checked(checked=not was_on)
+    service.call("PATCH", "/settings", before)
 
 
 def with_tokens(owner, page, service):
