@@ -56,7 +56,8 @@ class _Suite:
             assert (reply["outcome"], reply["text"]) == ("completed", "Press Brew."), reply
             assert {"path": "teapot.md", "heading": "Teapot", "url": None} in reply["sources"]
             assert "big Brew button" in model.requests[1].results[-1]
-            assert "docs_gap and say" in model.requests[0].text, "no instructions were sent"
+            persona = service.call("GET", "/settings")["persona"]
+            assert persona in model.requests[0].text, "no instructions were sent"
             assert (again["outcome"], again["text"]) == ("completed", "OK"), again
             assert service.call("GET", "/tokens") == tokens, "the CLI was started twice"
 
