@@ -53,7 +53,7 @@ def ready(stage, *steps):
 
 
 def running(code):
-    return ["call", "script_run", {"code": code}]
+    return ["call", "script_run", {"code": code}, harness.TIMEOUT]
 
 
 @feature("A streamed answer of 1 MB (Telegram: 30 kB)", 100_000, Command, Http, Page, telegram=3000)

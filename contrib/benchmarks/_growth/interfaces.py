@@ -56,7 +56,8 @@ class Http(Interface):
         """Gives a function that waits for the next event of a name with these fields."""
 
         def until(name, **fields):
-            while line := lines.readline():
+            deadline = time.monotonic() + harness.TIMEOUT
+            while time.monotonic() < deadline and (line := lines.readline()):
                 if line == f"event: {name}\n".encode():
                     data = json.loads(lines.readline().removeprefix(b"data: "))
                     if fields.items() <= data.items():
