@@ -1,4 +1,5 @@
 import shutil
+from functools import wraps
 
 import pytest
 import trio
@@ -22,6 +23,7 @@ def _manual_indexed_once(tmp_path_factory):
     """Each new home would index the same manual, which costs more than starting its service."""
     first, start = Home.at(tmp_path_factory.mktemp("manual")), Service.start
 
+    @wraps(start)
     def start_with_the_index(service):
         if not (index := Home.at(service.home).docs_index).exists():
             if not first.docs_index.exists():

@@ -29,6 +29,7 @@ _EXCERPT_CHARACTERS = 320
 def docs(plugins: Plugins, query: tuple[str, ...], limit: int, as_json: bool) -> None:
     """Search the docs, with no brain."""
     from cognix._docs.library import open_docs
+    from cognix._docs.threaded import still_indexing
     from cognix._home.config import load_config
     from cognix._home.lock import is_held
     from cognix._hosts.hosts import Hosts
@@ -44,7 +45,10 @@ def docs(plugins: Plugins, query: tuple[str, ...], limit: int, as_json: bool) ->
     for job in copy_jobs(hosts, settings):
         _complete(job, has_service=is_held(home))
     words = decode_text(" ".join(query).encode(errors="surrogateescape"), "The query")
-    found = open_docs(hosts.docs(settings), home).search(words, limit)
+    index = open_docs(hosts.docs(settings), home)
+    found = index.search(words, limit)
+    if (totals := index.look(lambda it: it.totals())).waiting or not totals.edition:
+        click.echo(still_indexing(totals.pages, totals.waiting), err=True)
     if as_json:
         click.echo(json.dumps({"results": [attrs.asdict(passage) for passage in found]}))
         return

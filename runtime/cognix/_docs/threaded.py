@@ -67,7 +67,7 @@ class ThreadedDocs:
             outline = answers.outline(store, phrasings, nearest) if answer.is_weak else None
             note = None
             if not is_current and (not totals.edition or _any_changed(store, answer.passages)):
-                note = self._failure or _still_indexing(totals.pages, totals.waiting)
+                note = self._failure or still_indexing(totals.pages, totals.waiting)
             return Findings(answer.passages, outline, note)
 
         return await self._look(question)
@@ -155,7 +155,7 @@ class ThreadedDocs:
         while worker.returncode is None:
             totals = await self._look(lambda store: store.totals())
             is_behind = totals.waiting or not totals.edition
-            self._indexing = _still_indexing(totals.pages, totals.waiting) if is_behind else None
+            self._indexing = still_indexing(totals.pages, totals.waiting) if is_behind else None
             with trio.move_on_after(_PROGRESS_SECONDS):
                 await worker.wait()
 
@@ -199,6 +199,6 @@ def _any_changed(store: IndexFile, passages: Sequence[Passage]) -> bool:
     return any(store.has_changed(passage.path) for passage in passages)
 
 
-def _still_indexing(pages: int, waiting: int) -> str:
+def still_indexing(pages: int, waiting: int) -> str:
     count = f" ({pages} pages done, {waiting} to go)" if waiting else ""
     return f"The docs are still being indexed{count}, so results may be missing or out of date."

@@ -10,6 +10,7 @@ from click.testing import CliRunner
 
 from cognix._cli.docs import docs
 from cognix._cli.doctor import doctor
+from cognix._docs.index_file import locked
 from cognix._plugins import Plugins
 from cognix.testing import Service
 from tests.support.docs_site import docs_site, html
@@ -98,6 +99,16 @@ def test_a_spec_is_searched_below_real_docs_and_follows_its_edits(home):
     assert found("okapi") == ["api-spec/overview.md"]
     (home / "spec.json").write_text(json.dumps(SPEC).replace("tapir", "wombat"))
     assert found("wombat") == ["api-spec/pens.md"]
+
+
+def test_the_command_says_when_another_process_is_still_indexing(home, monkeypatch):
+    monkeypatch.setattr("cognix._docs.index._FEW_FILES", 0)
+    (home / "zoo.md").write_text("# Feed a zebra\nWith hay.")
+    (home / "config.toml").write_text('[host]\ndocs = ["zoo.md"]')
+
+    with locked(home / "docs-index.db"):
+        assert "still being indexed" in run(docs, "zebra").stderr
+    assert (run(docs, "zebra").stderr, found("zebra")) == ("", ["zoo.md"])
 
 
 def test_the_status_says_what_keeps_search_from_working(tmp_path):
