@@ -102,7 +102,7 @@ def service(tmp_path_factory, nowhere):
     env = {"PYTHONPATH": FENCE, "PIP_INDEX_URL": "none", "npm_config_registry": "none"}
     with Service(tmp_path_factory.mktemp("home"), config, env=env) as service:
         trespasses = service.home / "trespasses"
-        trespasses.write_text("")  # as it loads, trio tries `ldconfig` to find a library
+        trespasses.touch()
         yield service
         assert set(service.call("GET", "/health")["actors"].values()) == {"running"}
         assert "Traceback" not in service.log, service.log

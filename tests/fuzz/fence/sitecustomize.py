@@ -39,8 +39,10 @@ def trespasses(event, arguments):
 
 def audit(event, arguments):
     if trespasses(event, arguments):
-        with open(f"{HOME}/trespasses", "a") as notes:  # noqa: PTH123
-            print(event, arguments, file=notes)
+        # As it loads, trio tries `ldconfig` to find a library.
+        if "trio" not in sys.modules or hasattr(sys.modules["trio"], "run"):
+            with open(f"{HOME}/trespasses", "a") as notes:  # noqa: PTH123
+                print(event, arguments, file=notes)
         raise PermissionError(f"{event} is fenced off")
 
 

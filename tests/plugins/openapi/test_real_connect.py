@@ -14,7 +14,7 @@ pytestmark = pytest.mark.real
 
 
 def at_a_terminal(argv, answers, env):
-    """What the terminal shows. Each answer is typed at the next prompt."""
+    """What the terminal shows. Each answer is typed at the next prompt, and offers are declined."""
     ours, theirs = pty.openpty()
     streams = dict.fromkeys(("stdin", "stdout", "stderr"), theirs)
     with subprocess.Popen(argv, env=env, start_new_session=True, **streams) as process:
@@ -25,6 +25,8 @@ def at_a_terminal(argv, answers, env):
                 shown += os.read(ours, 4096).decode()
                 if shown.endswith("without): "):
                     os.write(ours, f"{answers.pop(0)}\n".encode())
+                elif shown.lower().endswith("[y/n]: "):
+                    os.write(ours, b"n\n")
     os.close(ours)
     assert process.returncode == 0, shown
     return shown

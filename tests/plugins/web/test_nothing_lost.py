@@ -46,9 +46,9 @@ def test_messages_from_two_closed_tabs_queue_in_order_behind_a_busy_thread(servi
         say(tab, text)
         for each in (one, two):
             expect(each.locator(".unsent")).to_have_count(count)
+    act(service, ["wait"])  # first, since a tab may get a message out as it closes
     one.close()
     two.close()
-    act(service, ["wait"])
 
     tabs = [another_tab(fresh, service) for _ in "12"]
 
