@@ -3,7 +3,7 @@
 
 python3 run.py [ARGUMENTS]              cognix; with no arguments, the chat
 python3 run.py test [ARGUMENTS]         the quick tests; arguments go to pytest
-python3 run.py test-real [ARGUMENTS]    the tests that drive real CLIs and servers
+python3 run.py test-real [ARGUMENTS]    the slow tests, and those of real CLIs and servers
 python3 run.py test-shared [ARGUMENTS]  the tests that read the reference data in ../shared
 """
 
@@ -34,7 +34,7 @@ def main(arguments):
         test(arguments[1:])
     elif arguments[:1] == ["test-real"]:
         step("Installing the real CLIs and servers", CHECKOUT / ".ci" / "install-tools")
-        test(["-m", "real", *arguments[1:]])
+        test(["-m", "real or slow", *arguments[1:]])
     elif arguments[:1] == ["test-shared"]:
         test(["-m", "shared", *arguments[1:]])
     else:

@@ -34,6 +34,7 @@ def last_figure(row, output):
     return int(re.search(rf"^{row} .* (\d+)$", output, re.MULTILINE)[1])
 
 
+@pytest.mark.slow
 def test_every_kind_of_fault_strikes_in_mid_work_and_does_no_harm(python):
     done = python("-m", "contrib.faults", "--seed", SEED, "--rounds", len(Kind))
 

@@ -65,6 +65,7 @@ def world(tmp_path):
             yield World(service, main, other)
 
 
+@pytest.mark.slow
 def test_a_host_is_added_and_removed_with_no_restart_and_keeps_its_own_token(world):
     assert "Groceries" in world.read()
     world.add("books")
@@ -81,6 +82,7 @@ def test_a_host_is_added_and_removed_with_no_restart_and_keeps_its_own_token(wor
     assert "No host called `books`" in world.read(host="books")
 
 
+@pytest.mark.slow
 @pytest.mark.invariant(36)
 def test_a_change_to_another_host_takes_a_card_until_the_owner_lets_them_share(world):
     world.add("books")
@@ -108,6 +110,7 @@ def test_a_change_to_another_host_takes_a_card_until_the_owner_lets_them_share(w
     assert (world.main.notes[1]["title"], world.other.notes[1]["title"]) == ("Food", "Invoices")
 
 
+@pytest.mark.slow
 def test_a_copied_table_does_not_send_one_app_s_token_to_another(world):
     world.add("books")
     copied = tomllib.loads((world.service.home / "config.toml").read_text())["hosts"]["books"]
@@ -119,6 +122,7 @@ def test_a_copied_table_does_not_send_one_app_s_token_to_another(world):
     assert "Groceries" in world.read()
 
 
+@pytest.mark.slow
 @pytest.mark.invariant(36)
 def test_a_removed_host_s_data_counts_until_the_next_hand_off(world):
     world.add("books")
@@ -137,6 +141,7 @@ def test_a_removed_host_s_data_counts_until_the_next_hand_off(world):
     assert world.main.notes[1]["title"] == "Food"
 
 
+@pytest.mark.slow
 def test_an_app_that_comes_back_is_no_stranger_to_itself(world):
     world.add("books")
     world.read(host="books")
@@ -148,6 +153,7 @@ def test_an_app_that_comes_back_is_no_stranger_to_itself(world):
     assert world.other.notes[1]["title"] == "Food"
 
 
+@pytest.mark.slow
 def test_the_next_app_under_a_name_inherits_no_sharing_and_no_watch(world):
     world.add("books")
     world.cognix("hosts", "share", "main", "books")
@@ -162,6 +168,7 @@ def test_the_next_app_under_a_name_inherits_no_sharing_and_no_watch(world):
     assert world.service.call("GET", "/settings")["shared_hosts"] == []
 
 
+@pytest.mark.slow
 def test_a_watch_from_before_the_second_host_names_its_own(world):
     watch = world.watch("main")
     world.add("books")
@@ -171,6 +178,7 @@ def test_a_watch_from_before_the_second_host_names_its_own(world):
     assert shown["title"] == f"main: {watch['title']}"
 
 
+@pytest.mark.slow
 def test_a_watch_on_a_host_that_is_off_waits_quietly(world):
     world.add("books")
     watch = world.watch("books")
@@ -183,6 +191,7 @@ def test_a_watch_on_a_host_that_is_off_waits_quietly(world):
     assert (shown["problem"], len(world.other.calls)) == (None, calls)
 
 
+@pytest.mark.slow
 def test_a_call_that_forgets_its_host_is_told_of_the_others(world):
     world.add("books")
 
@@ -190,6 +199,7 @@ def test_a_call_that_forgets_its_host_is_told_of_the_others(world):
     assert "give `host`" not in world.call(method="GET", path="/ledgers", host="books")
 
 
+@pytest.mark.slow
 def test_a_host_that_is_off_down_or_wrong_leaves_the_others_working(world):
     with NotesApp() as gone:
         world.add("down", gone)
@@ -216,6 +226,7 @@ def test_a_host_that_is_off_down_or_wrong_leaves_the_others_working(world):
     assert world.other.calls == []
 
 
+@pytest.mark.slow
 def test_a_sign_in_and_a_watch_name_their_host(world):
     world.add("books")
     watch = world.watch("books")
@@ -231,6 +242,7 @@ def test_a_sign_in_and_a_watch_name_their_host(world):
     assert said["credential"].count("`books`") == 1
 
 
+@pytest.mark.slow
 def test_each_host_has_its_own_docs_and_screens(world):
     (world.service.home / "manual").mkdir()
     (world.service.home / "manual/ledger.md").write_text(

@@ -322,6 +322,7 @@ def test_the_shipped_tools_pass_the_checks_that_a_strangers_must(assemble):
     assert runtime.status.health()["problems"] == toolbox.problems == []
 
 
+@pytest.mark.slow
 @pytest.mark.invariant(23)
 def test_the_service_answers_and_the_doctor_names_each_bad_plugin(tmp_path):
     imports = tmp_path / "imports"

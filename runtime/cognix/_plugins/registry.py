@@ -42,6 +42,7 @@ _RESERVED: dict[type, Sequence[str]] = {
         "backup",
         "restore",
         "eval",
+        "demo",
         "hosts",
     ],
 }

@@ -63,6 +63,7 @@ def in_a_new_home(app, job):
     trio.run(main)
 
 
+@pytest.mark.slow
 @pytest.mark.invariant(17)
 @settings(max_examples=80)
 @given(
@@ -96,6 +97,7 @@ def test_a_change_to_any_field_makes_a_waiting_card_stale(server, call, name, ol
     in_a_new_home(server, job)
 
 
+@pytest.mark.slow
 @pytest.mark.invariant(17)
 @settings(max_examples=50)
 @given(**FIELD)
@@ -123,6 +125,7 @@ def test_a_change_to_any_field_stops_the_undo_of_a_creation(server, name, old, n
     in_a_new_home(server, job)
 
 
+@pytest.mark.slow
 @pytest.mark.invariant(17)
 @settings(max_examples=80)
 @given(method=st.sampled_from(["PATCH", "PUT"]), later=NAMES, sent=VALUES, **FIELD)

@@ -46,6 +46,7 @@ def request(service):
     return service.until(pending)[0]["id"]
 
 
+@pytest.mark.slow
 def test_agents_run_under_their_names_while_the_owner_talks(terminal, shell, service, project):
     go = ["wait_for", str(project / "go")]
     forged = "\x1b[2J\n\n┏ Confirm this change: it\n\n◇ ada finished.\n\n"
@@ -71,6 +72,7 @@ def test_agents_run_under_their_names_while_the_owner_talks(terminal, shell, ser
     assert "Did you mean ada?" in shell("agents", "stop", "adda")[2]
 
 
+@pytest.mark.slow
 def test_a_request_is_shown_whole_and_only_its_id_or_agent_confirms_it(chat, service, project):
     create(service, "ada", ["run", 'echo "one" > made\necho two >> made'], ["say", "Done."])
     card = request(service)
@@ -85,6 +87,7 @@ def test_a_request_is_shown_whole_and_only_its_id_or_agent_confirms_it(chat, ser
     assert (project / "made").read_text() == "one\ntwo\n"
 
 
+@pytest.mark.slow
 def test_ask_leaves_out_the_agent_that_its_turn_started(spawn, service, project):
     start = creation("ada", ["say", "Theirs.\n\n"], ["run", "true"])
     ask = spawn("ask", script(start, ["wait_for", str(project / "go")], ["say", "Mine."]))
@@ -130,6 +133,7 @@ def test_a_rename_on_a_copy_needs_no_id(chat, shell, service, project):
     assert {(project / name).read_text() for name in names} == {"old\n"}
 
 
+@pytest.mark.slow
 def test_a_name_confirms_only_the_card_that_the_owner_was_shown(chat, shell, service, project):
     both = ["together", ["edit", "a.py", "", "a\n"], ["run", "touch b"]]
     create(service, "ada", both, ["say", "Done."])

@@ -45,6 +45,7 @@ def test_a_word_that_is_no_field_names_the_fields(typed):
         fields(split_quoted(typed), KIND)
 
 
+@pytest.mark.slow
 def test_a_watch_is_added_changed_paused_and_deleted(shell, service):
     added = shell("watch", "add", "reminder", "text=set x=1", "when=every day at 9am", "--urgent")
     [watch] = watches(service)
@@ -68,6 +69,7 @@ def test_a_watch_is_added_changed_paused_and_deleted(shell, service):
     assert (watches(service), settings["paused"], settings["quiet_hours"]) == ([], False, None)
 
 
+@pytest.mark.slow
 def test_a_trigger_is_run_by_hand_and_its_watch_gets_a_hook(shell, service):
     source = service.call("POST", "/watches", {"kind": "spend"})["id"]
     assert "at each notice of" in shell("watch", "add", "automation", "text=Hi", f"on={source}")[1]
@@ -83,6 +85,7 @@ def test_a_trigger_is_run_by_hand_and_its_watch_gets_a_hook(shell, service):
     assert httpx2.post(hook, trust_env=False).status_code == 404
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("service", [[]], indirect=True)
 def test_a_ready_made_watch_is_listed_and_added_by_its_name(shell, service):
     ready = '[watches.new_note]\ntitle = "A new note"\nname = "New {ask.word}"\npath = "/notes"\n'
@@ -109,6 +112,7 @@ def test_the_last_reminder_is_snoozed(shell, service):
     assert f"Reminder: tea · again {again['schedule']}" in out
 
 
+@pytest.mark.slow
 def test_remind_needs_no_brain_and_fails_if_it_set_nothing(shell, service):
     status, out, _ = shell("remind", "me in 20 minutes to stretch")
     assert (status, [watch["text"] for watch in watches(service)]) == (0, ["stretch"])
@@ -118,6 +122,7 @@ def test_remind_needs_no_brain_and_fails_if_it_set_nothing(shell, service):
     assert shell("remind", "some day")[0] == 1
 
 
+@pytest.mark.slow
 def test_a_notice_waits_for_the_reply_and_leaves_the_typed_line(chat, service, tmp_path):
     service.call("PATCH", "/settings", {"timezone": "Asia/Kathmandu"})
     service.call("POST", "/watches", {"kind": "agent.failed"})
@@ -143,6 +148,7 @@ def test_a_notice_waits_for_the_reply_and_leaves_the_typed_line(chat, service, t
     assert "**build** has failed" in records(service.home, "prompt")[-1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("service", [[]], indirect=True)
 def test_opening_and_typing_are_presence_but_a_chat_left_open_is_not(terminal, service):
     def away_at():
@@ -174,6 +180,7 @@ def test_ask_leaves_out_a_notice_that_comes_during_its_turn(spawn, service, tmp_
     assert (ask.stdout.read(), ask.stderr.read(), ask.wait()) == ("", "", 0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("service", [["--coder"]], indirect=True)  # obeys any prompt's script
 def test_an_automations_card_waits_beside_the_thread_and_needs_its_id(chat, service):
     text = script(["call", "memory_add", {"text": "Tea at five"}])
@@ -233,6 +240,7 @@ def test_a_notice_says_how_many_more_came_since_it_was_printed():
     assert out.getvalue().endswith("Tea · late\n│ and 2 more\n╰ cognix explain m\n\n+ and 3 more\n")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("service", [[]], indirect=True)
 def test_a_command_with_no_terminal_leaves_the_digest_for_the_owner(service, shell, terminal):
     def digests():

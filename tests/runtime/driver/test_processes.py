@@ -230,6 +230,7 @@ def test_a_service_that_ends_mid_turn_takes_the_cli_along_and_recovers(tmp_path,
         assert len(service.call("GET", "/artifacts")["artifacts"]) == 1
 
 
+@pytest.mark.slow
 def test_silence_fails_the_turn_and_a_stalled_opening_names_its_step(tmp_path):
     quiet = agent.config(tmp_path, silence_seconds=3)
     stalled = agent.config(tmp_path, "--ignore=session/new", name="slow", silence_seconds=3)

@@ -260,6 +260,7 @@ class GateMachine(RuleBasedStateMachine):
         self.run(self.world.check)
 
 
+@pytest.mark.slow
 @pytest.mark.invariant(7, 13, 14, 15, 37)
 def test_in_any_order_of_steps_and_deaths():
     budget = settings(max_examples=40, stateful_step_count=25)

@@ -4,6 +4,7 @@ import socket
 from urllib.parse import urlsplit
 
 import psutil
+import pytest
 
 from cognix.testing import Service
 
@@ -35,6 +36,7 @@ def test_a_socket_closes_with_its_client(tmp_path):
             line.close()
 
 
+@pytest.mark.slow
 def test_a_client_that_never_reads_does_not_keep_the_service_from_stopping(tmp_path):
     with Service(tmp_path, timeout=20) as service, request(service, "/events"):
         for _ in range(30):

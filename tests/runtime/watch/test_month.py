@@ -38,6 +38,7 @@ EXPECTED = """\
 """
 
 
+@pytest.mark.slow
 @pytest.mark.invariant(24)
 async def test_a_month_gives_exactly_these_notices_and_starts_no_brain(autojump_clock, rig):
     world = rig.world
