@@ -3,11 +3,14 @@
 import json
 import shutil
 import sqlite3
+import subprocess
+import sys
 from contextlib import closing
 
 import pytest
 
-from cognix._store.schema import VERSION, migrations, read_only
+from cognix._store.migrations import migrations
+from cognix._store.schema import VERSION, read_only
 from cognix._store.sqlite import Database
 from cognix.testing import Service
 from tests.compatibility.keep_a_database import KEPT, LOG, hosts
@@ -179,3 +182,13 @@ def test_an_items_watch_tells_only_of_what_came_since(opened, apps):
         lambda: [it["text"] for it in service.thread()["messages"] if "Descale" in it["text"]]
     )
     assert "Holiday" not in told
+
+
+def test_only_a_start_that_migrates_imports_the_library_for_that(tmp_path):
+    code = f"""import sys, pathlib, cognix._service.serve as service
+service.Store(pathlib.Path({str(tmp_path / "new.db")!r})).close()
+print("sqlite_utils" in sys.modules)"""
+
+    starts = [subprocess.check_output([sys.executable, "-c", code], text=True) for _ in range(2)]
+
+    assert starts == ["True\n", "False\n"]

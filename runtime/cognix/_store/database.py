@@ -22,7 +22,6 @@ from cognix._model.json_values import dumps
 from cognix.plugin import Json
 
 from . import schema
-from .sqlite import Database
 
 EVENTS_KEPT = 20_000
 _PRUNE_EVERY = 500
@@ -42,7 +41,7 @@ def new_id(prefix: str) -> str:
 
 
 class Transaction:
-    def __init__(self, db: Database, now: datetime, zone: tzinfo | None) -> None:
+    def __init__(self, db: sqlite3.Connection, now: datetime, zone: tzinfo | None) -> None:
         self._db = db
         self.zone = zone
         self.now = now
@@ -69,7 +68,7 @@ class Store:
         self._syncing: bool | None = None
         self._postponed: list[Callable[[Transaction], None]] = []
         self._has_postponed = trio.Event()
-        self._reader = Database(path, execute_plugins=False)
+        self._reader = sqlite3.connect(path)
         self._reader.execute("PRAGMA query_only = ON")
         # Ids start at the clock, so that a cursor from another database is out of range here.
         [(latest,)] = self.query("SELECT max(id) FROM events")
@@ -102,7 +101,7 @@ class Store:
     def is_locked(self) -> bool:
         """Whether another process holds the write lock."""
         try:
-            with _immediately(self._writer.conn):
+            with _immediately(self._writer):
                 return False
         except sqlite3.OperationalError as error:
             return error.sqlite_errorname.startswith("SQLITE_BUSY")
@@ -140,12 +139,12 @@ class Store:
             db.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
             self._syncing = durable
         tx = Transaction(db, self.now(), self.zone)
-        changes, cursor = db.conn.total_changes, self.cursor
-        with _immediately(db.conn):
+        changes, cursor = db.total_changes, self.cursor
+        with _immediately(db):
             for write in self._postponed:
                 write(tx)
             yield tx
-            if db.conn.total_changes != changes and not tx.events:
+            if db.total_changes != changes and not tx.events:
                 raise RuntimeError("a transaction changed rows and appended no event")
             for recorder in self.recorders:
                 recorder(tx)
@@ -178,16 +177,19 @@ def _immediately(connection: sqlite3.Connection) -> Iterator[None]:
         yield
 
 
-def _open(path: Path) -> Database:
+def _open(path: Path) -> sqlite3.Connection:
     schema.inspect(path)
     try:
         path.touch(mode=0o600)
-        db = Database(path, execute_plugins=False)
-        db.enable_wal()
+        db = sqlite3.connect(path)
+        db.execute("PRAGMA journal_mode = WAL")
         db.execute("PRAGMA secure_delete = ON")
-        if not db.table_names():
+        [(version,)] = db.execute("PRAGMA user_version")
+        if version < schema.VERSION:
+            from .migrations import migrate  # its library would add a tenth to every start
+
             db.execute(f"PRAGMA application_id = {schema.APPLICATION_ID}")
-        schema.migrations.apply(db)
+            migrate(db)
         db.execute("PRAGMA busy_timeout = 0")
     except (sqlite3.Error, OSError) as error:
         raise StartupError(f"{path} cannot be opened: {error}.") from None
