@@ -469,15 +469,22 @@ def test_a_message_written_while_the_service_is_down_outlives_a_reload(service, 
     config = service.home / "config.toml"
     config.write_text(config.read_text().replace("port = 0", f"port = {port}"))
     page.evaluate("navigator.serviceWorker.ready.then(() => {})")
+    say(page, "Before <b>it</b> stops")
+    expect(page.locator(".reply:last-child .reply-foot .tools")).to_be_attached()
     service.stop(signal.SIGKILL)
     try:
         say(page, "Are you back?")
-        page.reload()
-        expect(page.get_by_text("The thread shows again then.")).to_be_visible()
+        for _ in range(2):
+            page.reload()
+            expect(page.get_by_text("the thread show again then.")).to_be_visible()
+            expect(page.locator(".owner:not(.unsent)").last).to_have_text("Before <b>it</b> stops")
+            expect(page.locator(".reply").last).to_have_text("OK")
         expect(page.locator(".timeline .column")).to_have_css("opacity", "1")
         expect(page.locator(".unsent")).to_contain_text("Are you back?")
     finally:
         service.start()
 
-    expect(last_reply(page)).to_contain_text("OK")
+    expect(page.locator(".owner:not(.unsent)").last).to_contain_text("Are you back?")
+    expect(page.locator(".owner", has_text="it</b> stops")).to_have_count(1)
     assert texts(service, "owner").count("Are you back?") == 1
+    assert "stops" not in page.evaluate("JSON.stringify([localStorage, sessionStorage])")

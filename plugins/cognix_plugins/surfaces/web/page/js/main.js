@@ -15,11 +15,13 @@ import { startWorker } from "./screens/push.js";
 import { talkToApp } from "./shell/embedding.js";
 import { shell } from "./shell/shell.js";
 import { hasLink, helpDrawer, isSignedIn, signInScreen, useLink } from "./shell/sign-in.js";
+import { keepLastSeen } from "./thread/last-seen.js";
 
 async function start() {
   document.documentElement.dataset.place = place;
   applyTheme();
   guardPresses();
+  keepLastSeen();
   addEventListener("hashchange", () => hasLink() && location.reload());
   const problem = await useLink();
   await findClosedTabs();

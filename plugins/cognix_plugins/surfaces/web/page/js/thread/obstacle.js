@@ -18,7 +18,7 @@ export function obstacle() {
   const paint = painter(node, (offline, loaded, off, brainless) => {
     if (offline)
       return say(
-        loaded ? OFFLINE : `${OFFLINE} The thread shows again then.`,
+        loaded ? OFFLINE : `${OFFLINE} Cards and the rest of the thread show again then.`,
         button("Try now", () => emit("wake")),
       );
     if (off)

@@ -7,6 +7,7 @@ import { unsent } from "../core/outbox.js";
 import { isGrowing, messageOf, runOf, state } from "../core/state.js";
 import { loadEarlier } from "../core/sync.js";
 import { actionCard, cardKeeper } from "./actions.js";
+import { lastSeen } from "./last-seen.js";
 import { followLeads } from "./lead.js";
 import { catchUp } from "./markdown.js";
 import { isOpen, note } from "./notes.js";
@@ -94,7 +95,10 @@ export function timeline() {
       ({ id }) => !state.messages.has(id) && !state.queue.some((it) => it.id === id),
     );
     paintUnsent(onTheirWay, state.connection === "offline");
-    if (state.connection === "offline") column.classList.remove("unready");
+    if (state.connection === "offline") {
+      if (!state.loaded) list.replaceChildren(...lastSeen());
+      column.classList.remove("unready");
+    }
     empty.hidden = !state.loaded || state.messages.size + onTheirWay.length + open.length > 0;
     earlier.hidden = !state.hasEarlier;
   }
