@@ -1,9 +1,11 @@
 """The `value` watch."""
 
+from urllib.parse import parse_qsl, urlsplit
+
 import pytest
 
 from cognix.plugin import ToolError
-from tests.plugins.openapi.harness import Harness, taking
+from tests.plugins.openapi.harness import Harness, spec_of, taking
 from tests.plugins.watches.sources import poll
 from tests.support.notes_app import CLASSES, SPEC, TOKEN, Answer
 
@@ -61,12 +63,44 @@ async def test_a_paged_list_counts_all_its_items(host):
     assert (await read(host, "/notes?q=holi", above=1)).state == "within"
 
 
-async def test_one_page_of_a_list_with_no_total_is_not_taken_for_its_length(app, host, monkeypatch):
-    following = {"Link": f'<{app.url}/notes?page=2>; rel="next"'}
-    monkeypatch.setattr(app, "_page", lambda *_: Answer(200, [{}], following))
+def shelf(app, folder, answer, *parameters):
+    declared = [{"name": name, "in": "query", "schema": {}} for name in parameters]
+    app.spec = spec_of({"/books": {"get": {"x-copilot": 0, "parameters": declared}}})
+    app.intercept = lambda call: answer(dict(parse_qsl(urlsplit(call.target).query)))
+    return Harness.on(app, folder, "")
 
-    with pytest.raises(ToolError, match="length is not known"):
-        await read(host, "/notes", above=1)
+
+@pytest.mark.parametrize("counts_the_page", [False, True])
+@pytest.mark.parametrize("key", ["", "results", "books"])
+async def test_a_list_with_no_total_is_read_to_its_end(app, tmp_path, key, counts_the_page):
+    def page(asked):
+        books = [{"id": n} for n in range(26)][int(asked.get("skip", 0)) :][:10]
+        headers = {"X-Total-Count": str(len(books))} if counts_the_page else {}
+        return Answer(200, {key: books} if key else books, headers)
+
+    report = await read(
+        shelf(app, tmp_path, page, "skip", "limit"), "/books", pointer=key, above=20
+    )
+
+    assert report.text.endswith("is 26, above 20.")
+
+
+@pytest.mark.parametrize(
+    ("pointer", "answer"),
+    [
+        ("", Answer(200, [{}], {"Link": '<https://app.example/books?p=2>; rel="next"'})),
+        ("items", Answer(200, {"items": [{}], "has_more": True})),
+    ],
+)
+async def test_a_page_is_not_taken_for_a_list_that_goes_on(app, tmp_path, pointer, answer):
+    with pytest.raises(ToolError, match="cannot be read whole"):
+        await read(shelf(app, tmp_path, lambda _: answer), "/books", pointer=pointer, above=1)
+
+
+async def test_the_total_of_one_thing_is_not_the_length_of_its_list(app, host):
+    answering(app, {"total": 60, "lines": [{}, {}]})
+
+    assert (await read(host, pointer="lines", above=1)).text.endswith("is 2, above 1.")
 
 
 async def test_a_search_by_post_can_be_watched_if_it_is_class_0(app, tmp_path):

@@ -64,6 +64,11 @@ class Pager:
         """Whether the app has named a next page, so that its silence means the end."""
 
     @property
+    def has_parameters(self) -> bool:
+        """Whether the spec has any way to ask for a page."""
+        return bool(self._offset or self._page or self._size or self._cursor)
+
+    @property
     def call(self) -> JsonObject | None:
         """The arguments of the next page."""
         if (values := self._values) is None:

@@ -9,9 +9,12 @@ from cognix.plugin import Json, JsonObject, Report, ToolError, redact
 from ..api import Api
 from ..calls.answers import is_stray_page
 from ..calls.comparing import digest, hiding, steady, without
-from ..calls.envelopes import next_query
+from ..calls.envelopes import Envelope, Place, at, is_usual, list_place
+from ..calls.paging import Pager
+from ..calls.request import Request
 from ..calls.transport import MAX_REPLY, Reply
 from . import calling, names
+from .pacing import gently
 
 _NUMBER = re.compile(r"-?[0-9]{1,30}(?:\.[0-9]{1,30})?")
 _LONGEST_SHOWN = 120
@@ -40,17 +43,24 @@ async def poll(api: Api, fields: JsonObject) -> list[Report]:
     name = names.value_name(fields)
     if isinstance(value, list):
         name = fields.get("name") or f"The number of {name[:1].lower()}{name[1:]}"
-        total = reply.headers.get("x-total-count", "")
-        if _NUMBER.fullmatch(total) and not steps:
-            value = total
-        elif next_query(request, reply) is None:
-            value = len(value)
-        else:
-            raise ToolError(
-                "The list goes on in another page, so its length is not known. Set `pointer` "
-                "to its total, or ask for a larger page in `path`."
-            )
+        value = await _length(api, request, reply, tuple(steps), len(value))
     return [_crossing(name, fields, value, steps)]
+
+
+async def _length(api: Api, request: Request, reply: Reply, place: Place, shown: int) -> int:
+    """Of the whole list, of which the reply may hold only a page."""
+    pager, body = Pager(request, resize=True), reply.value()
+    is_in_an_item = not isinstance(at(body, place), list)
+    if is_in_an_item or (place and not is_usual(place) and not pager.has_parameters):
+        return shown  # a field of one thing, whose "total" may be a price
+    total = Envelope(reply, place).total
+    if place == list_place(body) and total and total > shown:
+        return total
+    pager.place = place
+    while call := pager.call:
+        page = await calling.send(api, calling.prepare(api, call))
+        await gently(len(page.data), pager.take, page, page.value())
+    return len(pager.items)
 
 
 def _subject(fields: JsonObject) -> str:
