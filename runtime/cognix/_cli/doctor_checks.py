@@ -127,7 +127,8 @@ def _brain(runtime: Runtime) -> Iterator[Finding]:
         untried = "unproven, as you allowed" if waived else "to be proved at first use"
         yield "ok", f"{name}, lock {'proved' if active['proven'] else untried}"
         if active["signed_in"] is False:
-            yield "note", f"{active['title']} says that you are not signed in. Run it and sign in."
+            how = runtime.brains.catalog.brains[active["name"]].declared.login
+            yield "note", f"{active['title']} says that you are not signed in. {how}".strip()
     elif gone := runtime.brains.name:
         yield "FAULT", f"`{gone}` is gone. Choose another: `cognix settings brain NAME`."
     else:

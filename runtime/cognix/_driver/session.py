@@ -117,13 +117,14 @@ class WarmSession:
 
     def end(self, ending: Ended) -> None:
         """Close the session. Its run, if any, gets this ending once the process is gone, or at
-        once if the process is given time to save a login."""
+        once if the process is given time to save a login. A signed-out one is always waited for,
+        or what it writes as it leaves would be taken for the owner's signing in."""
         self._ending = self._ending or ending
         self._tokens.revoke(self._principal.id)
         self._life.cancel()
         if self._preparing:
             self._preparing.cancel()
-        if self._grace:
+        if self._grace and self._ending.outcome != "logged_out":
             self._over.set()
 
     async def live(self, only_one: trio.Lock) -> None:

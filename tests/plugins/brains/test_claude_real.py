@@ -3,11 +3,13 @@
 import json
 import shutil
 import subprocess
+import time
 from datetime import UTC, datetime, timedelta
 
 import psutil
 import pytest
 
+from cognix._timeline.sign_in import POLL_SECONDS
 from cognix.testing import (
     CallTool,
     Disconnect,
@@ -169,6 +171,20 @@ def test_a_bad_login_soon_asks_the_owner_to_sign_in(serve, env, model, key):
         service.until(lambda: service.thread()["state"] == "waiting_credential")
         assert CLAUDE.login in json.dumps(service.thread())
     assert len(model.requests) <= 3
+
+
+def test_what_it_writes_as_it_leaves_is_not_taken_for_a_login(tmp_path, env):
+    del env["CLAUDE_CODE_OAUTH_TOKEN"]
+    slow_to_leave = """trap 'sleep 0.5; touch ~/.claude.json; exit' TERM
+        exec 3<&0; "$0" "$@" <&3 & sleep 60 & wait"""
+    config = claude.config(env, command=["sh", "-c", slow_to_leave, tool("claude")])
+    with Service(tmp_path / "cognix", config) as service:
+        service.send("A question")
+        service.until(lambda: service.thread()["state"] == "waiting_credential")
+        started_at = service.thread()["started_at"]
+        time.sleep(3 * POLL_SECONDS)
+
+        assert service.thread()["started_at"] == started_at
 
 
 def test_retries_are_visible(service, model):
