@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+import re
 from collections.abc import Sequence
 
 from attrs import evolve, frozen
@@ -34,6 +35,8 @@ log = logging.getLogger(__name__)
 
 _PASSAGES = 3
 _EXCERPT_CHARACTERS = 700
+_WHOLE_SENTENCES = re.compile(r".{200,}(?:[.!?](?=\s)|\|(?=\n)|(?=\n\n))", re.DOTALL)
+"""Or whole rows of a table."""
 _INTRODUCTION = """\
 I am Cognix, a copilot that lives beside an app. I have no brain just now, but I can still:
 
@@ -174,7 +177,9 @@ def _quote(passages: Sequence[Passage]) -> str:
     for passage in passages:
         text = passage.text.strip()
         if len(text) > _EXCERPT_CHARACTERS:
-            text = text[:_EXCERPT_CHARACTERS].rsplit(None, 1)[0] + "\n…"
+            start = text[:_EXCERPT_CHARACTERS]
+            whole = _WHOLE_SENTENCES.match(start)
+            text = (whole[0] if whole else start.rsplit(None, 1)[0]) + "\n\n…"
         blocks.append(f"**{passage.heading}** ({passage.path})")
         blocks.append("\n".join(f"> {line}".rstrip() for line in text.splitlines()))
     return "\n\n".join(blocks)

@@ -21,7 +21,7 @@ _YES = re.compile(
 )
 _GREETING = re.compile(
     r"((hi|hello|hey)( there| cognix)?|good (morning|afternoon|evening)|help|(who|what) are you"
-    r"|what is (this|cognix)|what (can|do) you do( for me)?"
+    r"|what is (this|cognix)|what (can|do) you do( for me| here| in this app)?"
     r"|oi|ola|bom dia|boa (tarde|noite)|ajuda|quem e voce|o que (voce )?(faz|pode fazer))( \?)*"
 )
 _OPEN = re.compile(

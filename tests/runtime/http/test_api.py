@@ -10,6 +10,8 @@ import httpx2
 import psutil
 import pytest
 
+from cognix._thread.answering import _quote
+from cognix.plugin import Passage
 from cognix.testing import Service
 from tests.support import agent
 from tests.support.agent import script
@@ -140,12 +142,27 @@ def test_with_no_brain_one_word_in_common_is_no_answer(brainless):
     assert searched["sources"][0] == THEME
 
 
-@pytest.mark.parametrize("greeting", ["What can you do?", "what is cognix?", "Olá!"])
+@pytest.mark.parametrize("greeting", ["What can you do here?", "what is cognix?", "Olá!"])
 def test_with_no_brain_a_greeting_is_told_what_still_works(brainless, greeting):
     reply = brainless.ask(greeting)
 
     assert "set a reminder" in reply["text"]
     assert not reply["unanswered"]
+
+
+@pytest.mark.parametrize("starter", ["How do I set a reminder?", "What needs my confirmation?"])
+def test_with_no_brain_the_pages_other_starters_are_answered_from_the_manual(brainless, starter):
+    assert brainless.ask(starter)["sources"]
+
+
+def test_a_long_passage_is_not_cut_inside_a_sentence():
+    sentences = "A kettle boils water. " * 30
+
+    quoted = _quote(
+        [Passage("a.md", "Kettle", f"{sentences}See [what a kettle is {'for ' * 9}](b.md).")]
+    )
+
+    assert quoted.endswith("water.\n>\n> …")
 
 
 def test_links_in_quoted_passages_are_not_taken_for_citations(brainless):
