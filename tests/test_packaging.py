@@ -17,7 +17,7 @@ from cognix.plugin import HostConfig
 from tests.support.packaging import copy_project, install, installed_wheel, output, run
 from tests.support.tools import CHECKOUT, scrubbed_env
 
-SERVERS = "hypercorn starlette sqlite_utils httpx2 trio rich prompt_toolkit"
+SERVERS = "hypercorn starlette sqlite3 httpx2 trio rich prompt_toolkit"
 
 
 def git_url(source, tmp_path):

@@ -14,7 +14,7 @@ import tomllib
 from contextlib import closing
 from pathlib import Path
 
-from cognix._store.schema import VERSION
+from cognix._store.migrations import VERSION
 from cognix.testing import Service
 from tests.support import agent, coder
 from tests.support.notes_app import NotesApp

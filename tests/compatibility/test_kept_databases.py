@@ -1,17 +1,15 @@
 """What a release stored opens, whole, in every later one."""
 
 import json
+import re
 import shutil
 import sqlite3
-import subprocess
-import sys
 from contextlib import closing
 
 import pytest
 
-from cognix._store.migrations import migrations
-from cognix._store.schema import VERSION, read_only
-from cognix._store.sqlite import Database
+from cognix._store.migrations import VERSION, migrate
+from cognix._store.schema import read_only
 from cognix.testing import Service
 from tests.compatibility.keep_a_database import KEPT, LOG, hosts
 from tests.support import agent
@@ -90,10 +88,11 @@ def test_there_is_a_database_of_the_current_format():
 def test_each_format_opens_to_the_schema_of_a_new_database(opened, tmp_path):
     def schema(file):
         with read_only(file) as db:
-            return set(db.execute("SELECT name, sql FROM sqlite_master"))
+            rows = db.execute("SELECT name, coalesce(sql, '') FROM sqlite_master")
+            return {name: re.sub(r'[\s";]', "", sql) for name, sql in rows}
 
-    with closing(Database(tmp_path / "new.db")) as db:
-        migrations.apply(db)
+    with closing(sqlite3.connect(tmp_path / "new.db")) as db:
+        migrate(db)
 
     assert schema(opened[0].home / "cognix.db") == schema(tmp_path / "new.db")
 
@@ -184,11 +183,13 @@ def test_an_items_watch_tells_only_of_what_came_since(opened, apps):
     assert "Holiday" not in told
 
 
-def test_only_a_start_that_migrates_imports_the_library_for_that(tmp_path):
-    code = f"""import sys, pathlib, cognix._service.serve as service
-service.Store(pathlib.Path({str(tmp_path / "new.db")!r})).close()
-print("sqlite_utils" in sys.modules)"""
+def test_a_step_that_fails_midway_leaves_the_format_before_it(tmp_path):
+    with closing(sqlite3.connect(shutil.copy(KEPT / "format-2.db", tmp_path))) as db:
+        db.execute("CREATE TABLE copilot_tracked (in_the_way)")
+        before = list(db.iterdump())
 
-    starts = [subprocess.check_output([sys.executable, "-c", code], text=True) for _ in range(2)]
+        with pytest.raises(sqlite3.OperationalError, match="already exists"):
+            migrate(db)
 
-    assert starts == ["True\n", "False\n"]
+        assert list(db.iterdump()) == before
+        assert db.execute("PRAGMA user_version").fetchone() == (2,)

@@ -70,7 +70,7 @@ def _checked_copy(source: Path, folder: Path) -> Iterator[Path]:
     """A private file in `folder` with one moment of a database, every page of it read back."""
     import sqlite3
 
-    from cognix._store import schema
+    from cognix._store import migrations, schema
 
     with tempfile.TemporaryDirectory(prefix=".cognix-", dir=folder) as scratch:
         copy = Path(scratch, "copy.db")
@@ -87,7 +87,7 @@ def _checked_copy(source: Path, folder: Path) -> Iterator[Path]:
             raise ValueError(f"{source} could not be copied ({error}).") from None
         if owner != schema.APPLICATION_ID:
             raise ValueError(f"{source} is not a Cognix database.")
-        if version > schema.VERSION:
+        if version > migrations.VERSION:
             raise ValueError(f"{source} was written by a newer Cognix. Upgrade Cognix.")
         if verdict != "ok":
             raise ValueError(f"{source} is corrupt ({' '.join(verdict.split())}).")

@@ -36,9 +36,9 @@ def split_words(text: str) -> list[str]:
 @lru_cache(maxsize=8192)
 def stem(word: str, language: Language = "english") -> str:
     """A word without its inflection. A Portuguese stem ends in `_`, to differ from English ones."""
-    import snowballstemmer  # type: ignore[import-untyped]
+    from Stemmer import Stemmer
 
-    stemmer = snowballstemmer.stemmer(language)  # It holds state, so threads cannot share one.
+    stemmer = Stemmer(language, 0)  # It holds state, so threads cannot share one.
     if language == "english":
         return str(stemmer.stemWord(word))
     for ending, restored in _PORTUGUESE_ENDINGS.items():

@@ -4,6 +4,7 @@ import contextlib
 import errno
 import gc
 import json
+import linecache
 import logging
 import os
 import signal
@@ -88,6 +89,7 @@ async def _run(runtime: Runtime, listener: socket.socket, token: str, manager: M
             nursery.start_soon(runtime.docs_copier.run)
             nursery.start_soon(runtime.docs.meaning.run)
             log.info("Listening on %s, with its home in %s", runtime.url, runtime.home.data_dir)
+            linecache.clearcache()  # attrs keeps a megabyte of the code that it writes there
             gc.freeze()  # or the first request would wait while all that start-up made is searched
             gc.set_threshold(*_COLLECT_AFTER)
             manager.tell("READY")

@@ -22,6 +22,7 @@ from cognix._model.json_values import dumps
 from cognix.plugin import Json
 
 from . import schema
+from .migrations import migrate
 
 EVENTS_KEPT = 20_000
 _PRUNE_EVERY = 500
@@ -184,12 +185,9 @@ def _open(path: Path) -> sqlite3.Connection:
         db = sqlite3.connect(path)
         db.execute("PRAGMA journal_mode = WAL")
         db.execute("PRAGMA secure_delete = ON")
-        [(version,)] = db.execute("PRAGMA user_version")
-        if version < schema.VERSION:
-            from .migrations import migrate  # its library would add a tenth to every start
-
+        if not db.execute("SELECT 1 FROM sqlite_master").fetchall():
             db.execute(f"PRAGMA application_id = {schema.APPLICATION_ID}")
-            migrate(db)
+        migrate(db)
         db.execute("PRAGMA busy_timeout = 0")
     except (sqlite3.Error, OSError) as error:
         raise StartupError(f"{path} cannot be opened: {error}.") from None

@@ -6,8 +6,9 @@ from pathlib import Path
 
 from cognix._model.errors import StartupError
 
+from .migrations import VERSION
+
 APPLICATION_ID = 0x43474E58  # "CGNX"
-VERSION = 3
 _SMALLEST_PAGE = 512
 
 

@@ -1,8 +1,9 @@
 import json
+import sqlite3
 import subprocess
+from contextlib import closing
 
 import pytest
-from sqlite_utils import Database
 
 from cognix.testing import Refuse, Say, ScriptedModel, Service, brain_suite
 from cognix_plugins.brains.omp import account
@@ -31,10 +32,11 @@ def test_it_asks_to_sign_in_and_then_uses_the_login_in_the_owners_database(tmp_p
             assert service.thread()["state"] == "waiting_credential", service.thread()
 
             model.script(*[Refuse(503, "Out to lunch", {"retry-after-ms": "1"})] * 14, Say("Hi."))
-            login = {"provider": "scripted", "credential_type": "api_key"}
-            database = Database(agent / "agent.db")
-            database["auth_credentials"].insert(login | {"data": {"key": "owners-dummy"}})
-            database.close()
+            with closing(sqlite3.connect(agent / "agent.db")) as db, db:
+                db.execute(
+                    "INSERT INTO auth_credentials (provider, credential_type, data)"
+                    " VALUES ('scripted', 'api_key', json_object('key', 'owners-dummy'))"
+                )
 
             reply = service.reply(turn)
             assert (reply["outcome"], reply["text"]) == ("completed", "Hi."), reply

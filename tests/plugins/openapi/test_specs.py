@@ -251,7 +251,7 @@ def test_the_entry_module_imports_nothing_heavy():
     code = "import sys, cognix_plugins.hosts.openapi; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
 
-    assert not {"httpx2", "jsonschema", "tomlkit", "yaml", "snowballstemmer"} & set(loaded)
+    assert not {"httpx2", "jsonschema", "tomlkit", "yaml", "Stemmer"} & set(loaded)
 
 
 @pytest.mark.parametrize("value", ["!!bool maybe", "!!timestamp soon", "!!int ''"])
