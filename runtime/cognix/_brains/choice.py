@@ -75,6 +75,14 @@ class BrainChoice:
     def saved(self, brain: str) -> SavedSession:
         return saved_slot(brain).read(self._store) or SavedSession()
 
+    @property
+    def has_session(self) -> bool:
+        """Whether the next message goes on with a session. A failed turn or a new plan ends one."""
+        if not (brain := self.catalog.brains.get(self.name or "")):
+            return False
+        saved = self.saved(brain.name)
+        return bool(saved.seen) and saved.digest == self.plan(brain).digest()
+
     def plan(self, brain: ConfiguredBrain) -> SessionPlan:
         settings, summary = self._settings.current, SUMMARY.read(self._store)
         return SessionPlan(

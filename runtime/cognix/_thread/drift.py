@@ -8,7 +8,8 @@ MISSES_TO_WARN = 3
 
 
 def is_drifting(store: Store, brains: BrainChoice) -> bool:
-    return brains.checks_drift and (MISSES.read(store) or 0) >= MISSES_TO_WARN
+    missed = (MISSES.read(store) or 0) >= MISSES_TO_WARN
+    return missed and brains.checks_drift and brains.has_session
 
 
 def start_over(tx: Transaction) -> None:

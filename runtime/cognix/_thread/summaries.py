@@ -59,9 +59,8 @@ class Summaries:
 
     def view(self) -> JsonObject:
         """What `GET /context` gives."""
-        store, brain = self._store, self._brains.name
-        usage = self._brains.saved(brain).usage if brain else None
-        advice, running = usage and occupancy.advice(usage), RUNNING.read(store)
+        store, usage, running = self._store, self._usage(), RUNNING.read(self._store)
+        advice = occupancy.advice(usage) if usage and self._brains.has_session else None
         summarize, hand_off = self._objection("summarize"), self._objection("hand_off")
         return {
             "usage": records.unstructure(usage),
@@ -72,6 +71,15 @@ class Summaries:
             "summarize": str(summarize) if summarize else advice,
             "hand_off": hand_off and str(hand_off),
         }
+
+    def _usage(self) -> Usage | None:
+        """As it was last measured, less the messages of a session that is gone."""
+        name = self._brains.name
+        usage = self._brains.saved(name).usage if name else None
+        if not usage or self._brains.has_session:
+            return usage
+        summary = SUMMARY.read(self._store)
+        return occupancy.seeded(usage, summary.text if summary else "")
 
     def _objection(self, kind: SummaryKind) -> RequestError | None:
         store = self._store
@@ -84,15 +92,13 @@ class Summaries:
         if refusal := obstacle(store, self._settings.current, name):
             return refusal
         try:
-            plan = self._brains.plan(self._brains.catalog.require(name))
+            self._brains.catalog.require(name)
         except RequestError as refusal:
             return refusal
         saved, summary = self._brains.saved(name), SUMMARY.read(store)
-        if kind == "summarize" and not (
-            saved.usage and saved.seen and saved.digest == plan.digest()
-        ):
+        if kind == "summarize" and not (saved.usage and self._brains.has_session):
             return RequestError(
-                "conflict", "There is no history to summarize: the session is fresh."
+                "conflict", "There is nothing to summarize: the next message starts a new session."
             )
         recent = messages.conversation(store, 50, after=summary.position if summary else 0)
         if kind == "hand_off" and not any(message.role == "assistant" for message in recent):
@@ -153,14 +159,13 @@ class Summaries:
         text = f"Summarized: from {about}{before.used:,} to {about}{after.used:,} tokens."
         with self._store.transaction() as tx:
             if summary:
-                self._seed(tx, brain, summary, after)
+                self._seed(tx, brain, summary)
             messages.add_note(tx, "compacted", text, None)
             drift.start_over(tx)
             _done(tx)
 
     async def _hand_off(self, running: Running, brain: ConfiguredBrain) -> None:
         """The brain only writes. This decides where that goes, and tells the owner."""
-        before = self._brains.saved(brain.name).usage
         summary, name = await self._written(brain), self._brains.name
         fits = len(summary.text) <= SEED_CHARACTERS
         can_go_on = bool(name) and not obstacle(self._store, self._settings.current, name)
@@ -177,7 +182,7 @@ class Summaries:
         assert marker
         with self._store.transaction() as tx:
             if fits and can_go_on:
-                self._seed(tx, brain, summary, before and occupancy.seeded(before, summary.text))
+                self._seed(tx, brain, summary)
                 drift.start_over(tx)
             messages.finish(tx, evolve(marker, text=text, outcome="completed", links=links))
             _done(tx)
@@ -208,13 +213,11 @@ class Summaries:
             "artifact", title, self._artifacts.put(summary.text, name="hand-off.txt")["url"]
         )
 
-    def _seed(
-        self, tx: Transaction, brain: ConfiguredBrain, summary: Summary, usage: Usage | None
-    ) -> None:
+    def _seed(self, tx: Transaction, brain: ConfiguredBrain, summary: Summary) -> None:
         SUMMARY.write(tx, summary)
         saved = self._brains.saved(brain.name)
         saved_slot(brain.name).write(
-            tx, SavedSession(model=saved.model, models=saved.models, usage=usage)
+            tx, SavedSession(model=saved.model, models=saved.models, usage=saved.usage)
         )
 
     def _fail(self, running: Running, reason: str) -> None:

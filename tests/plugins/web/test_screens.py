@@ -389,3 +389,24 @@ def test_drift_is_announced_on_change_and_on_load_and_an_error_opens_the_banner(
     expect(card(page, "Hand-off")).to_be_visible()
     expect(banner).to_be_hidden()
     service.call("PATCH", "/settings", {"drift_warning": False})
+
+
+def test_a_failed_turn_takes_its_sessions_figures_and_drift_warning_with_it(service, page):
+    service.call("PATCH", "/settings", {"drift_warning": True})
+    for number in "123":
+        service.reply(act(service, ["usage", 9000, 10_000], ["say", f"No marker {number}"]))
+    banner = page.get_by_role("region", name="Drift warning")
+    expect(banner).to_be_visible()
+    expect(page.locator(".meter")).to_have_text("90%")
+
+    service.reply(act(service, ["error", "It broke"]))
+
+    expect(banner).to_be_hidden()
+    expect(page.locator(".meter")).not_to_have_text("90%")
+    page.locator(".meter").click()
+    panel = page.get_by_role("dialog", name="Context")
+    expect(panel).to_contain_text(re.compile(r"Messages≈ \d\d?Tools"))  # a hand-off, at most
+    expect(panel).to_contain_text("the next message starts a new session")
+    expect(panel).not_to_contain_text("will not help")
+    page.keyboard.press("Escape")
+    service.call("PATCH", "/settings", {"drift_warning": False})

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 from cognix._model.marker import MARKER, MarkerFilter
 from cognix.plugin import Thinking
+from tests.runtime.context.sessions import measure
 
 
 @given(st.text("ab [x]\n", max_size=8), st.sampled_from(["", "**", "`"]), st.data())
@@ -37,6 +38,7 @@ async def turn(rig, *said, outcome="completed"):
     await rig.call("peek", key="lamp")
     await rig.say(*said)
     await rig.end(outcome)
+    measure(rig, 5000)
     return rig.runtime.summaries.view()["drifting"]
 
 
@@ -77,3 +79,13 @@ async def test_either_switch_ends_the_instruction_and_the_warning(autojump_clock
         await rig.set(drift_warning=False)
     assert not is_asked()
     assert not await turn(rig, "A")
+
+
+async def test_a_new_persona_ends_the_session_with_its_figures_and_its_warning(autojump_clock, rig):
+    assert [await turn(rig, "A") for _ in range(3)][-1]
+
+    await rig.set(persona="Gruff")
+
+    view = rig.runtime.summaries.view()
+    assert (view["drifting"], view["advice"]) == (False, None)
+    assert [view["usage"][name] for name in ("messages", "tools", "free")] == [0, 500, 8500]

@@ -4,23 +4,12 @@ import pytest
 import trio
 from attrs import evolve
 
-from cognix._brains.saved import SavedSession, saved_slot
 from cognix._driver import prompts
 from cognix._mail.thread import BeginSummary
 from cognix._model.errors import RequestError
-from cognix._store.context import Usage
 from cognix._thread import summaries
+from tests.runtime.context.sessions import measure
 from tests.support.rig import settle
-
-
-def measure(rig, messages):
-    usage = Usage(
-        window=9000, messages=messages, tools=500, memory=0, skills=0, free=8500 - messages
-    )
-    digest = rig.runtime.brains.plan(rig.runtime.brains.catalog.require("one")).digest()
-    with rig.store.transaction() as tx:
-        saved_slot("one").write(tx, SavedSession(digest, "session", seen=2, usage=usage))
-        tx.emit("context.changed", {})
 
 
 async def begin(rig, chore, *, native=False):
@@ -46,7 +35,7 @@ def notes(rig, kind):
 
 async def test_each_way_out_says_why_it_cannot_run(autojump_clock, rig):
     view = rig.runtime.summaries.view()
-    assert "no history" in view["summarize"]
+    assert "nothing to summarize" in view["summarize"]
     assert "nothing to hand off" in view["hand_off"]
     await rig.send()
     with pytest.raises(RequestError, match="Cognix is working"):

@@ -39,7 +39,7 @@ const refreshContext = refresher("context", "/context");
 
 export async function follow() {
   on("settings.changed session.changed spend.changed online", refreshStatus);
-  on("context.changed turn.changed settings.changed", refreshContext);
+  on("context.changed turn.changed settings.changed memory.changed", refreshContext);
   shareLines();
   let cursor = null;
   for (let failures = 0; ;) {
