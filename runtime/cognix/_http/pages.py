@@ -76,9 +76,14 @@ def _articles(shown: Sequence[Message], zone: tzinfo) -> str:
 
 
 def _markdown(text: str) -> str:
+    """As in a reply: HTML stays text, an image becomes a link, and few links can be followed."""
     from markdown_it import MarkdownIt
 
-    return str(MarkdownIt("js-default").disable("image").render(text))  # raw HTML stays text
+    class Reader(MarkdownIt):
+        def validateLink(self, url: str) -> bool:
+            return url.lower().startswith(("http://", "https://", "mailto:"))
+
+    return str(Reader("js-default").disable("image").render(text))
 
 
 def _gone(request: Request, words: str) -> Response:

@@ -173,11 +173,11 @@ class Summaries:
         if fits and can_go_on:
             text = "Handed off. The next message starts a fresh session, from the brain's summary."
             with contextlib.suppress(ToolError):  # only a copy to read: there may be no room for it
-                links = (self._publish(summary, "Read the summary"),)
+                links = (self._publish(summary, "Read the summary", "hand-off.md"),)
         else:
             why = "no brain can run now" if fits else "it is too long to start a session with"
             text = f"The summary is in a file, since {why}."
-            links = (self._publish(summary, "Download the summary"),)
+            links = (self._publish(summary, "Download the summary", "hand-off.txt"),)
         marker = messages.get(self._store, running.marker or "")
         assert marker
         with self._store.transaction() as tx:
@@ -208,10 +208,8 @@ class Summaries:
         with self._store.transaction(durable=False) as tx:
             spend.add(tx, errand.brain.name, turns=1)
 
-    def _publish(self, summary: Summary, title: str) -> Screen:
-        return Screen(
-            "artifact", title, self._artifacts.put(summary.text, name="hand-off.txt")["url"]
-        )
+    def _publish(self, summary: Summary, title: str, name: str) -> Screen:
+        return Screen("artifact", title, self._artifacts.put(summary.text, name=name)["url"])
 
     def _seed(self, tx: Transaction, brain: ConfiguredBrain, summary: Summary) -> None:
         SUMMARY.write(tx, summary)

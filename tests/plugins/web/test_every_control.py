@@ -281,6 +281,7 @@ def about_the_context(owner, page, service):
     service.reply(act(service, ["usage", 9000, 10_000], ["say", "With history again"]))
     page.locator(".meter").click()
     owner.twice(button(page, "Summarize to free space"), "POST /context/summarize")
+    owner.twice(button(page, "Hand off to a fresh session"), "POST /context/hand-off")
     page.keyboard.press("Escape")
 
 

@@ -5,7 +5,7 @@ import { button, popover } from "../core/controls.js";
 import { h, painter, svg, write } from "../core/dom.js";
 import { sentence } from "../core/format.js";
 import { state } from "../core/state.js";
-import { CHORES, summarize } from "./chores.js";
+import { CHORES, handOff, summarize } from "./chores.js";
 
 const CATEGORIES = ["messages", "tools", "memory", "skills", "free"];
 
@@ -39,8 +39,9 @@ export function meter() {
   return [opener, popover(opener, "Context", () => content)];
 }
 
-function breakdown({ usage, advice, chore, error, summarize: whyNot }) {
+function breakdown({ usage, advice, chore, error, summarize: whyNot, hand_off: noHandOff }) {
   const obstacle = whyNot !== advice && whyNot; // here the owner may go against the advice
+  const label = (name, words) => (chore === name ? CHORES[name] : words);
   const amount = (name) =>
     `${usage.estimated.includes(name) ? "≈ " : ""}${usage[name].toLocaleString()}`;
   const share = (name) => {
@@ -62,6 +63,12 @@ function breakdown({ usage, advice, chore, error, summarize: whyNot }) {
     usage.estimated.length > 0 && h("p.quiet.small", "≈ marks an estimate."),
     [advice, !chore && obstacle].map((words) => words && h("p.quiet.small", words)),
     error && h("p.caution", error.reason),
-    button(CHORES[chore] ?? "Summarize to free space", summarize, { disabled: Boolean(obstacle) }),
+    button(label("summarize", "Summarize to free space"), summarize, {
+      disabled: Boolean(obstacle),
+    }),
+    button(label("hand_off", "Hand off to a fresh session"), handOff, {
+      disabled: Boolean(noHandOff),
+      title: noHandOff,
+    }),
   ];
 }
