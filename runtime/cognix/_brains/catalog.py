@@ -124,7 +124,11 @@ class Catalog:
         for row in rows if accounts else ():
             self._signed_in.setdefault(row["name"], row["signed_in"])
         active = self.choose(setting)
-        return [row | {"active": row["name"] == active} for row in rows]
+        for row in rows:
+            declared = self.brains[row["name"]].declared
+            row["install"], row["provable"] = declared.install or None, bool(declared.probe)
+            row["active"] = row["name"] == active
+        return rows
 
     async def describe_active(self, setting: str | None) -> JsonObject | None:
         """Runs no other CLI, unless the default is signed out."""

@@ -431,3 +431,15 @@ def test_the_ring_hands_off_and_the_summary_reads_as_formatted_text(service, pag
         expect(tab.get_by_role("heading")).to_have_text("State")
         expect(tab.get_by_role("listitem").first).to_have_text("Blue <b>it is</b>")
         expect(tab.get_by_role("link")).to_have_text(["Docs"])
+
+
+def test_the_model_can_be_set_only_while_there_is_a_brain(page):
+    go(page, "brains")
+    model = page.get_by_role("textbox", name="Model")
+    expect(model).to_be_visible()
+
+    press(page, "Use No brain")
+    expect(model).to_be_hidden()
+    press(page, "Use fake")
+    expect(model).to_be_visible()
+    go(page, "thread")

@@ -1,8 +1,8 @@
 // The brain and its model: the switch in the header, and the screen with all of them.
 
 import { get, patch } from "../core/api.js";
-import { on } from "../core/bus.js";
-import { askButton, button, popover } from "../core/controls.js";
+import { on, whileShown } from "../core/bus.js";
+import { askButton, button, copyButton, popover } from "../core/controls.js";
 import { h, keyed, write } from "../core/dom.js";
 import { icon } from "../core/icons.js";
 import { live } from "../core/live.js";
@@ -112,35 +112,34 @@ export function brains() {
     const [installed, missing] = [true, false].map((wanted) =>
       found.filter((it) => it.installed === wanted),
     );
+    missing.sort((one, other) => other.provable - one.provable);
+    const problem = "Docs search and notices still work.";
     return [
-      section(
-        "Installed",
-        rows(
-          installed.map(entry),
-          entry({
-            name: "none",
-            title: "No brain",
-            problem: "Docs search and notices still work.",
-          }),
-        ),
-      ),
+      installed.length > 0 && section("Installed", rows(installed.map(entry))),
+      rows(entry({ name: "none", title: "No brain", problem })),
       missing.length > 0 &&
         section(
           "Not installed",
-          h(
-            "p.quiet",
-            `Install one and sign in to it with its own command: ${missing.map((it) => it.title).join(", ")}.`,
-          ),
+          h("p.quiet", "Install one in a terminal, and sign in to it there."),
+          rows(missing.map(howToInstall)),
           h(".actions", askButton("How do I install a brain?")),
         ),
     ];
   });
-  const model = textField("The CLI's choice");
-  return [
-    all,
-    section(
-      "Model",
-      rows(setting("model", "Any id that this brain knows.", model, textOrNull)),
-    ),
-  ];
+  const field = textField("The CLI's choice");
+  const model = section(
+    "Model",
+    rows(setting("model", "Any id that this brain knows.", field, textOrNull)),
+  );
+  const showModel = () => (model.hidden = isActive("none"));
+  whileShown(model, "status", showModel);
+  showModel();
+  return [model, all];
+}
+
+function howToInstall({ title, install, provable }) {
+  const unproven = "Unproven: Cognix cannot check that its own tools are off.";
+  const facts = [install && `\`${install}\``, !provable && unproven].filter(Boolean);
+  const copy = install && copyButton(`Copy the command that installs ${title}`, () => install);
+  return keyed([title, install], row(title, worded(facts.join(" · ")), copy));
 }
