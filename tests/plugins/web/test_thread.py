@@ -163,6 +163,26 @@ def test_a_single_step_has_its_own_label_and_a_source_opens_its_section(service,
     expect(cited).to_be_in_viewport()
 
 
+@pytest.mark.parametrize(
+    ("tool", "arguments", "words", "detail"),
+    [
+        ("watch_set", {}, "Setting a watch", "'action' is a required property"),
+        ("docs_search", {"query": 5}, "Searching the docs", "5 is not of type 'string'"),
+    ],
+)
+def test_what_the_model_is_told_of_a_bad_call_shows_only_in_the_opened_step(
+    service, page, tool, arguments, words, detail
+):
+    service.reply(play(page, service, ["call", tool, arguments], ["say", "Sorry."]))
+
+    head = last_reply(page).locator(".step .step-head")
+    expect(head).to_have_text(f"{words} · failed")
+    expect(last_reply(page).get_by_text(detail)).to_be_hidden()
+    head.click()
+    expect(last_reply(page).get_by_text(detail)).to_be_visible()
+    assert detail in str(agent.records(service.home, "result")[-1]).replace("\\", "")
+
+
 def test_a_short_edit_is_open_a_long_one_is_not_and_a_read_opens_at_the_side(service, page):
     def step(name, **fields):
         steps = [{"id": name, "tool": "Tool", "label": name, "state": "done", **fields}]

@@ -13,9 +13,9 @@ const ICONS = { running: "dot", done: "check", pending: "pause", refused: "ban",
 
 const isScript = ({ tool }) => tool === "script_run";
 
-/** A mark already says that a step was applied. What a model is told of its mistakes is in the step. */
-function outcomeOf({ state, summary }) {
-  if (state === "failed" && /[`{]/.test(summary)) return "failed";
+/** A mark already says that a step was applied. Why a call failed is worded for the model. */
+function outcomeOf({ state, summary, input }) {
+  if (state === "failed" && input) return "failed";
   return summary === "applied" ? "" : withoutAdvice(summary);
 }
 
@@ -130,9 +130,12 @@ function details(step) {
   const call = isScript(step)
     ? [h("p.caption", "Script"), codeView(input)]
     : part("Call", input || label);
+  const failed = state === "failed";
+  const result = output || (!failed && summary);
   return [
     diff ? diffView(diff, { applied: state === "done" }) : call,
-    part(isScript(step) && output ? "Its calls and result" : "Result", output || summary),
+    part(isScript(step) && output ? "Its calls and result" : "Result", result),
+    failed && part("Why it failed", summary),
     state === "running" && h("p.caption", "Still running…"),
   ];
 }
