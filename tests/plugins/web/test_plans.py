@@ -127,6 +127,20 @@ def test_a_plan_that_runs_shows_progress_after_a_reload_and_can_be_stopped(app, 
     assert shut(app) == []
 
 
+def test_a_few_steps_show_whole_beside_their_button_in_a_narrow_window(app, service, visit):
+    for board in app.things.values():
+        board["title"] = f"Review the catering quote, part {board['id']}"
+    page = visit(viewport={"width": 390, "height": 800})
+
+    plan = propose(page, service, SHUT.format(4))
+
+    expect(plan.locator(".change").nth(3)).to_be_in_viewport(ratio=1)
+    expect(button(plan, "Confirm all 4")).to_be_in_viewport(ratio=1)
+    height, whole = plan.locator("ol").evaluate("it => [it.clientHeight, it.scrollHeight]")
+    assert height == whole > 280  # which is all that a long list gets
+    press(plan, "Deny")
+
+
 def test_many_steps_are_paged_searched_and_left_out_together(app, service, page):
     plan = propose(page, service, SHUT.format(120))
     expect(button(plan, "Confirm all 120")).to_be_in_viewport()
