@@ -41,6 +41,16 @@ def test_with_no_terminal_it_lowers_no_class(home, notes, monkeypatch):
     assert "notes  ok" in cognix("hosts").output
 
 
+def test_it_suggests_no_question_about_a_deprecated_tool(notes):
+    old = tool("read_file", "Read a file as text. DEPRECATED: Use read_text_file instead.")
+    notes.offer([old, tool("read_text_file", "Read a file as text.")])
+
+    output = connect(notes).output
+
+    assert "2 are probably a read" in output
+    assert output.endswith("What can you do with notes?\n  What does read_text_file show?\n")
+
+
 def test_connecting_again_shows_what_is_new_or_changed(notes, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(review, "has_terminal", lambda: True)

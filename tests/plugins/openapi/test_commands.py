@@ -44,6 +44,7 @@ def test_connect_says_what_is_missing_and_leaves_a_host_that_works(app, home):
 
     assert "3 read at once 6 ask first 3 closed" in " ".join(output.split())
     assert "Which notes are there?" in output
+    assert "What can you do with notes?" in output
     assert f"Save a token in {home / 'host-token'}" in output
     assert (home / "host-token").stat().st_mode & 0o777 == 0o600
     assert check().exit_code == 0

@@ -148,6 +148,7 @@ def _described(old: HostConfig, words: Sequence[str]) -> HostConfig:
 
 def _questions(config: HostConfig, lines: Sequence[ClassLine]) -> list[str]:
     reads = [it for it in lines if it.risk is Risk.READ or it.probably_reads]
+    reads = [it for it in reads if "deprecated" not in it.summary.lower()]
     asked = [f"What does {it.operation.removeprefix('POST /')} show?" for it in reads]
     return [
         f"What can you do with {title(config) if config.name == MAIN else config.name}?",

@@ -46,11 +46,12 @@ def questions(catalog: Catalog) -> list[str]:
     """About the things that can be read and that most of the API lies under, lists first."""
     rules = catalog.classes.rules
     under = Counter(_holder(it.path) for it in catalog.spec.operations if "{" in it.path)
-    reads = [it.path for it, rule in rules.items() if it.method == "GET" and rule.risk is Risk.READ]
+    gets = (it for it in rules if it.method == "GET" and not it.deprecated)
+    reads = [it.path for it in gets if rules[it].risk is Risk.READ]
     reads = [it for it in reads if under[_holder(it)] and _thing(it).endswith("s")]
     reads.sort(key=lambda it: -under[_holder(it)])
     lists = (it for it in reads if "{" not in it and catalog.offer("GET", it))
-    forms = "Which {} are there?", "How many {} are there?", "Which {} changed last?"
+    forms = "Which {} are there?", "How many {} are there?", "What can you do with {}?"
     things: list[str] = []
     for thing in map(_thing, chain(lists, reads)):  # no more are tried, since each takes a search
         if thing not in things:
