@@ -412,27 +412,6 @@ def test_a_failed_turn_takes_its_sessions_figures_and_drift_warning_with_it(serv
     service.call("PATCH", "/settings", {"drift_warning": False})
 
 
-def test_the_ring_hands_off_and_the_summary_reads_as_formatted_text(service, page):
-    summary = "## State\n\n- **Blue** <b>it is</b>\n- [Docs](https://a.invalid/), [run](vscode:run)"
-    (scripts := service.home / "fake.scripts").write_text(json.dumps({"*": [["say", summary]]}))
-    service.ask("Which colour?")
-    hand_offs = page.get_by_role("group", name="Hand-off").filter(has_text="Handed off")
-    before = hand_offs.count()
-
-    page.locator(".meter").click()
-    press(page, "Hand off to a fresh session")
-
-    expect(hand_offs).to_have_count(before + 1)
-    scripts.unlink()
-    page.keyboard.press("Escape")
-    with page.context.expect_page() as opened:
-        press(hand_offs.last, "Read the summary")
-    with opened.value as tab:
-        expect(tab.get_by_role("heading")).to_have_text("State")
-        expect(tab.get_by_role("listitem").first).to_have_text("Blue <b>it is</b>")
-        expect(tab.get_by_role("link")).to_have_text(["Docs"])
-
-
 def test_the_model_can_be_set_only_while_there_is_a_brain(page):
     go(page, "brains")
     model = page.get_by_role("textbox", name="Model")

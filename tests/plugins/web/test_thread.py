@@ -1,3 +1,4 @@
+import json
 import re
 import signal
 
@@ -508,3 +509,24 @@ def test_a_message_written_while_the_service_is_down_outlives_a_reload(service, 
     expect(page.locator(".owner", has_text="it</b> stops")).to_have_count(1)
     assert texts(service, "owner").count("Are you back?") == 1
     assert "stops" not in page.evaluate("JSON.stringify([localStorage, sessionStorage])")
+
+
+def test_the_ring_hands_off_and_the_summary_reads_as_formatted_text(service, page):
+    summary = "## State\n\n- **Blue** <b>it is</b>\n- [Docs](https://a.invalid/), [run](vscode:run)"
+    (scripts := service.home / "fake.scripts").write_text(json.dumps({"*": [["say", summary]]}))
+    service.ask("Which colour?")
+    hand_offs = page.get_by_role("group", name="Hand-off").filter(has_text="Handed off")
+    before = hand_offs.count()
+
+    page.locator(".meter").click()
+    press(page, "Hand off to a fresh session")
+
+    expect(hand_offs).to_have_count(before + 1)
+    scripts.unlink()
+    page.keyboard.press("Escape")
+    with page.context.expect_page() as opened:
+        press(hand_offs.last, "Read the summary")
+    with opened.value as tab:
+        expect(tab.get_by_role("heading")).to_have_text("State")
+        expect(tab.get_by_role("listitem").first).to_have_text("Blue <b>it is</b>")
+        expect(tab.get_by_role("link")).to_have_text(["Docs"])

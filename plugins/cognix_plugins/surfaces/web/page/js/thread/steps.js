@@ -14,8 +14,9 @@ const ICONS = { running: "dot", done: "check", pending: "pause", refused: "ban",
 const isScript = ({ tool }) => tool === "script_run";
 
 /** A mark already says that a step was applied. Why a call failed is worded for the model. */
-function outcomeOf({ state, summary, input }) {
-  if (state === "failed" && input) return "failed";
+function outcomeOf({ state, summary, input, label, tool }) {
+  const isCall = input || label === tool; // the second has no arguments
+  if (state === "failed" && isCall) return "failed";
   return summary === "applied" ? "" : withoutAdvice(summary);
 }
 
