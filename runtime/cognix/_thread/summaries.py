@@ -98,7 +98,7 @@ class Summaries:
         saved, summary = self._brains.saved(name), SUMMARY.read(store)
         if kind == "summarize" and not (saved.usage and self._brains.has_session):
             return RequestError(
-                "conflict", "There is nothing to summarize: the next message starts a new session."
+                "conflict", "There is no history to summarize: the next message starts afresh."
             )
         recent = messages.conversation(store, 50, after=summary.position if summary else 0)
         if kind == "hand_off" and not any(message.role == "assistant" for message in recent):

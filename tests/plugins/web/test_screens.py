@@ -195,7 +195,7 @@ def test_the_palette_leads_to_memory_where_a_fact_is_added_edited_and_forgotten(
     page.wait_for_timeout(REPEAT_MS)
     page.keyboard.press("Enter")
 
-    expect(page.get_by_role("button", name="Ask about this")).to_be_visible()
+    expect(page.locator(".empty").get_by_role("button", name="Ask about this")).to_be_visible()
     assert facts(service) == []
 
 
@@ -406,7 +406,7 @@ def test_a_failed_turn_takes_its_sessions_figures_and_drift_warning_with_it(serv
     page.locator(".meter").click()
     panel = page.get_by_role("dialog", name="Context")
     expect(panel).to_contain_text(re.compile(r"Messages≈ \d\d?Tools"))  # a hand-off, at most
-    expect(panel).to_contain_text("the next message starts a new session")
+    expect(panel).to_contain_text("the next message starts afresh")
     expect(panel).not_to_contain_text("will not help")
     page.keyboard.press("Escape")
     service.call("PATCH", "/settings", {"drift_warning": False})

@@ -179,7 +179,8 @@ def test_what_the_model_is_told_of_a_bad_call_shows_only_in_the_opened_step(
     head = last_reply(page).locator(".step .step-head")
     expect(head).to_have_text(f"{words} · failed")
     expect(last_reply(page).get_by_text(detail)).to_be_hidden()
-    head.click()
+    expect(last_reply(page).get_by_role("button", name="Copy reply")).to_be_attached()
+    settled(head).click()
     expect(last_reply(page).get_by_text(detail)).to_be_visible()
     assert detail in str(agent.records(service.home, "result")[-1]).replace("\\", "")
 

@@ -35,7 +35,7 @@ def notes(rig, kind):
 
 async def test_each_way_out_says_why_it_cannot_run(autojump_clock, rig):
     view = rig.runtime.summaries.view()
-    assert "nothing to summarize" in view["summarize"]
+    assert "no history" in view["summarize"]
     assert "nothing to hand off" in view["hand_off"]
     await rig.send()
     with pytest.raises(RequestError, match="Cognix is working"):
