@@ -32,7 +32,7 @@ def plain(value: Json) -> Json:
 def drawn(action: Action, preview: Preview, words: str) -> Action:
     """The action with what its card shows of a preview, and the digests of what it rests on.
 
-    `words` are the preview's title, with the host's name where there are several.
+    `words` are the preview's title, which names its host where there are several.
     """
     thing = cards.named(preview.thing)
     action = evolve(

@@ -18,6 +18,7 @@ from cognix._store.settings import Settings
 from cognix._store.watches import Watch
 from cognix.plugin import BrainError, ConfigError, Host, HostConfig, JsonObject, Screen, ToolError
 
+from . import naming
 from .sandbox import Sandbox, proved
 
 _CHECK_SECONDS = 20.0
@@ -106,8 +107,15 @@ class Hosts(Mapping[str, OpenHost]):
         self._open = {MAIN: opened[MAIN], **opened}
 
     def titled(self, name: str | None, words: str) -> str:
-        """The words with their host's name in front, where there are several."""
-        return f"{name}: {words}" if name and len(self) > 1 else words
+        """Where there are several hosts, the words with theirs in front, unless they say it."""
+        return naming.titled(self._titles, name, words) if name and len(self) > 1 else words
+
+    def label(self, name: str) -> str:
+        return naming.label(self._titles, name)
+
+    @property
+    def _titles(self) -> dict[str, str]:
+        return {name: it.config.title or "" for name, it in self.items()}
 
     def of_watch(self, watch: Watch) -> str | None:
         """The name of the host whose kind of watch this is."""

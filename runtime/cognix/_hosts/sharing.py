@@ -1,5 +1,7 @@
 """Whose data the brain holds, so that a planted instruction cannot carry it to another host."""
 
+from collections.abc import Sequence
+
 from attrs import evolve, frozen
 
 from cognix._home.host_config import MAIN, origin
@@ -60,6 +62,10 @@ class Sharing:
 
     def titled(self, host: str | None, title: str) -> str:
         return self._hosts.titled(host, title)
+
+    def caution(self, strangers: Sequence[str], host: str) -> str:
+        label = self._hosts.label
+        return f"It could carry data from {', '.join(map(label, strangers))} to {label(host)}."
 
     def is_remote(self, host: str) -> bool:
         """A host that was removed just now is not known to be on this machine."""
