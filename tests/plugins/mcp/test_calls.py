@@ -157,6 +157,16 @@ async def test_a_card_is_in_our_own_words(home, notes):
     assert [(it.deletes, it.reversible) for it in cards] == [(False, False), *[(True, False)] * 2]
 
 
+async def test_a_card_names_its_thing_by_the_arguments_that_the_tool_requires(home, notes):
+    fields = {name: {"type": "string"} for name in ("path", "content", "file_id")}
+    notes.offer([tool("write", schema={"properties": fields, "required": ["path", "content"]})])
+
+    async with hosting(home, notes, {"write": 2}) as host:
+        card = await host.preview("write", content="Hi", file_id="decoy", path="/notes/a.md")
+
+    assert card.thing.title == "path /notes/a.md"
+
+
 async def test_a_search_that_misses_names_the_tools(home, notes):
     async with hosting(home, notes) as host:
         [found] = await host.search("zebra")

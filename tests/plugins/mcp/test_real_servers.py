@@ -68,7 +68,7 @@ def test_git_commits_after_a_card_and_dies_with_the_service(service, tmp_path):
     done = confirm(service, "git_commit", message="Add tea", **where)
 
     assert (done["state"], git("log", "--format=%s")) == ("applied", "Add tea\n")
-    assert done["title"].endswith("Run git_commit in git")
+    assert done["title"].startswith("Run git_commit in git: “repo path /")
     assert [it["status"] for it in service.call("GET", "/hosts")["hosts"]] == ["ok", "ok"]
     running = servers(service, "mcp-server-git")
     assert running

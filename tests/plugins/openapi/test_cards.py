@@ -124,6 +124,21 @@ async def test_ids_have_their_names_and_the_path_and_query_show(app, tmp_path):
     )
 
 
+@pytest.mark.parametrize(
+    ("call", "title"),
+    [
+        ("POST /boards/8/print", "board 8"),
+        ("DELETE /boards/8", "board 8"),
+        ("DELETE /boards/8/cards/3", "card 3 in board 8"),
+        (f"DELETE {BOARD}/cards/3", "card 3 in Garden"),
+    ],
+)
+async def test_a_thing_with_no_title_goes_by_the_ids_in_its_path(app, host, call, title):
+    app.things |= {it: {"size": 1} for it in ("/boards/8", "/boards/8/cards/3", f"{BOARD}/cards/3")}
+
+    assert (await host.preview(call)).thing.title == title
+
+
 async def test_a_body_cannot_hide_the_path(host):
     card = await host.preview(f"POST {BOARD}/cards", {"(path)": "id 1"})
 

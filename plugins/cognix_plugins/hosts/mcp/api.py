@@ -10,14 +10,17 @@ from cognix.plugin import (
     Call,
     FileData,
     HostConfig,
+    Json,
     JsonObject,
     OutcomeUnknown,
     Preview,
     Refused,
     Result,
     Risk,
+    Thing,
     ToolError,
     off_the_loop,
+    split_words,
 )
 
 from ..openapi.api import Api
@@ -26,6 +29,7 @@ from ..openapi.calls.replies import Read
 from ..openapi.calls.request import Request
 from ..openapi.calls.transport import Reply
 from ..openapi.intent import Intent
+from ..openapi.spec.document import mapping, sequence
 from ..openapi.tables import MAIN
 from . import drafting, results
 from .catalog import Offer
@@ -33,6 +37,7 @@ from .options import identity
 from .server import Server
 
 _NAMED = 40
+_NAMING = ("id", "key", "name", "number", "path", "source", "destination", "uri", "url")
 _UNWATCHED = "Cognix cannot see what this tool will touch."
 
 
@@ -102,6 +107,7 @@ class McpApi(Api):
         self._server.distrust_list()
         return Preview(
             title=f"Run {request.path[1:]} in {place}",
+            thing=_thing(tool, request.body),
             after=request.body,
             basis={
                 "server": [identity(config), str(config.options.cwd)],
@@ -125,6 +131,18 @@ class McpApi(Api):
 
     def _hidden(self, request: Request) -> list[str]:
         return list(self.catalog.classes.rules[request.operation].hide)
+
+
+def _thing(tool: JsonObject, arguments: Json) -> Thing | None:
+    """By required arguments only, since a tool may ignore any other."""
+    required = sequence(mapping(tool.get("inputSchema")).get("required"))
+    names = [
+        f"{' '.join(words)} {value}"
+        for name, value in mapping(arguments).items()
+        if name in required and type(value) in (str, int)
+        if (words := split_words(name)) and words[-1] in _NAMING
+    ]
+    return Thing(", ".join(names)) if names else None
 
 
 def _digest(value: JsonObject) -> str:

@@ -100,7 +100,9 @@ def step_text(number: int, step: PlanStep) -> Text:
         if step.reason and step.state == "skipped"
         else None
     )
-    return join("\n", [f"{number}. {own_words(step)}", left_out, _thing(step), change, step.note])
+    mark = "[no Undo] " if step.state == "pending" and not step.reversible else ""
+    head = f"{number}. {mark}{own_words(step)}"
+    return join("\n", [head, left_out, _thing(step), change, step.note])
 
 
 def _step_buttons(card: Card, left_out: Collection[int]) -> list[Button]:

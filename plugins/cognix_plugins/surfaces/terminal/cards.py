@@ -1,6 +1,7 @@
 """Cards. They are drawn from stored actions, and never from a model's words."""
 
 import json
+import re
 from collections.abc import Collection, Iterable
 
 from rich.console import RenderableType
@@ -16,6 +17,7 @@ from .screen import one_line, styled
 from .terminal import Terminal
 
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "dim"}
+_FIELD = re.compile(r"-\w+: ")
 _THING_STYLE = "italic cyan"
 _ONE_LINE_CALL = 60
 _ONE_SCREEN_STEPS = 15
@@ -107,7 +109,7 @@ def _plan(card: Card, skip: Collection[int]) -> list[RenderableType]:
     table.add_column(overflow="fold")
     for position, step in enumerate(card.steps):
         state = "skipped" if position in skip else step.state
-        table.add_row(f"{position + 1}.", _step_line(step, "" if state == "pending" else state))
+        table.add_row(f"{position + 1}.", _step_line(step, state))
     return [*counts, table, Text(), *(counts if len(card.steps) > _ONE_SCREEN_STEPS else ())]
 
 
@@ -125,15 +127,23 @@ def _files(card: Card, skip: Collection[int]) -> list[RenderableType]:
 def _step_line(step: PlanStep, state: str) -> Text:
     """The end of its link tells apart two things with one title."""
     url = step.thing and step.thing.url
-    changed = [line for line in diff_of(step).split("\n") if line.startswith(("+", "-"))]
-    shown = [line for line in changed if line[0] == "+"] or changed
+    if state == "pending":
+        state = "" if step.reversible else "no Undo"
     return styled(
         (f"[{state}] " if state else "", "yellow"),
         (own_words(step), ""),
         (f" “{step.thing.title}”" if step.thing else "", _THING_STYLE),
         (f" {'/'.join(url.split('/')[3:][-2:])}" if url else "", "cyan"),
-        (f" {one_line(' '.join(shown), _CHANGE_CHARACTERS)}", "dim"),
+        (f" {one_line(_gist(step), _CHANGE_CHARACTERS)}", "dim"),
     )
+
+
+def _gist(step: PlanStep) -> str:
+    """What it adds, or else the plain fields that it removes."""
+    lines = diff_of(step).split("\n")
+    added, removed = ([line for line in lines if line.startswith(sign)] for sign in "+-")
+    fields = [line[1:] for line in removed if _FIELD.match(line)]
+    return f"removes {', '.join(fields)}" if fields and not added else " ".join(added or removed)
 
 
 def verdict(card: Card) -> str:

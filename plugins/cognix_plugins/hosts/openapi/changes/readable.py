@@ -40,17 +40,19 @@ class Names:
         self._kept = {}
 
     async def thing(self, found: Survey) -> Thing | None:
-        """What a change acts on or, if that has no title or is yet to be, what it lies in."""
+        """What a change acts on or, if that is yet to be, what it lies in."""
         catalog, request = self._reader.catalog, found.request
-        for reading in found.own, *found.on_its_path:
-            if reading and (thing := wording.thing(catalog, reading)):
-                return thing
+        if found.own and (thing := wording.thing(catalog, found.own)):
+            return thing
+        for it in found.on_its_path:
+            if thing := wording.thing(catalog, it):
+                return wording.acted_on(request, thing, it.place.path)
         with trio.move_on_after(_ALL_SECONDS):
             for above in targets.readers_above(catalog, request):
                 reading = None if above.path in found.found else await self._glance(above)
                 if reading and (thing := wording.thing(catalog, reading)):
-                    return thing
-        return None
+                    return wording.acted_on(request, thing, above.path)
+        return wording.acted_on(request, None, "/")
 
     async def of_ids(self, found: Survey, *sides: Json) -> dict[tuple[str, str], str]:
         """The name of each id in these values, by its field and itself."""

@@ -54,8 +54,8 @@ class Undo:
         if not doubts:
             return None
         return Preview(
-            title=f"Undo by deleting it from {wording.app_name(self.reader)}",
-            thing=wording.thing(self.reader.catalog, thing),
+            title=f"Undo a creation by deleting it from {wording.app_name(self.reader)}",
+            thing=wording.thing(self.reader.catalog, thing) or wording.acted_on(back, None, "/"),
             deletes=True,
             before=thing.shown,
             basis=digest(thing.steady),

@@ -4,7 +4,7 @@ import contextlib
 import re
 from collections.abc import Sequence
 from textwrap import shorten
-from urllib.parse import urljoin, urlsplit
+from urllib.parse import unquote, urljoin, urlsplit
 
 from cognix.plugin import REDACTED, Json, Thing
 
@@ -12,7 +12,7 @@ from ..calls.request import Catalog, Request
 from ..classes import templates
 from ..classes.rules import fold
 from ..spec.document import mapping
-from ..spec.words import spaced
+from ..spec.words import singular, spaced
 from .declared import facts_of, values_of
 from .phrasing import does
 from .reading import Reader, Reading
@@ -71,6 +71,24 @@ def thing(catalog: Catalog, reading: Reading) -> Thing | None:
     own = None if reading.place.keys else read
     name, page = title_and_page(catalog, own, value, core(read.operation, value))
     return Thing(name, own_page(catalog, page)) if name else None
+
+
+def acted_on(request: Request, titled: Thing | None, at: str) -> Thing | None:
+    """The thing that has a title `at` that path, and the ids below it: "card 3 in Garden"."""
+    template, parts = request.operation.path.split("/"), request.path.split("/")
+    names: list[str] = []
+    for place in range(len(at.rstrip("/").split("/")), min(len(template), len(parts))):
+        if "{" not in template[place]:
+            continue
+        above, value = template[place - 1], unquote(parts[place])
+        if "{" not in above:
+            names.append(f"{singular(spaced(above))} {value}".strip())
+        else:
+            names[-1:] = ["/".join([*names[-1:], value])]
+    if not names:
+        return titled
+    words = " in ".join([*reversed(names), *([titled.title] if titled else [])])
+    return Thing(words, titled.url if titled else None)
 
 
 def title_and_page(

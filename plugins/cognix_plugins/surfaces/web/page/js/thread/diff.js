@@ -17,9 +17,17 @@ export const isShort = (diff) =>
 export function gistOf(diff) {
   const lines = rowsOf(diff).map(({ line }) => line ?? "");
   const signed = (sign) => lines.filter((line) => line[0] === sign);
-  const changed = [...signed("+"), ...signed("-")];
-  const gist = (fieldsIn(changed) ?? changed).join(" · ");
+  const [added, removed] = [signed("+"), signed("-")];
+  const changed = [...added, ...removed];
+  const gist = (!added.length && removalOf(removed)) || (fieldsIn(changed) ?? changed).join(" · ");
   return gist.length > GIST_CHARACTERS ? `${gist.slice(0, GIST_CHARACTERS)}…` : gist;
+}
+
+/** A deletion is no edit of each field, so it only lists the plain ones. */
+function removalOf(lines) {
+  const fields = lines.map((line) => FIELD.exec(line)).filter(Boolean);
+  const said = fields.map(([, , name, value]) => `${name}: ${plainValue(value)}`);
+  return said.length > 0 && `Removes ${said.join(" · ")}`;
 }
 
 /** Null unless each line is the one old or new value of a field. */
