@@ -1,7 +1,7 @@
 """The `watches`, `reminders` and `automations` families. A brain proposes; the owner approves."""
 
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from cognix.plugin import (
     App,
@@ -16,6 +16,7 @@ from cognix.plugin import (
     ToolFamily,
     hookimpl,
     parameters,
+    redact,
 )
 
 _MOVING = (
@@ -78,6 +79,25 @@ def _switched_on(watch: JsonObject) -> JsonObject:
     return {name: it for name, it in watch.items() if (name, it) not in _OFF}
 
 
+def _in_words(watch: JsonObject, kinds: Sequence[JsonObject]) -> str:
+    """A new watch, with a line for each field that its title does not give, by its label."""
+    kind = next(it for it in kinds if it["name"] == watch["kind"])
+    schemas, lines = kind["parameters"]["properties"], [kind["label"]]
+    fields = redact(_fields(_switched_on(watch)), doubtful=False) or {}
+    minutes = fields.pop("every_minutes", None)
+    for name, value in fields.items():
+        schema = schemas.get(name, {})
+        is_app = name == "host" and "enum" in schema
+        if name == "kind" or is_app or (name == "name" and str(value) in watch["title"]):
+            continue
+        label = schema.get("title") or name.replace("_", " ").capitalize()
+        said = json.dumps(value, ensure_ascii=False)
+        lines.append(label if value is True else f"{label}: {said}")
+    if minutes:
+        lines.append("Checks every minute" if minutes == 1 else f"Checks every {minutes:,} minutes")
+    return "\n".join(lines)
+
+
 def _moved(before: JsonObject | None, after: JsonObject) -> JsonObject:
     old = before or {}
     return {name: after.get(name) for name in old | after if old.get(name) != after.get(name)}
@@ -112,7 +132,14 @@ def _family(app: App, family: str, noun: str, kinds: Collection[str], fields: st
         example = json.dumps(new.get("example"), ensure_ascii=False)
         note = f"Of the latest item it would have said: {example}" if "example" in new else ""
         after = _fields(new if old else _switched_on(new))
-        return Preview(title=f"{verb}{what}: {title}", before=_fields(old), after=after, note=note)
+        is_new_watch = noun == "watch" and not old
+        return Preview(
+            title=f"{verb}{what}: {title}",
+            before=_fields(old),
+            after=after,
+            readable=(None, _in_words(new, book.kinds())) if is_new_watch else None,
+            note=note,
+        )
 
     async def run(call: Call) -> Result:
         old = existing(call.arguments)

@@ -441,6 +441,12 @@ async def test_the_card_of_a_brains_watch_shows_what_it_would_have_said(app, rig
     await rig.decide("confirm")
 
     assert "Urgent on 7: “T1”" in card["note"]
+    assert card["diff"].split("\n")[3:] == [
+        "+Something new in the app",
+        f'+API path: "{TASKS}"',
+        '+Only when: "tags=urgent"',
+        "+Checks every 5 minutes",
+    ]
     assert [it["path"] for it in rig.runtime.watches.all()] == [TASKS]
 
 

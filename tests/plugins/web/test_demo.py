@@ -75,7 +75,7 @@ def test_the_four_things_to_try_work_on_the_owners_brain_and_leave_nothing(new_p
             send("Tell me when")
             asking = card(drawer, "Confirm this change")
             expect(asking).to_contain_text("Add a watch: New task")
-            expect(asking.locator(".diff")).not_to_contain_text("null")
+            expect(asking.locator(".diff")).to_contain_text("Checks every 5 minutes")
             press(asking, "Confirm")
             expect(last_reply(drawer)).to_contain_text("I will.")
             press(page, "have someone add one")
