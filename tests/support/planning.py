@@ -19,6 +19,12 @@ def closing(count):
 
 
 ADDING = running("for name in 'AB': api('POST', '/boards/1/cards', body={'name': name})")
+MIXED_JOB = (
+    "api('PATCH', '/boards/1', body={'name': 'Done'})\n"
+    "api('POST', '/boards/2/cards', body={'size': 1})\n"
+    "api('POST', '/boards/3/print')\n"
+    "api('PATCH', '/boards/4', body={'name': 'Done'})"
+)
 TABLE = running("save('boards.csv', [{'name': 'Tea'}])")
 
 

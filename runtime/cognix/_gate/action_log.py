@@ -187,7 +187,8 @@ def record(
     if action.plan:
         action = _with_its_steps(tx, action, action.plan, was)
     actions.save(tx, action, cards.card(tx, action))
-    if Effect.RECEIPT in effects:
+    is_told_by_the_undone = action.undoes and action.state is State.APPLIED
+    if Effect.RECEIPT in effects and not is_told_by_the_undone:
         about = {"action": action.id, "agent": action.agent}
         links = (action.link,) if action.link else ()
         messages.add_note(

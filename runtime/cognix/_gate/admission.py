@@ -118,7 +118,8 @@ class Admission:
         draft, words = self.draft(tool.name, arguments, call.risk, host), preview.title
         words = self._sharing.titled(host, words)
         strangers = self._sharing.strangers(host) if host and call.risk else call.strangers
-        draw = partial(drawing.of_call, draft, arguments, tool, preview, words, strangers)
+        caution = self._sharing.caution(strangers, host) if host and strangers else ""
+        draw = partial(drawing.of_call, draft, arguments, tool, preview, words, caution)
         return Drawn(await over(preview, draw), preview, words, strangers)
 
     def draft(self, tool: str, arguments: JsonObject, risk: Risk, host: str | None) -> Action:

@@ -1,5 +1,6 @@
 """Draws a card from a call and a preview of it. No I/O."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime, timedelta
@@ -14,7 +15,8 @@ from cognix.plugin import JsonObject, Preview, Risk, Tool, redact
 from . import policy, targets
 
 _MAY_BE_SECRET = "It holds a value that may be a secret. Confirm only if that belongs there."
-_NAMED_KINDS, _NAMED_NOTES = 3, 4
+_SENTENCE_END = re.compile(r"(?<=\.) (?=[A-Z])")
+_NAMED_KINDS, _NAMED_NOTES, _NAMED_STEPS = 3, 4, 5
 _MOST_VARIANTS, _VARIANT_CHARACTERS = 4, 80
 
 
@@ -47,14 +49,13 @@ def of_call(
     tool: Tool,
     preview: Preview,
     words: str,
-    strangers: Sequence[str],
+    caution: str,
 ) -> Action:
     """The exact call, with all that its card says."""
     notes = [redact(preview.note)]
     if draft.arguments != arguments:
         notes.append(_MAY_BE_SECRET)
-    if strangers:
-        notes.append(f"It could carry data from {', '.join(strangers)} to {draft.host}.")
+    notes.append(caution)
     has_way_back = tool.undo and preview.reversible and not policy.may_hold_a_secret(preview.before)
     return evolve(
         targets.drawn(draft, preview, words),
@@ -93,10 +94,6 @@ def of_plan(draft: Action, drawn: Sequence[Drawn]) -> Action:
     named = [f"{count:,} × {kind}" for kind, count in kinds[:_NAMED_KINDS]]
     others = sum(count for _, count in kinds[_NAMED_KINDS:])
     hosts = {step.host for step in steps}
-    notes = Counter(step.note for step in steps if step.note).most_common()
-    said = [f"{_steps(count)}: {note}" for note, count in notes[:_NAMED_NOTES]]
-    if more := sum(count for _, count in notes[_NAMED_NOTES:]):
-        said.append(f"Notes of their own are on {more:,} more.")
     return evolve(
         draft,
         risk=Risk.CONSEQUENTIAL,
@@ -104,9 +101,51 @@ def of_plan(draft: Action, drawn: Sequence[Drawn]) -> Action:
         host=hosts.pop() if len(hosts) == 1 else None,
         target=targets.digest([[step.tool, step.arguments] for step in steps]),
         reversible=all(step.reversible for step in steps),
-        note=" ".join(said),
+        note=_notes(steps),
         plan=Plan(counts=tuple(line for kind, _ in kinds for line in _counts(kind, drawn))),
     )
+
+
+def of_plans_undo(
+    draft: Action, job: Action, steps: Sequence[Action], asking: Sequence[Drawn]
+) -> Action:
+    """The card for undoing these steps of a job. It lists those that ask, and counts the rest."""
+    card, lasting = of_plan(draft, asking), sum(it.undo is None for it in steps)
+    assert card.plan
+    assert job.plan
+    counts = list(card.plan.counts)
+    if others := len(steps) - len(asking) - lasting:
+        counts.append(f"Also takes back {_steps(others, 'more ')}")
+    if lasting:
+        counts.append(f"Leaves {_steps(lasting)} with no way back")
+    part = "part of " if len(steps) < job.plan.applied else ""
+    title = f"Undo {part}a job of {_steps(job.plan.applied + job.plan.undone)}"
+    return evolve(card, title=title, plan=Plan(counts=tuple(counts)))
+
+
+def _notes(steps: Sequence[Action]) -> str:
+    """Each sentence once, behind the steps that it is about."""
+    numbers: dict[str, dict[int, None]] = {}
+    for number, step in enumerate(steps, start=1):
+        for sentence in filter(None, _SENTENCE_END.split(step.note or "")):
+            numbers.setdefault(sentence, {})[number] = None
+    groups: dict[tuple[int, ...], list[str]] = {}
+    for sentence, about in numbers.items():
+        groups.setdefault(tuple(about), []).append(sentence)
+    ranked = sorted(groups, key=len, reverse=True)
+    said = [_which(it, len(steps)) + " ".join(groups[it]) for it in ranked[:_NAMED_NOTES]]
+    if more := {number for it in ranked[_NAMED_NOTES:] for number in it}:
+        said.append(f"More notes are on {_steps(len(more))}.")
+    return " ".join(said)
+
+
+def _which(numbers: Sequence[int], total: int) -> str:
+    if len(numbers) == total:
+        return "Every step: " if total > 1 else ""
+    if len(numbers) > _NAMED_STEPS:
+        return f"{_steps(len(numbers))}: "
+    *first, last = map(str, numbers)
+    return f"Steps {', '.join(first)} and {last}: " if first else f"Step {last}: "
 
 
 def _counts(kind: str, drawn: Sequence[Drawn]) -> list[str]:
@@ -118,5 +157,5 @@ def _counts(kind: str, drawn: Sequence[Drawn]) -> list[str]:
     return [f"{variants.total():,} × {kind}"]
 
 
-def _steps(count: int) -> str:
-    return "1 step" if count == 1 else f"{count:,} steps"
+def _steps(count: int, kind: str = "") -> str:
+    return f"1 {kind}step" if count == 1 else f"{count:,} {kind}steps"

@@ -69,14 +69,8 @@ class PlanExecution:
             await self._conclude(await self._take_back(self._action, {}))
             return
         action, now = self._action, self._store.now()
-        others = sum(it.undo is not None for it in steps.values()) - len(asking)
-        card = drawing.of_plan(
-            drawing.of_undo(action, Preview(title=""), "", now, self._card_life), asking
-        )
-        if others:
-            card = evolve(
-                card, note=f"The Undo also takes back {others:,} more. {card.note}".strip()
-            )
+        draft = drawing.of_undo(action, Preview(title=""), "", now, self._card_life)
+        card = drawing.of_plans_undo(draft, action, list(steps.values()), asking)
         rows = await off_the_loop(len(asking) * 1000, rows_of, [it.step for it in asking])
         try:
             await self._store.writable()

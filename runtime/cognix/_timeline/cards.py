@@ -183,6 +183,8 @@ def _headline(action: Action) -> str:
         return _verdict(action) or "Running"
     if action.agent:
         return "Review an agent's edits" if action.plan else "An agent asks for permission"
+    if action.plan and action.undoes:
+        return "Confirm this Undo"
     if action.beside and not action.undoes:
         return "Confirm for an automation"
     return "Confirm these changes" if action.plan else "Confirm this change"
@@ -191,6 +193,8 @@ def _headline(action: Action) -> str:
 def _buttons(action: Action) -> dict[str, str]:
     if action.state is State.PENDING and action.agent and action.plan:
         return {"confirm": "Apply", "deny": "Drop"}
+    if action.state is State.PENDING and action.plan and action.undoes:
+        return {"confirm": "Confirm Undo", "deny": "Deny"}
     if action.state is State.PENDING:
         return {"confirm": "Allow" if action.agent else "Confirm", "deny": "Deny"}
     if action.plan and action.state in (State.RUNNING, State.UNDOING):

@@ -86,7 +86,8 @@ def test_yes_and_undo_that_bring_the_buttons_again_and_press_none(app, telegram,
     telegram.until(lambda: not receipt.buttons)
     assert "Nothing is undone" in telegram.press(telegram.sees("Done", "Undo"), "Undo")["text"]
     assert len(app.things) == 102
-    telegram.press(telegram.sees(CARD_MARK, "Confirm"), "Confirm")
+    telegram.sees("1. [no Undo] Undo a creation")
+    telegram.press(telegram.sees("Undo a job of 2 steps", "Confirm Undo"), "Confirm Undo")
     telegram.until(lambda: not any(it.buttons for it in telegram.messages))
     assert len(app.things) == 100
 

@@ -6,7 +6,7 @@ from cognix.testing import Service
 from cognix_plugins.surfaces._shared.steps import numbers, positions
 from tests.plugins.terminal.conftest import empty
 from tests.support import agent
-from tests.support.planning import ADDING, TABLE, Boards, closing
+from tests.support.planning import ADDING, MIXED_JOB, TABLE, Boards, closing, running
 
 
 @pytest.fixture(scope="module")
@@ -117,6 +117,18 @@ def test_the_undo_of_a_plan_asks_once_for_what_it_deletes(shell, service, app):
     status, out, err = shell("undo")
     assert (status, len(app.things), "┃ 2. " in out) == (1, 102, True)
     assert (shell("confirm", err.split()[-1])[0], len(app.things)) == (0, 100)
+
+
+def test_a_step_with_no_undo_is_marked_and_an_undo_says_how_much_it_took_back(shell, service):
+    service.send(running(MIXED_JOB))
+    out = shell("confirm", service.card()["id"])[1]
+    assert ("3. [no Undo] " in out, out.count("[no Undo]")) == (True, 1)
+
+    _, out, err = shell("undo")
+    assert "Confirm this Undo: Undo a job of 4 steps" in out
+    status, out, _ = shell("confirm", err.split()[-1])
+    said = " ".join(out.replace("┃", "").split())
+    assert (status, "Undone in part, 3 of 4" in said, "removes id: " in said) == (0, True, True)
 
 
 def test_a_typed_yes_shows_the_card_and_a_denial_tells_why(shell, service, app):

@@ -16,6 +16,7 @@ from tests.plugins.openapi.harness import Harness
 from tests.support.files import PNG
 from tests.support.json_app import JsonApp
 from tests.support.notes_app import TOKEN, Answer
+from tests.support.planning import MIXED_JOB
 from tests.support.rig import open_rig
 
 
@@ -86,6 +87,25 @@ async def test_a_plan_that_creates_and_edits_is_undone_after_one_card(rig):
 
     assert (asked["state"], len(card["steps"]), card["state"]) == ("applied", 2, "applied")
     assert (rig.actions[0]["verdict"], json.dumps(rig.app.things)) == ("Undone", before)
+
+
+async def test_the_card_of_a_jobs_undo_tells_all_that_it_does_and_the_job_has_the_receipt(rig):
+    await rig.run(MIXED_JOB)
+    job = await rig.decide("confirm")
+    await rig.decide("undo", job["id"])
+
+    card = rig.actions[-1]
+    assert (card["title"], card["buttons"]["confirm"]) == ("Undo a job of 4 steps", "Confirm Undo")
+    assert card["counts"] == [
+        "1 × Undo a creation by deleting it from Test",
+        "Also takes back 2 more steps",
+        "Leaves 1 step with no way back",
+    ]
+    assert card["steps"][0]["thing"]["title"].endswith(" in board 2")
+
+    await rig.decide("confirm")
+    receipts = [it["text"] for it in rig.thread["messages"] if it["kind"] == "action"]
+    assert [it.partition(":")[0] for it in receipts] == ["Done", "Undone in part, 3 of 4"]
 
 
 @pytest.mark.invariant(15)

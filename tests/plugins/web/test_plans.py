@@ -164,12 +164,18 @@ def test_the_card_that_an_undo_raises_is_a_plan_too(app, service, page):
     press(plan, "Confirm all 2")
     press(plan, "Undo")
 
-    asking = card(page, "Confirm these changes")
+    asking = card(page, "Confirm this Undo")
     expect(asking).to_be_focused()
+    expect(asking.locator(".card-title")).to_have_text("Undo a job of 2 steps")
+    expect(asking.locator(".change").first).to_have_text(
+        re.compile(r'^Removes id: \d+ · title: "Tea"$')
+    )
+    expect(button(asking, "Confirm Undo")).to_be_visible()
     step(asking, 1).click()
-    press(asking, "Confirm 1 of 2")
+    press(asking, "Confirm Undo, with 1 left out")
 
     expect(plan).to_have_accessible_name("Undone in part, 1 of 2")
+    expect(page.locator(".receipt", has_text="Undo a job")).to_have_count(0)
     assert str(app.things).count("Tea") == 1
 
 

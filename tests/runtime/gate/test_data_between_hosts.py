@@ -64,7 +64,7 @@ async def rig(tmp_path):
     shops = Shops()
     (tmp_path / "config.toml").write_text(
         '[hosts.near]\nkind = "shop"\nurl = "http://127.0.0.1:1"\nmotto = "Close by"\n'
-        '[hosts.far]\nkind = "shop"\nurl = "https://far.example"\n'
+        '[hosts.far]\nkind = "shop"\nurl = "https://far.example"\ntitle = "Mall"\n'
     )
     async with open_rig(tmp_path, plugins=[shops]) as rig:
         await rig.runtime.refresh_hosts()
@@ -85,7 +85,9 @@ async def test_a_read_takes_a_card_only_if_it_sends_text_far_with_another_host_s
     assert "untrusted_data" in await rig.call("find", host="far")
 
     assert (await rig.call("find", host="far", words="Close by"))["status"] == "pending"
-    assert rig.actions[-1]["note"] == "This only reads. It could carry data from near to far."
+    assert rig.actions[-1]["note"] == (
+        "This only reads. It could carry data from near to Mall (far)."
+    )
     with pytest.raises(RequestError, match="cannot be decided"):
         await rig.decide("confirm", surface=Surface(name="voice", confirms=Risk.REVERSIBLE))
     assert len(rig.shops.asked) == 3

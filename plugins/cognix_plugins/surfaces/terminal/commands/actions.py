@@ -159,7 +159,10 @@ async def _ask(term: Terminal, card: Card, wish: Decision, otherwise: str) -> No
 
 async def _run(term: Terminal, card: Card, wish: Decision) -> None:
     action = await carry_out(term, card, "confirm", skip=sorted(wish.skip), option=wish.option)
-    _report(term, action, wanted="applied")
+    if action.undoes and action.state == "applied":
+        undone = await term.card(action.undoes)
+        return _report(term, undone, wanted=undone.state)
+    return _report(term, action, wanted="applied")
 
 
 async def _deny(term: Terminal, card: Card, reason: str) -> None:

@@ -64,7 +64,7 @@ function confirmation(action) {
       label: action.headline,
       aside: action.expires_at && `Expires ${moment(action.expires_at)}`,
     },
-    (!isPlan || isEdits(action)) && h("p.card-title", titleOf(action)),
+    (!isPlan || isEdits(action) || action.undoes) && h("p.card-title", titleOf(action)),
     isPlan ? [countsOf(action), stepsOf(action)] : action.diff && change,
     !isEdits(action) && [argumentsOf(action), exactCall(action)],
     noteOf(action),
@@ -93,7 +93,7 @@ function running(action) {
   );
 }
 
-/** It leaves out what its label counted. */
+/** It leaves out what its label counted. An Undo takes back more than the steps that it lists. */
 function confirmButton(action) {
   const total = action.steps.length;
   const isOpen = (step) => step?.state === "pending";
@@ -104,7 +104,8 @@ function confirmButton(action) {
     const included = action.steps.filter(isOpen).length - skip.length;
     const [chosen, all] = [included, total].map((it) => it.toLocaleString());
     const amount = included < total ? `${chosen} of ${all}` : total > 1 ? `all ${all}` : all;
-    write(node, `${action.buttons.confirm} ${amount}`);
+    const ofUndo = skip.length ? `, with ${skip.length.toLocaleString()} left out` : "";
+    write(node, action.buttons.confirm + (action.undoes ? ofUndo : ` ${amount}`));
     node.disabled = included === 0;
   };
   if (!total) return node;
