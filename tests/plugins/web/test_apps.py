@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.plugins.openapi.harness import spec_of
-from tests.plugins.web.harness import PHONE, button, go, press, serious_issues, settled
+from tests.plugins.web.harness import PHONE, act, button, go, press, serious_issues, settled
 from tests.support.notes_app import CLASSES, NotesApp
 
 pytestmark = pytest.mark.real
@@ -30,7 +30,7 @@ def config(folder):
         main = notes.configure(folder / "notes", CLASSES + '"GET /stats" = 0')
         other = shop.configure(folder / "shop", "\n".join(["[classes]", *lines, ""]))
         shop.close()
-        yield tomllib.loads(main + other.replace("[host]", "[hosts.shop]"))
+        yield tomllib.loads(main + 'title = "Notes"\n' + other.replace("[host]", "[hosts.shop]"))
 
 
 def classes(folder, name):
@@ -81,3 +81,15 @@ def test_a_long_list_is_searched_and_its_probable_reads_take_one_decision(visit,
 
     expect(page.locator(".likely")).to_be_hidden()
     assert [classes(folder, "shop")[it] for it in LIKELY] == [0, 2]
+
+
+def test_a_refused_call_names_its_app_and_no_tool(service, page, folder):
+    file = folder / "notes/classes.toml"
+    file.write_text(file.read_text().replace('"GET /stats" = 0', '"GET /stats" = 3'))
+    go(page, "thread")
+
+    act(service, ["call", "api_call", {"host": "main", "method": "GET", "path": "/stats"}])
+
+    receipt = page.locator(".timeline").get_by_text("Notes: ").last
+    expect(receipt).to_contain_text("/stats")
+    expect(receipt).not_to_contain_text("api_call")

@@ -49,7 +49,8 @@ export function wordsOf({ tool, label, state, input, kind }) {
 
 /** A call that was refused before it had a preview is titled with its tool and its arguments. */
 export function titleWords({ title, call: { tool, arguments: given }, host, agent }) {
-  const lead = title.startsWith(`${host}: `) ? `${host}: ` : "";
+  const afterApp = host && !title.startsWith(tool) ? title.indexOf(`: ${tool}`) : -1;
+  const lead = afterApp < 0 ? "" : title.slice(0, afterApp + 2);
   const isBare = !agent && `${title.slice(lead.length)}: `.startsWith(`${tool}: `);
   if (!isBare && tool !== "settings_set") return title;
   const does = isOwnTool(tool) ? `${TOOLS[tool][0]} ${TOOLS[tool][3]}` : tool;
