@@ -28,7 +28,7 @@ _READY = ("ready", "first_text")
 _MEMORY = ("memory_before", "memory_service", "memory_total")
 TARGETS = [
     ("Ready 10× sooner than", "OpenClaw", Fraction(1, 10), _READY),
-    ("Ready 2× sooner than", "nanobot", Fraction(1, 2), _READY),
+    ("Ready 2.5× sooner than", "nanobot", Fraction(2, 5), _READY),
     ("1/10 of the memory of", "OpenClaw", Fraction(1, 10), _MEMORY),
     ("2/3 of the memory of", "nanobot", Fraction(2, 3), _MEMORY),
     ("1/3 of the bytes of", "nanobot", Fraction(1, 3), ("first_bytes", "warm_bytes")),
