@@ -51,7 +51,7 @@ WARM_UP_ROUNDS = 2
 
 def idle(service: Service) -> Iterator[Row]:
     process = psutil.Process(service.pid)
-    time.sleep(1)
+    time.sleep(5)  # it indexes the manual, soon after its start
     woken, busy = process.num_ctx_switches().voluntary, sum(process.cpu_times()[:2])
     time.sleep(IDLE_SECONDS)
     woken = process.num_ctx_switches().voluntary - woken

@@ -3,6 +3,7 @@
 A node is a text, or `[tag, attributes, *children]`. There is no node for HTML or for an image.
 """
 
+import contextlib
 import io
 import re
 from collections.abc import Iterable, Iterator
@@ -43,7 +44,10 @@ class Blocks:
 def whole_blocks(text: str, *, final: bool) -> Blocks:
     """The blocks of `text` that no more text can change; with `final`, all of them."""
     try:
-        return Blocks(_nodes(_parse(text)), _units(text)) if final else _closed_blocks(text)
+        if not final:
+            return _closed_blocks(text)
+        with _parsed(text) as blocks:
+            return Blocks(_nodes(blocks), _units(text))
     except _TooDeep:
         return Blocks([["p", {}, text]], _units(text))
 
@@ -53,17 +57,25 @@ def _closed_blocks(text: str) -> Blocks:
     lines = [
         line for line in io.StringIO(text.removesuffix("\r"), newline="") if line[-1] in "\r\n"
     ]
-    end, in_list = _settled(_parse("".join(lines)), len(lines))
-    settled = "".join(lines[:end])
-    return Blocks(_nodes(_parse(settled)), _units(settled), in_list)
+    with _parsed("".join(lines)) as blocks:
+        end, in_list = _settled(blocks, len(lines))
+        nodes = _nodes(it for it in blocks if it.map and it.map[0] < end)
+    if in_list:
+        nodes[-1].pop()
+    return Blocks(nodes, _units("".join(lines[:end])), in_list)
 
 
-def _parse(text: str) -> list[SyntaxTreeNode]:
+@contextlib.contextmanager
+def _parsed(text: str) -> Iterator[list[SyntaxTreeNode]]:
+    """The tree is taken apart afterwards. Collecting its cycles would stop the whole service."""
     tokens = _PARSER.parse(text)
     every = (each for token in tokens for each in (token, *(token.children or ())))
     if any(token.level >= MAX_DEPTH - 1 for token in every):
         raise _TooDeep
-    return SyntaxTreeNode(tokens).children
+    root = SyntaxTreeNode(tokens)
+    yield root.children
+    for node in root.walk():
+        node.parent = None
 
 
 def _settled(blocks: list[SyntaxTreeNode], lines: int) -> tuple[int, bool]:
