@@ -85,8 +85,9 @@ def test_a_stream_with_no_secret_comes_out_unchanged(text, cuts):
     assert sift(text, cuts) == text
 
 
-def test_ordinary_words_are_never_held_back():
-    assert StreamRedactor().feed("An extraordinarily-long-word") == "An extraordinarily-long-word"
+@pytest.mark.parametrize("words", ["An extraordinarily-long-word", "OK", "No", "It", "Go to"])
+def test_ordinary_words_are_not_held_back(words):
+    assert StreamRedactor().feed(words) == words
 
 
 @pytest.mark.invariant(19)

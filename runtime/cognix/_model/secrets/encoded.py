@@ -58,6 +58,8 @@ def base64_texts(text: str) -> Iterator[Base64]:
 
 def may_begin_base64(run: str) -> bool:
     """Whether a run of base64's characters, however short, decodes to plain text so far."""
+    if len(run) == 2:
+        run += "A"  # They hold half of a second byte, which rules out most words of two letters.
     start = _decode(run[:_SAMPLE]).decode("utf-8", "surrogateescape")
     # Many short words decode to a letter and a line break.
     return start.isprintable() if len(run) < 4 else not _BINARY.search(start)
