@@ -97,6 +97,13 @@ async def test_a_page_is_not_taken_for_a_list_that_goes_on(app, tmp_path, pointe
         await read(shelf(app, tmp_path, lambda _: answer), "/books", pointer=pointer, above=1)
 
 
+async def test_a_list_with_no_pages_is_read_once(app, tmp_path):
+    host = shelf(app, tmp_path, lambda _: Answer(200, [{}, {}]))
+
+    assert (await read(host, "/books", above=1)).text.endswith("is 2, above 1.")
+    assert [it.path for it in app.calls] == ["/books"]
+
+
 async def test_the_total_of_one_thing_is_not_the_length_of_its_list(app, host):
     answering(app, {"total": 60, "lines": [{}, {}]})
 

@@ -58,7 +58,9 @@ async def _length(api: Api, request: Request, reply: Reply, place: Place, shown:
         return total
     pager.place = place
     while call := pager.call:
-        page = await calling.send(api, calling.prepare(api, call))
+        asked = calling.prepare(api, call)
+        is_read = (asked.target, asked.body) == (request.target, request.body)
+        page = reply if is_read else await calling.send(api, asked)
         await gently(len(page.data), pager.take, page, page.value())
     return len(pager.items)
 
