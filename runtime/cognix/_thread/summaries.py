@@ -59,8 +59,8 @@ class Summaries:
 
     def view(self) -> JsonObject:
         """What `GET /context` gives."""
-        store, usage, running = self._store, self._usage(), RUNNING.read(self._store)
-        advice = occupancy.advice(usage) if usage and self._brains.has_session else None
+        store, running = self._store, RUNNING.read(self._store)
+        usage, advice = self._usage_and_advice()
         summarize, hand_off = self._objection("summarize"), self._objection("hand_off")
         return {
             "usage": records.unstructure(usage),
@@ -72,14 +72,15 @@ class Summaries:
             "hand_off": hand_off and str(hand_off),
         }
 
-    def _usage(self) -> Usage | None:
+    def _usage_and_advice(self) -> tuple[Usage | None, str | None]:
         """As it was last measured, less the messages of a session that is gone."""
         name = self._brains.name
-        usage = self._brains.saved(name).usage if name else None
-        if not usage or self._brains.has_session:
-            return usage
+        if not (usage := self._brains.saved(name).usage if name else None):
+            return None, None
+        if self._brains.has_session:
+            return usage, occupancy.advice(usage)
         summary = SUMMARY.read(self._store)
-        return occupancy.seeded(usage, summary.text if summary else "")
+        return occupancy.seeded(usage, summary.text if summary else ""), None
 
     def _objection(self, kind: SummaryKind) -> RequestError | None:
         store = self._store
